@@ -1,0 +1,16 @@
+"""The command line: options and exit statuses, and nothing else."""
+
+import click
+
+from migrate import __version__
+from migrate.cli.cpp import cpp
+from migrate.cli.py import py
+
+
+@click.group(commands=[cpp, py], context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="migrate", message="%(prog)s %(version)s")
+def main() -> None:
+    """Move a PyTorch project to AT_DISPATCH_V2 and torch.foreach without changing a result.
+
+    Exit status: 0 if nothing is left to do, 1 if something is, 2 if a file could not be done.
+    """

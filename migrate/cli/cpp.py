@@ -1,0 +1,30 @@
+from typing import Any
+
+import click
+
+from migrate.cli.options import rewrite_options
+from migrate.cli.rewriting import rewrite
+from migrate.project.settings import suffix
+
+
+@click.command()
+@rewrite_options
+@click.option(
+    "--cpp-suffixes",
+    metavar="SUFFIXES",
+    callback=lambda _context, _option, text: text and frozenset(map(suffix, text.split(","))),
+    help="More suffixes to read as C++, comma-separated.",
+)
+@click.option(
+    "--clang-format/--no-clang-format",
+    default=None,
+    help="Format the touched lines with the project's .clang-format.",
+)
+def cpp(**options: Any) -> None:
+    """Rewrite AT_DISPATCH_* calls in C++ and CUDA files as AT_DISPATCH_V2."""
+    if options["clang_format"]:
+        from migrate.run.clang_format import executable
+
+        if not executable():
+            raise click.UsageError("--clang-format needs clang-format: pip install clang-format")
+    rewrite("cpp", "stdin.cpp", **options)

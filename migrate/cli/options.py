@@ -1,0 +1,97 @@
+"""The options that commands share. One that is not given is None, so that settings apply."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from migrate.core.catalogue import rule_names
+from migrate.core.finding import Level
+from migrate.core.settings import FORMATS
+from migrate.core.version import Bound, TorchVersion
+from migrate.project.settings import parse_report
+
+Command = Callable[..., None]
+
+
+def _parsed(parse: Callable[[Any], Any]) -> Callable[[click.Context, click.Parameter, Any], Any]:
+    def callback(_context: click.Context, _option: click.Parameter, value: Any) -> Any:
+        try:
+            return None if value in (None, ()) else parse(value)
+        except ValueError as error:
+            raise click.BadParameter(str(error)) from None
+
+    return callback
+
+
+_REWRITE_OPTIONS = (
+    click.argument("paths", metavar="PATH...", nargs=-1, required=True),
+    click.option("--check", is_flag=True, help="Write nothing; exit 1 if a file would change."),
+    click.option("--diff", is_flag=True, help="Like --check, with a patch on standard output."),
+    click.option(
+        "--unsafe-fixes/--no-unsafe-fixes",
+        default=None,
+        help="Also apply fixes that hold only under a condition.",
+    ),
+    click.option(
+        "--target-torch",
+        metavar="X.Y",
+        callback=_parsed(lambda text: Bound(TorchVersion.parse(text), f"--target-torch {text}")),
+        help="The oldest torch to support.  [default: from the project's requirements]",
+    ),
+    click.option(
+        "--select",
+        metavar="RULES",
+        multiple=True,
+        callback=_parsed(rule_names),
+        help="Run only these rules; comma-separated or repeated.",
+    ),
+    click.option(
+        "--ignore",
+        metavar="RULES",
+        multiple=True,
+        callback=_parsed(rule_names),
+        help="Do not run these rules.",
+    ),
+    click.option(
+        "--exclude",
+        metavar="GLOB",
+        multiple=True,
+        help="Skip matching paths, even if they are named; may be repeated.",
+    ),
+    click.option("--format", type=click.Choice(FORMATS), help="How to report.  [default: text]"),
+    click.option(
+        "--report",
+        metavar="NAME=FILE",
+        multiple=True,
+        callback=_parsed(lambda texts: tuple(parse_report(text, Path()) for text in texts)),
+        help="Also write the report in format NAME to FILE; may be repeated.",
+    ),
+    click.option(
+        "--fail-on",
+        type=click.Choice([str(level) for level in Level]),
+        callback=_parsed(lambda name: Level[name.upper()]),
+        help="The lowest level that fails the run.  [default: warning]",
+    ),
+    click.option(
+        "--stdin-filename",
+        metavar="PATH",
+        help="Where the text of the path - belongs, for its language and settings.",
+    ),
+    click.option(
+        "-j",
+        "--jobs",
+        metavar="N",
+        type=click.IntRange(min=1),
+        help="The most processes to use.  [default: one per core]",
+    ),
+    click.option("-q", "--quiet", is_flag=True, help="Print only what fails the run."),
+    click.option("-v", "--verbose", is_flag=True, help="Name every place and skipped file."),
+)
+
+
+def rewrite_options(command: Command) -> Command:
+    for option in reversed(_REWRITE_OPTIONS):
+        command = option(command)
+    return command

@@ -1,0 +1,1 @@
+"""Value types and the rule catalogue, shared by every other layer."""

@@ -1,0 +1,43 @@
+"""What a rule returns."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import IntEnum
+
+from migrate.core.edit import Edit, Span
+from migrate.core.version import TorchVersion
+
+
+class Level(IntEnum):
+    NOTE = 0
+    WARNING = 1
+    ERROR = 2
+
+    def __str__(self) -> str:
+        return self.name.lower()
+
+
+@dataclass(frozen=True)
+class Fix:
+    edits: tuple[Edit, ...]
+    since: TorchVersion  # the first torch that accepts the result
+    condition: str | None = None  # an unsafe fix holds only if this does; completes "If ..."
+
+    @classmethod
+    def of(cls, edits: Iterable[Edit], since: TorchVersion, condition: str | None = None) -> "Fix":
+        return cls(tuple(edits), since, condition)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Reports group notes by `message`, so it holds no line numbers."""
+
+    span: Span
+    message: str
+    fix: Fix | None = None
+    level: Level = Level.WARNING
+    subject: str = "call"  # what the summary counts this as
+
+    @classmethod
+    def note(cls, span: Span, reason: str, subject: str = "call") -> "Finding":
+        return cls(span, reason, None, Level.NOTE, subject)

@@ -1,0 +1,69 @@
+"""Lines and columns of a byte string, for any mix of LF, CRLF and CR."""
+
+import re
+from bisect import bisect_right
+from codecs import BOM_UTF8
+from typing import NamedTuple
+
+NEWLINE = re.compile(rb"\r\n|\r|\n")
+_INDENT = re.compile(rb"[ \t]*")
+
+
+class Position(NamedTuple):
+    """Both start at 1. Columns count characters, and a byte order mark is not one."""
+
+    line: int
+    column: int
+
+
+class Lines:
+    def __init__(self, text: bytes) -> None:
+        self.text = text
+        first = len(BOM_UTF8) if text.startswith(BOM_UTF8) else 0
+        self.starts = [first, *(match.end() for match in NEWLINE.finditer(text))]
+
+    def number(self, offset: int) -> int:
+        return max(bisect_right(self.starts, offset), 1)
+
+    def start(self, offset: int) -> int:
+        return self.starts[self.number(offset) - 1]
+
+    def end(self, offset: int) -> int:
+        """Where the line's text ends, before its line break."""
+        match = NEWLINE.search(self.text, offset)
+        return match.start() if match else len(self.text)
+
+    def next_start(self, offset: int) -> int:
+        match = NEWLINE.search(self.text, offset)
+        return match.end() if match else len(self.text)
+
+    def newline(self, offset: int) -> bytes:
+        """The line break in use at `offset`."""
+        before = max(self.start(offset) - 2, 0)
+        match = NEWLINE.search(self.text, offset) or NEWLINE.search(self.text, before)
+        return match[0] if match else b"\n"
+
+    def before(self, offset: int) -> bytes:
+        return self.text[self.start(offset) : offset]
+
+    def indent(self, offset: int) -> bytes:
+        match = _INDENT.match(self.text, self.start(offset))
+        return match[0] if match else b""
+
+    def is_first(self, offset: int) -> bool:
+        """Whether only indentation stands before `offset`."""
+        return self.start(offset) + len(self.indent(offset)) >= offset
+
+    def same_line(self, first: int, second: int) -> bool:
+        return self.number(first) == self.number(second)
+
+    def position(self, offset: int) -> Position:
+        return Position(self.number(offset), len(decode(self.before(offset))) + 1)
+
+    def line_text(self, offset: int) -> str:
+        return decode(self.text[self.start(offset) : self.end(offset)])
+
+
+def decode(text: bytes) -> str:
+    """Text for people to read. C++ files need not be UTF-8."""
+    return text.decode("utf-8", "replace")

@@ -1,0 +1,107 @@
+"""What a run hands to the reports."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from migrate.core.finding import Level
+from migrate.core.lines import Position
+from migrate.core.version import Bound, Target, TorchVersion
+
+
+class Excerpt(NamedTuple):
+    """The code around a finding. In a notebook, `start` counts within `cell`."""
+
+    text: str
+    start: Position
+    width: int
+    cell: int | None
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    """A finding with its place in the file and its fate."""
+
+    rule: str
+    level: Level
+    message: str
+    subject: str
+    start: Position
+    end: Position
+    excerpt: Excerpt
+    needs: TorchVersion | None  # None if there is no fix
+    condition: str | None  # set if the fix is unsafe
+    held_by: Bound | None
+    applicable: bool  # this run's options allow the fix
+    fixed: bool = False
+
+    @property
+    def safety(self) -> str | None:
+        if self.needs is None:
+            return None
+        return "unsafe" if self.condition else "safe"
+
+
+@dataclass(frozen=True)
+class FileResult:
+    name: str  # as the user would type it
+    path: Path
+    diagnostics: tuple[Diagnostic, ...] = ()
+    target: Target = field(default_factory=Target)
+    fail_on: Level = Level.WARNING
+    change: tuple[bytes, bytes] | None = None  # before and after
+    notice: str | None = None
+
+    @property
+    def fails(self) -> bool:
+        return any(not each.fixed and each.level >= self.fail_on for each in self.diagnostics)
+
+
+class FileError(NamedTuple):
+    name: str
+    message: str
+
+
+class Skipped(NamedTuple):
+    name: str
+    kind: str  # a singular noun phrase, such as "generated file"
+    expected: bool = False  # the user asked for it or would never wonder, so only -v shows it
+
+
+Entry = FileResult | FileError | Skipped
+
+
+@dataclass
+class RunResult:
+    wrote: bool  # False under --check and --diff
+    files: list[FileResult] = field(default_factory=list)
+    errors: list[FileError] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+
+    def add(self, entry: Entry) -> None:
+        if isinstance(entry, FileResult):
+            self.files.append(entry)
+        elif isinstance(entry, Skipped):
+            self.skipped.append(entry)
+        elif entry not in self.errors:  # one bad settings file stops many sources
+            self.errors.append(entry)
+
+    def sort(self) -> None:
+        self.files.sort(key=lambda file: file.name)
+        self.errors.sort()
+        self.skipped.sort()
+
+    def diagnostics(self) -> Iterator[tuple[FileResult, Diagnostic]]:
+        return ((file, each) for file in self.files for each in file.diagnostics)
+
+    @property
+    def changed(self) -> list[FileResult]:
+        return [file for file in self.files if file.change]
+
+    @property
+    def exit_status(self) -> int:
+        if self.errors:
+            return 2
+        pending = self.changed and not self.wrote
+        return 1 if pending or any(file.fails for file in self.files) else 0

@@ -1,0 +1,1 @@
+"""One module per C++ rule, named as its file under rules/."""

@@ -1,0 +1,88 @@
+"""Rewrite AT_DISPATCH_* calls as AT_DISPATCH_V2."""
+
+import re
+from collections.abc import Iterator
+
+from migrate.core.edit import Edit
+from migrate.core.finding import Finding, Fix, Level
+from migrate.cpp import macros
+from migrate.cpp.calls import Call, Undelimited
+from migrate.cpp.dispatch_meaning import dispatch_meaning
+from migrate.cpp.includes import include_edits
+from migrate.cpp.layout import v2_edits
+from migrate.cpp.legacy_call import LegacyCall, split
+from migrate.cpp.unit import CppUnit
+
+meaning = dispatch_meaning
+
+
+def find(unit: CppUnit) -> Iterator[Finding]:
+    names = {index: unit.tokens.words[index].decode("latin-1") for index in unit.dispatches}
+    has_legacy = any(name in macros.LEGACY for name in names.values())
+    definers = unit.definers(macros.ALL_NAMES) if has_legacy else {}
+    convertible = []
+    for index, call in unit.dispatches.items():
+        name = names[index]
+        verdict: LegacyCall | str | None
+        if name in macros.LEGACY:
+            verdict = _examine(unit, macros.LEGACY[name], call, definers)
+        else:
+            verdict = _reason_for_other_macro(unit, name, call)
+        if isinstance(verdict, LegacyCall):
+            convertible.append(verdict)
+        elif verdict:
+            yield Finding.note(unit.tokens.span(index), verdict)
+
+    if convertible:
+        uses = [each.call.name for each in convertible]
+        include = include_edits(unit, macros.V2_HEADER, uses, beside="ATen/Dispatch.h")
+        yield from (_conversion(unit, each, include) for each in convertible)
+
+
+def _examine(
+    unit: CppUnit, macro: macros.Macro, call: Call | Undelimited, definers: dict[str, str]
+) -> LegacyCall | str:
+    for name in macros.names_relied_on(macro) if definers else ():
+        if name in definers:
+            return f"{definers[name]} redefines {name}, so V2 could dispatch differently"
+    if isinstance(call, Undelimited):
+        return call.value
+    if _is_fallback(unit, call):
+        return "this #if branch is the fallback for a torch without AT_DISPATCH_V2"
+    return split(unit, macro, call)
+
+
+def _reason_for_other_macro(unit: CppUnit, name: str, call: Call | Undelimited) -> str | None:
+    """None for V2, for the cases of a switch, and for the project's own macros."""
+    if name in macros.STAYING:
+        return f"{name} {macros.STAYING[name]}"
+    if call is Undelimited.PASTED and any(known.startswith(name) for known in macros.LEGACY):
+        return Undelimited.PASTED.value
+    family = re.fullmatch(r"(\w+)_AND\d+", name)
+    if family and family[1] in macros.LEGACY and not unit.definers([name]):
+        return f"{name} is not a macro of any torch that this release knows"
+    return None
+
+
+def _is_fallback(unit: CppUnit, call: Call) -> bool:
+    for branch in unit.directives.branches_at(call.name):
+        test = b"".join(word for directive in branch for word in directive.words)
+        if b"AT_DISPATCH_V2" in test or b"Dispatch_v2" in test:
+            return True
+        if b"TORCH_VERSION" in test and any(
+            other[0] == branch[0] and other != branch
+            for index in unit.dispatches
+            if unit.tokens.words[index] == macros.V2.encode()
+            for other in unit.directives.branches_at(index)
+        ):
+            return True
+    return False
+
+
+def _conversion(unit: CppUnit, legacy: LegacyCall, include: list[Edit]) -> Finding:
+    macro, span = legacy.macro, unit.tokens.span(legacy.call.name)
+    fix = Fix.of([*include, *v2_edits(unit, legacy)], macros.V2_SINCE, macro.condition)
+    if macro.removed and unit.context.target.reaches(macro.removed):
+        message = f"{macro.name} does not exist in torch {macro.removed} and newer"
+        return Finding(span, message, fix, Level.ERROR)
+    return Finding(span, f"{macro.name} can be written as {macros.V2}", fix)

@@ -1,0 +1,1 @@
+"""Bytes in, bytes and findings out. Nothing here touches the disk."""

@@ -1,0 +1,99 @@
+"""Settings from `migrate.toml` or `[tool.migrate]`. The nearest file wins; none are merged."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from migrate.core.catalogue import rule_names, suggestion
+from migrate.core.errors import ProjectFileError
+from migrate.core.finding import Level
+from migrate.core.settings import FORMATS, Settings
+from migrate.core.version import Bound, TorchVersion
+from migrate.project.files import read_toml, repository_root, subtable
+
+KEYS = tuple(field.name.replace("_", "-") for field in fields(Settings))
+
+
+@cache
+def settings_in(folder: Path) -> tuple[Settings, Path | None]:
+    """The settings for files in `folder`, and the folder that their paths are relative to."""
+    own, shared = folder / "migrate.toml", folder / "pyproject.toml"
+    if own.is_file():
+        table = read_toml(own)
+        return _parse(subtable(table, "tool", "migrate") or table, own), folder
+    if shared.is_file() and "migrate" in (tools := subtable(read_toml(shared), "tool")):
+        return _parse(tools["migrate"], shared), folder
+    if folder.parent == folder or repository_root(folder) == folder:
+        return Settings(), None
+    return settings_in(folder.parent)
+
+
+def parse_report(text: str, base: Path) -> tuple[str, Path]:
+    name, _, file = text.partition("=")
+    if not file:
+        raise ValueError(f"{text!r} is not NAME=FILE")
+    return _choice(name, FORMATS), base / file
+
+
+def _parse(table: object, path: Path) -> Settings:
+    if not isinstance(table, dict):
+        raise ProjectFileError(path, "tool.migrate must be a table")
+    readers: dict[str, Callable[[Any], Any]] = {
+        "select": lambda value: rule_names(_strings(value)),
+        "ignore": lambda value: rule_names(_strings(value)),
+        "exclude": _strings,
+        "target-torch": lambda value: Bound(_version(value), f'target-torch = "{value}"', path),
+        "unsafe-fixes": _boolean,
+        "fail-on": lambda value: Level[_choice(value, tuple(map(str, Level))).upper()],
+        "cpp-suffixes": lambda value: frozenset(map(suffix, _strings(value))),
+        "clang-format": _boolean,
+        "format": lambda value: _choice(value, FORMATS),
+        "report": lambda value: tuple(parse_report(each, path.parent) for each in _strings(value)),
+        "jobs": _positive,
+    }
+    values = {}
+    for key, value in table.items():
+        if key not in KEYS:
+            raise ProjectFileError(path, f"unknown setting {key!r}; {suggestion(key, KEYS)}")
+        try:
+            values[key.replace("-", "_")] = readers[key](value)
+        except ValueError as error:
+            raise ProjectFileError(path, f"setting {key!r}: {error}") from None
+    return Settings(**values)
+
+
+def suffix(text: str) -> str:
+    return "." + text.lstrip("*.").lower()
+
+
+def _strings(value: object) -> tuple[str, ...]:
+    items = [value] if isinstance(value, str) else value
+    if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
+        raise ValueError("expected a list of strings")
+    return tuple(items)
+
+
+def _version(value: object) -> TorchVersion:
+    if not isinstance(value, str):
+        raise ValueError('put the version in quotes, as in "2.10"; TOML reads 2.10 as 2.1')
+    return TorchVersion.parse(value)
+
+
+def _boolean(value: object) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError("expected true or false")
+    return value
+
+
+def _positive(value: object) -> int:
+    if type(value) is not int or value < 1:
+        raise ValueError("expected a whole number, at least 1")
+    return value
+
+
+def _choice(value: object, choices: tuple[str, ...]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{value!r} is not known; {suggestion(str(value), choices)}")
+    return value

@@ -1,0 +1,29 @@
+"""The line length that a project's .clang-format asks for."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+from migrate.project.files import read_text, upwards
+
+_LIMITS_OF_STYLES = {"gnu": 79, "microsoft": 120, "webkit": 0}
+_USUAL_LIMIT = 80
+
+
+@cache
+def style_file(folder: Path) -> Path | None:
+    names = (".clang-format", "_clang-format")
+    paths = (each / name for each in upwards(folder) for name in names)
+    return next((path for path in paths if path.is_file()), None)
+
+
+@cache
+def column_limit(folder: Path) -> int | None:
+    path = style_file(folder)
+    if path is None:
+        return None
+    text = read_text(path)
+    if limit := re.search(r"^ColumnLimit\s*:\s*['\"]?([0-9]+)", text, re.MULTILINE):
+        return int(limit[1]) or None
+    style = re.search(r"^BasedOnStyle\s*:\s*['\"]?(\w+)", text, re.MULTILINE)
+    return _LIMITS_OF_STYLES.get(style[1].lower() if style else "", _USUAL_LIMIT) or None

@@ -1,0 +1,57 @@
+"""The torch versions that a file's project supports. The installed torch plays no part."""
+
+from functools import cache
+from pathlib import Path
+
+from migrate.core.errors import ProjectFileError
+from migrate.core.version import Bound, Target
+from migrate.project.files import upwards
+from migrate.project.requirements import Stated, stated_in
+
+_PACKAGE_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
+
+
+def target_for(folder: Path, chosen: Bound | None) -> Target:
+    """`chosen` is the floor from the command line or the settings."""
+    try:
+        declared = _declared(folder)
+    except ProjectFileError as error:
+        if chosen:
+            return Target(chosen)
+        advice = "mend it, or give --target-torch"
+        raise ProjectFileError(error.path, f"{error.message}; {advice}") from None
+    if chosen is None:
+        return declared
+    is_outgrown = declared.ceiling and declared.ceiling.version < chosen.version
+    return Target(chosen, None if is_outgrown else declared.ceiling)
+
+
+@cache
+def _declared(folder: Path) -> Target:
+    """From the nearest folder that states a floor, or whose package depends on torch."""
+    stated = stated_in(folder)
+    target = Target(_floor(stated), _ceiling(stated))
+    in_package = any(each.path.name in _PACKAGE_FILES for each in stated)
+    above = upwards(folder)[1:]
+    return target if target.floor or in_package or not above else _declared(above[0])
+
+
+def _floor(stated: list[Stated]) -> Bound | None:
+    bounds = [
+        Bound(each.constraint.floor, each.constraint.text, each.path)
+        for each in stated
+        if each.constraint.floor
+    ]
+    return min(bounds, key=lambda bound: bound.version, default=None)
+
+
+def _ceiling(stated: list[Stated]) -> Bound | None:
+    runtime = [each for each in stated if each.is_runtime]
+    bounds = [
+        Bound(each.constraint.ceiling, each.constraint.text, each.path)
+        for each in runtime
+        if each.constraint.ceiling
+    ]
+    # One marker without an upper bound is enough to support the newest torch.
+    is_capped = len(bounds) == len(runtime)
+    return max(bounds, key=lambda bound: bound.version, default=None) if is_capped else None

@@ -1,0 +1,1 @@
+"""Python: names, call shapes, and the rules that read them."""

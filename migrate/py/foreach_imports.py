@@ -1,0 +1,81 @@
+"""What becomes of `from torch import _foreach_x`."""
+
+import ast
+from collections.abc import Iterator
+
+from migrate.core.finding import Finding, Fix
+from migrate.py import probes
+from migrate.py.foreach_holds import PROBED
+from migrate.py.foreach_ops import PRIVATE_PREFIX, SIGNATURES, SINCE
+from migrate.py.foreach_uses import imported_functions, loads_of
+from migrate.py.imports import remove_names
+from migrate.py.scopes import bound_name
+from migrate.py.unit import PyUnit
+
+
+def reason_to_keep(unit: PyUnit, alias: ast.alias) -> str | None:
+    """Why the import and every call through it stay."""
+    names = unit.names
+    statement = names.parent[alias]
+    if isinstance(statement, ast.ImportFrom) and probes.is_guarded_import(
+        unit, statement, alias.name
+    ):
+        return PROBED
+    if isinstance(names.scope_of[alias].node, ast.ClassDef):
+        return "the import makes the private function an attribute of a class"
+    for binding in names.bindings(bound_name(alias), alias):
+        if not isinstance(binding, ast.alias) or names.imported(binding) != names.imported(alias):
+            return "the imported name is also bound to something else"
+    return None
+
+
+def import_findings(unit: PyUnit) -> Iterator[Finding]:
+    """An import goes in the pass after its last call does, so it never goes too early."""
+    unused: dict[ast.AST, list[ast.alias]] = {}
+    for alias in imported_functions(unit):
+        reason = reason_to_keep(unit, alias)
+        if not reason and _is_exported(unit, alias):
+            reason = "this module exports the private function, and its users expect that signature"
+        if reason:
+            yield Finding.note(unit.span(alias), reason, "import")
+        elif not loads_of(unit, alias) and not unit.is_hidden(bound_name(alias)):
+            if alias.name.removeprefix(PRIVATE_PREFIX) in SIGNATURES:
+                unused.setdefault(unit.names.parent[alias], []).append(alias)
+            else:
+                yield Finding.note(unit.span(alias), f"{alias.name} has no public twin", "import")
+    for statement, aliases in unused.items():
+        if isinstance(statement, ast.ImportFrom):
+            yield _removal(unit, statement, aliases)
+
+
+def _removal(unit: PyUnit, statement: ast.ImportFrom, aliases: list[ast.alias]) -> Finding:
+    span = unit.span(aliases[0])
+    edit = remove_names(unit, statement, aliases)
+    if edit is None:
+        return Finding.note(span, "the import is unused, but a comment would go with it", "import")
+    if any(_is_importable(unit, alias) for alias in aliases):
+        message = (
+            "the import is unused here, but another module could import the name from this one"
+        )
+        fix = Fix.of([edit], SINCE, "no other module does")
+        return Finding(span, message, fix, subject="import")
+    message = "the import of a private foreach function is no longer needed"
+    return Finding(span, message, Fix.of([edit], SINCE), subject="import")
+
+
+def _is_importable(unit: PyUnit, alias: ast.alias) -> bool:
+    is_global = unit.names.owner(bound_name(alias), alias) is unit.names.module
+    return is_global and not unit.is_notebook
+
+
+def _is_exported(unit: PyUnit, alias: ast.alias) -> bool:
+    if not _is_importable(unit, alias):
+        return False
+    if unit.context.path.stem == "__init__" or alias.asname == alias.name:
+        return True
+    lists = (unit.names.parent[each] for each in unit.names.module.bindings.get("__all__", []))
+    return any(
+        isinstance(node, ast.Constant) and node.value == bound_name(alias)
+        for statement in lists
+        for node in ast.walk(statement)
+    )

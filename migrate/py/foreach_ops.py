@@ -1,0 +1,30 @@
+"""The foreach functions and their signatures, from rules/tables/foreach.toml."""
+
+from dataclasses import dataclass, field
+
+from migrate.core.catalogue import table
+from migrate.core.version import TorchVersion
+
+_TABLE = table("foreach")
+
+PRIVATE_PREFIX = "_foreach_"
+SINCE = TorchVersion.parse(_TABLE["since"])
+PRIVATE_ONLY = frozenset(_TABLE["private_only"])
+
+
+@dataclass(frozen=True)
+class Signature:
+    """The table's header describes each field."""
+
+    operands: list[list[str]]
+    options: list[list[str]] = field(default_factory=list)
+    keyword_only: list[str] = field(default_factory=list)
+    needs_number: dict[str, str] = field(default_factory=dict)
+    needs_alpha: str | None = None
+
+
+SIGNATURES = {
+    op: Signature(**{key: value for key, value in row.items() if key != "ops"})
+    for row in _TABLE["signatures"]
+    for op in row["ops"]
+}

@@ -1,0 +1,87 @@
+"""Every place where a file refers to a private foreach function of torch."""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from migrate.py.foreach_ops import PRIVATE_PREFIX
+from migrate.py.probes import looked_up_name
+from migrate.py.unit import PyUnit
+
+_OTHER_NAMESPACES = ("torch._C._VariableFunctions", "torch._VF")
+
+
+@dataclass(frozen=True)
+class Use:
+    node: ast.Attribute | ast.Name
+    op: str  # without the prefix
+    module: str | None  # what it is taken from; None for a `torch` that may be something else
+    call: ast.Call | None = None  # if it is called on the spot
+    alias: ast.alias | None = None  # if it came from `from torch import ...`
+
+
+def uses(unit: PyUnit) -> Iterator[Use]:
+    names = unit.names
+    for node in unit.nodes(ast.Attribute):
+        if node.attr.startswith(PRIVATE_PREFIX):
+            module = names.qualified(node.value)
+            op = node.attr.removeprefix(PRIVATE_PREFIX)
+            if module in ("torch", "torch.ops.aten", *_OTHER_NAMESPACES):
+                yield Use(node, op, module, _call_of(unit, node))
+            elif _may_be_torch(unit, node.value):
+                yield Use(node, op, None, _call_of(unit, node))
+    seen = set()
+    for alias in imported_functions(unit):
+        for load in loads_of(unit, alias):
+            if load not in seen:
+                seen.add(load)
+                op = alias.name.removeprefix(PRIVATE_PREFIX)
+                yield Use(load, op, "torch", _call_of(unit, load), alias)
+
+
+def imported_functions(unit: PyUnit) -> Iterator[ast.alias]:
+    for alias in unit.nodes(ast.alias):
+        is_private = alias.name.startswith(PRIVATE_PREFIX)
+        if is_private and unit.names.imported(alias) == f"torch.{alias.name}":
+            yield alias
+
+
+def loads_of(unit: PyUnit, alias: ast.alias) -> list[ast.Name]:
+    name = alias.asname or alias.name
+    loads = unit.names.loads.get(name, [])
+    return [load for load in loads if alias in unit.names.bindings(name, load)]
+
+
+def string_uses(unit: PyUnit) -> Iterator[ast.expr]:
+    """Strings that name a private function for `getattr`, `hasattr` or `mock.patch`."""
+    for node in unit.nodes(ast.Constant):
+        if not isinstance(node.value, str) or PRIVATE_PREFIX not in node.value:
+            continue
+        is_argument = isinstance(unit.names.parent[node], ast.Call)
+        if is_argument and re.fullmatch(rf"torch\.{PRIVATE_PREFIX}\w+", node.value):
+            yield node
+        elif re.fullmatch(rf"{PRIVATE_PREFIX}[\w{{}}%]*", node.value):
+            around = unit.names.ancestors(node)
+            found = (child for parent, child in around if looked_up_name(unit, parent) is child)
+            if isinstance(name := next(found, None), ast.expr):
+                yield name
+            elif _has_computed_lookup(unit):
+                yield node
+
+
+def _has_computed_lookup(unit: PyUnit) -> bool:
+    names = (looked_up_name(unit, call) for call in unit.nodes(ast.Call))
+    return any(isinstance(name, ast.Name | ast.Subscript) for name in names)
+
+
+def _may_be_torch(unit: PyUnit, node: ast.expr) -> bool:
+    if not isinstance(node, ast.Name):
+        return False
+    aliases = (b for b in unit.names.bindings(node.id, node) if isinstance(b, ast.alias))
+    return node.id == "torch" or any(unit.names.imported(each) == "torch" for each in aliases)
+
+
+def _call_of(unit: PyUnit, node: ast.expr) -> ast.Call | None:
+    parent = unit.names.parent[node]
+    return parent if isinstance(parent, ast.Call) and parent.func is node else None

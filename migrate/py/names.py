@@ -1,0 +1,73 @@
+"""What an expression such as `th.jit.script` refers to."""
+
+import ast
+
+from migrate.py.scopes import Scopes
+
+_IMPORT_FUNCTIONS = ("importlib.import_module", "pytest.importorskip", "builtins.__import__")
+_MAX_ALIAS_DEPTH = 8
+
+
+class Names(Scopes):
+    def qualified(self, node: ast.AST, depth: int = 0) -> str | None:
+        """The dotted name that `node` certainly stands for, such as `torch.jit.script`."""
+        attributes: list[str] = []
+        while isinstance(node, ast.Attribute):
+            attributes.insert(0, node.attr)
+            node = node.value
+        root = None
+        if depth < _MAX_ALIAS_DEPTH and isinstance(node, ast.Name):
+            root = self.qualified_name(node.id, node, depth)
+        elif depth < _MAX_ALIAS_DEPTH and isinstance(node, ast.Call):
+            root = self._dynamic_import(node, depth)
+        return ".".join([root, *attributes]) if root else None
+
+    def qualified_name(self, name: str, at: ast.AST, depth: int = 0) -> str | None:
+        bindings = self.bindings(name, at)
+        if not bindings:
+            return None if self.has_star_import else f"builtins.{name}"
+        meaning = None
+        # `torch = None` after a failed import leaves the other meaning as the only usable one.
+        for binding in (each for each in bindings if not self._is_placeholder(each)):
+            this = self._meaning(binding, depth)
+            if this is None or meaning not in (None, this):
+                return None
+            meaning = this
+        return meaning
+
+    def imported(self, alias: ast.alias) -> str | None:
+        statement = self.parent[alias]
+        if isinstance(statement, ast.ImportFrom):
+            return None if statement.level else f"{statement.module}.{alias.name}"
+        return alias.name if alias.asname else alias.name.partition(".")[0]
+
+    def assigned_value(self, binding: ast.AST) -> ast.expr | None:
+        """The expression that a plain or unpacking assignment gives to `binding`."""
+        match parent := self.parent[binding]:
+            case ast.Assign() | ast.AnnAssign() | ast.NamedExpr():
+                return parent.value
+            case ast.Tuple(elts=targets) | ast.List(elts=targets):
+                match self.assigned_value(parent):
+                    case ast.Tuple(elts=values) | ast.List(elts=values) if len(values) == len(
+                        targets
+                    ) and not any(isinstance(each, ast.Starred) for each in (*targets, *values)):
+                        return next(v for t, v in zip(targets, values, strict=True) if t is binding)
+        return None
+
+    def _meaning(self, binding: ast.AST, depth: int) -> str | None:
+        if isinstance(binding, ast.alias):
+            return self.imported(binding)
+        value = self.assigned_value(binding)
+        return self.qualified(value, depth + 1) if value else None
+
+    def _is_placeholder(self, binding: ast.AST) -> bool:
+        value = self.assigned_value(binding)
+        if value is None:
+            return isinstance(self.parent[binding], ast.AnnAssign)
+        return isinstance(value, ast.Constant) and value.value is None
+
+    def _dynamic_import(self, call: ast.Call, depth: int) -> str | None:
+        match call.args:
+            case [ast.Constant(value=str(module)), *_] if module.isidentifier():
+                return module if self.qualified(call.func, depth + 1) in _IMPORT_FUNCTIONS else None
+        return None

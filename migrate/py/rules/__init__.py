@@ -1,0 +1,1 @@
+"""One module per Python rule, named as its file under rules/."""

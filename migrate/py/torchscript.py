@@ -1,0 +1,107 @@
+"""The functions of a file that TorchScript compiles."""
+
+import ast
+from collections.abc import Iterator
+
+from migrate.py.scopes import Function
+from migrate.py.unit import PyUnit
+
+_SCRIPTERS = frozenset(
+    f"torch.jit.{name}"
+    for name in ("export", "script", "script_if_tracing", "_script_if_tracing", "script_method")
+)
+_OPT_OUTS = frozenset({"torch.jit.ignore", "torch.jit.unused"})
+
+
+class Scripted:
+    def __init__(self, unit: PyUnit) -> None:
+        self._names = unit.names
+        self._compiled: set[ast.AST] = set()
+        self._methods = [each for each in unit.nodes(ast.FunctionDef) if self._is_method(each)]
+        pending = list(self._roots(unit)) if b"jit" in unit.text else []
+        while pending:
+            definition = pending.pop()
+            if definition not in self._compiled and not self._decorated(definition, _OPT_OUTS):
+                self._compiled.add(definition)
+                pending += self._reached_from(definition)
+
+    def includes(self, node: ast.AST) -> bool:
+        around = (parent for parent, _ in self._names.ancestors(node))
+        inside = any(isinstance(each, Function) and each in self._compiled for each in around)
+        return inside and not self._is_excluded(node)
+
+    def _roots(self, unit: PyUnit) -> Iterator[ast.AST]:
+        for node in unit.nodes(ast.AST):
+            if self._decorated(node, _SCRIPTERS):
+                yield node
+            elif isinstance(node, ast.Call) and self._names.qualified(node.func) in _SCRIPTERS:
+                for argument in (*node.args[:1], *(each.value for each in node.keywords)):
+                    yield from self._mentioned_in(argument)
+
+    def _reached_from(self, definition: ast.AST) -> Iterator[ast.AST]:
+        if not isinstance(definition, ast.ClassDef):
+            yield from self._mentioned_in(definition)
+            return
+        # Of a module, TorchScript compiles `forward` and the submodules; of a plain class, all.
+        for base in definition.bases:
+            yield from self._mentioned_in(base)
+        for method in (each for each in definition.body if isinstance(each, Function)):
+            if method.name == "forward" or not definition.bases:
+                yield method
+            elif method.name == "__init__":
+                yield from (d for d in self._mentioned_in(method) if not self._is_method(d))
+
+    def _mentioned_in(self, tree: ast.AST) -> Iterator[ast.AST]:
+        """The functions and classes that `tree` names, directly or through variables."""
+        pending, seen = [tree], {tree}
+        while pending:
+            for node in ast.walk(pending.pop()):
+                if not isinstance(node, ast.Name | ast.Attribute) or self._is_excluded(node):
+                    continue
+                if isinstance(node, ast.Attribute):
+                    yield from self._methods_named(node)
+                    continue
+                for binding in self._names.bindings(node.id, node):
+                    if isinstance(binding, Function | ast.ClassDef):
+                        yield binding
+                    elif (value := self._names.assigned_value(binding)) and value not in seen:
+                        seen.add(value)
+                        pending.append(value)
+
+    def _methods_named(self, attribute: ast.Attribute) -> Iterator[ast.AST]:
+        """For `self.name` or `Class.name`, that method of any class in the file."""
+        if isinstance(attribute.value, ast.Name) and not self._names.qualified(attribute.value):
+            yield from (each for each in self._methods if each.name == attribute.attr)
+
+    def _is_method(self, definition: ast.AST) -> bool:
+        in_class = isinstance(self._names.parent[definition], ast.ClassDef)
+        return in_class and isinstance(definition, Function)
+
+    def _decorated(self, node: ast.AST, decorators: frozenset[str]) -> bool:
+        return isinstance(node, Function | ast.ClassDef) and any(
+            self._names.qualified(each.func if isinstance(each, ast.Call) else each) in decorators
+            for each in node.decorator_list
+        )
+
+    def _is_excluded(self, node: ast.AST) -> bool:
+        """Whether `torch.jit.is_scripting()` keeps the branch of `node` from the compiler."""
+        for parent, child in self._names.ancestors(node):
+            if isinstance(parent, ast.If) and child is not parent.test:
+                when_scripting = self._value_when_scripting(parent.test)
+                if when_scripting is not None and when_scripting != (child in parent.body):
+                    return True
+        return False
+
+    def _value_when_scripting(self, test: ast.expr) -> bool | None:
+        match test:
+            case ast.Call() if self._names.qualified(test.func) == "torch.jit.is_scripting":
+                return True
+            case ast.UnaryOp(op=ast.Not()):
+                value = self._value_when_scripting(test.operand)
+                return None if value is None else not value
+            case ast.BoolOp():
+                deciding = isinstance(test.op, ast.Or)
+                return (
+                    deciding if deciding in map(self._value_when_scripting, test.values) else None
+                )
+        return None

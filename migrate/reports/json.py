@@ -1,0 +1,52 @@
+"""One JSON object. Keys may be added in later releases; none is taken away."""
+
+import json
+
+from migrate.core.results import Diagnostic, FileResult, RunResult
+from migrate.reports.messages import full_message
+from migrate.reports.names import portable
+
+VERSION = 1
+
+
+def render(result: RunResult, verbosity: int) -> str:
+    findings = [_finding(file, each) for file, each in result.diagnostics()]
+    fixed = sum(each.fixed for _, each in result.diagnostics())
+    document = {
+        "version": VERSION,
+        "findings": findings,
+        "errors": [{"path": portable(name), "message": text} for name, text in result.errors],
+        "notices": [
+            {"path": portable(file.name), "message": file.notice}
+            for file in result.files
+            if file.notice
+        ],
+        "skipped": [{"path": portable(each.name), "reason": each.kind} for each in result.skipped],
+        "summary": {
+            "files": len(result.files),
+            "changed": len(result.changed),
+            "fixed": fixed,
+            "left": len(findings) - fixed,
+        },
+    }
+    return json.dumps(document, indent=2) + "\n"
+
+
+def _finding(file: FileResult, diagnostic: Diagnostic) -> dict[str, object]:
+    finding: dict[str, object] = {
+        "path": portable(file.name),
+        "line": diagnostic.start.line,
+        "column": diagnostic.start.column,
+        "end_line": diagnostic.end.line,
+        "end_column": diagnostic.end.column,
+        "rule": diagnostic.rule,
+        "level": str(diagnostic.level),
+        "message": full_message(diagnostic),
+        "fix": diagnostic.safety,
+        "fixed": diagnostic.fixed,
+        "needs_torch": str(diagnostic.needs) if diagnostic.needs else None,
+        "held_back": diagnostic.held_by is not None,
+    }
+    if diagnostic.excerpt.cell:
+        finding |= {"cell": diagnostic.excerpt.cell, "cell_line": diagnostic.excerpt.start.line}
+    return finding

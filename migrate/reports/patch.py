@@ -1,0 +1,44 @@
+"""The pending changes as a patch that `git apply` takes. It is bytes, as the files are."""
+
+import io
+import os
+import re
+from collections.abc import Iterator
+from difflib import diff_bytes, unified_diff
+from pathlib import Path
+
+from migrate.core.results import RunResult
+from migrate.project.files import repository_root
+
+
+def render(result: RunResult) -> bytes:
+    lines = (
+        line
+        for file in result.files
+        if file.change
+        for line in _file_patch(_patch_path(file.path), *file.change)
+    )
+    return b"".join(lines)
+
+
+def _file_patch(name: bytes, old: bytes, new: bytes) -> Iterator[bytes]:
+    # git ends lines at LF only, which bytes.splitlines does not.
+    before, after = (io.BytesIO(data).readlines() for data in (old, new))
+    for line in diff_bytes(
+        unified_diff, before, after, _quoted(b"a/" + name), _quoted(b"b/" + name)
+    ):
+        yield line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
+
+
+def _patch_path(path: Path) -> bytes:
+    """git refuses `..` and absolute paths, so a file elsewhere is named from its repository."""
+    bases = (Path.cwd(), repository_root(path.parent), Path(path.anchor))
+    base = next(base for base in bases if base and path.is_relative_to(base))
+    return os.fsencode(path.relative_to(base).as_posix())
+
+
+def _quoted(name: bytes) -> bytes:
+    escaped = re.sub(rb'[\x00-\x1f\x7f"\\]', lambda match: b"\\%03o" % match[0][0], name)
+    if escaped != name:
+        return b'"%s"' % escaped
+    return name + b"\t" if b" " in name else name

@@ -1,0 +1,123 @@
+"""The last lines of a run: what happened, and what to type next."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import TypeVar
+
+from click import style
+
+from migrate.core.finding import Level
+from migrate.core.results import Diagnostic, FileResult, RunResult
+from migrate.reports.messages import declaration
+from migrate.reports.names import counted, printable
+
+Placed = tuple[FileResult, Diagnostic]
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
+_SHOWN_PLACES = 3
+
+
+def summary(result: RunResult, verbose: bool) -> Iterator[str]:
+    everything = list(result.diagnostics())
+    left = [(file, each) for file, each in everything if not each.applicable]
+    yield from _skipped(result, verbose)
+    yield from _changes(result, [pair for pair in everything if pair[1].applicable], verbose)
+    for notice, files in _grouped(result.files, lambda file: file.notice).items():
+        if notice:
+            yield printable(f"{counted(len(files), 'file')} {notice}.")
+    by_target = _grouped(left, lambda pair: bool(pair[1].held_by and not pair[1].condition))
+    yield from _notes(
+        [pair for pair in by_target.get(False, []) if pair[1].level is Level.NOTE], verbose
+    )
+    yield from _held_back(by_target.get(True, []), verbose)
+    levels = Counter(each.level for _, each in left if each.level > Level.NOTE)
+    if levels:
+        counts = (counted(levels[level], str(level)) for level in sorted(levels, reverse=True))
+        yield style(f"Left {' and '.join(counts)}, shown above.", bold=True)
+    if result.errors:
+        yield style(f"{counted(len(result.errors), 'path')} could not be done.", fg="red")
+
+
+def place(file: FileResult, diagnostic: Diagnostic) -> str:
+    cell = f":cell {diagnostic.excerpt.cell}" if diagnostic.excerpt.cell else ""
+    return f"{printable(file.name)}{cell}:{diagnostic.excerpt.start.line}"
+
+
+def _skipped(result: RunResult, verbose: bool) -> Iterator[str]:
+    shown = [each for each in result.skipped if verbose or not each.expected]
+    groups = _grouped(shown, lambda each: each.kind)
+    if verbose:
+        for kind, members in groups.items():
+            yield f"Skipped {counted(len(members), kind)}:"
+            yield from (f"  {printable(each.name)}" for each in members)
+    elif groups:
+        counts = ", ".join(counted(len(members), kind) for kind, members in groups.items())
+        yield f"Skipped {counts} (-v names {'it' if len(shown) == 1 else 'them'})."
+
+
+def _changes(result: RunResult, applied: list[Placed], verbose: bool) -> Iterator[str]:
+    if not applied:
+        if result.files or not result.errors:
+            yield f"Nothing to rewrite in {counted(len(result.files), 'file')}."
+        return
+    needs = max(each.needs for _, each in applied if each.needs)
+    verb = "Rewrote" if result.wrote else "Would rewrite"
+    done = f"{verb} {_subjects(applied)} in {counted(len(result.changed), 'file')}."
+    yield f"{style(done, bold=True)} The result needs torch {needs} or newer."
+    if verbose:
+        yield from (f"  {printable(file.name)}" for file in result.changed)
+    if unsafe := [pair for pair in applied if pair[1].condition]:
+        for condition, members in _grouped(unsafe, lambda pair: pair[1].condition).items():
+            yield f"  Check that {condition} in {_subjects(members)}:"
+            yield from (f"  {line}" for line in _places(members, verbose))
+    undeclared = [each.needs for file, each in applied if each.needs and not file.target.floor]
+    if undeclared:
+        newest = max(undeclared)
+        yield f"  No oldest torch is declared: add torch>={newest} to the project's requirements,"
+        yield f"  or hold these fixes back with --target-torch {newest.major}.{newest.minor - 1}."
+
+
+def _notes(notes: list[Placed], verbose: bool) -> Iterator[str]:
+    groups = _grouped(notes, lambda pair: (pair[1].message, pair[1].condition))
+    # What the user can act on goes last, nearest to the prompt.
+    for (message, condition), members in sorted(
+        groups.items(), key=lambda group: (group[0][1] is not None, -len(group[1]))
+    ):
+        yield f"{style(f'Left {_subjects(members)}:', bold=True)} {printable(message)}."
+        yield from _places(members, verbose)
+        if condition:
+            needed = [each.needs for _, each in members if each.held_by and each.needs]
+            target = f" --target-torch {max(needed)}" if needed else ""
+            yield f"  If {condition}, run again with --unsafe-fixes{target}."
+
+
+def _held_back(held: list[Placed], verbose: bool) -> Iterator[str]:
+    groups = _grouped(held, lambda pair: (pair[1].needs, pair[1].held_by))
+    for (needs, bound), members in groups.items():
+        if bound:
+            heading = style(f"Held back {_subjects(members)}:", bold=True)
+            yield f"{heading} the fix needs torch {needs}, and {printable(declaration(bound))}."
+            yield from _places(members, verbose)
+            yield f"  To require torch {needs} from now on, run again with --target-torch {needs}."
+
+
+def _places(members: list[Placed], verbose: bool) -> Iterator[str]:
+    places = list(dict.fromkeys(place(*pair) for pair in members))
+    if verbose:
+        yield from (f"  {each}" for each in places)
+    else:
+        more = len(places) - _SHOWN_PLACES
+        rest = [f"and {more:,} more (-v)"] if more > 0 else []
+        yield "  " + "  ".join([*places[:_SHOWN_PLACES], *rest])
+
+
+def _subjects(members: list[Placed]) -> str:
+    counts = Counter(each.subject for _, each in members)
+    return " and ".join(counted(counts[subject], subject) for subject in sorted(counts))
+
+
+def _grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    groups: dict[Key, list[Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups

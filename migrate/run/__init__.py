@@ -1,0 +1,1 @@
+"""Files in, results out: discovery, workers and writes."""

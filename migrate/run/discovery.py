@@ -1,0 +1,185 @@
+"""From the paths on the command line to the files to migrate."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from migrate.core.errors import ProjectFileError
+from migrate.core.results import FileError, Skipped
+from migrate.engine.languages import PYTHON, FileKind
+from migrate.project.files import (
+    is_environment,
+    is_tool_folder,
+    read_text,
+    repository_root,
+    upwards,
+)
+from migrate.project.settings import settings_in
+from migrate.run.patterns import (
+    Patterns,
+    exclude_patterns,
+    gitignore_in,
+    ignore_files_above,
+    is_ignored,
+)
+from migrate.run.request import Request, Task, project_error
+
+Found = Task | Skipped | FileError
+
+
+def discover(request: Request, arguments: Sequence[str]) -> Iterator[Found]:
+    seen = set()
+    for argument in arguments:
+        for found in _Walk(request, argument).start():
+            key = found.path if isinstance(found, Task) else found
+            if key not in seen:
+                seen.add(key)
+                yield found
+
+
+def discover_named(request: Request, name: str) -> Found:
+    """The file that `name` stands for, which need not exist."""
+    return _Walk(request, name).named_file()
+
+
+@dataclass(frozen=True)
+class _Folder:
+    path: Path
+    name: str
+    ignores: list[Patterns] | None  # those of its parents; None where the walk starts
+
+
+class _Walk:
+    def __init__(self, request: Request, argument: str) -> None:
+        self.request = request
+        self.name = os.path.normpath(argument)
+        self.exists = os.path.exists(argument)
+        self.top = Path(os.path.realpath(argument))
+        self.is_folder = os.path.isdir(argument)
+        folder = self.top if self.is_folder else self.top.parent
+        # Flags have no file to be relative to, so they are tried from each likely folder.
+        bases = [Path.cwd(), folder, repository_root(folder)]
+        if not self.is_folder and not any(base and base in folder.parents for base in bases):
+            bases += folder.parents
+        self.flag_excludes = exclude_patterns(request.exclude, filter(None, bases))
+
+    def start(self) -> Iterator[Found]:
+        if not self.exists:
+            yield FileError(self.name, "no such file or folder")
+        elif not self.is_folder:
+            yield self.named_file()
+        else:
+            yield from self._tree()
+
+    def named_file(self) -> Found:
+        try:
+            settings = self.request.settings(self.top.parent)
+            if self._is_excluded(self.top, is_folder=False):
+                return Skipped(self.name, "excluded path", expected=True)
+        except ProjectFileError as error:
+            return project_error(error)
+        kind = self.request.kind_of(self.name, settings)
+        if not kind and PYTHON.language in self.request.languages and _is_python_script(self.top):
+            kind = PYTHON
+        if kind is None:
+            return Skipped(self.name, "file with another suffix")
+        return Task(self.name, self.top, kind, settings)
+
+    def _tree(self) -> Iterator[Found]:
+        pending = [_Folder(self.top, self.name, None)]
+        while pending:
+            folder = pending.pop()
+            try:
+                for found in self._entries(folder):
+                    if isinstance(found, _Folder):
+                        pending.append(found)
+                    else:
+                        yield found
+            except ProjectFileError as error:
+                yield project_error(error)
+            except OSError as error:
+                yield FileError(folder.name, f"cannot read: {error.strerror}")
+
+    def _entries(self, folder: _Folder) -> Iterator[Found | _Folder]:
+        ignores = ignore_files_above(folder.path) if folder.ignores is None else folder.ignores
+        ignores = [each for each in (*ignores, gitignore_in(folder.path)) if each.lines]
+        settings = self.request.settings(folder.path)
+        with os.scandir(folder.path) as scan:
+            entries = sorted(scan, key=lambda entry: entry.name)
+        for entry in entries:
+            is_folder = os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
+            kind = None if is_folder else self.request.kind_of(entry.name, settings)
+            if not (is_folder or kind) or is_tool_folder(entry.name):
+                continue
+            path = folder.path / entry.name
+            name = entry.name if folder.name == os.curdir else os.path.join(folder.name, entry.name)
+            if self._is_excluded(path, is_folder):
+                yield Skipped(name, "excluded path", expected=True)
+            elif is_ignored(ignores, path, is_folder):
+                yield Skipped(name, "ignored path", expected=True)
+            elif entry.is_symlink():
+                yield from self._link(path, name, kind)
+            elif kind:
+                yield Task(name, path, kind, settings)
+            elif is_environment(path):
+                yield Skipped(name, "virtual environment", expected=True)
+            elif _is_submodule(path):
+                yield Skipped(name, "submodule")
+            else:
+                yield _Folder(path, name, ignores)
+
+    def _link(self, link: Path, name: str, kind: FileKind | None) -> Iterator[Found]:
+        """What a link points at inside the tree is done, or left, under its own name."""
+        path = Path(os.path.realpath(link))
+        if not path.is_relative_to(self.top):
+            yield Skipped(name, "outward link")
+        elif not os.path.exists(path):
+            yield Skipped(name, "broken link")
+        elif kind and not self._is_excluded(path, is_folder=False):
+            settings = self.request.settings(path.parent)
+            if self.request.kind_of(path.name, settings) is None:
+                yield Task(name, path, kind, settings)
+
+    def _is_excluded(self, path: Path, is_folder: bool) -> bool:
+        excludes = (*self.flag_excludes, *_stored_excludes(path.parent))
+        return any(each.verdict(path, is_folder) for each in excludes)
+
+
+@cache
+def _stored_excludes(folder: Path) -> tuple[Patterns, ...]:
+    """Outer settings count too, or a file would be excluded in a walk but not when named."""
+    settings, base = settings_in(folder)
+    if base is None:
+        return ()
+    outer = (each for above in upwards(base)[1:2] for each in _stored_excludes(above))
+    return (*exclude_patterns(settings.exclude, [base]), *outer)
+
+
+def _is_submodule(folder: Path) -> bool:
+    root = repository_root(folder.parent)
+    # Clones side by side are not submodules of the plain folder that holds them.
+    if os.path.isfile(folder / ".git") or (root and os.path.isdir(folder / ".git")):
+        return True
+    return any(folder in _listed_submodules(each) for each in upwards(folder.parent))
+
+
+@cache
+def _listed_submodules(folder: Path) -> frozenset[Path]:
+    path = folder / ".gitmodules"
+    text = read_text(path) if path.is_file() else ""
+    names = re.findall(r"^\s*path\s*=\s*\"?(.*?)\"?\s*$", text, re.MULTILINE)
+    return frozenset(folder / name for name in names)
+
+
+def _is_python_script(path: Path) -> bool:
+    if path.suffix or not os.path.isfile(path):
+        return False
+    try:
+        with path.open("rb") as file:
+            first_line = file.readline(200)
+    except OSError:
+        return False
+    return first_line.startswith(b"#!") and b"python" in first_line

@@ -1,0 +1,56 @@
+"""Migrating one file's bytes with what its project says, in a worker or the main process."""
+
+from functools import partial
+
+from migrate.core.errors import MigrateError, ProjectFileError, SelfCheckError
+from migrate.core.results import FileError, FileResult
+from migrate.core.settings import Context
+from migrate.engine.languages import CPP
+from migrate.engine.rewrite import Rewriter, in_order
+from migrate.project.headers import defined_in_headers
+from migrate.project.style import column_limit
+from migrate.project.target import target_for
+from migrate.run.clang_format import format_changes
+from migrate.run.request import Task, project_error
+
+
+def migrate_bytes(task: Task, data: bytes, write: bool) -> FileResult | FileError:
+    """`write` says whether the caller will store the change."""
+    try:
+        return _migrate(task, data, write)
+    except ProjectFileError as error:
+        return project_error(error)
+    except MigrateError as error:
+        return FileError(task.name, str(error))
+    except Exception as error:  # a bug must cost one file, not the run
+        return FileError(task.name, str(SelfCheckError(f"{type(error).__name__}: {error}")))
+
+
+def _migrate(task: Task, data: bytes, write: bool) -> FileResult:
+    settings, folder = task.settings, task.path.parent
+    context = Context(
+        task.path,
+        target_for(folder, settings.target_torch),
+        column_limit(folder) if task.kind == CPP else None,
+        partial(defined_in_headers, task.path),
+    )
+    rewriter = Rewriter(task.kind, task.rules, context, settings.unsafe_fixes)
+    outcome = rewriter.run(data)
+    new, written, notice = outcome.data, outcome.if_written, None
+    if new != data and settings.clang_format and task.kind == CPP:
+        try:
+            new = format_changes(task.path, data, new)
+        except MigrateError as error:
+            notice = f"not formatted, as {error}"
+        else:
+            moved = rewriter.run(new).if_written
+            written = in_order([*(each for each in written if each.fixed), *moved])
+    return FileResult(
+        task.name,
+        task.path,
+        written if write else outcome.if_unwritten,
+        context.target,
+        settings.fail_on,
+        change=(data, new) if new != data else None,
+        notice=notice,
+    )

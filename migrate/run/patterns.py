@@ -1,0 +1,72 @@
+"""Exclude globs and .gitignore files, which share git's pattern syntax."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from migrate.project.files import read_text, repository_root, upwards
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+
+@dataclass(frozen=True)
+class Patterns:
+    base: Path
+    lines: tuple[str, ...]
+
+    def verdict(self, path: Path, is_folder: bool) -> bool | None:
+        """True if matched, False if matched by a `!` pattern, None if not mentioned."""
+        if not self.lines or path == self.base or not path.is_relative_to(self.base):
+            return None
+        relative = path.relative_to(self.base).as_posix() + ("/" if is_folder else "")
+        return _compiled(self.lines).check_file(relative).include
+
+
+def exclude_patterns(globs: Sequence[str], bases: Iterable[Path]) -> list[Patterns]:
+    """`globs` as seen from each of `bases`. An absolute glob needs no base."""
+    lines = tuple(glob.removeprefix(".") if glob.startswith("./") else glob for glob in globs)
+    found = [Patterns(base, lines) for base in dict.fromkeys(bases)] if lines else []
+    for path in map(Path, globs):
+        if path.is_absolute() or ".." in path.parts:
+            full = path.resolve()
+            found.append(Patterns(Path(full.anchor), ("/" + "/".join(full.parts[1:]),)))
+    return found
+
+
+def ignore_files_above(folder: Path) -> list[Patterns]:
+    """The ignore files that reach into `folder` from its repository, outermost first."""
+    root = repository_root(folder)
+    if root is None:
+        return []
+    found = [_read(root / ".git" / "info" / "exclude", root)]
+    found += [gitignore_in(each) for each in reversed(upwards(folder)[1:])]
+    # Someone who names an ignored folder wants it done.
+    return [] if is_ignored(found, folder, is_folder=True) else found
+
+
+def gitignore_in(folder: Path) -> Patterns:
+    return _read(folder / ".gitignore", folder)
+
+
+def is_ignored(outermost_first: Sequence[Patterns], path: Path, is_folder: bool) -> bool:
+    verdicts = (each.verdict(path, is_folder) for each in reversed(outermost_first))
+    return next((verdict for verdict in verdicts if verdict is not None), False)
+
+
+def _read(path: Path, base: Path) -> Patterns:
+    return Patterns(base, tuple(read_text(path).splitlines()) if path.is_file() else ())
+
+
+@cache
+def _compiled(lines: tuple[str, ...]) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
+    try:
+        return GitIgnoreSpec.from_lines(lines)
+    except ValueError:
+        if len(lines) == 1:
+            return GitIgnoreSpec.from_lines([])  # git, too, lets a malformed pattern match nothing
+        return GitIgnoreSpec.from_lines(line for line in lines if len(_compiled((line,))))
