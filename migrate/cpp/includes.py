@@ -56,7 +56,7 @@ class _Placement:
             return self.after(max(lower, key=lambda each: each.header), line)
         first = includes[0]
         start = self.lines.start(self._start(first))
-        above = self.lines.start(max(start - 2, 0))
+        above = self.lines.starts[max(self.lines.number(start) - 2, 0)]
         is_commented = any(each.end > above for each in self.unit.tokens.comments_in(0, start))
         if is_commented:  # do not part an include from the comment above it
             return self.after(first, line)

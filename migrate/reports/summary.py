@@ -15,6 +15,7 @@ Placed = tuple[FileResult, Diagnostic]
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
 _SHOWN_PLACES = 3
+_WIDTH = 100
 
 
 def summary(result: RunResult, verbose: bool) -> Iterator[str]:
@@ -103,17 +104,16 @@ def _held_back(held: list[Placed], verbose: bool) -> Iterator[str]:
 
 def _places(members: list[Placed], verbose: bool) -> Iterator[str]:
     places = list(dict.fromkeys(place(*pair) for pair in members))
-    if verbose:
-        yield from (f"  {each}" for each in places)
-    else:
-        more = len(places) - _SHOWN_PLACES
-        rest = [f"and {more:,} more (-v)"] if more > 0 else []
-        yield "  " + "  ".join([*places[:_SHOWN_PLACES], *rest])
+    if not verbose and (more := len(places) - _SHOWN_PLACES) > 0:
+        places[_SHOWN_PLACES:] = [f"and {more:,} more (-v)"]
+    row = "  " + "  ".join(places)
+    yield from (f"  {each}" for each in places) if verbose or len(row) > _WIDTH else [row]
 
 
 def _subjects(members: list[Placed]) -> str:
     counts = Counter(each.subject for _, each in members)
-    return " and ".join(counted(counts[subject], subject) for subject in sorted(counts))
+    *others, last = (counted(counts[subject], subject) for subject in sorted(counts))
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:

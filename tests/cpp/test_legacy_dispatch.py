@@ -1,0 +1,100 @@
+import re
+import subprocess
+
+import pytest
+
+from migrate.core.errors import MigrateError
+from migrate.core.version import Bound, Target, TorchVersion
+from migrate.cpp import macros
+from tests.support import assert_stays, outcome
+
+CALL = 'AT_DISPATCH_ALL_TYPES(t, "f", g);\n'
+STAYS = {
+    'AT_DISPATCH_ALL_TYPES(t, "f");': "has fewer",
+    'AT_DISPATCH_ALL_TYPES_AND(t, "f", [&] { int a, b; });': "arguments before the body",
+    'AT_DISPATCH_ALL_TYPES_AND({{ extra }}, t, "f", g);': "arguments before the body",
+    "#define F(rest...) AT_DISPATCH_ALL_TYPES(rest, [&] { int a, b; })": "variadic",
+    '#define F(...) AT_DISPATCH_ALL_TYPES(t, "f", ##__VA_ARGS__)': "pasted with ##",
+    '#define F(X) AT_DISPATCH_##X(t, "f", g)': "name is pasted",
+    '#define BEGIN AT_DISPATCH_ALL_TYPES(t, "f", [&] {\n#define END })': "no closing",
+    'APPLY(AT_DISPATCH_ALL_TYPES, t, "f", g);': "without arguments",
+    'AT_DISPATCH_ALL_TYPES(t, "f", [&] {\n#if A\n});\n#else\n});\n#endif': "same #if branch",
+    'AT_DISPATCH_ALL_TYPES(t, "f", [&] {\n#if A\ng(\n#endif\n1); });': "different parentheses",
+    'AT_DISPATCH_ALL_TYPES(t,\n#if A\n"a",\n#else\n"b",\n#endif\ng);': "directive chooses",
+    'AT_DISPATCH_ALL_TYPES_AND9(t, "f", g);': "not a macro of any torch",
+    f"#ifndef AT_DISPATCH_V2\n{CALL}#endif": "fallback",
+    f"#if TORCH_VERSION_MAJOR > 2\nAT_DISPATCH_V2();\n#else\n{CALL}#endif": "fallback",
+    f"#define AT_DISPATCH_CASE_FLOATING_TYPES(...)\n{CALL}": "redefines AT_DISPATCH_CASE_FLOATING",
+    f"#define AT_ALL_TYPES at::kFloat\n{CALL}": "redefines AT_ALL_TYPES",
+    f"#undef AT_WRAP\n{CALL}": "redefines AT_WRAP",
+}
+
+
+@pytest.mark.parametrize(("text", "reason"), STAYS.items())
+def test_what_stays_says_why(text, reason):
+    assert_stays(text, "a.cpp", reason)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "#if defined(AT_DISPATCH_ALL_TYPES)\n#error don't use AT_DISPATCH_ALL_TYPES(\n#endif\n",
+        '#define AT_DISPATCH_ALL_TYPES_AND9(...)\nAT_DISPATCH_ALL_TYPES_AND9(t, "f", g);',
+        f"/* unterminated {CALL}",
+    ],
+)
+def test_what_is_not_a_use_is_not_reported(text):
+    assert_stays(text, "a.cpp")
+
+
+def test_a_removed_macro_is_an_error_unless_the_project_stops_before_its_removal():
+    text = 'AT_DISPATCH_ALL_TYPES_AND_HALF(t, "f", g);'
+
+    def level(**bounds):
+        target = Target(**{end: Bound(TorchVersion(*at), "") for end, at in bounds.items()})
+        return str(outcome(text, "a.cpp", target=target).if_unwritten[0].level)
+
+    assert level() == "error"
+    assert level(floor=(1, 8)) == "error"
+    assert level(floor=(2, 3), ceiling=(2, 5)) == "warning"
+    assert level(floor=(1, 8), ceiling=(2, 5)) == "note"
+
+
+def test_nesting_has_a_limit():
+    def nested(depth):
+        return 'AT_DISPATCH_ALL_TYPES(t, "f", [&] {\n' * depth + "});\n" * depth
+
+    assert outcome(nested(64), "a.cpp").data.count(b"AT_DISPATCH_V2") == 64
+    with pytest.raises(MigrateError, match="limit of 64"):
+        outcome(nested(65), "a.cpp")
+
+
+def test_input_that_crashes_the_clang_parser_is_only_lexed():
+    assert b"AT_DISPATCH_V2" in outcome("int a = " + "!" * 20_000 + "1;\n" + CALL, "a.cpp").data
+
+
+@pytest.mark.torch
+def test_the_table_has_every_macro_of_the_installed_torch(torch_include):
+    header = (torch_include / "ATen" / "Dispatch.h").read_text()
+    defined = set(re.findall(r"#define (AT_DISPATCH_(?!CASE)\w+)", header))
+    current = {name for name, macro in macros.LEGACY.items() if not macro.removed}
+    assert defined == current | set(macros.STAYING)
+    assert len(current) == 34
+
+
+@pytest.mark.torch
+def test_every_macro_keeps_its_cases_in_order(torch_include):
+    current = [macro for macro in macros.LEGACY.values() if not macro.removed]
+    calls = "".join(
+        f'{macro.name}({"".join(f"Extra{n}, " for n in range(macro.extras))}t, "f", g);\n'
+        for macro in current
+    )
+
+    def cases(text):
+        command = ["g++", "-E", "-P", "-std=c++20", "-I", torch_include, "-x", "c++", "-"]
+        expanded = subprocess.run(command, input=text, capture_output=True, check=True).stdout
+        return re.findall(rb"case (?:\w+::)*k?(\w+) ?:", expanded.partition(b"HERE;")[2])
+
+    before = f"#include <ATen/Dispatch.h>\nHERE;\n{calls}".encode()
+    assert len(cases(before)) == sum(len(macro.dtypes) + macro.extras for macro in current)
+    assert cases(outcome(before, "a.cpp").data) == cases(before)

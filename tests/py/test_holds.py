@@ -1,0 +1,80 @@
+"""What keeps a call private. In each text, `|` is a line break and CALL is the call."""
+
+import pytest
+
+from tests.support import outcome
+
+CALL = "torch._foreach_neg(x)"
+
+
+def verdict(text):
+    text = "import contextlib, torch\n" + text.replace("|", "\n").replace("CALL", CALL) + "\n"
+    (finding,) = (each for each in outcome(text, "a.py").if_written if each.subject == "call")
+    return "fixed" if finding.fixed else finding.message
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("y = CALL if hasattr(torch, '_foreach_neg') else x", "check of the installed"),
+        ("if not getattr(torch, '_foreach_neg', None):|    pass|else:|    CALL", "check of the"),
+        ("'_foreach_neg' in dir(torch) and CALL", "check of the installed"),
+        ("try:|    CALL|except (TypeError, AttributeError):|    pass", "check of the installed"),
+        ("with contextlib.suppress(AttributeError):|    CALL", "check of the installed"),
+        ("if hasattr(torch, 'foreach'):|    torch.foreach.neg(x)|else:|    CALL", "fallback"),
+        ("NEW = hasattr(torch, 'foreach')|if not NEW:|    CALL", "fallback"),
+        ("if torch.__version__ >= '2.15':|    torch.foreach.neg(x)|else:|    CALL", "fallback"),
+        ("try:|    torch.foreach.neg(x)|except AttributeError:|    CALL", "fallback"),
+        (
+            "def f():|    if hasattr(torch, 'foreach'):|"
+            "        return torch.foreach.neg(x)|    CALL",
+            "fall",
+        ),
+        ("def neg(x):|    return CALL|torch.foreach = Namespace(neg=neg)", "supplies"),
+        ("@torch.jit.script|def f(x):|    CALL", "TorchScript"),
+        (
+            "from torch.jit import script as s|def f(x):|    CALL|@s|def g(x):|    f(x)",
+            "TorchScript",
+        ),
+        (
+            "class M(torch.nn.Module):|    def forward(self, x):|        self.g(x)|"
+            "    def g(self, x):|        CALL|m = M()|torch.jit.script(m)",
+            "TorchScript",
+        ),
+        (
+            "class A(Module):|    def forward(self, x):|        CALL|"
+            "class B(Module):|    def __init__(self):|        self.a = A()|torch.jit.script(B())",
+            "TorchScript",
+        ),
+        ("if node.target == torch._foreach_neg:|    pass|CALL", "matches on"),
+        (
+            "class T:|    def __torch_function__(c, f):|"
+            "        return f.__name__.startswith('_foreach_')|CALL",
+            "matches on",
+        ),
+        ("f'{len(CALL) = }'", "f-string"),
+    ],
+)
+def test_held(text, reason):
+    assert reason in verdict(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "if hasattr(torch, '_foreach_abs'):|    CALL",
+        "HAS = hasattr(torch, '_foreach_neg')|if HAS:|    CALL",
+        "if hasattr(torch, '_foreach_neg'):|    pass|CALL",
+        "try:|    def f():|        CALL|except AttributeError:|    pass",
+        "@torch.jit.script|def f(x):|    if not torch.jit.is_scripting():|        CALL",
+        "def g(x):|    CALL|@torch.jit.script|def f(x):|"
+        "    if x and not torch.jit.is_scripting():|        g(x)",
+        "@torch.jit.ignore|def g(x):|    CALL|@torch.jit.script|def f(x):|    g(x)",
+        "def f(x):|    CALL|torch.jit.trace(f, x)",
+        "class T:|    def __torch_function__(c, f):|        return f is torch._foreach_abs|CALL",
+        "table = [torch._foreach_neg]|CALL",
+        "f'_foreach_neg={CALL}'",
+    ],
+)
+def test_not_held(text):
+    assert verdict(text) == "fixed"

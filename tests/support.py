@@ -1,0 +1,62 @@
+"""Helpers for running the engine on text."""
+
+import json
+from pathlib import Path
+from textwrap import dedent
+
+from migrate.core.catalogue import rules
+from migrate.core.settings import Context
+from migrate.engine.languages import KIND_BY_SUFFIX
+from migrate.engine.rewrite import Rewriter
+
+ROOT = Path(__file__).parent.parent
+CASES = ROOT / "tests" / "cases"
+
+LEGACY = 'void f() { AT_DISPATCH_FLOATING_TYPES(t, "f", [&] { g<scalar_t>(); }); }\n'
+PRIVATE = "import torch\ntorch._foreach_neg_(xs)\n"
+PUBLIC = "import torch\ntorch.foreach.neg_(xs)\n"
+
+
+def as_bytes(text):
+    return text if isinstance(text, bytes) else dedent(text).lstrip("\n").encode()
+
+
+def outcome(text, name, unsafe=False, **context):
+    """Migrate `text`, and check that a second run changes nothing."""
+    kind = KIND_BY_SUFFIX[Path(name).suffix]
+    chosen = [rule for rule in rules().values() if rule.language == kind.language]
+    rewriter = Rewriter(kind, chosen, Context(Path(name), **context), unsafe)
+    result = rewriter.run(as_bytes(text))
+    assert rewriter.run(result.data).data == result.data
+    return result
+
+
+def assert_rewrites(before, after, name, **options):
+    assert outcome(before, name, **options).data.decode("latin-1") == as_bytes(after).decode(
+        "latin-1"
+    )
+
+
+def assert_stays(text, name, *reasons, **options):
+    """Nothing changes, and there is one note for each of `reasons`."""
+    result = outcome(text, name, **options)
+    assert result.data == as_bytes(text)
+    assert len(result.if_written) == len(reasons), [each.message for each in result.if_written]
+    for diagnostic, reason in zip(result.if_written, reasons, strict=True):
+        assert str(diagnostic.level) == "note"
+        assert reason in diagnostic.message
+
+
+def case_index(rule):
+    return json.loads((CASES / rule / "index.json").read_text(encoding="utf-8"))
+
+
+def notebook(*cells, indent=1, **metadata):
+    cells = [
+        {"cell_type": "code", "metadata": {}, "outputs": [], "source": cell.splitlines(True)}
+        if isinstance(cell, str)
+        else cell
+        for cell in cells
+    ]
+    document = {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 4}
+    return json.dumps(document, indent=indent).encode()

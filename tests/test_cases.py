@@ -1,0 +1,98 @@
+"""The files under cases/, and the examples in each rule's text."""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from migrate.core.catalogue import rules
+from tests.oracles import same_dispatch
+from tests.support import CASES, ROOT, assert_rewrites, case_index, outcome
+
+COMMANDS = {"legacy-dispatch": "cpp", "private-foreach": "py"}
+EVERY_CASE = [(rule, name) for rule in COMMANDS for name in case_index(rule)]
+CPP = CASES / "legacy-dispatch"
+CHANGED_CPP = [name for name, case in case_index("legacy-dispatch").items() if case["rewrite"]]
+
+
+@pytest.mark.parametrize(("rule", "name"), EVERY_CASE)
+def test_case(rule, name):
+    expected = case_index(rule)[name]
+    result = outcome((CASES / rule / "before" / name).read_bytes(), name)
+    left = [each for each in result.if_written if not each.fixed]
+
+    assert result.data == (CASES / rule / "after" / name).read_bytes()
+    assert len(result.if_written) - len(left) == expected["rewrite"]
+    assert all(str(each.level) == "note" for each in left)
+    if rule == "legacy-dispatch":
+        assert len(left) == expected["leave"]
+    else:
+        assert result.data.count(b"_foreach_") == expected["leave"]
+
+
+@pytest.mark.parametrize("rule", COMMANDS)
+def test_every_case_is_in_the_index(rule):
+    assert sorted(path.name for path in (CASES / rule / "before").iterdir()) == sorted(
+        case_index(rule)
+    )
+
+
+@pytest.mark.parametrize("rule", COMMANDS)
+def test_a_folder_gives_what_its_files_give_one_by_one(project, rule):
+    for copy in ("whole", "single"):
+        shutil.copytree(CASES / rule / "before", copy)
+    whole = project.report(COMMANDS[rule], "whole")["findings"]
+    single = []
+    for name in sorted(case_index(rule)):
+        single += project.report(COMMANDS[rule], f"single/{name}")["findings"]
+        for copy in ("whole", "single"):
+            expected = (CASES / rule / "after" / name).read_bytes()
+            assert (project.root / copy / name).read_bytes() == expected
+
+    assert [{**each, "path": each["path"].replace("single/", "whole/")} for each in single] == whole
+    assert project.run(COMMANDS[rule], "whole", "--check").exit_code == 0
+
+
+@pytest.mark.parametrize("rule", rules().values(), ids=list(rules()))
+def test_the_example_in_the_rule_text(rule):
+    assert_rewrites(rule.before, rule.after, f"example.{rule.language}")
+
+
+@pytest.mark.torch
+@pytest.mark.parametrize("name", CHANGED_CPP)
+def test_the_preprocessor_sees_the_same_dispatch(torch_include, name):
+    before, after = (same_dispatch.read(CPP / side / name) for side in ("before", "after"))
+    assert same_dispatch.compare(torch_include, before, after) is None
+
+
+@pytest.mark.torch
+def test_the_preprocessor_oracle_sees_a_dropped_dtype(torch_include):
+    before, after = (same_dispatch.read(CPP / side / "crlf.cpp") for side in ("before", "after"))
+    assert same_dispatch.compare(torch_include, before, after.replace(", at::kHalf", ""))
+
+
+@pytest.mark.torch
+@pytest.mark.parametrize(
+    "name",
+    [
+        name
+        for name in CHANGED_CPP
+        if case_index("legacy-dispatch")[name].get("compiles", True)
+        and name.endswith((".cpp", ".mu"))
+    ],
+)
+def test_the_result_compiles(torch_include, name):
+    command = ["g++", "-std=c++20", "-fsyntax-only", "-w", "-I", torch_include, "-x", "c++"]
+    done = subprocess.run([*command, CPP / "after" / name], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[:2000]
+
+
+@pytest.mark.torch
+def test_the_python_results_are_bit_equal():
+    folder = CASES / "private-foreach"
+    oracle = ROOT / "tests" / "oracles" / "same_result.py"
+    command = [sys.executable, oracle, folder / "before", folder / "after"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    count = len(case_index("private-foreach"))
+    assert done.stdout.startswith(f"{count} of {count} cases equal"), done.stdout + done.stderr

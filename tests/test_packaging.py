@@ -1,0 +1,75 @@
+"""The wheel, and installs outside the checkout."""
+
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import zipfile
+
+import pytest
+
+from tests.support import LEGACY, PRIVATE, PUBLIC, ROOT
+
+pytestmark = pytest.mark.slow
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def checkout(tmp_path_factory):
+    """A repository with just what git would track, so that no build product hides a gap."""
+    copy = tmp_path_factory.mktemp("checkout")
+    for name in ("migrate", "rules", "fixtures"):
+        shutil.copytree(ROOT / name, copy / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, copy)
+    run("git", "init", "-q", cwd=copy)
+    run("git", "add", ".", cwd=copy)
+    run(
+        "git",
+        "-c",
+        "user.name=test",
+        "-c",
+        "user.email=test@example.com",
+        "commit",
+        "-qm.",
+        cwd=copy,
+    )
+    return copy
+
+
+@pytest.fixture(scope="module")
+def wheel(checkout, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    run(sys.executable, "-m", "build", "--outdir", folder, checkout)  # by way of the sdist
+    return next(folder.glob("*.whl"))
+
+
+def test_the_wheel_holds_the_tree_and_nothing_else(checkout, wheel):
+    tracked = run("git", "ls-files", "migrate", "rules", "fixtures", cwd=checkout).split()
+    expected = {name if name.startswith("migrate/") else f"migrate/{name}" for name in tracked}
+    shipped = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
+    assert shipped == expected
+
+
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_both_commands_run_from_an_install_without_torch(checkout, wheel, origin, tmp_path):
+    run(sys.executable, "-m", "venv", tmp_path / "venv")
+    scripts = tmp_path / "venv" / os.path.basename(sysconfig.get_path("scripts"))
+    source = wheel if origin == "wheel" else f"git+{checkout.as_uri()}"
+    run(scripts / "pip", "install", "--quiet", source)
+    (tmp_path / "a.cu").write_text(LEGACY)
+    (tmp_path / "a.py").write_text(PRIVATE)
+
+    run(scripts / "migrate", "cpp", ".", cwd=tmp_path)
+    run(scripts / "torch-migrate", "py", ".", cwd=tmp_path)
+
+    assert "AT_DISPATCH_V2" in (tmp_path / "a.cu").read_text()
+    assert (tmp_path / "a.py").read_text() == PUBLIC
+    installed = run(scripts / "pip", "list", "--format=freeze").lower().split()
+    assert not [each for each in installed if each.startswith(("torch==", "clang=="))]
