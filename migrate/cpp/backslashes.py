@@ -33,8 +33,10 @@ def realigned(unit: CppUnit, define: Directive, edits: list[Edit]) -> list[Edit]
         line += unit.text[position:end]
         text, copied = b"", 0
         for match in _CONTINUATION.finditer(edit.text):
-            piece = edit.text[copied : match.start()]
-            text += piece + _padding(line + piece, column) + edit.text[match.end(1) : match.end()]
+            piece, lead = edit.text[copied : match.start()], edit.text[: match.start()]
+            in_comment = lead.rfind(b"/*") > lead.rfind(b"*/")
+            padding = match[1] if in_comment else _padding(line + piece, column)
+            text += piece + padding + edit.text[match.end(1) : match.end()]
             line, copied = b"", match.end()
         line += edit.text[copied:]
         result.append(edit._replace(text=text + edit.text[copied:]))

@@ -38,6 +38,8 @@ def split(unit: CppUnit, macro: Macro, call: Call) -> LegacyCall | str:
         return "an extra dtype holds another dispatch"
     if b"##" in (unit.tokens.word(body.start), unit.tokens.word(body.stop - 1)):
         return "the body is pasted with ##, which does not work inside AT_WRAP"
+    if b"at" in _parameters(call) and any(each.startswith("at::") for each in macro.v2):
+        return "a parameter of the #define is named `at`, and would capture the dtype's namespace"
     return LegacyCall(macro, call, extras, dtype, label, body)
 
 
@@ -46,11 +48,14 @@ def _has_template_statement(words: list[bytes]) -> bool:
     return any(word == b"%" and words[at - 1] == b"{" for at, word in enumerate(words))
 
 
+def _parameters(call: Call) -> tuple[bytes, ...]:
+    """The tokens of the enclosing #define, up to the end of its parameters."""
+    words = call.define.words if call.define else ()
+    return words[: words.index(b")")] if words[2:3] == (b"(",) and b")" in words else ()
+
+
 def _variadic_names(call: Call) -> set[bytes]:
-    if not call.define:
-        return set()
-    words = call.define.words
-    parameters = words[: words.index(b")")] if b")" in words else ()
+    parameters = _parameters(call)
     # GNU's `#define F(rest...)` gives the variadic parameter a name.
     named = {parameters[-2]} - {b",", b"("} if parameters[-1:] == (b"...",) else set()
     return {b"__VA_ARGS__", b"__VA_OPT__", *named}

@@ -22,6 +22,7 @@ class Macro:
     extras: int
     dtypes: list[str]  # the cases that come before the extras, in order
     v2: list[str]  # the V2 arguments that give those cases
+    since: TorchVersion = V2_SINCE  # not stated if it is older than V2
     removed: TorchVersion | None = None
     condition: str | None = None
 
@@ -36,6 +37,7 @@ LEGACY = {
         name,
         row.get("extras", 0),
         **_TABLE["bases"][row["base"]],
+        since=TorchVersion.parse(row["since"]) if "since" in row else V2_SINCE,
         removed=TorchVersion.parse(row["removed"]) if "removed" in row else None,
         condition=row.get("condition"),
     )
@@ -51,7 +53,7 @@ def names_relied_on(macro: Macro) -> list[str]:
         if other is macro or (not other.extras and set(other.dtypes) <= set(macro.dtypes))
     ]
     groups = [name for name, dtypes in GROUPS.items() if set(dtypes) <= set(macro.dtypes)]
-    return [macro.name, *building_blocks, V2, "AT_WRAP", "AT_EXPAND", *groups]
+    return [macro.name, *building_blocks, V2, *_TABLE["v2"]["helpers"], *groups]
 
 
 ALL_NAMES = frozenset(name for macro in LEGACY.values() for name in names_relied_on(macro))

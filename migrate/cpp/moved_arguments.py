@@ -57,7 +57,8 @@ def _trailing_comments(unit: CppUnit, separator: int) -> list[Span]:
     for comment in unit.tokens.comments_in(start, end):
         column = len(lines.before(comment.start))
         continues = trailing and column == len(lines.before(trailing[-1].start))
-        if not (continues or lines.same_line(start, comment.start)):
+        leads_next = lines.same_line(comment.end, end)
+        if leads_next or not (continues or lines.same_line(start, comment.start)):
             break
         trailing.append(comment)
     return trailing

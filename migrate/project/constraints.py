@@ -48,8 +48,12 @@ def from_poetry(text: str) -> Constraint:
 
 def from_conda(text: str) -> Constraint | None:
     match = _CONDA.fullmatch(text.strip())
+    if match is None:
+        return None
+    plain, _, options = match[1].partition("[")
+    named = re.search(r"""version\s*=\s*["']?([^"'\]]+)""", options)
     # A build string follows the version after `=` or a space.
-    return _union(text, re.split(r"(?<=[\d*])(?:=|\s+(?=\w))", match[1])[0]) if match else None
+    return _union(text, named[1] if named else re.split(r"(?<=[\d*])(?:=|\s+(?=\w))", plain)[0])
 
 
 def _union(text: str, alternatives: str) -> Constraint:

@@ -15,18 +15,21 @@ from migrate.engine.document import searchable
 from migrate.project.files import is_environment, is_tool_folder, repository_root, upwards
 
 _GAP = rb"(?:[ \t]|\\\r?\n|/\*.*?\*/)*"
+# A macro whose value is a header's name counts as an include, for `#include THAT_MACRO`.
 _DIRECTIVE = re.compile(
-    rb"#%s(?:(?:include(?:_next)?|import)%s[<\"]([^>\"\r\n]+)|(?:define|undef)\b%s(\w+))"
-    % (_GAP, _GAP, _GAP)
+    rb"""\#GAP (?: (?:include(?:_next)?|import) GAP ([<"][^>"\r\n]+)
+                | (?:define|undef)\b GAP (\w+) (?: GAP ([<"][\w./-]+\.\w+) )? )""".replace(
+        b"GAP", _GAP
+    ),
+    re.VERBOSE,
 )
 _PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "migrate.toml", "CMakeLists.txt")
-# A checkout of torch, or a vendored libtorch, defines the macros without redefining them.
-_TORCH_OWN = re.compile(r"/(ATen|torch/headeronly/core)/Dispatch(_v2)?\.h$")
+_TORCH_HEADER = re.compile(r"/(ATen|torch/headeronly/core)/Dispatch(_v2)?\.h$")
 
 
 @dataclass(frozen=True)
 class _Scan:
-    includes: tuple[str, ...]
+    includes: tuple[str, ...]  # each with its opening quote or bracket
     macros: frozenset[str]  # may hold names from comments
 
 
@@ -53,20 +56,26 @@ def _included(path: Path, scan: _Scan, root: Path | None) -> Iterator[Path]:
 
 
 @cache
-def _resolve(folder: Path, name: str, root: Path | None) -> tuple[Path, ...]:
-    parts = PurePosixPath(name.replace("\\", "/")).parts
+def _resolve(folder: Path, include: str, root: Path | None) -> tuple[Path, ...]:
+    parts = PurePosixPath(include[1:].replace("\\", "/")).parts
     if not parts:
         return ()
-    if os.path.isfile(beside := folder.joinpath(*parts)):
-        matches = [beside]
-    elif root:
+    matches = [path for path in [folder.joinpath(*parts)] if os.path.isfile(path)]
+    is_settled = matches and include.startswith('"')  # only quotes look beside the file first
+    if root and not is_settled:
         tail = tuple(part for part in parts if part != "..")
         namesakes = _files_by_name(root).get(parts[-1], [])
-        matches = [path for each in namesakes if (path := Path(each)).parts[-len(tail) :] == tail]
-    else:
+        matches += [path for each in namesakes if (path := Path(each)).parts[-len(tail) :] == tail]
+    elif not is_settled:
         bases = [base / sub for base in upwards(folder) for sub in ("", "include")]
-        matches = [path for base in bases if os.path.isfile(path := base.joinpath(*parts))]
-    return tuple(each.resolve() for each in matches if not _TORCH_OWN.search(each.as_posix()))
+        matches += [path for base in bases if os.path.isfile(path := base.joinpath(*parts))]
+    return tuple(each.resolve() for each in matches if not _is_torchs_own(each))
+
+
+def _is_torchs_own(path: Path) -> bool:
+    """A checkout of torch, or a vendored libtorch, defines the macros without redefining them."""
+    is_named_so = _TORCH_HEADER.search(path.as_posix())
+    return bool(is_named_so) and not re.search(rb"#\s*(include_next|undef\s+AT_)", _read(path))
 
 
 @cache
@@ -84,12 +93,18 @@ def _index_root(folder: Path) -> Path | None:
 def _files_by_name(root: Path) -> dict[str, list[str]]:
     """Ignored files and submodules are here too, since the compiler reads them."""
     index: dict[str, list[str]] = {}
-    for folder, folders, files in os.walk(root):
-        folders[:] = sorted(
-            name
-            for name in folders
-            if not is_tool_folder(name) and not is_environment(Path(folder, name))
-        )
+    followed = set()
+
+    def is_wanted(path: Path) -> bool:
+        if path.is_symlink():  # each once and within the project, so that no walk is endless
+            link, target = path.parent.resolve() / path.name, Path(os.path.realpath(path))
+            if link in followed or not target.is_relative_to(root) or target in link.parents:
+                return False
+            followed.add(link)
+        return not is_tool_folder(path.name) and not is_environment(path)
+
+    for folder, folders, files in os.walk(root, followlinks=True):
+        folders[:] = [name for name in sorted(folders) if is_wanted(Path(folder, name))]
         for name in files:
             index.setdefault(name, []).append(os.path.join(folder, name))
     return index
@@ -97,8 +112,9 @@ def _files_by_name(root: Path) -> dict[str, list[str]]:
 
 def _scan(text: bytes) -> _Scan:
     found = _DIRECTIVE.findall(text)
-    includes = tuple(include.decode("utf-8", "replace") for include, _ in found if include)
-    return _Scan(includes, frozenset(macro.decode() for _, macro in found if macro))
+    names = (include or value for include, _, value in found)
+    includes = tuple(name.decode("utf-8", "replace") for name in names if name)
+    return _Scan(includes, frozenset(macro.decode() for _, macro, _ in found if macro))
 
 
 @cache

@@ -90,7 +90,9 @@ def _setup_cfg(path: Path) -> Iterator[Stated]:
     try:
         parser.read_string(read_text(path))
     except configparser.Error as error:
-        raise ProjectFileError(path, f"invalid: {error.message.splitlines()[0]}") from None
+        raise ProjectFileError(
+            path, f"invalid: {error.message.splitlines()[0].rstrip('.')}"
+        ) from None
     for section in filter(parser.has_section, ("options", "options.extras_require")):
         for key, value in ((key, value or "") for key, value in parser.items(section)):
             if value.startswith("file:"):
@@ -112,11 +114,47 @@ def _setup_py(path: Path) -> Iterator[Stated]:
         yield from _pip(re.findall(r"""["'](torch[^"'\n]*)["']""", text), path)
         return
     runtime = set(_install_requires(tree))
+    variables = {
+        target.id: str(node.value.value)
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Assign) and isinstance(node.value, ast.Constant)
+        for target in node.targets
+        if isinstance(target, ast.Name)
+    }
     for node in ast.walk(tree):
-        if isinstance(node, ast.Constant) and isinstance(node.value, str):
-            found = _pip(node.value.splitlines(), path, is_runtime=node in runtime)
+        if string := _string_value(node, variables):
+            found = _pip(string.splitlines(), path, is_runtime=node in runtime)
             # A plain "torch" elsewhere is as likely a module's or a folder's name.
             yield from (each for each in found if each.is_runtime or each.constraint.floor)
+
+
+def _string_value(node: ast.AST, variables: dict[str, str]) -> str:
+    """A literal, or one put together from literals and constants, as `f"torch>={OLDEST}"` is."""
+    match node:
+        case ast.Constant(value=str(text)):
+            return text
+        case ast.JoinedStr():
+            parts = [
+                each.value if isinstance(each, ast.FormattedValue) else each for each in node.values
+            ]
+            template = "{}" * len(parts)
+        case ast.BinOp(left=ast.Constant(value=str(text)), op=ast.Add() | ast.Mod(), right=part):
+            template, parts = text.replace("%s", "") + "{}", [part]
+        case ast.Call(
+            func=ast.Attribute(value=ast.Constant(value=str(text)), attr="format"), args=[part]
+        ):
+            template, parts = text, [part]
+        case _:
+            return ""
+    for part in parts:
+        is_literal = isinstance(part, ast.Constant)
+        value = (
+            str(getattr(part, "value", ""))
+            if is_literal
+            else variables.get(getattr(part, "id", ""), "?")
+        )
+        template = template.replace("{}", value, 1)
+    return template
 
 
 def _install_requires(tree: ast.Module) -> Iterator[ast.AST]:

@@ -5,11 +5,14 @@ import re
 from functools import cached_property
 
 from migrate.py import probes
+from migrate.py.fallbacks import Fallbacks
 from migrate.py.foreach_ops import PRIVATE_PREFIX
 from migrate.py.foreach_uses import Use
+from migrate.py.scopes import bound_name
 from migrate.py.torchscript import Scripted
 from migrate.py.unit import PyUnit
 
+FALLBACK = "this is the fallback for a torch without torch.foreach"
 PROBED = "a check of the installed torch guards this, and says nothing about torch.foreach"
 
 
@@ -18,13 +21,14 @@ class Holds:
         self._unit = unit
         self._references = [use for use in uses if use.call is None and use.module == "torch"]
         self._scripted = Scripted(unit)
+        self._fallbacks = Fallbacks(unit)
 
     def reason(self, use: Use, call: ast.Call) -> str | None:
         unit = self._unit
         if self._supplies_public_api:
             return "this file supplies torch.foreach, which must go on calling the private names"
-        if probes.is_fallback(unit, call):
-            return "this is the fallback for a torch without torch.foreach"
+        if self._fallbacks.includes(call, use.op):
+            return FALLBACK
         if probes.is_probed(unit, call, PRIVATE_PREFIX + use.op):
             return PROBED
         if self._scripted.includes(call):
@@ -33,6 +37,26 @@ class Holds:
             return "this file matches on the private function, and would not see the public one"
         if self._is_printed_verbatim(use, call):
             return "an f-string with = prints the text of this call"
+        return None
+
+    def reason_for_import(self, alias: ast.alias) -> str | None:
+        """Why the import and every call through it stay."""
+        unit, names = self._unit, self._unit.names
+        statement = names.parent[alias]
+        if isinstance(statement, ast.ImportFrom):
+            if statement.module != "torch":
+                return f"it is taken from {statement.module}, which has no public twin"
+            if self._fallbacks.includes(statement, alias.name.removeprefix(PRIVATE_PREFIX)):
+                return FALLBACK
+            if probes.is_guarded_import(unit, statement, alias.name):
+                return PROBED
+        if isinstance(names.scope_of[alias].node, ast.ClassDef):
+            return "the import makes the private function an attribute of a class"
+        for binding in names.bindings(bound_name(alias), alias):
+            if not isinstance(binding, ast.alias) or names.imported(binding) != names.imported(
+                alias
+            ):
+                return "the imported name is also bound to something else"
         return None
 
     @cached_property

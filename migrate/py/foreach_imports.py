@@ -4,8 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from migrate.core.finding import Finding, Fix
-from migrate.py import probes
-from migrate.py.foreach_holds import PROBED
+from migrate.py.foreach_holds import Holds
 from migrate.py.foreach_ops import PRIVATE_PREFIX, SIGNATURES, SINCE
 from migrate.py.foreach_uses import imported_functions, loads_of
 from migrate.py.imports import remove_names
@@ -13,27 +12,11 @@ from migrate.py.scopes import bound_name
 from migrate.py.unit import PyUnit
 
 
-def reason_to_keep(unit: PyUnit, alias: ast.alias) -> str | None:
-    """Why the import and every call through it stay."""
-    names = unit.names
-    statement = names.parent[alias]
-    if isinstance(statement, ast.ImportFrom) and probes.is_guarded_import(
-        unit, statement, alias.name
-    ):
-        return PROBED
-    if isinstance(names.scope_of[alias].node, ast.ClassDef):
-        return "the import makes the private function an attribute of a class"
-    for binding in names.bindings(bound_name(alias), alias):
-        if not isinstance(binding, ast.alias) or names.imported(binding) != names.imported(alias):
-            return "the imported name is also bound to something else"
-    return None
-
-
-def import_findings(unit: PyUnit) -> Iterator[Finding]:
+def import_findings(unit: PyUnit, holds: Holds) -> Iterator[Finding]:
     """An import goes in the pass after its last call does, so it never goes too early."""
     unused: dict[ast.AST, list[ast.alias]] = {}
     for alias in imported_functions(unit):
-        reason = reason_to_keep(unit, alias)
+        reason = holds.reason_for_import(alias)
         if not reason and _is_exported(unit, alias):
             reason = "this module exports the private function, and its users expect that signature"
         if reason:

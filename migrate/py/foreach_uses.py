@@ -43,7 +43,8 @@ def uses(unit: PyUnit) -> Iterator[Use]:
 def imported_functions(unit: PyUnit) -> Iterator[ast.alias]:
     for alias in unit.nodes(ast.alias):
         is_private = alias.name.startswith(PRIVATE_PREFIX)
-        if is_private and unit.names.imported(alias) == f"torch.{alias.name}":
+        module = (unit.names.imported(alias) or "").rpartition(".")[0]
+        if is_private and module in ("torch", *_OTHER_NAMESPACES):
             yield alias
 
 
@@ -58,7 +59,7 @@ def string_uses(unit: PyUnit) -> Iterator[ast.expr]:
     for node in unit.nodes(ast.Constant):
         if not isinstance(node.value, str) or PRIVATE_PREFIX not in node.value:
             continue
-        is_argument = isinstance(unit.names.parent[node], ast.Call)
+        is_argument = isinstance(unit.names.parent[node], ast.Call | ast.keyword)
         if is_argument and re.fullmatch(rf"torch\.{PRIVATE_PREFIX}\w+", node.value):
             yield node
         elif re.fullmatch(rf"{PRIVATE_PREFIX}[\w{{}}%]*", node.value):
@@ -76,10 +77,16 @@ def _has_computed_lookup(unit: PyUnit) -> bool:
 
 
 def _may_be_torch(unit: PyUnit, node: ast.expr) -> bool:
+    names = unit.names
+    if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
+        # `self.torch` after a lazy import, or another module's `torch`.
+        is_holder = node.value.id in ("self", "cls") or names.qualified(node.value)
+        return node.attr.lstrip("_") == "torch" and bool(is_holder)
     if not isinstance(node, ast.Name):
         return False
-    aliases = (b for b in unit.names.bindings(node.id, node) if isinstance(b, ast.alias))
-    return node.id == "torch" or any(unit.names.imported(each) == "torch" for each in aliases)
+    bindings = names.bindings(node.id, node)
+    is_imported = any(isinstance(each, ast.alias) and each.name == "torch" for each in bindings)
+    return node.id == "torch" or is_imported or not bindings
 
 
 def _call_of(unit: PyUnit, node: ast.expr) -> ast.Call | None:

@@ -31,23 +31,26 @@ def reach_torch(
 
 
 def remove_names(unit: PyUnit, statement: ast.ImportFrom, unwanted: list[ast.alias]) -> Edit | None:
-    """None if a comment inside the statement would be lost."""
+    """None if a comment would be lost or stranded."""
     if len(unwanted) < len(statement.names):
         return _without_names(unit, statement, unwanted)
     if b"#" in unit.source(statement):
         return None
     text, lines = unit.text, unit.lines
     start, end = unit.span(statement)
-    block = _block_of(unit, statement)
+    block = unit.names.block_of[statement]
     at = block.index(statement)
+    if b"#" in text[end : lines.end(end)]:
+        # Alone on its line, a `# type: ignore` or `# noqa` would mean something else.
+        above = unit.span(block[at - 1]).end
+        is_replaced = at > 0 and unit.source(block[at - 1]) == b"import torch"
+        return Edit.delete(above, end) if is_replaced and b"#" not in text[above:start] else None
     if len(block) == 1 and not isinstance(unit.names.parent[statement], ast.Module):
         return Edit(start, end, b"pass")
     if at + 1 < len(block) and block[at + 1].lineno == statement.end_lineno:
         return Edit.delete(start, unit.span(block[at + 1]).start)
     if at and block[at - 1].end_lineno == statement.lineno:
         return Edit.delete(unit.span(block[at - 1]).end, end)
-    if (comment := text.find(b"#", end, lines.end(end))) >= 0:
-        return Edit.delete(start, comment)
     stop = lines.next_start(end)
     opens_block = at == 0 or _is_docstring(block[at - 1])
     if opens_block and not unit.is_notebook and not text[stop : lines.end(stop)].strip():
@@ -90,19 +93,14 @@ def _is_bound_at(unit: PyUnit, alias: ast.alias, use: ast.Name) -> bool:
         return False
     if not isinstance(statement, ast.stmt) or unit.span(statement).end > unit.span(use).start:
         return False
-    block = _block_of(unit, statement)
-    return any(child in block for _, child in names.ancestors(use))
+    block = unit.names.block_of[statement]
+    return any(names.block_of.get(child) is block for _, child in names.ancestors(use))
 
 
 def _encloses(outer: Scope, inner: Scope | None) -> bool:
     while inner and inner is not outer:
         inner = inner.parent
     return inner is outer
-
-
-def _block_of(unit: PyUnit, statement: ast.stmt) -> list[ast.stmt]:
-    fields = ast.iter_fields(unit.names.parent[statement])
-    return next(value for _, value in fields if isinstance(value, list) and statement in value)
 
 
 def _is_docstring(statement: ast.stmt) -> bool:

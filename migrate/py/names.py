@@ -54,6 +54,11 @@ class Names(Scopes):
                         return next(v for t, v in zip(targets, values, strict=True) if t is binding)
         return None
 
+    def is_declaration(self, binding: ast.AST) -> bool:
+        """An annotation without a value."""
+        parent = self.parent[binding]
+        return isinstance(parent, ast.AnnAssign) and parent.value is None
+
     def _meaning(self, binding: ast.AST, depth: int) -> str | None:
         if isinstance(binding, ast.alias):
             return self.imported(binding)
@@ -62,9 +67,8 @@ class Names(Scopes):
 
     def _is_placeholder(self, binding: ast.AST) -> bool:
         value = self.assigned_value(binding)
-        if value is None:
-            return isinstance(self.parent[binding], ast.AnnAssign)
-        return isinstance(value, ast.Constant) and value.value is None
+        is_none = isinstance(value, ast.Constant) and value.value is None
+        return is_none or self.is_declaration(binding)
 
     def _dynamic_import(self, call: ast.Call, depth: int) -> str | None:
         match call.args:

@@ -5,7 +5,6 @@ Annotations prove nothing: optimizers declare `lr: float` and are given tensors.
 
 import ast
 
-from migrate.py.scopes import Scope
 from migrate.py.unit import PyUnit
 
 _ALWAYS_NUMBERS = frozenset(
@@ -70,16 +69,23 @@ def _values_of(unit: PyUnit, name: ast.Name) -> list[ast.expr] | None:
     scope = names.owner(name.id, name)
     if scope is None or isinstance(scope.node, ast.ClassDef):
         return None
-    if scope is names.module and (names.has_star_import or unit.is_hidden(name.id)):
-        return None  # something that the tree does not show may bind it too
+    is_global = scope is names.module
+    # Another module can set a global before a function reads it.
+    if is_global and (names.scope_of[name] is not scope or names.has_star_import):
+        return None
+    bindings = unit.reaching.bindings(name, scope)
+    if is_global and unit.is_notebook:  # cells run in any order
+        bindings = [] if unit.is_hidden(name.id) else scope.bindings[name.id]
+    if all(names.is_declaration(each) for each in bindings):
+        return None
     values: list[ast.expr] = []
-    for binding in _reaching(unit, name, scope):
+    for binding in bindings:
         parent = names.parent[binding]
         if value := names.assigned_value(binding):
             values.append(value)
         elif isinstance(parent, ast.AugAssign):
             values += [parent.target, parent.value]
-        elif not (isinstance(parent, ast.AnnAssign) or _counts(unit, binding)):
+        elif not (names.is_declaration(binding) or _counts(unit, binding)):
             return None
     return values
 
@@ -92,50 +98,4 @@ def _counts(unit: PyUnit, binding: ast.AST) -> bool:
     match parent:
         case ast.For(iter=ast.Call(func=callee)) | ast.comprehension(iter=ast.Call(func=callee)):
             return unit.names.qualified(callee) == function
-    return False
-
-
-def _reaching(unit: PyUnit, use: ast.Name, scope: Scope) -> list[ast.AST]:
-    """The bindings that can be the last one before `use`."""
-    names = unit.names
-    bindings = scope.bindings[use.id]
-    runs_in_order = all(names.scope_of[each] is scope for each in (use, *bindings))
-    if not runs_in_order or (unit.is_notebook and scope is names.module):
-        return bindings
-    region: ast.AST = use  # the outermost loop around `use` that does not repeat the assignment
-    for ancestor, child in names.ancestors(use):
-        if not isinstance(region, ast.stmt) and isinstance(child, ast.stmt):
-            region = child
-        for earlier in reversed(_statements_before(ancestor, child)):
-            if _assigns(earlier, use.id) and isinstance(region, ast.stmt):
-                start, end = unit.span(earlier).start, unit.span(region).end
-                return [each for each in bindings if _stands_between(unit, each, start, end)]
-        if ancestor is scope.node:
-            break
-        if isinstance(ancestor, ast.For | ast.AsyncFor | ast.While):
-            region = ancestor
-    return bindings
-
-
-def _stands_between(unit: PyUnit, binding: ast.AST, start: int, end: int) -> bool:
-    while not isinstance(binding, ast.stmt):
-        binding = unit.names.parent[binding]
-    return start <= unit.span(binding).start < end
-
-
-def _statements_before(parent: ast.AST, child: ast.AST) -> list[ast.stmt]:
-    for block in ("body", "orelse", "finalbody"):
-        statements = getattr(parent, block, None)
-        if isinstance(statements, list) and child in statements:
-            return statements[: statements.index(child)]
-    return []
-
-
-def _assigns(statement: ast.stmt, name: str) -> bool:
-    match statement:
-        case ast.Assign(targets=targets):
-            flat = [each for target in targets for each in getattr(target, "elts", [target])]
-            return any(isinstance(each, ast.Name) and each.id == name for each in flat)
-        case ast.AnnAssign(target=ast.Name(id=target), value=ast.expr()):
-            return target == name
     return False

@@ -30,26 +30,9 @@ def looked_up_name(unit: PyUnit, node: ast.AST) -> ast.expr | None:
 
 def is_probed(unit: PyUnit, node: ast.AST, attribute: str) -> bool:
     """Whether `node` stands inside an `if` or `try` that tests for `torch.<attribute>`."""
-    tests = (test for test, _ in _enclosing_tests(unit, node))
-    return any(_probes(unit, test, attribute) for test in tests) or any(
+    tests = (test for test, _ in enclosing_tests(unit, node))
+    return any(probes_for(unit, test, attribute) for test in tests) or any(
         "AttributeError" in caught for caught in _enclosing_handlers(unit, node)
-    )
-
-
-def is_fallback(unit: PyUnit, node: ast.AST) -> bool:
-    """Whether `node` is the half of a version check that runs without torch.foreach."""
-    for test, branching in (*_enclosing_tests(unit, node), *_early_exits(unit, node)):
-        parts = [test, *_stored_tests(unit, test)]
-        if any(_probes(unit, part, "foreach") for part in parts):
-            return True
-        if any(map(_reads_version, parts)) and _uses_public_api(unit, branching):
-            return True
-    return any(
-        isinstance(child, ast.ExceptHandler)
-        and isinstance(parent, ast.Try)
-        and not _caught(child).isdisjoint({"AttributeError", "ImportError"})
-        and any(_uses_public_api(unit, statement) for statement in parent.body)
-        for parent, child in unit.names.ancestors(node)
     )
 
 
@@ -57,15 +40,10 @@ def is_guarded_import(unit: PyUnit, statement: ast.ImportFrom, attribute: str) -
     """Whether the import is a probe, a fallback, or behind a probe."""
     in_handler = isinstance(unit.names.parent[statement], ast.ExceptHandler)
     is_tried = any(each & _CATCHES_IMPORT for each in _enclosing_handlers(unit, statement))
-    return (
-        in_handler
-        or is_tried
-        or is_probed(unit, statement, attribute)
-        or is_fallback(unit, statement)
-    )
+    return in_handler or is_tried or is_probed(unit, statement, attribute)
 
 
-def _enclosing_tests(unit: PyUnit, node: ast.AST) -> Iterator[tuple[ast.expr, ast.AST]]:
+def enclosing_tests(unit: PyUnit, node: ast.AST) -> Iterator[tuple[ast.expr, ast.AST]]:
     for parent, child in unit.names.ancestors(node):
         if isinstance(parent, ast.If | ast.IfExp | ast.While) and child is not parent.test:
             yield parent.test, parent
@@ -73,70 +51,34 @@ def _enclosing_tests(unit: PyUnit, node: ast.AST) -> Iterator[tuple[ast.expr, as
             yield from ((test, parent) for test in parent.values[: parent.values.index(child)])
 
 
-def _early_exits(unit: PyUnit, node: ast.AST) -> Iterator[tuple[ast.expr, ast.AST]]:
-    """Each earlier `if ...: return <public call>` of the blocks around `node`."""
-    for parent, child in unit.names.ancestors(node):
-        body = getattr(parent, "body", None)
-        for earlier in (
-            body[: body.index(child)] if isinstance(body, list) and child in body else ()
-        ):
-            exits = isinstance(earlier, ast.If) and isinstance(earlier.body[-1], ast.Return)
-            if exits and _uses_public_api(unit, earlier):
-                yield earlier.test, earlier
-
-
 def _enclosing_handlers(unit: PyUnit, node: ast.AST) -> Iterator[set[str]]:
     for parent, child in unit.names.ancestors(node):
         if isinstance(parent, Function | ast.Lambda):
             return
-        if isinstance(parent, ast.Try) and child in parent.body:
-            yield from map(_caught, parent.handlers)
-        elif isinstance(parent, ast.With) and child in parent.body:
+        if isinstance(parent, ast.Try) and unit.names.block_of.get(child) is parent.body:
+            yield from map(caught_by, parent.handlers)
+        elif isinstance(parent, ast.With) and isinstance(child, ast.stmt):
             for call in (item.context_expr for item in parent.items):
                 if (
                     isinstance(call, ast.Call)
                     and unit.names.qualified(call.func) == "contextlib.suppress"
                 ):
-                    yield _identifiers(call)
+                    yield identifiers(call)
 
 
-def _caught(handler: ast.ExceptHandler) -> set[str]:
-    return _identifiers(handler.type) if handler.type else {"BaseException"}
+def caught_by(handler: ast.ExceptHandler) -> set[str]:
+    return identifiers(handler.type) if handler.type else {"BaseException"}
 
 
-def _identifiers(tree: ast.AST) -> set[str]:
+def identifiers(tree: ast.AST) -> set[str]:
     nodes = list(ast.walk(tree))
     plain = {node.id for node in nodes if isinstance(node, ast.Name)}
     return plain | {node.attr for node in nodes if isinstance(node, ast.Attribute)}
 
 
-def _probes(unit: PyUnit, test: ast.expr, attribute: str) -> bool:
+def probes_for(unit: PyUnit, test: ast.AST, attribute: str) -> bool:
     names = (looked_up_name(unit, node) for node in ast.walk(test))
     return any(isinstance(name, ast.Constant) and name.value == attribute for name in names)
-
-
-def _stored_tests(unit: PyUnit, test: ast.expr) -> Iterator[ast.expr]:
-    for node in ast.walk(test):
-        for binding in unit.names.bindings(node.id, node) if isinstance(node, ast.Name) else ():
-            if value := unit.names.assigned_value(binding):
-                yield value
-
-
-def _reads_version(test: ast.expr) -> bool:
-    return any("version" in name.lower() for name in _identifiers(test))
-
-
-def _uses_public_api(unit: PyUnit, tree: ast.AST) -> bool:
-    for node in ast.walk(tree):
-        if isinstance(node, ast.alias):
-            name = unit.names.imported(node)
-        else:
-            name = (
-                unit.names.qualified(node) if isinstance(node, ast.Attribute | ast.Name) else None
-            )
-        if f"{name}.".startswith("torch.foreach."):
-            return True
-    return False
 
 
 def _is_namespace_of_torch(unit: PyUnit, node: ast.expr) -> bool:

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 _Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
@@ -54,6 +55,14 @@ class Scopes:
         while node in self.parent:
             yield self.parent[node], node
             node = self.parent[node]
+
+    @cached_property
+    def block_of(self) -> dict[ast.AST, list[ast.stmt]]:
+        """The list of statements that each statement is in."""
+        owners = {parent for node, parent in self.parent.items() if isinstance(node, ast.stmt)}
+        fields = (value for owner in owners for _, value in ast.iter_fields(owner))
+        blocks = (each for each in fields if isinstance(each, list))
+        return {each: block for block in blocks for each in block if isinstance(each, ast.stmt)}
 
     def is_within(self, node: ast.AST, ancestor: ast.AST) -> bool:
         return node is ancestor or any(each is ancestor for each, _ in self.ancestors(node))

@@ -18,6 +18,10 @@ class Scripted:
         self._names = unit.names
         self._compiled: set[ast.AST] = set()
         self._methods = [each for each in unit.nodes(ast.FunctionDef) if self._is_method(each)]
+        self._attributes: dict[str, list[ast.AST]] = {}  # the targets of `self.name = ...`
+        for each in unit.nodes(ast.Attribute):
+            if isinstance(each.ctx, ast.Store):
+                self._attributes.setdefault(each.attr, []).append(each)
         pending = list(self._roots(unit)) if b"jit" in unit.text else []
         while pending:
             definition = pending.pop()
@@ -34,9 +38,32 @@ class Scripted:
         for node in unit.nodes(ast.AST):
             if self._decorated(node, _SCRIPTERS):
                 yield node
-            elif isinstance(node, ast.Call) and self._names.qualified(node.func) in _SCRIPTERS:
+            elif isinstance(node, ast.Call) and self._may_be(node.func, _SCRIPTERS):
                 for argument in (*node.args[:1], *(each.value for each in node.keywords)):
                     yield from self._mentioned_in(argument)
+                    if isinstance(argument, ast.Name) and argument.id == "self":
+                        around = (each for each, _ in self._names.ancestors(node))
+                        yield from (each for each in around if isinstance(each, ast.ClassDef))
+
+    def _may_be(self, node: ast.expr, functions: frozenset[str]) -> bool:
+        """torch 2.16 has no `jit.script`, so the name is often bound in two ways."""
+        names = self._names
+        candidates = [names.qualified(node)]
+        for binding in names.bindings(node.id, node) if isinstance(node, ast.Name) else ():
+            if isinstance(binding, ast.alias):
+                candidates.append(names.imported(binding))
+            elif value := names.assigned_value(binding):
+                options = [value.body, value.orelse] if isinstance(value, ast.IfExp) else [value]
+                candidates += map(self._qualified_or_looked_up, options)
+        return not functions.isdisjoint(candidates)
+
+    def _qualified_or_looked_up(self, node: ast.expr) -> str | None:
+        match node:
+            case ast.Call(
+                func=ast.Name(id="getattr"), args=[owner, ast.Constant(value=str(name)), *_]
+            ):
+                return f"{self._names.qualified(owner)}.{name}"
+        return self._names.qualified(node)
 
     def _reached_from(self, definition: ast.AST) -> Iterator[ast.AST]:
         if not isinstance(definition, ast.ClassDef):
@@ -60,13 +87,20 @@ class Scripted:
                     continue
                 if isinstance(node, ast.Attribute):
                     yield from self._methods_named(node)
-                    continue
-                for binding in self._names.bindings(node.id, node):
+                    bindings = self._attributes.get(node.attr, [])
+                else:
+                    bindings = self._names.bindings(node.id, node)
+                for binding in bindings:
                     if isinstance(binding, Function | ast.ClassDef):
                         yield binding
-                    elif (value := self._names.assigned_value(binding)) and value not in seen:
+                    elif (value := self._source_of(binding)) and value not in seen:
                         seen.add(value)
                         pending.append(value)
+
+    def _source_of(self, binding: ast.AST) -> ast.expr | None:
+        loop = self._names.parent[binding]
+        is_loop = isinstance(loop, ast.For | ast.comprehension)
+        return getattr(loop, "iter", None) if is_loop else self._names.assigned_value(binding)
 
     def _methods_named(self, attribute: ast.Attribute) -> Iterator[ast.AST]:
         """For `self.name` or `Class.name`, that method of any class in the file."""
@@ -79,7 +113,7 @@ class Scripted:
 
     def _decorated(self, node: ast.AST, decorators: frozenset[str]) -> bool:
         return isinstance(node, Function | ast.ClassDef) and any(
-            self._names.qualified(each.func if isinstance(each, ast.Call) else each) in decorators
+            self._may_be(each.func if isinstance(each, ast.Call) else each, decorators)
             for each in node.decorator_list
         )
 
@@ -88,7 +122,9 @@ class Scripted:
         for parent, child in self._names.ancestors(node):
             if isinstance(parent, ast.If) and child is not parent.test:
                 when_scripting = self._value_when_scripting(parent.test)
-                if when_scripting is not None and when_scripting != (child in parent.body):
+                if when_scripting is not None and when_scripting != (
+                    self._names.block_of[child] is parent.body
+                ):
                     return True
         return False
 

@@ -14,6 +14,7 @@ from migrate.core.settings import Context
 from migrate.py.ipython import parse_cells
 from migrate.py.names import Names
 from migrate.py.parsing import as_string, parse
+from migrate.py.reaching import Reaching
 
 Node = TypeVar("Node", bound=ast.AST)
 Located = ast.expr | ast.stmt | ast.keyword | ast.alias
@@ -36,6 +37,10 @@ class PyUnit:
     @cached_property
     def names(self) -> Names:
         return Names(self.tree)
+
+    @cached_property
+    def reaching(self) -> Reaching:
+        return Reaching(self.names)
 
     def nodes(self, kind: type[Node]) -> Iterator[Node]:
         return (node for node in self.names.scope_of if isinstance(node, kind))

@@ -12,11 +12,12 @@ from migrate.project.files import repository_root
 
 
 def render(result: RunResult) -> bytes:
+    base = _base([file.path for file in result.changed])
     lines = (
         line
         for file in result.files
         if file.change
-        for line in _file_patch(_patch_path(file.path), *file.change)
+        for line in _file_patch(os.fsencode(file.path.relative_to(base).as_posix()), *file.change)
     )
     return b"".join(lines)
 
@@ -30,11 +31,12 @@ def _file_patch(name: bytes, old: bytes, new: bytes) -> Iterator[bytes]:
         yield line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
 
 
-def _patch_path(path: Path) -> bytes:
-    """git refuses `..` and absolute paths, so a file elsewhere is named from its repository."""
-    bases = (Path.cwd(), repository_root(path.parent), Path(path.anchor))
-    base = next(base for base in bases if base and path.is_relative_to(base))
-    return os.fsencode(path.relative_to(base).as_posix())
+def _base(paths: list[Path]) -> Path:
+    """Where the patch applies. git refuses `..`, so that is not always the current folder."""
+    if all(path.is_relative_to(Path.cwd()) for path in paths):
+        return Path.cwd()
+    common = Path(os.path.commonpath([path.parent for path in paths]))
+    return repository_root(common) or common
 
 
 def _quoted(name: bytes) -> bytes:

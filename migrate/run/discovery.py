@@ -9,6 +9,7 @@ from pathlib import Path
 
 from migrate.core.errors import ProjectFileError
 from migrate.core.results import FileError, Skipped
+from migrate.core.settings import Settings
 from migrate.engine.languages import PYTHON, FileKind
 from migrate.project.files import (
     is_environment,
@@ -20,9 +21,11 @@ from migrate.project.files import (
 from migrate.project.settings import settings_in
 from migrate.run.patterns import (
     Patterns,
+    at_any_depth,
     exclude_patterns,
     gitignore_in,
     ignore_files_above,
+    is_excluded,
     is_ignored,
 )
 from migrate.run.request import Request, Task, project_error
@@ -60,11 +63,14 @@ class _Walk:
         self.top = Path(os.path.realpath(argument))
         self.is_folder = os.path.isdir(argument)
         folder = self.top if self.is_folder else self.top.parent
-        # Flags have no file to be relative to, so they are tried from each likely folder.
-        bases = [Path.cwd(), folder, repository_root(folder)]
-        if not self.is_folder and not any(base and base in folder.parents for base in bases):
-            bases += folder.parents
-        self.flag_excludes = exclude_patterns(request.exclude, filter(None, bases))
+        self.link = Path(os.path.realpath(os.path.dirname(argument)), os.path.basename(argument))
+        bases = [
+            base
+            for base in (Path.cwd(), repository_root(folder))
+            if base and folder.is_relative_to(base)
+        ]
+        bases = bases or [folder if self.is_folder else Path(folder.anchor)]
+        self.flag_excludes = exclude_patterns([*map(at_any_depth, request.exclude)], bases)
 
     def start(self) -> Iterator[Found]:
         if not self.exists:
@@ -77,7 +83,7 @@ class _Walk:
     def named_file(self) -> Found:
         try:
             settings = self.request.settings(self.top.parent)
-            if self._is_excluded(self.top, is_folder=False):
+            if any(self._is_excluded(path, is_folder=False) for path in {self.top, self.link}):
                 return Skipped(self.name, "excluded path", expected=True)
         except ProjectFileError as error:
             return project_error(error)
@@ -106,7 +112,10 @@ class _Walk:
     def _entries(self, folder: _Folder) -> Iterator[Found | _Folder]:
         ignores = ignore_files_above(folder.path) if folder.ignores is None else folder.ignores
         ignores = [each for each in (*ignores, gitignore_in(folder.path)) if each.lines]
-        settings = self.request.settings(folder.path)
+        try:
+            settings, problem = self.request.settings(folder.path), None
+        except ProjectFileError as error:  # it matters only if it governs a source
+            settings, problem = Settings(**self.request.overrides), project_error(error)
         with os.scandir(folder.path) as scan:
             entries = sorted(scan, key=lambda entry: entry.name)
         for entry in entries:
@@ -119,7 +128,10 @@ class _Walk:
             if self._is_excluded(path, is_folder):
                 yield Skipped(name, "excluded path", expected=True)
             elif is_ignored(ignores, path, is_folder):
-                yield Skipped(name, "ignored path", expected=True)
+                # git may track an ignored file all the same, so those are counted.
+                yield Skipped(name, f"ignored {'folder' if is_folder else 'file'}", is_folder)
+            elif kind and problem:
+                yield problem
             elif entry.is_symlink():
                 yield from self._link(path, name, kind)
             elif kind:
@@ -145,13 +157,16 @@ class _Walk:
 
     def _is_excluded(self, path: Path, is_folder: bool) -> bool:
         excludes = (*self.flag_excludes, *_stored_excludes(path.parent))
-        return any(each.verdict(path, is_folder) for each in excludes)
+        return is_excluded(excludes, path, is_folder)
 
 
 @cache
 def _stored_excludes(folder: Path) -> tuple[Patterns, ...]:
     """Outer settings count too, or a file would be excluded in a walk but not when named."""
-    settings, base = settings_in(folder)
+    try:
+        settings, base = settings_in(folder)
+    except ProjectFileError:
+        settings, base = Settings(), folder
     if base is None:
         return ()
     outer = (each for above in upwards(base)[1:2] for each in _stored_excludes(above))

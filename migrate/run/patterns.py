@@ -36,6 +36,21 @@ def exclude_patterns(globs: Sequence[str], bases: Iterable[Path]) -> list[Patter
     return found
 
 
+def at_any_depth(glob: str) -> str:
+    """A flag has no file to be relative to, so it matches below any folder unless it says `./`."""
+    is_placed = glob.startswith(("./", "../", "/", "!", "**/")) or Path(glob).is_absolute()
+    return glob if is_placed else f"**/{glob}"
+
+
+def is_excluded(excludes: Iterable[Patterns], path: Path, is_folder: bool) -> bool:
+    """As in git, nothing in an excluded folder can be included again."""
+    return any(
+        each.verdict(path, is_folder) or any(each.verdict(above, True) for above in path.parents)
+        for each in excludes
+        if each.lines
+    )
+
+
 def ignore_files_above(folder: Path) -> list[Patterns]:
     """The ignore files that reach into `folder` from its repository, outermost first."""
     root = repository_root(folder)

@@ -26,6 +26,8 @@ STAYS = {
     f"#if TORCH_VERSION_MAJOR > 2\nAT_DISPATCH_V2();\n#else\n{CALL}#endif": "fallback",
     f"#define AT_DISPATCH_CASE_FLOATING_TYPES(...)\n{CALL}": "redefines AT_DISPATCH_CASE_FLOATING",
     f"#define AT_ALL_TYPES at::kFloat\n{CALL}": "redefines AT_ALL_TYPES",
+    f"#define AT_CONCAT(a, b) a##b\n{CALL}": "redefines AT_CONCAT",
+    '#define F(at) AT_DISPATCH_FLOATING_TYPES_AND_HALF(at, "f", g)': "would capture",
     f"#undef AT_WRAP\n{CALL}": "redefines AT_WRAP",
 }
 
@@ -98,3 +100,12 @@ def test_every_macro_keeps_its_cases_in_order(torch_include):
     before = f"#include <ATen/Dispatch.h>\nHERE;\n{calls}".encode()
     assert len(cases(before)) == sum(len(macro.dtypes) + macro.extras for macro in current)
     assert cases(outcome(before, "a.cpp").data) == cases(before)
+
+
+def test_a_call_that_is_compiled_only_with_v2_converts():
+    assert outcome(f"#ifdef AT_DISPATCH_V2\n{CALL}#endif", "a.cpp").if_written[0].fixed
+
+
+def test_a_moved_comment_that_spans_a_backslash_is_not_padded():
+    text = '#define F(T)    \\\n  AT_DISPATCH_ALL_TYPES_AND(/* a\\\n b */ kBool, T, "f", g)\n'
+    assert b"/* a\\\n b */ kBool" in outcome(text, "a.cpp").data.partition(b"AT_WRAP")[2]

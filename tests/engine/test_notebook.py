@@ -72,3 +72,12 @@ def test_a_finding_has_its_place_in_the_file_and_in_its_cell():
 def test_a_damaged_notebook_is_an_error(text):
     with pytest.raises(MigrateError, match=r"not a .*notebook"):
         outcome(text, "a.ipynb")
+
+
+@pytest.mark.parametrize(
+    ("other_cell", "safety"),
+    [("lr = 2.0", "safe"), ("lr = t", "unsafe"), ("%time lr = t", "unsafe")],
+)
+def test_a_number_is_proved_for_any_order_of_cells(other_cell, safety):
+    text = notebook("import torch\nlr = 1.0", "torch._foreach_mul_(x, scalar=lr)", other_cell)
+    assert outcome(text, "a.ipynb").if_written[0].safety == safety

@@ -30,6 +30,32 @@ def verdict(text):
             "        return torch.foreach.neg(x)|    CALL",
             "fall",
         ),
+        (
+            "try:|    import torch.foreach as new|except ImportError:|    new = None|"
+            "if new is None:|    CALL",
+            "fallback",
+        ),
+        ("try:|    from torch.foreach import neg|except ModuleNotFoundError:|    CALL", "fallback"),
+        ("try:|    torch.foreach.neg(x)|except Exception:|    CALL", "fallback"),
+        ("torch.foreach.neg(x) if self.is_new else CALL", "fallback"),
+        ("def has():|    return hasattr(torch, 'foreach')|if not has():|    CALL", "fallback"),
+        (
+            "class M(Module):|    def forward(self, x):|        CALL|"
+            "    def go(self):|        torch.jit.script(self)",
+            "TorchScript",
+        ),
+        (
+            "class M(Module):|    def forward(self, x):|        CALL|"
+            "def go(self):|    self.m = M()|    torch.jit.script(self.m)",
+            "TorchScript",
+        ),
+        ("def f(x):|    CALL|for g in [f]:|    torch.jit.script(g)", "TorchScript"),
+        (
+            "try:|    from torch.jit import script|except ImportError:|    script = identity|"
+            "@script|def f(x):|    CALL",
+            "TorchScript",
+        ),
+        ("script = getattr(torch.jit, 'script', g)|@script|def f(x):|    CALL", "TorchScript"),
         ("def neg(x):|    return CALL|torch.foreach = Namespace(neg=neg)", "supplies"),
         ("@torch.jit.script|def f(x):|    CALL", "TorchScript"),
         (
@@ -72,6 +98,7 @@ def test_held(text, reason):
         "@torch.jit.ignore|def g(x):|    CALL|@torch.jit.script|def f(x):|    g(x)",
         "def f(x):|    CALL|torch.jit.trace(f, x)",
         "class T:|    def __torch_function__(c, f):|        return f is torch._foreach_abs|CALL",
+        "if a:|    torch.foreach.neg(y)|else:|    CALL",
         "table = [torch._foreach_neg]|CALL",
         "f'_foreach_neg={CALL}'",
     ],

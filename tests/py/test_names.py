@@ -86,8 +86,12 @@ def test_a_torch_from_elsewhere_is_an_unsafe_fix(origin):
             "def f():|    from torch import (|        ones,|    )",
         ),
         (
-            "import torch|def f():|    from torch import _foreach_neg as n  # late|    n(x)",
-            "import torch|def f():|    # late|    torch.foreach.neg(x)",
+            "def f():|    from torch import _foreach_neg as n  # noqa|    n(x)",
+            "def f():|    import torch  # noqa|    torch.foreach.neg(x)",
+        ),
+        (
+            "def f():|    from torch import _foreach_neg  # type: ignore|    pass",
+            "def f():|    from torch import _foreach_neg  # type: ignore|    pass",
         ),
         (
             "import torch|def f():|    if a:|        from torch import _foreach_neg as n|    n(x)",
@@ -124,6 +128,12 @@ def test_a_module_level_import_goes_only_on_request_and_never_if_exported():
         ("from torch import _foreach_neg as n|n = wrap(n)|n(x)", ["also bound"] * 3),
         ("class A:|    from torch import _foreach_neg", ["attribute of a class"]),
         ("from torch import _foreach_neg as n|def f(n):|    n(x)", ["another module"]),
+        ("def f(self):|    self.torch._foreach_neg(x)", ["may not be"]),
+        ("import utils|utils.torch._foreach_neg(x)", ["may not be"]),
+        ("from common import *|th._foreach_neg(x)", ["may not be"]),
+        ("from .compat import torch as th|th._foreach_neg(x)", ["does not import"]),
+        ("from torch._VF import _foreach_neg as n|n(x)", ["no public twin"] * 2),
+        ("patch(target='torch._foreach_neg')", ["named in a string"]),
         ("from .torch import _foreach_neg as n|n(x)", []),
         ("import torch|torch._C._VariableFunctions._foreach_neg(x)", ["no public twin"]),
     ],

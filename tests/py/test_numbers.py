@@ -67,10 +67,12 @@ def test_not_proved(body):
     assert safety(body) == "unsafe"
 
 
-def test_a_module_constant_counts_unless_something_rebinds_it():
-    assert safety("USE", "x = 0.5") == "safe"
-    assert safety("USE", "x = 0.5\ndef configure(lr):\n    global x\n    x = lr") == "unsafe"
-    assert safety("USE", "x = 0.5\nfrom settings import *") == "unsafe"
+def test_a_global_is_proved_only_at_module_level_and_if_nothing_else_can_set_it():
+    assert safety("pass", f"x = 0.5\n{USE}") == "safe"
+    assert safety("USE", "x = 0.5") == "unsafe"
+    assert safety("pass", f"x: float\n{USE}") == "unsafe"
+    assert safety("global x|x = lr", f"x = 0.5\nf()\n{USE}") == "unsafe"
+    assert safety("pass", f"x = 0.5\nfrom settings import *\n{USE}") == "unsafe"
 
 
 def test_an_unsafe_fix_applies_on_request():

@@ -91,3 +91,13 @@ def test_several_formats_from_one_run(project):
     assert result.stdout.startswith("Rewrote")
     assert '"fixed": 1' in project.read("out.json")
     assert project.read("a.py") == PUBLIC
+
+
+def test_a_patch_has_one_base(project, monkeypatch):
+    project.write({"src/a.py": PRIVATE, "lib/b.py": PRIVATE})
+    monkeypatch.chdir("src")
+    lines = project.run("py", ".", "../lib", "--diff").stdout.splitlines()
+    assert [line for line in lines if line.startswith("+++")] == [
+        "+++ b/lib/b.py",
+        "+++ b/src/a.py",
+    ]

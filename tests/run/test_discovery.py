@@ -91,3 +91,21 @@ def test_a_named_file_needs_its_suffix_or_a_shebang(project):
     assert "Skipped 1 file with another suffix" in project.run("py", "notes.md", "tool").stdout
     assert project.read("notes.md") == PRIVATE
     assert project.read("tool").endswith(PUBLIC)
+
+
+def test_a_named_file_is_excluded_just_as_in_a_walk(project):
+    project.write({**sources("src/v/k.py", "real.py"), "migrate.toml": "exclude = ['v', '!k.py']"})
+    os.symlink("../../real.py", "src/v/link.py")
+    assert project.flagged("py", "src", "src/v/k.py", "src/v/link.py") == []
+    project.write({"migrate.toml": ""})
+    assert project.flagged("py", "src", "src/v/k.py", "--exclude", "v/k.py") == []
+
+
+def test_an_ignored_source_file_is_counted(project):
+    project.write({**sources("a.py", "build/b.py"), ".gitignore": "a.py\nbuild"})
+    assert "Skipped 1 ignored file (-v names it)." in project.run("py", ".").stdout
+
+
+def test_broken_settings_that_govern_no_source_do_not_matter(project):
+    project.write({"a.cu": LEGACY, "template/pyproject.toml": "{{ name }}", "template/a.py": ""})
+    assert project.run("cpp", ".").exit_code == 0

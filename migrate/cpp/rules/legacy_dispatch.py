@@ -67,7 +67,8 @@ def _reason_for_other_macro(unit: CppUnit, name: str, call: Call | Undelimited) 
 def _is_fallback(unit: CppUnit, call: Call) -> bool:
     for branch in unit.directives.branches_at(call.name):
         test = b"".join(word for directive in branch for word in directive.words)
-        if b"AT_DISPATCH_V2" in test or b"Dispatch_v2" in test:
+        is_positive = len(branch) == 1 and not re.search(rb"^ifndef|!|\|\|", test)
+        if (b"AT_DISPATCH_V2" in test or b"Dispatch_v2" in test) and not is_positive:
             return True
         if b"TORCH_VERSION" in test and any(
             other[0] == branch[0] and other != branch

@@ -8,7 +8,7 @@ from migrate.core.edit import Span
 from migrate.core.finding import Finding
 from migrate.py.foreach_call import convert
 from migrate.py.foreach_holds import Holds
-from migrate.py.foreach_imports import import_findings, reason_to_keep
+from migrate.py.foreach_imports import import_findings
 from migrate.py.foreach_meaning import foreach_meaning
 from migrate.py.foreach_ops import PRIVATE_ONLY, PRIVATE_PREFIX, SIGNATURES
 from migrate.py.foreach_uses import Use, string_uses, uses
@@ -29,7 +29,7 @@ def find(unit: PyUnit) -> Iterator[Finding]:
                 unit.span(use.node), verdict, "call" if use.call else "reference"
             )
         yield verdict
-    yield from import_findings(unit)
+    yield from import_findings(unit, holds)
     for name in string_uses(unit):
         yield Finding.note(unit.span(name), "the function is named in a string", "reference")
     for span, place in unit.hidden:
@@ -48,7 +48,7 @@ def _examine(unit: PyUnit, use: Use, holds: Holds) -> Finding | str:
         return f"{PRIVATE_PREFIX}{use.op} has no public twin"
     if use.op not in SIGNATURES:
         return f"{PRIVATE_PREFIX}{use.op} is not a function of any torch that this release knows"
-    if use.alias and (reason := reason_to_keep(unit, use.alias)):
+    if use.alias and (reason := holds.reason_for_import(use.alias)):
         return reason
     if use.call is None:
         return "it is not called on the spot, and its callers may rely on the private signature"
@@ -60,5 +60,6 @@ def _is_shadowed(unit: PyUnit, use: Use) -> bool:
     match use.node:
         case ast.Attribute(value=ast.Name(id=name)):
             bindings = unit.names.bindings(name, use.node)
-            return not all(isinstance(b, ast.alias) and b.name == "torch" for b in bindings)
-    return False
+            is_imported = all(isinstance(b, ast.alias) and b.name == "torch" for b in bindings)
+            return not is_imported if bindings else name != "torch"
+    return True
