@@ -5,9 +5,10 @@ import click
 from migrate import __version__
 from migrate.cli.cpp import cpp
 from migrate.cli.py import py
+from migrate.cli.verify import verify
 
 
-@click.group(commands=[cpp, py], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(commands=[cpp, py, verify], context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="migrate", message="%(prog)s %(version)s")
 def main() -> None:
     """Move a PyTorch project to AT_DISPATCH_V2 and torch.foreach without changing a result.

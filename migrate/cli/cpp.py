@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Any
 
 import click
@@ -19,6 +20,11 @@ from migrate.project.settings import suffix
     "--clang-format/--no-clang-format",
     default=None,
     help="Format the touched lines with the project's .clang-format.",
+)
+@click.option(
+    "--torch-include",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="For --verify: torch's include folder, in place of --python.",
 )
 def cpp(**options: Any) -> None:
     """Rewrite AT_DISPATCH_* calls in C++ and CUDA files as AT_DISPATCH_V2."""

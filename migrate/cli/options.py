@@ -25,6 +25,36 @@ def _parsed(parse: Callable[[Any], Any]) -> Callable[[click.Context, click.Param
     return callback
 
 
+def _some_rules(values: tuple[str, ...]) -> frozenset[str]:
+    if names := rule_names(values):
+        return names
+    raise ValueError("it names no rule, so nothing would be checked")
+
+
+output_format = click.option(
+    "--format", type=click.Choice(FORMATS), help="How to report.  [default: text]"
+)
+report = click.option(
+    "--report",
+    metavar="NAME=FILE",
+    multiple=True,
+    callback=_parsed(lambda texts: tuple(parse_report(text, Path()) for text in texts)),
+    help="Also write the report in format NAME to FILE; may be repeated.",
+)
+jobs = click.option(
+    "-j",
+    "--jobs",
+    metavar="N",
+    type=click.IntRange(min=1),
+    help="The most processes to use.  [default: one per core]",
+)
+verbose = click.option("-v", "--verbose", is_flag=True, help="Leave nothing out of the report.")
+python = click.option(
+    "--python",
+    metavar="PATH",
+    help="The Python whose torch to check against.  [default: the active environment's]",
+)
+
 _REWRITE_OPTIONS = (
     click.argument("paths", metavar="PATH...", nargs=-1, required=True),
     click.option("--check", is_flag=True, help="Write nothing; exit 1 if a file would change."),
@@ -44,7 +74,7 @@ _REWRITE_OPTIONS = (
         "--select",
         metavar="RULES",
         multiple=True,
-        callback=_parsed(rule_names),
+        callback=_parsed(_some_rules),
         help="Run only these rules; comma-separated or repeated.",
     ),
     click.option(
@@ -60,14 +90,10 @@ _REWRITE_OPTIONS = (
         multiple=True,
         help="Skip matching paths, even if they are named; may be repeated.",
     ),
-    click.option("--format", type=click.Choice(FORMATS), help="How to report.  [default: text]"),
-    click.option(
-        "--report",
-        metavar="NAME=FILE",
-        multiple=True,
-        callback=_parsed(lambda texts: tuple(parse_report(text, Path()) for text in texts)),
-        help="Also write the report in format NAME to FILE; may be repeated.",
-    ),
+    click.option("--verify", is_flag=True, help="Prove each rewrite against a real torch first."),
+    python,
+    output_format,
+    report,
     click.option(
         "--fail-on",
         type=click.Choice([str(level) for level in Level]),
@@ -79,15 +105,9 @@ _REWRITE_OPTIONS = (
         metavar="PATH",
         help="Where the text of the path - belongs, for its language and settings.",
     ),
-    click.option(
-        "-j",
-        "--jobs",
-        metavar="N",
-        type=click.IntRange(min=1),
-        help="The most processes to use.  [default: one per core]",
-    ),
+    jobs,
     click.option("-q", "--quiet", is_flag=True, help="Print only what fails the run."),
-    click.option("-v", "--verbose", is_flag=True, help="Name every place and skipped file."),
+    verbose,
 )
 
 

@@ -2,14 +2,15 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, NoReturn, TypeVar
 
 import click
 
-from migrate.core.results import Entry
-from migrate.run.session import Progress
+from migrate.reports.names import printable
 
-_FEWEST_FILES_FOR_A_BAR = 20
+Item = TypeVar("Item")
 
 
 def write_text(text: str, to_stderr: bool = False) -> None:
@@ -30,12 +31,35 @@ def write_bytes(data: bytes) -> None:
         _silence(sys.stdout.fileno())
 
 
-def progress(enabled: bool) -> Progress:
-    def show(entries: Iterable[Entry], total: int) -> Iterator[Entry]:
-        if not (enabled and total >= _FEWEST_FILES_FOR_A_BAR and sys.stderr.isatty()):
-            yield from entries
+def write_report(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(click.unstyle(text).encode("utf-8", "backslashreplace"))
+
+
+def fail(message: str) -> NoReturn:
+    write_text(
+        f"{click.style('error', fg='red', bold=True)}: {printable(message)}\n", to_stderr=True
+    )
+    sys.exit(2)
+
+
+def progress(
+    fewest: float, label: Callable[[Any], str] | None = None
+) -> Callable[[Iterable[Item], int], Iterator[Item]]:
+    """A bar on a terminal, for `fewest` items or more."""
+
+    def show(items: Iterable[Item], total: int) -> Iterator[Item]:
+        if total < fewest or not sys.stderr.isatty():
+            yield from items
             return
-        with click.progressbar(entries, total, show_pos=True, file=sys.stderr) as bar:
+        with click.progressbar(
+            items,
+            total,
+            show_eta=False,
+            show_pos=True,
+            item_show_func=lambda item: label(item) if label and item else None,
+            file=sys.stderr,
+        ) as bar:
             yield from bar
 
     return show

@@ -29,3 +29,7 @@ class ProjectFileError(Exception):
         super().__init__(path, message)
         self.path = path
         self.message = message
+
+
+class MissingToolError(Exception):
+    """Verification cannot start. The message says what to install."""

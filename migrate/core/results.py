@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from migrate.core.checks import Proof
 from migrate.core.finding import Level
 from migrate.core.lines import Position
 from migrate.core.version import Bound, Target, TorchVersion
@@ -52,6 +53,7 @@ class FileResult:
     fail_on: Level = Level.WARNING
     change: tuple[bytes, bytes] | None = None  # before and after
     notice: str | None = None
+    proof: Proof | None = None
 
     @property
     def fails(self) -> bool:
@@ -75,6 +77,7 @@ Entry = FileResult | FileError | Skipped
 @dataclass
 class RunResult:
     wrote: bool  # False under --check and --diff
+    verified_with: str | None = None  # the torch of --verify
     files: list[FileResult] = field(default_factory=list)
     errors: list[FileError] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
@@ -98,6 +101,11 @@ class RunResult:
     @property
     def changed(self) -> list[FileResult]:
         return [file for file in self.files if file.change]
+
+    @property
+    def proof(self) -> Proof:
+        proofs = [file.proof for file in self.files if file.proof]
+        return Proof(sum(each.proved for each in proofs), sum(each.repairs for each in proofs))
 
     @property
     def exit_status(self) -> int:

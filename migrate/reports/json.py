@@ -29,6 +29,13 @@ def render(result: RunResult, verbosity: int) -> str:
             "left": len(findings) - fixed,
         },
     }
+    if result.verified_with:
+        proof = result.proof
+        document["verified"] = {
+            "torch": result.verified_with,
+            "proved": proof.proved,
+            "repairs": proof.repairs,
+        }
     return json.dumps(document, indent=2) + "\n"
 
 

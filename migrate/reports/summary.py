@@ -23,6 +23,7 @@ def summary(result: RunResult, verbose: bool) -> Iterator[str]:
     left = [(file, each) for file, each in everything if not each.applicable]
     yield from _skipped(result, verbose)
     yield from _changes(result, [pair for pair in everything if pair[1].applicable], verbose)
+    yield from _proof(result)
     for notice, files in _grouped(result.files, lambda file: file.notice).items():
         if notice:
             yield printable(f"{counted(len(files), 'file')} {notice}.")
@@ -76,6 +77,15 @@ def _changes(result: RunResult, applied: list[Placed], verbose: bool) -> Iterato
         newest = max(undeclared)
         yield f"  No oldest torch is declared: add torch>={newest} to the project's requirements,"
         yield f"  or hold these fixes back with --target-torch {newest.major}.{newest.minor - 1}."
+
+
+def _proof(result: RunResult) -> Iterator[str]:
+    proof, torch = result.proof, f"torch {result.verified_with}"
+    if result.verified_with and result.changed:
+        yield style(f"Proved {counted(proof.proved, 'call')} against {torch}.", fg="green")
+    if proof.repairs:
+        repairs = counted(proof.repairs, "repair")
+        yield f"  Not among them: {repairs} of code that does not compile on {torch}."
 
 
 def _notes(notes: list[Placed], verbose: bool) -> Iterator[str]:

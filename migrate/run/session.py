@@ -1,6 +1,7 @@
 """One run, over paths or over standard input."""
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from migrate.core.errors import MigrateError
 from migrate.core.results import Entry, FileError, FileResult, RunResult
@@ -9,14 +10,21 @@ from migrate.run.discovery import discover, discover_named
 from migrate.run.request import Request, Task
 from migrate.run.screening import screen
 
+if TYPE_CHECKING:
+    from migrate.verify.prover import Prover
+
 # Passes the results through, given how many there will be.
 Progress = Callable[[Iterable[Entry], int], Iterable[Entry]]
 
 
 def run_on_paths(
-    request: Request, paths: Sequence[str], jobs: int | None, progress: Progress
+    request: Request,
+    paths: Sequence[str],
+    jobs: int | None,
+    progress: Progress,
+    prover: "Prover | None" = None,
 ) -> RunResult:
-    result = RunResult(wrote=request.write)
+    result = RunResult(request.write, prover.torch.label if prover else None)
     hits = []
     for found in discover(request, paths):
         if not isinstance(found, Task):
@@ -34,21 +42,33 @@ def run_on_paths(
     if hits:
         from migrate.run.workers import migrate_all
 
-        for entry in progress(migrate_all(hits, request.write, jobs), len(hits)):
+        entries = progress(migrate_all(hits, request.write, jobs), len(hits))
+        if prover:
+            from migrate.run.proving import proved
+
+            entries = proved(prover, [task for task, _ in hits], list(entries), jobs)
+        for entry in entries:
             result.add(_stored(entry) if request.write else entry)
     result.sort()
     return result
 
 
-def run_on_input(request: Request, name: str, data: bytes) -> RunResult:
+def run_on_input(
+    request: Request, name: str, data: bytes, prover: "Prover | None" = None
+) -> RunResult:
     from migrate.run.migration import migrate_bytes
 
-    result = RunResult(wrote=request.write)
+    result = RunResult(request.write, prover.torch.label if prover else None)
     found = discover_named(request, name)
-    if isinstance(found, Task):
-        result.add(screen(found, data) or migrate_bytes(found, data, request.write))
-    else:
+    if not isinstance(found, Task):
         result.add(found)
+        return result
+    entry = screen(found, data) or migrate_bytes(found, data, request.write)
+    if prover:
+        from migrate.run.proving import proved
+
+        (entry,) = proved(prover, [found], [entry], jobs=1)
+    result.add(entry)
     return result
 
 

@@ -16,7 +16,7 @@ def migrate_all(
     jobs: Sequence[Job], write: bool, most: int | None
 ) -> Iterator[FileResult | FileError]:
     worthwhile = sum(len(data) for _, data in jobs) // _BYTES_PER_WORKER
-    workers = min(most or _usable_cores(), len(jobs), worthwhile)
+    workers = min(most or usable_cores(), len(jobs), worthwhile)
     if workers > 1:
         return _in_processes(jobs, write, workers)
     return (migrate_bytes(task, data, write) for task, data in jobs)
@@ -45,5 +45,5 @@ def _in_processes(
             pool.shutdown(cancel_futures=True)
 
 
-def _usable_cores() -> int:
+def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

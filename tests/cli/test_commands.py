@@ -36,6 +36,8 @@ def test_exit_status(project, text, options, status):
         ([".", "--select", "privat-foreach"], "did you mean 'private-foreach'?"),
         ([".", "--target-torch", "two"], "write it like 2.15"),
         ([".", "--report", "json"], "NAME=FILE"),
+        ([".", "--select", ""], "names no rule"),
+        ([".", "--python", "python3"], "need --verify"),
         ([".", "-"], "cannot be combined"),
         ([".", "--stdin-filename", "a.py"], "needs -"),
     ],

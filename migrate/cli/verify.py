@@ -1,0 +1,58 @@
+import sys
+from pathlib import Path
+
+import click
+
+from migrate.cli import options
+from migrate.cli.terminal import fail, progress, write_report, write_text
+from migrate.core.errors import MissingToolError
+
+
+@click.command()
+@options.python
+@click.option(
+    "--device",
+    type=click.Choice(["auto", "cpu", "cuda"]),
+    default="auto",
+    show_default=True,
+    help="cpu leaves CUDA out; cuda makes a missing GPU or nvcc a failure.",
+)
+@click.option("--only", type=click.Choice(["cpp", "py"]), help="Check one language.")
+@click.option(
+    "--cache-dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    envvar="MIGRATE_CACHE_DIR",
+    help="Where builds are kept.  [default: the user's cache folder]",
+)
+@options.output_format
+@options.report
+@options.jobs
+@options.verbose
+def verify(
+    python: str | None,
+    device: str,
+    only: str | None,
+    cache_dir: Path | None,
+    format: str | None,
+    report: tuple[tuple[str, Path], ...] | None,
+    jobs: int | None,
+    verbose: bool,
+) -> None:
+    """Build and run a reference library before and after migration, on your torch."""
+    from migrate.reports import checks
+    from migrate.run.workers import usable_cores
+    from migrate.verify.builds import default_cache
+    from migrate.verify.reference import verify_reference
+
+    languages = [only] if only else ["cpp", "py"]
+    cache, bar = cache_dir or default_cache(), progress(fewest=1, label=str)
+    try:
+        result = verify_reference(python, languages, device, cache, jobs or usable_cores(), bar)
+        write_text(checks.render(format or "text", result, verbose))
+        for name, path in report or ():
+            write_report(path, checks.render(name, result, verbose))
+    except MissingToolError as error:
+        fail(str(error))
+    except OSError as error:
+        fail(f"{error.filename}: {error.strerror}")
+    sys.exit(result.exit_status)

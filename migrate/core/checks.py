@@ -1,0 +1,42 @@
+"""The results of verification."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Status(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    NOT_RUN = "not run"
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: Status
+    detail: str = ""  # what was compared, what went wrong, or why it did not run
+    problems: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Verification:
+    """One run of `migrate verify`."""
+
+    torch: str
+    python: str
+    checks: list[Check]
+
+    def count(self, status: Status) -> int:
+        return sum(check.status is status for check in self.checks)
+
+    @property
+    def exit_status(self) -> int:
+        return 1 if self.count(Status.FAILED) or not self.count(Status.PASSED) else 0
+
+
+@dataclass(frozen=True)
+class Proof:
+    """What `--verify` established about one file."""
+
+    proved: int
+    repairs: int = 0  # calls that this torch rejects as they were, so there is nothing to compare

@@ -1,0 +1,99 @@
+"""Proof that a rewritten C++ file expands to the same cases and bodies."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+from pathlib import Path
+
+from migrate.core.checks import Proof
+from migrate.core.errors import MigrateError
+from migrate.core.lines import decode
+from migrate.core.settings import Context
+from migrate.cpp import macros
+from migrate.cpp.calls import Call
+from migrate.cpp.unit import CppUnit
+from migrate.engine.document import Document
+from migrate.verify.configurations import Choice, Configurations, Piece
+from migrate.verify.preprocessor import Preprocessor, text_of
+
+
+def prove_dispatches(preprocessor: Preprocessor, path: Path, before: bytes, after: bytes) -> Proof:
+    """Raises MigrateError with the first difference."""
+    old, new = (_Side(Document.from_cpp(data).text, path) for data in (before, after))
+    if len(old.names) != len(new.names) or old.tests != new.tests:
+        raise MigrateError("the rewrite adds or removes a dispatch or an #if")
+    changed = [at for at, name in enumerate(old.names) if name != new.names[at]]
+    missing = [old.names[at] for at in changed if old.names[at] not in preprocessor.known_macros]
+    stand_ins = b"".join(_stand_in(name) for name in set(missing))
+
+    for choice in old.configurations.reaching(old.places(changed)) or [()]:
+        expansions = []
+        for side, label in ((old, "the original"), (new, "the rewrite")):
+            try:
+                expansions.append(preprocessor.expand(stand_ins + side.text(choice, changed)))
+            except MigrateError as error:
+                raise MigrateError(f"{label} {error}{old.describe(choice)}") from None
+        if expansions[0] != expansions[1]:
+            raise MigrateError(f"{_difference(*expansions)}{old.describe(choice)}")
+        if not new.includes_v2_in_time(choice, changed):
+            raise MigrateError(f"{macros.V2_HEADER} is not included in time{old.describe(choice)}")
+    return Proof(len(changed) - len(missing), repairs=len(missing))
+
+
+class _Side:
+    def __init__(self, text: bytes, path: Path) -> None:
+        self.unit = CppUnit(text, Context(path))
+        self.configurations = Configurations(self.unit)
+        self.indices = list(self.unit.dispatches)
+        self.names = [decode(self.unit.tokens.words[index]) for index in self.indices]
+        self.tests = [each.words for each in self.configurations.conditionals]
+
+    def places(self, changed: list[int]) -> Iterator[int]:
+        """A token in each branch that holds a changed call, a part of one, or a wrapper's use."""
+        unit = self.unit
+        wrappers = set()
+        for index in (self.indices[at] for at in changed):
+            yield index
+            if isinstance(call := unit.dispatches[index], Call):
+                yield from (each.first for each in unit.directives.between(index, call.close))
+                wrappers |= {call.define.name} if call.define else set()
+        if wrappers:
+            yield from (index for index, word in enumerate(unit.tokens.words) if word in wrappers)
+
+    def text(self, choice: Choice, changed: list[int]) -> bytes:
+        defines = (self.unit.directives.containing(self.indices[at]) for at in changed)
+        return text_of(self.unit, self.configurations.pieces(choice), filter(None, defines))
+
+    def includes_v2_in_time(self, choice: Choice, changed: list[int]) -> bool:
+        uses = [self.indices[at] for at in changed]
+        for piece in self.configurations.pieces(choice):
+            if _is_v2_include(piece):
+                return True
+            if any(use in piece.tokens for use in uses):
+                return False
+        return True
+
+    def describe(self, choice: Choice) -> str:
+        if not choice:
+            return ""
+        directive = self.configurations.conditionals[choice[-1][0]]
+        line = self.unit.lines.number(self.unit.tokens.starts[directive.first])
+        return f", under the #{directive.keyword.decode()} on line {line}"
+
+
+def _is_v2_include(piece: Piece) -> bool:
+    return piece.directive is not None and piece.directive.header == macros.V2_HEADER.encode()
+
+
+def _stand_in(name: str) -> bytes:
+    """A definition for a removed macro, so that the rest of the file can still be compared."""
+    macro = macros.LEGACY.get(name)
+    if macro is None or not macro.removed:
+        raise MigrateError(f"this torch is too old to have {name}")
+    cases = "".join(f" AT_DISPATCH_CASE(at::k{dtype}, __VA_ARGS__)" for dtype in macro.dtypes)
+    return f"#define {name}(TYPE, NAME, ...) AT_DISPATCH_SWITCH(TYPE, NAME,{cases})\n".encode()
+
+
+def _difference(old: list[bytes], new: list[bytes]) -> str:
+    at = next(at for at, pair in enumerate(zip_longest(old, new)) if pair[0] != pair[1])
+    was, now = (decode(b" ".join(side[max(at - 3, 0) : at + 4])) for side in (old, new))
+    return f"the original expands to `{was}` where the rewrite has `{now}`"

@@ -1,0 +1,9 @@
+import json
+import sys
+from importlib import import_module
+from pathlib import Path
+
+if __name__ == "__main__":
+    answer = import_module(f"{__package__}.{sys.argv[1]}").main(**json.load(sys.stdin))
+    # Not standard output, where torch and the compilers print.
+    Path("answer.json").write_text(json.dumps(answer))

@@ -1,0 +1,59 @@
+"""Binds described calls to torch's real functions. None of the user's code runs.
+
+A public call is made with stand-ins for its arguments while the private function is replaced by a
+recorder. That shows what the real wrapper accepts, and what it passes on.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+from unittest import mock
+
+import torch
+
+from .signatures import PREFIX, overloads
+
+
+class _StandIn(str):
+    """Tells an argument from a default that the wrapper fills in."""
+
+
+def main(files: list[list[list[dict[str, Any]]]]) -> Any:
+    for call in (call for versions in files for calls in versions for call in calls):
+        try:
+            call["bound"] = _bound(call)
+        except (AttributeError, KeyError, TypeError) as error:
+            call["error"] = str(error)
+    return files
+
+
+def _bound(call: dict[str, Any]) -> Any:
+    op = call["op"]
+    args = [_StandIn(each) for each in call["args"]]
+    kwargs = {name: _StandIn(each) for name, each in call["kwargs"].items()}
+    if any(each.startswith("*") for each in args):
+        return _bound_with_star(op, call["public"], args, kwargs)
+    if call["public"]:
+        with mock.patch.object(torch, PREFIX + op) as private:
+            getattr(torch.foreach, op)(*args, **kwargs)
+        args, kwargs = private.call_args
+    # Overloads give one position several names, such as scalar, scalars and other.
+    positions = {each["name"]: at for row in overloads(op) for at, each in enumerate(row)}
+    passed = dict(enumerate(args))
+    passed.update(
+        (positions[name], value)
+        for name, value in kwargs.items()
+        if (name, value) != ("alpha", "1")
+    )
+    return [op, sorted((at, value) for at, value in passed.items() if isinstance(value, _StandIn))]
+
+
+def _bound_with_star(op: str, is_public: bool, args: list[Any], kwargs: dict[str, Any]) -> Any:
+    """Any number of arguments may come, so both forms must take the same ones by position."""
+    if is_public:
+        signature = getattr(torch.foreach, op).__signature__
+        signature.bind_partial(**kwargs)
+        counts = {sum(each.kind is not each.KEYWORD_ONLY for each in signature.parameters.values())}
+    else:
+        counts = {sum(not each["keyword_only"] for each in row) for row in overloads(op)}
+    return [op, args, sorted(kwargs.items()), sorted(counts)]

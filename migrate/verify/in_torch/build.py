@@ -1,0 +1,20 @@
+"""One source file into one shared library, as an extension's own build would do it."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from torch.utils.cpp_extension import load
+
+
+def main(source: str, folder: str, flags: list[str], cuda_flags: list[str]) -> str:
+    name = f"migrate_reference_{Path(source).stem}"
+    load(
+        name,
+        [source],
+        extra_cflags=flags,
+        extra_cuda_cflags=cuda_flags,
+        build_directory=folder,
+        is_python_module=False,
+    )
+    return str(Path(folder, f"{name}.so"))

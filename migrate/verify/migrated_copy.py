@@ -1,0 +1,43 @@
+"""A copy of the reference library, migrated with the shipped rules."""
+
+from functools import partial
+from pathlib import Path
+
+from migrate.core.catalogue import rules
+from migrate.core.checks import Check, Status
+from migrate.core.errors import MigrateError
+from migrate.core.settings import Context
+from migrate.engine.languages import KIND_BY_SUFFIX
+from migrate.engine.rewrite import Rewriter
+from migrate.project.headers import defined_in_headers
+
+_MUST_STAY = " stays"  # ends the comment on such a line
+
+
+def migrate_copy(name: str, before: Path, after: Path) -> Check:
+    """Fails unless just the marked calls are left: an unmigrated copy would pass any comparison."""
+    after.mkdir(parents=True)
+    fixed = left = 0
+    problems = []
+    for path in sorted(each for each in before.iterdir() if each.suffix in KIND_BY_SUFFIX):
+        kind, data = KIND_BY_SUFFIX[path.suffix], path.read_bytes()
+        context = Context(path, defined_in_headers=partial(defined_in_headers, path))
+        own_rules = [rule for rule in rules().values() if rule.language == kind.language]
+        try:
+            outcome = Rewriter(kind, own_rules, context).run(data)
+        except MigrateError as error:
+            return Check(name, Status.FAILED, f"{path.name}: {error}")
+        (after / path.name).write_bytes(outcome.data)
+        for each in outcome.if_unwritten:
+            fixed += each.applicable and each.subject == "call"
+            left += not each.applicable
+            if each.applicable == each.excerpt.text.endswith(_MUST_STAY):
+                fate = (
+                    "was rewritten, and must stay"
+                    if each.applicable
+                    else f"was left: {each.message}"
+                )
+                problems.append(f"{path.name}:{each.start.line} {fate}")
+    if problems or not fixed:
+        return Check(name, Status.FAILED, "the wrong calls were rewritten", tuple(problems))
+    return Check(name, Status.PASSED, f"{fixed} calls rewritten, {left} left on purpose")

@@ -1,0 +1,71 @@
+"""`--verify`: checking a run's changes against a real torch, before any is written."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from migrate.core.checks import Proof
+from migrate.core.errors import MigrateError, MissingToolError
+from migrate.engine.languages import FileKind
+from migrate.verify.child import ChildError, ask
+from migrate.verify.torch_install import find_torch, torch_headers
+
+
+class Change(NamedTuple):
+    kind: FileKind
+    path: Path
+    before: bytes
+    after: bytes
+
+
+Verdict = Proof | MigrateError
+
+
+class CppProver:
+    def __init__(self, python: str | None, include: Path | None) -> None:
+        from migrate.cpp.macros import V2_SINCE
+        from migrate.verify.preprocessor import Preprocessor
+
+        self.torch = torch_headers(include, V2_SINCE) if include else find_torch(python, V2_SINCE)
+        self._preprocessor = Preprocessor(self.torch)
+
+    def prove(self, changes: Sequence[Change], jobs: int) -> list[Verdict]:
+        from migrate.verify.dispatch_proof import prove_dispatches
+
+        def verdict(change: Change) -> Verdict:
+            return _caught(lambda: prove_dispatches(self._preprocessor, *change[1:]))
+
+        with ThreadPoolExecutor(jobs) as pool:  # the preprocessor's processes do the work
+            return list(pool.map(verdict, changes))
+
+
+class PythonProver:
+    def __init__(self, python: str | None) -> None:
+        from migrate.py.foreach_ops import SINCE
+
+        self.torch = find_torch(python, SINCE)
+
+    def prove(self, changes: Sequence[Change], jobs: int) -> list[Verdict]:
+        from migrate.verify.foreach_proof import described_calls, prove_calls
+
+        files = [
+            [described_calls(kind, path, data) for data in versions]
+            for kind, path, *versions in changes
+        ]
+        try:
+            bound = ask(self.torch, "binding", files=files) if files else []  # one import of torch
+        except ChildError as error:
+            raise MissingToolError(f"torch {self.torch.label} does not run: {error}") from None
+        return [_caught(partial(prove_calls, *versions)) for versions in bound]
+
+
+Prover = CppProver | PythonProver
+
+
+def _caught(prove: Callable[[], Proof]) -> Verdict:
+    try:
+        return prove()
+    except MigrateError as error:
+        return error
