@@ -1,5 +1,6 @@
 import importlib.util
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -60,3 +61,18 @@ def torch_include():
     spec = importlib.util.find_spec("torch")
     assert spec, "these tests need torch; run scripts/test, or scripts/test --quick without them"
     return Path(spec.origin).parent / "include"
+
+
+@pytest.fixture(scope="session")
+def build_cache(tmp_path_factory):
+    """Empty at first, so that every test run really builds the reference library."""
+    return tmp_path_factory.mktemp("builds")
+
+
+@pytest.fixture
+def nvcc():
+    from migrate.verify.toolchain import find_nvcc
+
+    if not find_nvcc():
+        assert not os.environ.get("MIGRATE_REQUIRE_NVCC"), "nvcc is required, and was not found"
+        pytest.skip("no nvcc")

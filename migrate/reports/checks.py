@@ -11,6 +11,7 @@ from migrate.reports.names import printable
 VERSION = 1
 _COLOURS = {Status.PASSED: "green", Status.FAILED: "red", Status.NOT_RUN: "yellow"}
 _SHOWN_PROBLEMS = 3
+_LONGEST = 240  # a compiler can put pages on one line
 
 
 def render(format_name: str, result: Verification, verbose: bool) -> str:
@@ -23,10 +24,14 @@ def render(format_name: str, result: Verification, verbose: bool) -> str:
 
 
 def _lines(check: Check, verbose: bool) -> Iterator[str]:
-    detail = f" ({printable(check.detail)})" if check.detail else ""
+    def shortened(text: str) -> str:
+        is_long = len(text) > _LONGEST and not verbose
+        return printable(f"{text[:_LONGEST]}..." if is_long else text)
+
+    detail = f" ({shortened(check.detail)})" if check.detail else ""
     yield f"{check.name}: {style(check.status, fg=_COLOURS[check.status])}{detail}"
     shown = check.problems if verbose else check.problems[:_SHOWN_PROBLEMS]
-    yield from (f"  {printable(problem)}" for problem in shown)
+    yield from (f"  {shortened(problem)}" for problem in shown)
     if len(shown) < len(check.problems):
         yield f"  and {len(check.problems) - len(shown):,} more (-v)"
 

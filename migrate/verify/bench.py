@@ -46,4 +46,7 @@ def not_run(names: list[str], reason: str) -> list[Check]:
 
 
 def crashed(name: str, error: ChildError) -> Check:
-    return Check(name, Status.FAILED, str(error), tuple(error.log.splitlines()[-_LOG_LINES:]))
+    lines = error.log.splitlines()
+    compiler_errors = [line for line in lines if ": error" in line]
+    shown = compiler_errors[:_LOG_LINES] or lines[-_LOG_LINES:]
+    return Check(name, Status.FAILED, str(error), tuple(shown))

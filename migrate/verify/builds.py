@@ -48,7 +48,9 @@ class Builder:
         self._torch, self._cache = torch, cache.resolve()
         self._path = os.environ.get("PATH", "") + os.pathsep + ninja_folder()
         variables = [os.environ.get(name) for name in _BUILDER_VARIABLES]
-        self._tools = repr((torch, output_of([*cpp_compiler(), "--version"]), variables))
+        self._tools = repr(
+            (torch.label, torch.include, output_of([*cpp_compiler(), "--version"]), variables)
+        )
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
     def build(self, source: Path, cuda: Cuda | None = None) -> Path:

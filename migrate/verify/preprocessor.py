@@ -32,6 +32,8 @@ _TOKEN = re.compile(
          | \+\+ | -- | && | \|\| | << | >> | -> | :: | [-+*/%&|^<>=!]= | \S )""",
     re.VERBOSE | re.DOTALL,
 )
+# Until torch 2.5, a macro that was to be removed called an empty function to give a warning.
+_DEPRECATION_MARKER = re.compile(rb"detail::deprecated_AT_DISPATCH_\w+\(\);")
 _TIMEOUT_SECONDS = 120
 
 
@@ -62,7 +64,8 @@ class Preprocessor:
         if done.returncode:
             cause = re.search(r"error: (.*)", decode(done.stderr))
             raise MigrateError(f"does not preprocess: {cause[1] if cause else 'no message'}")
-        return [token or b"dtype:" + dtype for dtype, token, _ in _TOKEN.findall(done.stdout)]
+        expanded = _DEPRECATION_MARKER.sub(b"", done.stdout)
+        return [token or b"dtype:" + dtype for dtype, token, _ in _TOKEN.findall(expanded)]
 
 
 def text_of(unit: CppUnit, pieces: Iterable[Piece], used_once: Iterable[Directive] = ()) -> bytes:

@@ -76,15 +76,6 @@ def test_input_that_crashes_the_clang_parser_is_only_lexed():
 
 
 @pytest.mark.torch
-def test_the_table_has_every_macro_of_the_installed_torch(torch_include):
-    header = (torch_include / "ATen" / "Dispatch.h").read_text()
-    defined = set(re.findall(r"#define (AT_DISPATCH_(?!CASE)\w+)", header))
-    current = {name for name, macro in macros.LEGACY.items() if not macro.removed}
-    assert defined == current | set(macros.STAYING)
-    assert len(current) == 34
-
-
-@pytest.mark.torch
 def test_every_macro_keeps_its_cases_in_order(torch_include):
     current = [macro for macro in macros.LEGACY.values() if not macro.removed]
     calls = "".join(

@@ -1,8 +1,6 @@
-import inspect
-
 import pytest
 
-from migrate.py.foreach_ops import PRIVATE_ONLY, SIGNATURES
+from migrate.py.foreach_ops import SIGNATURES
 from tests.support import as_bytes, assert_rewrites, assert_stays, outcome
 
 
@@ -101,22 +99,6 @@ def test_a_sum_that_overflows_libcst_is_migrated():
         module(f"torch.foreach.mul_(xs, {total})"),
         "a.py",
     )
-
-
-@pytest.mark.torch
-def test_the_table_matches_the_installed_torch():
-    import torch
-
-    private = {
-        name.removeprefix("_foreach_") for name in dir(torch) if name.startswith("_foreach_")
-    }
-    assert set(SIGNATURES) == set(torch.foreach.__all__) == private - PRIVATE_ONLY
-    assert len(SIGNATURES) == 90
-    for op, signature in SIGNATURES.items():
-        public = inspect.signature(getattr(torch.foreach, op)).parameters.values()
-        keywords = [names[0] for names in signature.options] + signature.keyword_only
-        assert [each.name for each in public if each.kind is each.KEYWORD_ONLY] == keywords
-        assert len(public) == len(signature.operands) + len(keywords)
 
 
 SAMPLES = {

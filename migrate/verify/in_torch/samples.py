@@ -36,7 +36,7 @@ def calls(dtype: torch.dtype, device: str) -> Iterator[tuple[str, str, Arguments
             rows = [2, 0, 2] if tensor.dim() and len(tensor) else []
             index = torch.tensor(rows, dtype=index_dtype, device=device)
             yield "gather", f"{label} by {index_dtype}", (tensor, index)
-    yield "multiply", "column by row", (inputs["plain"][:, :1], inputs["row"])
+    yield "multiply", "column by row", (inputs["column"], inputs["row"])
     yield "scale_each", "more than one batch", (list(inputs.values()) * 3, 1.5)
     # The inner dispatches see every dtype too.
     floats = layouts(torch.float32, device)["plain"]
@@ -52,16 +52,20 @@ def layouts(dtype: torch.dtype, device: str) -> dict[str, torch.Tensor]:
     special = values[:3, :4].clone()
     if dtype.is_floating_point or dtype.is_complex:
         special[0] = torch.tensor([math.nan, math.inf, -math.inf, -0.0])
-    base = _convert(values, dtype, device)
-    return {
+    is_quantized = str(dtype).startswith("torch.q")
+    base = values if is_quantized else _convert(values, dtype, device)
+    views = {
         "plain": _convert(values[:3, :4].contiguous(), dtype, device),
         "row": base[5, :4],
+        "column": base[:3, :1],
         "empty": base[:0, :4],
         "0-D": base[1, 1],
         "non-contiguous": base[1:5, ::2].t(),
         "expanded": base[:3, :1].expand(3, 4),
         "NaN and infinite": _convert(special, dtype, device),
     }
+    # A quantized tensor with several values to a byte cannot be sliced.
+    return {k: _convert(v, dtype, device) for k, v in views.items()} if is_quantized else views
 
 
 def _convert(values: torch.Tensor, dtype: torch.dtype, device: str) -> torch.Tensor:

@@ -1,0 +1,53 @@
+import sys
+from dataclasses import replace
+
+import pytest
+
+from migrate.cpp import macros
+from migrate.py.foreach_ops import SIGNATURES
+from migrate.verify.tables import dispatch_problems, foreach_problems
+from migrate.verify.torch_install import find_torch
+
+pytestmark = pytest.mark.torch
+
+
+@pytest.fixture
+def torch():
+    return find_torch(sys.executable, macros.V2_SINCE)
+
+
+def test_each_wrong_dispatch_row_is_named_and_no_other(torch, monkeypatch):
+    def change(name, **fields):
+        monkeypatch.setitem(macros.LEGACY, name, replace(macros.LEGACY[name], **fields))
+
+    change("AT_DISPATCH_COMPLEX_TYPES", dtypes=["ComplexFloat", "ComplexDouble"])
+    change("AT_DISPATCH_FLOATING_TYPES", v2=["AT_EXPAND(AT_ALL_TYPES)"])
+    change("AT_DISPATCH_ALL_TYPES_AND2", extras=1)
+    change("AT_DISPATCH_ALL_TYPES_AND_HALF", removed=None)
+    monkeypatch.delitem(macros.LEGACY, "AT_DISPATCH_BIT_TYPES")
+    monkeypatch.setitem(macros.GROUPS, "AT_INTEGRAL_TYPES", ["Int"])
+
+    assert {problem.partition(":")[0] for problem in dispatch_problems(torch)} == {
+        "AT_DISPATCH_COMPLEX_TYPES",
+        "AT_DISPATCH_COMPLEX_TYPES as V2",
+        "AT_DISPATCH_FLOATING_TYPES as V2",
+        "AT_DISPATCH_ALL_TYPES_AND2",
+        "AT_DISPATCH_ALL_TYPES_AND_HALF",
+        "AT_DISPATCH_BIT_TYPES",
+        "group AT_INTEGRAL_TYPES",
+    }
+
+
+def test_each_wrong_foreach_row_is_named_and_no_other(torch, monkeypatch):
+    def change(op, **fields):
+        monkeypatch.setitem(SIGNATURES, op, replace(SIGNATURES[op], **fields))
+
+    change("lerp", operands=[["self"], ["weight", "weights"], ["tensors1"]])
+    change("mul_", needs_number={})
+    change("add", needs_alpha=None)
+    change("sub", keyword_only=[])
+    monkeypatch.delitem(SIGNATURES, "neg")
+    monkeypatch.setitem(SIGNATURES, "zeros_like", SIGNATURES["abs"])
+
+    named = {problem.partition(":")[0] for problem in foreach_problems(torch)}
+    assert named == {"lerp", "mul_", "add", "sub", "neg", "zeros_like"}
