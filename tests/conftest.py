@@ -1,6 +1,8 @@
 import importlib.util
 import json
 import os
+import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -69,10 +71,33 @@ def build_cache(tmp_path_factory):
     return tmp_path_factory.mktemp("builds")
 
 
-@pytest.fixture
-def nvcc():
-    from migrate.verify.toolchain import find_nvcc
+@pytest.fixture(scope="session")
+def checkout(tmp_path_factory):
+    """A repository with just the sources, so that no build product hides a gap."""
+    root, copy = Path(__file__).parent.parent, tmp_path_factory.mktemp("checkout")
+    for name in ("migrate", "rules", "fixtures"):
+        shutil.copytree(root / name, copy / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", ".pre-commit-hooks.yaml"):
+        shutil.copy(root / name, copy)
+    author = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for arguments in (["init", "-q"], ["add", "."], [*author, "commit", "-qm."]):
+        subprocess.run(["git", *arguments], cwd=copy, check=True)
+    return copy
 
-    if not find_nvcc():
-        assert not os.environ.get("MIGRATE_REQUIRE_NVCC"), "nvcc is required, and was not found"
-        pytest.skip("no nvcc")
+
+@pytest.fixture
+def tool():
+    """Finds a program that pip cannot install. CI has them all, so there a test never skips."""
+
+    def find(name):
+        if path := shutil.which(name):
+            return path
+        assert not os.environ.get("MIGRATE_REQUIRE_TOOLS"), f"{name} is required"
+        return pytest.skip(f"no {name}")
+
+    return find
+
+
+@pytest.fixture
+def nvcc(tool):
+    return tool("nvcc")

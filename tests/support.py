@@ -21,10 +21,12 @@ def as_bytes(text):
     return text if isinstance(text, bytes) else dedent(text).lstrip("\n").encode()
 
 
-def outcome(text, name, unsafe=False, **context):
-    """Migrate `text`, and check that a second run changes nothing."""
+def outcome(text, name, unsafe=False, lint=False, **context):
+    """Run the migration rules, or with `lint` the others. A second run must change nothing."""
     kind = KIND_BY_SUFFIX[Path(name).suffix]
-    chosen = [rule for rule in rules().values() if rule.language == kind.language]
+    chosen = [
+        rule for rule in rules().values() if rule.reads(kind.language) and rule.is_migration != lint
+    ]
     rewriter = Rewriter(kind, chosen, Context(Path(name), **context), unsafe)
     result = rewriter.run(as_bytes(text))
     assert rewriter.run(result.data).data == result.data
@@ -60,3 +62,18 @@ def notebook(*cells, indent=1, **metadata):
     ]
     document = {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 4}
     return json.dumps(document, indent=indent).encode()
+
+
+HOSTILE_NAMES = [
+    "</script><script>window.ran=1</script>.cu",
+    "%0A.cu",
+    "::error file=a,b::.cu",
+    "a|b`c`[d](e).cu",
+    "bell\x07\x1b[31m.cu",
+    "latin\udce9.cu",
+    "new\nline.cu",
+]
+_HOSTILE_TEXT = b'"</script><img src=x onerror=window.ran=1> %0A ::error ##[error] | ` \x1b \xe9"'
+HOSTILE_SOURCE = b"".join(
+    b"AT_DISPATCH_%s_TYPES(t, %s, g);\n" % (macro, _HOSTILE_TEXT) for macro in (b"ALL", b"INDEX")
+)

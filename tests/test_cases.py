@@ -8,7 +8,7 @@ import pytest
 
 from migrate.core.catalogue import rules
 from tests.oracles import same_dispatch
-from tests.support import CASES, ROOT, assert_rewrites, case_index, outcome
+from tests.support import CASES, ROOT, case_index, outcome
 
 COMMANDS = {"legacy-dispatch": "cpp", "private-foreach": "py"}
 EVERY_CASE = [(rule, name) for rule in COMMANDS for name in case_index(rule)]
@@ -55,8 +55,20 @@ def test_a_folder_gives_what_its_files_give_one_by_one(project, rule):
 
 
 @pytest.mark.parametrize("rule", rules().values(), ids=list(rules()))
-def test_the_example_in_the_rule_text(rule):
-    assert_rewrites(rule.before, rule.after, f"example.{rule.language}")
+def test_the_example_in_the_rule_text(project, rule):
+    name = "example.cpp" if rule.language == "cpp" else "example.py"
+    target = ["--target-torch", rule.target] if rule.target else []
+    project.write({f"before/{name}": rule.before, f"after/{name}": rule.after})
+    found = project.report("check", "before", *target)["findings"]
+    assert rule.name in {each["rule"] for each in found}
+    assert project.report("check", "after", *target)["findings"] == []
+    project.run("fix", "before", "--select", rule.name, *target)
+    assert project.read(f"before/{name}") == (rule.after if rule.has_fix else rule.before)
+
+
+def test_the_rule_reference_is_current(project):
+    """Update it with `migrate explain --markdown > docs/rules.md`."""
+    assert project.run("explain", "--markdown").stdout == (ROOT / "docs" / "rules.md").read_text()
 
 
 @pytest.mark.torch

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 import sysconfig
@@ -10,7 +9,7 @@ import zipfile
 
 import pytest
 
-from tests.support import LEGACY, PRIVATE, PUBLIC, ROOT
+from tests.support import LEGACY, PRIVATE, PUBLIC
 
 pytestmark = pytest.mark.slow
 
@@ -27,29 +26,6 @@ def install(source, folder):
     scripts = folder / "venv" / os.path.basename(sysconfig.get_path("scripts"))
     run(scripts / "pip", "install", "--quiet", source)
     return scripts
-
-
-@pytest.fixture(scope="module")
-def checkout(tmp_path_factory):
-    """A repository with just what git would track, so that no build product hides a gap."""
-    copy = tmp_path_factory.mktemp("checkout")
-    for name in ("migrate", "rules", "fixtures"):
-        shutil.copytree(ROOT / name, copy / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "README.md"):
-        shutil.copy(ROOT / name, copy)
-    run("git", "init", "-q", cwd=copy)
-    run("git", "add", ".", cwd=copy)
-    run(
-        "git",
-        "-c",
-        "user.name=test",
-        "-c",
-        "user.email=test@example.com",
-        "commit",
-        "-qm.",
-        cwd=copy,
-    )
-    return copy
 
 
 @pytest.fixture(scope="module")

@@ -3,12 +3,19 @@
 import click
 
 from migrate import __version__
+from migrate.cli.check import check
 from migrate.cli.cpp import cpp
+from migrate.cli.dtypes import dtypes
+from migrate.cli.explain import explain
+from migrate.cli.fix import fix
 from migrate.cli.py import py
 from migrate.cli.verify import verify
 
 
-@click.group(commands=[cpp, py, verify], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    commands=[cpp, py, fix, check, verify, dtypes, explain],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(__version__, prog_name="migrate", message="%(prog)s %(version)s")
 def main() -> None:
     """Move a PyTorch project to AT_DISPATCH_V2 and torch.foreach without changing a result.

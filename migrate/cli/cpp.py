@@ -3,19 +3,13 @@ from typing import Any
 
 import click
 
-from migrate.cli.options import rewrite_options
+from migrate.cli.options import rewrite_options, verify_options
 from migrate.cli.rewriting import rewrite
-from migrate.project.settings import suffix
 
 
 @click.command()
 @rewrite_options
-@click.option(
-    "--cpp-suffixes",
-    metavar="SUFFIXES",
-    callback=lambda _context, _option, text: text and frozenset(map(suffix, text.split(","))),
-    help="More suffixes to read as C++, comma-separated.",
-)
+@verify_options
 @click.option(
     "--clang-format/--no-clang-format",
     default=None,
@@ -33,4 +27,4 @@ def cpp(**options: Any) -> None:
 
         if not executable():
             raise click.UsageError("--clang-format needs clang-format: pip install clang-format")
-    rewrite("cpp", "stdin.cpp", **options)
+    rewrite(("cpp",), **options)

@@ -1,6 +1,7 @@
 """The options that commands share. One that is not given is None, so that settings apply."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,13 @@ from migrate.core.catalogue import rule_names
 from migrate.core.finding import Level
 from migrate.core.settings import FORMATS
 from migrate.core.version import Bound, TorchVersion
-from migrate.project.settings import parse_report
+from migrate.project.baseline import FILE_NAME as BASELINE_NAME
+from migrate.project.settings import parse_report, suffix
 
-Command = Callable[..., None]
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 
-def _parsed(parse: Callable[[Any], Any]) -> Callable[[click.Context, click.Parameter, Any], Any]:
+def parsed(parse: Callable[[Any], Any]) -> Callable[[click.Context, click.Parameter, Any], Any]:
     def callback(_context: click.Context, _option: click.Parameter, value: Any) -> Any:
         try:
             return None if value in (None, ()) else parse(value)
@@ -31,15 +33,43 @@ def _some_rules(values: tuple[str, ...]) -> frozenset[str]:
     raise ValueError("it names no rule, so nothing would be checked")
 
 
-output_format = click.option(
-    "--format", type=click.Choice(FORMATS), help="How to report.  [default: text]"
+def given(flags: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in flags.items() if value is not None}
+
+
+def report_option(formats: tuple[str, ...]) -> Decorator:
+    return click.option(
+        "--report",
+        metavar="NAME=FILE",
+        multiple=True,
+        callback=parsed(lambda texts: tuple(parse_report(each, Path(), formats) for each in texts)),
+        help="Also write the report in format NAME to FILE; may be repeated.",
+    )
+
+
+def _all_of(*decorators: Decorator) -> Decorator:
+    return lambda command: reduce(lambda done, each: each(done), reversed(decorators), command)
+
+
+BASIC_FORMATS = ("text", "json")
+basic_format = click.option(
+    "--format",
+    type=click.Choice(BASIC_FORMATS),
+    default="text",
+    show_default=True,
+    help="How to report.",
 )
-report = click.option(
-    "--report",
-    metavar="NAME=FILE",
+exclude = click.option(
+    "--exclude",
+    metavar="GLOB",
     multiple=True,
-    callback=_parsed(lambda texts: tuple(parse_report(text, Path()) for text in texts)),
-    help="Also write the report in format NAME to FILE; may be repeated.",
+    help="Skip matching paths, even if they are named; may be repeated.",
+)
+cpp_suffixes = click.option(
+    "--cpp-suffixes",
+    metavar="SUFFIXES",
+    callback=parsed(lambda text: frozenset(map(suffix, text.split(",")))),
+    help="More suffixes to read as C++, comma-separated.",
 )
 jobs = click.option(
     "-j",
@@ -54,50 +84,56 @@ python = click.option(
     metavar="PATH",
     help="The Python whose torch to check against.  [default: the active environment's]",
 )
-
-_REWRITE_OPTIONS = (
-    click.argument("paths", metavar="PATH...", nargs=-1, required=True),
-    click.option("--check", is_flag=True, help="Write nothing; exit 1 if a file would change."),
-    click.option("--diff", is_flag=True, help="Like --check, with a patch on standard output."),
+verify_options = _all_of(
+    click.option("--verify", is_flag=True, help="Prove each rewrite against a real torch first."),
+    python,
+)
+source_options = _all_of(
     click.option(
         "--unsafe-fixes/--no-unsafe-fixes",
         default=None,
-        help="Also apply fixes that hold only under a condition.",
+        help="Also use fixes that hold only under a condition.",
     ),
     click.option(
         "--target-torch",
         metavar="X.Y",
-        callback=_parsed(lambda text: Bound(TorchVersion.parse(text), f"--target-torch {text}")),
+        callback=parsed(lambda text: Bound(TorchVersion.parse(text), f"--target-torch {text}")),
         help="The oldest torch to support.  [default: from the project's requirements]",
     ),
     click.option(
         "--select",
         metavar="RULES",
         multiple=True,
-        callback=_parsed(_some_rules),
+        callback=parsed(_some_rules),
         help="Run only these rules; comma-separated or repeated.",
     ),
     click.option(
         "--ignore",
         metavar="RULES",
         multiple=True,
-        callback=_parsed(rule_names),
+        callback=parsed(rule_names),
         help="Do not run these rules.",
     ),
+    exclude,
+    cpp_suffixes,
     click.option(
-        "--exclude",
-        metavar="GLOB",
-        multiple=True,
-        help="Skip matching paths, even if they are named; may be repeated.",
+        "--baseline",
+        metavar="FILE",
+        callback=parsed(lambda text: Path(text).resolve()),
+        help=f"The findings to pass over.  [default: the nearest {BASELINE_NAME}]",
     ),
-    click.option("--verify", is_flag=True, help="Prove each rewrite against a real torch first."),
-    python,
-    output_format,
-    report,
+    click.option("--no-baseline", is_flag=True, help="Treat the baseline's findings as any other."),
+    click.option(
+        "--format",
+        metavar="NAME",
+        type=click.Choice(FORMATS),
+        help=f"How to report: {', '.join(FORMATS)}.  [default: text]",
+    ),
+    report_option(FORMATS),
     click.option(
         "--fail-on",
         type=click.Choice([str(level) for level in Level]),
-        callback=_parsed(lambda name: Level[name.upper()]),
+        callback=parsed(lambda name: Level[name.upper()]),
         help="The lowest level that fails the run.  [default: warning]",
     ),
     click.option(
@@ -109,9 +145,9 @@ _REWRITE_OPTIONS = (
     click.option("-q", "--quiet", is_flag=True, help="Print only what fails the run."),
     verbose,
 )
-
-
-def rewrite_options(command: Command) -> Command:
-    for option in reversed(_REWRITE_OPTIONS):
-        command = option(command)
-    return command
+rewrite_options = _all_of(
+    click.argument("paths", metavar="PATH...", nargs=-1, required=True),
+    click.option("--check", is_flag=True, help="Write nothing; exit 1 if a file would change."),
+    click.option("--diff", is_flag=True, help="Like --check, with a patch on standard output."),
+    source_options,
+)

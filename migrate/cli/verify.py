@@ -24,8 +24,8 @@ from migrate.core.errors import MissingToolError
     envvar="MIGRATE_CACHE_DIR",
     help="Where builds are kept.  [default: the user's cache folder]",
 )
-@options.output_format
-@options.report
+@options.basic_format
+@options.report_option(options.BASIC_FORMATS)
 @options.jobs
 @options.verbose
 def verify(
@@ -33,7 +33,7 @@ def verify(
     device: str,
     only: str | None,
     cache_dir: Path | None,
-    format: str | None,
+    format: str,
     report: tuple[tuple[str, Path], ...] | None,
     jobs: int | None,
     verbose: bool,
@@ -48,7 +48,7 @@ def verify(
     cache, bar = cache_dir or default_cache(), progress(fewest=1, label=str)
     try:
         result = verify_reference(python, languages, device, cache, jobs or usable_cores(), bar)
-        write_text(checks.render(format or "text", result, verbose))
+        write_text(checks.render(format, result, verbose))
         for name, path in report or ():
             write_report(path, checks.render(name, result, verbose))
     except MissingToolError as error:

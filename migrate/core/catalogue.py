@@ -13,12 +13,23 @@ class Rule:
     """Its logic is the module `migrate.<language>.rules.<name>`."""
 
     name: str
-    language: str
+    language: str  # cpp, py or any
     trigger: str  # a file without this text has no finding, so it is never parsed
     summary: str
     explanation: str
     before: str
-    after: str
+    after: str  # what the fix gives, or for a rule without one, what a person would write
+    has_fix: bool = True
+    is_migration: bool = False  # its fixes keep the behaviour; other rules' fixes repair it
+    target: str | None = None  # the oldest torch of the examples, if it matters
+
+    def reads(self, language: str) -> bool:
+        return self.language in (language, "any")
+
+    @property
+    def runs_when_rewriting(self) -> bool:
+        """`migrate cpp` also reports what stops a build, and every C++ rule without a fix does."""
+        return self.has_fix or self.language == "cpp"
 
 
 def data_folder(name: str) -> Path:

@@ -37,7 +37,10 @@ class Finding:
     fix: Fix | None = None
     level: Level = Level.WARNING
     subject: str = "call"  # what the summary counts this as
+    extent: Span | None = None  # the code that a baseline knows it by; by default its lines
 
     @classmethod
-    def note(cls, span: Span, reason: str, subject: str = "call") -> "Finding":
-        return cls(span, reason, None, Level.NOTE, subject)
+    def note(
+        cls, span: Span, reason: str, subject: str = "call", extent: Span | None = None
+    ) -> "Finding":
+        return cls(span, reason, None, Level.NOTE, subject, extent)

@@ -1,6 +1,6 @@
 """What a run hands to the reports."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +20,33 @@ class Excerpt(NamedTuple):
     cell: int | None
 
 
+class Fingerprint(NamedTuple):
+    """What a baseline knows a finding by. It holds no line number."""
+
+    rule: str
+    code: str
+    context: str  # a digest of the lines around it
+
+
+class Hunk(NamedTuple):
+    before: tuple[str, ...]
+    after: tuple[str, ...]
+
+
+class Dispatch(NamedTuple):
+    line: int
+    function: str
+    label: str
+    macro: str
+    dtypes: tuple[str, ...]
+    unresolved: tuple[str, ...]  # such as a template parameter; `...` if the list is incomplete
+
+
+class Survey(NamedTuple):
+    migrated: Mapping[str, int]  # by rule, the calls that are already in the new form
+    dispatches: tuple[Dispatch, ...] = ()
+
+
 @dataclass(frozen=True)
 class Diagnostic:
     """A finding with its place in the file and its fate."""
@@ -31,10 +58,12 @@ class Diagnostic:
     start: Position
     end: Position
     excerpt: Excerpt
+    fingerprint: Fingerprint
     needs: TorchVersion | None  # None if there is no fix
     condition: str | None  # set if the fix is unsafe
     held_by: Bound | None
     applicable: bool  # this run's options allow the fix
+    preview: tuple[Hunk, ...] = ()
     fixed: bool = False
 
     @property
@@ -54,6 +83,11 @@ class FileResult:
     change: tuple[bytes, bytes] | None = None  # before and after
     notice: str | None = None
     proof: Proof | None = None
+    migrations: tuple[tuple[bytes, bytes], ...] = ()  # the steps of `change` that can be proved
+    rules: frozenset[str] = frozenset()  # those that were enabled
+    baselined: tuple[Fingerprint, ...] = ()
+    stale: int = 0  # baseline entries that match nothing now
+    survey: Survey | None = None
 
     @property
     def fails(self) -> bool:
@@ -78,6 +112,7 @@ Entry = FileResult | FileError | Skipped
 class RunResult:
     wrote: bool  # False under --check and --diff
     verified_with: str | None = None  # the torch of --verify
+    is_lint: bool = False  # `migrate check`, where a pending fix fails only by its level
     files: list[FileResult] = field(default_factory=list)
     errors: list[FileError] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
@@ -111,5 +146,5 @@ class RunResult:
     def exit_status(self) -> int:
         if self.errors:
             return 2
-        pending = self.changed and not self.wrote
+        pending = self.changed and not self.wrote and not self.is_lint
         return 1 if pending or any(file.fails for file in self.files) else 0

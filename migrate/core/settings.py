@@ -1,13 +1,14 @@
 """The choices that apply to one file, and what its rules may know about the project."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from migrate.core.finding import Level
 from migrate.core.version import Bound, Target
 
-FORMATS = ("text", "json")
+FORMATS = ("text", "json", "sarif", "github", "gitlab", "junit", "markdown", "html", "lintrunner")
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,8 @@ class Settings:
     select: frozenset[str] | None = None
     ignore: frozenset[str] = frozenset()
     exclude: tuple[str, ...] = ()
+    per_file_ignores: tuple[tuple[str, frozenset[str]], ...] = ()
+    baseline: Path | None = None
     target_torch: Bound | None = None
     unsafe_fixes: bool = False
     fail_on: Level = Level.WARNING
@@ -26,12 +29,20 @@ class Settings:
     report: tuple[tuple[str, Path], ...] = ()
     jobs: int | None = None
 
-    def enables(self, rule: str) -> bool:
-        return (self.select is None or rule in self.select) and rule not in self.ignore
+
+class Definition(NamedTuple):
+    """One #define or #undef."""
+
+    place: str
+    value: tuple[bytes, ...] | None  # the tokens of a macro without parameters
 
 
-# Given a file's text and some macro names: those that its headers define, and in which header.
-HeaderLookup = Callable[[bytes, Collection[str]], Mapping[str, str]]
+class Headers(NamedTuple):
+    """What a file gets from the project's headers, directly included or not."""
+
+    definitions: Callable[[str], Sequence[Definition]] = lambda name: ()
+    found: frozenset[str] = frozenset()  # the included names that are files of the project
+    outside: frozenset[str] = frozenset()  # what those files include from elsewhere
 
 
 @dataclass(frozen=True)
@@ -39,4 +50,4 @@ class Context:
     path: Path
     target: Target = field(default_factory=Target)
     column_limit: int | None = None
-    defined_in_headers: HeaderLookup = lambda text, names: {}
+    headers_of: Callable[[bytes], Headers] = lambda text: Headers()

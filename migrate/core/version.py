@@ -43,3 +43,6 @@ class Target:
     def reaches(self, version: TorchVersion) -> bool:
         """Whether the project supports `version` or anything newer."""
         return self.ceiling is None or self.ceiling.version >= version
+
+
+ANY_TORCH = TorchVersion(0, 0)  # for a fix that needs nothing new

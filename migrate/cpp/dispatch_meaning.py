@@ -47,7 +47,7 @@ def _reduce_v2(unit: CppUnit, call: Call, words: list[bytes]) -> None:
     for argument in arguments[3:]:
         match unit.words(argument):
             case [b"AT_EXPAND", b"(", group, b")"] if group.decode("latin-1") in macros.GROUPS:
-                cases += _qualified(macros.GROUPS[group.decode()])
+                cases += _qualified(macros.GROUPS[group.decode()].dtypes)
             case spelling:
                 cases.append(b" ".join(spelling))
     _blank(words, call.name, call.name + 2)

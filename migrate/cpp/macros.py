@@ -1,6 +1,7 @@
 """torch's dispatch macros, from rules/tables/dispatch.toml."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from migrate.core.catalogue import table
 from migrate.core.version import TorchVersion
@@ -10,13 +11,25 @@ _TABLE = table("dispatch")
 V2 = "AT_DISPATCH_V2"
 V2_HEADER: str = _TABLE["v2"]["header"]
 V2_SINCE = TorchVersion.parse(_TABLE["v2"]["since"])
-GROUPS: dict[str, list[str]] = _TABLE["groups"]
-STAYING: dict[str, str] = _TABLE["staying"]
+HEADER_ONLY_V2 = "THO_DISPATCH_V2"
+MOST_DTYPES = [(TorchVersion.parse(at), most) for at, most in _TABLE["v2"]["most_dtypes"].items()]
+DTYPES: list[str] = _TABLE["dtypes"]
+DTYPE_ALIASES: dict[str, str] = _TABLE["dtype_aliases"]
+
+
+@dataclass(frozen=True)
+class Group:
+    dtypes: list[str]
+    since: TorchVersion = V2_SINCE
+    added: Mapping[str, str] = field(default_factory=dict)
+
+    def gained(self, dtype: str) -> TorchVersion:
+        return TorchVersion.parse(self.added[dtype]) if dtype in self.added else self.since
 
 
 @dataclass(frozen=True)
 class Macro:
-    """A legacy macro that converts: `name(extras..., TYPE, NAME, body...)`."""
+    """A legacy macro: `name(extras..., TYPE, NAME, body...)`."""
 
     name: str
     extras: int
@@ -25,6 +38,7 @@ class Macro:
     since: TorchVersion = V2_SINCE  # not stated if it is older than V2
     removed: TorchVersion | None = None
     condition: str | None = None
+    reason_to_stay: str | None = None
 
     @property
     def case_name(self) -> str:
@@ -43,6 +57,16 @@ LEGACY = {
     )
     for name, row in _TABLE["macros"].items()
 }
+STAYING = {
+    name: Macro(name, row.get("extras", 0), row["dtypes"], [], reason_to_stay=row["reason"])
+    for name, row in _TABLE["staying"].items()
+}
+GROUPS = {
+    name: Group(
+        row["dtypes"], TorchVersion.parse(row.get("since", str(V2_SINCE))), row.get("added", {})
+    )
+    for name, row in _TABLE["groups"].items()
+}
 
 
 def names_relied_on(macro: Macro) -> list[str]:
@@ -52,7 +76,7 @@ def names_relied_on(macro: Macro) -> list[str]:
         for other in LEGACY.values()
         if other is macro or (not other.extras and set(other.dtypes) <= set(macro.dtypes))
     ]
-    groups = [name for name, dtypes in GROUPS.items() if set(dtypes) <= set(macro.dtypes)]
+    groups = [name for name, group in GROUPS.items() if set(group.dtypes) <= set(macro.dtypes)]
     return [macro.name, *building_blocks, V2, *_TABLE["v2"]["helpers"], *groups]
 
 

@@ -5,6 +5,8 @@ from functools import cache
 import tree_sitter
 import tree_sitter_cuda
 
+from migrate.core.lines import decode
+
 _TRANSPARENT = frozenset(
     {"preproc_if", "preproc_ifdef", "preproc_elif", "preproc_elifdef", "preproc_else"}
 )
@@ -25,6 +27,17 @@ class Structure:
         while scope and scope.type in _TRANSPARENT:
             scope = scope.parent
         return scope is not None and scope.type == "translation_unit"
+
+    def function_at(self, offset: int) -> str:
+        """The name of the function around `offset`, or nothing."""
+        node = self._tree.root_node.descendant_for_byte_range(offset, offset + 1)
+        while node and node.type != "function_definition":
+            node = node.parent
+        while node and node.type != "function_declarator":
+            declarator = node.child_by_field_name("declarator")
+            node = declarator or next(iter(node.named_children[-1:]), None)
+        name = node.child_by_field_name("declarator") if node else None
+        return " ".join(decode(name.text or b"").split()) if name else ""
 
 
 @cache

@@ -1,17 +1,27 @@
 """One C++ file, as its rules see it."""
 
+import re
 from collections.abc import Collection
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from migrate.core.edit import Span
 from migrate.core.lines import Lines
-from migrate.core.settings import Context
+from migrate.core.results import Survey
+from migrate.core.settings import Context, Definition, Headers
 from migrate.cpp.calls import Calls, delimit
 from migrate.cpp.directives import Directives
 from migrate.cpp.lexer import Tokens
 
 if TYPE_CHECKING:
     from migrate.cpp.structure import Structure
+
+_TRANSLATION_UNITS = (".cpp", ".cc", ".cxx", ".c++", ".cu", ".hip", ".mm", ".mu", ".mlu", ".sycl")
+# torch's, the standard library's and CUDA's. Only ATen/native includes the V2 header.
+_WELL_KNOWN_HEADER = re.compile(
+    r"(ATen|c10|torch|THC?|pybind11|sys|cub|thrust|cuda|sycl|hip)/.*|[a-z_]+"
+    r"|(assert|float|limits|math|omp|Python|std\w+|string|time|unistd|cuda\w*|cu(blas|sparse|rand)\w*)\.h"
+)
 
 
 class CppUnit:
@@ -37,20 +47,61 @@ class CppUnit:
         names = [
             index
             for index, word in enumerate(self.tokens.words)
-            if word.startswith(b"AT_DISPATCH_") and self._is_use(index)
+            if word.startswith((b"AT_DISPATCH_", b"THO_DISPATCH_V2")) and self._is_use(index)
         ]
         return delimit(self.tokens, self.directives, names)
 
-    def comments(self) -> list[bytes]:
-        return [self.text[start:end] for start, end in self.tokens.comments]
+    @cached_property
+    def headers(self) -> Headers:
+        return self.context.headers_of(self.text)
+
+    @property
+    def comments(self) -> list[Span]:
+        return self.tokens.comments
+
+    @property
+    def is_header(self) -> bool:
+        return self.context.path.suffix.lower() not in _TRANSLATION_UNITS
+
+    def survey(self) -> Survey:
+        from migrate.cpp.survey import survey
+
+        return survey(self)
 
     def words(self, indices: range) -> list[bytes]:
         return self.tokens.words[indices.start : indices.stop]
 
+    def definitions(self, name: str) -> list[Definition]:
+        """Each #define and #undef of `name` in this file and in the project's headers."""
+        return [*self._definitions.get(name, ()), *self.headers.definitions(name)]
+
     def definers(self, names: Collection[str]) -> dict[str, str]:
-        """Which of the macros `names` the project defines or undefines here, and where."""
-        own = {name: "this file" for name in names if name.encode() in self.directives.defined}
-        return {**self.context.defined_in_headers(self.text, names), **own}
+        """Which of the macros `names` the project defines or undefines, and where."""
+        return {name: found[0].place for name in names if (found := self.definitions(name))}
+
+    def own_definitions(self, place: str) -> dict[str, list[Definition]]:
+        found: dict[str, list[Definition]] = {}
+        for each in self.directives:
+            if each.keyword in (b"define", b"undef") and each.name:
+                has_parameters = self.text.startswith(b"(", self.tokens.ends[each.first + 2])
+                value = None if has_parameters or each.keyword == b"undef" else each.words[2:]
+                found.setdefault(each.name.decode("latin-1"), []).append(Definition(place, value))
+        return found
+
+    def may_get_more(self, from_torch: bool) -> bool:
+        """Whether a header that was not read could define a macro.
+
+        `from_torch` is for AT_DISPATCH_V2, which some of torch's own headers bring in.
+        """
+        own = {each.header.decode("latin-1") for each in self.directives if each.header}
+        unread = (own - self.headers.found) | self.headers.outside
+        if from_torch and any(name.startswith("ATen/native/") for name in unread):
+            return True
+        return not all(_WELL_KNOWN_HEADER.fullmatch(name) for name in unread)
+
+    @cached_property
+    def _definitions(self) -> dict[str, list[Definition]]:
+        return self.own_definitions("this file")
 
     def _is_use(self, index: int) -> bool:
         directive = self.directives.containing(index)

@@ -1,12 +1,14 @@
 """How each kind of file is decoded and parsed. Parsers load on first use."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Protocol, cast
 
 from migrate.core.catalogue import Rule
+from migrate.core.edit import Span
 from migrate.core.finding import Finding
+from migrate.core.results import Survey
 from migrate.core.settings import Context
 from migrate.engine.document import Document
 from migrate.engine.source import Source
@@ -17,7 +19,10 @@ MIB = 1024 * 1024
 class Unit(Protocol):
     """A parsed source."""
 
-    def comments(self) -> list[bytes]: ...
+    @property
+    def comments(self) -> Sequence[Span]: ...
+
+    def survey(self) -> Survey: ...
 
 
 class RuleLogic(Protocol):
@@ -26,7 +31,7 @@ class RuleLogic(Protocol):
     def find(self, unit: Any) -> Iterable[Finding]: ...
 
     def meaning(self, unit: Any) -> object:
-        """A value that the rule's fixes must leave equal."""
+        """A value that the rule's fixes must leave equal. A rule without fixes has none."""
 
 
 @dataclass(frozen=True)

@@ -1,21 +1,23 @@
 """The rule loop: find, splice, check, and repeat until nothing is left to fix."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from migrate.core.catalogue import Rule
+from migrate.core.catalogue import Rule, rules
 from migrate.core.edit import Edit, EditSet, Span, Undo
-from migrate.core.errors import InvalidSourceError, MigrateError, SelfCheckError
+from migrate.core.errors import MigrateError, SelfCheckError
 from migrate.core.finding import Finding, Level
-from migrate.core.results import Diagnostic
+from migrate.core.results import Diagnostic, Fingerprint, Survey
 from migrate.core.settings import Context
-from migrate.engine.document import Document
-from migrate.engine.languages import MIB, FileKind, logic_of
+from migrate.engine.draft import Draft
+from migrate.engine.fingerprints import fingerprint, match
+from migrate.engine.languages import FileKind, logic_of
+from migrate.engine.previews import preview
+from migrate.engine.suppressions import UNUSED_RULE, Suppressions
 
 MAX_PASSES = 100
-_CONFLICT = re.compile(rb"^<{7} .*^={7}\r?$.*^>{7} ", re.MULTILINE | re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -23,18 +25,16 @@ class Outcome:
     data: bytes
     if_written: tuple[Diagnostic, ...]  # what is left is placed in the new text
     if_unwritten: tuple[Diagnostic, ...]  # everything is placed in the old text
+    migrations: tuple[tuple[bytes, bytes], ...]  # the file around each run of migration passes
+    baselined: tuple[Fingerprint, ...]  # the baseline's entries that matched
+    survey: Survey | None
 
 
-class _Draft:
-    """One state of the file, parsed."""
-
-    def __init__(self, document: Document, kind: FileKind, context: Context) -> None:
-        self.document = document
-        self.source = kind.extract(document.text)
-        try:
-            self.unit = kind.parse(self.source, context)
-        except InvalidSourceError as error:
-            raise MigrateError(f"{error} ({self.source.describe(error.offset)})") from None
+class _Found(NamedTuple):
+    rule: Rule
+    finding: Finding
+    draft: Draft
+    fingerprint: Fingerprint
 
 
 @dataclass(frozen=True)
@@ -43,54 +43,82 @@ class Rewriter:
     rules: Sequence[Rule]
     context: Context
     unsafe_fixes: bool = False
+    baseline: Sequence[Fingerprint] = ()
+    fixes: bool = True  # False to see the findings of the file as it is, in one pass
+    surveys: bool = False  # also collect what only the HTML report and `migrate dtypes` show
 
     def run(self, data: bytes) -> Outcome:
         """Migrate `data`, or raise MigrateError."""
-        first = draft = _Draft(self._decode(data), self.kind, self.context)
+        first = draft = Draft.of(data, self.kind, self.context)
         undos: list[Undo] = []
         applied: list[Diagnostic] = []
+        migrations: list[tuple[bytes, bytes]] = []
 
-        def as_found(rule: Rule, finding: Finding) -> Diagnostic:
-            span = finding.span
+        def as_found(each: _Found) -> Diagnostic:
+            span = each.finding.span
             for undo in reversed(undos):
                 span = undo(span)
-            return self._diagnose(rule, finding, first, span)
+            return self._diagnose(each, first, span)
 
-        for _ in range(MAX_PASSES):
-            found = [
-                (rule, each) for rule in self.rules for each in logic_of(rule).find(draft.unit)
-            ]
-            # One rule per pass, so that each rule's own check sees only its own edits.
-            fixing = next((rule for rule, each in found if self._applies(each)), None)
-            if fixing is None:
-                break
+        found, baselined = self._find(draft)
+        while fixable := [each for each in found if self.fixes and self._applies(each.finding)]:
+            if len(undos) == MAX_PASSES:
+                raise SelfCheckError(f"the fixes did not settle in {MAX_PASSES} passes")
+            # One rule per pass, so that each rule's own check sees only its own edits. Repairs
+            # go first, so that a migration starts from code that works.
+            rule = min((each.rule for each in fixable), key=lambda rule: rule.is_migration)
             chosen = EditSet()
-            for rule, each in found:
-                wanted = rule is fixing and self._applies(each)
-                if wanted and each.fix and chosen.try_add(each.fix.edits):
-                    applied.append(as_found(rule, each))
-            draft = self._checked_edit(draft, fixing, chosen.edits)
+            for each in fixable:
+                if (
+                    each.rule is rule
+                    and each.finding.fix
+                    and chosen.try_add(each.finding.fix.edits)
+                ):
+                    applied.append(as_found(each))
+            before, draft = draft.document.data, self._checked_edit(draft, rule, chosen.edits)
+            if rule.is_migration:
+                is_next_step = migrations and migrations[-1][1] == before
+                migrations.append(
+                    (migrations.pop()[0] if is_next_step else before, draft.document.data)
+                )
             undos.append(Undo(chosen.edits))
-        else:
-            raise SelfCheckError(f"the fixes did not settle in {MAX_PASSES} passes")
+            found, _ = self._find(draft)
 
         fixed = [replace(each, fixed=True) for each in applied]
-        left = [self._diagnose(rule, each, draft, each.span) for rule, each in found]
         return Outcome(
             draft.document.data,
-            if_written=in_order(fixed + left),
-            if_unwritten=in_order(applied + [as_found(rule, each) for rule, each in found]),
+            in_order(fixed + [self._diagnose(each, draft, each.finding.span) for each in found]),
+            in_order(applied + [as_found(each) for each in found]),
+            tuple(migrations),
+            baselined,
+            first.unit.survey() if self.surveys else None,
         )
 
-    def _decode(self, data: bytes) -> Document:
-        if len(data) > self.kind.size_limit:
-            raise MigrateError(f"larger than the limit of {self.kind.size_limit // MIB} MiB")
-        document = self.kind.decode(data)
-        if b"\0" in document.text:
-            raise MigrateError("holds NUL bytes, so it looks like a binary file")
-        if b"\n>>>>>>> " in document.text and _CONFLICT.search(document.text):
-            raise MigrateError("has an unresolved merge conflict")
-        return document
+    def _find(self, draft: Draft) -> tuple[list[_Found], tuple[Fingerprint, ...]]:
+        """The findings that no comment or baseline entry hides, and the entries that hid one."""
+        suppressions, code = Suppressions(draft), draft.source.code
+        pairs = [
+            (rule, finding)
+            for rule in self.rules
+            if rule.name != UNUSED_RULE and rule.trigger.encode() in code
+            for finding in logic_of(rule).find(draft.unit)
+            if not suppressions.hides(rule.name, finding)
+        ]
+        enabled = {rule.name for rule in self.rules}
+        if UNUSED_RULE in enabled:
+            every_rule = {name for name, rule in rules().items() if rule.reads(self.kind.language)}
+            unused = suppressions.unused(enabled, every_rule <= enabled)
+            pairs += [
+                (rules()[UNUSED_RULE], each)
+                for each in unused
+                if not suppressions.names(UNUSED_RULE, each)
+            ]
+        prints = [fingerprint(rule.name, finding, draft.source.lines) for rule, finding in pairs]
+        hidden = match(prints, self.baseline)
+        found = [
+            _Found(*pair, draft, prints[at]) for at, pair in enumerate(pairs) if at not in hidden
+        ]
+        return found, tuple(hidden.values())
 
     def _applies(self, finding: Finding) -> bool:
         fix = finding.fix
@@ -98,34 +126,37 @@ class Rewriter:
             return False
         return fix.condition is None or self.unsafe_fixes
 
-    def _checked_edit(self, old: _Draft, rule: Rule, edits: Sequence[Edit]) -> _Draft:
+    def _checked_edit(self, old: Draft, rule: Rule, edits: Sequence[Edit]) -> Draft:
         document = old.document.edited([old.source.host_edit(edit) for edit in edits])
         try:
-            new = _Draft(document, self.kind, self.context)
+            new = Draft(document, self.kind, self.context)
         except MigrateError as error:
             raise SelfCheckError(f"the result of {rule.name} does not parse: {error}") from None
-        if Counter(old.unit.comments()) - Counter(new.unit.comments()):
+        if Counter(old.comments()) - Counter(new.comments()):
             raise SelfCheckError(f"{rule.name} would lose a comment")
         if logic_of(rule).meaning(old.unit) != logic_of(rule).meaning(new.unit):
             raise SelfCheckError(f"{rule.name} would change what the code means")
         return new
 
-    def _diagnose(self, rule: Rule, finding: Finding, draft: _Draft, span: Span) -> Diagnostic:
+    def _diagnose(self, found: _Found, shown_in: Draft, span: Span) -> Diagnostic:
+        finding = found.finding
         fix, applicable = finding.fix, self._applies(finding)
         withheld = fix is not None and not applicable and finding.level is Level.WARNING
-        start, end = draft.source.host_range(span)
+        start, end = shown_in.source.host_range(span)
         return Diagnostic(
-            rule=rule.name,
+            rule=found.rule.name,
             level=Level.NOTE if withheld else finding.level,
             message=finding.message,
             subject=finding.subject,
             start=start,
             end=end,
-            excerpt=draft.source.excerpt(span),
+            excerpt=shown_in.source.excerpt(span),
+            fingerprint=found.fingerprint,
             needs=fix.since if fix else None,
             condition=fix.condition if fix else None,
             held_by=self.context.target.blocker(fix.since) if fix else None,
             applicable=applicable,
+            preview=preview(fix, found.draft.source.lines) if fix and self.surveys else (),
         )
 
 

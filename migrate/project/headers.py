@@ -6,11 +6,11 @@ a wrong match is a call that stays, with a note.
 
 import os
 import re
-from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path, PurePosixPath
 
+from migrate.core.settings import Context, Definition, Headers
 from migrate.engine.document import searchable
 from migrate.project.files import is_environment, is_tool_folder, repository_root, upwards
 
@@ -33,26 +33,28 @@ class _Scan:
     macros: frozenset[str]  # may hold names from comments
 
 
-def defined_in_headers(path: Path, text: bytes, names: Collection[str]) -> dict[str, str]:
-    """Those of `names` that a header of `path` defines, directly included or not."""
+def headers_of(path: Path, text: bytes) -> Headers:
     root = _index_root(path.parent)
-    found: dict[str, str] = {}
-    pending, seen = list(_included(path, _scan(text), root)), {path}
-    for header in pending:
-        if header in seen:
-            continue
-        seen.add(header)
-        scan = _scan_file(header)
-        if suspects := scan.macros.intersection(names):
-            for name in sorted(suspects & _really_defined(header)):
-                found.setdefault(name, header.name)
-        pending += _included(header, scan, root)
-    return found
+    found, outside = set(), set()
+    scans = {path: _scan(text)}
+    pending = [path]
+    for file in pending:
+        for include in scans[file].includes:
+            matches = _resolve(file.parent, include, root)
+            if matches:
+                found.add(include[1:])
+            elif file != path:
+                outside.add(include[1:])
+            for header in (each for each in matches if each not in scans):
+                scans[header] = _scan_file(header)
+                pending.append(header)
 
+    @cache
+    def definitions(name: str) -> list[Definition]:
+        suspects = (each for each in pending[1:] if name in scans[each].macros)
+        return [found for each in suspects for found in _definitions_in(each).get(name, ())]
 
-def _included(path: Path, scan: _Scan, root: Path | None) -> Iterator[Path]:
-    for name in scan.includes:
-        yield from _resolve(path.parent, name, root)
+    return Headers(definitions, frozenset(found), frozenset(outside))
 
 
 @cache
@@ -123,11 +125,10 @@ def _scan_file(path: Path) -> _Scan:
 
 
 @cache
-def _really_defined(path: Path) -> frozenset[str]:
-    from migrate.cpp.directives import Directives
-    from migrate.cpp.lexer import Tokens
+def _definitions_in(path: Path) -> dict[str, list[Definition]]:
+    from migrate.cpp.unit import CppUnit
 
-    return frozenset(name.decode("latin-1") for name in Directives(Tokens(_read(path))).defined)
+    return CppUnit(_read(path), Context(path)).own_definitions(place=path.name)
 
 
 def _read(path: Path) -> bytes:

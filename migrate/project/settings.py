@@ -30,11 +30,11 @@ def settings_in(folder: Path) -> tuple[Settings, Path | None]:
     return settings_in(folder.parent)
 
 
-def parse_report(text: str, base: Path) -> tuple[str, Path]:
+def parse_report(text: str, base: Path, formats: tuple[str, ...] = FORMATS) -> tuple[str, Path]:
     name, _, file = text.partition("=")
     if not file:
         raise ValueError(f"{text!r} is not NAME=FILE")
-    return _choice(name, FORMATS), base / file
+    return _choice(name, formats), base / file
 
 
 def _parse(table: object, path: Path) -> Settings:
@@ -44,6 +44,8 @@ def _parse(table: object, path: Path) -> Settings:
         "select": lambda value: rule_names(_strings(value)),
         "ignore": lambda value: rule_names(_strings(value)),
         "exclude": _strings,
+        "per-file-ignores": _rules_by_glob,
+        "baseline": lambda value: path.parent / _one_string(value),
         "target-torch": lambda value: Bound(_version(value), f'target-torch = "{value}"', path),
         "unsafe-fixes": _boolean,
         "fail-on": lambda value: Level[_choice(value, tuple(map(str, Level))).upper()],
@@ -73,6 +75,18 @@ def _strings(value: object) -> tuple[str, ...]:
     if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
         raise ValueError("expected a list of strings")
     return tuple(items)
+
+
+def _one_string(value: object) -> str:
+    if not isinstance(value, str):
+        raise ValueError("expected a string")
+    return value
+
+
+def _rules_by_glob(value: object) -> tuple[tuple[str, frozenset[str]], ...]:
+    if not isinstance(value, dict):
+        raise ValueError('expected a table such as { "tests/*" = ["private-foreach"] }')
+    return tuple((glob, rule_names(_strings(names))) for glob, names in value.items())
 
 
 def _version(value: object) -> TorchVersion:

@@ -49,7 +49,9 @@ def convert(unit: PyUnit, use: Use, call: ast.Call) -> Finding | str:
     if risks:
         message = "; ".join(reason for reason, _ in risks)
     condition = " and ".join(condition for _, condition in risks) or None
-    return Finding(unit.span(use.node), message, Fix.of(edits, SINCE, condition))
+    return Finding(
+        unit.span(use.node), message, Fix.of(edits, SINCE, condition), extent=unit.span(call)
+    )
 
 
 def _rename(unit: PyUnit, use: Use) -> list[Edit] | str:

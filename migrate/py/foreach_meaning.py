@@ -1,6 +1,7 @@
 """A module's tree with private and public foreach calls in one form, for the self-check."""
 
 import ast
+from collections.abc import Callable
 
 from migrate.py.foreach_arguments import passed, plan
 from migrate.py.foreach_ops import PRIVATE_PREFIX, SIGNATURES
@@ -13,17 +14,28 @@ _END = object()
 def foreach_meaning(unit: PyUnit) -> list[object]:
     """The tree in preorder, without the imports that a fix may add or remove."""
     private_imports = set(imported_functions(unit))
+
+    def reduced(node: ast.AST) -> list[object] | None:
+        if node in private_imports or _is_scaffolding(node, private_imports):
+            return []
+        return _foreach_call(unit, node) if isinstance(node, ast.Call) else None
+
+    return flattened(unit.tree, reduced)
+
+
+def flattened(tree: ast.AST, reduced: Callable[[ast.AST], list[object] | None]) -> list[object]:
+    """`tree` in preorder. `reduced` gives what stands for a node, or None to keep it."""
     flat: list[object] = []
-    pending: list[object] = [unit.tree]
+    pending: list[object] = [tree]
     while pending:
         item = pending.pop()
         if isinstance(item, list):
             pending += [_END, *reversed(item)]
         elif not isinstance(item, ast.AST):
             flat.append((type(item), item))
-        elif isinstance(item, ast.Call) and (parts := _foreach_call(unit, item)):
-            pending.append(parts)
-        elif item not in private_imports and not _is_scaffolding(item, private_imports):
+        elif (parts := reduced(item)) is not None:
+            pending += [parts] if parts else []
+        else:
             flat.append(type(item))
             pending += reversed([value for _, value in ast.iter_fields(item)])
     return flat

@@ -10,6 +10,8 @@ _TABLE = table("foreach")
 PRIVATE_PREFIX = "_foreach_"
 SINCE = TorchVersion.parse(_TABLE["since"])
 PRIVATE_ONLY = frozenset(_TABLE["private_only"])
+PRIVATE_SINCE = {op: TorchVersion.parse(at) for op, at in _TABLE["private_since"].items()}
+PUBLIC_NAMES: dict[int, list[str]] = dict(enumerate(_TABLE["public_names"]))
 
 
 @dataclass(frozen=True)

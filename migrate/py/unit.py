@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from migrate.core.edit import Span
 from migrate.core.lines import Lines
+from migrate.core.results import Survey
 from migrate.core.settings import Context
 from migrate.py.ipython import parse_cells
 from migrate.py.names import Names
@@ -60,6 +61,19 @@ class PyUnit:
         word = re.compile(rb"\b%s\b" % re.escape(name.encode()))
         return any(word.search(self.text, *each.span) for each in self.hidden)
 
-    def comments(self) -> list[bytes]:
-        tokens = tokenize.generate_tokens(io.StringIO(as_string(self._parsed_text)).readline)
-        return [token.string.encode() for token in tokens if token.type == tokenize.COMMENT]
+    @cached_property
+    def comments(self) -> list[Span]:
+        if b"#" not in self._parsed_text:
+            return []
+        text = as_string(self._parsed_text)
+        spans = []
+        for token in tokenize.generate_tokens(io.StringIO(text).readline):
+            if token.type == tokenize.COMMENT:
+                line = self._tree_line_starts[token.start[0] - 1]
+                start = self.lines.end(line) - len(token.string.rstrip("\r").encode())
+                spans.append(Span(start, self.lines.end(line)))
+        return spans
+
+    def survey(self) -> Survey:
+        callees = (self.names.qualified(call.func) or "" for call in self.nodes(ast.Call))
+        return Survey({"private-foreach": sum(n.startswith("torch.foreach.") for n in callees)})

@@ -3,6 +3,7 @@
 import json
 
 from migrate.core.results import Diagnostic, FileResult, RunResult
+from migrate.core.version import ANY_TORCH
 from migrate.reports.messages import full_message
 from migrate.reports.names import portable
 
@@ -27,6 +28,7 @@ def render(result: RunResult, verbosity: int) -> str:
             "changed": len(result.changed),
             "fixed": fixed,
             "left": len(findings) - fixed,
+            "baselined": sum(len(file.baselined) for file in result.files),
         },
     }
     if result.verified_with:
@@ -51,7 +53,7 @@ def _finding(file: FileResult, diagnostic: Diagnostic) -> dict[str, object]:
         "message": full_message(diagnostic),
         "fix": diagnostic.safety,
         "fixed": diagnostic.fixed,
-        "needs_torch": str(diagnostic.needs) if diagnostic.needs else None,
+        "needs_torch": str(diagnostic.needs) if diagnostic.needs not in (None, ANY_TORCH) else None,
         "held_back": diagnostic.held_by is not None,
     }
     if diagnostic.excerpt.cell:

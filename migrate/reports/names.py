@@ -1,6 +1,7 @@
 """Paths, counts and users' text, as people read them."""
 
 import os
+import re
 from pathlib import Path
 
 
@@ -20,9 +21,21 @@ def counted(count: int, noun: str) -> str:
     if count == 1:
         return f"1 {noun}"
     head, joint, tail = noun.partition(" with ")
-    return f"{count:,} {head}{'es' if head.endswith('x') else 's'}{joint}{tail}"
+    return f"{count:,} {head}{'es' if head.endswith('ch') else 's'}{joint}{tail}"
 
 
 def printable(text: str) -> str:
     """Escape what a terminal would obey instead of show."""
+    if text.isprintable():
+        return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def encodable(text: str) -> str:
+    """A file name that is not UTF-8 holds surrogates, which other programs reject."""
+    return text.encode("utf-8", "backslashreplace").decode()
+
+
+def inert(text: str) -> str:
+    """GitHub's runner would obey a line that starts with `::`, as a path can, or holds `##[`."""
+    return re.sub(r"(?m)^((?:[ \t]|\x1b\[\d+m)*)::", r"\1./::", text).replace("##[", "##\\[")

@@ -6,8 +6,10 @@ from typing import TypeVar
 
 from click import style
 
+from migrate.core.catalogue import rules
 from migrate.core.finding import Level
 from migrate.core.results import Diagnostic, FileResult, RunResult
+from migrate.core.version import ANY_TORCH
 from migrate.reports.messages import declaration
 from migrate.reports.names import counted, printable
 
@@ -22,6 +24,7 @@ def summary(result: RunResult, verbose: bool) -> Iterator[str]:
     everything = list(result.diagnostics())
     left = [(file, each) for file, each in everything if not each.applicable]
     yield from _skipped(result, verbose)
+    yield from _baseline(result)
     yield from _changes(result, [pair for pair in everything if pair[1].applicable], verbose)
     yield from _proof(result)
     for notice, files in _grouped(result.files, lambda file: file.notice).items():
@@ -36,6 +39,8 @@ def summary(result: RunResult, verbose: bool) -> Iterator[str]:
     if levels:
         counts = (counted(levels[level], str(level)) for level in sorted(levels, reverse=True))
         yield style(f"Left {' and '.join(counts)}, shown above.", bold=True)
+        if any(each.condition and each.level > Level.NOTE for _, each in left):
+            yield "  Those with an unsafe fix are mended by --unsafe-fixes."
     if result.errors:
         yield style(f"{counted(len(result.errors), 'path')} could not be done.", fg="red")
 
@@ -57,22 +62,39 @@ def _skipped(result: RunResult, verbose: bool) -> Iterator[str]:
         yield f"Skipped {counts} (-v names {'it' if len(shown) == 1 else 'them'})."
 
 
+def _baseline(result: RunResult) -> Iterator[str]:
+    if known := sum(len(file.baselined) for file in result.files):
+        yield f"Passed over {counted(known, 'finding')} in the baseline (see --no-baseline)."
+    if stale := sum(file.stale for file in result.files):
+        mended = counted(stale, "mended finding")
+        yield f"The baseline holds {mended}: run `migrate check --prune-baseline`."
+
+
 def _changes(result: RunResult, applied: list[Placed], verbose: bool) -> Iterator[str]:
+    files = counted(len(result.files), "file")
+    if result.is_lint:
+        yield f"Checked {files}." + ("" if applied else " Nothing to fix automatically.")
+    elif not applied and (result.files or not result.errors):
+        yield f"Nothing to rewrite in {files}."
     if not applied:
-        if result.files or not result.errors:
-            yield f"Nothing to rewrite in {counted(len(result.files), 'file')}."
         return
+    migrated = [pair for pair in applied if rules()[pair[1].rule].is_migration]
+    repairs = len(applied) - len(migrated)
+    verbs = ("rewrote", "made") if result.wrote else ("rewrite", "make")
+    parts = [f"{verbs[0]} {_subjects(migrated)}"] if migrated else []
+    parts += [f"{verbs[1]} {counted(repairs, 'repair')}"] if repairs else []
+    lead = "" if result.wrote else "`migrate fix` would " if result.is_lint else "would "
+    done = f"{lead}{' and '.join(parts)} in {counted(len(result.changed), 'file')}."
     needs = max(each.needs for _, each in applied if each.needs)
-    verb = "Rewrote" if result.wrote else "Would rewrite"
-    done = f"{verb} {_subjects(applied)} in {counted(len(result.changed), 'file')}."
-    yield f"{style(done, bold=True)} The result needs torch {needs} or newer."
+    floor = "" if needs == ANY_TORCH else f" The result needs torch {needs} or newer."
+    yield style(done[0].upper() + done[1:], bold=True) + floor
     if verbose:
         yield from (f"  {printable(file.name)}" for file in result.changed)
     if unsafe := [pair for pair in applied if pair[1].condition]:
         for condition, members in _grouped(unsafe, lambda pair: pair[1].condition).items():
             yield f"  Check that {condition} in {_subjects(members)}:"
             yield from (f"  {line}" for line in _places(members, verbose))
-    undeclared = [each.needs for file, each in applied if each.needs and not file.target.floor]
+    undeclared = [each.needs for file, each in migrated if each.needs and not file.target.floor]
     if undeclared:
         newest = max(undeclared)
         yield f"  No oldest torch is declared: add torch>={newest} to the project's requirements,"
@@ -85,7 +107,7 @@ def _proof(result: RunResult) -> Iterator[str]:
         yield style(f"Proved {counted(proof.proved, 'call')} against {torch}.", fg="green")
     if proof.repairs:
         repairs = counted(proof.repairs, "repair")
-        yield f"  Not among them: {repairs} of code that does not compile on {torch}."
+        yield f"  Not among them: {repairs}, which cannot equal the original."
 
 
 def _notes(notes: list[Placed], verbose: bool) -> Iterator[str]:

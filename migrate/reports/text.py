@@ -1,14 +1,14 @@
 """For people: each error and warning with its line, then the summary."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from unicodedata import east_asian_width
 
 from click import style
 
 from migrate.core.finding import Level
-from migrate.core.results import Diagnostic, FileResult, RunResult
+from migrate.core.results import Diagnostic, FileError, FileResult, RunResult
 from migrate.reports.messages import full_message
-from migrate.reports.names import printable
+from migrate.reports.names import inert, printable
 from migrate.reports.summary import place, summary
 
 _COLOURS = {Level.ERROR: "red", Level.WARNING: "yellow", Level.NOTE: "cyan"}
@@ -24,12 +24,12 @@ def render(result: RunResult, verbosity: int, show_pending: bool = True) -> str:
             lines += _diagnostic(file, each)
     if verbosity >= 0:
         lines += summary(result, verbose=verbosity > 0)
-    return "".join(line + "\n" for line in lines)
+    return inert("".join(line + "\n" for line in lines))
 
 
-def render_errors(result: RunResult) -> str:
+def render_errors(errors: Iterable[FileError]) -> str:
     label = style("error", fg="red", bold=True)
-    return "".join(f"{label}: {printable(f'{name}: {text}')}\n" for name, text in result.errors)
+    return "".join(f"{label}: {printable(f'{name}: {text}')}\n" for name, text in errors)
 
 
 def _diagnostic(file: FileResult, diagnostic: Diagnostic) -> Iterator[str]:

@@ -57,5 +57,5 @@ def _content(text: bytes, path: Path) -> object:
     from migrate.cpp.unit import CppUnit
 
     unit = CppUnit(text, Context(path))
-    prose = re.sub(rb"[\s/*\\]", b"", b"".join(unit.comments()))
+    prose = re.sub(rb"[\s/*\\]", b"", b"".join(text[start:end] for start, end in unit.comments))
     return unit.tokens.words, [each.stop for each in unit.directives], prose

@@ -92,7 +92,7 @@ class _Walk:
             kind = PYTHON
         if kind is None:
             return Skipped(self.name, "file with another suffix")
-        return Task(self.name, self.top, kind, settings)
+        return self.request.task(self.name, self.top, kind, settings)
 
     def _tree(self) -> Iterator[Found]:
         pending = [_Folder(self.top, self.name, None)]
@@ -135,7 +135,7 @@ class _Walk:
             elif entry.is_symlink():
                 yield from self._link(path, name, kind)
             elif kind:
-                yield Task(name, path, kind, settings)
+                yield self.request.task(name, path, kind, settings)
             elif is_environment(path):
                 yield Skipped(name, "virtual environment", expected=True)
             elif _is_submodule(path):
@@ -153,7 +153,7 @@ class _Walk:
         elif kind and not self._is_excluded(path, is_folder=False):
             settings = self.request.settings(path.parent)
             if self.request.kind_of(path.name, settings) is None:
-                yield Task(name, path, kind, settings)
+                yield self.request.task(name, path, kind, settings)
 
     def _is_excluded(self, path: Path, is_folder: bool) -> bool:
         excludes = (*self.flag_excludes, *_stored_excludes(path.parent))

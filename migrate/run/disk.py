@@ -19,6 +19,14 @@ def read(path: Path) -> bytes:
         raise MigrateError(f"cannot read: {error.strerror}") from None
 
 
+def create(path: Path, data: bytes) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data)
+    except OSError as error:
+        raise MigrateError(f"cannot write: {error.strerror}") from None
+
+
 def replace(path: Path, old: bytes, new: bytes) -> None:
     """`path` has its links resolved, so a link to it stays a link."""
     try:

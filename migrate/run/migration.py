@@ -7,17 +7,16 @@ from migrate.core.results import FileError, FileResult
 from migrate.core.settings import Context
 from migrate.engine.languages import CPP
 from migrate.engine.rewrite import Rewriter, in_order
-from migrate.project.headers import defined_in_headers
+from migrate.project.headers import headers_of
 from migrate.project.style import column_limit
 from migrate.project.target import target_for
 from migrate.run.clang_format import format_changes
-from migrate.run.request import Task, project_error
+from migrate.run.request import Request, Task, project_error
 
 
-def migrate_bytes(task: Task, data: bytes, write: bool) -> FileResult | FileError:
-    """`write` says whether the caller will store the change."""
+def migrate_bytes(task: Task, data: bytes, request: Request) -> FileResult | FileError:
     try:
-        return _migrate(task, data, write)
+        return _migrate(task, data, request)
     except ProjectFileError as error:
         return project_error(error)
     except MigrateError as error:
@@ -26,15 +25,23 @@ def migrate_bytes(task: Task, data: bytes, write: bool) -> FileResult | FileErro
         return FileError(task.name, str(SelfCheckError(f"{type(error).__name__}: {error}")))
 
 
-def _migrate(task: Task, data: bytes, write: bool) -> FileResult:
+def _migrate(task: Task, data: bytes, request: Request) -> FileResult:
     settings, folder = task.settings, task.path.parent
     context = Context(
         task.path,
         target_for(folder, settings.target_torch),
         column_limit(folder) if task.kind == CPP else None,
-        partial(defined_in_headers, task.path),
+        partial(headers_of, task.path),
     )
-    rewriter = Rewriter(task.kind, task.rules, context, settings.unsafe_fixes)
+    rewriter = Rewriter(
+        task.kind,
+        task.rules,
+        context,
+        settings.unsafe_fixes,
+        task.baseline,
+        request.fixes,
+        request.surveys,
+    )
     outcome = rewriter.run(data)
     new, written, notice = outcome.data, outcome.if_written, None
     if new != data and settings.clang_format and task.kind == CPP:
@@ -45,12 +52,12 @@ def _migrate(task: Task, data: bytes, write: bool) -> FileResult:
         else:
             moved = rewriter.run(new).if_written
             written = in_order([*(each for each in written if each.fixed), *moved])
-    return FileResult(
-        task.name,
-        task.path,
-        written if write else outcome.if_unwritten,
-        context.target,
-        settings.fail_on,
+    return task.result(
+        outcome.baselined,
+        diagnostics=written if request.write else outcome.if_unwritten,
+        target=context.target,
         change=(data, new) if new != data else None,
+        migrations=outcome.migrations,
         notice=notice,
+        survey=outcome.survey,
     )

@@ -3,27 +3,41 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from migrate.core.catalogue import rules
 from migrate.core.checks import Proof
 from migrate.core.results import Entry, FileError, FileResult
 from migrate.run.request import Task
 from migrate.run.workers import usable_cores
-from migrate.verify.prover import Change, Prover
+from migrate.verify.prover import Change, Prover, Verdict
 
 
 def proved(
     prover: Prover, tasks: Sequence[Task], entries: Sequence[Entry], jobs: int | None
 ) -> list[Entry]:
     """`entries`, where each change has its proof or has become an error."""
-    result = list(entries)
-    pending = [
-        (at, entry, Change(tasks[at].kind, entry.path, *entry.change))
+    steps = [
+        (at, Change(tasks[at].kind, entry.path, *step))
         for at, entry in enumerate(entries)
-        if isinstance(entry, FileResult) and entry.change
+        if isinstance(entry, FileResult)
+        for step in entry.migrations
     ]
-    verdicts = prover.prove([change for *_, change in pending], jobs or usable_cores())
-    for (at, entry, _), verdict in zip(pending, verdicts, strict=True):
-        if isinstance(verdict, Proof):
-            result[at] = replace(entry, proof=verdict)
-        else:
-            result[at] = FileError(entry.name, f"not proved, so left as it was: {verdict}")
-    return result
+    verdicts: dict[int, list[Verdict]] = {}
+    results = prover.prove([change for _, change in steps], jobs or usable_cores())
+    for (at, _), verdict in zip(steps, results, strict=True):
+        verdicts.setdefault(at, []).append(verdict)
+    return [
+        _judged(entry, verdicts.get(at, [])) if isinstance(entry, FileResult) else entry
+        for at, entry in enumerate(entries)
+    ]
+
+
+def _judged(file: FileResult, verdicts: list[Verdict]) -> Entry:
+    proved = 0
+    repairs = sum(
+        each.applicable and not rules()[each.rule].is_migration for each in file.diagnostics
+    )
+    for verdict in verdicts:
+        if not isinstance(verdict, Proof):
+            return FileError(file.name, f"not proved, so left as it was: {verdict}")
+        proved, repairs = proved + verdict.proved, repairs + verdict.repairs
+    return replace(file, proof=Proof(proved, repairs))

@@ -8,11 +8,36 @@ from typing import Any
 
 from migrate.core.catalogue import Rule, rules
 from migrate.core.errors import ProjectFileError
-from migrate.core.results import FileError
+from migrate.core.results import FileError, FileResult, Fingerprint
 from migrate.core.settings import Settings
 from migrate.engine.languages import CPP, KIND_BY_SUFFIX, FileKind
+from migrate.project.baseline import baseline_path, key_of, read_baseline
 from migrate.project.settings import settings_in
 from migrate.reports.names import short_path
+from migrate.run.patterns import exclude_patterns, is_excluded
+
+
+@dataclass(frozen=True)
+class Task:
+    """One file to migrate."""
+
+    name: str
+    path: Path  # absolute, with links resolved
+    kind: FileKind
+    settings: Settings
+    rules: tuple[Rule, ...]
+    baseline: tuple[Fingerprint, ...]  # its entries, for these rules
+
+    def result(self, baselined: tuple[Fingerprint, ...] = (), **found: Any) -> FileResult:
+        return FileResult(
+            self.name,
+            self.path,
+            fail_on=self.settings.fail_on,
+            rules=frozenset(rule.name for rule in self.rules),
+            baselined=baselined,
+            stale=len(self.baseline) - len(baselined),
+            **found,
+        )
 
 
 @dataclass(frozen=True)
@@ -21,6 +46,10 @@ class Request:
     write: bool
     overrides: Mapping[str, Any] = field(default_factory=dict)  # fields of Settings
     exclude: tuple[str, ...] = ()  # added to the settings' own
+    is_lint: bool = False  # every rule runs by default, not only those of a rewrite
+    uses_baseline: bool = True
+    fixes: bool = True  # False to see each file as it is
+    surveys: bool = False
 
     def settings(self, folder: Path) -> Settings:
         stored, _ = settings_in(folder)
@@ -34,21 +63,37 @@ class Request:
         kind = CPP if is_extra else KIND_BY_SUFFIX.get(os.path.splitext(name)[1])
         return kind if kind and kind.language in self.languages else None
 
+    def task(self, name: str, path: Path, kind: FileKind, settings: Settings) -> Task | FileError:
+        ignored = settings.ignore.union(*_ignored_for(path, settings))
+        enabled = {
+            rule.name: rule
+            for rule in rules().values()
+            if rule.reads(kind.language)
+            and rule.name not in ignored
+            and self._selects(rule, settings)
+        }
+        stored = baseline_path(path.parent, settings) if self.uses_baseline else None
+        try:
+            entries = read_baseline(stored).get(key_of(path, stored), []) if stored else []
+        except ProjectFileError as error:
+            return project_error(error)
+        known = tuple(each for each in entries if each.rule in enabled)
+        return Task(name, path, kind, settings, tuple(enabled.values()), known)
 
-@dataclass(frozen=True)
-class Task:
-    """One file to migrate."""
-
-    name: str
-    path: Path  # absolute, with links resolved
-    kind: FileKind
-    settings: Settings
-
-    @property
-    def rules(self) -> list[Rule]:
-        own = (rule for rule in rules().values() if rule.language == self.kind.language)
-        return [rule for rule in own if self.settings.enables(rule.name)]
+    def _selects(self, rule: Rule, settings: Settings) -> bool:
+        if settings.select is None:
+            return self.is_lint or rule.runs_when_rewriting
+        return rule.name in settings.select
 
 
 def project_error(error: ProjectFileError) -> FileError:
     return FileError(short_path(error.path), error.message)
+
+
+def _ignored_for(path: Path, settings: Settings) -> list[frozenset[str]]:
+    base = settings_in(path.parent)[1] if settings.per_file_ignores else None
+    return [
+        names
+        for glob, names in settings.per_file_ignores
+        if base and is_excluded(exclude_patterns([glob], [base]), path, is_folder=False)
+    ]

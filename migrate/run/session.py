@@ -24,7 +24,7 @@ def run_on_paths(
     progress: Progress,
     prover: "Prover | None" = None,
 ) -> RunResult:
-    result = RunResult(request.write, prover.torch.label if prover else None)
+    result = RunResult(request.write, prover.torch.label if prover else None, request.is_lint)
     hits = []
     for found in discover(request, paths):
         if not isinstance(found, Task):
@@ -35,14 +35,14 @@ def run_on_paths(
         except MigrateError as error:
             result.add(FileError(found.name, str(error)))
             continue
-        if screened := screen(found, data):
+        if screened := screen(found, data, request.surveys):
             result.add(screened)
         else:
             hits.append((found, data))
     if hits:
         from migrate.run.workers import migrate_all
 
-        entries = progress(migrate_all(hits, request.write, jobs), len(hits))
+        entries = progress(migrate_all(hits, request, jobs), len(hits))
         if prover:
             from migrate.run.proving import proved
 
@@ -58,12 +58,12 @@ def run_on_input(
 ) -> RunResult:
     from migrate.run.migration import migrate_bytes
 
-    result = RunResult(request.write, prover.torch.label if prover else None)
+    result = RunResult(request.write, prover.torch.label if prover else None, request.is_lint)
     found = discover_named(request, name)
     if not isinstance(found, Task):
         result.add(found)
         return result
-    entry = screen(found, data) or migrate_bytes(found, data, request.write)
+    entry = screen(found, data, request.surveys) or migrate_bytes(found, data, request)
     if prover:
         from migrate.run.proving import proved
 

@@ -6,24 +6,24 @@ from collections.abc import Iterator, Sequence
 
 from migrate.core.results import FileError, FileResult
 from migrate.run.migration import migrate_bytes
-from migrate.run.request import Task
+from migrate.run.request import Request, Task
 
 Job = tuple[Task, bytes]
 _BYTES_PER_WORKER = 150_000
 
 
 def migrate_all(
-    jobs: Sequence[Job], write: bool, most: int | None
+    jobs: Sequence[Job], request: Request, most: int | None
 ) -> Iterator[FileResult | FileError]:
     worthwhile = sum(len(data) for _, data in jobs) // _BYTES_PER_WORKER
     workers = min(most or usable_cores(), len(jobs), worthwhile)
     if workers > 1:
-        return _in_processes(jobs, write, workers)
-    return (migrate_bytes(task, data, write) for task, data in jobs)
+        return _in_processes(jobs, request, workers)
+    return (migrate_bytes(task, data, request) for task, data in jobs)
 
 
 def _in_processes(
-    jobs: Sequence[Job], write: bool, workers: int
+    jobs: Sequence[Job], request: Request, workers: int
 ) -> Iterator[FileResult | FileError]:
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
@@ -33,7 +33,7 @@ def _in_processes(
         ignore_interrupts = (signal.SIGINT, signal.SIG_IGN)
         pool = ProcessPoolExecutor(workers, initializer=signal.signal, initargs=ignore_interrupts)
         try:
-            for future in [pool.submit(migrate_bytes, *job, write) for job in jobs[done:]]:
+            for future in [pool.submit(migrate_bytes, *job, request) for job in jobs[done:]]:
                 yield future.result()
                 done += 1
         except BrokenProcessPool:

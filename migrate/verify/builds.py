@@ -61,7 +61,7 @@ class Builder:
         folder = self._cache / f"{source.stem}-{digest.hexdigest()[:24]}"
         library = folder / "library.so"
         with self._locks[folder.name]:  # both sides ask for a file that migration leaves alone
-            if not library.is_file():
+            if not _is_whole(folder):
                 self._build_into(folder, source, cuda)
         return library
 
@@ -84,13 +84,24 @@ class Builder:
             shutil.move(built, entry / "library.so")
             for ptx in Path(scratch).glob("*.ptx"):
                 shutil.move(ptx, entry / "library.ptx")
+            (entry / "checksum").write_text(_checksum(entry))
             try:
-                if folder.exists() and not (folder / "library.so").is_file():
+                if folder.exists() and not _is_whole(folder):
                     shutil.rmtree(folder)
                 entry.rename(folder)
             except OSError:
-                if not (folder / "library.so").is_file():  # unless another run got there first
+                if not _is_whole(folder):  # unless another run got there first
                     raise
+
+
+def _is_whole(entry: Path) -> bool:
+    stored = entry / "checksum"
+    return stored.is_file() and stored.read_bytes() == _checksum(entry).encode()
+
+
+def _checksum(entry: Path) -> str:
+    files = sorted(entry.glob("library.*"))
+    return hashlib.sha256(b"".join(each.read_bytes() for each in files)).hexdigest()
 
 
 def ptx_of(library: Path) -> list[str]:

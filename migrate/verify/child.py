@@ -38,7 +38,7 @@ def ask(
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 cwd=scratch,
-                env={**os.environ, **environment},
+                env={**os.environ, "PYTHONSAFEPATH": "", **environment},
                 errors="replace",
                 timeout=_TIMEOUT_SECONDS,
                 check=False,

@@ -5,6 +5,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from migrate.core.checks import Proof
+from migrate.core.edit import Edit, splice
 from migrate.core.errors import MigrateError
 from migrate.core.lines import decode
 from migrate.core.settings import Context
@@ -14,6 +15,8 @@ from migrate.cpp.unit import CppUnit
 from migrate.engine.document import Document
 from migrate.verify.configurations import Choice, Configurations, Piece
 from migrate.verify.preprocessor import Preprocessor, text_of
+
+_MARKER = b"migrate_call_%d"
 
 
 def prove_dispatches(preprocessor: Preprocessor, path: Path, before: bytes, after: bytes) -> Proof:
@@ -25,17 +28,30 @@ def prove_dispatches(preprocessor: Preprocessor, path: Path, before: bytes, afte
     missing = [old.names[at] for at in changed if old.names[at] not in preprocessor.known_macros]
     stand_ins = b"".join(_stand_in(name) for name in set(missing))
 
-    for choice in old.configurations.reaching(old.places(changed)) or [()]:
-        expansions = []
-        for side, label in ((old, "the original"), (new, "the rewrite")):
-            try:
-                expansions.append(preprocessor.expand(stand_ins + side.text(choice, changed)))
-            except MigrateError as error:
-                raise MigrateError(f"{label} {error}{old.describe(choice)}") from None
-        if expansions[0] != expansions[1]:
-            raise MigrateError(f"{_difference(*expansions)}{old.describe(choice)}")
+    # A marker before each changed call shows whether an expansion really reached it.
+    old, new = old.marked(changed), new.marked(changed)
+    unreached = {_MARKER % at for at in changed}
+    planned = old.configurations.reaching(old.places(changed))
+    # Another branch may define a macro that these drop their arguments in.
+    others = old.configurations.reaching(each.first for each in old.unit.directives)
+    for choice in dict.fromkeys([*planned, (), *others]):
+        if choice not in planned and not unreached:
+            break
+        was, now = (
+            preprocessor.expand(stand_ins + side.text(choice, changed)) for side in (old, new)
+        )
+        if fresh := now.errors - was.errors:
+            raise MigrateError(
+                f"the rewrite does not preprocess: {min(fresh)}{old.describe(choice)}"
+            )
+        if was.tokens != now.tokens:
+            raise MigrateError(f"{_difference(was.tokens, now.tokens)}{old.describe(choice)}")
         if not new.includes_v2_in_time(choice, changed):
             raise MigrateError(f"{macros.V2_HEADER} is not included in time{old.describe(choice)}")
+        unreached.difference_update(now.tokens)
+    for at in (each for each in changed if _MARKER % each in unreached):
+        line = old.unit.lines.number(old.unit.tokens.starts[old.indices[at]])
+        raise MigrateError(f"the preprocessor never expands the call on line {line}")
     return Proof(len(changed) - len(missing), repairs=len(missing))
 
 
@@ -46,6 +62,13 @@ class _Side:
         self.indices = list(self.unit.dispatches)
         self.names = [decode(self.unit.tokens.words[index]) for index in self.indices]
         self.tests = [each.words for each in self.configurations.conditionals]
+
+    def marked(self, changed: list[int]) -> "_Side":
+        starts = self.unit.tokens.starts
+        markers = (
+            Edit.insert(starts[self.indices[at]], b" %s " % (_MARKER % at)) for at in changed
+        )
+        return _Side(splice(self.unit.text, markers), self.unit.context.path)
 
     def places(self, changed: list[int]) -> Iterator[int]:
         """A token in each branch that holds a changed call, a part of one, or a wrapper's use."""

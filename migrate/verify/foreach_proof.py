@@ -1,7 +1,7 @@
 """Proof that rewritten Python calls hand torch the same arguments as before."""
 
 import ast
-from collections import Counter
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -15,83 +15,91 @@ from migrate.py.unit import PyUnit
 
 # For in_torch.binding: the op, whether the call is public, and a digest of each argument.
 Described = dict[str, Any]
+_NESTED = re.compile(r"<call (\d+)>")
 
 
 def described_calls(kind: FileKind, path: Path, data: bytes) -> list[Described]:
     source = kind.extract(kind.decode(data).text)
     unit = PyUnit(source.code, Context(path), source.cells)
+    callees = {call: callee for call in unit.nodes(ast.Call) if (callee := _callee(unit, call))}
+    numbers: dict[ast.AST, int] = {call: number for number, call in enumerate(callees)}
     return [
         {
-            "op": callee[0],
-            "public": callee[1],
-            "args": [_digest(unit, each) for each in call.args],
-            "kwargs": {each.arg or "**": _digest(unit, each.value) for each in call.keywords},
+            **callee,
+            "args": [_digest(each, numbers) for each in call.args],
+            "kwargs": {each.arg or "**": _digest(each.value, numbers) for each in call.keywords},
             "place": source.describe(unit.span(call).start),
         }
-        for call in unit.nodes(ast.Call)
-        if (callee := _callee(unit, call))
+        for call, callee in callees.items()
     ]
 
 
 def prove_calls(before: Sequence[Described], after: Sequence[Described]) -> Proof:
-    """Each call now has `bound`, its arguments under torch's own parameter names, or `error`."""
-    untouched = Counter(map(_spelling, before)) & Counter(map(_spelling, after))
-    old, new = (_without(calls, untouched.copy()) for calls in (before, after))
-    expected = Counter(repr(call.get("bound")) for call in old)
-    for call in new:
-        name = f"torch.foreach.{call['op']} ({call['place']})"
-        if "error" in call:
-            raise MigrateError(f"{name} does not bind: {call['error']}")
-        expected[repr(call["bound"])] -= 1
-        if expected[repr(call["bound"])] < 0:
-            raise MigrateError(f"{name} does not pass the arguments that the original passed")
+    """Each call now has `bound`, its arguments at torch's own positions, or else `error`."""
+    unbindable = {_spelling(call) for call in before if "error" in call}
+    for call in after:
+        if "error" in call and _spelling(call) not in unbindable:
+            raise MigrateError(f"{_name(call)} does not bind: {call['error']}")
+    old, new = _outermost(before), _outermost(after)
     if len(old) != len(new):
-        raise MigrateError("the rewrite loses a call")
-    return Proof(len(new))
+        raise MigrateError("the rewrite adds or loses a call")
+    for (_, expected), (call, effect) in zip(old, new, strict=True):
+        if effect != expected:
+            raise MigrateError(
+                f"{_name(call)} does not pass the arguments that the original passed"
+            )
+    return Proof(sum(call["public"] for call in after) - sum(call["public"] for call in before))
 
 
-def _without(calls: Sequence[Described], unwanted: Counter[str]) -> list[Described]:
-    kept = []
-    for call in calls:
-        unwanted[_spelling(call)] -= 1
-        if unwanted[_spelling(call)] < 0:
-            kept.append(call)
-    return kept
+def _outermost(calls: Sequence[Described]) -> list[tuple[Described, str]]:
+    """In order, each call that is no other's argument, with what it passes to torch."""
+    effects: dict[int, str] = {}
+    for number, call in reversed(list(enumerate(calls))):  # inner calls come later
+        effect = repr(
+            [call["module"], call.get("bound") or [call["op"], call["args"], call["kwargs"]]]
+        )
+        effects[number] = _NESTED.sub(lambda match: effects.pop(int(match[1]), ""), effect)
+    return [(calls[number], effects[number]) for number in sorted(effects)]
+
+
+def _name(call: Described) -> str:
+    return f"torch.foreach.{call['op']} ({call['place']})"
 
 
 def _spelling(call: Described) -> str:
-    return repr([call[key] for key in ("op", "public", "args", "kwargs")])
+    return _NESTED.sub("", repr([call[key] for key in ("op", "public", "args", "kwargs")]))
 
 
-def _callee(unit: PyUnit, node: ast.AST) -> tuple[str, bool] | None:
-    """The op that `node` calls, and whether by its public name."""
-    match node:
-        case ast.Call(func=ast.Attribute(value=ast.Attribute(attr="foreach"), attr=op)):
-            return op, True
-        case ast.Call(func=ast.Attribute(attr=name)):
-            pass
-        case ast.Call(func=ast.Name() as function):
-            name = (unit.names.qualified(function) or "").removeprefix("torch.")
+def _callee(unit: PyUnit, call: ast.Call) -> Described | None:
+    """`module` is what the op is taken from, which the rewrite must not change."""
+    qualified = unit.names.qualified
+    match call.func:
+        case ast.Attribute(value=ast.Attribute(value=module, attr="foreach"), attr=op):
+            return {"op": op, "public": True, "module": qualified(module) or ast.dump(module)}
+        case ast.Attribute(value=module, attr=name):
+            origin = qualified(module) or ast.dump(module)
+        case ast.Name():
+            origin, _, name = (qualified(call.func) or "").rpartition(".")
         case _:
             return None
-    return (name.removeprefix(PRIVATE_PREFIX), False) if name.startswith(PRIVATE_PREFIX) else None
+    op = name.removeprefix(PRIVATE_PREFIX)
+    return {"op": op, "public": False, "module": origin} if op != name else None
 
 
-def _digest(unit: PyUnit, value: ast.expr) -> str:
-    """Equal for equal expressions. A nested foreach call counts by its op, and is proved apart."""
-    if isinstance(value, ast.Constant):
-        return repr(value.value)
-    parts: list[object] = []
+def _digest(value: ast.expr, numbers: dict[ast.AST, int]) -> str:
+    """Equal for equal expressions. It starts with `*` if starred and `[` if certainly a list."""
+    parts = []
     pending: list[object] = [value]
     while pending:
         item = pending.pop()
         if isinstance(item, list):
             pending += [len(item), *item]
         elif not isinstance(item, ast.AST):
-            parts.append(item)
-        elif callee := _callee(unit, item):
-            parts.append(callee[0])
+            parts.append(hex(item) if type(item) is int else ascii(item).replace("<", "<<."))
+        elif item in numbers:
+            parts.append(f"<call {numbers[item]}>")
         else:
             parts.append(type(item).__name__)
-            pending += [field for _, field in ast.iter_fields(item)]
-    return ("*" if isinstance(value, ast.Starred) else "") + repr(parts)
+            pending += [field for _, field in ast.iter_fields(item) if field is not None]
+    is_list = isinstance(value, ast.List | ast.ListComp | ast.Tuple)
+    return ("*" if isinstance(value, ast.Starred) else "[" if is_list else "") + " ".join(parts)

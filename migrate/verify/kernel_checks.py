@@ -151,9 +151,15 @@ def _compared(device: str, before: Any, after: Any) -> list[Check]:
         for problem in run["disagreements"]
     ]
     agreed = f"{after['compared']:,} results, {after['gradients']:,} with gradients"
-    failures = (f"{op}: {problem}" for op, problem in after["opcheck"].items() if problem)
     return [
         same_results_and_errors(f"{device} run", before["results"], after["results"]),
         verdict(f"{device} against torch", agreed, disagreements),
-        verdict(f"{device} opcheck", f"{len(after['opcheck'])} ops", failures),
+        _opcheck(f"{device} opcheck", after["opcheck"]),
     ]
+
+
+def _opcheck(name: str, problems: dict[str, str] | str) -> Check:
+    if isinstance(problems, str):
+        return Check(name, Status.NOT_RUN, problems)
+    failures = (f"{op}: {problem}" for op, problem in problems.items() if problem)
+    return verdict(name, f"{len(problems)} ops", failures)

@@ -9,7 +9,7 @@ from migrate.core.errors import MigrateError
 from migrate.core.settings import Context
 from migrate.engine.languages import KIND_BY_SUFFIX
 from migrate.engine.rewrite import Rewriter
-from migrate.project.headers import defined_in_headers
+from migrate.project.headers import headers_of
 
 _MUST_STAY = " stays"  # ends the comment on such a line
 
@@ -21,8 +21,10 @@ def migrate_copy(name: str, before: Path, after: Path) -> Check:
     problems = []
     for path in sorted(each for each in before.iterdir() if each.suffix in KIND_BY_SUFFIX):
         kind, data = KIND_BY_SUFFIX[path.suffix], path.read_bytes()
-        context = Context(path, defined_in_headers=partial(defined_in_headers, path))
-        own_rules = [rule for rule in rules().values() if rule.language == kind.language]
+        context = Context(path, headers_of=partial(headers_of, path))
+        own_rules = [
+            rule for rule in rules().values() if rule.is_migration and rule.reads(kind.language)
+        ]
         try:
             outcome = Rewriter(kind, own_rules, context).run(data)
         except MigrateError as error:

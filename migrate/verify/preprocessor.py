@@ -5,6 +5,7 @@ import subprocess
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from migrate.core.errors import MigrateError, MissingToolError
 from migrate.core.lines import NEWLINE, decode
@@ -37,6 +38,11 @@ _DEPRECATION_MARKER = re.compile(rb"detail::deprecated_AT_DISPATCH_\w+\(\);")
 _TIMEOUT_SECONDS = 120
 
 
+class Expansion(NamedTuple):
+    tokens: list[bytes]  # with each dtype in one spelling
+    errors: frozenset[str]  # without its headers, even a good file can have some
+
+
 class Preprocessor:
     def __init__(self, torch: TorchInstall) -> None:
         self._command = [*cpp_compiler(), *_FLAGS]
@@ -44,13 +50,14 @@ class Preprocessor:
         if not paths[-1].is_file():
             raise MissingToolError(f"{paths[-1]} is missing; reinstall torch")
         self._definitions = b"".join(_definitions_in(path) for path in paths if path.is_file())
+        if self.expand(b"AT_WRAP(works)") != ([b"works"], frozenset()):
+            raise MissingToolError(f"{self._command[0]} does not preprocess C++20; set CXX")
 
     @cached_property
     def known_macros(self) -> frozenset[str]:
         return frozenset(re.findall(r"#\s*define\s+(\w+)", decode(self._definitions)))
 
-    def expand(self, text: bytes) -> list[bytes]:
-        """The tokens that `text` expands to, with each dtype in one spelling."""
+    def expand(self, text: bytes) -> Expansion:
         try:
             done = subprocess.run(
                 self._command,
@@ -61,11 +68,9 @@ class Preprocessor:
             )
         except (OSError, subprocess.TimeoutExpired) as error:
             raise MigrateError(f"the preprocessor did not finish: {error}") from None
-        if done.returncode:
-            cause = re.search(r"error: (.*)", decode(done.stderr))
-            raise MigrateError(f"does not preprocess: {cause[1] if cause else 'no message'}")
         expanded = _DEPRECATION_MARKER.sub(b"", done.stdout)
-        return [token or b"dtype:" + dtype for dtype, token, _ in _TOKEN.findall(expanded)]
+        tokens = [token or b"dtype:" + dtype for dtype, token, _ in _TOKEN.findall(expanded)]
+        return Expansion(tokens, frozenset(re.findall(r"error: (.*)", decode(done.stderr))))
 
 
 def text_of(unit: CppUnit, pieces: Iterable[Piece], used_once: Iterable[Directive] = ()) -> bytes:

@@ -29,9 +29,16 @@ def dispatch_problems(torch: TorchInstall) -> Iterator[str]:
         yield f"{name}: the table has it, and torch does not"
 
     calls = {
-        f"group {name}": (_v2([f"AT_EXPAND({name})"]), dtypes)
-        for name, dtypes in macros.GROUPS.items()
+        f"group {name}": (
+            _v2([f"AT_EXPAND({name})"]),
+            [each for each in group.dtypes if torch.version >= group.gained(each)],
+        )
+        for name, group in macros.GROUPS.items()
+        if torch.version >= group.since
     }
+    for name, macro in macros.STAYING.items():
+        if name in defined and macro.dtypes:
+            calls[name] = _legacy(macro)
     for name, macro in macros.LEGACY.items():
         is_expected = torch.version >= macro.since and not (
             macro.removed and torch.version >= macro.removed
@@ -40,9 +47,7 @@ def dispatch_problems(torch: TorchInstall) -> Iterator[str]:
             yield f"{name}: torch {'lacks' if is_expected else 'has'} it, unlike the table"
         calls[f"{name} as V2"] = _v2(macro.v2), macro.dtypes
         if name in defined:
-            extras = list(_EXTRAS[: macro.extras])
-            arguments = "".join(f"at::ScalarType::{each}, " for each in extras)
-            calls[name] = f'{name}({arguments}t, "", [] {{}})', macro.dtypes + extras
+            calls[name] = _legacy(macro)
     found = _case_labels(torch, [call for call, _ in calls.values()])
     for (name, (_, dtypes)), labels in zip(calls.items(), found, strict=True):
         if labels != dtypes:
@@ -96,6 +101,12 @@ def _mismatches(signature: foreach_ops.Signature, overloads: Any, public: Any) -
     for what, (listed, actual) in pairs.items():
         if listed != actual:
             yield f"the table's {what} are {listed}; torch's are {actual}"
+
+
+def _legacy(macro: macros.Macro) -> tuple[str, list[str]]:
+    extras = list(_EXTRAS[: macro.extras])
+    arguments = "".join(f"at::ScalarType::{each}, " for each in extras)
+    return f'{macro.name}({arguments}t, "", [] {{}})', macro.dtypes + extras
 
 
 def _v2(dtypes: list[str]) -> str:

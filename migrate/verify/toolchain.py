@@ -20,7 +20,10 @@ class Nvcc:
 
 def cpp_compiler() -> list[str]:
     """The command that torch's extension builder would use."""
-    command = shlex.split(os.environ.get("CXX") or "c++")
+    try:
+        command = shlex.split(os.environ.get("CXX", "")) or ["c++"]
+    except ValueError as error:
+        raise MissingToolError(f"CXX is not a command: {error}") from None
     if not shutil.which(command[0]):
         raise MissingToolError(
             f"the C++ compiler {command[0]} was not found; install g++ or clang++, or set CXX"

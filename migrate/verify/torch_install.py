@@ -11,6 +11,7 @@ from pathlib import Path
 
 from migrate.core.errors import MissingToolError
 from migrate.core.version import TorchVersion
+from migrate.verify.toolchain import output_of
 
 _LOCATE = "import importlib.util as u; s = u.find_spec('torch'); print(s and s.origin or '')"
 _VERSION_HEADERS = (
@@ -32,16 +33,14 @@ class TorchInstall:
 
 
 def find_torch(python: str | None, needed: TorchVersion) -> TorchInstall:
-    """The torch of `python`, or else the first one at hand that is new enough."""
-    too_old = None
-    for candidate in [_interpreter(python)] if python else dict.fromkeys(_usual_interpreters()):
-        install = _installed_for(candidate)
-        if install and install.version >= needed:
-            return install
-        too_old = too_old or install
-    found = f"{too_old.python} has torch {too_old.label}" if too_old else "no torch was found"
-    if python and not too_old:
-        found = f"{python} has no torch"
+    """The torch of `python`, or else the first one at hand."""
+    candidates = [_interpreter(python)] if python else dict.fromkeys(_usual_interpreters())
+    install = next(filter(None, map(_installed_for, candidates)), None)
+    if install and install.version >= needed:
+        return install
+    found = f"{python} has no torch" if python else "no torch was found"
+    if install:
+        found = f"{install.python} has torch {install.label}"
     advice = f"pip install 'torch>={needed}', or name a Python that has it with --python"
     raise MissingToolError(f"{found}; {advice}")
 
@@ -63,7 +62,7 @@ def torch_headers(include: Path, needed: TorchVersion) -> TorchInstall:
 def _interpreter(python: str) -> str:
     """`python` may be a command, a path, or an environment's folder."""
     found = _in_environment(python) if os.path.isdir(python) else shutil.which(python)
-    if found is None:
+    if found is None or not output_of([found, "--version"]).startswith("Python"):
         raise MissingToolError(f"--python {python} is not a Python interpreter")
     return os.path.abspath(found)  # not resolved: a link into a venv is what selects the venv
 

@@ -56,7 +56,7 @@ def test_json(project):
         "errors": [{"path": "gone.cu", "message": "no such file or folder"}],
         "notices": [],
         "skipped": [],
-        "summary": {"files": 1, "changed": 1, "fixed": 1, "left": 0},
+        "summary": {"files": 1, "changed": 1, "fixed": 1, "left": 0, "baselined": 0},
     }
 
 

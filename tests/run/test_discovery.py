@@ -81,7 +81,7 @@ def test_a_walk_follows_no_link_out_or_round_and_does_each_file_once(project):
     for name, target in {"again.py": "a.py", "out.py": "../outside/b.py", "loop": "."}.items():
         os.symlink(target, f"src/{name}")
     report = project.report("py", "src", "src/a.py")
-    assert report["summary"] == {"files": 1, "changed": 1, "fixed": 1, "left": 0}
+    assert report["summary"] == {"files": 1, "changed": 1, "fixed": 1, "left": 0, "baselined": 0}
     assert report["skipped"] == [{"path": "src/out.py", "reason": "outward link"}]
     assert project.read("outside/b.py") == PRIVATE
 

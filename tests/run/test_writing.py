@@ -78,8 +78,8 @@ def test_workers_give_the_same_report(project, monkeypatch):
     assert one["summary"]["changed"] == 4
 
 
-def crash_on_b(task, data, write):
-    return os._exit(1) if task.name == "b.py" else migration.migrate_bytes(task, data, write)
+def crash_on_b(task, data, request):
+    return os._exit(1) if task.name == "b.py" else migration.migrate_bytes(task, data, request)
 
 
 def test_a_worker_that_dies_costs_one_file(project, monkeypatch):

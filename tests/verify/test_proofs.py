@@ -31,6 +31,7 @@ PYTHON = """import torch
 torch._foreach_lerp_(a, b, weight=torch._foreach_norm(c, 1))
 torch._foreach_add_(a, other=z, alpha=2)
 torch._foreach_mul(*pair)
+torch._foreach_add(torch._foreach_neg(x), other=torch._foreach_neg(y))
 """
 
 
@@ -41,7 +42,8 @@ def damage(monkeypatch):
             outcome = real(self, data)
             if self.context.path.stem == "bad":
                 assert old.encode() in outcome.data
-                return replace(outcome, data=outcome.data.replace(old.encode(), new.encode()))
+                damaged = outcome.data.replace(old.encode(), new.encode())
+                return replace(outcome, data=damaged, migrations=((data, damaged),))
             return outcome
 
         real = Rewriter.run
@@ -87,6 +89,9 @@ def test_a_wrong_dispatch_is_not_written(project, damage, old, new, cause):
     [
         ("lerp_(a, b,", "lerp_(b, a,", "lerp_ (line 2) does not pass the arguments"),
         (", alpha=2", "", "add_ (line 3) does not pass the arguments"),
+        (", alpha=1", "", "add (line 5) does not pass the arguments"),
+        ("(x), torch.foreach.neg(y)", "(y), torch.foreach.neg(x)", "add (line 5) does not pass"),
+        ("torch.foreach.mul", "numpy.foreach.mul", "mul (line 4) does not pass"),
         ("ord=1", "1", "norm (line 2) does not bind"),
         ("foreach.mul(", "foreach.times(", "times (line 4) does not bind"),
     ],
@@ -97,7 +102,7 @@ def test_a_wrong_call_is_not_written(project, damage, old, new, cause):
     result = project.run("py", ".", *VERIFY)
     assert (result.exit_code, project.read("bad.py")) == (2, PYTHON)
     assert cause in result.stderr
-    assert "Proved 4 calls against torch 2.16" in result.stdout
+    assert "Proved 7 calls against torch 2.16" in result.stdout
 
 
 @pytest.mark.torch
@@ -119,6 +124,51 @@ def test_headers_alone_are_enough_also_for_standard_input(project, torch_include
     result = project.run("cpp", "-", "--verify", "--torch-include", torch_include, input=LEGACY)
     assert "AT_DISPATCH_V2" in result.stdout
     assert "Proved 1 call against torch 2.16" in result.stderr
+
+
+@pytest.mark.torch
+@pytest.mark.parametrize(
+    "text",
+    [
+        '#define ONE(a) k(a)\n#define W(T, ...) AT_DISPATCH_ALL_TYPES(T, "w", ONE(__VA_ARGS__))\n',
+        f"#define UNROLL(n) _Pragma(STRINGIZE(unroll n))\nUNROLL(2)\n{LEGACY}",
+        f'#ifndef __CUDACC__\n#pragma GCC error "nvcc only"\n#endif\n{LEGACY}',
+        f"#ifdef A\n#define IF(...) __VA_ARGS__\n#else\n#define IF(...)\n#endif\nIF({LEGACY})",
+    ],
+)
+def test_what_the_preprocessor_lacks_does_not_refuse_a_good_rewrite(project, text):
+    project.write({"a.cu": text})
+    assert project.report("cpp", ".", *VERIFY)["verified"]["proved"] == 1
+
+
+@pytest.mark.torch
+def test_a_call_that_is_never_expanded_is_not_proved(project):
+    project.write({"a.cu": f"#define DROP(...)\nDROP({LEGACY})"})
+    assert "never expands the call on line 2" in project.run("cpp", ".", *VERIFY).stderr
+
+
+@pytest.mark.torch
+def test_a_repair_is_counted_apart(project):
+    repaired = 'AT_DISPATCH_V2(t, "g", AT_WRAP(g), at::kHalf, at::kHalf);'
+    project.write({"a.cu": f"#include <ATen/Dispatch_v2.h>\n{LEGACY}{repaired}"})
+    verified = project.report("cpp", ".", *VERIFY)["verified"]
+    assert (verified["proved"], verified["repairs"]) == (1, 1)
+
+
+@pytest.mark.torch
+@pytest.mark.parametrize("compiler", ["true", "false", "g++ '", "no-such-compiler"])
+def test_a_compiler_that_does_not_work_gets_one_line(project, monkeypatch, compiler):
+    monkeypatch.setenv("CXX", compiler)
+    project.write({"a.cu": LEGACY})
+    result = project.run("cpp", ".", *VERIFY)
+    (line,) = result.output.splitlines()
+    assert (result.exit_code, "CXX" in line, project.read("a.cu")) == (2, True, LEGACY)
+
+
+@pytest.mark.torch
+def test_a_safe_path_does_not_hide_the_child_modules(project, monkeypatch):
+    monkeypatch.setenv("PYTHONSAFEPATH", "1")
+    assert "Proved 1 call" in project.run("py", "-", *VERIFY, input=PRIVATE).stderr
 
 
 @pytest.fixture
@@ -159,3 +209,10 @@ def test_without_a_torch_that_is_new_enough_nothing_is_written(
 def test_a_folder_that_is_not_torchs_is_refused(project):
     result = project.run("cpp", ".", "--verify", "--torch-include", ".")
     assert (result.exit_code, "not torch's include folder" in result.stderr) == (2, True)
+
+
+def test_an_old_torch_in_the_active_environment_is_not_passed_over(
+    project, python_with, monkeypatch
+):
+    monkeypatch.setenv("VIRTUAL_ENV", str(python_with("2.13.0")))
+    assert "has torch 2.13.0" in project.run("py", ".", "--verify").stderr

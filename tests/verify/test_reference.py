@@ -97,7 +97,7 @@ def test_a_damaged_cuda_kernel_is_caught_without_running_it(verify, damage, nvcc
             replacing("lerp_(averages, grads,", "lerp_(grads, averages,"),
             {"Python regions"},
         ),
-        ("every_op.py", replacing("add(a, z, alpha=0.3)", "add(a, z)"), set()),
+        ("every_op.py", replacing("add(counts, z, alpha=1)", "add(counts, z)"), set()),
     ],
     ids=["swapped lerp operands", "dropped alpha"],
 )
@@ -168,6 +168,8 @@ def test_the_cache_is_keyed_on_sources_flags_compiler_and_torch(tmp_path, monkey
     (tmp_path / "a.h").write_text("")
     assert is_rebuilt()
     assert not is_rebuilt()
+    next((tmp_path / "cache").glob("*/library.so")).write_text("")
+    assert is_rebuilt()
     assert is_rebuilt("2.15.0")
     (tmp_path / "a.h").write_text("int a;")
     assert is_rebuilt()

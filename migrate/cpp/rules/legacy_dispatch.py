@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from migrate.core.edit import Edit
+from migrate.core.edit import Edit, Span
 from migrate.core.finding import Finding, Fix, Level
 from migrate.cpp import macros
 from migrate.cpp.calls import Call, Undelimited
@@ -31,7 +31,7 @@ def find(unit: CppUnit) -> Iterator[Finding]:
         if isinstance(verdict, LegacyCall):
             convertible.append(verdict)
         elif verdict:
-            yield Finding.note(unit.tokens.span(index), verdict)
+            yield Finding.note(unit.tokens.span(index), verdict, extent=_head(unit, call))
 
     if convertible:
         uses = [each.call.name for each in convertible]
@@ -55,7 +55,7 @@ def _examine(
 def _reason_for_other_macro(unit: CppUnit, name: str, call: Call | Undelimited) -> str | None:
     """None for V2, for the cases of a switch, and for the project's own macros."""
     if name in macros.STAYING:
-        return f"{name} {macros.STAYING[name]}"
+        return f"{name} {macros.STAYING[name].reason_to_stay}"
     if call is Undelimited.PASTED and any(known.startswith(name) for known in macros.LEGACY):
         return Undelimited.PASTED.value
     family = re.fullmatch(r"(\w+)_AND\d+", name)
@@ -85,5 +85,17 @@ def _conversion(unit: CppUnit, legacy: LegacyCall, include: list[Edit]) -> Findi
     fix = Fix.of([*include, *v2_edits(unit, legacy)], macros.V2_SINCE, macro.condition)
     if macro.removed and unit.context.target.reaches(macro.removed):
         message = f"{macro.name} does not exist in torch {macro.removed} and newer"
-        return Finding(span, message, fix, Level.ERROR)
-    return Finding(span, f"{macro.name} can be written as {macros.V2}", fix)
+        return Finding(span, message, fix, Level.ERROR, extent=_head(unit, legacy.call))
+    return Finding(
+        span, f"{macro.name} can be written as {macros.V2}", fix, extent=_head(unit, legacy.call)
+    )
+
+
+def _head(unit: CppUnit, call: Call | Undelimited) -> Span | None:
+    """The call up to its NAME, so that a baseline outlives an edit of the body."""
+    if not isinstance(call, Call):
+        return None
+    name = unit.tokens.words[call.name].decode("latin-1")
+    macro = macros.LEGACY.get(name) or macros.STAYING.get(name)
+    ends = [*call.commas, call.close][: (macro.extras if macro else 0) + 2]
+    return Span(unit.tokens.starts[call.name], unit.tokens.starts[ends[-1]])

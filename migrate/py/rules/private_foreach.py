@@ -25,9 +25,8 @@ def find(unit: PyUnit) -> Iterator[Finding]:
     for use in found:
         verdict = _examine(unit, use, holds)
         if isinstance(verdict, str):
-            verdict = Finding.note(
-                unit.span(use.node), verdict, "call" if use.call else "reference"
-            )
+            subject, extent = ("call", unit.span(use.call)) if use.call else ("reference", None)
+            verdict = Finding.note(unit.span(use.node), verdict, subject, extent)
         yield verdict
     yield from import_findings(unit, holds)
     for name in string_uses(unit):

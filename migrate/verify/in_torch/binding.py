@@ -18,6 +18,9 @@ class _StandIn(str):
     """Tells an argument from a default that the wrapper fills in."""
 
 
+_ONE = _StandIn("Constant 0x1")  # the digest of the literal 1
+
+
 def main(files: list[list[list[dict[str, Any]]]]) -> Any:
     for call in (call for versions in files for calls in versions for call in calls):
         try:
@@ -37,15 +40,23 @@ def _bound(call: dict[str, Any]) -> Any:
         with mock.patch.object(torch, PREFIX + op) as private:
             getattr(torch.foreach, op)(*args, **kwargs)
         args, kwargs = private.call_args
+    elif _selects_tensor_overload(op, kwargs):
+        kwargs.setdefault("alpha", _ONE)
     # Overloads give one position several names, such as scalar, scalars and other.
     positions = {each["name"]: at for row in overloads(op) for at, each in enumerate(row)}
     passed = dict(enumerate(args))
-    passed.update(
-        (positions[name], value)
-        for name, value in kwargs.items()
-        if (name, value) != ("alpha", "1")
-    )
+    passed.update((positions[name], value) for name, value in kwargs.items())
     return [op, sorted((at, value) for at, value in passed.items() if isinstance(value, _StandIn))]
+
+
+def _selects_tensor_overload(op: str, kwargs: dict[str, _StandIn]) -> bool:
+    """By position, only an explicit `alpha` does what this keyword does for a single tensor."""
+    return any(
+        each["type"] == "Tensor" and not kwargs.get(each["name"], "[").startswith("[")
+        for row in overloads(op)
+        if row[-1]["name"] == "alpha"
+        for each in row
+    )
 
 
 def _bound_with_star(op: str, is_public: bool, args: list[Any], kwargs: dict[str, Any]) -> Any:

@@ -87,11 +87,10 @@ def _probes() -> dict[str, str]:
     return results
 
 
-def _opcheck(device: str) -> dict[str, str]:
-    """For each op, what failed, or nothing."""
-    from torch.testing._internal import optests  # torch.library.opcheck's home before 2.4
-
-    check = getattr(torch.library, "opcheck", optests.opcheck)
+def _opcheck(device: str) -> dict[str, str] | str:
+    """For each op, what failed, or nothing. A string says why opcheck cannot run."""
+    if not hasattr(torch.library, "opcheck"):
+        return "torch.library.opcheck needs torch 2.4"
     wanted = (
         "plain",
         "column by row",
@@ -107,7 +106,9 @@ def _opcheck(device: str) -> dict[str, str]:
     problems = dict.fromkeys(samples, "")
     for name, arguments in samples.items():
         try:
-            check(_op(name), tuple(_tracked(arguments, [])))
+            torch.library.opcheck(_op(name), tuple(_tracked(arguments, [])))
+        except ImportError as error:
+            return f"torch.library.opcheck needs {error.name}"
         except Exception as error:
             problems[name] = first_line(error)
     return problems

@@ -1,0 +1,15 @@
+# `files` selects both languages: pre-commit has no file type for .hip or .sycl.
+- id: migrate
+  name: migrate (AT_DISPATCH_V2, torch.foreach)
+  description: Rewrite legacy dispatch macros and private foreach calls.
+  entry: torch-migrate fix
+  language: python
+  files: &sources (?i)\.(cpp|cc|cxx|c\+\+|cppm|ixx|h|hh|hpp|hxx|h\+\+|inl|inc|ipp|tpp|tcc|txx|cu|cuh|hip|mm|mu|muh|mlu|sycl|xpu|py|pyi|pyw|ipynb)$
+  require_serial: true
+- id: migrate-check
+  name: migrate check
+  description: Report legacy dispatch macros, private foreach calls and misuse of either.
+  entry: torch-migrate check
+  language: python
+  files: *sources
+  require_serial: true

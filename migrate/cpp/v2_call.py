@@ -1,0 +1,125 @@
+"""A hand-written V2 call, read tolerantly so that its mistakes can be named."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from migrate.core.edit import Span
+from migrate.cpp import macros
+from migrate.cpp.calls import Call
+from migrate.cpp.unit import CppUnit
+
+
+@dataclass(frozen=True)
+class V2Call:
+    """Each range holds token indices."""
+
+    call: Call
+    is_header_only: bool
+    misplaced: list[range]  # dtypes in front, where the legacy macros had them
+    dtype: range
+    label: range
+    body: range  # with any commas that split it
+    dtypes: list[range]
+    trailing_comma: int | None
+    is_open: bool  # __VA_ARGS__ or an #if supplies dtypes, so the list is not known whole
+    extent: Span  # the text that tells this call from others
+
+
+def v2_calls(unit: CppUnit) -> Iterator[V2Call]:
+    """The calls whose parts can be told apart, unless the project has its own macro."""
+    calls = {index: each for index, each in unit.dispatches.items() if isinstance(each, Call)}
+    for name in (macros.V2, macros.HEADER_ONLY_V2):
+        named = [call for index, call in calls.items() if unit.tokens.words[index] == name.encode()]
+        if named and not unit.definers([name]):
+            yield from filter(None, (_read(unit, call, name != macros.V2) for call in named))
+
+
+def is_wrapped(unit: CppUnit, argument: range, macro: bytes) -> bool:
+    """Whether `argument` is all one `macro(...)`, or with no macro, one parenthesis."""
+    words = unit.words(argument)
+    opening = [macro, b"("] if macro else [b"("]
+    if words[: len(opening)] != opening:
+        return False
+    depth = 0
+    for at, word in enumerate(words[len(opening) - 1 :], len(opening)):
+        depth += (word == b"(") - (word == b")")
+        if depth == 0:
+            return at == len(words)
+    return False
+
+
+def comma_split(unit: CppUnit, tokens: range) -> list[range]:
+    """`tokens` as the preprocessor would split them into arguments."""
+    pieces, start, depth = [], tokens.start, 0
+    for index in tokens:
+        word = unit.tokens.words[index]
+        depth += (word == b"(") - (word == b")")
+        if word == b"," and depth == 0:
+            pieces.append(range(start, index))
+            start = index + 1
+    return [*pieces, range(start, tokens.stop)]
+
+
+def span_of(unit: CppUnit, tokens: range) -> Span:
+    return Span(unit.tokens.starts[tokens[0]], unit.tokens.ends[tokens[-1]])
+
+
+def _read(unit: CppUnit, call: Call, is_header_only: bool) -> V2Call | None:
+    arguments = call.arguments()
+    bodies = (
+        at for at, each in enumerate(arguments) if at >= 2 and _opens_a_body(unit.words(each))
+    )
+    first = next(bodies, 2)
+    if len(arguments) <= first or not all(arguments[: first + 1]):
+        return None
+    head = range(call.name + 2, arguments[first].start + 1)
+    if b"__VA_ARGS__" in unit.words(head)[:-1] or b"{" in (
+        unit.tokens.word(a.start) for a in arguments
+    ):
+        return None
+    if not call.define and unit.directives.between(head.start, head.stop):
+        return None
+    last = _last_piece_of_body(unit, arguments, first)
+    if last is None:
+        return None
+    body, dtypes = range(arguments[first].start, arguments[last].stop), arguments[last + 1 :]
+    has_directive = not call.define and bool(unit.directives.between(body.stop - 1, call.close))
+    has_directive |= not call.define and unit.directives.containing(body.stop - 1) is not None
+    trailing_comma = dtypes.pop().start - 1 if dtypes and not dtypes[-1] else None
+    tail = unit.words(range(body.stop - 1, call.close))
+    is_open = has_directive or (call.define is not None and not _VARIADIC.isdisjoint(tail))
+    return V2Call(
+        call,
+        is_header_only,
+        arguments[: first - 2],
+        arguments[first - 2],
+        arguments[first - 1],
+        body,
+        [] if has_directive else [each for each in dtypes if each],
+        trailing_comma,
+        is_open,
+        span_of(unit, range(call.name, arguments[first - 1].stop)),
+    )
+
+
+_VARIADIC = frozenset({b"__VA_ARGS__", b"__VA_OPT__"})
+
+
+def _opens_a_body(words: list[bytes]) -> bool:
+    return bool(re.match(rb"AT_WRAP\(|\(*\[", b"".join(words[:4])))
+
+
+def _last_piece_of_body(unit: CppUnit, arguments: list[range], first: int) -> int | None:
+    """A body without AT_WRAP runs on until its brackets close."""
+    is_lambda = unit.tokens.word(arguments[first].start) == b"["
+    is_protected = any(is_wrapped(unit, arguments[first], each) for each in (b"AT_WRAP", b""))
+    brackets = angles = 0
+    for at in range(first, len(arguments)):
+        words = unit.words(arguments[at])
+        brackets += sum((word in (b"[", b"{")) - (word in (b"]", b"}")) for word in words)
+        angles += words.count(b"<") - words.count(b">") - 2 * words.count(b">>")
+        is_complete = words[-1:] == [b"}"] if is_lambda else angles <= 0
+        if is_protected or (brackets == 0 and is_complete):
+            return at
+    return None

@@ -1,0 +1,81 @@
+"""Comments such as `// migrate: ignore[legacy-dispatch]`."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from migrate.core.catalogue import rules, suggestion
+from migrate.core.edit import Span
+from migrate.core.finding import Finding
+from migrate.core.lines import decode
+from migrate.engine.draft import Draft
+
+UNUSED_RULE = "unused-suppression"
+_COMMENT = re.compile(
+    rb"(?:#|//|/\*)[\s/*]*(?P<whole>migrate:\s*(?P<word>ignore[\w-]*)(?:\s*\[(?P<rules>[^\]]*)\]?)?)"
+)
+_LINE_OFFSETS = {b"ignore": 0, b"ignore-next-line": 1, b"ignore-file": None}
+_EVERY_RULE = "*"
+
+
+@dataclass(frozen=True)
+class _Suppression:
+    span: Span
+    line: int | None  # None for the whole file
+    rule: str
+
+
+class Suppressions:
+    def __init__(self, draft: Draft) -> None:
+        self._lines = draft.source.lines
+        self._by_place: dict[tuple[int | None, str], list[_Suppression]] = {}
+        self._used: set[_Suppression] = set()
+        self._malformed: list[Finding] = []
+        code = draft.source.code
+        for comment in draft.unit.comments if b"migrate:" in code else ():
+            for match in _COMMENT.finditer(code, *comment):
+                self._add(match, comment)
+
+    def hides(self, rule: str, finding: Finding) -> bool:
+        places = (self._lines.number(finding.span.start), None)
+        keys = ((place, name) for place in places for name in (rule, _EVERY_RULE))
+        matching = [each for key in keys for each in self._by_place.get(key, ())]
+        self._used.update(matching)
+        return bool(matching)
+
+    def unused(self, enabled: Collection[str], every_rule_ran: bool) -> Iterator[Finding]:
+        """Call it after `hides`. A suppression of a rule that did not run may still be needed."""
+        yield from self._malformed
+        for each in (each for group in self._by_place.values() for each in group):
+            if each.rule == _EVERY_RULE:
+                problem = every_rule_ran and "this suppression hides nothing"
+            elif each.rule not in rules():
+                problem = f"unknown rule {each.rule!r}; {suggestion(each.rule, rules())}"
+            else:
+                ran = each.rule in enabled and each.rule != UNUSED_RULE
+                problem = ran and f"this suppression hides no {each.rule} finding"
+            if problem and each not in self._used:
+                yield Finding(each.span, problem, subject="comment")
+
+    def names(self, rule: str, finding: Finding) -> bool:
+        """Like `hides`, but only by name: a bare suppression must not hide its own disuse."""
+        places = (self._lines.number(finding.span.start), None)
+        return any((place, rule) in self._by_place for place in places)
+
+    def _add(self, match: re.Match[bytes], comment: Span) -> None:
+        span = Span(*match.span("whole"))
+        if match["word"] not in _LINE_OFFSETS:
+            advice = suggestion(decode(match["word"]), map(decode, _LINE_OFFSETS))
+            self._malformed.append(
+                Finding(span, f"unknown suppression; {advice}", subject="comment")
+            )
+            return
+        offset = _LINE_OFFSETS[match["word"]]
+        line = (
+            None
+            if offset is None
+            else self._lines.number(comment.end - 1 if offset else span.start) + offset
+        )
+        listed = decode(match["rules"] or b"").replace(",", " ").split()
+        for rule in listed or [_EVERY_RULE]:
+            self._by_place.setdefault((line, rule), []).append(_Suppression(span, line, rule))

@@ -1,0 +1,60 @@
+"""The baseline file: findings that were there when the project adopted the check."""
+
+import json
+import os
+from functools import cache
+from pathlib import Path
+
+from migrate.core.errors import ProjectFileError
+from migrate.core.results import Fingerprint
+from migrate.core.settings import Settings
+from migrate.project.files import read_text, upwards
+
+FILE_NAME = ".migrate-baseline.json"
+FORMAT_VERSION = 1
+
+Entries = dict[str, list[Fingerprint]]  # by path, relative to the baseline's folder
+
+
+def baseline_path(folder: Path, settings: Settings) -> Path | None:
+    """The baseline for files in `folder`: the one that is set, or else the nearest."""
+    return settings.baseline or _nearest(folder)
+
+
+def key_of(path: Path, baseline: Path) -> str:
+    return Path(os.path.relpath(path, baseline.parent)).as_posix()
+
+
+@cache
+def read_baseline(path: Path) -> Entries:
+    try:
+        document = json.loads(read_text(path))
+        version = document["version"]
+        if version != FORMAT_VERSION:
+            raise ProjectFileError(path, f"baseline format {version!r} needs a newer migrate")
+        entries: Entries = {}
+        for each in document["findings"]:
+            fields = [each[name] for name in ("path", *Fingerprint._fields)]
+            if not all(isinstance(field, str) for field in fields):
+                raise TypeError("an entry holds something other than text")
+            entries.setdefault(fields[0], []).append(Fingerprint(*fields[1:]))
+    except (ValueError, TypeError, KeyError, RecursionError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise ProjectFileError(path, f"not a valid baseline: {cause}") from None
+    return entries
+
+
+def baseline_text(entries: Entries) -> bytes:
+    """Sorted, one entry to a line, so that it merges and diffs well."""
+    rows = [
+        json.dumps({"path": path, **each._asdict()})
+        for path in sorted(entries)
+        for each in sorted(entries[path])
+    ]
+    findings = ",".join(f"\n    {row}" for row in rows)
+    return f'{{\n  "version": {FORMAT_VERSION},\n  "findings": [{findings}\n  ]\n}}\n'.encode()
+
+
+@cache
+def _nearest(folder: Path) -> Path | None:
+    return next((path for each in upwards(folder) if (path := each / FILE_NAME).is_file()), None)

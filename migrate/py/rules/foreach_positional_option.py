@@ -1,0 +1,41 @@
+"""An option that must be a keyword is passed by position."""
+
+from collections.abc import Iterator
+
+from migrate.core.finding import Finding, Fix
+from migrate.core.version import ANY_TORCH
+from migrate.py.foreach_arguments import Passed, Plan, passed
+from migrate.py.foreach_calls import ForeachCall, known_calls
+from migrate.py.lint_meaning import lint_meaning
+from migrate.py.unit import PyUnit
+
+meaning = lint_meaning
+
+
+def find(unit: PyUnit) -> Iterator[Finding]:
+    for call in (each for each in known_calls(unit) if not each.has_star):
+        signature = call.signature
+        options = [names[0] for names in signature.options]
+        allowed = len(signature.operands) + (0 if call.is_public else len(options))
+        keywords = [*(options if call.is_public else []), *signature.keyword_only]
+        if len(surplus := call.node.args[allowed:]) > len(keywords):
+            yield call.finding(surplus[0], f"{call.op} takes {allowed} by position, and gets more")
+        elif surplus:
+            message = f"{call.op} takes {keywords[0]} by keyword only"
+            yield call.finding(
+                surplus[0], message, _fix(unit, call, allowed, keywords[: len(surplus)])
+            )
+
+
+def _fix(unit: PyUnit, call: ForeachCall, allowed: int, keywords: list[str]) -> Fix | None:
+    from migrate.py.reshape_call import reshape
+
+    if call.keyword(*keywords) or any(each.arg is None for each in call.node.keywords):
+        return None
+    old = passed(call.node)
+    names = dict(enumerate(keywords, allowed))
+    new = [Passed(each.value, names.get(at, each.keyword)) for at, each in enumerate(old)]
+    edits = reshape(unit, call.node, Plan(old, new))
+    # Tensor.add_ once took the factor first, and code ported from it may still do so.
+    condition = "the last argument is the factor" if keywords == ["alpha"] else None
+    return Fix.of(edits, ANY_TORCH, condition) if edits else None

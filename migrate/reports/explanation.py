@@ -1,0 +1,51 @@
+"""A rule's text, for `migrate explain`, the rule reference and SARIF."""
+
+from collections.abc import Callable
+from textwrap import indent
+
+from migrate.core.catalogue import Rule, rules
+
+_FENCES = {"cpp": "cpp", "py": "python", "any": "python"}
+
+
+def listing() -> str:
+    width = max(map(len, rules()))
+    rows = (
+        f"{rule.name:{width}}  {'fix' if rule.has_fix else '   '}  {rule.summary}\n"
+        for rule in _in_order()
+    )
+    return "".join(rows)
+
+
+def as_text(rule: Rule) -> str:
+    return f"{rule.name}: {_page(rule, lambda code: indent(code, '    '))}"
+
+
+def as_markdown(rule: Rule) -> str:
+    return _page(rule, lambda code: f"```{_FENCES[rule.language]}\n{code}```\n")
+
+
+def reference() -> str:
+    """docs/rules.md."""
+    rows = (
+        f"| [`{rule.name}`](#{rule.name}) | {'yes' if rule.has_fix else ''} | {rule.summary} |\n"
+        for rule in _in_order()
+    )
+    return (
+        "# Rules\n\n"
+        "Written by `migrate explain --markdown` from the files under `rules/`.\n\n"
+        "`migrate check` runs every rule. `migrate cpp`, `py` and `fix` run those with a fix and\n"
+        "those that report a broken build; `--select` runs any other.\n\n"
+        f"| Rule | Fix | Finds |\n|---|---|---|\n{''.join(rows)}"
+    ) + "".join(f"\n## {rule.name}\n\n{as_markdown(rule)}" for rule in _in_order())
+
+
+def _in_order() -> list[Rule]:
+    return sorted(rules().values(), key=lambda rule: (not rule.is_migration, rule.name))
+
+
+def _page(rule: Rule, shown: Callable[[str], str]) -> str:
+    before = f"Before, with torch {rule.target} as the target:" if rule.target else "Before:"
+    after = "After the fix:" if rule.has_fix else "After, by hand:"
+    parts = (rule.explanation, f"{before}\n", shown(rule.before), f"{after}\n", shown(rule.after))
+    return "\n".join([f"{rule.summary}\n", *parts])

@@ -1,0 +1,36 @@
+"""Annotations for GitHub Actions. It shows only ten of a level, so the job summary has the rest."""
+
+from migrate.core.finding import Level
+from migrate.core.results import RunResult
+from migrate.reports.names import printable
+from migrate.reports.open_findings import Open, open_errors, open_findings, totals
+
+_COMMANDS = {Level.ERROR: "error", Level.WARNING: "warning", Level.NOTE: "notice"}
+
+
+def render(result: RunResult, verbosity: int) -> str:
+    lines = [
+        _command("error", text, file=path, title="migrate") for path, text in open_errors(result)
+    ]
+    lines += [_annotation(each) for each in open_findings(result) if verbosity >= 0 or each.fails]
+    return "".join(f"{line}\n" for line in (*lines, f"migrate: {totals(result)}"))
+
+
+def _annotation(found: Open) -> str:
+    each = found.diagnostic
+    place = {"line": each.start.line, "endLine": each.end.line}
+    if each.start.line == each.end.line:  # GitHub drops the columns of a longer range
+        place |= {"col": each.start.column, "endColumn": each.end.column}
+    return _command(_COMMANDS[each.level], found.message, file=found.path, **place, title=each.rule)
+
+
+def _command(name: str, message: str, **properties: object) -> str:
+    pairs = (
+        f"{key}={_escaped(str(value)).replace(':', '%3A').replace(',', '%2C')}"
+        for key, value in properties.items()
+    )
+    return f"::{name} {','.join(pairs)}::{_escaped(message)}"
+
+
+def _escaped(text: str) -> str:
+    return printable(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))

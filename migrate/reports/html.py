@@ -1,0 +1,88 @@
+"""One self-contained page. It reads without JavaScript, which only filters."""
+
+from collections import Counter, defaultdict
+from difflib import SequenceMatcher
+from pathlib import Path, PurePosixPath
+
+from jinja2 import Environment, StrictUndefined
+
+from migrate import __version__
+from migrate.core.catalogue import rules
+from migrate.core.results import FileResult, Hunk, RunResult
+from migrate.cpp.macros import DTYPES
+from migrate.reports.names import printable
+from migrate.reports.open_findings import Open, open_errors, open_findings, repository_path, totals
+
+_STATES = {"done": "migrated", "fix": "fix waiting", "baseline": "in the baseline", "left": "left"}
+
+
+def render(result: RunResult, verbosity: int) -> str:
+    findings = open_findings(result)
+    fixes: dict[str, list[Open]] = defaultdict(list)
+    reasons: dict[tuple[str, str, str], list[Open]] = defaultdict(list)
+    for each in findings:
+        diagnostic = each.diagnostic
+        if diagnostic.safety:
+            fixes[each.path].append(each)
+        else:
+            reasons[str(diagnostic.level), diagnostic.rule, each.message].append(each)
+
+    by_rule: dict[str, Counter[str]] = defaultdict(Counter)
+    by_folder: dict[str, Counter[str]] = defaultdict(Counter)
+    for file in result.files:
+        for (rule, state), count in _states(file).items():
+            by_rule[rule][state] += count
+            by_folder[str(PurePosixPath(repository_path(file.path)).parent)][state] += count
+
+    dispatches = [
+        (repository_path(file.path), each)
+        for file in result.files
+        if file.survey
+        for each in file.survey.dispatches
+    ]
+    used = {dtype for _, each in dispatches for dtype in each.dtypes}
+    environment = Environment(
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value.expandtabs(4)) if type(value) is str else value,
+    )
+    template = environment.from_string(Path(__file__).with_name("page.html").read_text("utf-8"))
+    page = template.render(
+        version=__version__,
+        totals=totals(result),
+        errors=open_errors(result),
+        states=_STATES,
+        overall=sum(by_rule.values(), Counter[str]()),
+        by_rule=sorted(by_rule.items(), key=lambda row: (not rules()[row[0]].is_migration, row[0])),
+        by_folder=sorted(by_folder.items()),
+        fixes=fixes,
+        reasons=reasons,
+        dispatches=dispatches,
+        dtypes=[each for each in DTYPES if each in used],
+        diff=_diff,
+    )
+    return page.encode("ascii", "xmlcharrefreplace").decode()  # right in any locale
+
+
+def _states(file: FileResult) -> Counter[tuple[str, str]]:
+    migrated = file.survey.migrated if file.survey else {}
+    counts = Counter(
+        {(rule, "done"): count for rule, count in migrated.items() if rule in file.rules}
+    )
+    counts.update((each.rule, "baseline") for each in file.baselined)
+    counts.update(
+        (each.rule, "done" if each.fixed else "fix" if each.safety else "left")
+        for each in file.diagnostics
+    )
+    return +counts
+
+
+def _diff(hunk: Hunk) -> list[tuple[str, str]]:
+    """Each line with its class."""
+    lines = []
+    for kind, a, b, c, d in SequenceMatcher(None, hunk.before, hunk.after).get_opcodes():
+        lines += [("same" if kind == "equal" else "old", line) for line in hunk.before[a:b]]
+        lines += [("new", line) for line in hunk.after[c:d] if kind != "equal"]
+    return lines

@@ -1,0 +1,47 @@
+"""Writing and pruning a baseline from the results of a run."""
+
+from collections import Counter
+from pathlib import Path
+
+from migrate.core.results import RunResult
+from migrate.core.settings import Settings
+from migrate.project.baseline import (
+    FILE_NAME,
+    Entries,
+    baseline_path,
+    baseline_text,
+    key_of,
+    read_baseline,
+)
+from migrate.project.files import repository_root
+from migrate.project.settings import settings_in
+from migrate.run import disk
+
+
+def baseline_to_update(folder: Path, settings: Settings) -> Path:
+    home = repository_root(folder) or settings_in(folder)[1] or folder
+    return baseline_path(folder, settings) or home / FILE_NAME
+
+
+def update_baseline(path: Path, result: RunResult, add: bool) -> tuple[int, int, int]:
+    """How many entries there are now, and how many came and went.
+
+    `result` is from a run without a baseline if `add`, and with this one if not. Entries for files
+    or rules outside that run stay, unless the file is gone.
+    """
+    old = read_baseline(path) if path.exists() or not add else {}
+    new: Entries = {key: each for key, each in old.items() if (path.parent / key).exists()}
+    for file in result.files:
+        key = key_of(file.path, path)
+        current = [each.fingerprint for each in file.diagnostics] if add else file.baselined
+        new[key] = [*(each for each in old.get(key, ()) if each.rule not in file.rules), *current]
+    text = baseline_text(new)
+    if not path.exists():
+        disk.create(path, text)
+    elif (stored := disk.read(path)) != text:
+        disk.replace(path.resolve(), stored, text)
+    before, after = (
+        Counter((key, each.rule, each.code) for key in entries for each in entries[key])
+        for entries in (old, new)
+    )
+    return after.total(), (after - before).total(), (before - after).total()

@@ -1,0 +1,95 @@
+import json
+
+import pytest
+
+from tests.support import CASES, LEGACY, PRIVATE, PUBLIC
+
+BASELINE = ".migrate-baseline.json"
+NEG = "torch._foreach_neg_(xs)\n"
+
+
+@pytest.fixture
+def adopted(project):
+    project.write({"src/a.cu": LEGACY, "src/a.py": PRIVATE})
+    result = project.run("check", "--write-baseline")
+    assert result.stdout == f"{BASELINE} holds 2 findings (2 added, 0 removed). Commit it.\n"
+    return project
+
+
+def new_findings(project):
+    return [(each["path"], each["line"]) for each in project.report("check")["findings"]]
+
+
+def test_no_command_fails_on_or_fixes_what_is_in_it(adopted):
+    for command in (
+        ["check"],
+        ["check", "--fail-on", "note"],
+        ["fix", "."],
+        ["py", "src/a.py", "--diff"],
+    ):
+        assert adopted.run(*command).exit_code == 0
+    assert (adopted.read("src/a.cu"), adopted.read("src/a.py")) == (LEGACY, PRIVATE)
+    assert "Passed over 2 findings in the baseline" in adopted.run("check").stdout
+    assert adopted.run("check", "--no-baseline").exit_code == 1
+    adopted.run("fix", ".", "--no-baseline")
+    assert adopted.read("src/a.py") == PUBLIC
+
+
+def test_it_survives_moved_lines_reformatting_and_a_changed_body(adopted):
+    moved = LEGACY.replace('"f", ', '\n    "f",').replace("g<", "other<")
+    adopted.write(
+        {"src/a.cu": f"\n\n{moved}", "src/a.py": "import torch\n\ntorch._foreach_neg_(\n  xs,\n)"}
+    )
+    assert new_findings(adopted) == []
+
+
+def test_of_two_equal_calls_the_new_one_is_reported_and_fixed(project):
+    old = f"import torch\na = 1\nb = 2\nc = 3\n{NEG}d = 4\n"
+    project.write({"a.py": old})
+    project.run("check", "--write-baseline")
+    project.write({"a.py": old.replace("a = 1", f"{NEG}a = 1")})
+    assert new_findings(project) == [("a.py", 2)]
+    project.run("py", ".")
+    assert project.read("a.py") == old.replace("a = 1", "torch.foreach.neg_(xs)\na = 1")
+
+
+def test_pruning_drops_what_is_mended_or_gone_and_adds_nothing(adopted):
+    adopted.write({"src/a.py": PUBLIC, "src/new.py": PRIVATE})
+    assert "holds 1 mended finding" in adopted.run("check").stdout
+    assert "1 finding (0 added, 1 removed)" in adopted.run("check", "--prune-baseline").stdout
+    (adopted.root / "src/a.cu").unlink()
+    adopted.run("check", "--prune-baseline")
+    assert json.loads(adopted.read(BASELINE)) == {"version": 1, "findings": []}
+
+
+def test_a_partial_run_keeps_the_other_entries_and_the_order_is_stable(adopted, monkeypatch):
+    stored = adopted.read(BASELINE)
+    monkeypatch.chdir("src")
+    adopted.run("check", "a.py", "--write-baseline")
+    adopted.run("check", "--select", "legacy-dispatch", "--write-baseline")
+    adopted.run("check", "a.py", "a.cu", "--write-baseline")
+    assert adopted.read(BASELINE) == stored
+
+
+def test_a_stored_baseline_of_format_1_still_opens(project):
+    project.write(
+        {"src/a.cu": LEGACY, "src/a.py": PRIVATE, "migrate.toml": "baseline = 'known.json'"}
+    )
+    project.write({"known.json": (CASES / "baseline-1.json").read_bytes()})
+    assert project.report("check")["summary"]["baselined"] == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("{", "not a valid baseline"),
+        ('{"version": 1}', "'findings' is missing"),
+        ('{"version": 2}', "newer"),
+    ],
+)
+def test_a_baseline_that_cannot_be_read_stops_everything(adopted, text, cause):
+    adopted.write({BASELINE: text})
+    for command in (["fix", "."], ["check", "--write-baseline"]):
+        result = adopted.run(*command)
+        assert (result.exit_code, cause in result.stderr) == (2, True)
+    assert (adopted.read(BASELINE), adopted.read("src/a.py")) == (text, PRIVATE)
