@@ -5,11 +5,13 @@ from migrate.core.finding import Fix
 from migrate.core.lines import Lines, decode
 from migrate.core.results import Hunk
 
+_NEARBY = 4  # lines
+
 
 def preview(fix: Fix, lines: Lines) -> tuple[Hunk, ...]:
     groups: list[list[Edit]] = []
     for edit in sorted(fix.edits):
-        if groups and lines.number(edit.start) <= lines.number(groups[-1][-1].end) + 1:
+        if groups and lines.number(edit.start) <= lines.number(groups[-1][-1].end) + _NEARBY:
             groups[-1].append(edit)
         else:
             groups.append([edit])
