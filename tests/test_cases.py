@@ -42,16 +42,16 @@ def test_every_case_is_in_the_index(rule):
 def test_a_folder_gives_what_its_files_give_one_by_one(project, rule):
     for copy in ("whole", "single"):
         shutil.copytree(CASES / rule / "before", copy)
-    whole = project.report(COMMANDS[rule], "whole")["findings"]
+    whole = project.report(COMMANDS[rule], "whole", "--select", rule)["findings"]
     single = []
     for name in sorted(case_index(rule)):
-        single += project.report(COMMANDS[rule], f"single/{name}")["findings"]
+        single += project.report(COMMANDS[rule], f"single/{name}", "--select", rule)["findings"]
         for copy in ("whole", "single"):
             expected = (CASES / rule / "after" / name).read_bytes()
             assert (project.root / copy / name).read_bytes() == expected
 
     assert [{**each, "path": each["path"].replace("single/", "whole/")} for each in single] == whole
-    assert project.run(COMMANDS[rule], "whole", "--check").exit_code == 0
+    assert project.run(COMMANDS[rule], "whole", "--check", "--select", rule).exit_code == 0
 
 
 @pytest.mark.parametrize("rule", rules().values(), ids=list(rules()))

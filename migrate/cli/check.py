@@ -46,6 +46,8 @@ def check(
         uses_baseline=not no_baseline,
     )
     if write_baseline or prune_baseline:
+        if flags["format"] or flags["report"]:
+            raise click.UsageError("a run that updates the baseline writes no report")
         _update_baseline(source, request, add=write_baseline, quiet=quiet)
     report_and_exit(
         source.run(request, quiet), source.settings(request), -1 if quiet else int(verbose)

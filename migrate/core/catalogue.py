@@ -14,22 +14,25 @@ class Rule:
 
     name: str
     language: str  # cpp, py or any
-    trigger: str  # a file without this text has no finding, so it is never parsed
+    triggers: tuple[str, ...]  # a file with none of these has no finding, so it is never parsed
     summary: str
     explanation: str
     before: str
     after: str  # what the fix gives, or for a rule without one, what a person would write
     has_fix: bool = True
     is_migration: bool = False  # its fixes keep the behaviour; other rules' fixes repair it
+    is_about_building: bool = False  # so the rewrite commands run it even without a fix
     target: str | None = None  # the oldest torch of the examples, if it matters
+
+    def is_triggered_by(self, text: bytes) -> bool:
+        return any(each.encode() in text for each in self.triggers)
 
     def reads(self, language: str) -> bool:
         return self.language in (language, "any")
 
     @property
     def runs_when_rewriting(self) -> bool:
-        """`migrate cpp` also reports what stops a build, and every C++ rule without a fix does."""
-        return self.has_fix or self.language == "cpp"
+        return self.has_fix or self.is_about_building
 
 
 def data_folder(name: str) -> Path:
@@ -41,7 +44,10 @@ def data_folder(name: str) -> Path:
 @cache
 def rules() -> dict[str, Rule]:
     paths = sorted(data_folder("rules").glob("*.toml"))
-    return {path.stem: Rule(name=path.stem, **_read(path)) for path in paths}
+    rows = {path.stem: _read(path) for path in paths}
+    for row in rows.values():
+        row["triggers"] = tuple(row["triggers"])
+    return {name: Rule(name, **row) for name, row in rows.items()}
 
 
 def table(name: str) -> dict[str, Any]:

@@ -5,6 +5,8 @@ from bisect import bisect_right
 from codecs import BOM_UTF8
 from typing import NamedTuple
 
+from migrate.core.edit import Edit, Span
+
 NEWLINE = re.compile(rb"\r\n|\r|\n")
 _INDENT = re.compile(rb"[ \t]*")
 
@@ -56,6 +58,14 @@ class Lines:
 
     def same_line(self, first: int, second: int) -> bool:
         return self.number(first) == self.number(second)
+
+    def removal(self, span: Span) -> Edit:
+        """Delete `span`, and its line too if nothing else is on it."""
+        rest = self.text[span.end : self.end(span.end)]
+        if self.is_first(span.start) and not rest.strip():
+            return Edit.delete(self.start(span.start), self.next_start(span.end))
+        spaces = len(rest) - len(rest.lstrip()) if self.is_first(span.start) else 0
+        return Edit.delete(span.start, span.end + spaces)
 
     def position(self, offset: int) -> Position:
         return Position(self.number(offset), len(decode(self.before(offset))) + 1)

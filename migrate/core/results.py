@@ -24,8 +24,17 @@ class Fingerprint(NamedTuple):
     """What a baseline knows a finding by. It holds no line number."""
 
     rule: str
+    level: str
     code: str
-    context: str  # a digest of the lines around it
+    context: str  # digests of the lines before it, its own, and those after it
+
+
+class Step(NamedTuple):
+    """A file around a run of migration passes, which `--verify` can prove equal."""
+
+    before: bytes
+    after: bytes
+    is_inline_cpp: bool = False  # then these are the C++ of one string, not the file
 
 
 class Hunk(NamedTuple):
@@ -83,7 +92,7 @@ class FileResult:
     change: tuple[bytes, bytes] | None = None  # before and after
     notice: str | None = None
     proof: Proof | None = None
-    migrations: tuple[tuple[bytes, bytes], ...] = ()  # the steps of `change` that can be proved
+    migrations: tuple[Step, ...] = ()
     rules: frozenset[str] = frozenset()  # those that were enabled
     baselined: tuple[Fingerprint, ...] = ()
     stale: int = 0  # baseline entries that match nothing now

@@ -34,13 +34,19 @@ class Definition(NamedTuple):
     """One #define or #undef."""
 
     place: str
-    value: tuple[bytes, ...] | None  # the tokens of a macro without parameters
+    parameters: tuple[bytes, ...] | None  # None for a macro without a list of them
+    body: tuple[bytes, ...]
+
+    @property
+    def value(self) -> tuple[bytes, ...]:
+        return self.body if self.parameters is None else ()
 
 
 class Headers(NamedTuple):
     """What a file gets from the project's headers, directly included or not."""
 
     definitions: Callable[[str], Sequence[Definition]] = lambda name: ()
+    declared_as: Callable[[str], str | None] = lambda name: None
     found: frozenset[str] = frozenset()  # the included names that are files of the project
     outside: frozenset[str] = frozenset()  # what those files include from elsewhere
 

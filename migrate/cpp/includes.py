@@ -60,7 +60,7 @@ class _Placement:
         is_commented = any(each.end > above for each in self.unit.tokens.comments_in(0, start))
         if is_commented:  # do not part an include from the comment above it
             return self.after(first, line)
-        return Edit.insert(start, line + self.lines.newline(start))
+        return Edit.insert(start, self.lines.indent(start) + line + self.lines.newline(start))
 
     def after_other_includes(self, includes: list[Directive], line: bytes) -> Edit | None:
         """After the headers that bring torch in, since they may configure it first."""
@@ -82,18 +82,22 @@ class _Placement:
         if openers:
             return self.after(openers[-1], self.lines.newline(openers[-1].end) + line)
         first_code = self.unit.tokens.starts[0]
-        offset = self.lines.starts[0]
+        first_text = min([first_code, *(each.start for each in self.unit.tokens.comments[:1])])
+        offset = self.lines.start(first_text)
         for comment in self.unit.tokens.comments_in(0, first_code):
             below = self.lines.next_start(comment.end)
             if below < first_code and not self.unit.text[below : self.lines.end(below)].strip():
                 if self.lines.end(comment.end) - comment.end < 2:
                     offset = self.lines.next_start(below)
                 break
-        return Edit.insert(offset, line + self.lines.newline(offset) * 2)
+        return Edit.insert(
+            offset, self.lines.indent(offset) + line + self.lines.newline(offset) * 2
+        )
 
     def after(self, directive: Directive, line: bytes) -> Edit:
         end = directive.end
-        return Edit.insert(self.lines.next_start(end), line + self.lines.newline(end))
+        indent = self.lines.indent(self._start(directive)) if directive.header else b""
+        return Edit.insert(self.lines.next_start(end), indent + line + self.lines.newline(end))
 
     def _start(self, directive: Directive) -> int:
         return self.unit.tokens.starts[directive.first]

@@ -27,7 +27,7 @@ def split(unit: CppUnit, macro: Macro, call: Call) -> LegacyCall | str:
     if not call.define and unit.directives.between(call.name, head[-1].stop):
         return "a preprocessor directive chooses among the arguments, so they cannot be moved"
     head_words = unit.words(range(call.name + 2, head[-1].stop))
-    if _variadic_names(call).intersection(head_words):
+    if variadic_names(call).intersection(head_words):
         return "variadic arguments supply the dtype or the name, so AT_WRAP has nowhere to go"
     if len(arguments) < macro.extras + 3 or not all(arguments):
         return f"{macro.name} takes {macro.extras + 3} arguments, and this call has fewer"
@@ -54,7 +54,7 @@ def _parameters(call: Call) -> tuple[bytes, ...]:
     return words[: words.index(b")")] if words[2:3] == (b"(",) and b")" in words else ()
 
 
-def _variadic_names(call: Call) -> set[bytes]:
+def variadic_names(call: Call) -> set[bytes]:
     parameters = _parameters(call)
     # GNU's `#define F(rest...)` gives the variadic parameter a name.
     named = {parameters[-2]} - {b",", b"("} if parameters[-1:] == (b"...",) else set()

@@ -38,6 +38,7 @@ class Macro:
     since: TorchVersion = V2_SINCE  # not stated if it is older than V2
     removed: TorchVersion | None = None
     condition: str | None = None
+    older_form: tuple[str, ...] = ()  # a macro and an extra dtype that do the same without V2
     reason_to_stay: str | None = None
 
     @property
@@ -53,6 +54,7 @@ LEGACY = {
         **_TABLE["bases"][row["base"]],
         since=TorchVersion.parse(row["since"]) if "since" in row else V2_SINCE,
         removed=TorchVersion.parse(row["removed"]) if "removed" in row else None,
+        older_form=tuple(row.get("older_form", ())),
         condition=row.get("condition"),
     )
     for name, row in _TABLE["macros"].items()

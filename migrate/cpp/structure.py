@@ -1,45 +1,123 @@
-"""Scopes from tree-sitter. A syntax error only makes it answer "not known"."""
+"""Scopes and declarations from tree-sitter. A syntax error only makes it answer "not known"."""
 
-from functools import cache
+from collections.abc import Iterator
+from functools import cache, cached_property
+from typing import NamedTuple
 
 import tree_sitter
 import tree_sitter_cuda
+from tree_sitter import Node
 
+from migrate.core.edit import Span
 from migrate.core.lines import decode
 
 _TRANSPARENT = frozenset(
     {"preproc_if", "preproc_ifdef", "preproc_elif", "preproc_elifdef", "preproc_else"}
 )
+_DECLARATIONS = frozenset(
+    {"declaration", "field_declaration", "parameter_declaration", "optional_parameter_declaration"}
+)
+_DECLARED_NAMES = """
+(function_declarator declarator: [(identifier) (field_identifier)] @function)
+(struct_specifier name: (type_identifier) @type)
+(class_specifier name: (type_identifier) @type)
+(type_definition declarator: (type_identifier) @alias)
+(alias_declaration name: (type_identifier) @alias)
+"""
+
+
+class Variable(NamedTuple):
+    type: str  # without const, & or *
+    value: Span | None
 
 
 class Structure:
     def __init__(self, text: bytes) -> None:
         # The CUDA grammar reads plain C++ as well as the C++ grammar does.
-        self._tree = _parser().parse(text)
+        self._tree = tree_sitter.Parser(_language()).parse(text)
 
     def is_file_scope_include(self, offset: int) -> bool:
         """Whether the #include at `offset` is certainly outside every namespace and body."""
-        token = self._tree.root_node.descendant_for_byte_range(offset, offset + 1)
-        include = token.parent if token else None
-        if include is None or include.type != "preproc_include":
-            return False
-        scope = include.parent
-        while scope and scope.type in _TRANSPARENT:
-            scope = scope.parent
-        return scope is not None and scope.type == "translation_unit"
+        around = [each.type for each in self._around(offset) if each.type not in _TRANSPARENT]
+        return around[1:] == ["preproc_include", "translation_unit"]
 
     def function_at(self, offset: int) -> str:
         """The name of the function around `offset`, or nothing."""
-        node = self._tree.root_node.descendant_for_byte_range(offset, offset + 1)
-        while node and node.type != "function_definition":
-            node = node.parent
+        node = next((n for n in self._around(offset) if n.type == "function_definition"), None)
         while node and node.type != "function_declarator":
-            declarator = node.child_by_field_name("declarator")
-            node = declarator or next(iter(node.named_children[-1:]), None)
-        name = node.child_by_field_name("declarator") if node else None
-        return " ".join(decode(name.text or b"").split()) if name else ""
+            node = _inner_declarator(node)
+        return _text(node.child_by_field_name("declarator") if node else None)
+
+    def block_at(self, offset: int) -> Span | None:
+        """The innermost `{}` of a function around `offset`."""
+        block = next((n for n in self._around(offset) if n.type == "compound_statement"), None)
+        return Span(*block.byte_range) if block else None
+
+    def variable(self, name: str, offset: int) -> Variable | None:
+        """The nearest declaration of `name` that is in scope at `offset`."""
+        for scope in self._around(offset):
+            for declaration in reversed(list(_declarations_in(scope))):
+                if declaration.start_byte > offset and scope.type != "field_declaration_list":
+                    continue
+                for declarator in declaration.children_by_field_name("declarator"):
+                    if _declared_name(declarator) == name:
+                        value = declarator.child_by_field_name("value")
+                        kind = _text(declaration.child_by_field_name("type"))
+                        return Variable(kind, Span(*value.byte_range) if value else None)
+        return None
+
+    @cached_property
+    def declared(self) -> dict[str, str]:
+        """Names that the file declares, each as a `function`, a `type` or an `alias`."""
+        captures = tree_sitter.QueryCursor(_query()).captures(self._tree.root_node)
+        return {
+            _text(node): kind
+            for kind, nodes in captures.items()
+            for node in nodes
+            # In a function, a macro without a semicolon can make a call look like a declaration.
+            if kind != "function" or not self.block_at(node.start_byte)
+        }
+
+    def _around(self, offset: int) -> Iterator[Node]:
+        node = self._tree.root_node.descendant_for_byte_range(offset, offset + 1)
+        while node:
+            yield node
+            node = node.parent
+
+
+def _declarations_in(scope: Node) -> Iterator[Node]:
+    if scope.type == "for_range_loop":
+        yield scope
+    elif scope.type in ("function_definition", "lambda_expression"):
+        declarator = scope.child_by_field_name("declarator")
+        while declarator and not declarator.child_by_field_name("parameters"):
+            declarator = _inner_declarator(declarator)
+        parameters = declarator.child_by_field_name("parameters") if declarator else None
+        yield from parameters.named_children if parameters else ()
+    else:
+        yield from (each for each in scope.named_children if each.type in _DECLARATIONS)
+
+
+def _declared_name(declarator: Node) -> str:
+    node: Node | None = declarator
+    while node and node.type not in ("identifier", "field_identifier"):
+        node = _inner_declarator(node)
+    return _text(node)
+
+
+def _inner_declarator(node: Node) -> Node | None:
+    return node.child_by_field_name("declarator") or next(iter(node.named_children[-1:]), None)
+
+
+def _text(node: Node | None) -> str:
+    return " ".join(decode(node.text or b"").split()) if node else ""
 
 
 @cache
-def _parser() -> tree_sitter.Parser:
-    return tree_sitter.Parser(tree_sitter.Language(tree_sitter_cuda.language()))
+def _language() -> tree_sitter.Language:
+    return tree_sitter.Language(tree_sitter_cuda.language())
+
+
+@cache
+def _query() -> tree_sitter.Query:
+    return tree_sitter.Query(_language(), _DECLARED_NAMES)

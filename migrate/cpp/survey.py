@@ -22,7 +22,7 @@ def survey(unit: CppUnit) -> Survey:
     for index, call in unit.dispatches.items():
         name = decode(unit.tokens.words[index])
         is_v2 = name in (macros.V2, macros.HEADER_ONLY_V2)
-        if not (is_v2 or name in macros.LEGACY or name in macros.STAYING):
+        if unit.is_dead(index) or not (is_v2 or name in macros.LEGACY or name in macros.STAYING):
             continue
         label, found = None, [_UNKNOWN]
         if read := v2.get(index):

@@ -47,7 +47,7 @@ class CppUnit:
         names = [
             index
             for index, word in enumerate(self.tokens.words)
-            if word.startswith((b"AT_DISPATCH_", b"THO_DISPATCH_V2")) and self._is_use(index)
+            if word.startswith((b"AT_DISPATCH_", b"THO_DISPATCH_V2")) and self.is_use(index)
         ]
         return delimit(self.tokens, self.directives, names)
 
@@ -71,6 +71,18 @@ class CppUnit:
     def words(self, indices: range) -> list[bytes]:
         return self.tokens.words[indices.start : indices.stop]
 
+    def indices_of(self, word: bytes) -> list[int]:
+        return [index for index, each in enumerate(self.tokens.words) if each == word]
+
+    @cached_property
+    def mentions_torch(self) -> bool:
+        outside = "\n".join(self.headers.outside).encode()
+        return bool(re.search(rb"\b(ATen/|torch/|c10/|at::|torch::)", self.text + outside))
+
+    def declared_as(self, name: str) -> str | None:
+        """`function`, `type` or `alias`, if this file or one of its headers declares `name`."""
+        return self.structure.declared.get(name) or self.headers.declared_as(name)
+
     def definitions(self, name: str) -> list[Definition]:
         """Each #define and #undef of `name` in this file and in the project's headers."""
         return [*self._definitions.get(name, ()), *self.headers.definitions(name)]
@@ -83,9 +95,13 @@ class CppUnit:
         found: dict[str, list[Definition]] = {}
         for each in self.directives:
             if each.keyword in (b"define", b"undef") and each.name:
-                has_parameters = self.text.startswith(b"(", self.tokens.ends[each.first + 2])
-                value = None if has_parameters or each.keyword == b"undef" else each.words[2:]
-                found.setdefault(each.name.decode("latin-1"), []).append(Definition(place, value))
+                parameters, body = None, each.words[2:] if each.keyword == b"define" else ()
+                if b")" in body and self.text.startswith(b"(", self.tokens.ends[each.first + 2]):
+                    listed, body = body[1 : body.index(b")")], body[body.index(b")") + 1 :]
+                    parameters = tuple(word for word in listed if word != b",")
+                found.setdefault(each.name.decode("latin-1"), []).append(
+                    Definition(place, parameters, body)
+                )
         return found
 
     def may_get_more(self, from_torch: bool) -> bool:
@@ -103,6 +119,11 @@ class CppUnit:
     def _definitions(self) -> dict[str, list[Definition]]:
         return self.own_definitions("this file")
 
-    def _is_use(self, index: int) -> bool:
+    def is_dead(self, index: int) -> bool:
+        """Whether the token is under `#if 0`."""
+        return any(each[-1].words[1:] == (b"0",) for each in self.directives.branches_at(index))
+
+    def is_use(self, index: int) -> bool:
+        """Whether the token is in code or in the body of a #define."""
         directive = self.directives.containing(index)
         return not directive or (directive.keyword == b"define" and index > directive.first + 2)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from migrate.core.edit import Span
 from migrate.cpp import macros
 from migrate.cpp.calls import Call
+from migrate.cpp.legacy_call import variadic_names
 from migrate.cpp.unit import CppUnit
 
 
@@ -31,6 +32,7 @@ def v2_calls(unit: CppUnit) -> Iterator[V2Call]:
     calls = {index: each for index, each in unit.dispatches.items() if isinstance(each, Call)}
     for name in (macros.V2, macros.HEADER_ONLY_V2):
         named = [call for index, call in calls.items() if unit.tokens.words[index] == name.encode()]
+        named = [call for call in named if not unit.is_dead(call.name)]
         if named and not unit.definers([name]):
             yield from filter(None, (_read(unit, call, name != macros.V2) for call in named))
 
@@ -71,10 +73,18 @@ def _read(unit: CppUnit, call: Call, is_header_only: bool) -> V2Call | None:
         at for at, each in enumerate(arguments) if at >= 2 and _opens_a_body(unit.words(each))
     )
     first = next(bodies, 2)
+    labels = (
+        at for at, each in enumerate(arguments) if unit.tokens.word(each.start).startswith(b'"')
+    )
+    label = next(labels, first - 1)
+    if first == 2 and label > 1:  # the legacy order, with a named body
+        first = label + 1
+    label = label if 0 < label < first else first - 1
     if len(arguments) <= first or not all(arguments[: first + 1]):
         return None
     head = range(call.name + 2, arguments[first].start + 1)
-    if b"__VA_ARGS__" in unit.words(head)[:-1] or b"{" in (
+    variadic = variadic_names(call)
+    if variadic.intersection(unit.words(head)[:-1]) or b"{" in (
         unit.tokens.word(a.start) for a in arguments
     ):
         return None
@@ -84,26 +94,26 @@ def _read(unit: CppUnit, call: Call, is_header_only: bool) -> V2Call | None:
     if last is None:
         return None
     body, dtypes = range(arguments[first].start, arguments[last].stop), arguments[last + 1 :]
-    has_directive = not call.define and bool(unit.directives.between(body.stop - 1, call.close))
-    has_directive |= not call.define and unit.directives.containing(body.stop - 1) is not None
     trailing_comma = dtypes.pop().start - 1 if dtypes and not dtypes[-1] else None
-    tail = unit.words(range(body.stop - 1, call.close))
-    is_open = has_directive or (call.define is not None and not _VARIADIC.isdisjoint(tail))
+    directives = [] if call.define else unit.directives.between(body.stop - 1, call.close)
+    ends_in_directive = not call.define and unit.directives.containing(body.stop - 1) is not None
+    # Only what stands before the first directive is certain.
+    certain = body.stop if ends_in_directive else directives[0].first if directives else call.close
+    dtypes = [range(each.start, min(each.stop, certain)) for each in dtypes]
+    is_variadic = not variadic.isdisjoint(unit.words(range(body.stop - 1, call.close)))
+    is_open = certain < call.close or ends_in_directive or is_variadic
     return V2Call(
         call,
         is_header_only,
-        arguments[: first - 2],
-        arguments[first - 2],
-        arguments[first - 1],
+        [*arguments[: label - 1], *arguments[label + 1 : first]],
+        arguments[label - 1],
+        arguments[label],
         body,
-        [] if has_directive else [each for each in dtypes if each],
+        [each for each in dtypes if each],
         trailing_comma,
         is_open,
         span_of(unit, range(call.name, arguments[first - 1].stop)),
     )
-
-
-_VARIADIC = frozenset({b"__VA_ARGS__", b"__VA_OPT__"})
 
 
 def _opens_a_body(words: list[bytes]) -> bool:

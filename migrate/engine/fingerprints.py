@@ -1,29 +1,45 @@
 """Recognising a finding after the lines around it have moved."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from migrate.core.edit import Span
-from migrate.core.finding import Finding
-from migrate.core.lines import Lines, decode
+from migrate.core.catalogue import Rule
+from migrate.core.edit import Edit, splice
+from migrate.core.finding import Finding, Level
+from migrate.core.lines import decode
 from migrate.core.results import Fingerprint
+from migrate.engine.draft import Draft
 
 _LONGEST_CODE = 200
+_NEIGHBOURS = 2  # lines on each side
 
 
-def fingerprint(rule: str, finding: Finding, lines: Lines) -> Fingerprint:
-    start, end = finding.extent or Span(
-        lines.start(finding.span.start), lines.end(finding.span.end)
-    )
-    # A formatter changes white space, quotes and trailing commas.
-    code = _squeezed(lines.text[start:end]).replace(b"'", b'"').replace(b",)", b")")
+def fingerprint(rule: Rule, finding: Finding, draft: Draft) -> Fingerprint:
+    lines = draft.source.lines
+    start, end = finding.extent or (lines.start(finding.span.start), lines.end(finding.span.end))
+    code = lines.text[start:end]
+    if finding.subject != "comment" and re.search(rb"#|/[/*]", code):
+        inside = (each for each in draft.unit.comments if start <= each.start and each.end <= end)
+        code = splice(code, (Edit.delete(a - start, b - start) for a, b in inside))
+    # A formatter changes white space, quotes, trailing commas and exponents.
+    code = re.sub(rb",(?=[])}])", b"", _squeezed(code).replace(b"'", b'"'))
+    code = re.sub(rb"(?<=\d)E(?=[-+\d])", b"e", code)
+    if not rule.is_migration:  # a migration of the call must not make its other findings new
+        code = re.sub(rb"(?<=[(,])\w+=(?!=)", b"", code.replace(b"._foreach_", b".foreach."))
     if len(code) > _LONGEST_CODE:
         code = code[:_LONGEST_CODE] + b"..." + _digest(code).encode()
-    first, last = lines.number(start), lines.number(end)
-    around = [*lines.starts[max(first - 3, 0) : first - 1], *lines.starts[last : last + 2]]
-    neighbours = b"".join(lines.text[each : lines.end(each)] for each in around)
-    return Fingerprint(rule, decode(code), _digest(_squeezed(neighbours)))
+
+    first, last = lines.number(start) - 1, lines.number(end)
+    parts = (
+        lines.starts[max(first - _NEIGHBOURS, 0) : first],
+        lines.starts[first:last],
+        lines.starts[last : last + _NEIGHBOURS],
+    )
+    texts = (b"".join(lines.text[each : lines.end(each)] for each in part) for part in parts)
+    context = ".".join(_digest(_squeezed(text))[:4] for text in texts)
+    return Fingerprint(rule.name, str(finding.level), decode(code), context)
 
 
 def match(found: Sequence[Fingerprint], known: Iterable[Fingerprint]) -> dict[int, Fingerprint]:
@@ -35,13 +51,28 @@ def match(found: Sequence[Fingerprint], known: Iterable[Fingerprint]) -> dict[in
             unused[each] -= 1
             matched[at] = each
     # The context only tells equal code apart, so a finding whose neighbours changed still matches.
-    spare: dict[tuple[str, str], list[Fingerprint]] = {}
-    for each in unused.elements():
-        spare.setdefault((each.rule, each.code), []).append(each)
+    waiting: dict[tuple[str, str], list[int]] = {}
     for at, each in enumerate(found):
-        if at not in matched and spare.get((each.rule, each.code)):
-            matched[at] = spare[each.rule, each.code].pop()
+        if at not in matched:
+            waiting.setdefault((each.rule, each.code), []).append(at)
+    for entry in unused.elements():
+        candidates = waiting.get((entry.rule, entry.code), [])
+        # What was a warning and is now an error is news.
+        covered = [
+            at
+            for at in candidates
+            if found[at].level != str(Level.ERROR) or entry.level == found[at].level
+        ]
+        if covered:
+            best = max(covered, key=lambda at: _likeness(found[at], entry))
+            candidates.remove(best)
+            matched[best] = entry
     return matched
+
+
+def _likeness(one: Fingerprint, other: Fingerprint) -> int:
+    pairs = zip(one.context.split("."), other.context.split("."), (1, 2, 1), strict=False)
+    return sum(weight for mine, theirs, weight in pairs if mine == theirs)
 
 
 def _squeezed(text: bytes) -> bytes:

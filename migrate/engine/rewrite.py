@@ -9,7 +9,7 @@ from migrate.core.catalogue import Rule, rules
 from migrate.core.edit import Edit, EditSet, Span, Undo
 from migrate.core.errors import MigrateError, SelfCheckError
 from migrate.core.finding import Finding, Level
-from migrate.core.results import Diagnostic, Fingerprint, Survey
+from migrate.core.results import Diagnostic, Fingerprint, Step, Survey
 from migrate.core.settings import Context
 from migrate.engine.draft import Draft
 from migrate.engine.fingerprints import fingerprint, match
@@ -25,7 +25,7 @@ class Outcome:
     data: bytes
     if_written: tuple[Diagnostic, ...]  # what is left is placed in the new text
     if_unwritten: tuple[Diagnostic, ...]  # everything is placed in the old text
-    migrations: tuple[tuple[bytes, bytes], ...]  # the file around each run of migration passes
+    migrations: tuple[Step, ...]
     baselined: tuple[Fingerprint, ...]  # the baseline's entries that matched
     survey: Survey | None
 
@@ -52,15 +52,29 @@ class Rewriter:
         first = draft = Draft.of(data, self.kind, self.context)
         undos: list[Undo] = []
         applied: list[Diagnostic] = []
-        migrations: list[tuple[bytes, bytes]] = []
+        migrations: list[Step] = []
 
-        def as_found(each: _Found) -> Diagnostic:
-            span = each.finding.span
+        def original(span: Span) -> Span:
             for undo in reversed(undos):
                 span = undo(span)
-            return self._diagnose(each, first, span)
+            return span
 
-        found, baselined = self._find(draft)
+        def as_found(each: _Found) -> Diagnostic:
+            return self._diagnose(each, first, original(each.finding.span))
+
+        # The baseline is matched once, since a fix can change the code that it knows a finding by.
+        found = self._find(draft)
+        matched = match([each.fingerprint for each in found], self.baseline)
+        known = {(found[at].rule.name, found[at].finding.span.start) for at in matched}
+
+        def not_known(found: list[_Found]) -> list[_Found]:
+            return [
+                e
+                for e in found
+                if not known or (e.rule.name, original(e.finding.span).start) not in known
+            ]
+
+        found = not_known(found)
         while fixable := [each for each in found if self.fixes and self._applies(each.finding)]:
             if len(undos) == MAX_PASSES:
                 raise SelfCheckError(f"the fixes did not settle in {MAX_PASSES} passes")
@@ -77,12 +91,11 @@ class Rewriter:
                     applied.append(as_found(each))
             before, draft = draft.document.data, self._checked_edit(draft, rule, chosen.edits)
             if rule.is_migration:
-                is_next_step = migrations and migrations[-1][1] == before
-                migrations.append(
-                    (migrations.pop()[0] if is_next_step else before, draft.document.data)
-                )
+                if migrations and migrations[-1].after == before:
+                    before = migrations.pop().before
+                migrations.append(Step(before, draft.document.data))
             undos.append(Undo(chosen.edits))
-            found, _ = self._find(draft)
+            found = not_known(self._find(draft))
 
         fixed = [replace(each, fixed=True) for each in applied]
         return Outcome(
@@ -90,17 +103,17 @@ class Rewriter:
             in_order(fixed + [self._diagnose(each, draft, each.finding.span) for each in found]),
             in_order(applied + [as_found(each) for each in found]),
             tuple(migrations),
-            baselined,
+            tuple(matched.values()),
             first.unit.survey() if self.surveys else None,
         )
 
-    def _find(self, draft: Draft) -> tuple[list[_Found], tuple[Fingerprint, ...]]:
-        """The findings that no comment or baseline entry hides, and the entries that hid one."""
+    def _find(self, draft: Draft) -> list[_Found]:
+        """The findings that no comment suppresses."""
         suppressions, code = Suppressions(draft), draft.source.code
         pairs = [
             (rule, finding)
             for rule in self.rules
-            if rule.name != UNUSED_RULE and rule.trigger.encode() in code
+            if rule.name != UNUSED_RULE and rule.is_triggered_by(code)
             for finding in logic_of(rule).find(draft.unit)
             if not suppressions.hides(rule.name, finding)
         ]
@@ -113,12 +126,7 @@ class Rewriter:
                 for each in unused
                 if not suppressions.names(UNUSED_RULE, each)
             ]
-        prints = [fingerprint(rule.name, finding, draft.source.lines) for rule, finding in pairs]
-        hidden = match(prints, self.baseline)
-        found = [
-            _Found(*pair, draft, prints[at]) for at, pair in enumerate(pairs) if at not in hidden
-        ]
-        return found, tuple(hidden.values())
+        return [_Found(rule, each, draft, fingerprint(rule, each, draft)) for rule, each in pairs]
 
     def _applies(self, finding: Finding) -> bool:
         fix = finding.fix

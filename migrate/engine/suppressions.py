@@ -70,6 +70,14 @@ class Suppressions:
                 Finding(span, f"unknown suppression; {advice}", subject="comment")
             )
             return
+        if not (match["rules"] or b"").strip() and re.match(
+            rb"\s*[\[(=:]", match.string[match.end("word") : comment.end]
+        ):
+            advice = "write the rules in brackets, as in ignore[private-foreach]"
+            self._malformed.append(
+                Finding(span, f"malformed suppression; {advice}", subject="comment")
+            )
+            return
         offset = _LINE_OFFSETS[match["word"]]
         line = (
             None

@@ -7,7 +7,7 @@ a wrong match is a call that stays, with a note.
 import os
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path, PurePosixPath
 
 from migrate.core.settings import Context, Definition, Headers
@@ -54,7 +54,14 @@ def headers_of(path: Path, text: bytes) -> Headers:
         suspects = (each for each in pending[1:] if name in scans[each].macros)
         return [found for each in suspects for found in _definitions_in(each).get(name, ())]
 
-    return Headers(definitions, frozenset(found), frozenset(outside))
+    @cache
+    def declared_as(name: str) -> str | None:
+        kinds = (
+            _declared_in(each).get(name) for each in pending[1:] if name.encode() in _text_of(each)
+        )
+        return next(filter(None, kinds), None)
+
+    return Headers(definitions, declared_as, frozenset(found), frozenset(outside))
 
 
 @cache
@@ -77,7 +84,7 @@ def _resolve(folder: Path, include: str, root: Path | None) -> tuple[Path, ...]:
 def _is_torchs_own(path: Path) -> bool:
     """A checkout of torch, or a vendored libtorch, defines the macros without redefining them."""
     is_named_so = _TORCH_HEADER.search(path.as_posix())
-    return bool(is_named_so) and not re.search(rb"#\s*(include_next|undef\s+AT_)", _read(path))
+    return bool(is_named_so) and not re.search(rb"#\s*(include_next|undef\s+AT_)", _text_of(path))
 
 
 @cache
@@ -121,17 +128,25 @@ def _scan(text: bytes) -> _Scan:
 
 @cache
 def _scan_file(path: Path) -> _Scan:
-    return _scan(_read(path))
+    return _scan(_text_of(path))
 
 
 @cache
 def _definitions_in(path: Path) -> dict[str, list[Definition]]:
     from migrate.cpp.unit import CppUnit
 
-    return CppUnit(_read(path), Context(path)).own_definitions(place=path.name)
+    return CppUnit(_text_of(path), Context(path)).own_definitions(place=path.name)
 
 
-def _read(path: Path) -> bytes:
+@cache
+def _declared_in(path: Path) -> dict[str, str]:
+    from migrate.cpp.structure import Structure
+
+    return Structure(_text_of(path)).declared
+
+
+@lru_cache(maxsize=256)
+def _text_of(path: Path) -> bytes:
     try:
         return searchable(path.read_bytes()) if path.is_file() else b""
     except OSError:

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 
 from migrate.core.finding import Level
-from migrate.core.results import FileResult, RunResult
+from migrate.core.results import Diagnostic, FileResult, RunResult
 from migrate.reports.messages import full_message
 from migrate.reports.names import encodable
 
@@ -29,25 +29,26 @@ def render(result: RunResult, verbosity: int) -> str:
 
 def _messages(file: FileResult) -> Iterator[dict[str, object]]:
     """Only what fails the run, since for lintrunner even advice does."""
-    patch, is_sent = _patch(file), False
-    for each in file.diagnostics:
-        if each.fixed or each.level < file.fail_on:
-            continue
-        message: dict[str, object] = {
-            "path": str(file.path),
-            "line": each.start.line,
-            "char": each.start.column,
-            "name": each.rule,
-            "severity": _SEVERITIES[each.level],
-            "description": full_message(each),
-        }
-        if not (each.applicable and patch):
-            yield message
-        elif not is_sent:
-            # One patch fixes them all. A second would make `lintrunner -a` fail, and so would a
-            # message without one.
-            yield message | patch
-            is_sent = True
+    failing = [each for each in file.diagnostics if not each.fixed and each.level >= file.fail_on]
+    patch = _patch(file)
+    if patch and (fixable := [each for each in failing if each.applicable]):
+        # One message has the patch for them all. A second patch would make `lintrunner -a` fail,
+        # and so would a message without one.
+        lines = (f"line {each.start.line}: {full_message(each)} [{each.rule}]" for each in fixable)
+        worst = max(fixable, key=lambda each: each.level)
+        yield _message(file, worst) | patch | {"description": "\n".join(lines)}
+    yield from (_message(file, each) for each in failing if not (patch and each.applicable))
+
+
+def _message(file: FileResult, diagnostic: Diagnostic) -> dict[str, object]:
+    return {
+        "path": str(file.path),
+        "line": diagnostic.start.line,
+        "char": diagnostic.start.column,
+        "name": diagnostic.rule,
+        "severity": _SEVERITIES[diagnostic.level],
+        "description": full_message(diagnostic),
+    }
 
 
 def _patch(file: FileResult) -> dict[str, object]:

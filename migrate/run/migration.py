@@ -5,6 +5,7 @@ from functools import partial
 from migrate.core.errors import MigrateError, ProjectFileError, SelfCheckError
 from migrate.core.results import FileError, FileResult
 from migrate.core.settings import Context
+from migrate.engine.document import searchable
 from migrate.engine.languages import CPP
 from migrate.engine.rewrite import Rewriter, in_order
 from migrate.project.headers import headers_of
@@ -42,7 +43,12 @@ def _migrate(task: Task, data: bytes, request: Request) -> FileResult:
         request.fixes,
         request.surveys,
     )
-    outcome = rewriter.run(data)
+    if task.has_inline_cpp(searchable(data)):
+        from migrate.engine.combined import with_inline_cpp
+
+        outcome = with_inline_cpp(rewriter, task.inline_rules, data)
+    else:
+        outcome = rewriter.run(data)
     new, written, notice = outcome.data, outcome.if_written, None
     if new != data and settings.clang_format and task.kind == CPP:
         try:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from migrate.core.catalogue import rules
 from migrate.core.checks import Proof
 from migrate.core.results import Entry, FileError, FileResult
+from migrate.engine.languages import CPP
 from migrate.run.request import Task
 from migrate.run.workers import usable_cores
 from migrate.verify.prover import Change, Prover, Verdict
@@ -16,7 +17,12 @@ def proved(
 ) -> list[Entry]:
     """`entries`, where each change has its proof or has become an error."""
     steps = [
-        (at, Change(tasks[at].kind, entry.path, *step))
+        (
+            at,
+            Change(
+                CPP if step.is_inline_cpp else tasks[at].kind, entry.path, step.before, step.after
+            ),
+        )
         for at, entry in enumerate(entries)
         if isinstance(entry, FileResult)
         for step in entry.migrations

@@ -26,16 +26,20 @@ class Task:
     kind: FileKind
     settings: Settings
     rules: tuple[Rule, ...]
+    inline_rules: tuple[Rule, ...]  # for the C++ in a Python file's strings
     baseline: tuple[Fingerprint, ...]  # its entries, for these rules
+
+    def has_inline_cpp(self, text: bytes) -> bool:
+        return b"load_inline" in text and any(r.is_triggered_by(text) for r in self.inline_rules)
 
     def result(self, baselined: tuple[Fingerprint, ...] = (), **found: Any) -> FileResult:
         return FileResult(
             self.name,
             self.path,
             fail_on=self.settings.fail_on,
-            rules=frozenset(rule.name for rule in self.rules),
+            rules=frozenset(rule.name for rule in (*self.rules, *self.inline_rules)),
             baselined=baselined,
-            stale=len(self.baseline) - len(baselined),
+            stale=max(len(self.baseline) - len(baselined), 0),
             **found,
         )
 
@@ -65,20 +69,21 @@ class Request:
 
     def task(self, name: str, path: Path, kind: FileKind, settings: Settings) -> Task | FileError:
         ignored = settings.ignore.union(*_ignored_for(path, settings))
-        enabled = {
-            rule.name: rule
-            for rule in rules().values()
-            if rule.reads(kind.language)
-            and rule.name not in ignored
-            and self._selects(rule, settings)
-        }
+        chosen = [
+            r for r in rules().values() if r.name not in ignored and self._selects(r, settings)
+        ]
+        own = tuple(rule for rule in chosen if rule.reads(kind.language))
+        inline = (
+            tuple(rule for rule in chosen if rule.reads("cpp")) if kind.language == "py" else ()
+        )
+        enabled = {rule.name for rule in (*own, *inline)}
         stored = baseline_path(path.parent, settings) if self.uses_baseline else None
         try:
             entries = read_baseline(stored).get(key_of(path, stored), []) if stored else []
         except ProjectFileError as error:
             return project_error(error)
         known = tuple(each for each in entries if each.rule in enabled)
-        return Task(name, path, kind, settings, tuple(enabled.values()), known)
+        return Task(name, path, kind, settings, own, inline, known)
 
     def _selects(self, rule: Rule, settings: Settings) -> bool:
         if settings.select is None:

@@ -87,7 +87,7 @@ class _Side:
         return text_of(self.unit, self.configurations.pieces(choice), filter(None, defines))
 
     def includes_v2_in_time(self, choice: Choice, changed: list[int]) -> bool:
-        uses = [self.indices[at] for at in changed]
+        uses = [self.indices[at] for at in changed if self.names[at] == macros.V2]
         for piece in self.configurations.pieces(choice):
             if _is_v2_include(piece):
                 return True

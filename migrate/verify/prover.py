@@ -48,6 +48,14 @@ class PythonProver:
         self.torch = find_torch(python, SINCE)
 
     def prove(self, changes: Sequence[Change], jobs: int) -> list[Verdict]:
+        inline = [each for each in changes if each.kind.language == "cpp"]
+        verdicts = {
+            "cpp": iter(CppProver(self.torch.python, None).prove(inline, jobs) if inline else ()),
+            "py": iter(self._prove_calls([each for each in changes if each.kind.language == "py"])),
+        }
+        return [next(verdicts[each.kind.language]) for each in changes]
+
+    def _prove_calls(self, changes: Sequence[Change]) -> list[Verdict]:
         from migrate.verify.foreach_proof import described_calls, prove_calls
 
         files = [

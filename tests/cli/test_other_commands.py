@@ -78,7 +78,7 @@ def test_explain(project):
     ("arguments", "advice"),
     [
         (["explain", "legacy"], "legacy-dispatch"),
-        (["dtypes", ".", "--missing", "bf16"], "bfloat16"),
+        (["dtypes", ".", "--missing", "bflot16"], "bfloat16"),
     ],
 )
 def test_a_misspelt_name_gets_advice(project, arguments, advice):

@@ -54,12 +54,18 @@ def test_a_removed_macro_is_an_error_unless_the_project_stops_before_its_removal
 
     def level(**bounds):
         target = Target(**{end: Bound(TorchVersion(*at), "") for end, at in bounds.items()})
-        return str(outcome(text, "a.cpp", target=target).if_unwritten[0].level)
+        return str(max(each.level for each in outcome(text, "a.cpp", target=target).if_unwritten))
 
     assert level() == "error"
     assert level(floor=(1, 8)) == "error"
     assert level(floor=(2, 3), ceiling=(2, 5)) == "warning"
     assert level(floor=(1, 8), ceiling=(2, 5)) == "note"
+
+
+def test_a_removed_macro_is_repaired_without_v2_for_an_old_floor():
+    target = Target(Bound(TorchVersion(1, 8), ""))
+    result = outcome('AT_DISPATCH_ALL_TYPES_AND_HALF(t, "f", g);', "a.cpp", target=target)
+    assert result.data == b'AT_DISPATCH_ALL_TYPES_AND(at::kHalf, t, "f", g);'
 
 
 def test_nesting_has_a_limit():

@@ -49,6 +49,11 @@ def test_an_error_does_not_compile_and_every_fix_does(name, torch_include):
         ("g<scalar_t, 2>, kHalf", ["error missing-wrap"], "AT_WRAP(g<scalar_t, 2>), kHalf"),
         ("[a, b] { f(); }, kHalf", ["error missing-wrap"], "AT_WRAP([a, b] { f(); }), kHalf"),
         (f"{W}, AT_EXPAND(kHalf, kBool)", ["error needless-expand"], f"{W}, kHalf, kBool"),
+        (
+            f"{W}, kHalf, kHalf\n#if A\n, kBool\n#endif\n",
+            ["error duplicate-dtype"],
+            f"{W}, kHalf\n#if A\n, kBool\n#endif\n",
+        ),
         (f"{W}, kHalf, torch::kFloat16", ["error duplicate-dtype"], f"{W}, kHalf"),
         (
             f"{W}, kInt, AT_EXPAND(AT_ALL_TYPES), AT_EXPAND(AT_FLOATING_TYPES)",
@@ -90,6 +95,9 @@ def test_fixed(before, found, after):
         (call(f"{W}, {', '.join(f'T{n}' for n in range(61))}"), ["error too-many-dtypes"]),
         (f'AT_DISPATCH_V2(x, t, "f", {W}, kHalf)', ["error argument-order"]),
         (call("([&] { a, b; }), kHalf"), []),
+        ('AT_DISPATCH_V2(t, "f", kHalf, AT_WRAP(g))', ["error argument-order"]),
+        ("#define F(T, rest...) AT_DISPATCH_V2(T, N, rest)", []),
+        (f"#if 0\n{call(W)}\n#endif", []),
         (call("BODY, Extra, MY_TYPES"), []),
         (call("[&] { return a < b; }(), kHalf"), []),
         (f"#define F(...) {call(f'{W}, __VA_ARGS__')}", []),

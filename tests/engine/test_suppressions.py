@@ -49,6 +49,8 @@ def test_a_suppression_covers_only_its_line_and_rule(project):
         ("ignore", "hides nothing"),
         ("ignore-file[legacy-dispatch]", "hides no legacy-dispatch finding"),
         ("ignore[legacy-dispach]", "did you mean 'legacy-dispatch'?"),
+        ("ignore(legacy-dispatch)", "write the rules in brackets"),
+        ("ignore[]", "write the rules in brackets"),
         ("ignore-nextline", "did you mean 'ignore-next-line'?"),
     ],
 )

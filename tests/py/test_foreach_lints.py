@@ -11,7 +11,11 @@ RAISES = {
     "F.add(other=xs, inputs=xs)": ("operand-keyword", None),
     "F.addcmul(xs, xs, xs, 0.5)": ("positional-option", "F.addcmul(xs, xs, xs, value=0.5)"),
     "F.norm(xs, 1, torch.float64)": ("positional-option", "F.norm(xs, ord=1, dtype=torch.float64)"),
-    "P.add(xs, xs, 2)": ("positional-option", None),
+    "P.add(xs, xs, 2)": ("positional-option", "P.add(xs, xs, alpha=2)"),
+    "F.addcmul(xs, 0.5, xs, xs)": ("positional-option", None),
+    "F.addcmul(xs, xs, xs, value=torch.tensor(1.0))": ("unsupported-argument", None),
+    "F.neg(torch.zeros(3))": ("not-a-list", None),
+    "F.neg([x, None])": ("not-a-list", None),
     "P.neg(xs, xs)": ("positional-option", None),
     "F.add(xs, xs, out=xs)": ("unsupported-argument", None),
     "P.round(xs, decimals=2)": ("unsupported-argument", None),
@@ -117,6 +121,9 @@ def test_an_op_that_is_newer_than_the_target():
     assert findings("F.neg(xs)", "2.15") == findings("P.rsqrt_(xs)", "2.6") == []
     assert findings("if hasattr(torch, 'foreach'):|    F.neg(xs)", "2.0") == []
     assert findings("if torch.__version__ >= '2.15':|    F.neg(xs)", "2.0") == []
+    assert findings("NEW = torch.__version__ >= '2.15'|if NEW:|    F.neg(xs)", "2.0") == []
+    assert findings("from .compat import HAS_FOREACH|if HAS_FOREACH:|    F.neg(xs)", "2.0") == []
+    assert findings("if foreach:|    F.neg(xs)", "2.0") == ["error unknown-op"]
     assert findings("try:|    F.neg(xs)|except AttributeError:|    pass", "2.0") == []
 
 

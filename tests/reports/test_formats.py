@@ -76,7 +76,7 @@ def test_git_applies_the_patch(project, command, rule):
     project.write({f"{folder}/{name}": data for name, data in before.items()})
     subprocess.run(["git", "init", "-q"], check=True)
 
-    result = project.run(command, project.root, "--diff")
+    result = project.run(command, project.root, "--diff", "--select", rule)
 
     assert (result.exit_code, "Would rewrite" in result.stderr) == (1, True)
     subprocess.run(["git", "apply", "--whitespace=nowarn"], input=result.stdout_bytes, check=True)

@@ -93,3 +93,40 @@ def test_a_baseline_that_cannot_be_read_stops_everything(adopted, text, cause):
         result = adopted.run(*command)
         assert (result.exit_code, cause in result.stderr) == (2, True)
     assert (adopted.read(BASELINE), adopted.read("src/a.py")) == (text, PRIVATE)
+
+
+def test_a_warning_that_becomes_an_error_is_new(project):
+    text = '#include <ATen/Dispatch_v2.h>\nAT_DISPATCH_V2(t, "k", [&] { a(); }, kHalf);'
+    project.write({"a.cu": text})
+    project.run("check", "--write-baseline")
+    project.write({"a.cu": text.replace("a()", "a<x, y>()")})
+    assert new_findings(project) == [("a.cu", 2)]
+
+
+def test_a_finding_stays_known_when_its_call_is_migrated_or_formatted(project):
+    project.write({"a.py": "import torch\ntorch._foreach_lerp_([a], b, weight=torch.tensor(1E-3))"})
+    project.run("check", "--write-baseline")
+    project.run("fix", ".", "--no-baseline")
+    project.run("check", "--prune-baseline")
+    project.write(
+        {"a.py": project.read("a.py").replace("[a]", "[\n a,  # why\n]").replace("E", "e")}
+    )
+    assert project.report("check")["summary"] == {
+        "files": 1,
+        "changed": 0,
+        "fixed": 0,
+        "left": 0,
+        "baselined": 1,
+    }
+
+
+def test_a_known_finding_is_not_fixed_after_a_repair_of_its_call(project):
+    project.write({"a.py": "import torch\ntorch._foreach_norm(m.parameters())"})
+    project.run("check", "--write-baseline", "--select", "private-foreach")
+    project.run("fix", ".")
+    assert project.read("a.py") == "import torch\ntorch._foreach_norm(list(m.parameters()))"
+
+
+def test_a_new_call_just_above_an_equal_one_is_the_one_reported(adopted):
+    adopted.write({"src/a.cu": LEGACY.replace("void f", "void added") + LEGACY})
+    assert new_findings(adopted) == [("src/a.cu", 1)]

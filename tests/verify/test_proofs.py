@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import pytest
 
+from migrate.core.results import Step
 from migrate.engine.rewrite import Rewriter
 from tests.support import CASES, LEGACY, PRIVATE, case_index, notebook
 
@@ -43,7 +44,7 @@ def damage(monkeypatch):
             if self.context.path.stem == "bad":
                 assert old.encode() in outcome.data
                 damaged = outcome.data.replace(old.encode(), new.encode())
-                return replace(outcome, data=damaged, migrations=((data, damaged),))
+                return replace(outcome, data=damaged, migrations=(Step(data, damaged),))
             return outcome
 
         real = Rewriter.run
@@ -112,7 +113,7 @@ def test_a_wrong_call_is_not_written(project, damage, old, new, cause):
 def test_every_case_is_proved(project, command, rule, unproved):
     """All but the repair of a removed macro, and the removal of an import."""
     shutil.copytree(CASES / rule / "before", "src")
-    report = project.report(command, "src", *VERIFY)
+    report = project.report(command, "src", "--select", rule, *VERIFY)
     assert report["errors"] == []
     rewritten = sum(case["rewrite"] for case in case_index(rule).values())
     assert report["verified"]["proved"] == rewritten - unproved

@@ -25,7 +25,12 @@ def find(unit: CppUnit) -> Iterator[Finding]:
 def _fix(unit: CppUnit, each: V2Call) -> Fix | None:
     moved = [lift(unit, one) for one in each.misplaced]
     are_dtypes = all(m.is_known for one in each.misplaced for m in members(unit, unit.words(one)))
-    if not are_dtypes or each.is_open or any(one.needs_own_line for one in moved):
+    if (
+        not are_dtypes
+        or each.misplaced[-1].start > each.dtype.start
+        or each.is_open
+        or any(one.needs_own_line for one in moved)
+    ):
         return None
     last = (each.dtypes or [each.body])[-1]
     start, end = span_of(unit, last)

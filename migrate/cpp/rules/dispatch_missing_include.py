@@ -28,6 +28,6 @@ def find(unit: CppUnit) -> Iterator[Finding]:
     uses = [*(each.call.name for each in calls), *legacy]
     fix = Fix.of(include_edits(unit, macros.V2_HEADER, uses, "ATen/Dispatch.h"), ANY_TORCH)
     message, level = f"{macros.V2} is used, and {macros.V2_HEADER} is not included", Level.ERROR
-    if unit.is_header or not in_code:
+    if unit.is_header or not in_code or not any(each.header for each in unit.directives):
         message, level = f"{message}, so this relies on its users to", Level.WARNING
     yield Finding(unit.tokens.span(first.call.name), message, fix, level, "file", first.extent)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from migrate.core.edit import Edit, Span
 from migrate.core.finding import Finding, Fix, Level
+from migrate.core.version import ANY_TORCH
 from migrate.cpp import macros
 from migrate.cpp.calls import Call, Undelimited
 from migrate.cpp.dispatch_meaning import dispatch_meaning
@@ -83,11 +84,23 @@ def _is_fallback(unit: CppUnit, call: Call) -> bool:
 def _conversion(unit: CppUnit, legacy: LegacyCall, include: list[Edit]) -> Finding:
     macro, span = legacy.macro, unit.tokens.span(legacy.call.name)
     fix = Fix.of([*include, *v2_edits(unit, legacy)], macros.V2_SINCE, macro.condition)
-    if macro.removed and unit.context.target.reaches(macro.removed):
+    target = unit.context.target
+    if macro.removed and target.reaches(macro.removed):
+        if macro.older_form and target.blocker(macros.V2_SINCE):
+            fix = _to_older_form(unit, legacy)
         message = f"{macro.name} does not exist in torch {macro.removed} and newer"
         return Finding(span, message, fix, Level.ERROR, extent=_head(unit, legacy.call))
     return Finding(
         span, f"{macro.name} can be written as {macros.V2}", fix, extent=_head(unit, legacy.call)
+    )
+
+
+def _to_older_form(unit: CppUnit, legacy: LegacyCall) -> Fix:
+    """For a project that cannot require V2: a legacy macro that every torch has."""
+    name, extra = (each.encode() for each in legacy.macro.older_form)
+    rename = Edit(*unit.tokens.span(legacy.call.name), name)
+    return Fix.of(
+        [rename, Edit.insert(unit.tokens.starts[legacy.dtype.start], extra + b", ")], ANY_TORCH
     )
 
 

@@ -37,4 +37,5 @@ def _read_as_numbers(call: ForeachCall) -> Iterator[ast.expr | None]:
 
 def _is_on_the_cpu(source: ast.Call) -> bool:
     devices = (each.value for each in source.keywords if each.arg == "device")
-    return any(isinstance(each, ast.Constant) and each.value == "cpu" for each in devices)
+    parts = (node for each in devices if not isinstance(each, ast.IfExp) for node in ast.walk(each))
+    return any(isinstance(node, ast.Constant) and node.value == "cpu" for node in parts)

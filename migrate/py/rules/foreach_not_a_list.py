@@ -13,7 +13,14 @@ from migrate.py.unit import PyUnit
 meaning = lint_meaning
 
 _LAZY_FUNCTIONS = frozenset(
-    [*(f"builtins.{name}" for name in ("filter", "iter", "map", "reversed")), "itertools.chain"]
+    [
+        *(f"builtins.{name}" for name in ("filter", "iter", "map", "reversed")),
+        "itertools.chain",
+        "torch.nn.ParameterList",
+    ]
+)
+_MAKE_A_TENSOR = frozenset(
+    f"torch.{name}" for name in ("arange", "empty", "ones", "rand", "randn", "tensor", "zeros")
 )
 
 
@@ -22,17 +29,41 @@ def find(unit: PyUnit) -> Iterator[Finding]:
         operands = (call.operand(at) for at in range(len(call.signature.operands)))
         for operand in filter(None, operands):
             if all(_is_lazy(unit, each) for each in possible_values(unit, operand)):
-                message = f"foreach {call.op} takes a list or a tuple, not an iterator"
+                message = f"foreach {call.op} takes a list or a tuple, and no other iterable"
                 yield call.finding(operand, message, _fix(unit, call, operand))
+            elif any(_is_none(each) for each in getattr(operand, "elts", ())):
+                yield call.finding(operand, f"foreach {call.op} takes no None in a list")
+        first = call.operand(0)
+        if (
+            first
+            and call.op != "pow"
+            and all(_is_tensor(unit, e) for e in possible_values(unit, first))
+        ):
+            yield call.finding(first, f"foreach {call.op} takes a list of tensors, not one tensor")
+
+
+def _is_none(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and node.value is None
+
+
+def _is_tensor(unit: PyUnit, value: ast.expr) -> bool:
+    return isinstance(value, ast.Call) and unit.names.qualified(value.func) in _MAKE_A_TENSOR
 
 
 def _is_lazy(unit: PyUnit, value: ast.expr) -> bool:
     match value:
-        case ast.GeneratorExp() | ast.Call(func=ast.Attribute(attr="parameters" | "buffers")):
+        case ast.GeneratorExp():
             return True
+        case ast.Call(func=ast.Attribute(attr="parameters" | "buffers", value=owner)):
+            return b"bucket" not in unit.source(owner).lower()  # a GradBucket gives a list
         case ast.Call(func=ast.Attribute(attr="values", value=owner), args=[]):
-            return all(isinstance(e, ast.Dict | ast.DictComp) for e in possible_values(unit, owner))
+            return all(_is_dict(unit, each) for each in possible_values(unit, owner))
     return isinstance(value, ast.Call) and unit.names.qualified(value.func) in _LAZY_FUNCTIONS
+
+
+def _is_dict(unit: PyUnit, value: ast.expr) -> bool:
+    is_made = isinstance(value, ast.Call) and unit.names.qualified(value.func) == "builtins.dict"
+    return is_made or isinstance(value, ast.Dict | ast.DictComp)
 
 
 def _fix(unit: PyUnit, call: ForeachCall, operand: ast.expr) -> Fix | None:

@@ -7,6 +7,7 @@ from migrate.core.version import ANY_TORCH
 from migrate.py.foreach_arguments import Passed, Plan, passed
 from migrate.py.foreach_calls import ForeachCall, known_calls
 from migrate.py.lint_meaning import lint_meaning
+from migrate.py.numbers import is_number
 from migrate.py.unit import PyUnit
 
 meaning = lint_meaning
@@ -36,6 +37,7 @@ def _fix(unit: PyUnit, call: ForeachCall, allowed: int, keywords: list[str]) -> 
     names = dict(enumerate(keywords, allowed))
     new = [Passed(each.value, names.get(at, each.keyword)) for at, each in enumerate(old)]
     edits = reshape(unit, call.node, Plan(old, new))
-    # Tensor.add_ once took the factor first, and code ported from it may still do so.
-    condition = "the last argument is the factor" if keywords == ["alpha"] else None
+    # Tensor.add_ and addcmul_ once took the factor first, and ported code may still do so.
+    is_in_doubt = keywords[0] in ("alpha", "value") and not is_number(unit, call.node.args[allowed])
+    condition = "the last argument is the factor" if is_in_doubt else None
     return Fix.of(edits, ANY_TORCH, condition) if edits else None

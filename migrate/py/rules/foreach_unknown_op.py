@@ -1,6 +1,7 @@
 """A foreach op that torch does not have, or that the project's oldest torch does not."""
 
 import ast
+import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 
@@ -39,9 +40,15 @@ def _is_guarded(unit: PyUnit, call: ForeachCall) -> bool:
         isinstance(name, ast.Constant) and name.value in (attribute, call.op) for name in lookups
     ):
         return True
+    if re.search(
+        rb"torch\.__version__|(?i:torch_?(version|ge|lt))|torch\.foreach\b(?!\.)", unit.text
+    ):
+        return True
     tests = (test for test, _ in probes.enclosing_tests(unit, call.node))
-    words = (word.lower() for test in tests for word in probes.identifiers(test))
-    if any("version" in word or "torch_" in word or word == "hasattr" for word in words):
+    words = (word for test in tests for word in probes.identifiers(test))
+    if any(
+        re.search(r"(?i:version|has_?\w*foreach|torch_)|hasattr|FOREACH", word) for word in words
+    ):
         return True
     root = next(each for each in ast.walk(call.node.func) if isinstance(each, ast.Name))
     imports = (unit.names.parent[each] for each in unit.names.bindings(root.id, root))

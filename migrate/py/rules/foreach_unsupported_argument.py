@@ -29,6 +29,10 @@ def find(unit: PyUnit) -> Iterator[Finding]:
                 yield call.finding(keyword, f"foreach {call.op} takes no {keyword.arg}={advice}")
             elif keyword.arg == "alpha" and (operand := _operand_without_alpha(unit, call)):
                 yield call.finding(keyword, f"foreach {call.op} takes no alpha= with {operand}")
+            elif keyword.arg == "value" and call.is_public and zero_dim_source(unit, keyword.value):
+                yield call.finding(
+                    keyword, f"torch.foreach.{call.op} takes no 0-D tensor as value="
+                )
         order = next(iter(call.node.args[1:]), None) or getattr(call.keyword("ord"), "value", None)
         if call.op == "norm" and isinstance(order, ast.Constant) and isinstance(order.value, str):
             yield call.finding(order, "foreach norm takes a number as ord, not a name")

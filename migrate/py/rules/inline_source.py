@@ -1,0 +1,20 @@
+"""C++ for `load_inline` that is not one literal, so that the C++ rules cannot edit it."""
+
+import re
+from collections.abc import Iterator
+
+from migrate.core.finding import Finding
+from migrate.py.inline_sources import Literal, inline_sources, strings_in
+from migrate.py.unit import PyUnit
+
+_OLD_CPP = re.compile(
+    r"\bAT_DISPATCH_(?!V2|CASE|SWITCH|INDEX|QINT)|\bAT_(CHECK|WARN)\b|\bTHC?[A-Z/]\w*[a-z]"
+    r"|<THC?/|(?<!device\(\))\.type\(\)|\.data<|\bIntList\b"
+)
+
+
+def find(unit: PyUnit) -> Iterator[Finding]:
+    for source in inline_sources(unit):
+        if not isinstance(source, Literal) and any(map(_OLD_CPP.search, strings_in(unit, source))):
+            reason = "this C++ may need migrating, but it is put together from pieces"
+            yield Finding.note(unit.span(source), reason, "string")
