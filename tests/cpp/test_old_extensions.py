@@ -85,7 +85,7 @@ def test_a_dispatch_macro_in_another_file(project):
         ("bool f(at::Tensor a, at::Tensor b) { return a.type() == b.type(); }", []),
         ("bool f(at::Tensor a) { return s.data < b && c > (); }", []),
         (
-            "struct B { template <class T> T* data(); };|void f(B b, at::Tensor) { b.data<int>(); }",
+            "struct B { template <class T> T data(); };|void f(B b, at::Tensor) { b.data<int>(); }",
             [],
         ),
         ("#include <torch/all.h>|#define C(x) x.type().is_cuda()", ["note deprecated-tensor-api"]),
@@ -93,6 +93,7 @@ def test_a_dispatch_macro_in_another_file(project):
         ("inline int THCCeilDiv(int a, long b);|int n = THCCeilDiv(1, 2L);", []),
         ("#ifndef TORCH_CHECK|#define TORCH_CHECK AT_CHECK|#endif", []),
         ("#if TORCH_VERSION_MINOR < 11|#include <THC/THC.h>|#endif", []),
+        ("#include <THC/THCAtomics.muh>", []),
         ("#include <THC/THCAtomics.cuh>|int n = THREADS_PER_BLOCK;", []),
         ('THArgCheck(ok, 2, "got %d", n);', ["error removed-name"]),
         ("THCudaFree(next(), p);", ["error removed-name"]),

@@ -59,6 +59,10 @@ def test_each_way_to_a_builder(frame):
             "flags = ['-std=c++11']|Extension(extra_compile_args=flags)" + USE,
             ["error pinned-cpp-standard"],
         ),
+        (
+            "if torch.__version__ < '2':|    flags = ['-std=c++14']" + USE,
+            ["note pinned-cpp-standard"],
+        ),
         ("flags = ['-Xcompiler', '-std=c++14']" + USE, ["error pinned-cpp-standard"]),
         ("flags = '-O3 -std=c++14'.split()" + USE, ["error pinned-cpp-standard"]),
         (

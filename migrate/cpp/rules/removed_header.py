@@ -1,5 +1,6 @@
 """The TH and THC headers, replaced by the includes that the file needs."""
 
+import re
 from collections.abc import Iterator
 
 from migrate.core.edit import Edit, Span
@@ -29,7 +30,8 @@ def find(unit: CppUnit) -> Iterator[Finding]:
     supplied: set[tuple[object, str]] = set()
     for each in unit.directives:
         name = decode(each.header)
-        is_removed = name.startswith(("TH/", "THC/")) and name not in KEPT_HEADERS
+        # Other suffixes, such as .muh, are a vendor's port.
+        is_removed = re.fullmatch(r"THC?/.*\.(h|hpp|cuh)", name) and name not in KEPT_HEADERS
         if (
             not is_removed
             or name in unit.headers.found

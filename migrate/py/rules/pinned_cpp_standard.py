@@ -9,6 +9,7 @@ from migrate.core.finding import Finding, Fix, Level
 from migrate.core.version import ANY_TORCH, TorchVersion
 from migrate.py.build_flags import flag_strings
 from migrate.py.foreach_meaning import flattened
+from migrate.py.probes import enclosing_tests, identifiers
 from migrate.py.unit import PyUnit
 
 _FLAG = re.compile(r"(?:--?std[=:]|/std:)(?:c|gnu)\+\+(11|14|17)")
@@ -31,19 +32,24 @@ def find(unit: PyUnit) -> Iterator[Finding]:
     shared = flag_strings(unit, for_torch=False)
     for string in flag_strings(unit):
         if flag := _FLAG.search(str(string.value)):
-            rejected, since = _VERSIONS[flag[1]]
-            edits = _removal(unit, string) if _is_flag(string) else None
-            condition = (
-                "the other extension that gets these flags builds without it"
-                if string in shared
-                else None
-            )
-            if "gnu" in flag[0]:
-                condition = "the code needs no GNU extension"
-            level = Level.ERROR if unit.context.target.reaches(rejected) else Level.WARNING
-            message = f"torch {rejected} and newer reject C++{flag[1]}, and pick their own standard"
-            fix = Fix.of(edits, since, condition) if edits else None
-            yield Finding(unit.span(string), message, fix, level, "flag")
+            yield _finding(unit, string, flag, is_shared=string in shared)
+
+
+def _finding(unit: PyUnit, string: ast.Constant, flag: re.Match[str], is_shared: bool) -> Finding:
+    rejected, since = _VERSIONS[flag[1]]
+    level = Level.ERROR if unit.context.target.reaches(rejected) else Level.WARNING
+    condition = None
+    tests = (test for test, _ in enclosing_tests(unit, string))
+    if flag[1] != "17" and any("__version__" in identifiers(test) for test in tests):
+        level, condition = Level.WARNING, "this branch is not for an old torch that needs the flag"
+    elif "gnu" in flag[0]:
+        condition = "the code needs no GNU extension"
+    elif is_shared:
+        condition = "the other extension that gets these flags builds without it"
+    edits = _removal(unit, string) if _is_flag(string) else None
+    message = f"torch {rejected} and newer reject C++{flag[1]}, and pick their own standard"
+    fix = Fix.of(edits, since, condition) if edits else None
+    return Finding(unit.span(string), message, fix, level, "flag")
 
 
 def _is_flag(node: ast.AST) -> bool:
