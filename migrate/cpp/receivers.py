@@ -13,11 +13,15 @@ _TENSOR_LIST = re.compile(
     rf"((at|torch)::)?TensorList|std::vector<\s*{_TENSOR_TYPE.pattern}\s*>|\S*variable_list"
 )
 _NOT_A_TENSOR = re.compile(r"((at|c10|torch)::)?Device|(cv|std|nvinfer1)::\w+")
+_ANOTHER_TENSOR = re.compile(
+    rb"[<,]\s*(typename|class)\s+Tensor\b|using\s+(?!at::|torch::)(\w+::)+Tensor\b"
+    rb"|using\s+Tensor\s*=\s*+(?!at::|torch::)|typedef\s+(?!at::|torch::)\S+\s+Tensor\b"
+)
 FACTORIES = frozenset(
     f"{name}{suffix}".encode()
-    for name in ("arange", "empty", "eye", "full", "ones", "rand", "randn", "zeros")
+    for name in ("empty", "full", "ones", "rand", "randint", "randn", "zeros")
     for suffix in ("", "_like")
-)
+) | {b"arange", b"eye", b"from_blob", b"linspace", b"logspace", b"tensor"}
 _GIVE_A_TENSOR = frozenset(
     b"clone contiguous cpu cuda detach expand flatten index_select narrow new_empty new_full "
     b"new_ones new_zeros permute reshape select slice squeeze t to toType transpose unsqueeze view "
@@ -74,11 +78,7 @@ def _ending_at(unit: CppUnit, last: int, depth: int) -> Receiver:
         return Receiver.UNKNOWN
     if word(last) == b"]":
         indexed = _ending_at(unit, opening_of(unit, last) - 1, depth + 1)
-        return (
-            Receiver.TENSOR
-            if indexed in (Receiver.TENSOR, Receiver.TENSOR_LIST)
-            else Receiver.UNKNOWN
-        )
+        return Receiver.TENSOR if indexed is Receiver.TENSOR_LIST else indexed
     if word(last) == b")":
         callee = opening_of(unit, last) - 1
         if word(callee - 1) == b"::" and word(callee - 2) in (b"at", b"torch"):
@@ -103,7 +103,10 @@ def _of_type(unit: CppUnit, name: str) -> Receiver:
         return Receiver.TENSOR_LIST
     if name.startswith(("at::", "torch::")) and _TENSOR_TYPE.fullmatch(name):
         return Receiver.TENSOR
-    own_name = name.partition("<")[0].rpartition("::")[2]
+    element = re.sub(r"^std::(\w+_ptr|vector)<\s*(const )?(.*?)\s*>$", r"\3", name)
+    own_name = element.partition("<")[0].rpartition("::")[2]
     if _NOT_A_TENSOR.fullmatch(name) or (own_name and unit.declared_as(own_name) == "type"):
         return Receiver.OTHER
-    return Receiver.TENSOR if _TENSOR_TYPE.fullmatch(name) else Receiver.UNKNOWN
+    # Many libraries have a `Tensor`.
+    is_torchs = unit.mentions_torch and not _ANOTHER_TENSOR.search(unit.text)
+    return Receiver.TENSOR if _TENSOR_TYPE.fullmatch(name) and is_torchs else Receiver.UNKNOWN

@@ -27,6 +27,7 @@ class Renamed:
     since: TorchVersion
     include: str | None = None
     drops: int | None = None
+    arguments: int | None = None
 
 
 RENAMED = {
@@ -61,9 +62,13 @@ def is_for_older_torch(unit: CppUnit, index: int, name: str) -> bool:
     """Whether an #if around the token is dead, or tests the version, the name or its successor."""
     names = [name, RENAMED[name].new] if name in RENAMED else [name]
     return unit.is_dead(index) or any(
-        re.search(r"TORCH\w*VERSION|VERSION_G[ET]", test) or any(each in test for each in names)
+        re.search(r"TORCH\w*VERSION(_MAJOR|_MINOR|_PATCH)?\b|VERSION_G[ET]", test)
+        or any(each in test for each in names)
         for branch in unit.directives.branches_at(index)
-        for test in (decode(b"".join(directive.words)) for directive in branch)
+        for test in (
+            decode(b" ".join(directive.words)).replace(" / ", "/").replace(" . ", ".")
+            for directive in branch
+        )
     )
 
 

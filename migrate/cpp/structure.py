@@ -19,8 +19,9 @@ _DECLARATIONS = frozenset(
 )
 _DECLARED_NAMES = """
 (function_declarator declarator: [(identifier) (field_identifier)] @function)
-(struct_specifier name: (type_identifier) @type)
-(class_specifier name: (type_identifier) @type)
+(struct_specifier name: (type_identifier) @type body: (_))
+(class_specifier name: (type_identifier) @type body: (_))
+(enumerator name: (identifier) @constant)
 (type_definition declarator: (type_identifier) @alias)
 (alias_declaration name: (type_identifier) @alias)
 """
@@ -68,7 +69,7 @@ class Structure:
 
     @cached_property
     def declared(self) -> dict[str, str]:
-        """Names that the file declares, each as a `function`, a `type` or an `alias`."""
+        """Names that the file declares, each as a `function`, `type`, `alias` or `constant`."""
         captures = tree_sitter.QueryCursor(_query()).captures(self._tree.root_node)
         return {
             _text(node): kind

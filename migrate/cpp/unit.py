@@ -77,10 +77,15 @@ class CppUnit:
     @cached_property
     def mentions_torch(self) -> bool:
         outside = "\n".join(self.headers.outside).encode()
-        return bool(re.search(rb"\b(ATen/|torch/|c10/|at::|torch::)", self.text + outside))
+        return bool(
+            re.search(
+                rb"\b(ATen/|torch/|c10/|at::|torch::|namespace at\b|AT_DISPATCH_)",
+                self.text + outside,
+            )
+        )
 
     def declared_as(self, name: str) -> str | None:
-        """`function`, `type` or `alias`, if this file or one of its headers declares `name`."""
+        """What this file or one of its headers declares `name` as, such as `type`."""
         return self.structure.declared.get(name) or self.headers.declared_as(name)
 
     def definitions(self, name: str) -> list[Definition]:

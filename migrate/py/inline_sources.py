@@ -40,7 +40,10 @@ def inline_sources(unit: PyUnit) -> Iterator[Literal | ast.expr]:
         seen.add(node)
         match node:
             case ast.List() | ast.Tuple():
-                pending += node.elts
+                if len(node.elts) > 1 and any(map(_shapes_the_rest, strings_in(unit, node))):
+                    yield node
+                else:
+                    pending += node.elts
             case ast.IfExp():
                 pending += [node.body, node.orelse]
             case ast.Name() if (values := _assigned(unit, node)) is not None:
@@ -57,7 +60,7 @@ def inline_sources(unit: PyUnit) -> Iterator[Literal | ast.expr]:
                 yield node
 
 
-def strings_in(unit: PyUnit, node: ast.expr) -> Iterator[str]:
+def strings_in(unit: PyUnit, node: ast.AST) -> Iterator[str]:
     """The literal text that goes into `node`, through variables too."""
     pending, seen = [node], {node}
     for root in pending:
@@ -71,10 +74,20 @@ def strings_in(unit: PyUnit, node: ast.expr) -> Iterator[str]:
                     pending.append(value)
 
 
+def _shapes_the_rest(code: str) -> bool:
+    """torch joins the items of a list, so one can define a name or open a scope for the next."""
+    return bool(
+        re.search(r"#\s*define\s+(AT_|TH)|\btype\s*\(\)\s*(const|;|\{)", code.replace(".type", ""))
+    ) or code.count("{") != code.count("}")
+
+
 def _assigned(unit: PyUnit, name: ast.Name) -> list[ast.expr] | None:
-    """None if the variable is also added to, since a piece may start inside a function."""
-    bindings = unit.names.bindings(name.id, name)
-    if any(isinstance(unit.names.parent[each], ast.AugAssign) for each in bindings):
+    """None if the variable is a parameter or is added to, since a piece may start anywhere."""
+    names = unit.names
+    bindings = names.bindings(name.id, name)
+    uses = (names.parent[each] for each in names.loads.get(name.id, []))
+    is_extended = any(getattr(each, "attr", None) in ("append", "extend") for each in uses)
+    if is_extended or not all(map(names.assigned_value, bindings)):
         return None
     return [value for each in bindings if (value := unit.names.assigned_value(each))]
 

@@ -55,6 +55,7 @@ def test_the_result_compiles(name, torch_include, nvcc, tmp_path):
     [
         f"void f(Tensor* x) {{ {DISPATCH % 'x->%s()'} }}",
         f"void f(std::vector<at::Tensor> xs) {{ {DISPATCH % '(xs[0].contiguous().%s())'} }}",
+        f"namespace at {{ class Tensor; }}|void f(Tensor x) {{ {DISPATCH % 'x.%s()'} }}",
         f"#define ON(x) {DISPATCH % 'x.%s()'}",
         f"#define ON(N, T) {DISPATCH % 'T'}|#define TWICE(...) ON(__VA_ARGS__)|TWICE(1, x.%s())",
         "#define ON(T) const auto& t = T; ::detail::scalar_type(t);|ON(x.%s())",
@@ -94,6 +95,19 @@ def test_a_dispatch_macro_in_another_file(project):
         ("#ifndef TORCH_CHECK|#define TORCH_CHECK AT_CHECK|#endif", []),
         ("#if TORCH_VERSION_MINOR < 11|#include <THC/THC.h>|#endif", []),
         ("#include <THC/THCAtomics.muh>", []),
+        (
+            f"#define ON(T) at::zeros(1, T); {DISPATCH % 'T'}|ON(x.type())",
+            ["error dispatch-on-type"],
+        ),
+        ("using namespace ov;|void f(Tensor x) { x.data<float>(); }", []),
+        (
+            "at::Tensor t;|template <class Tensor> void f(Tensor x) { x.data<float>(); }",
+            ["note deprecated-tensor-api"],
+        ),
+        (f"struct B {{}};|void f(std::vector<B> v) {{ {DISPATCH % 'v[0].type()'} }}", []),
+        ("using namespace c10;|enum class K { Int, IntList };|K k = K::IntList;", []),
+        ("THCNumerics<float>::exp(a);", ["error th-function"]),
+        ("f(THCudaMalloc(state, &p, 8));", ["error removed-name"]),
         ("#include <THC/THCAtomics.cuh>|int n = THREADS_PER_BLOCK;", []),
         ('THArgCheck(ok, 2, "got %d", n);', ["error removed-name"]),
         ("THCudaFree(next(), p);", ["error removed-name"]),
@@ -121,6 +135,23 @@ def test_a_function_of_a_project_header_is_no_removed_name(project):
             "#include <THC/THC.h>|cublasHandle_t a;|cusparseHandle_t b;|cudaStream_t c;",
             "#include <cublas_v2.h>|#include <cusparse.h>|#include <cuda_runtime.h>|"
             "cublasHandle_t a;|cusparseHandle_t b;|cudaStream_t c;",
+        ),
+        (
+            "using c10::IntList;|void f(IntList a);",
+            "using c10::IntArrayRef;|void f(IntArrayRef a);",
+        ),
+        (DISPATCH % "c ? a.type() : b.type()", DISPATCH % "c ? a.scalar_type() : b.scalar_type()"),
+        (
+            f"void f(const at::DeprecatedTypeProperties& t) {{ {DISPATCH % 't'} }}",
+            f"void f(const at::DeprecatedTypeProperties& t) {{ {DISPATCH % 't.scalarType()'} }}",
+        ),
+        (
+            "void f() { auto s = at::globalContext().lazyInitCUDA(); }",
+            "void f() { at::globalContext().lazyInitCUDA(); }",
+        ),
+        (
+            "#ifndef TORCH_VERSION_UTILS_H|AT_WARN(a);|#endif",
+            "#ifndef TORCH_VERSION_UTILS_H|TORCH_WARN(a);|#endif",
         ),
         ("#include <TH/TH.h> // why|int a;", "// why|int a;"),
         (

@@ -57,6 +57,8 @@ def test_findings_are_placed_in_the_python_file(project):
         ("f'AT_DISPATCH_ALL_TYPES(t, {name}, g);'", "put together"),
         ("'AT_DISPATCH_ALL_TYPES(t, ' 'n, g);'", "put together"),
         ("header + 'AT_DISPATCH_ALL_TYPES(t, n, g);'", "put together"),
+        ("['#define AT_CHECK(a)', 'AT_CHECK(1);']", "put together"),
+        ("self.code or g('AT_CHECK(1);')", "put together"),
         ("r'AT_DISPATCH_ALL_TYPES(t, n, g);'", "a raw string on one line"),
     ],
 )

@@ -31,6 +31,11 @@ def repaired(text, floor=None):
         ("flags = {}|flags['cxx'] += ['-std=c++14']", "flags = {}|flags['cxx'] += []"),
         ("flags = []|flags.append('-std=c++14')", "flags = []"),
         ("flags = []|if a:|    flags.append('-std=c++14')", "flags = []|if a:|    pass"),
+        (
+            "flags = []|if a:|    flags.append('-std=c++14')|    flags.append('-std=c++1z')",
+            "flags = []|if a:|    pass",
+        ),
+        ("flags = ['-Xptxas=-v', '-std=c++14']", "flags = ['-Xptxas=-v']"),
         ("def f():|    return ['-std=c++14']|flags = f()", "def f():|    return []|flags = f()"),
     ],
 )
@@ -42,6 +47,10 @@ def test_a_pinned_standard_is_removed(before, after):
     "frame",
     [
         "load('a', [], extra_cuda_cflags=[%s])",
+        "load('a', [], [%s])",
+        "def make(name, more=None):|    load(name, [], extra_cflags=more)|make('a', more=[%s])",
+        "self.flags = [%s]|load('a', [], extra_cflags=self.flags)",
+        "for each in extensions:|    each.extra_compile_args = [%s]",
         "kind = CppExtension|kind = CUDAExtension|kind('a', [], extra_compile_args=[%s])",
         "options = dict(extra_compile_args=[%s])|CppExtension('a', [], **options)",
     ],
@@ -63,6 +72,13 @@ def test_each_way_to_a_builder(frame):
             "if torch.__version__ < '2':|    flags = ['-std=c++14']" + USE,
             ["note pinned-cpp-standard"],
         ),
+        ("flags = ['-std=c++14']|flags.remove(x)" + USE, ["error pinned-cpp-standard"]),
+        ("flags = ['-std=c++14']|flags[0] = x" + USE, ["error pinned-cpp-standard"]),
+        (
+            "import subprocess|flags = ['-std=c++14']|subprocess.run(flags)" + USE,
+            ["error pinned-cpp-standard"],
+        ),
+        ("flags = [f for f in base if f not in ['-std=c++11']]" + USE, []),
         ("flags = ['-Xcompiler', '-std=c++14']" + USE, ["error pinned-cpp-standard"]),
         ("flags = '-O3 -std=c++14'.split()" + USE, ["error pinned-cpp-standard"]),
         (

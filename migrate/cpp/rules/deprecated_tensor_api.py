@@ -1,5 +1,6 @@
 """Tensor methods and aliases that still compile, with a deprecation warning."""
 
+import re
 from collections.abc import Iterator
 
 from migrate.core.edit import Edit
@@ -85,8 +86,8 @@ def _has_one_template_argument(unit: CppUnit, index: int) -> bool:
 
 def _is_torchs(unit: CppUnit, index: int) -> bool:
     words = unit.tokens.words
-    is_open = any(
-        words[at + 1] in (b"at", b"c10", b"torch") for at in unit.indices_of(b"namespace")
-    )
+    opened = (words[at + 1 : at + 2] for at in unit.indices_of(b"namespace"))
+    is_open = any(each in ([b"at"], [b"c10"], [b"torch"]) for each in opened)
+    is_open = is_open or bool(re.search(rb"using\s+(at|c10|torch)::IntList\b", unit.text))
     is_own = unit.declared_as("IntList") or unit.definitions("IntList")
     return is_open and not is_own and unit.is_use(index) and words[index - 1] not in (b".", b"->")

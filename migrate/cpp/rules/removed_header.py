@@ -22,6 +22,7 @@ from migrate.cpp.unit import CppUnit
 meaning = skeleton
 
 _SINCE = TorchVersion(1, 1)
+_UMBRELLAS = ("TH/TH.h", "THC/THC.h", "THC/THCGeneral.h")
 _CUDA_RUNTIME = "cuda_runtime.h"
 _EVERYTHING_CUDA = "ATen/cuda/CUDAContext.h"
 
@@ -43,6 +44,7 @@ def find(unit: CppUnit) -> Iterator[Finding]:
         supplied.update((branches, header) for header in needed)
         # On an older torch, the header may still be what declares a TH name here or in an includer.
         is_relied_on = unit.is_header or any(old.startswith("TH") for _, old in old_names(unit))
+        is_relied_on = is_relied_on or name not in _UMBRELLAS
         span = Span(unit.tokens.starts[each.first], unit.tokens.ends[each.stop - 1])
         fix = Fix.of(
             [_replacement(unit, each, span, needed)], TH_REMOVED if is_relied_on else _SINCE

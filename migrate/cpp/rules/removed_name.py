@@ -40,6 +40,12 @@ def _drop(unit: CppUnit, index: int, position: int) -> list[Edit] | str:
     arguments = call.arguments() if isinstance(call, Call) else []
     if position >= len(arguments) or len(arguments[position]) != 1:
         return "The argument that it does not take is not a plain name or number"
+    expected = RENAMED[tokens.words[index].decode()].arguments
+    is_checked = tokens.word(index - 2) in (b"THCudaCheck", b"C10_CUDA_CHECK")
+    if expected not in (None, len(arguments)) or (
+        is_checked and tokens.words[index] == b"THCudaFree"
+    ):
+        return "This is the older form, which returned an error code"
     rest = [word for each in arguments[position + 1 :] for word in unit.words(each)]
     if tokens.words[index] == b"THArgCheck" and (
         len(arguments) > 3 or re.search(rb'"[^"]*%', b"".join(rest))

@@ -15,6 +15,10 @@ _OLD_CPP = re.compile(
 
 def find(unit: PyUnit) -> Iterator[Finding]:
     for source in inline_sources(unit):
-        if not isinstance(source, Literal) and any(map(_OLD_CPP.search, strings_in(unit, source))):
+        if isinstance(source, Literal):
+            continue
+        # A parameter or an attribute may get its text from anywhere in the file.
+        texts = list(strings_in(unit, source)) or strings_in(unit, unit.tree)
+        if any(map(_OLD_CPP.search, texts)):
             reason = "this C++ may need migrating, but it is put together from pieces"
             yield Finding.note(unit.span(source), reason, "string")

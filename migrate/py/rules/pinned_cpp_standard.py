@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from migrate.core.edit import Edit, Span
 from migrate.core.finding import Finding, Fix, Level
 from migrate.core.version import ANY_TORCH, TorchVersion
-from migrate.py.build_flags import flag_strings
+from migrate.py.build_flags import flag_strings, strings_with_other_uses
 from migrate.py.foreach_meaning import flattened
 from migrate.py.probes import enclosing_tests, identifiers
 from migrate.py.unit import PyUnit
 
-_FLAG = re.compile(r"(?:--?std[=:]|/std:)(?:c|gnu)\+\+(11|14|17)")
+_FLAG = re.compile(r"(?:--?std[=:]|/std:)(?:c|gnu)\+\+(11|14|17|0x|1y|1z)")
+_DRAFT_NAMES = {"0x": "11", "1y": "14", "1z": "17"}
 # The first torch that rejects the standard, and the first that supplies it or a newer one.
 _VERSIONS = {
     "11": (TorchVersion(1, 5), ANY_TORCH),
@@ -29,25 +30,26 @@ def meaning(unit: PyUnit) -> object:
 
 
 def find(unit: PyUnit) -> Iterator[Finding]:
-    shared = flag_strings(unit, for_torch=False)
+    shared = strings_with_other_uses(unit)
     for string in flag_strings(unit):
         if flag := _FLAG.search(str(string.value)):
             yield _finding(unit, string, flag, is_shared=string in shared)
 
 
 def _finding(unit: PyUnit, string: ast.Constant, flag: re.Match[str], is_shared: bool) -> Finding:
-    rejected, since = _VERSIONS[flag[1]]
+    standard = _DRAFT_NAMES.get(flag[1], flag[1])
+    rejected, since = _VERSIONS[standard]
     level = Level.ERROR if unit.context.target.reaches(rejected) else Level.WARNING
     condition = None
     tests = (test for test, _ in enclosing_tests(unit, string))
-    if flag[1] != "17" and any("__version__" in identifiers(test) for test in tests):
+    if standard != "17" and any("__version__" in identifiers(test) for test in tests):
         level, condition = Level.WARNING, "this branch is not for an old torch that needs the flag"
     elif "gnu" in flag[0]:
         condition = "the code needs no GNU extension"
     elif is_shared:
-        condition = "the other extension that gets these flags builds without it"
+        condition = "the other uses of this list do not need the flag"
     edits = _removal(unit, string) if _is_flag(string) else None
-    message = f"torch {rejected} and newer reject C++{flag[1]}, and pick their own standard"
+    message = f"torch {rejected} and newer reject C++{standard}, and pick their own standard"
     fix = Fix.of(edits, since, condition) if edits else None
     return Finding(unit.span(string), message, fix, level, "flag")
 
@@ -72,19 +74,17 @@ def _removal(unit: PyUnit, flag: ast.Constant) -> list[Edit] | None:
             unit.lines.is_first(span.start)
             and b";" not in unit.text[span.end : unit.lines.end(span.end)]
         )
+        block = names.block_of[statement]
+        would_empty = block[0] is statement and all(map(_appends_flag, block))
         if b"#" in unit.source(statement):
             return None
-        return [
-            unit.lines.removal(span)
-            if is_alone and len(names.block_of[statement]) > 1
-            else Edit(*span, b"pass")
-        ]
+        return [unit.lines.removal(span) if is_alone and not would_empty else Edit(*span, b"pass")]
     if not isinstance(parent, ast.List):
         return None
     at = parent.elts.index(flag)
     before = parent.elts[at - 1] if at else None
-    if isinstance(before, ast.Constant) and str(before.value).startswith(
-        ("-X", "--compiler-options")
+    if isinstance(before, ast.Constant) and re.fullmatch(
+        r"-X\w+|--compiler-options", str(before.value)
     ):
         return None  # that option would take the next flag instead
     start, end = unit.span(flag)
