@@ -107,7 +107,7 @@ def _proof(result: RunResult) -> Iterator[str]:
         yield style(f"Proved {counted(proof.proved, 'call')} against {torch}.", fg="green")
     if proof.repairs:
         repairs = counted(proof.repairs, "repair")
-        yield f"  Not among them: {repairs}, which cannot equal the original."
+        yield f"  Not among them: {repairs}, meant to change the code."
 
 
 def _notes(notes: list[Placed], verbose: bool) -> Iterator[str]:
