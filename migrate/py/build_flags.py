@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterable, Iterator
 
-from migrate.py.scopes import Function
+from migrate.py.tree import Function
 from migrate.py.unit import PyUnit
 
 _MODULE = "torch.utils.cpp_extension"
@@ -99,11 +99,7 @@ def _sources(unit: PyUnit, node: ast.AST) -> Iterator[ast.AST]:
     uses: list[ast.AST] = []
     if isinstance(node, ast.Name):
         bindings = names.bindings(node.id, node)
-        loads = (
-            each
-            for each in names.loads.get(node.id, [])
-            if names.bindings(node.id, each) is bindings
-        )
+        loads = (each for each in names.loads(node.id) if names.bindings(node.id, each) is bindings)
         uses = [*bindings, *loads]
     elif isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
         uses = [each for each in unit.nodes(ast.Attribute) if each.attr == node.attr]

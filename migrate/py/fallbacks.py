@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from migrate.py.probes import caught_by, enclosing_tests, identifiers, probes_for
-from migrate.py.scopes import Function
+from migrate.py.tree import Function
 from migrate.py.unit import PyUnit
 
 _ABSENCE = frozenset({"AttributeError", "ImportError", "ModuleNotFoundError"})
@@ -40,12 +40,12 @@ class Fallbacks:
 
     def _public_uses(self) -> Iterator[ast.AST]:
         names = self._names
-        aliases = (each for each in self._unit.nodes(ast.alias) if _is_public(names.imported(each)))
-        yield from aliases
-        for call in self._unit.nodes(ast.Call):
+        aliases = names.nodes(ast.alias, "foreach")
+        yield from (each for each in aliases if _is_public(names.imported(each)))
+        for call in names.nodes(ast.Call, *names.spellings("foreach")):
             if _is_public(names.qualified(call.func)):
                 yield call.func
-        for node in self._unit.nodes(ast.Attribute):
+        for node in names.nodes(ast.Attribute, "foreach"):
             if node.attr == "foreach" and _is_public(names.qualified(node)):
                 yield node
 

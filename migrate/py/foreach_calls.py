@@ -55,7 +55,7 @@ def named_op(unit: PyUnit, function: ast.expr) -> tuple[str, bool] | None:
 
 def every_call(unit: PyUnit) -> Iterator[ForeachCall]:
     """Except those that a test expects to raise."""
-    for node in unit.nodes(ast.Call):
+    for node in unit.nodes(ast.Call, *unit.names.spellings("foreach")):
         if (named := named_op(unit, node.func)) and not _is_expected_to_raise(unit, node):
             yield ForeachCall(unit, node, *named)
 

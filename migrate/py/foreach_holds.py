@@ -62,7 +62,7 @@ class Holds:
     @cached_property
     def _supplies_public_api(self) -> bool:
         unit = self._unit
-        for node in unit.nodes(ast.expr):
+        for node in unit.nodes(ast.expr, ".foreach", '"foreach"', "'foreach'"):
             match node:
                 case ast.Attribute(attr="foreach", ctx=ast.Store()):
                     if unit.names.qualified(node.value) == "torch":
@@ -80,10 +80,11 @@ class Holds:
     def _handler_keys(self) -> set[str]:
         """The ops that a `__torch_function__` or an FX pass matches on; "" stands for all."""
         unit = self._unit
-        if not any(each.name == "__torch_function__" for each in unit.nodes(ast.FunctionDef)):
+        functions = unit.nodes(ast.FunctionDef, "__torch_function__")
+        if not any(each.name == "__torch_function__" for each in functions):
             return {use.op for use in self._references if self._is_compared_to_target(use)}
         keys = {use.op for use in self._references}
-        for constant in unit.nodes(ast.Constant):
+        for constant in unit.nodes(ast.Constant, "_foreach"):
             if isinstance(constant.value, str) and re.fullmatch(r"_foreach(_\w*)?", constant.value):
                 keys.add(constant.value[len(PRIVATE_PREFIX) :])
         return keys

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from migrate.core.finding import Finding, Fix
 from migrate.py.foreach_holds import Holds
 from migrate.py.foreach_ops import PRIVATE_PREFIX, SIGNATURES, SINCE
-from migrate.py.foreach_uses import imported_functions, loads_of
+from migrate.py.foreach_uses import imported_functions
 from migrate.py.imports import remove_names
 from migrate.py.scopes import bound_name
 from migrate.py.unit import PyUnit
@@ -21,7 +21,7 @@ def import_findings(unit: PyUnit, holds: Holds) -> Iterator[Finding]:
             reason = "this module exports the private function, and its users expect that signature"
         if reason:
             yield Finding.note(unit.span(alias), reason, "import")
-        elif not loads_of(unit, alias) and not unit.is_hidden(bound_name(alias)):
+        elif not unit.names.loads_of(alias) and not unit.is_hidden(bound_name(alias)):
             if alias.name.removeprefix(PRIVATE_PREFIX) in SIGNATURES:
                 unused.setdefault(unit.names.parent[alias], []).append(alias)
             else:

@@ -1,14 +1,12 @@
 """A module's tree with private and public foreach calls in one form, for the self-check."""
 
 import ast
-from collections.abc import Callable
 
+from migrate.py.flattening import flattened
 from migrate.py.foreach_arguments import passed, plan
 from migrate.py.foreach_ops import PRIVATE_PREFIX, SIGNATURES
 from migrate.py.foreach_uses import imported_functions
 from migrate.py.unit import PyUnit
-
-_END = object()
 
 
 def foreach_meaning(unit: PyUnit) -> list[object]:
@@ -20,25 +18,7 @@ def foreach_meaning(unit: PyUnit) -> list[object]:
             return []
         return _foreach_call(unit, node) if isinstance(node, ast.Call) else None
 
-    return flattened(unit.tree, reduced)
-
-
-def flattened(tree: ast.AST, reduced: Callable[[ast.AST], list[object] | None]) -> list[object]:
-    """`tree` in preorder. `reduced` gives what stands for a node, or None to keep it."""
-    flat: list[object] = []
-    pending: list[object] = [tree]
-    while pending:
-        item = pending.pop()
-        if isinstance(item, list):
-            pending += [_END, *reversed(item)]
-        elif not isinstance(item, ast.AST):
-            flat.append((type(item), item))
-        elif (parts := reduced(item)) is not None:
-            pending += [parts] if parts else []
-        else:
-            flat.append(type(item))
-            pending += reversed([value for _, value in ast.iter_fields(item)])
-    return flat
+    return flattened(unit, reduced)
 
 
 def _foreach_call(unit: PyUnit, call: ast.Call) -> list[object] | None:

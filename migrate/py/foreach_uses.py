@@ -23,7 +23,7 @@ class Use:
 
 def uses(unit: PyUnit) -> Iterator[Use]:
     names = unit.names
-    for node in unit.nodes(ast.Attribute):
+    for node in unit.nodes(ast.Attribute, PRIVATE_PREFIX):
         if node.attr.startswith(PRIVATE_PREFIX):
             module = names.qualified(node.value)
             op = node.attr.removeprefix(PRIVATE_PREFIX)
@@ -33,7 +33,7 @@ def uses(unit: PyUnit) -> Iterator[Use]:
                 yield Use(node, op, None, _call_of(unit, node))
     seen = set()
     for alias in imported_functions(unit):
-        for load in loads_of(unit, alias):
+        for load in names.loads_of(alias):
             if load not in seen:
                 seen.add(load)
                 op = alias.name.removeprefix(PRIVATE_PREFIX)
@@ -41,22 +41,16 @@ def uses(unit: PyUnit) -> Iterator[Use]:
 
 
 def imported_functions(unit: PyUnit) -> Iterator[ast.alias]:
-    for alias in unit.nodes(ast.alias):
+    for alias in unit.nodes(ast.alias, PRIVATE_PREFIX):
         is_private = alias.name.startswith(PRIVATE_PREFIX)
-        module = (unit.names.imported(alias) or "").rpartition(".")[0]
+        module = unit.names.imported(alias).rpartition(".")[0]
         if is_private and module in ("torch", *_OTHER_NAMESPACES):
             yield alias
 
 
-def loads_of(unit: PyUnit, alias: ast.alias) -> list[ast.Name]:
-    name = alias.asname or alias.name
-    loads = unit.names.loads.get(name, [])
-    return [load for load in loads if alias in unit.names.bindings(name, load)]
-
-
 def string_uses(unit: PyUnit) -> Iterator[ast.expr]:
     """Strings that name a private function for `getattr`, `hasattr` or `mock.patch`."""
-    for node in unit.nodes(ast.Constant):
+    for node in unit.nodes(ast.Constant, PRIVATE_PREFIX):
         if not isinstance(node.value, str) or PRIVATE_PREFIX not in node.value:
             continue
         is_argument = isinstance(unit.names.parent[node], ast.Call | ast.keyword)
@@ -72,7 +66,7 @@ def string_uses(unit: PyUnit) -> Iterator[ast.expr]:
 
 
 def _has_computed_lookup(unit: PyUnit) -> bool:
-    names = (looked_up_name(unit, call) for call in unit.nodes(ast.Call))
+    names = (looked_up_name(unit, call) for call in unit.nodes(ast.Call, "attr", "object"))
     return any(isinstance(name, ast.Name | ast.Subscript) for name in names)
 
 

@@ -3,7 +3,8 @@
 import ast
 
 from migrate.core.edit import Edit
-from migrate.py.scopes import Scope, bound_name
+from migrate.py.scopes import bound_name
+from migrate.py.tree import Scope
 from migrate.py.unit import PyUnit
 
 
@@ -21,7 +22,7 @@ def reach_torch(
     if owner and (names.qualified_name("torch", use) != "torch" or not _encloses(owner, home)):
         return None
     becomes_local = home is not names.module and owner is not home
-    others = [each for each in names.loads.get("torch", []) if names.is_within(each, home.node)]
+    others = [each for each in names.loads("torch") if names.is_within(each, home.node)]
     if others and (becomes_local or not owner):
         return None  # the new import would change what those mean
     start = unit.span(origin).start

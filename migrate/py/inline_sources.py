@@ -85,7 +85,7 @@ def _assigned(unit: PyUnit, name: ast.Name) -> list[ast.expr] | None:
     """None if the variable is a parameter or is added to, since a piece may start anywhere."""
     names = unit.names
     bindings = names.bindings(name.id, name)
-    uses = (names.parent[each] for each in names.loads.get(name.id, []))
+    uses = (names.parent[each] for each in names.loads(name.id))
     is_extended = any(getattr(each, "attr", None) in ("append", "extend") for each in uses)
     if is_extended or not all(map(names.assigned_value, bindings)):
         return None

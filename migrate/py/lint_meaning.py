@@ -2,9 +2,9 @@
 
 import ast
 
+from migrate.py.flattening import flattened
 from migrate.py.foreach_arguments import passed
 from migrate.py.foreach_calls import named_op
-from migrate.py.foreach_meaning import flattened
 from migrate.py.unit import PyUnit
 
 
@@ -16,7 +16,7 @@ def lint_meaning(unit: PyUnit) -> list[object]:
             return None
         return [node.func, *(_unlisted(each.value) for each in passed(node))]
 
-    return flattened(unit.tree, reduced)
+    return flattened(unit, reduced)
 
 
 def _unlisted(value: ast.expr) -> object:

@@ -2,7 +2,7 @@
 
 import ast
 
-from migrate.py.scopes import Scopes
+from migrate.py.scopes import Scopes, bound_name
 
 _IMPORT_FUNCTIONS = ("importlib.import_module", "pytest.importorskip", "builtins.__import__")
 _MAX_ALIAS_DEPTH = 8
@@ -35,10 +35,32 @@ class Names(Scopes):
             meaning = this
         return meaning
 
-    def imported(self, alias: ast.alias) -> str | None:
+    def likely(self, node: ast.expr) -> str | None:
+        """As `qualified`, but a `torch` that the file never binds is taken for PyTorch."""
+        root = root_of(node)
+        if isinstance(root, ast.Name) and root.id == "torch" and not self.bindings("torch", root):
+            return ast.unparse(node)
+        return self.qualified(node)
+
+    def spellings(self, word: str) -> set[str]:
+        """`word`, and each variable that stands for a dotted name with `word` in it."""
+        words, size = {word}, 0
+        while size < len(words):
+            size = len(words)
+            aliases = self.nodes(ast.alias, *words)
+            words |= {bound_name(each) for each in aliases if word in self.imported(each)}
+            words |= {
+                each.id
+                for each in self.nodes(ast.Name, *words)
+                if type(each.ctx) is ast.Store and word in (self._meaning(each, 0) or "")
+            }
+        return words
+
+    def imported(self, alias: ast.alias) -> str:
+        """What the bound name stands for. It starts with dots if the import is relative."""
         statement = self.parent[alias]
         if isinstance(statement, ast.ImportFrom):
-            return None if statement.level else f"{statement.module}.{alias.name}"
+            return "." * statement.level + ".".join(filter(None, [statement.module, alias.name]))
         return alias.name if alias.asname else alias.name.partition(".")[0]
 
     def assigned_value(self, binding: ast.AST) -> ast.expr | None:
@@ -75,3 +97,10 @@ class Names(Scopes):
             case [ast.Constant(value=str(module)), *_] if module.isidentifier():
                 return module if self.qualified(call.func, depth + 1) in _IMPORT_FUNCTIONS else None
         return None
+
+
+def root_of(node: ast.expr) -> ast.expr:
+    """The `a` of `a.b.c`."""
+    while isinstance(node, ast.Attribute):
+        node = node.value
+    return node

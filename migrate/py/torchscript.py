@@ -2,8 +2,9 @@
 
 import ast
 from collections.abc import Iterator
+from functools import cached_property
 
-from migrate.py.scopes import Function
+from migrate.py.tree import Function
 from migrate.py.unit import PyUnit
 
 _SCRIPTERS = frozenset(
@@ -17,12 +18,7 @@ class Scripted:
     def __init__(self, unit: PyUnit) -> None:
         self._names = unit.names
         self._compiled: set[ast.AST] = set()
-        self._methods = [each for each in unit.nodes(ast.FunctionDef) if self._is_method(each)]
-        self._attributes: dict[str, list[ast.AST]] = {}  # the targets of `self.name = ...`
-        for each in unit.nodes(ast.Attribute):
-            if isinstance(each.ctx, ast.Store):
-                self._attributes.setdefault(each.attr, []).append(each)
-        pending = list(self._roots(unit)) if b"jit" in unit.text else []
+        pending = list(self._roots(unit)) if self._names_a_scripter(unit) else []
         while pending:
             definition = pending.pop()
             if definition not in self._compiled and not self._decorated(definition, _OPT_OUTS):
@@ -33,6 +29,29 @@ class Scripted:
         around = (parent for parent, _ in self._names.ancestors(node))
         inside = any(isinstance(each, Function) and each in self._compiled for each in around)
         return inside and not self._is_excluded(node)
+
+    @cached_property
+    def _methods(self) -> list[ast.FunctionDef]:
+        return [each for each in self._names.nodes(ast.FunctionDef) if self._is_method(each)]
+
+    @cached_property
+    def _attributes(self) -> dict[str, list[ast.AST]]:
+        """The targets of `self.name = ...`."""
+        targets: dict[str, list[ast.AST]] = {}
+        for each in self._names.nodes(ast.Attribute):
+            if isinstance(each.ctx, ast.Store):
+                targets.setdefault(each.attr, []).append(each)
+        return targets
+
+    def _names_a_scripter(self, unit: PyUnit) -> bool:
+        """If not, the rest of the file need not be walked."""
+        names = self._names
+        if b"jit" not in unit.text:
+            return False
+        words = names.spellings("jit")
+        aliases = map(names.imported, unit.nodes(ast.alias, "jit"))
+        nodes = (*unit.nodes(ast.Attribute, *words), *unit.nodes(ast.Call, *words))
+        return not _SCRIPTERS.isdisjoint([*aliases, *map(self._qualified_or_looked_up, nodes)])
 
     def _roots(self, unit: PyUnit) -> Iterator[ast.AST]:
         for node in unit.nodes(ast.AST):

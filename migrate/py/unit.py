@@ -1,23 +1,22 @@
 """One Python module or notebook, as its rules see it."""
 
 import ast
-import io
 import re
-import tokenize
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TypeVar
 
 from migrate.core.edit import Span
 from migrate.core.lines import Lines
 from migrate.core.results import Survey
 from migrate.core.settings import Context
+from migrate.py.comments import comments_in
 from migrate.py.ipython import parse_cells
 from migrate.py.names import Names
-from migrate.py.parsing import as_string, parse
+from migrate.py.parsing import parse
 from migrate.py.reaching import Reaching
+from migrate.py.tree import Node
 
-Node = TypeVar("Node", bound=ast.AST)
 Located = ast.expr | ast.stmt | ast.keyword | ast.alias
 
 
@@ -29,22 +28,25 @@ class PyUnit:
         parsed = parse(text) if cells is None else parse_cells(text, cells)
         self.tree, self.hidden = parsed.tree, parsed.hidden
         self._parsed_text = parsed.text
-        self._tree_line_starts = Lines(parsed.text).starts  # a mask can cover a line break
-
-    @cached_property
-    def lines(self) -> Lines:
-        return Lines(self.text)
+        self.lines = Lines(text)
+        # A mask can cover a line break.
+        self._tree_line_starts = (self.lines if parsed.text is text else Lines(parsed.text)).starts
 
     @cached_property
     def names(self) -> Names:
-        return Names(self.tree)
+        return Names(self.tree, self.lines_with)
 
     @cached_property
     def reaching(self) -> Reaching:
         return Reaching(self.names)
 
-    def nodes(self, kind: type[Node]) -> Iterator[Node]:
-        return (node for node in self.names.scope_of if isinstance(node, kind))
+    def nodes(self, kind: type[Node], *words: str) -> Iterator[Node]:
+        return self.names.nodes(kind, *words)
+
+    def lines_with(self, word: str) -> list[int]:
+        """In the tree's numbering."""
+        matches = re.finditer(re.escape(word.encode()), self._parsed_text)
+        return [bisect_right(self._tree_line_starts, each.start()) for each in matches]
 
     def span(self, node: Located) -> Span:
         starts = self._tree_line_starts
@@ -63,17 +65,9 @@ class PyUnit:
 
     @cached_property
     def comments(self) -> list[Span]:
-        if b"#" not in self._parsed_text:
-            return []
-        text = as_string(self._parsed_text)
-        spans = []
-        for token in tokenize.generate_tokens(io.StringIO(text).readline):
-            if token.type == tokenize.COMMENT:
-                line = self._tree_line_starts[token.start[0] - 1]
-                start = self.lines.end(line) - len(token.string.rstrip("\r").encode())
-                spans.append(Span(start, self.lines.end(line)))
-        return spans
+        return comments_in(self._parsed_text)
 
     def survey(self) -> Survey:
-        callees = (self.names.qualified(call.func) or "" for call in self.nodes(ast.Call))
+        calls = self.nodes(ast.Call, *self.names.spellings("foreach"))
+        callees = (self.names.qualified(call.func) or "" for call in calls)
         return Survey({"private-foreach": sum(n.startswith("torch.foreach.") for n in callees)})

@@ -12,7 +12,10 @@ _LIST_METHODS = frozenset(dir(list)) - frozenset(dir(tuple))
 
 
 def find(unit: PyUnit) -> Iterator[Finding]:
-    for node in unit.nodes(ast.expr):
+    words = unit.names.spellings("foreach")
+    stores = (each for each in unit.nodes(ast.Name, *words) if isinstance(each.ctx, ast.Store))
+    words |= {e.id for e in stores if _is_tuple_result(unit, unit.names.assigned_value(e))}
+    for node in unit.nodes(ast.expr, *words):
         match node:
             case ast.Attribute(value=result, attr=method) if method in _LIST_METHODS:
                 problem = f"has no {method}"
@@ -30,6 +33,6 @@ def find(unit: PyUnit) -> Iterator[Finding]:
             yield Finding(unit.span(node), message, None, Level.ERROR)
 
 
-def _is_tuple_result(unit: PyUnit, value: ast.expr) -> bool:
+def _is_tuple_result(unit: PyUnit, value: ast.expr | None) -> bool:
     named = named_op(unit, value.func) if isinstance(value, ast.Call) else None
     return named is not None and named[0] in SIGNATURES and not named[0].endswith("_")

@@ -35,7 +35,9 @@ def find(unit: PyUnit) -> Iterator[Finding]:
 def _is_guarded(unit: PyUnit, call: ForeachCall) -> bool:
     """Generous, because a false error costs more here than a missed one."""
     attribute = "foreach" if call.is_public else PRIVATE_PREFIX + call.op
-    lookups = (probes.looked_up_name(unit, node) for node in unit.nodes(ast.expr))
+    lookups = (
+        probes.looked_up_name(unit, node) for node in unit.nodes(ast.expr, attribute, call.op)
+    )
     if any(
         isinstance(name, ast.Constant) and name.value in (attribute, call.op) for name in lookups
     ):

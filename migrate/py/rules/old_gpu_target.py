@@ -27,7 +27,7 @@ def find(unit: PyUnit) -> Iterator[Finding]:
 
 
 def _values_of_variable(unit: PyUnit) -> Iterator[ast.Constant]:
-    for name in (each for each in unit.nodes(ast.Constant) if each.value == _VARIABLE):
+    for name in (each for each in unit.nodes(ast.Constant, _VARIABLE) if each.value == _VARIABLE):
         parent = unit.names.parent[name]
         match unit.names.parent[parent] if isinstance(parent, ast.Subscript) else parent:
             case (

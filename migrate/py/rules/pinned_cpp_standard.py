@@ -8,7 +8,7 @@ from migrate.core.edit import Edit, Span
 from migrate.core.finding import Finding, Fix, Level
 from migrate.core.version import ANY_TORCH, TorchVersion
 from migrate.py.build_flags import flag_strings, strings_with_other_uses
-from migrate.py.foreach_meaning import flattened
+from migrate.py.flattening import flattened
 from migrate.py.probes import enclosing_tests, identifiers
 from migrate.py.unit import PyUnit
 
@@ -26,7 +26,7 @@ def meaning(unit: PyUnit) -> object:
     def reduced(node: ast.AST) -> list[object] | None:
         return [] if _is_flag(node) or _appends_flag(node) or isinstance(node, ast.Pass) else None
 
-    return flattened(unit.tree, reduced)
+    return flattened(unit, reduced)
 
 
 def find(unit: PyUnit) -> Iterator[Finding]:

@@ -1,0 +1,178 @@
+"""Each node's parent and scope, worked out only for the parts of a module that are asked about.
+
+Most files have a few hits in a few functions, and walking the rest costs several times the parse.
+Every answer is the same as after a whole walk: a node that is not known yet opens its part.
+"""
+
+import ast
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+Node = TypeVar("Node", bound=ast.AST)
+Value = TypeVar("Value")
+LinesWith = Callable[[str], Iterable[int]]
+
+_SHARED = (ast.expr_context, ast.operator, ast.unaryop, ast.boolop, ast.cmpop)
+_CHILDLESS = frozenset({ast.Name, ast.Constant, ast.alias})
+_SCOPING = Function | Comprehension | ast.Lambda | ast.ClassDef
+_CONTAINERS = frozenset({ast.Call, ast.Dict, ast.List, ast.Set, ast.Tuple})
+
+
+@dataclass(eq=False)
+class Scope:
+    node: ast.AST
+    parent: "Scope | None"
+    # A binding is the node that gives the name: an alias, a stored Name, an arg, a def, ...
+    bindings: dict[str, list[ast.AST]] = field(default_factory=dict)
+    declared: dict[str, ast.Global | ast.Nonlocal] = field(default_factory=dict)
+
+
+@dataclass(eq=False)
+class _Part:
+    """The inside of an outermost function, or of a long value outside any function."""
+
+    node: ast.AST
+    first_line: int
+    last_line: int
+    by_type: dict[type[ast.AST], list[Any]] | None = None  # None until it is opened
+
+
+class _OnDemand(dict[ast.AST, Value]):
+    def __init__(self, reveal: Callable[[ast.AST], None]) -> None:
+        self._reveal = reveal
+
+    def __missing__(self, node: ast.AST) -> Value:
+        self._reveal(node)
+        if node not in self:
+            raise KeyError(node)
+        return self[node]
+
+
+class Tree:
+    """Walks without recursion, so that a very long expression cannot overflow the stack."""
+
+    def __init__(self, tree: ast.Module, lines_with: LinesWith) -> None:
+        self.module = Scope(tree, None)
+        self.parent: dict[ast.AST, ast.AST] = _OnDemand(self._reveal)
+        self.scope_of: dict[ast.AST, Scope] = _OnDemand(self._reveal)  # where it is evaluated
+        self.block_of: dict[ast.AST, list[ast.stmt]] = _OnDemand(self._reveal)
+        self._lines_with = lines_with
+        self._searched: set[str] = set()
+        self._parts: list[_Part] = []
+        self.scope_of[tree] = self.module
+        self._outside = self._walk(tree, leaves_parts=True)
+        self._parts.sort(key=lambda part: (part.first_line, part.last_line))
+        self._opened = [self._outside]
+        self.open_around("global", ":=")  # these bind names outside their part
+
+    def nodes(self, kind: type[Node], *words: str) -> Iterator[Node]:
+        """Outer before inner. With `words`, any node on whose lines none occurs may be left out."""
+        if words:
+            self.open_around(*words)
+        else:
+            self._open(self._parts)
+        for by_type in self._opened:
+            for each in (each for each in by_type if issubclass(each, kind)):
+                yield from by_type[each]
+
+    def open_around(self, *words: str) -> None:
+        fresh = set(words) - self._searched
+        self._searched |= fresh
+        self._open(
+            part for word in fresh for line in self._lines_with(word) for part in self._at(line)
+        )
+
+    def ancestors(self, node: ast.AST) -> Iterator[tuple[ast.AST, ast.AST]]:
+        """Each ancestor, innermost first, with its child that leads to `node`."""
+        while node is not self.module.node:
+            yield self.parent[node], node
+            node = self.parent[node]
+
+    def is_within(self, node: ast.AST, ancestor: ast.AST) -> bool:
+        return node is ancestor or any(each is ancestor for each, _ in self.ancestors(node))
+
+    def _record(self, nodes: list[ast.AST]) -> None:
+        """For a subclass to index the nodes of each part as it is opened."""
+
+    def _at(self, line: int) -> Iterator[_Part]:
+        at = bisect_right(self._parts, line, key=lambda part: part.first_line) - 1
+        while at >= 0 and self._parts[at].last_line >= line:
+            yield self._parts[at]
+            at -= 1
+
+    def _reveal(self, node: ast.AST) -> None:
+        self._open(self._at(getattr(node, "lineno", 0)))
+        if node not in self.scope_of:
+            self._open(self._parts)
+
+    def _open(self, parts: Iterable[_Part]) -> None:
+        closed = dict.fromkeys(part for part in parts if part.by_type is None)
+        for part in closed:
+            part.by_type = self._walk(part.node, leaves_parts=False)
+        if closed:
+            self._opened = [self._outside, *(each.by_type for each in self._parts if each.by_type)]
+
+    def _walk(self, top: ast.AST, leaves_parts: bool) -> dict[type[ast.AST], list[Any]]:
+        by_type: dict[type[ast.AST], list[Any]] = defaultdict(list)
+        found = []
+        pending = self._adopt(top)
+        while pending:
+            node = pending.pop()
+            found.append(node)
+            by_type[type(node)].append(node)
+            if type(node) in _CHILDLESS:
+                continue
+            if leaves_parts and (part := _as_part(node)):
+                self._parts.append(part)
+            else:
+                pending += self._adopt(node)
+        self._record(found)
+        return by_type
+
+    def _adopt(self, node: ast.AST) -> list[ast.AST]:
+        """Link the children of `node`, and return them last first."""
+        children: list[ast.AST] = []
+        for name in node._fields:
+            value = getattr(node, name, None)
+            if type(value) is list:
+                children += [each for each in value if isinstance(each, ast.AST)]
+                if value and isinstance(value[0], ast.stmt):
+                    self.block_of.update(dict.fromkeys(value, value))
+            elif isinstance(value, ast.AST) and not isinstance(value, _SHARED):
+                children.append(value)
+        scope = self.scope_of[node]
+        for child in children:
+            self.parent[child] = node
+            self.scope_of[child] = scope
+        if isinstance(node, _SCOPING | ast.arguments | ast.arg | ast.comprehension):
+            self.scope_of.update(_scopes_of(children, node, scope))
+        children.reverse()
+        return children
+
+
+def _as_part(node: Any) -> _Part | None:
+    if isinstance(node, Function):
+        first = min(each.lineno for each in (node, *node.decorator_list))
+        return _Part(node, first, node.end_lineno or first)
+    is_long = type(node) in _CONTAINERS and node.end_lineno > node.lineno
+    is_target = isinstance(getattr(node, "ctx", None), ast.Store)
+    return _Part(node, node.lineno, node.end_lineno) if is_long and not is_target else None
+
+
+def _scopes_of(children: list[ast.AST], node: ast.AST, scope: Scope) -> dict[ast.AST, Scope]:
+    """The children that are evaluated in another scope than `node` is."""
+    outer = scope.parent or scope
+    if isinstance(node, Comprehension):
+        return dict.fromkeys(children, Scope(node, scope))
+    if isinstance(node, Function | ast.Lambda | ast.ClassDef):
+        body = node.body if isinstance(node.body, list) else [node.body]
+        parameters = (each for each in children if isinstance(each, ast.arguments))
+        return dict.fromkeys([*parameters, *body], Scope(node, scope))
+    if isinstance(scope.node, Comprehension):
+        return {each: outer for each in children if each is scope.node.generators[0].iter}
+    return {each: outer for each in children if not isinstance(each, ast.arg)}
