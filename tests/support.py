@@ -21,11 +21,14 @@ def as_bytes(text):
     return text if isinstance(text, bytes) else dedent(text).lstrip("\n").encode()
 
 
-def outcome(text, name, unsafe=False, lint=False, **context):
-    """Run the migration rules, or with `lint` the others. A second run must change nothing."""
+def outcome(text, name, unsafe=False, lint=False, select=(), **context):
+    """Run the migrations, with `lint` the others, or `select`. A second run changes nothing."""
     kind = KIND_BY_SUFFIX[Path(name).suffix]
     chosen = [
-        rule for rule in rules().values() if rule.reads(kind.language) and rule.is_migration != lint
+        rule
+        for rule in rules().values()
+        if rule.reads(kind.language)
+        and (rule.name in select if select else rule.is_default and rule.is_migration != lint)
     ]
     rewriter = Rewriter(kind, chosen, Context(Path(name), **context), unsafe)
     result = rewriter.run(as_bytes(text))

@@ -1,5 +1,6 @@
 """The files under cases/, and the examples in each rule's text."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -7,11 +8,20 @@ import sys
 import pytest
 
 from migrate.core.catalogue import rules
+from migrate.py.compat_module import with_ops
+from migrate.py.twins import TWINS
 from tests.oracles import same_dispatch
 from tests.support import CASES, ROOT, case_index, outcome
 
-COMMANDS = {"legacy-dispatch": "cpp", "private-foreach": "py"}
+COMMANDS = {"legacy-dispatch": "cpp", "private-foreach": "py", "private-api": "py"}
 EVERY_CASE = [(rule, name) for rule in COMMANDS for name in case_index(rule)]
+SIX = """\
+import collections.abc, io, math, sys, types, torch
+torch._six = sys.modules["torch._six"] = types.SimpleNamespace(
+    inf=math.inf, nan=math.nan, string_classes=(str, bytes), int_classes=int, StringIO=io.StringIO,
+    container_abcs=collections.abc, FileNotFoundError=FileNotFoundError,
+)
+"""
 CPP = CASES / "legacy-dispatch"
 CHANGED_CPP = [name for name, case in case_index("legacy-dispatch").items() if case["rewrite"]]
 
@@ -19,13 +29,14 @@ CHANGED_CPP = [name for name, case in case_index("legacy-dispatch").items() if c
 @pytest.mark.parametrize(("rule", "name"), EVERY_CASE)
 def test_case(rule, name):
     expected = case_index(rule)[name]
-    result = outcome((CASES / rule / "before" / name).read_bytes(), name)
+    select = {rule, "no-public-twin"} if rule == "private-api" else ()
+    result = outcome((CASES / rule / "before" / name).read_bytes(), name, select=select)
     left = [each for each in result.if_written if not each.fixed]
 
     assert result.data == (CASES / rule / "after" / name).read_bytes()
     assert len(result.if_written) - len(left) == expected["rewrite"]
     assert all(str(each.level) == "note" for each in left)
-    if rule == "legacy-dispatch":
+    if rule != "private-foreach":
         assert len(left) == expected["leave"]
     else:
         assert result.data.count(b"_foreach_") == expected["leave"]
@@ -59,10 +70,19 @@ def test_the_example_in_the_rule_text(project, rule):
     name = "example.cpp" if rule.language == "cpp" else "example.py"
     target = ["--target-torch", rule.target] if rule.target else []
     project.write({f"before/{name}": rule.before, f"after/{name}": rule.after})
+    project.write({"mypkg/_torch_foreach.py": with_ops(b"", ["mul_"])})
+    target += ["--extend-select", rule.name]
     found = project.report("check", "before", *target)["findings"]
     assert rule.name in {each["rule"] for each in found}
     assert project.report("check", "after", *target)["findings"] == []
-    project.run("fix", "before", "--select", rule.name, *target)
+    project.run(
+        "fix",
+        "before",
+        "--select",
+        rule.name,
+        *target,
+        *([] if rule.is_default else ["--unsafe-fixes"]),
+    )
     assert project.read(f"before/{name}") == (rule.after if rule.has_fix else rule.before)
 
 
@@ -101,10 +121,38 @@ def test_the_result_compiles(torch_include, name):
 
 
 @pytest.mark.torch
-def test_the_python_results_are_bit_equal():
-    folder = CASES / "private-foreach"
+@pytest.mark.parametrize("rule", ["private-foreach", "private-api"])
+def test_the_python_results_are_bit_equal(rule):
+    folder = CASES / rule
     oracle = ROOT / "tests" / "oracles" / "same_result.py"
     command = [sys.executable, oracle, folder / "before", folder / "after"]
     done = subprocess.run(command, capture_output=True, text=True)
-    count = len(case_index("private-foreach"))
-    assert done.stdout.startswith(f"{count} of {count} cases equal"), done.stdout + done.stderr
+    count = len(case_index(rule))
+    assert f"{count} of {count} cases equal" in done.stdout, done.stdout + done.stderr
+
+
+def test_each_twin_that_is_another_object_runs_in_a_case():
+    """The table check shows that the other safe rows are one object under two names."""
+    texts = (path.read_bytes() for path in (CASES / "private-api" / "before").iterdir())
+    findings = (each for text in texts for each in outcome(text, "a.py").if_written if each.fixed)
+    rewritten = {word for each in findings for word in re.findall(r"[\w.]+", each.message)}
+    forwarding = {name: twin for name, twin in TWINS.items() if twin.safety == "forwards"}
+    assert forwarding.keys() - rewritten == set()
+
+
+@pytest.mark.torch
+@pytest.mark.parametrize(
+    ("folder", "options"), [("removed-alias", []), ("per-tensor-loop", ["--unsafe-fixes"])]
+)
+def test_the_other_python_fixes_are_bit_equal(project, folder, options):
+    for side in ("before", "after"):
+        shutil.copytree(CASES / folder, side)
+    findings = project.report("py", "after", "--select", folder, *options)["findings"]
+    assert findings
+    assert all(each["fixed"] for each in findings)
+    # Only the old side gets torch._six, as torch 1.8 had it.
+    for path in (project.root / "before").iterdir():
+        path.write_text(SIX + path.read_text())
+    command = [sys.executable, ROOT / "tests" / "oracles" / "same_result.py", "before", "after"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr

@@ -22,6 +22,7 @@ from migrate.run.request import Request
 )
 @click.option("--prune-baseline", is_flag=True, help="Drop the baseline's entries that are mended.")
 @options.source_options
+@options.compat
 def check(
     paths: tuple[str, ...],
     write_baseline: bool,

@@ -12,7 +12,7 @@ from migrate.core.finding import Level
 from migrate.core.settings import FORMATS
 from migrate.core.version import Bound, TorchVersion
 from migrate.project.baseline import FILE_NAME as BASELINE_NAME
-from migrate.project.settings import parse_report, suffix
+from migrate.project.settings import module_name, parse_report, suffix
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
@@ -71,6 +71,12 @@ cpp_suffixes = click.option(
     callback=parsed(lambda text: frozenset(map(suffix, text.split(",")))),
     help="More suffixes to read as C++, comma-separated.",
 )
+compat = click.option(
+    "--compat",
+    metavar="MODULE",
+    callback=parsed(module_name),
+    help="For a torch before 2.15: write this module, such as mypkg._torch_foreach, and call it.",
+)
 jobs = click.option(
     "-j",
     "--jobs",
@@ -106,6 +112,13 @@ source_options = _all_of(
         multiple=True,
         callback=parsed(_some_rules),
         help="Run only these rules; comma-separated or repeated.",
+    ),
+    click.option(
+        "--extend-select",
+        metavar="RULES",
+        multiple=True,
+        callback=parsed(rule_names),
+        help="Run these rules too, such as an opt-in one.",
     ),
     click.option(
         "--ignore",

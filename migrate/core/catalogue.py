@@ -1,11 +1,15 @@
-"""The rules and tables under rules/."""
+"""The rules under rules/."""
 
+import re
 import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+from migrate.core.tables import data_folder
+from migrate.core.triggers import mentions_a_row
 
 
 @dataclass(frozen=True)
@@ -19,13 +23,22 @@ class Rule:
     explanation: str
     before: str
     after: str  # what the fix gives, or for a rule without one, what a person would write
+    pattern: str = ""  # a regular expression that such a file must match as well
+    table: str = ""  # or a table of names, one of which it must mention
     has_fix: bool = True
+    is_default: bool = True  # False if it runs only when selected
+    is_silent_in_torch: bool = False
     is_migration: bool = False  # its fixes keep the behaviour; other rules' fixes repair it
+    is_proved: bool = False  # --verify can check its fixes
     is_about_building: bool = False  # so the rewrite commands run it even without a fix
     target: str | None = None  # the oldest torch of the examples, if it matters
 
     def is_triggered_by(self, text: bytes) -> bool:
-        return any(each.encode() in text for each in self.triggers)
+        return (
+            any(each.encode() in text for each in self.triggers)
+            and (not self.pattern or re.search(self.pattern.encode(), text, re.VERBOSE) is not None)
+            and (not self.table or mentions_a_row(self.table, text))
+        )
 
     def reads(self, language: str) -> bool:
         return self.language in (language, "any")
@@ -35,12 +48,6 @@ class Rule:
         return self.has_fix or self.is_about_building
 
 
-def data_folder(name: str) -> Path:
-    """`rules` or `fixtures`: inside the package in a wheel, beside it in a checkout."""
-    package = Path(__file__).parent.parent
-    return package / name if (package / name).is_dir() else package.parent / name
-
-
 @cache
 def rules() -> dict[str, Rule]:
     paths = sorted(data_folder("rules").glob("*.toml"))
@@ -48,10 +55,6 @@ def rules() -> dict[str, Rule]:
     for row in rows.values():
         row["triggers"] = tuple(row["triggers"])
     return {name: Rule(name, **row) for name, row in rows.items()}
-
-
-def table(name: str) -> dict[str, Any]:
-    return _read(data_folder("rules") / "tables" / f"{name}.toml")
 
 
 def rule_names(values: Iterable[str]) -> frozenset[str]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 
 class Status(StrEnum):
@@ -34,9 +35,9 @@ class Verification:
         return 1 if self.count(Status.FAILED) or not self.count(Status.PASSED) else 0
 
 
-@dataclass(frozen=True)
-class Proof:
+class Proof(NamedTuple):
     """What `--verify` established about one file."""
 
     proved: int
     repairs: int = 0  # calls that this torch rejects as they were, so there is nothing to compare
+    unproved: int = 0  # other rewrites, of rules that it does not cover

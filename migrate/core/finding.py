@@ -22,6 +22,7 @@ class Fix:
     edits: tuple[Edit, ...]
     since: TorchVersion  # the first torch that accepts the result
     condition: str | None = None  # an unsafe fix holds only if this does; completes "If ..."
+    compat_op: str | None = None  # the function of the compatibility module that the result calls
 
     @classmethod
     def of(cls, edits: Iterable[Edit], since: TorchVersion, condition: str | None = None) -> "Fix":

@@ -72,6 +72,7 @@ class Diagnostic:
     condition: str | None  # set if the fix is unsafe
     held_by: Bound | None
     applicable: bool  # this run's options allow the fix
+    compat_op: str | None = None
     preview: tuple[Hunk, ...] = ()
     fixed: bool = False
 
@@ -97,6 +98,13 @@ class FileResult:
     baselined: tuple[Fingerprint, ...] = ()
     stale: int = 0  # baseline entries that match nothing now
     survey: Survey | None = None
+    compat_module: Path | None = None
+    is_compat_module: bool = False
+    outgrown: tuple[Path, ...] = ()  # the compatibility modules that its calls have moved off
+
+    @property
+    def compat_ops(self) -> set[str]:
+        return {each.compat_op for each in self.diagnostics if each.applicable and each.compat_op}
 
     @property
     def fails(self) -> bool:
@@ -114,6 +122,11 @@ class Skipped(NamedTuple):
     expected: bool = False  # the user asked for it or would never wonder, so only -v shows it
 
 
+class OutgrownModule(NamedTuple):
+    name: str
+    users: list[str]  # those that are left
+
+
 Entry = FileResult | FileError | Skipped
 
 
@@ -125,6 +138,7 @@ class RunResult:
     files: list[FileResult] = field(default_factory=list)
     errors: list[FileError] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
+    outgrown: list[OutgrownModule] = field(default_factory=list)
 
     def add(self, entry: Entry) -> None:
         if isinstance(entry, FileResult):
@@ -149,7 +163,7 @@ class RunResult:
     @property
     def proof(self) -> Proof:
         proofs = [file.proof for file in self.files if file.proof]
-        return Proof(sum(each.proved for each in proofs), sum(each.repairs for each in proofs))
+        return Proof(*(sum(counts) for counts in zip(Proof(0), *proofs, strict=True)))
 
     @property
     def exit_status(self) -> int:

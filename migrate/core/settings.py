@@ -9,6 +9,7 @@ from migrate.core.finding import Level
 from migrate.core.version import Bound, Target
 
 FORMATS = ("text", "json", "sarif", "github", "gitlab", "junit", "markdown", "html", "lintrunner")
+COMPAT_MARKER = b"# torch-migrate compatibility module, format "
 
 
 @dataclass(frozen=True)
@@ -16,11 +17,13 @@ class Settings:
     """Each field is a key of `[tool.migrate]`, with `-` for `_`."""
 
     select: frozenset[str] | None = None
+    extend_select: frozenset[str] = frozenset()
     ignore: frozenset[str] = frozenset()
     exclude: tuple[str, ...] = ()
     per_file_ignores: tuple[tuple[str, frozenset[str]], ...] = ()
     baseline: Path | None = None
     target_torch: Bound | None = None
+    compat: str | None = None
     unsafe_fixes: bool = False
     fail_on: Level = Level.WARNING
     cpp_suffixes: frozenset[str] = frozenset()
@@ -51,9 +54,20 @@ class Headers(NamedTuple):
     outside: frozenset[str] = frozenset()  # what those files include from elsewhere
 
 
+class Modules(NamedTuple):
+    """What a Python file's project knows about it."""
+
+    name: Callable[[], str] = lambda: ""  # dotted
+    is_taken: Callable[[str], bool] = lambda name: False  # another module reads that global of it
+    # The functions that a module, as this file imports it, has in torch.foreach's place.
+    compat_ops: Callable[[str], frozenset[str]] = lambda module: frozenset()
+
+
 @dataclass(frozen=True)
 class Context:
     path: Path
     target: Target = field(default_factory=Target)
     column_limit: int | None = None
     headers_of: Callable[[bytes], Headers] = lambda text: Headers()
+    modules: Modules = field(default_factory=Modules)
+    compat: str | None = None

@@ -17,6 +17,10 @@ class TorchVersion(NamedTuple):
             raise ValueError(f"{text!r} is not a torch version; write it like 2.15")
         return cls(int(match[1]), int(match[2]))
 
+    @property
+    def previous(self) -> "TorchVersion":
+        return TorchVersion(1, 13) if self == (2, 0) else TorchVersion(self.major, self.minor - 1)
+
     def __str__(self) -> str:
         return f"{self.major}.{self.minor}"
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from migrate.core.catalogue import table
+from migrate.core.tables import table
 from migrate.core.version import TorchVersion
 
 _TABLE = table("dispatch")

@@ -1,16 +1,16 @@
-"""What torch has removed from its C++ API, from rules/tables/removed.toml."""
+"""What torch has removed from its C++ API, from rules/tables/removed-cpp.toml."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from migrate.core.catalogue import table
 from migrate.core.finding import Level
 from migrate.core.lines import decode
+from migrate.core.tables import table
 from migrate.core.version import TorchVersion
 from migrate.cpp.unit import CppUnit
 
-_TABLE = table("removed")
+_TABLE = table("removed-cpp")
 
 TH_REMOVED = TorchVersion.parse(_TABLE["th"]["removed"])
 KEPT_HEADERS: list[str] = _TABLE["th"]["kept_headers"]

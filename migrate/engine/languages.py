@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any, Protocol, cast
 
 from migrate.core.catalogue import Rule
-from migrate.core.edit import Span
+from migrate.core.edit import Edit, Span
 from migrate.core.finding import Finding
 from migrate.core.results import Survey
 from migrate.core.settings import Context
@@ -32,6 +32,9 @@ class RuleLogic(Protocol):
 
     def meaning(self, unit: Any) -> object:
         """A value that the rule's fixes must leave equal. A rule without fixes has none."""
+
+    def tidy(self, before: Any, after: Any) -> Sequence[Edit]:
+        """Optional: edits of `after` that clear away what a pass of fixes has left unused."""
 
 
 @dataclass(frozen=True)

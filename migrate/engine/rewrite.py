@@ -76,7 +76,7 @@ class Rewriter:
 
         found = not_known(found)
         while fixable := [each for each in found if self.fixes and self._applies(each.finding)]:
-            if len(undos) == MAX_PASSES:
+            if len(undos) >= MAX_PASSES:
                 raise SelfCheckError(f"the fixes did not settle in {MAX_PASSES} passes")
             # One rule per pass, so that each rule's own check sees only its own edits. Repairs
             # go first, so that a migration starts from code that works.
@@ -89,12 +89,16 @@ class Rewriter:
                     and chosen.try_add(each.finding.fix.edits)
                 ):
                     applied.append(as_found(each))
-            before, draft = draft.document.data, self._checked_edit(draft, rule, chosen.edits)
-            if rule.is_migration:
+            old, edits = draft, chosen.edits
+            while edits:
+                draft = self._checked_edit(draft, rule, edits)
+                undos.append(Undo(edits))
+                edits = sorted(getattr(logic_of(rule), "tidy", lambda *_: ())(old.unit, draft.unit))
+            if rule.is_proved:
+                before = old.document.data
                 if migrations and migrations[-1].after == before:
                     before = migrations.pop().before
                 migrations.append(Step(before, draft.document.data))
-            undos.append(Undo(chosen.edits))
             found = not_known(self._find(draft))
 
         fixed = [replace(each, fixed=True) for each in applied]
@@ -164,6 +168,7 @@ class Rewriter:
             condition=fix.condition if fix else None,
             held_by=self.context.target.blocker(fix.since) if fix else None,
             applicable=applicable,
+            compat_op=fix.compat_op if fix else None,
             preview=preview(fix, found.draft.source.lines) if fix and self.surveys else (),
         )
 

@@ -12,7 +12,8 @@ from pathlib import Path, PurePosixPath
 
 from migrate.core.settings import Context, Definition, Headers
 from migrate.engine.document import searchable
-from migrate.project.files import is_environment, is_tool_folder, repository_root, upwards
+from migrate.project.files import upwards
+from migrate.project.index import files_by_name, index_root
 
 _GAP = rb"(?:[ \t]|\\\r?\n|/\*.*?\*/)*"
 # A macro whose value is a header's name counts as an include, for `#include THAT_MACRO`.
@@ -23,7 +24,6 @@ _DIRECTIVE = re.compile(
     ),
     re.VERBOSE,
 )
-_PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "migrate.toml", "CMakeLists.txt")
 _TORCH_HEADER = re.compile(r"/(ATen|torch/headeronly/core)/Dispatch(_v2)?\.h$")
 
 
@@ -34,7 +34,7 @@ class _Scan:
 
 
 def headers_of(path: Path, text: bytes) -> Headers:
-    root = _index_root(path.parent)
+    root = index_root(path.parent)
     found, outside = set(), set()
     scans = {path: _scan(text)}
     pending = [path]
@@ -73,7 +73,7 @@ def _resolve(folder: Path, include: str, root: Path | None) -> tuple[Path, ...]:
     is_settled = matches and include.startswith('"')  # only quotes look beside the file first
     if root and not is_settled:
         tail = tuple(part for part in parts if part != "..")
-        namesakes = _files_by_name(root).get(parts[-1], [])
+        namesakes = files_by_name(root).get(parts[-1], [])
         matches += [path for each in namesakes if (path := Path(each)).parts[-len(tail) :] == tail]
     elif not is_settled:
         bases = [base / sub for base in upwards(folder) for sub in ("", "include")]
@@ -85,38 +85,6 @@ def _is_torchs_own(path: Path) -> bool:
     """A checkout of torch, or a vendored libtorch, defines the macros without redefining them."""
     is_named_so = _TORCH_HEADER.search(path.as_posix())
     return bool(is_named_so) and not re.search(rb"#\s*(include_next|undef\s+AT_)", _text_of(path))
-
-
-@cache
-def _index_root(folder: Path) -> Path | None:
-    """The repository, or else the outermost folder that looks like a project."""
-    marked = (
-        each
-        for each in reversed(upwards(folder))
-        if any(os.path.isfile(each / marker) for marker in _PROJECT_MARKERS)
-    )
-    return repository_root(folder) or next(marked, None)
-
-
-@cache
-def _files_by_name(root: Path) -> dict[str, list[str]]:
-    """Ignored files and submodules are here too, since the compiler reads them."""
-    index: dict[str, list[str]] = {}
-    followed = set()
-
-    def is_wanted(path: Path) -> bool:
-        if path.is_symlink():  # each once and within the project, so that no walk is endless
-            link, target = path.parent.resolve() / path.name, Path(os.path.realpath(path))
-            if link in followed or not target.is_relative_to(root) or target in link.parents:
-                return False
-            followed.add(link)
-        return not is_tool_folder(path.name) and not is_environment(path)
-
-    for folder, folders, files in os.walk(root, followlinks=True):
-        folders[:] = [name for name in sorted(folders) if is_wanted(Path(folder, name))]
-        for name in files:
-            index.setdefault(name, []).append(os.path.join(folder, name))
-    return index
 
 
 def _scan(text: bytes) -> _Scan:

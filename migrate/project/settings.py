@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import fields
 from functools import cache
+from keyword import iskeyword
 from pathlib import Path
 from typing import Any
 
@@ -42,11 +43,13 @@ def _parse(table: object, path: Path) -> Settings:
         raise ProjectFileError(path, "tool.migrate must be a table")
     readers: dict[str, Callable[[Any], Any]] = {
         "select": lambda value: rule_names(_strings(value)),
+        "extend-select": lambda value: rule_names(_strings(value)),
         "ignore": lambda value: rule_names(_strings(value)),
         "exclude": _strings,
         "per-file-ignores": _rules_by_glob,
         "baseline": lambda value: path.parent / _one_string(value),
         "target-torch": lambda value: Bound(_version(value), f'target-torch = "{value}"', path),
+        "compat": lambda value: module_name(_one_string(value)),
         "unsafe-fixes": _boolean,
         "fail-on": lambda value: Level[_choice(value, tuple(map(str, Level))).upper()],
         "cpp-suffixes": lambda value: frozenset(map(suffix, _strings(value))),
@@ -64,6 +67,13 @@ def _parse(table: object, path: Path) -> Settings:
         except ValueError as error:
             raise ProjectFileError(path, f"setting {key!r}: {error}") from None
     return Settings(**values)
+
+
+def module_name(text: str) -> str:
+    parts = text.split(".")
+    if parts[-1] == "py" or not all(each.isidentifier() and not iskeyword(each) for each in parts):
+        raise ValueError(f"{text!r} is not a module; write it like mypkg._torch_foreach")
+    return text
 
 
 def suffix(text: str) -> str:

@@ -56,7 +56,7 @@ def named_op(unit: PyUnit, function: ast.expr) -> tuple[str, bool] | None:
 def every_call(unit: PyUnit) -> Iterator[ForeachCall]:
     """Except those that a test expects to raise."""
     for node in unit.nodes(ast.Call, *unit.names.spellings("foreach")):
-        if (named := named_op(unit, node.func)) and not _is_expected_to_raise(unit, node):
+        if (named := named_op(unit, node.func)) and not is_expected_to_raise(unit, node):
             yield ForeachCall(unit, node, *named)
 
 
@@ -73,7 +73,7 @@ def possible_values(unit: PyUnit, node: ast.expr) -> list[ast.expr]:
     return [value or node for value in values]
 
 
-def _is_expected_to_raise(unit: PyUnit, node: ast.AST) -> bool:
+def is_expected_to_raise(unit: PyUnit, node: ast.AST) -> bool:
     for parent, _ in unit.names.ancestors(node):
         contexts = (
             [item.context_expr for item in parent.items] if isinstance(parent, ast.With) else []

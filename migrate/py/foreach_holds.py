@@ -35,7 +35,7 @@ class Holds:
             return "TorchScript compiles this function, and it cannot compile torch.foreach"
         if use.op in self._handler_keys or "" in self._handler_keys:
             return "this file matches on the private function, and would not see the public one"
-        if self._is_printed_verbatim(use, call):
+        if unit.is_printed_verbatim(use.node):
             return "an f-string with = prints the text of this call"
         return None
 
@@ -97,14 +97,3 @@ class Holds:
             )
             for parent, _ in self._unit.names.ancestors(use.node)
         )
-
-    def _is_printed_verbatim(self, use: Use, call: ast.Call) -> bool:
-        """`f"{x=}"` parses as the constant `x=` followed by an ordinary field."""
-        callee = use.node.attr if isinstance(use.node, ast.Attribute) else use.node.id
-        for parent, child in self._unit.names.ancestors(call):
-            if isinstance(parent, ast.JoinedStr) and isinstance(child, ast.FormattedValue):
-                match parent.values[: parent.values.index(child)]:
-                    case [*_, ast.Constant(value=str(text))]:
-                        if re.search(rf"{re.escape(callee)}\W*\(.*=\s*$", text, re.DOTALL):
-                            return True
-        return False

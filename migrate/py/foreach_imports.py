@@ -4,6 +4,9 @@ import ast
 from collections.abc import Iterator
 
 from migrate.core.finding import Finding, Fix
+from migrate.core.version import ANY_TORCH
+from migrate.py.compat_import import wanted_module
+from migrate.py.exports import is_exported, is_importable
 from migrate.py.foreach_holds import Holds
 from migrate.py.foreach_ops import PRIVATE_PREFIX, SIGNATURES, SINCE
 from migrate.py.foreach_uses import imported_functions
@@ -17,7 +20,7 @@ def import_findings(unit: PyUnit, holds: Holds) -> Iterator[Finding]:
     unused: dict[ast.AST, list[ast.alias]] = {}
     for alias in imported_functions(unit):
         reason = holds.reason_for_import(alias)
-        if not reason and _is_exported(unit, alias):
+        if not reason and is_exported(unit, alias):
             reason = "this module exports the private function, and its users expect that signature"
         if reason:
             yield Finding.note(unit.span(alias), reason, "import")
@@ -33,32 +36,15 @@ def import_findings(unit: PyUnit, holds: Holds) -> Iterator[Finding]:
 
 def _removal(unit: PyUnit, statement: ast.ImportFrom, aliases: list[ast.alias]) -> Finding:
     span = unit.span(aliases[0])
+    since = ANY_TORCH if wanted_module(unit) else SINCE
     edit = remove_names(unit, statement, aliases)
     if edit is None:
         return Finding.note(span, "the import is unused, but a comment would go with it", "import")
-    if any(_is_importable(unit, alias) for alias in aliases):
+    if any(is_importable(unit, alias) for alias in aliases):
         message = (
             "the import is unused here, but another module could import the name from this one"
         )
-        fix = Fix.of([edit], SINCE, "no other module does")
+        fix = Fix.of([edit], since, "no other module does")
         return Finding(span, message, fix, subject="import")
     message = "the import of a private foreach function is no longer needed"
-    return Finding(span, message, Fix.of([edit], SINCE), subject="import")
-
-
-def _is_importable(unit: PyUnit, alias: ast.alias) -> bool:
-    is_global = unit.names.owner(bound_name(alias), alias) is unit.names.module
-    return is_global and not unit.is_notebook
-
-
-def _is_exported(unit: PyUnit, alias: ast.alias) -> bool:
-    if not _is_importable(unit, alias):
-        return False
-    if unit.context.path.stem == "__init__" or alias.asname == alias.name:
-        return True
-    lists = (unit.names.parent[each] for each in unit.names.module.bindings.get("__all__", []))
-    return any(
-        isinstance(node, ast.Constant) and node.value == bound_name(alias)
-        for statement in lists
-        for node in ast.walk(statement)
-    )
+    return Finding(span, message, Fix.of([edit], since), subject="import")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from migrate.core.catalogue import table
+from migrate.core.tables import table
 from migrate.core.version import TorchVersion
 
 _TABLE = table("foreach")
@@ -11,6 +11,7 @@ PRIVATE_PREFIX = "_foreach_"
 SINCE = TorchVersion.parse(_TABLE["since"])
 PRIVATE_ONLY = frozenset(_TABLE["private_only"])
 PRIVATE_SINCE = {op: TorchVersion.parse(at) for op, at in _TABLE["private_since"].items()}
+OPTIONS: dict[str, dict[str, str]] = _TABLE["options"]
 PUBLIC_NAMES: dict[int, list[str]] = dict(enumerate(_TABLE["public_names"]))
 
 
@@ -19,6 +20,7 @@ class Signature:
     """The table's header describes each field."""
 
     operands: list[list[str]]
+    lists: list[int] = field(default_factory=list)
     options: list[list[str]] = field(default_factory=list)
     keyword_only: list[str] = field(default_factory=list)
     needs_number: dict[str, str] = field(default_factory=dict)

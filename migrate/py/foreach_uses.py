@@ -28,16 +28,16 @@ def uses(unit: PyUnit) -> Iterator[Use]:
             module = names.qualified(node.value)
             op = node.attr.removeprefix(PRIVATE_PREFIX)
             if module in ("torch", "torch.ops.aten", *_OTHER_NAMESPACES):
-                yield Use(node, op, module, _call_of(unit, node))
+                yield Use(node, op, module, names.call_of(node))
             elif _may_be_torch(unit, node.value):
-                yield Use(node, op, None, _call_of(unit, node))
+                yield Use(node, op, None, names.call_of(node))
     seen = set()
     for alias in imported_functions(unit):
         for load in names.loads_of(alias):
             if load not in seen:
                 seen.add(load)
                 op = alias.name.removeprefix(PRIVATE_PREFIX)
-                yield Use(load, op, "torch", _call_of(unit, load), alias)
+                yield Use(load, op, "torch", names.call_of(load), alias)
 
 
 def imported_functions(unit: PyUnit) -> Iterator[ast.alias]:
@@ -81,8 +81,3 @@ def _may_be_torch(unit: PyUnit, node: ast.expr) -> bool:
     bindings = names.bindings(node.id, node)
     is_imported = any(isinstance(each, ast.alias) and each.name == "torch" for each in bindings)
     return node.id == "torch" or is_imported or not bindings
-
-
-def _call_of(unit: PyUnit, node: ast.expr) -> ast.Call | None:
-    parent = unit.names.parent[node]
-    return parent if isinstance(parent, ast.Call) and parent.func is node else None

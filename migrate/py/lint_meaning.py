@@ -2,8 +2,8 @@
 
 import ast
 
+from migrate.py.arguments import passed
 from migrate.py.flattening import flattened
-from migrate.py.foreach_arguments import passed
 from migrate.py.foreach_calls import named_op
 from migrate.py.unit import PyUnit
 

@@ -39,7 +39,7 @@ class Names(Scopes):
         """As `qualified`, but a `torch` that the file never binds is taken for PyTorch."""
         root = root_of(node)
         if isinstance(root, ast.Name) and root.id == "torch" and not self.bindings("torch", root):
-            return ast.unparse(node)
+            return dotted(node)
         return self.qualified(node)
 
     def spellings(self, word: str) -> set[str]:
@@ -62,6 +62,30 @@ class Names(Scopes):
         if isinstance(statement, ast.ImportFrom):
             return "." * statement.level + ".".join(filter(None, [statement.module, alias.name]))
         return alias.name if alias.asname else alias.name.partition(".")[0]
+
+    def loaded(self, alias: ast.alias) -> str:
+        """What the import loads, which for `import a.b` is more than it binds."""
+        return alias.name if isinstance(self.parent[alias], ast.Import) else self.imported(alias)
+
+    def imports_under(self, node: ast.expr) -> list[ast.alias]:
+        """The imports that bind the `a` of `a.b.c`."""
+        root = root_of(node)
+        bindings = self.bindings(root.id, root) if isinstance(root, ast.Name) else []
+        return [each for each in bindings if isinstance(each, ast.alias)]
+
+    def is_unused(self, name: str) -> bool:
+        """Whether a new variable `name` would capture nothing, and be captured by nothing."""
+        return not (self.every_binding(name) or self.loads(name))
+
+    def outermost(self, node: ast.expr) -> ast.expr:
+        """The `a.b.c` around `a`."""
+        while isinstance(parent := self.parent[node], ast.Attribute):
+            node = parent
+        return node
+
+    def call_of(self, node: ast.expr) -> ast.Call | None:
+        parent = self.parent[node]
+        return parent if isinstance(parent, ast.Call) and parent.func is node else None
 
     def assigned_value(self, binding: ast.AST) -> ast.expr | None:
         """The expression that a plain or unpacking assignment gives to `binding`."""
@@ -104,3 +128,16 @@ def root_of(node: ast.expr) -> ast.expr:
     while isinstance(node, ast.Attribute):
         node = node.value
     return node
+
+
+def dotted(node: ast.expr) -> str:
+    """`a.b.c` as it is written."""
+    parts = []
+    while isinstance(node, ast.Attribute):
+        parts.append(node.attr)
+        node = node.value
+    return ".".join([getattr(node, "id", ""), *reversed(parts)])
+
+
+def is_under(name: str, prefix: str) -> bool:
+    return name == prefix or name.startswith(f"{prefix}.")

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import libcst as cst
 
 from migrate.core.edit import Edit, splice
-from migrate.py.foreach_arguments import Passed, Plan
+from migrate.py.arguments import Passed, Plan
 from migrate.py.unit import PyUnit
 
 _TIGHT_EQUAL = cst.AssignEqual(cst.SimpleWhitespace(""), cst.SimpleWhitespace(""))

@@ -16,6 +16,7 @@ _NAME_FIELDS: dict[type[ast.AST], str] = {
 class Scopes(Tree):
     def __init__(self, tree: ast.Module, lines_with: LinesWith) -> None:
         self.has_star_import = False
+        self._bound: dict[str, list[ast.AST]] = {}
         self._loads: dict[str, list[ast.Name]] = {}
         super().__init__(tree, lines_with)
 
@@ -30,6 +31,10 @@ class Scopes(Tree):
     def bindings(self, name: str, at: ast.AST) -> list[ast.AST]:
         scope = self.owner(name, at)
         return scope.bindings[name] if scope else []
+
+    def every_binding(self, name: str) -> list[ast.AST]:
+        self.open_around(name)
+        return self._bound.get(name, [])
 
     def loads(self, name: str) -> list[ast.Name]:
         """Each place that reads or deletes a variable called `name`, in any scope."""
@@ -61,20 +66,25 @@ class Scopes(Tree):
                 if isinstance(self.parent[node], ast.NamedExpr):
                     while isinstance(scope.node, Comprehension) and scope.parent:
                         scope = scope.parent
-                scope.bindings.setdefault(node.id, []).append(node)
+                self._bind(scope, node.id, node)
             elif type(node) is ast.alias and node.name == "*":
                 self.has_star_import = True
             elif type(node) is ast.alias:
-                self.scope_of[node].bindings.setdefault(bound_name(node), []).append(node)
+                self._bind(self.scope_of[node], bound_name(node), node)
+                self.scope_of[node].imports.append(node)
             elif type(node) is ast.Global or type(node) is ast.Nonlocal:
                 self.scope_of[node].declared.update(dict.fromkeys(node.names, node))
                 redirected += [(self.scope_of[node], each) for each in node.names]
             elif type(node) in _NAME_FIELDS and (name := getattr(node, _NAME_FIELDS[type(node)])):
-                self.scope_of[node].bindings.setdefault(name, []).append(node)
+                self._bind(self.scope_of[node], name, node)
         for scope, name in redirected:
             owner = self._declaring(scope, name) or self.module
             if owner is not scope:
                 owner.bindings.setdefault(name, []).extend(scope.bindings.pop(name, []))
+
+    def _bind(self, scope: Scope, name: str, node: ast.AST) -> None:
+        scope.bindings.setdefault(name, []).append(node)
+        self._bound.setdefault(name, []).append(node)
 
 
 def bound_name(alias: ast.alias) -> str:

@@ -30,6 +30,7 @@ class Scope:
     # A binding is the node that gives the name: an alias, a stored Name, an arg, a def, ...
     bindings: dict[str, list[ast.AST]] = field(default_factory=dict)
     declared: dict[str, ast.Global | ast.Nonlocal] = field(default_factory=dict)
+    imports: list[ast.alias] = field(default_factory=list)
 
 
 @dataclass(eq=False)
@@ -92,6 +93,9 @@ class Tree:
         while node is not self.module.node:
             yield self.parent[node], node
             node = self.parent[node]
+
+    def statement_of(self, node: ast.AST) -> ast.stmt:
+        return next(each for each, _ in self.ancestors(node) if isinstance(each, ast.stmt))
 
     def is_within(self, node: ast.AST, ancestor: ast.AST) -> bool:
         return node is ancestor or any(each is ancestor for each, _ in self.ancestors(node))

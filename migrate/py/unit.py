@@ -5,6 +5,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import Any
 
 from migrate.core.edit import Span
 from migrate.core.lines import Lines
@@ -12,7 +13,7 @@ from migrate.core.results import Survey
 from migrate.core.settings import Context
 from migrate.py.comments import comments_in
 from migrate.py.ipython import parse_cells
-from migrate.py.names import Names
+from migrate.py.names import Names, dotted
 from migrate.py.parsing import parse
 from migrate.py.reaching import Reaching
 from migrate.py.tree import Node
@@ -28,6 +29,7 @@ class PyUnit:
         parsed = parse(text) if cells is None else parse_cells(text, cells)
         self.tree, self.hidden = parsed.tree, parsed.hidden
         self._parsed_text = parsed.text
+        self._by_block: dict[tuple[int, type], list[Any]] = {}
         self.lines = Lines(text)
         # A mask can cover a line break.
         self._tree_line_starts = (self.lines if parsed.text is text else Lines(parsed.text)).starts
@@ -43,6 +45,12 @@ class PyUnit:
     def nodes(self, kind: type[Node], *words: str) -> Iterator[Node]:
         return self.names.nodes(kind, *words)
 
+    def nodes_in(self, block: list[ast.stmt], kind: type[Node]) -> list[Node]:
+        """Remembered, so that asking for each statement of a long block stays linear."""
+        if (id(block), kind) not in self._by_block:
+            self._by_block[id(block), kind] = [each for each in block if isinstance(each, kind)]
+        return self._by_block[id(block), kind]
+
     def lines_with(self, word: str) -> list[int]:
         """In the tree's numbering."""
         matches = re.finditer(re.escape(word.encode()), self._parsed_text)
@@ -57,6 +65,17 @@ class PyUnit:
     def source(self, node: Located) -> bytes:
         start, end = self.span(node)
         return self.text[start:end]
+
+    def is_printed_verbatim(self, node: ast.expr) -> bool:
+        """`f"{x=}"` parses as the constant `x=` followed by an ordinary field."""
+        written = re.escape(dotted(node)) + (r"\W*\(" if self.names.call_of(node) else r"\b")
+        for parent, child in self.names.ancestors(node):
+            if isinstance(parent, ast.JoinedStr) and isinstance(child, ast.FormattedValue):
+                match parent.values[: parent.values.index(child)]:
+                    case [*_, ast.Constant(value=str(text))]:
+                        if re.search(rf"{written}.*=\s*$", text, re.DOTALL):
+                            return True
+        return False
 
     def is_hidden(self, name: str) -> bool:
         """Whether `name` occurs in text that the tree does not cover, such as a magic."""

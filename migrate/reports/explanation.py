@@ -34,8 +34,8 @@ def reference() -> str:
     return (
         "# Rules\n\n"
         "Written by `migrate explain --markdown` from the files under `rules/`.\n\n"
-        "`migrate check` runs every rule. `migrate cpp`, `py` and `fix` run those with a fix and\n"
-        "those that report a broken build; `--select` runs any other.\n\n"
+        "`migrate check` runs every rule that is not opt-in. `migrate cpp`, `py` and `fix` run\n"
+        "those with a fix and those that report a broken build. `--extend-select` adds more.\n\n"
         f"| Rule | Fix | Finds |\n|---|---|---|\n{''.join(rows)}"
     ) + "".join(f"\n## {rule.name}\n\n{as_markdown(rule)}" for rule in _in_order())
 

@@ -37,6 +37,7 @@ def render(result: RunResult, verbosity: int) -> str:
             "torch": result.verified_with,
             "proved": proof.proved,
             "repairs": proof.repairs,
+            "unproved": proof.unproved,
         }
     return json.dumps(document, indent=2) + "\n"
 

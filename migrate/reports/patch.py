@@ -15,19 +15,19 @@ def render(result: RunResult) -> bytes:
     base = _base([file.path for file in result.changed])
     lines = (
         line
-        for file in result.files
+        for file in sorted(result.files, key=lambda file: not file.is_compat_module)
         if file.change
-        for line in _file_patch(os.fsencode(file.path.relative_to(base).as_posix()), *file.change)
+        for line in _file_patch(file.path, base, *file.change)
     )
     return b"".join(lines)
 
 
-def _file_patch(name: bytes, old: bytes, new: bytes) -> Iterator[bytes]:
+def _file_patch(path: Path, base: Path, old: bytes, new: bytes) -> Iterator[bytes]:
+    name = os.fsencode(path.relative_to(base).as_posix())
+    source = _quoted(b"a/" + name) if old or path.exists() else b"/dev/null"
     # git ends lines at LF only, which bytes.splitlines does not.
     before, after = (io.BytesIO(data).readlines() for data in (old, new))
-    for line in diff_bytes(
-        unified_diff, before, after, _quoted(b"a/" + name), _quoted(b"b/" + name)
-    ):
+    for line in diff_bytes(unified_diff, before, after, source, _quoted(b"b/" + name)):
         yield line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
 
 

@@ -10,6 +10,8 @@ from migrate.core.catalogue import rules
 from migrate.core.finding import Level
 from migrate.core.results import Diagnostic, FileResult, RunResult
 from migrate.core.version import ANY_TORCH
+from migrate.reports.inventory import RULE as INVENTORY
+from migrate.reports.inventory import inventory
 from migrate.reports.messages import declaration
 from migrate.reports.names import counted, printable
 
@@ -26,14 +28,16 @@ def summary(result: RunResult, verbose: bool) -> Iterator[str]:
     yield from _skipped(result, verbose)
     yield from _baseline(result)
     yield from _changes(result, [pair for pair in everything if pair[1].applicable], verbose)
+    yield from _compat(result)
     yield from _proof(result)
     for notice, files in _grouped(result.files, lambda file: file.notice).items():
         if notice:
             yield printable(f"{counted(len(files), 'file')} {notice}.")
     by_target = _grouped(left, lambda pair: bool(pair[1].held_by and not pair[1].condition))
-    yield from _notes(
-        [pair for pair in by_target.get(False, []) if pair[1].level is Level.NOTE], verbose
-    )
+    notes = [pair for pair in by_target.get(False, []) if pair[1].level is Level.NOTE]
+    uses = [(each.message, place(file, each)) for file, each in notes if each.rule == INVENTORY]
+    yield from inventory(uses, verbose)
+    yield from _notes([pair for pair in notes if pair[1].rule != INVENTORY], verbose)
     yield from _held_back(by_target.get(True, []), verbose)
     levels = Counter(each.level for _, each in left if each.level > Level.NOTE)
     if levels:
@@ -71,7 +75,7 @@ def _baseline(result: RunResult) -> Iterator[str]:
 
 
 def _changes(result: RunResult, applied: list[Placed], verbose: bool) -> Iterator[str]:
-    files = counted(len(result.files), "file")
+    files = counted(sum(not file.is_compat_module for file in result.files), "file")
     if result.is_lint:
         yield f"Checked {files}." + ("" if applied else " Nothing to fix automatically.")
     elif not applied and (result.files or not result.errors):
@@ -83,22 +87,38 @@ def _changes(result: RunResult, applied: list[Placed], verbose: bool) -> Iterato
     verbs = ("rewrote", "made") if result.wrote else ("rewrite", "make")
     parts = [f"{verbs[0]} {_subjects(migrated)}"] if migrated else []
     parts += [f"{verbs[1]} {counted(repairs, 'repair')}"] if repairs else []
+    sources = [file for file in result.changed if not file.is_compat_module]
     lead = "" if result.wrote else "`migrate fix` would " if result.is_lint else "would "
-    done = f"{lead}{' and '.join(parts)} in {counted(len(result.changed), 'file')}."
+    done = f"{lead}{' and '.join(parts)} in {counted(len(sources), 'file')}."
     needs = max(each.needs for _, each in applied if each.needs)
     floor = "" if needs == ANY_TORCH else f" The result needs torch {needs} or newer."
     yield style(done[0].upper() + done[1:], bold=True) + floor
     if verbose:
-        yield from (f"  {printable(file.name)}" for file in result.changed)
+        yield from (f"  {printable(file.name)}" for file in sources)
     if unsafe := [pair for pair in applied if pair[1].condition]:
         for condition, members in _grouped(unsafe, lambda pair: pair[1].condition).items():
             yield f"  Check that {condition} in {_subjects(members)}:"
             yield from (f"  {line}" for line in _places(members, verbose))
     undeclared = [each.needs for file, each in migrated if each.needs and not file.target.floor]
-    if undeclared:
-        newest = max(undeclared)
+    if (newest := max(undeclared, default=ANY_TORCH)) != ANY_TORCH:
         yield f"  No oldest torch is declared: add torch>={newest} to the project's requirements,"
-        yield f"  or hold these fixes back with --target-torch {newest.major}.{newest.minor - 1}."
+        yield f"  or hold these fixes back with --target-torch {newest.previous}."
+
+
+def _compat(result: RunResult) -> Iterator[str]:
+    for file in (each for each in result.files if each.is_compat_module and each.change):
+        verbs = (
+            ("Added to", "Would add to")
+            if file.change and file.change[0]
+            else ("Wrote", "Would write")
+        )
+        yield f"{verbs[not result.wrote]} the compatibility module {printable(file.name)}."
+    for name, users in result.outgrown:
+        if users:
+            others = f" and {counted(len(users) - 1, 'other file')}" if users[1:] else ""
+            yield printable(f"{name} can go once it is not imported by {users[0]}{others}.")
+        else:
+            yield printable(f"{name} {'is' if result.wrote else 'is then'} unused, and can go.")
 
 
 def _proof(result: RunResult) -> Iterator[str]:
@@ -108,6 +128,9 @@ def _proof(result: RunResult) -> Iterator[str]:
     if proof.repairs:
         repairs = counted(proof.repairs, "repair")
         yield f"  Not among them: {repairs}, meant to change the code."
+    if proof.unproved:
+        others = counted(proof.unproved, "other rewrite")
+        yield f"  Not among them: {others}, which --verify does not cover."
 
 
 def _notes(notes: list[Placed], verbose: bool) -> Iterator[str]:
@@ -132,6 +155,8 @@ def _held_back(held: list[Placed], verbose: bool) -> Iterator[str]:
             yield f"{heading} the fix needs torch {needs}, and {printable(declaration(bound))}."
             yield from _places(members, verbose)
             yield f"  To require torch {needs} from now on, run again with --target-torch {needs}."
+            if any(each.rule == "private-foreach" for _, each in members):
+                yield "  To move now and keep the older torch, add --compat PACKAGE._torch_foreach."
 
 
 def _places(members: list[Placed], verbose: bool) -> Iterator[str]:

@@ -1,13 +1,19 @@
-"""Reading a source file, and replacing it so that it is always wholly old or wholly new."""
+"""Reading a source file, and writing one so that it is always wholly old or wholly new."""
 
 import contextlib
 import os
-import shutil
 import stat
-import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from migrate.core.errors import MigrateError
+
+_BINARY = getattr(os, "O_BINARY", 0)
+
+
+class ChangedError(MigrateError):
+    def __str__(self) -> str:
+        return "changed by something else during the run, so it was left alone"
 
 
 def read(path: Path) -> bytes:
@@ -20,40 +26,69 @@ def read(path: Path) -> bytes:
 
 
 def create(path: Path, data: bytes) -> None:
-    try:
+    with _reported():
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(data)
-    except OSError as error:
-        raise MigrateError(f"cannot write: {error.strerror}") from None
+        with _written_beside(path, data, 0o666) as temporary, _turn_in(path.parent):
+            if os.path.lexists(path):
+                raise ChangedError
+            os.replace(temporary, path)
 
 
 def replace(path: Path, old: bytes, new: bytes) -> None:
     """`path` has its links resolved, so a link to it stays a link."""
+    import shutil
+
+    with _reported():
+        status = path.stat()
+        # A rename would succeed, but someone marked the file so that it is left alone.
+        if not status.st_mode & 0o222 or not os.access(path, os.W_OK):
+            raise MigrateError("cannot write: the file is read-only")
+        with _written_beside(path, new, 0o600) as temporary:
+            if hasattr(os, "chown"):
+                with contextlib.suppress(PermissionError):
+                    os.chown(temporary, status.st_uid, status.st_gid)
+            shutil.copystat(path, temporary)
+            os.utime(temporary)  # build systems must see the change
+            with _turn_in(path.parent):
+                current = path.read_bytes()
+                if current not in (old, new):  # another run may have done the same work
+                    raise ChangedError
+                if current == old:
+                    os.replace(temporary, path)
+
+
+@contextlib.contextmanager
+def _reported() -> Iterator[None]:
     try:
-        _replace(path, old, new)
+        yield
     except OSError as error:
         raise MigrateError(f"cannot write: {error.strerror}") from None
 
 
-def _replace(path: Path, old: bytes, new: bytes) -> None:
-    status = path.stat()
-    # A rename would succeed, but someone marked the file so that it is left alone.
-    if not status.st_mode & 0o222 or not os.access(path, os.W_OK):
-        raise MigrateError("cannot write: the file is read-only")
-    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=".migrate-", suffix=".tmp")
+@contextlib.contextmanager
+def _written_beside(path: Path, data: bytes, mode: int) -> Iterator[Path]:
+    # Named before it is made, so that Ctrl-C at any point finds it to remove.
+    temporary = path.with_name(f".migrate-{os.urandom(8).hex()}.tmp")
     try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(new)
+        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY
+        with open(os.open(temporary, flags, mode), "wb") as file:
+            file.write(data)
             file.flush()
-            os.fsync(descriptor)
-        if hasattr(os, "chown"):
-            with contextlib.suppress(PermissionError):
-                os.chown(temporary, status.st_uid, status.st_gid)
-        shutil.copystat(path, temporary)
-        os.utime(temporary)  # build systems must see the change
-        if path.read_bytes() != old:
-            raise MigrateError("changed by something else during the run, so it was left alone")
-        os.replace(temporary, path)
+            os.fsync(file.fileno())
+        yield temporary
     finally:
-        with contextlib.suppress(FileNotFoundError):
+        with contextlib.suppress(OSError):
             os.unlink(temporary)
+
+
+@contextlib.contextmanager
+def _turn_in(folder: Path) -> Iterator[None]:
+    """Keep another run from renaming between the comparison and the rename, where that can be."""
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(ImportError, OSError):
+            import fcntl
+
+            descriptor = os.open(folder, os.O_RDONLY)
+            stack.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield

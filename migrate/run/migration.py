@@ -1,6 +1,8 @@
 """Migrating one file's bytes with what its project says, in a worker or the main process."""
 
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from migrate.core.errors import MigrateError, ProjectFileError, SelfCheckError
 from migrate.core.results import FileError, FileResult
@@ -9,6 +11,7 @@ from migrate.engine.document import searchable
 from migrate.engine.languages import CPP
 from migrate.engine.rewrite import Rewriter, in_order
 from migrate.project.headers import headers_of
+from migrate.project.modules import module_path, modules_of
 from migrate.project.style import column_limit
 from migrate.project.target import target_for
 from migrate.run.clang_format import format_changes
@@ -28,11 +31,14 @@ def migrate_bytes(task: Task, data: bytes, request: Request) -> FileResult | Fil
 
 def _migrate(task: Task, data: bytes, request: Request) -> FileResult:
     settings, folder = task.settings, task.path.parent
+    visited: list[Path] = []
     context = Context(
         task.path,
         target_for(folder, settings.target_torch),
         column_limit(folder) if task.kind == CPP else None,
         partial(headers_of, task.path),
+        modules_of(task.path, visited.append),
+        settings.compat,
     )
     rewriter = Rewriter(
         task.kind,
@@ -58,7 +64,7 @@ def _migrate(task: Task, data: bytes, request: Request) -> FileResult:
         else:
             moved = rewriter.run(new).if_written
             written = in_order([*(each for each in written if each.fixed), *moved])
-    return task.result(
+    result = task.result(
         outcome.baselined,
         diagnostics=written if request.write else outcome.if_unwritten,
         target=context.target,
@@ -66,4 +72,11 @@ def _migrate(task: Task, data: bytes, request: Request) -> FileResult:
         migrations=outcome.migrations,
         notice=notice,
         survey=outcome.survey,
+        outgrown=tuple(dict.fromkeys(visited)),
     )
+    if not (settings.compat and result.compat_ops):
+        return result
+    if module := module_path(folder, settings.compat):
+        return replace(result, compat_module=module)
+    package = settings.compat.rpartition(".")[0]
+    raise MigrateError(f"--compat: there is no package {package} in or above this file's folder")

@@ -20,7 +20,11 @@ def proved(
         (
             at,
             Change(
-                CPP if step.is_inline_cpp else tasks[at].kind, entry.path, step.before, step.after
+                CPP if step.is_inline_cpp else tasks[at].kind,
+                entry.path,
+                step.before,
+                step.after,
+                tasks[at].settings.compat,
             ),
         )
         for at, entry in enumerate(entries)
@@ -42,8 +46,10 @@ def _judged(file: FileResult, verdicts: list[Verdict]) -> Entry:
     repairs = sum(
         each.applicable and not rules()[each.rule].is_migration for each in file.diagnostics
     )
+    applied = (rules()[each.rule] for each in file.diagnostics if each.applicable)
+    unproved = sum(rule.is_migration and not rule.is_proved for rule in applied)
     for verdict in verdicts:
         if not isinstance(verdict, Proof):
             return FileError(file.name, f"not proved, so left as it was: {verdict}")
         proved, repairs = proved + verdict.proved, repairs + verdict.repairs
-    return replace(file, proof=Proof(proved, repairs))
+    return replace(file, proof=Proof(proved, repairs, unproved))

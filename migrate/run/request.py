@@ -12,6 +12,7 @@ from migrate.core.results import FileError, FileResult, Fingerprint
 from migrate.core.settings import Settings
 from migrate.engine.languages import CPP, KIND_BY_SUFFIX, FileKind
 from migrate.project.baseline import baseline_path, key_of, read_baseline
+from migrate.project.modules import is_in_torch
 from migrate.project.settings import settings_in
 from migrate.reports.names import short_path
 from migrate.run.patterns import exclude_patterns, is_excluded
@@ -57,8 +58,11 @@ class Request:
 
     def settings(self, folder: Path) -> Settings:
         stored, _ = settings_in(folder)
-        if "select" in self.overrides:  # a flag wins, so it also lifts a stored `ignore`
-            stored = replace(stored, ignore=stored.ignore - self.overrides["select"])
+        if "select" in self.overrides:
+            stored = replace(stored, extend_select=frozenset())
+        for key in {"select", "extend_select"} & self.overrides.keys():
+            # A flag wins, so it also lifts a stored `ignore`.
+            stored = replace(stored, ignore=stored.ignore - self.overrides[key])
         return replace(stored, **self.overrides)
 
     def kind_of(self, name: str, settings: Settings) -> FileKind | None:
@@ -72,6 +76,8 @@ class Request:
         chosen = [
             r for r in rules().values() if r.name not in ignored and self._selects(r, settings)
         ]
+        if any(rule.is_silent_in_torch for rule in chosen) and is_in_torch(path.parent):
+            chosen = [rule for rule in chosen if not rule.is_silent_in_torch]
         own = tuple(rule for rule in chosen if rule.reads(kind.language))
         inline = (
             tuple(rule for rule in chosen if rule.reads("cpp")) if kind.language == "py" else ()
@@ -86,8 +92,10 @@ class Request:
         return Task(name, path, kind, settings, own, inline, known)
 
     def _selects(self, rule: Rule, settings: Settings) -> bool:
+        if rule.name in settings.extend_select:
+            return True
         if settings.select is None:
-            return self.is_lint or rule.runs_when_rewriting
+            return rule.is_default and (self.is_lint or rule.runs_when_rewriting)
         return rule.name in settings.select
 
 

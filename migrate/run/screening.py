@@ -3,6 +3,7 @@
 import re
 
 from migrate.core.results import FileResult, Skipped
+from migrate.core.settings import COMPAT_MARKER
 from migrate.engine.document import searchable
 from migrate.run.request import Task
 
@@ -18,6 +19,8 @@ def screen(task: Task, data: bytes, surveys: bool) -> FileResult | Skipped | Non
     head = _FIRST_TEN_LINES.match(text)
     if head and any(marker in head[0] for marker in _GENERATED):
         return Skipped(task.name, "generated file")
+    if head and COMPAT_MARKER in head[0]:
+        return Skipped(task.name, "compatibility module", expected=True)
     is_hit = any(rule.is_triggered_by(text) for rule in task.rules)
     is_surveyed = surveys and _SURVEYED[task.kind.language] in text
     if not (is_hit or is_surveyed or task.has_inline_cpp(text)):

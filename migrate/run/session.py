@@ -47,8 +47,16 @@ def run_on_paths(
             from migrate.run.proving import proved
 
             entries = proved(prover, [task for task, _ in hits], list(entries), jobs)
+        if any(task.settings.compat for task, _ in hits):
+            from migrate.run.compat import with_modules
+
+            entries = with_modules(list(entries), request.write)
         for entry in entries:
             result.add(_stored(entry) if request.write else entry)
+    if any(file.outgrown for file in result.files):
+        from migrate.run.compat import outgrown_modules
+
+        result.outgrown = outgrown_modules(result)
     result.sort()
     return result
 
@@ -68,12 +76,21 @@ def run_on_input(
         from migrate.run.proving import proved
 
         (entry,) = proved(prover, [found], [entry], jobs=1)
-    result.add(entry)
+    entries: list[Entry] = [entry]
+    if found.settings.compat:
+        from migrate.run.compat import with_modules
+
+        entries = list(with_modules(entries, write=False))
+    if request.write and len(entries) > 1:
+        cause = "needs an addition to the compatibility module, which a filter cannot write"
+        entries = [FileError(found.name, cause)]
+    for each in entries:
+        result.add(each)
     return result
 
 
 def _stored(entry: Entry) -> Entry:
-    if isinstance(entry, FileResult) and entry.change:
+    if isinstance(entry, FileResult) and entry.change and not entry.is_compat_module:
         try:
             disk.replace(entry.path, *entry.change)
         except MigrateError as error:

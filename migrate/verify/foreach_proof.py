@@ -10,6 +10,8 @@ from migrate.core.checks import Proof
 from migrate.core.errors import MigrateError
 from migrate.core.settings import Context
 from migrate.engine.languages import FileKind
+from migrate.project.modules import modules_of
+from migrate.py.compat_import import compat_op
 from migrate.py.foreach_ops import PRIVATE_PREFIX
 from migrate.py.unit import PyUnit
 
@@ -18,9 +20,11 @@ Described = dict[str, Any]
 _NESTED = re.compile(r"<call (\d+)>")
 
 
-def described_calls(kind: FileKind, path: Path, data: bytes) -> list[Described]:
+def described_calls(
+    kind: FileKind, path: Path, data: bytes, compat: str | None = None
+) -> list[Described]:
     source = kind.extract(kind.decode(data).text)
-    unit = PyUnit(source.code, Context(path), source.cells)
+    unit = PyUnit(source.code, Context(path, modules=modules_of(path), compat=compat), source.cells)
     callees = {call: callee for call in unit.nodes(ast.Call) if (callee := _callee(unit, call))}
     numbers: dict[ast.AST, int] = {call: number for number, call in enumerate(callees)}
     return [
@@ -73,6 +77,8 @@ def _spelling(call: Described) -> str:
 def _callee(unit: PyUnit, call: ast.Call) -> Described | None:
     """`module` is what the op is taken from, which the rewrite must not change."""
     qualified = unit.names.qualified
+    if through_compat := compat_op(unit, call.func):
+        return {"op": through_compat, "public": True, "module": "torch"}
     match call.func:
         case ast.Attribute(value=ast.Attribute(value=module, attr="foreach"), attr=op):
             return {"op": op, "public": True, "module": qualified(module) or ast.dump(module)}

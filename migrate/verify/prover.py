@@ -18,6 +18,7 @@ class Change(NamedTuple):
     path: Path
     before: bytes
     after: bytes
+    compat: str | None = None
 
 
 Verdict = Proof | MigrateError
@@ -35,7 +36,11 @@ class CppProver:
         from migrate.verify.dispatch_proof import prove_dispatches
 
         def verdict(change: Change) -> Verdict:
-            return _caught(lambda: prove_dispatches(self._preprocessor, *change[1:]))
+            return _caught(
+                lambda: prove_dispatches(
+                    self._preprocessor, change.path, change.before, change.after
+                )
+            )
 
         with ThreadPoolExecutor(jobs) as pool:  # the preprocessor's processes do the work
             return list(pool.map(verdict, changes))
@@ -59,8 +64,11 @@ class PythonProver:
         from migrate.verify.foreach_proof import described_calls, prove_calls
 
         files = [
-            [described_calls(kind, path, data) for data in versions]
-            for kind, path, *versions in changes
+            [
+                described_calls(each.kind, each.path, data, each.compat)
+                for data in (each.before, each.after)
+            ]
+            for each in changes
         ]
         try:
             bound = ask(self.torch, "binding", files=files) if files else []  # one import of torch

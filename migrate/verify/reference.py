@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
-from migrate.core.catalogue import data_folder
 from migrate.core.checks import Verification
 from migrate.core.errors import MissingToolError
+from migrate.core.tables import data_folder
 from migrate.cpp.macros import V2_SINCE
 from migrate.py.foreach_ops import SINCE as FOREACH_SINCE
 from migrate.verify.bench import SIDES, Bench

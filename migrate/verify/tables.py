@@ -12,7 +12,9 @@ import click
 from migrate.core.errors import MissingToolError
 from migrate.cpp import macros
 from migrate.py import foreach_ops
+from migrate.py.twins import REMOVED, TWINS
 from migrate.verify.child import ask
+from migrate.verify.name_tables import name_problems
 from migrate.verify.toolchain import cpp_compiler, output_of
 from migrate.verify.torch_install import TorchInstall, find_torch
 
@@ -141,6 +143,8 @@ def main(python: str | None) -> None:
         results = {"dispatch": list(dispatch_problems(torch))}
     except MissingToolError as error:
         raise click.UsageError(str(error)) from None
+    results["twins"] = list(name_problems(torch, TWINS))
+    results["removed-py"] = list(name_problems(torch, REMOVED))
     if torch.version >= foreach_ops.SINCE:
         results["foreach"] = list(foreach_problems(torch))
     for table, problems in results.items():

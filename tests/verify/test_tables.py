@@ -5,6 +5,8 @@ import pytest
 
 from migrate.cpp import macros
 from migrate.py.foreach_ops import SIGNATURES
+from migrate.py.twins import REMOVED, TWINS
+from migrate.verify.name_tables import name_problems
 from migrate.verify.tables import dispatch_problems, foreach_problems
 from migrate.verify.torch_install import find_torch
 
@@ -51,3 +53,15 @@ def test_each_wrong_foreach_row_is_named_and_no_other(torch, monkeypatch):
 
     named = {problem.partition(":")[0] for problem in foreach_problems(torch)}
     assert named == {"lerp", "mul_", "add", "sub", "neg", "zeros_like"}
+
+
+def test_each_wrong_name_row_is_named_and_no_other(torch):
+    scheduler, reset = "torch.optim.lr_scheduler._LRScheduler", "torch._dynamo.reset"
+    wrong = {
+        scheduler: replace(TWINS[scheduler], safety="same"),
+        reset: replace(TWINS[reset], public="torch.compiler.restart"),
+        "torch.jit.unused": REMOVED["torch.jit.script"],
+    }
+    problems = name_problems(torch, TWINS | REMOVED | wrong)
+    named = {problem.split()[0].rstrip(":") for problem in problems}
+    assert named == {scheduler, "torch.compiler.restart", "torch.jit.unused"}

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from migrate.core.finding import Finding
-from migrate.py.foreach_arguments import passed
+from migrate.py.arguments import passed
 from migrate.py.foreach_calls import known_calls
 from migrate.py.unit import PyUnit
 

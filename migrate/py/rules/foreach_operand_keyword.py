@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from migrate.core.finding import Finding, Fix
 from migrate.core.version import ANY_TORCH
-from migrate.py.foreach_arguments import Passed, Plan, passed
+from migrate.py.arguments import Passed, Plan, passed
 from migrate.py.foreach_calls import ForeachCall, known_calls
 from migrate.py.foreach_ops import (
     PUBLIC_NAMES,

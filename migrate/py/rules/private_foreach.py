@@ -4,14 +4,16 @@ import ast
 import re
 from collections.abc import Iterator
 
-from migrate.core.edit import Span
+from migrate.core.edit import Edit, Span
 from migrate.core.finding import Finding
+from migrate.py.compat_import import wanted_module
 from migrate.py.foreach_call import convert
 from migrate.py.foreach_holds import Holds
 from migrate.py.foreach_imports import import_findings
 from migrate.py.foreach_meaning import foreach_meaning
 from migrate.py.foreach_ops import PRIVATE_ONLY, PRIVATE_PREFIX, SIGNATURES
 from migrate.py.foreach_uses import Use, string_uses, uses
+from migrate.py.orphans import orphan_edits
 from migrate.py.unit import PyUnit
 
 meaning = foreach_meaning
@@ -34,6 +36,11 @@ def find(unit: PyUnit) -> Iterator[Finding]:
     for span, place in unit.hidden:
         for match in _PRIVATE_NAME.finditer(unit.text, *span):
             yield Finding.note(Span(*match.span()), f"it is inside {place}", "reference")
+
+
+def tidy(before: PyUnit, after: PyUnit) -> list[Edit]:
+    """Calls that move to the compatibility module can leave `import torch` unused."""
+    return orphan_edits(before, after) if wanted_module(after) else []
 
 
 def _examine(unit: PyUnit, use: Use, holds: Holds) -> Finding | str:

@@ -1,0 +1,62 @@
+"""The places where a file spells out one of some dotted names."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from migrate.core.edit import Span
+from migrate.py.twins import Twins
+from migrate.py.unit import PyUnit
+
+
+def attributes(unit: PyUnit, twins: Twins) -> Iterator[tuple[str, ast.Attribute]]:
+    """Each `a.b` that ends in a listed name, unless `a.b.c` is listed too."""
+    lasts = _last_words(twins)
+    for node in unit.nodes(ast.Attribute, *_rarest_spellings(unit, twins)):
+        if node.attr in lasts and (name := unit.names.likely(node) or "") in twins:
+            parent = unit.names.parent[node]
+            longer = f"{name}.{parent.attr}" if isinstance(parent, ast.Attribute) else None
+            if not longer or not (twins[name].also_module or longer in twins):
+                yield name, node
+
+
+def from_imports(unit: PyUnit, twins: Twins) -> Iterator[tuple[str, ast.alias, ast.ImportFrom]]:
+    for alias in unit.nodes(ast.alias, *map(rarest_word, twins)):
+        statement, name = unit.names.parent[alias], unit.names.imported(alias)
+        if name in twins and isinstance(statement, ast.ImportFrom):
+            yield name, alias, statement
+
+
+def strings(unit: PyUnit, twins: Twins) -> Iterator[tuple[str, ast.expr]]:
+    """As in `mock.patch("torch.a.b")` and `getattr(torch.a, "b")`."""
+    lasts = _last_words(twins)
+    for call in unit.nodes(ast.Call, *_rarest_spellings(unit, twins)):
+        match call.args:
+            case [ast.Constant(value=str(name)) as string, *_] if name in twins:
+                yield name, string
+            case [owner, ast.Constant(value=str(last)) as string, *_] if last in lasts:
+                if (name := f"{unit.names.likely(owner)}.{last}") in twins:
+                    yield name, string
+
+
+def hidden(unit: PyUnit, twins: Twins) -> Iterator[tuple[str, Span, str]]:
+    """In text that the tree does not cover, with the place that hides it."""
+    for span, place in unit.hidden:
+        for match in re.compile(rb"\btorch(?:\.\w+)+").finditer(unit.text, *span):
+            if (name := match[0].decode()) in twins:
+                yield name, Span(*match.span()), place
+
+
+def rarest_word(name: str) -> str:
+    """A word that any spelling of `name` has, or that the variable it starts from was bound by."""
+    parts = name.strip(".").split(".")
+    return next((each for each in reversed(parts) if each.startswith("_")), parts[-2:][0])
+
+
+def _rarest_spellings(unit: PyUnit, twins: Twins) -> set[str]:
+    words = {word for word in map(rarest_word, twins) if word.encode() in unit.text}
+    return {each for word in words for each in unit.names.spellings(word)} or {"\0"}
+
+
+def _last_words(twins: Twins) -> set[str]:
+    return {name.rpartition(".")[2] for name in twins}

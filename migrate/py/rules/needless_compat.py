@@ -1,0 +1,47 @@
+"""Move calls from the compatibility module on to torch.foreach, once the project has that."""
+
+import ast
+from collections.abc import Iterator
+
+from migrate.core.finding import Finding
+from migrate.py.foreach_ops import SIGNATURES, SINCE
+from migrate.py.orphans import orphan_edits
+from migrate.py.renaming import Renamer
+from migrate.py.renaming_meaning import renaming_meaning
+from migrate.py.twins import Twin
+from migrate.py.unit import PyUnit
+
+tidy = orphan_edits
+
+_MESSAGE = f"the compatibility module is not needed from torch {SINCE} on"
+
+
+def find(unit: PyUnit) -> Iterator[Finding]:
+    floor = unit.context.target.floor
+    twins = _twins(unit) if floor and floor.version >= SINCE else {}
+    for each in Renamer(unit, twins).renamings() if twins else ():
+        if isinstance(each.outcome, str):
+            yield Finding.note(each.span, f"{_MESSAGE}, but {each.outcome}", each.subject)
+        else:
+            message = f"{_MESSAGE}; use {twins[each.names[0]].public}"
+            yield Finding(each.span, message, each.outcome, subject=each.subject)
+
+
+def meaning(unit: PyUnit) -> object:
+    return renaming_meaning(unit, _twins(unit))
+
+
+def _twins(unit: PyUnit) -> dict[str, Twin]:
+    """On such a torch, each function of the module is torch.foreach's own."""
+    modules = set()
+    for alias in unit.nodes(ast.alias, "foreach"):
+        name = unit.names.loaded(alias)
+        if "foreach" in f"{name} {alias.asname}":
+            modules.add(name)
+        if alias.name in SIGNATURES:
+            modules.add(name.rpartition(".")[0])
+    return {
+        f"{module}.{op}": Twin(f"torch.foreach.{op}", since=SINCE)
+        for module in modules
+        for op in unit.context.modules.compat_ops(module)
+    }

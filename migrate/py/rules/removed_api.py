@@ -1,0 +1,53 @@
+"""A use of something that torch has removed, which takes a person to replace."""
+
+import ast
+from collections.abc import Iterator
+
+from migrate.core.finding import Finding
+from migrate.py import mentions
+from migrate.py.foreach_calls import is_expected_to_raise
+from migrate.py.guards import is_guarded
+from migrate.py.removals import never_runs, removal
+from migrate.py.twins import REMOVED, listed_prefix
+from migrate.py.unit import PyUnit
+
+
+def find(unit: PyUnit) -> Iterator[Finding]:
+    attributes = list(mentions.attributes(unit, REMOVED))
+    supplied = {name for name, node in attributes if isinstance(node.ctx, ast.Store)}
+    supplied |= {name for name, node in mentions.strings(unit, REMOVED) if _is_set(unit, node)}
+    uses: list[tuple[str, ast.expr | ast.alias]] = [*attributes, *_imports(unit)]
+    for name, node in uses:
+        twin = REMOVED[name]
+        if twin.replacement or name in supplied or never_runs(unit, node):
+            continue
+        places = [node, *_imports_under(unit, node)]
+        is_safe = any(is_guarded(unit, each, _gone_with(name), twin.removed) for each in places)
+        if not is_safe and not is_expected_to_raise(unit, node):
+            subject = "import" if isinstance(node, ast.alias) else "use"
+            yield removal(unit, name, unit.span(node), twin.advice, subject)
+    for name, span, _ in mentions.hidden(unit, REMOVED):
+        if not REMOVED[name].replacement:
+            yield removal(unit, name, span, REMOVED[name].advice, "use")
+
+
+def _imports(unit: PyUnit) -> Iterator[tuple[str, ast.alias]]:
+    for alias in unit.nodes(ast.alias, *map(mentions.rarest_word, REMOVED)):
+        if name := listed_prefix(unit.names.loaded(alias), REMOVED):
+            yield name, alias
+
+
+def _imports_under(unit: PyUnit, node: ast.expr | ast.alias) -> list[ast.alias]:
+    """The imports of the removed module itself that `node` goes through."""
+    aliases = unit.names.imports_under(node) if isinstance(node, ast.expr) else []
+    return [each for each in aliases if listed_prefix(unit.names.imported(each), REMOVED)]
+
+
+def _gone_with(name: str) -> list[str]:
+    """A probe for any of these answers for `name` too."""
+    return [each for each, twin in REMOVED.items() if twin.removed == REMOVED[name].removed]
+
+
+def _is_set(unit: PyUnit, string: ast.expr) -> bool:
+    call = unit.names.parent[string]
+    return isinstance(call, ast.Call) and unit.source(call.func) == b"setattr"

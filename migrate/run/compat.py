@@ -1,0 +1,61 @@
+"""Keeping the compatibility module in step with the calls that a run points at it."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from migrate.core.errors import MigrateError
+from migrate.core.results import Entry, FileError, FileResult, OutgrownModule, RunResult
+from migrate.project.modules import users_of
+from migrate.py.compat_module import with_ops
+from migrate.reports.names import short_path
+from migrate.run import disk
+
+_ATTEMPTS = 3
+
+
+def with_modules(entries: Sequence[Entry], write: bool) -> Iterator[Entry]:
+    """Writes each module first, so that no caller ever names a function that it lacks."""
+    needed: dict[Path, set[str]] = {}
+    for entry in entries:
+        if isinstance(entry, FileResult) and entry.compat_module and entry.compat_ops:
+            needed.setdefault(entry.compat_module, set()).update(entry.compat_ops)
+    failed = set()
+    for path, ops in sorted(needed.items()):
+        try:
+            change = _extended(path, ops, write)
+        except MigrateError as error:
+            failed.add(path)
+            yield FileError(short_path(path), str(error))
+        else:
+            if change:
+                yield FileResult(short_path(path), path, change=change, is_compat_module=True)
+    for entry in entries:
+        if isinstance(entry, FileResult) and entry.compat_ops and entry.compat_module in failed:
+            yield FileError(entry.name, "left as it was, as the module that it needs is not there")
+        else:
+            yield entry
+
+
+def outgrown_modules(result: RunResult) -> list[OutgrownModule]:
+    changed = {file.path: file.change[1] for file in result.files if file.change}
+    modules = {path for file in result.files for path in file.outgrown}
+    return [
+        OutgrownModule(short_path(path), [short_path(each) for each in users_of(path, changed)])
+        for path in sorted(modules)
+    ]
+
+
+def _extended(path: Path, ops: set[str], write: bool) -> tuple[bytes, bytes] | None:
+    for attempt in reversed(range(_ATTEMPTS)):
+        exists = path.exists()
+        old = disk.read(path) if exists else b""
+        new = with_ops(old, ops)
+        try:
+            if write and new != old:
+                disk.replace(path.resolve(), old, new) if exists else disk.create(path, new)
+        except disk.ChangedError:
+            if attempt:  # another run, such as a hook's, is adding its own functions
+                continue
+            raise
+        break
+    return (old, new) if new != old else None

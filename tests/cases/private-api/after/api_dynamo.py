@@ -1,0 +1,12 @@
+import torch
+
+
+@torch.compiler.disable
+def outside(x):
+    return x + 1
+
+
+def run():
+    torch.compiler.reset()
+    torch._dynamo.graph_break()
+    return outside(torch.ones(2)), torch.compiler.is_compiling()

@@ -1,0 +1,240 @@
+"""`migrate py --compat`, and moving on from the module."""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from migrate.core.errors import MigrateError
+from migrate.py.compat_module import ops_in, with_ops
+from migrate.py.foreach_ops import SIGNATURES
+from migrate.run import disk
+from tests.support import CASES, ROOT, notebook
+
+COMPAT = ("--compat", "pkg._torch_foreach")
+MODULE = "pkg/_torch_foreach.py"
+STEP = "import torch\n\n\ndef step(xs, foreach):\n    torch._foreach_mul_(xs, torch.ones(()))\n"
+
+
+@pytest.fixture
+def library(project):
+    requirement = '[project]\ndependencies = ["torch>=2.2"]\n'
+    project.write({"pyproject.toml": requirement, "pkg/__init__.py": "", "pkg/a.py": STEP})
+    return project
+
+
+def ops(project):
+    return sorted(ops_in(project.read(MODULE).encode()))
+
+
+def test_it_writes_just_the_ops_in_use_and_points_the_calls_at_them(library):
+    result = library.run("py", ".", *COMPAT)
+    assert result.stdout == f"Rewrote 1 call in 1 file.\nWrote the compatibility module {MODULE}.\n"
+    assert library.read("pkg/a.py") == STEP.replace(
+        "torch\n", "torch\n\nfrom pkg import _torch_foreach\n"
+    ).replace("torch._foreach_", "_torch_foreach.")
+    assert ops(library) == ["mul_"]
+    assert library.run("check", *COMPAT).exit_code == 0
+    assert library.run("py", MODULE, "--target-torch", "2.15", "--check").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("import torch|torch._foreach_neg_(x)", "from pkg import _torch_foreach|CALL"),
+        (
+            "import torch||from pkg.b import c|torch._foreach_neg_(x)|torch.ones",
+            "import torch||from pkg import _torch_foreach|from pkg.b import c|CALL|torch.ones",
+        ),
+        (
+            "import torch as th||from .b import c|th._foreach_neg_(x)|th.ones",
+            "import torch as th||from . import _torch_foreach|from .b import c|CALL|th.ones",
+        ),
+        (
+            "def f():|    import torch|    torch._foreach_neg_(x), torch.ones",
+            "def f():|    import torch|    from pkg import _torch_foreach|    CALL, torch.ones",
+        ),
+        (
+            "import torch; torch._foreach_neg_(x), torch.ones",
+            "import torch; from pkg import _torch_foreach; CALL, torch.ones",
+        ),
+        (
+            "def f():|    from torch import _foreach_neg_|    _foreach_neg_(x)",
+            "def f():|    from pkg import _torch_foreach|    CALL",
+        ),
+        (
+            "import torch|_torch_foreach = torch.ones|torch._foreach_neg_(x)",
+            "import torch||from pkg import _torch_foreach as _torch_foreach2|"
+            "_torch_foreach = torch.ones|_torch_foreach2.neg_(x)",
+        ),
+    ],
+)
+def test_where_the_import_goes(library, before, after):
+    library.write({"pkg/a.py": before.replace("|", "\n") + "\n"})
+    assert library.run("py", ".", *COMPAT).exit_code == 0
+    expected = after.replace("|", "\n").replace("CALL", "_torch_foreach.neg_(x)")
+    assert library.read("pkg/a.py") == expected + "\n"
+
+
+@pytest.mark.parametrize("last", ["foreach", "_compat", "_torch_foreach"])
+def test_with_a_floor_of_2_15_the_calls_move_on_and_the_module_can_go(library, last):
+    library.write({"pkg/sub/__init__.py": "", "pkg/sub/b.py": "from ..c import d\n" + STEP})
+    library.run("py", ".", "--compat", f"pkg.{last}")
+    assert "    _torch_foreach.mul_(" in library.read("pkg/a.py")
+    assert library.run("py", ".", "--check").exit_code == 0
+
+    library.write({"pyproject.toml": '[project]\ndependencies = ["torch>=2.15"]\n'})
+    first = library.run("py", "pkg/a.py").stdout
+    assert f"pkg/{last}.py can go once it is not imported by pkg/sub/b.py." in first
+    assert f"pkg/{last}.py is unused, and can go." in library.run("py", ".").stdout
+    public = STEP.replace("_foreach_", "foreach.")
+    assert library.read("pkg/a.py") == public
+    assert library.read("pkg/sub/b.py") == "from ..c import d\n" + public
+
+
+def test_moving_on_brings_back_the_import_of_torch(library):
+    library.write({"pkg/a.py": "import torch\n\ntorch._foreach_neg_(x)\n"})
+    library.run("py", ".", *COMPAT)
+    library.run("py", ".", "--target-torch", "2.15")
+    assert library.read("pkg/a.py") == "import torch\n\ntorch.foreach.neg_(x)\n"
+
+
+def test_with_a_floor_of_2_15_no_module_is_written(library):
+    library.run("py", ".", *COMPAT, "--target-torch", "2.15")
+    assert "torch.foreach.mul_" in library.read("pkg/a.py")
+    assert not (library.root / MODULE).exists()
+
+
+def test_running_again_adds_to_it_and_keeps_every_edit(library):
+    stored = (CASES / "compat-1.py").read_bytes().replace(b"\n", b"\r\n")
+    library.write({MODULE: stored, "migrate.toml": 'compat = "pkg._torch_foreach"\n'})
+    library.write({"pkg/b.py": "import torch\ntorch._foreach_abs(torch._foreach_sqrt(x))\n"})
+    assert "Added to the compatibility module" in library.run("fix", ".").stdout
+    assert ops(library) == ["abs", "add_", "mul_", "norm", "sqrt"]
+    remaining = iter(library.read(MODULE).encode().splitlines(True))
+    assert all(line in remaining for line in stored.splitlines(True))
+    assert library.read(MODULE).count("\n") == library.read(MODULE).count("\r\n")
+
+
+def test_a_function_that_no_longer_prefers_the_public_one_is_not_moved_on(library):
+    library.run("py", ".", *COMPAT)
+    library.write({MODULE: library.read(MODULE).replace("@_prefer_public\n", "")})
+    assert "can go once" in library.run("py", ".", "--target-torch", "2.15").stdout
+    assert "_torch_foreach.mul_" in library.read("pkg/a.py")
+
+
+def test_the_diff_holds_the_module_and_applies(library):
+    shutil.copytree(library.root, library.root.parent / "copy")
+    patch = library.run("py", ".", *COMPAT, "--diff").stdout_bytes
+    assert not (library.root / MODULE).exists()
+    library.run("py", ".", *COMPAT)
+    subprocess.run(["git", "apply"], input=patch, cwd=library.root.parent / "copy", check=True)
+    for name in (MODULE, "pkg/a.py"):
+        assert (library.root.parent / "copy" / name).read_text() == library.read(name)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("x = 1\n", "not a module that --compat wrote"),
+        ("# torch-migrate compatibility module, format 2\n", "needs a newer migrate"),
+    ],
+)
+def test_another_file_of_that_name_is_never_touched(library, text, cause):
+    library.write({MODULE: text})
+    result = library.run("py", ".", *COMPAT)
+    assert (result.exit_code, library.read(MODULE), library.read("pkg/a.py")) == (2, text, STEP)
+    assert cause in result.stderr
+
+
+def test_no_caller_is_written_without_the_module(library, monkeypatch):
+    def fail(path, data):
+        raise MigrateError("cannot write: No space left on device")
+
+    monkeypatch.setattr(disk, "create", fail)
+    assert library.run("py", ".", *COMPAT).exit_code == 2
+    assert library.read("pkg/a.py") == STEP
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("other._foreach", "no package other"), ("pkg/a.py", "is not a module")]
+)
+def test_a_bad_name(library, name, cause):
+    result = library.run("py", ".", "--compat", name)
+    assert (result.exit_code, library.read("pkg/a.py")) == (2, STEP)
+    assert cause in result.stderr
+
+
+def test_a_source_layout_with_tests_and_a_notebook(project):
+    cells = notebook("import torch", "torch._foreach_neg_(torch.ones(1))")
+    project.write({"src/pkg/__init__.py": "", "tests/test_a.py": STEP, "demo.ipynb": cells})
+    assert project.run("py", ".", *COMPAT).exit_code == 0
+    assert ops_in(project.read(f"src/{MODULE}").encode()) == {"mul_", "neg_"}
+    assert '"import torch\\n\\nfrom pkg import _torch_foreach"' in project.read("demo.ipynb")
+
+
+def test_a_filter_never_names_a_function_that_the_module_lacks(library):
+    arguments = ("py", "-", "--stdin-filename", "pkg/a.py", *COMPAT)
+    result = library.run(*arguments, input=STEP)
+    assert (result.exit_code, result.stdout) == (2, STEP)
+    library.run("py", ".", *COMPAT)
+    assert library.run(*arguments, input=STEP).stdout == library.read("pkg/a.py")
+
+
+@pytest.mark.torch
+def test_the_module_passes_strict_mypy_and_ruff(tmp_path):
+    path = tmp_path / "_torch_foreach.py"
+    path.write_bytes(with_ops(b"", SIGNATURES))
+    for tool in (["mypy", "--strict"], ["ruff", "check"], ["ruff", "format", "--diff"]):
+        command = [sys.executable, "-m", *tool, path.name]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.torch
+@pytest.mark.parametrize("prelude", ["pass", "del torch.foreach"], ids=["public", "wrappers"])
+def test_every_case_is_bit_equal_and_traces(project, prelude):
+    shutil.copytree(CASES / "private-foreach" / "before", "after")
+    project.write({"after/traced.py": TRACED})
+    every_op = (ROOT / "fixtures" / "reference" / "programs" / "every_op.py").read_text()
+    project.write({"after/every_op.py": every_op + EVERY_OP})
+    shutil.copytree("after", "before")
+    project.write({"pkg/__init__.py": ""})
+    report = project.report("py", "after", *COMPAT, "--target-torch", "2.2", "--verify")
+    assert report["errors"] == []
+    assert report["verified"]["proved"] > 50
+
+    oracle = (
+        "from tests.oracles.same_result import main; raise SystemExit(main(['before', 'after']))"
+    )
+    # torch's compiler needs torch.foreach itself, so it is hidden only from the module.
+    setup = f"import torch; public = torch.foreach; {prelude}; import pkg._torch_foreach"
+    program = f"import sys; sys.path += ['.', {str(ROOT)!r}]; {setup}; torch.foreach = public"
+    done = subprocess.run(
+        [sys.executable, "-c", f"{program}; {oracle}"], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+EVERY_OP = """
+
+def run():
+    groups = (one_operand, add_and_sub, mul_and_div, bounds, pointwise, others, read_on_the_host)
+    a, b, c = ([torch.rand(2, 2) + 0.5 for _ in range(2)] for _ in range(3))
+    return [group(a, b, c, torch.tensor(0.5)) for group in (*groups, promotion, untraceable)]
+"""
+TRACED = """\
+import torch
+
+
+def step(xs, ys):
+    torch._foreach_add_(xs, ys, alpha=2)
+    torch._foreach_addcmul_(xs, ys, ys, 0.5)
+    return torch._foreach_norm(torch._foreach_add(xs, 1), 1)
+
+
+def run():
+    xs = [torch.randn(3), torch.randn(2)]
+    return torch.compile(step, fullgraph=True, backend="aot_eager")(xs, [x * 2 for x in xs]), xs
+"""
