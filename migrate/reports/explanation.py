@@ -41,7 +41,7 @@ def reference() -> str:
 
 
 def _in_order() -> list[Rule]:
-    return sorted(rules().values(), key=lambda rule: (not rule.is_migration, rule.name))
+    return sorted(rules().values(), key=lambda rule: (not rule.is_proved, rule.name))
 
 
 def _page(rule: Rule, shown: Callable[[str], str]) -> str:

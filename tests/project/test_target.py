@@ -101,6 +101,7 @@ def test_the_lowest_bound_anywhere_wins_and_is_named(project):
         "Held back 1 call: the fix needs torch 2.15, and ci/old.txt declares torch==2.2.\n"
         "  src/a.py:2\n"
         "  To require torch 2.15 from now on, run again with --target-torch 2.15.\n"
+        "  To move now and keep the older torch, add --compat PACKAGE._torch_foreach.\n"
     )
 
 
