@@ -2,8 +2,8 @@
 
 Usage: python benchmarks/speed.py [--torch TREE] [--cpp TREE...] [--repeats N]
 
-TREE of --torch is a copy of the `torch` package, outside any site-packages. The peers are `ruff` and
-`ast-grep` on PATH. The status is 1 if a ratio is below what it must reach, or a call is missed.
+TREE of --torch is a copy of the `torch` package, outside any site-packages. The peers are ruff and
+ast-grep on PATH. The status is 1 if a ratio is below what it must reach, or a call is missed.
 """
 
 import argparse
@@ -79,7 +79,9 @@ def run(work: Work, repeats: int) -> bool:
         if name in present:
             ratio, least = each.wall / ours.wall, present[name][1]
             agrees, remark = same_calls(name, ours, each)
-            line += f"  {times(ratio)} ({times(each.cpu / ours.cpu)} by CPU); must be {times(least)}"
+            line += (
+                f"  {times(ratio)} ({times(each.cpu / ours.cpu)} by CPU); must be {times(least)}"
+            )
             line += remark
             passed &= agrees and ratio >= least
         print(line, flush=True)

@@ -69,7 +69,7 @@ def test_a_folder_gives_what_its_files_give_one_by_one(project, rule):
 def test_the_example_in_the_rule_text(project, rule):
     name = "example.cpp" if rule.language == "cpp" else "example.py"
     target = ["--target-torch", rule.target] if rule.target else []
-    project.write({f"before/{name}": rule.before, f"after/{name}": rule.after})
+    project.write({f"before/{name}": rule.text.before, f"after/{name}": rule.text.after})
     project.write({"mypkg/_torch_foreach.py": with_ops(b"", ["mul_"])})
     target += ["--extend-select", rule.name]
     found = project.report("check", "before", *target)["findings"]
@@ -83,7 +83,7 @@ def test_the_example_in_the_rule_text(project, rule):
         *target,
         *([] if rule.is_default else ["--unsafe-fixes"]),
     )
-    assert project.read(f"before/{name}") == (rule.after if rule.has_fix else rule.before)
+    assert project.read(f"before/{name}") == (rule.text.after if rule.has_fix else rule.text.before)
 
 
 def test_the_rule_reference_is_current(project):

@@ -44,6 +44,7 @@ def check(
         options.given(flags),
         exclude,
         is_lint=True,
+        is_only_report=True,
         uses_baseline=not no_baseline,
     )
     if write_baseline or prune_baseline:

@@ -40,7 +40,14 @@ def rewrite(
         paths, stdin_filename, f"stdin.{languages[0]}" if len(languages) == 1 else None
     )
     write = not (check or diff)
-    request = Request(languages, write, given(flags), exclude, uses_baseline=not no_baseline)
+    request = Request(
+        languages,
+        write,
+        given(flags),
+        exclude,
+        uses_baseline=not no_baseline,
+        is_only_report=check and not (diff or verify),
+    )
     # A filter returns its input even after an error, so that an editor keeps its buffer.
     filtered = source.data if write else None
     try:

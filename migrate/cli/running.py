@@ -56,8 +56,11 @@ class Input:
 
     def run(self, request: Request, quiet: bool, prover: "Prover | None" = None) -> RunResult:
         settings = self.settings(request)
-        if "html" in (settings.format, *(name for name, _ in settings.report)):
+        formats = (settings.format, *(name for name, _ in settings.report))
+        if "html" in formats:
             request = replace(request, surveys=True)
+        if "lintrunner" in formats:  # it shows the new text
+            request = replace(request, is_only_report=False)
         if self.data is not None:
             return run_on_input(request, self.paths[0], self.data, prover)
         bar = progress(math.inf if quiet else _FEWEST_FILES_FOR_A_BAR)

@@ -1,7 +1,8 @@
 """Byte ranges, and the splices that are the only way a file changes."""
 
 from bisect import bisect_left, bisect_right, insort
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 
@@ -39,6 +40,16 @@ class Edit(NamedTuple):
             return False
         same_range = (self.start, self.end) == (other.start, other.end)
         return same_range or (self.start < other.end and other.start < self.end)
+
+
+class Later:
+    """Edits that are worked out when first read, which in a run that only reports is never."""
+
+    def __init__(self, make: Callable[[], list[Edit]]) -> None:
+        self._make = cache(make)
+
+    def __iter__(self) -> Iterator[Edit]:
+        return iter(self._make())
 
 
 class EditSet:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 
-from migrate.core.edit import Edit, Span
+from migrate.core.edit import Edit, Later, Span
 from migrate.core.version import TorchVersion
 
 
@@ -19,9 +19,10 @@ class Level(IntEnum):
 
 @dataclass(frozen=True)
 class Fix:
-    edits: tuple[Edit, ...]
+    edits: tuple[Edit, ...] | Later
     since: TorchVersion  # the first torch that accepts the result
     condition: str | None = None  # an unsafe fix holds only if this does; completes "If ..."
+    is_final: bool = False  # making it neither ends nor brings about any other finding
     compat_op: str | None = None  # the function of the compatibility module that the result calls
 
     @classmethod

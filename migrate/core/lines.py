@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from codecs import BOM_UTF8
+from itertools import accumulate
 from typing import NamedTuple
 
 from migrate.core.edit import Edit, Span
@@ -22,7 +23,9 @@ class Lines:
     def __init__(self, text: bytes) -> None:
         self.text = text
         first = len(BOM_UTF8) if text.startswith(BOM_UTF8) else 0
-        self.starts = [first, *(match.end() for match in NEWLINE.finditer(text))]
+        self.starts = [first, *accumulate(map(len, text.splitlines(keepends=True)))]
+        if text and not text.endswith((b"\n", b"\r")):
+            self.starts.pop()
 
     def number(self, offset: int) -> int:
         return max(bisect_right(self.starts, offset), 1)

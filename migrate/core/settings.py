@@ -1,6 +1,6 @@
 """The choices that apply to one file, and what its rules may know about the project."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -45,13 +45,27 @@ class Definition(NamedTuple):
         return self.body if self.parameters is None else ()
 
 
-class Headers(NamedTuple):
-    """What a file gets from the project's headers, directly included or not."""
+class Headers:
+    """What a file gets from the project's headers, directly included or not. Here, nothing."""
 
-    definitions: Callable[[str], Sequence[Definition]] = lambda name: ()
-    declared_as: Callable[[str], str | None] = lambda name: None
-    found: frozenset[str] = frozenset()  # the included names that are files of the project
-    outside: frozenset[str] = frozenset()  # what those files include from elsewhere
+    def definitions(self, name: str) -> Sequence[Definition]:
+        return ()
+
+    def may_define(self, names: Collection[str]) -> set[str]:
+        return set()
+
+    def declared_as(self, name: str) -> str | None:
+        return None
+
+    @property
+    def found(self) -> frozenset[str]:
+        """The included names that are files of the project."""
+        return frozenset()
+
+    @property
+    def outside(self) -> frozenset[str]:
+        """What those files include from elsewhere."""
+        return frozenset()
 
 
 class Modules(NamedTuple):

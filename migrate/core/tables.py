@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 
+@cache
 def data_folder(name: str) -> Path:
     """`rules` or `fixtures`: inside the package in a wheel, beside it in a checkout."""
     package = Path(__file__).parent.parent

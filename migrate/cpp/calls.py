@@ -1,5 +1,6 @@
 """The extent and arguments of macro calls, as the preprocessor sees them."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
@@ -44,15 +45,21 @@ Calls = dict[int, Call | Undelimited]
 def delimit(tokens: Tokens, directives: Directives, names: Iterable[int]) -> Calls:
     """Delimit the call at each of the token indices `names`."""
     found: Calls = {}
+    names = sorted(names, reverse=True)
+    initials = bytes({tokens.initials[each] for each in names})
+    marks = re.compile(b"[(),#%s]" % re.escape(initials))
     # Last first, so that an outer call can skip the inner ones and the work stays linear.
-    for name in sorted(names, reverse=True):
-        call = found[name] = _delimit(tokens, directives, name, found)
+    for name in names:
+        call = found[name] = _delimit(tokens, directives, name, found, marks)
         if isinstance(call, Call) and call.nesting > MAX_NESTING:
             raise MigrateError(f"dispatches are nested deeper than the limit of {MAX_NESTING}")
     return dict(reversed(found.items()))
 
 
-def _delimit(tokens: Tokens, directives: Directives, name: int, later: Calls) -> Call | Undelimited:
+def _delimit(
+    tokens: Tokens, directives: Directives, name: int, later: Calls, marks: re.Pattern[bytes]
+) -> Call | Undelimited:
+    """`marks` finds the tokens that can matter by their first byte."""
     define = directives.containing(name)
     stop = define.stop if define else len(tokens)
     if b"##" in (tokens.word(name - 1), tokens.word(name + 1)):
@@ -64,8 +71,9 @@ def _delimit(tokens: Tokens, directives: Directives, name: int, later: Calls) ->
     depth = nesting = 1
     conditionals = _Conditionals()
     index = name + 2
-    while index < stop:
-        word, inner = tokens.words[index], later.get(index)
+    while found := marks.search(tokens.initials, index, stop):
+        index = found.start()
+        word, inner = found[0], later.get(index)
         if isinstance(inner, Call):
             nesting = max(nesting, inner.nesting + 1)
             index = inner.close

@@ -80,12 +80,12 @@ class Directives:
 
 
 def _scan(tokens: Tokens) -> Iterator[Directive]:
-    for index in [index for index, word in enumerate(tokens.words) if word == b"#"]:
+    for index in [index for index in tokens.starting_with(b"#") if tokens.word(index) == b"#"]:
         start = tokens.starts[index]
         if index == 0 or _line_end(tokens, tokens.ends[index - 1]) < start:
             end = _line_end(tokens, start)
             stop = bisect_left(tokens.starts, end)
-            yield Directive(index, stop, end, tuple(tokens.words[index + 1 : stop]))
+            yield Directive(index, stop, end, tuple(tokens.words_in(index + 1, stop)))
 
 
 def _line_end(tokens: Tokens, offset: int) -> int:

@@ -21,8 +21,7 @@ def split(unit: CppUnit, macro: Macro, call: Call) -> LegacyCall | str:
     """The parts of `call`, or the reason why they cannot be told apart."""
     arguments = call.arguments(most=macro.extras + 3)
     head = arguments[: macro.extras + 2]
-    whole = range(call.name, call.close)
-    if _has_template_statement(unit.words(whole)):
+    if b"{%" in unit.tokens.initials[call.name : call.close]:  # Jinja's, and in no C++
         return "the call holds template syntax, so it is not C++ yet"
     if not call.define and unit.directives.between(call.name, head[-1].stop):
         return "a preprocessor directive chooses among the arguments, so they cannot be moved"
@@ -41,11 +40,6 @@ def split(unit: CppUnit, macro: Macro, call: Call) -> LegacyCall | str:
     if b"at" in _parameters(call) and any(each.startswith("at::") for each in macro.v2):
         return "a parameter of the #define is named `at`, and would capture the dtype's namespace"
     return LegacyCall(macro, call, extras, dtype, label, body)
-
-
-def _has_template_statement(words: list[bytes]) -> bool:
-    """Jinja's `{%`. No C++ has these two tokens in a row."""
-    return any(word == b"%" and words[at - 1] == b"{" for at, word in enumerate(words))
 
 
 def _parameters(call: Call) -> tuple[bytes, ...]:

@@ -1,20 +1,18 @@
 """C++ tokens from libclang's raw lexer, which splits text as the preprocessor does."""
 
-import ctypes
-import os
 import re
 from bisect import bisect_left, bisect_right
 from codecs import BOM_UTF8
-from functools import cache
-from itertools import count
-from typing import Any
+from functools import cached_property
+from itertools import compress
 
 from migrate.core.edit import Span
-from migrate.core.errors import MigrateError
+from migrate.cpp.clang_lexer import COMMENT, lex
 
 SPLICE = re.compile(rb"\\[ \t]*(?:\r\n|\r|\n)")
-_LEADING_SPLICES = re.compile(rb"(?:%s)+" % SPLICE.pattern)
-_COMMENT = 4  # CXToken_Comment
+_SPLICES = re.compile(rb"%s(?:%s)*" % (SPLICE.pattern, SPLICE.pattern))
+_IS_COMMENT = bytes(kind == COMMENT for kind in range(256))
+_IS_CODE = bytes(kind != COMMENT for kind in range(256))
 _DOUBLE_BYTE_ENCODINGS = ("cp932", "gbk", "big5")
 
 
@@ -22,33 +20,59 @@ class Tokens:
     """Code tokens as parallel lists, which is much faster than an object for each."""
 
     def __init__(self, text: bytes) -> None:
-        _check_token_layout()
         self.text = text
-        self.starts: list[int] = []
-        self.ends: list[int] = []
-        self.comments: list[Span] = []
         self.lexed = _for_the_lexer(text)
-        for kind, start, end in _lex(self.lexed):
-            # clang counts a backslash-newline directly before a token as part of it.
-            if text[start] == 0x5C and (splices := _LEADING_SPLICES.match(self.lexed, start, end)):
-                start = splices.end()
-            if kind == _COMMENT:
-                self.comments.append(Span(start, end))
-            else:
-                self.starts.append(start)
-                self.ends.append(end)
-        self.words = [text[start:end] for start, end in zip(self.starts, self.ends, strict=True)]
+        # `map` and `compress` keep the work for each token out of the interpreter.
+        kinds, starts, ends = lex(self.lexed)
+        # clang counts a backslash-newline directly before a token as part of it.
+        for splices in _SPLICES.finditer(self.lexed):
+            at = bisect_left(starts, splices.start())
+            if at < len(starts) and starts[at] < splices.end() < ends[at]:
+                starts[at] = splices.end()
+        is_code, is_comment = kinds.translate(_IS_CODE), kinds.translate(_IS_COMMENT)
+        self.comments = list(map(Span, compress(starts, is_comment), compress(ends, is_comment)))
+        self.starts, self.ends = list(compress(starts, is_code)), list(compress(ends, is_code))
+        self._spliced: dict[int, bytes] = {}  # tokens that the text does not spell in one piece
         for splice in SPLICE.finditer(self.lexed):
             index = self.index_at(splice.start())
-            if index is not None and b'R"' not in self.words[index][:4]:
-                self.words[index] = SPLICE.sub(b"", self.words[index])
+            if (
+                index is not None
+                and index not in self._spliced
+                and b'R"' not in self.word(index)[:4]
+            ):
+                self._spliced[index] = SPLICE.sub(b"", self.word(index))
 
     def __len__(self) -> int:
-        return len(self.words)
+        return len(self.starts)
+
+    @cached_property
+    def words(self) -> list[bytes]:
+        """For a rule that reads most tokens. The others should ask for the few that they need."""
+        return self.words_in(0, len(self))
+
+    def words_in(self, first: int, stop: int) -> list[bytes]:
+        text, spans = self.text, zip(self.starts[first:stop], self.ends[first:stop], strict=True)
+        words = [text[start:end] for start, end in spans]
+        for index in self._spliced.keys() & range(first, stop) if self._spliced else ():
+            words[index - first] = self._spliced[index]
+        return words
 
     def word(self, index: int) -> bytes:
         """The spelling of a token, or nothing outside the file."""
-        return self.words[index] if 0 <= index < len(self.words) else b""
+        if not 0 <= index < len(self.starts):
+            return b""
+        return self._spliced.get(index) or self.text[self.starts[index] : self.ends[index]]
+
+    def starting_with(self, start: bytes) -> list[int]:
+        """Searching the text is much faster than looking at every token."""
+        found = {self.index_at(each.start()) for each in re.finditer(re.escape(start), self.text)}
+        candidates = found | self._spliced.keys()
+        return sorted(at for at in candidates if at is not None and self.word(at).startswith(start))
+
+    @cached_property
+    def initials(self) -> bytes:
+        """The first byte of each token, in which a pattern can find punctuation."""
+        return bytes(map(self.text.__getitem__, self.starts))
 
     def span(self, index: int) -> Span:
         return Span(self.starts[index], self.ends[index])
@@ -85,60 +109,3 @@ def _decodes(text: bytes, encoding: str) -> bool:
     except UnicodeDecodeError:
         return False
     return True
-
-
-def _lex(text: bytes) -> list[tuple[int, int, int]]:
-    """The kind, start and end of each token."""
-    from clang import cindex
-
-    # clang's parser crashes on deep nesting, so it is shown one raw string and nothing else.
-    # The lexer then starts inside that string.
-    tag = next(tag for n in count() if (tag := b"migrate%d" % n) not in text)
-    opening = b'auto s=R"%s(' % tag
-    hidden = b'%s%s\n\n)%s";' % (opening, text, tag)
-    unit = _index().parse("s.cpp", ["-std=c++20", "-nostdinc"], [("s.cpp", hidden)])
-    file = unit.get_file("s.cpp")
-    first, last = (
-        cindex.SourceLocation.from_offset(unit, file, len(opening) + offset)
-        for offset in (0, len(text))
-    )
-    array, size = ctypes.POINTER(cindex.Token)(), ctypes.c_uint()
-    extent = cindex.SourceRange.from_locations(first, last)
-    cindex.conf.lib.clang_tokenize(unit, extent, ctypes.byref(array), ctypes.byref(size))
-    if not size.value:
-        return []
-    # Reading the array in bulk is ten times faster than a library call for each token.
-    raw = ctypes.string_at(array, size.value * ctypes.sizeof(cindex.Token))
-    cindex.conf.lib.clang_disposeTokens(unit, array, size)
-    fields = memoryview(raw).cast("I")
-    step, base, limit = ctypes.sizeof(cindex.Token) // fields.itemsize, first.int_data, len(text)
-    tokens = [
-        (kind, location - base, location - base + length)
-        for kind, location, length in zip(
-            fields[::step], fields[1::step], fields[2::step], strict=True
-        )
-        if location - base < limit
-    ]
-    if tokens and tokens[-1][2] > limit:
-        tokens[-1] = (*tokens[-1][:2], limit)
-    return tokens
-
-
-@cache
-def _index() -> Any:
-    from clang import cindex
-
-    os.environ.setdefault("LIBCLANG_NOTHREADS", "1")
-    try:
-        return cindex.Index.create()
-    except cindex.LibclangError:
-        raise MigrateError(
-            "libclang does not load; uninstall `clang` and reinstall `libclang`, "
-            "as the two overwrite each other"
-        ) from None
-
-
-@cache
-def _check_token_layout() -> None:
-    if _lex(b"ab /**/ (") != [(2, 0, 2), (_COMMENT, 3, 7), (0, 8, 9)]:
-        raise MigrateError("this libclang stores tokens in an unknown layout; install 18.1.1")

@@ -20,7 +20,7 @@ def survey(unit: CppUnit) -> Survey:
     dispatches = []
     migrated = 0
     for index, call in unit.dispatches.items():
-        name = decode(unit.tokens.words[index])
+        name = decode(unit.tokens.word(index))
         is_v2 = name in (macros.V2, macros.HEADER_ONLY_V2)
         if unit.is_dead(index) or not (is_v2 or name in macros.LEGACY or name in macros.STAYING):
             continue
@@ -65,7 +65,7 @@ def _legacy(unit: CppUnit, name: str, call: Call) -> tuple[range | None, list[Me
 def _cases(unit: CppUnit, body: range) -> Iterator[Member]:
     index = body.start
     while index < body.stop:
-        case, name = unit.dispatches.get(index), decode(unit.tokens.words[index])
+        case, name = unit.dispatches.get(index), decode(unit.tokens.word(index))
         whole = name.replace(_CASE, "AT_DISPATCH")
         macro = macros.LEGACY.get(whole) or macros.STAYING.get(whole)
         if not isinstance(case, Call):

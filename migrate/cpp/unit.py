@@ -44,11 +44,8 @@ class CppUnit:
     @cached_property
     def dispatches(self) -> Calls:
         """Each use of an `AT_DISPATCH_*` name in code or in the body of a #define."""
-        names = [
-            index
-            for index, word in enumerate(self.tokens.words)
-            if word.startswith((b"AT_DISPATCH_", b"THO_DISPATCH_V2")) and self.is_use(index)
-        ]
+        found = map(self.tokens.starting_with, (b"AT_DISPATCH_", b"THO_DISPATCH_V2"))
+        names = [index for indices in found for index in indices if self.is_use(index)]
         return delimit(self.tokens, self.directives, names)
 
     @cached_property
@@ -69,10 +66,10 @@ class CppUnit:
         return survey(self)
 
     def words(self, indices: range) -> list[bytes]:
-        return self.tokens.words[indices.start : indices.stop]
+        return self.tokens.words_in(indices.start, indices.stop)
 
     def indices_of(self, word: bytes) -> list[int]:
-        return [index for index, each in enumerate(self.tokens.words) if each == word]
+        return [at for at in self.tokens.starting_with(word) if self.tokens.word(at) == word]
 
     @cached_property
     def mentions_torch(self) -> bool:
@@ -94,7 +91,8 @@ class CppUnit:
 
     def definers(self, names: Collection[str]) -> dict[str, str]:
         """Which of the macros `names` the project defines or undefines, and where."""
-        return {name: found[0].place for name in names if (found := self.definitions(name))}
+        suspects = self.headers.may_define(names) | self._definitions.keys() & names
+        return {name: found[0].place for name in suspects if (found := self.definitions(name))}
 
     def own_definitions(self, place: str) -> dict[str, list[Definition]]:
         found: dict[str, list[Definition]] = {}

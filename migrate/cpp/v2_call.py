@@ -31,7 +31,7 @@ def v2_calls(unit: CppUnit) -> Iterator[V2Call]:
     """The calls whose parts can be told apart, unless the project has its own macro."""
     calls = {index: each for index, each in unit.dispatches.items() if isinstance(each, Call)}
     for name in (macros.V2, macros.HEADER_ONLY_V2):
-        named = [call for index, call in calls.items() if unit.tokens.words[index] == name.encode()]
+        named = [call for index, call in calls.items() if unit.tokens.word(index) == name.encode()]
         named = [call for call in named if not unit.is_dead(call.name)]
         if named and not unit.definers([name]):
             yield from filter(None, (_read(unit, call, name != macros.V2) for call in named))
@@ -55,7 +55,7 @@ def comma_split(unit: CppUnit, tokens: range) -> list[range]:
     """`tokens` as the preprocessor would split them into arguments."""
     pieces, start, depth = [], tokens.start, 0
     for index in tokens:
-        word = unit.tokens.words[index]
+        word = unit.tokens.word(index)
         depth += (word == b"(") - (word == b")")
         if word == b"," and depth == 0:
             pieces.append(range(start, index))

@@ -12,6 +12,7 @@ from migrate.engine.rewrite import Outcome, Rewriter, in_order
 
 def with_inline_cpp(python: Rewriter, cpp_rules: Sequence[Rule], data: bytes) -> Outcome:
     """Each literal is one C++ source. An edit of one moves the lines of those after it."""
+    python = replace(python, is_only_report=False)  # each stage reads the last one's text
     original = python.run(data)
     stages = [
         replace(python, kind=kind, rules=cpp_rules, surveys=False)

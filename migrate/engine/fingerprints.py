@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -21,7 +22,9 @@ def fingerprint(rule: Rule, finding: Finding, draft: Draft) -> Fingerprint:
     start, end = finding.extent or (lines.start(finding.span.start), lines.end(finding.span.end))
     code = lines.text[start:end]
     if finding.subject != "comment" and re.search(rb"#|/[/*]", code):
-        inside = (each for each in draft.unit.comments if start <= each.start and each.end <= end)
+        comments = draft.unit.comments
+        near = comments[bisect_left(comments, (start,)) : bisect_left(comments, (end,))]
+        inside = (each for each in near if each.end <= end)
         code = splice(code, (Edit.delete(a - start, b - start) for a, b in inside))
     # A formatter changes white space, quotes, trailing commas and exponents.
     code = re.sub(rb",(?=[])}])", b"", _squeezed(code).replace(b"'", b'"'))

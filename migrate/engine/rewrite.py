@@ -18,6 +18,7 @@ from migrate.engine.previews import preview
 from migrate.engine.suppressions import UNUSED_RULE, Suppressions
 
 MAX_PASSES = 100
+_SOME_CHANGE = b""
 
 
 @dataclass(frozen=True)
@@ -46,10 +47,12 @@ class Rewriter:
     baseline: Sequence[Fingerprint] = ()
     fixes: bool = True  # False to see the findings of the file as it is, in one pass
     surveys: bool = False  # also collect what only the HTML report and `migrate dtypes` show
+    is_only_report: bool = False  # so the new text serves only to say that there is a change
 
     def run(self, data: bytes) -> Outcome:
         """Migrate `data`, or raise MigrateError."""
         first = draft = Draft.of(data, self.kind, self.context)
+        survey = first.unit.survey() if self.surveys else None
         undos: list[Undo] = []
         applied: list[Diagnostic] = []
         migrations: list[Step] = []
@@ -78,6 +81,13 @@ class Rewriter:
         while fixable := [each for each in found if self.fixes and self._applies(each.finding)]:
             if len(undos) >= MAX_PASSES:
                 raise SelfCheckError(f"the fixes did not settle in {MAX_PASSES} passes")
+            if self.is_only_report and all(
+                e.finding.fix and e.finding.fix.is_final for e in fixable
+            ):
+                everything = in_order([*applied, *map(as_found, found)])
+                return Outcome(
+                    _SOME_CHANGE, everything, everything, (), tuple(matched.values()), survey
+                )
             # One rule per pass, so that each rule's own check sees only its own edits. Repairs
             # go first, so that a migration starts from code that works.
             rule = min((each.rule for each in fixable), key=lambda rule: rule.is_migration)
@@ -108,7 +118,7 @@ class Rewriter:
             in_order(applied + [as_found(each) for each in found]),
             tuple(migrations),
             tuple(matched.values()),
-            first.unit.survey() if self.surveys else None,
+            survey,
         )
 
     def _find(self, draft: Draft) -> list[_Found]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from migrate.core.errors import ProjectFileError
 from migrate.core.results import Fingerprint
 from migrate.core.settings import Settings
-from migrate.project.files import read_text, upwards
+from migrate.project.files import has_file, read_text, upwards
 
 FILE_NAME = ".migrate-baseline.json"
 FORMAT_VERSION = 1
@@ -57,4 +57,6 @@ def baseline_text(entries: Entries) -> bytes:
 
 @cache
 def _nearest(folder: Path) -> Path | None:
-    return next((path for each in upwards(folder) if (path := each / FILE_NAME).is_file()), None)
+    if has_file(folder, FILE_NAME):
+        return folder / FILE_NAME
+    return next(map(_nearest, upwards(folder)[1:2]), None)

@@ -5,9 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from packaging.requirements import InvalidRequirement, Requirement
-from packaging.version import InvalidVersion, Version
-
 from migrate.core.version import TorchVersion
 
 _ANY_MINOR = 999
@@ -28,8 +25,10 @@ def from_pip(text: str) -> Constraint | None:
     """None if `text` is not a requirement on torch."""
     if wheel := re.search(r"(?:^|[/\\])torch-(\d+\.\d+)[^/\\ ]*\.whl", unquote(text)):
         return _intersection(f"torch=={wheel[1]}", [("==", wheel[1])])
-    if not text.lower().startswith("torch"):
+    if not re.match(r"torch(?![\w.-])", text, re.IGNORECASE):
         return None
+    from packaging.requirements import InvalidRequirement, Requirement
+
     try:
         requirement = Requirement(text)
     except InvalidRequirement:
@@ -65,6 +64,8 @@ def _union(text: str, alternatives: str) -> Constraint:
 
 
 def _intersection(text: str, clauses: Iterable[tuple[str, str]]) -> Constraint:
+    from packaging.version import InvalidVersion, Version
+
     floors, ceilings = [], []
     for operator, written in clauses:
         try:

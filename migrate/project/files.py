@@ -1,6 +1,7 @@
 """Finding and reading the files that describe a project."""
 
 import os
+import re
 import tomllib
 from functools import cache
 from pathlib import Path
@@ -15,17 +16,35 @@ _TOOL_FOLDERS = frozenset(
 
 
 @cache
+def names_in(folder: Path) -> frozenset[str] | None:
+    """One listing answers the dozen questions that are asked of each folder."""
+    try:
+        return frozenset(map(str.lower, os.listdir(folder)))
+    except OSError:
+        return None
+
+
+def may_have(folder: Path, name: str) -> bool:
+    names = names_in(folder)
+    return names is None or name.lower() in names
+
+
+def has_file(folder: Path, name: str) -> bool:
+    return may_have(folder, name) and os.path.isfile(os.path.join(folder, name))
+
+
+@cache
 def repository_root(folder: Path) -> Path | None:
-    if (folder / ".git").exists() or (folder / ".hg").is_dir():
+    if any(may_have(folder, each) and os.path.exists(folder / each) for each in (".git", ".hg")):
         return folder
-    return None if folder.parent == folder else repository_root(folder.parent)
+    return None if (parent := folder.parent) == folder else repository_root(parent)
 
 
-def upwards(folder: Path) -> list[Path]:
+@cache
+def upwards(folder: Path) -> tuple[Path, ...]:
     """`folder` and its parents, as far as the repository's root."""
-    folders = [folder, *folder.parents]
-    root = repository_root(folder)
-    return folders[: folders.index(root) + 1] if root else folders
+    is_last = repository_root(folder) == folder or folder.parent == folder
+    return (folder,) if is_last else (folder, *upwards(folder.parent))
 
 
 def is_tool_folder(name: str) -> bool:
@@ -35,7 +54,9 @@ def is_tool_folder(name: str) -> bool:
 def is_environment(folder: Path) -> bool:
     markers = ("pyvenv.cfg", "conda-meta")
     is_installed = folder.name in ("site-packages", "dist-packages")
-    return is_installed or any(os.path.exists(folder / marker) for marker in markers)
+    return is_installed or any(
+        may_have(folder, each) and os.path.exists(folder / each) for each in markers
+    )
 
 
 def read_text(path: Path) -> str:
@@ -60,3 +81,20 @@ def subtable(table: object, *keys: str) -> dict[str, Any]:
     for key in keys:
         table = table.get(key) if isinstance(table, dict) else None
     return table if isinstance(table, dict) else {}
+
+
+def is_submodule(folder: Path) -> bool:
+    # Clones side by side are not submodules of the plain folder that holds them.
+    is_clone = repository_root(folder) == folder and os.path.isdir(folder / ".git")
+    if has_file(folder, ".git") or (is_clone and repository_root(folder.parent)):
+        return True
+    return folder in _listed_submodules(folder.parent)
+
+
+@cache
+def _listed_submodules(folder: Path) -> frozenset[Path]:
+    """Those of `folder` and of the folders above it."""
+    text = read_text(folder / ".gitmodules") if has_file(folder, ".gitmodules") else ""
+    names = re.findall(r"^\s*path\s*=\s*\"?(.*?)\"?\s*$", text, re.MULTILINE)
+    above = next(map(_listed_submodules, upwards(folder)[1:2]), frozenset())
+    return above.union(folder / name for name in names) if names else above

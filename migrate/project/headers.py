@@ -6,9 +6,9 @@ a wrong match is a call that stays, with a note.
 
 import os
 import re
-from dataclasses import dataclass
-from functools import cache, lru_cache
-from pathlib import Path, PurePosixPath
+from collections.abc import Collection, Sequence
+from functools import cache, cached_property, lru_cache
+from pathlib import Path
 
 from migrate.core.settings import Context, Definition, Headers
 from migrate.engine.document import searchable
@@ -27,95 +27,122 @@ _DIRECTIVE = re.compile(
 _TORCH_HEADER = re.compile(r"/(ATen|torch/headeronly/core)/Dispatch(_v2)?\.h$")
 
 
-@dataclass(frozen=True)
-class _Scan:
-    includes: tuple[str, ...]  # each with its opening quote or bracket
-    macros: frozenset[str]  # may hold names from comments
+class _File:
+    """Paths are strings here, which hash and compare many times faster."""
+
+    def __init__(self, path: str, text: bytes, root: Path | None) -> None:
+        self.path = path
+        found = _DIRECTIVE.findall(text)
+        names = (include or value for include, _, value in found)
+        # Each has its opening quote or bracket.
+        self._includes = [name.decode("utf-8", "replace") for name in names if name]
+        self.macros = frozenset(macro.decode() for _, macro, _ in found if macro)  # or in comments
+        self._root = root
+
+    @cached_property
+    def included(self) -> list[tuple[str, tuple[str, ...]]]:
+        """Each included name, with the files that it may be."""
+        folder = os.path.dirname(self.path)
+        return [(each[1:], _resolve(folder, each, self._root)) for each in self._includes]
+
+    @cached_property
+    def children(self) -> list[str]:
+        return [path for _, paths in self.included for path in paths]
 
 
-def headers_of(path: Path, text: bytes) -> Headers:
-    root = index_root(path.parent)
-    found, outside = set(), set()
-    scans = {path: _scan(text)}
-    pending = [path]
-    for file in pending:
-        for include in scans[file].includes:
-            matches = _resolve(file.parent, include, root)
-            if matches:
-                found.add(include[1:])
-            elif file != path:
-                outside.add(include[1:])
-            for header in (each for each in matches if each not in scans):
-                scans[header] = _scan_file(header)
-                pending.append(header)
+class ProjectHeaders(Headers):
+    def __init__(self, path: Path, text: bytes) -> None:
+        root = index_root(path.parent)
+        self._files = [_File(str(path), text, root)]
+        seen = {str(path)}
+        for file in self._files:
+            fresh = [each for each in dict.fromkeys(file.children) if each not in seen]
+            seen.update(fresh)
+            self._files += (_header(each, root) for each in fresh)
+        self._headers = self._files[1:]
+        self._declared: dict[str, str | None] = {}
 
-    @cache
-    def definitions(name: str) -> list[Definition]:
-        suspects = (each for each in pending[1:] if name in scans[each].macros)
+    def definitions(self, name: str) -> Sequence[Definition]:
+        suspects = (each.path for each in self._headers if name in each.macros)
         return [found for each in suspects for found in _definitions_in(each).get(name, ())]
 
-    @cache
-    def declared_as(name: str) -> str | None:
-        kinds = (
-            _declared_in(each).get(name) for each in pending[1:] if name.encode() in _text_of(each)
-        )
-        return next(filter(None, kinds), None)
+    def may_define(self, names: Collection[str]) -> set[str]:
+        return {name for each in self._headers for name in each.macros.intersection(names)}
 
-    return Headers(definitions, declared_as, frozenset(found), frozenset(outside))
+    def declared_as(self, name: str) -> str | None:
+        if name not in self._declared:
+            paths = (each.path for each in self._headers if name.encode() in _text_of(each.path))
+            kinds = (_declared_in(each).get(name) for each in paths)
+            self._declared[name] = next(filter(None, kinds), None)
+        return self._declared[name]
+
+    @cached_property
+    def found(self) -> frozenset[str]:
+        return frozenset(name for each in self._files for name, paths in each.included if paths)
+
+    @cached_property
+    def outside(self) -> frozenset[str]:
+        pairs = (pair for each in self._headers for pair in each.included)
+        return frozenset(name for name, paths in pairs if not paths)
 
 
 @cache
-def _resolve(folder: Path, include: str, root: Path | None) -> tuple[Path, ...]:
-    parts = PurePosixPath(include[1:].replace("\\", "/")).parts
+def _header(path: str, root: Path | None) -> _File:
+    return _File(path, _text_of(path), root)
+
+
+@cache
+def _resolve(folder: str, include: str, root: Path | None) -> tuple[str, ...]:
+    parts = [each for each in include[1:].replace("\\", "/").split("/") if each not in ("", ".")]
     if not parts:
         return ()
-    matches = [path for path in [folder.joinpath(*parts)] if os.path.isfile(path)]
+    start = os.sep if include[1] == "/" else folder
+    matches = [path for path in [os.path.join(start, *parts)] if os.path.isfile(path)]
     is_settled = matches and include.startswith('"')  # only quotes look beside the file first
     if root and not is_settled:
-        tail = tuple(part for part in parts if part != "..")
-        namesakes = files_by_name(root).get(parts[-1], [])
-        matches += [path for each in namesakes if (path := Path(each)).parts[-len(tail) :] == tail]
+        tail = os.path.join(os.sep, *(part for part in parts if part != ".."))
+        matches += [each for each in files_by_name(root).get(parts[-1], []) if each.endswith(tail)]
     elif not is_settled:
-        bases = [base / sub for base in upwards(folder) for sub in ("", "include")]
-        matches += [path for base in bases if os.path.isfile(path := base.joinpath(*parts))]
-    return tuple(each.resolve() for each in matches if not _is_torchs_own(each))
+        bases = [base / sub for base in upwards(Path(folder)) for sub in ("", "include")]
+        matches += [path for base in bases if os.path.isfile(path := os.path.join(base, *parts))]
+    return tuple(filter(None, map(_real_header, matches)))
 
 
-def _is_torchs_own(path: Path) -> bool:
+@cache
+def _real_header(path: str) -> str | None:
     """A checkout of torch, or a vendored libtorch, defines the macros without redefining them."""
-    is_named_so = _TORCH_HEADER.search(path.as_posix())
-    return bool(is_named_so) and not re.search(rb"#\s*(include_next|undef\s+AT_)", _text_of(path))
-
-
-def _scan(text: bytes) -> _Scan:
-    found = _DIRECTIVE.findall(text)
-    names = (include or value for include, _, value in found)
-    includes = tuple(name.decode("utf-8", "replace") for name in names if name)
-    return _Scan(includes, frozenset(macro.decode() for _, macro, _ in found if macro))
+    is_named_so = _TORCH_HEADER.search(path.replace(os.sep, "/"))
+    if is_named_so and not re.search(rb"#\s*(include_next|undef\s+AT_)", _text_of(path)):
+        return None
+    folder, name = os.path.split(path)
+    return os.path.realpath(path) if os.path.islink(path) else os.path.join(_real(folder), name)
 
 
 @cache
-def _scan_file(path: Path) -> _Scan:
-    return _scan(_text_of(path))
+def _real(folder: str) -> str:
+    return os.path.realpath(folder)
 
 
 @cache
-def _definitions_in(path: Path) -> dict[str, list[Definition]]:
+def _definitions_in(path: str) -> dict[str, list[Definition]]:
     from migrate.cpp.unit import CppUnit
 
-    return CppUnit(_text_of(path), Context(path)).own_definitions(place=path.name)
+    return CppUnit(_text_of(path), Context(Path(path))).own_definitions(os.path.basename(path))
 
 
 @cache
-def _declared_in(path: Path) -> dict[str, str]:
+def _declared_in(path: str) -> dict[str, str]:
     from migrate.cpp.structure import Structure
 
     return Structure(_text_of(path)).declared
 
 
 @lru_cache(maxsize=256)
-def _text_of(path: Path) -> bytes:
+def _text_of(path: str) -> bytes:
     try:
-        return searchable(path.read_bytes()) if path.is_file() else b""
+        if os.path.isfile(path):
+            with open(path, "rb", buffering=0) as file:
+                return searchable(file.read())
     except OSError:
-        return b""  # the compiler cannot read it either
+        pass  # the compiler cannot read it either
+    return b""

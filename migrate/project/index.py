@@ -4,7 +4,7 @@ import os
 from functools import cache
 from pathlib import Path
 
-from migrate.project.files import is_environment, is_tool_folder, repository_root, upwards
+from migrate.project.files import has_file, is_environment, is_tool_folder, repository_root, upwards
 
 _PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "migrate.toml", "CMakeLists.txt")
 
@@ -15,7 +15,7 @@ def index_root(folder: Path) -> Path | None:
     marked = (
         each
         for each in reversed(upwards(folder))
-        if any(os.path.isfile(each / marker) for marker in _PROJECT_MARKERS)
+        if any(has_file(each, marker) for marker in _PROJECT_MARKERS)
     )
     return repository_root(folder) or next(marked, None)
 
@@ -25,17 +25,27 @@ def files_by_name(root: Path) -> dict[str, list[str]]:
     """Ignored files and submodules are here too, since the compiler reads them."""
     index: dict[str, list[str]] = {}
     followed = set()
-
-    def is_wanted(path: Path) -> bool:
-        if path.is_symlink():  # each once and within the project, so that no walk is endless
-            link, target = path.parent.resolve() / path.name, Path(os.path.realpath(path))
-            if link in followed or not target.is_relative_to(root) or target in link.parents:
-                return False
-            followed.add(link)
-        return not is_tool_folder(path.name) and not is_environment(path)
-
-    for folder, folders, files in os.walk(root, followlinks=True):
-        folders[:] = [name for name in sorted(folders) if is_wanted(Path(folder, name))]
-        for name in files:
-            index.setdefault(name, []).append(os.path.join(folder, name))
+    pending = [root]
+    while pending:
+        folder = pending.pop()
+        for entry in _entries(folder):
+            if not (os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()):
+                index.setdefault(entry.name, []).append(entry.path)
+                continue
+            path = folder / entry.name
+            if entry.is_symlink():  # each once and within the project, so that no walk is endless
+                link, target = folder.resolve() / entry.name, path.resolve()
+                if link in followed or not target.is_relative_to(root) or target in link.parents:
+                    continue
+                followed.add(link)
+            if not is_tool_folder(entry.name) and not is_environment(path):
+                pending.append(path)
     return index
+
+
+def _entries(folder: Path) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as scan:
+            return sorted(scan, key=lambda entry: entry.name)
+    except OSError:
+        return []

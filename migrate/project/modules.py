@@ -8,7 +8,7 @@ from pathlib import Path
 
 from migrate.core.settings import Modules
 from migrate.engine.document import searchable
-from migrate.project.files import upwards
+from migrate.project.files import has_file, may_have, upwards
 from migrate.project.index import files_by_name, index_root
 
 _SOURCE_FOLDERS = ("", "src", "python", "lib")
@@ -32,8 +32,10 @@ def modules_of(path: Path, on_compat: Callable[[Path], None] = lambda module: No
 @cache
 def is_in_torch(folder: Path) -> bool:
     """In the package itself, or anywhere in a checkout of PyTorch."""
-    is_checkout = any(os.path.isdir(each / "aten/src/ATen") for each in upwards(folder))
-    return _package_of(folder)[:1] == ("torch",) or (is_checkout and _has_torch(folder))
+    parts = ("aten/src/ATen", "torch/__init__.py")
+    if may_have(folder, "aten") and all(os.path.exists(folder / each) for each in parts):
+        return True
+    return _package_of(folder)[:1] == ("torch",) or any(map(is_in_torch, upwards(folder)[1:2]))
 
 
 def module_path(folder: Path, module: str) -> Path | None:
@@ -71,11 +73,7 @@ def _package_of(folder: Path) -> tuple[str, ...]:
     if folder.parent == folder:
         return ()
     above = _package_of(folder.parent)
-    return (*above, folder.name) if above or os.path.isfile(folder / "__init__.py") else ()
-
-
-def _has_torch(folder: Path) -> bool:
-    return any(os.path.isfile(each / "torch" / "__init__.py") for each in upwards(folder))
+    return (*above, folder.name) if above or has_file(folder, "__init__.py") else ()
 
 
 def _is_taken(path: Path, name: str) -> bool:

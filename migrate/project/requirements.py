@@ -1,16 +1,14 @@
 """Every requirement on torch that one folder's project files state."""
 
-import ast
-import configparser
 import re
-import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from migrate.core.errors import ProjectFileError
 from migrate.project.constraints import Constraint, from_conda, from_pip, from_poetry
-from migrate.project.files import read_text, read_toml, subtable
+from migrate.project.files import has_file, names_in, read_text, read_toml, subtable
+from migrate.project.setup_script import strings_in
 
 _REQUIREMENTS_FILES = ("*requirements*.txt", "requirements*.in", "requirements/*.txt")
 
@@ -32,9 +30,12 @@ def stated_in(folder: Path) -> list[Stated]:
     }
     stated: list[Stated] = []
     for name, reader in readers.items():
-        if (folder / name).is_file():
+        if has_file(folder, name):
             stated += reader(folder / name)
-    listed = [path for pattern in _REQUIREMENTS_FILES for path in sorted(folder.glob(pattern))]
+    may_list = any("requirements" in each for each in names_in(folder) or ())
+    listed = [
+        path for pattern in _REQUIREMENTS_FILES if may_list for path in sorted(folder.glob(pattern))
+    ]
     return [*stated, *_requirements_files(listed)]
 
 
@@ -86,6 +87,8 @@ def _pyproject(path: Path) -> Iterator[Stated]:
 
 
 def _setup_cfg(path: Path) -> Iterator[Stated]:
+    import configparser
+
     parser = configparser.ConfigParser(interpolation=None, strict=False, allow_no_value=True)
     try:
         parser.read_string(read_text(path))
@@ -104,68 +107,11 @@ def _setup_cfg(path: Path) -> Iterator[Stated]:
 
 
 def _setup_py(path: Path) -> Iterator[Stated]:
-    """Read, never run: any string that is a requirement on torch counts."""
-    text = read_text(path)
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            tree = ast.parse(text)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        yield from _pip(re.findall(r"""["'](torch[^"'\n]*)["']""", text), path)
-        return
-    runtime = set(_install_requires(tree))
-    variables = {
-        target.id: str(node.value.value)
-        for node in ast.walk(tree)
-        if isinstance(node, ast.Assign) and isinstance(node.value, ast.Constant)
-        for target in node.targets
-        if isinstance(target, ast.Name)
-    }
-    for node in ast.walk(tree):
-        if string := _string_value(node, variables):
-            found = _pip(string.splitlines(), path, is_runtime=node in runtime)
-            # A plain "torch" elsewhere is as likely a module's or a folder's name.
-            yield from (each for each in found if each.is_runtime or each.constraint.floor)
-
-
-def _string_value(node: ast.AST, variables: dict[str, str]) -> str:
-    """A literal, or one put together from literals and constants, as `f"torch>={OLDEST}"` is."""
-    match node:
-        case ast.Constant(value=str(text)):
-            return text
-        case ast.JoinedStr():
-            parts = [
-                each.value if isinstance(each, ast.FormattedValue) else each for each in node.values
-            ]
-            template = "{}" * len(parts)
-        case ast.BinOp(left=ast.Constant(value=str(text)), op=ast.Add() | ast.Mod(), right=part):
-            template, parts = text.replace("%s", "") + "{}", [part]
-        case ast.Call(
-            func=ast.Attribute(value=ast.Constant(value=str(text)), attr="format"), args=[part]
-        ):
-            template, parts = text, [part]
-        case _:
-            return ""
-    for part in parts:
-        is_literal = isinstance(part, ast.Constant)
-        value = (
-            str(getattr(part, "value", ""))
-            if is_literal
-            else variables.get(getattr(part, "id", ""), "?")
-        )
-        template = template.replace("{}", value, 1)
-    return template
-
-
-def _install_requires(tree: ast.Module) -> Iterator[ast.AST]:
-    """The nodes of `install_requires=`, and of the variables that it names."""
-    keywords = (node for node in ast.walk(tree) if isinstance(node, ast.keyword))
-    nodes = [n for each in keywords if each.arg == "install_requires" for n in ast.walk(each)]
-    variables = {node.id for node in nodes if isinstance(node, ast.Name)}
-    yield from nodes
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Assign) and getattr(node.targets[0], "id", None) in variables:
-            yield from ast.walk(node.value)
+    """Any string that is a requirement on torch counts."""
+    for string, is_runtime in strings_in(read_text(path)):
+        found = _pip(string.splitlines(), path, is_runtime)
+        # A plain "torch" elsewhere is as likely a module's or a folder's name.
+        yield from (each for each in found if each.is_runtime or each.constraint.floor)
 
 
 def _requirements_files(paths: list[Path]) -> Iterator[Stated]:

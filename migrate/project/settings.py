@@ -12,7 +12,7 @@ from migrate.core.errors import ProjectFileError
 from migrate.core.finding import Level
 from migrate.core.settings import FORMATS, Settings
 from migrate.core.version import Bound, TorchVersion
-from migrate.project.files import read_toml, repository_root, subtable
+from migrate.project.files import has_file, read_toml, subtable, upwards
 
 KEYS = tuple(field.name.replace("_", "-") for field in fields(Settings))
 
@@ -20,15 +20,15 @@ KEYS = tuple(field.name.replace("_", "-") for field in fields(Settings))
 @cache
 def settings_in(folder: Path) -> tuple[Settings, Path | None]:
     """The settings for files in `folder`, and the folder that their paths are relative to."""
-    own, shared = folder / "migrate.toml", folder / "pyproject.toml"
-    if own.is_file():
-        table = read_toml(own)
+    if has_file(folder, "migrate.toml"):
+        table = read_toml(own := folder / "migrate.toml")
         return _parse(subtable(table, "tool", "migrate") or table, own), folder
-    if shared.is_file() and "migrate" in (tools := subtable(read_toml(shared), "tool")):
-        return _parse(tools["migrate"], shared), folder
-    if folder.parent == folder or repository_root(folder) == folder:
-        return Settings(), None
-    return settings_in(folder.parent)
+    if has_file(folder, "pyproject.toml"):
+        tools = subtable(read_toml(shared := folder / "pyproject.toml"), "tool")
+        if "migrate" in tools:
+            return _parse(tools["migrate"], shared), folder
+    above = upwards(folder)[1:]
+    return settings_in(above[0]) if above else (Settings(), None)
 
 
 def parse_report(text: str, base: Path, formats: tuple[str, ...] = FORMATS) -> tuple[str, Path]:

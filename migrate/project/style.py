@@ -4,7 +4,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-from migrate.project.files import read_text, upwards
+from migrate.project.files import has_file, read_text, upwards
 
 _LIMITS_OF_STYLES = {"gnu": 79, "microsoft": 120, "webkit": 0}
 _USUAL_LIMIT = 80
@@ -13,8 +13,7 @@ _USUAL_LIMIT = 80
 @cache
 def style_file(folder: Path) -> Path | None:
     names = (".clang-format", "_clang-format")
-    paths = (each / name for each in upwards(folder) for name in names)
-    return next((path for path in paths if path.is_file()), None)
+    return next((e / name for e in upwards(folder) for name in names if has_file(e, name)), None)
 
 
 @cache

@@ -40,6 +40,8 @@ class Fallbacks:
 
     def _public_uses(self) -> Iterator[ast.AST]:
         names = self._names
+        if not self._unit.may_mention("torch.foreach"):
+            return
         aliases = names.nodes(ast.alias, "foreach")
         yield from (each for each in aliases if _is_public(names.imported(each)))
         for call in names.nodes(ast.Call, *names.spellings("foreach")):

@@ -1,7 +1,7 @@
 """A syntax tree as a flat list, which the self-check can compare without recursion."""
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 
 from migrate.py.tree import Function
@@ -16,17 +16,19 @@ _WHOLE = Function | ast.ClassDef | ast.Assign | ast.AnnAssign | ast.Expr
 class _Statement:
     """Equal to another with the same text, and only otherwise flattened and compared."""
 
-    def __init__(self, text: bytes, flatten: Callable[[], list[object]]) -> None:
+    def __init__(self, text: bytes | None, flatten: Callable[[], list[object]]) -> None:
         self.text, self.flatten = text, flatten
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, _Statement):
             return False
-        return self.text == other.text or self.flatten() == other.flatten()
+        return (
+            self.text is not None and self.text == other.text
+        ) or self.flatten() == other.flatten()
 
 
-def flattened(unit: PyUnit, reduce: Reduce, trusts_text: bool = True) -> list[object]:
-    """The module in preorder. Without `trusts_text`, unedited statements are reduced too."""
+def flattened(unit: PyUnit, reduce: Reduce, suspects: Collection[str] = ()) -> list[object]:
+    """The module in preorder. A statement with one of `suspects` is reduced even if unedited."""
 
     def flatten(top: ast.AST) -> list[object]:
         flat: list[object] = []
@@ -39,10 +41,11 @@ def flattened(unit: PyUnit, reduce: Reduce, trusts_text: bool = True) -> list[ob
                 flat.append((type(item), item))
             elif (parts := reduce(item)) is not None:
                 pending += [parts] if parts else []
-            elif trusts_text and item is not top and isinstance(item, _WHOLE):
+            elif item is not top and isinstance(item, _WHOLE):
                 first = next(iter(getattr(item, "decorator_list", [])), item)
                 text = unit.text[unit.span(first).start : unit.span(item).end]
-                flat.append(_Statement(text, partial(flatten, item)))
+                is_suspect = any(each.encode() in text for each in suspects)
+                flat.append(_Statement(None if is_suspect else text, partial(flatten, item)))
             else:
                 flat.append(type(item))
                 pending += reversed([value for _, value in ast.iter_fields(item)])

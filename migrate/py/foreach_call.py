@@ -13,6 +13,7 @@ from migrate.py.foreach_ops import PRIVATE_PREFIX, SIGNATURES, SINCE
 from migrate.py.foreach_uses import Use
 from migrate.py.numbers import is_number
 from migrate.py.reach import reach
+from migrate.py.reshape_call import reshape
 from migrate.py.unit import PyUnit
 
 
@@ -30,8 +31,6 @@ def convert(unit: PyUnit, use: Use, call: ast.Call) -> Finding | str:
     edits = list(renaming.edits)
     rename = edits[0]
     if not arguments.is_rename_only:
-        from migrate.py.reshape_call import reshape
-
         reshaped = reshape(unit, call, arguments)
         if reshaped is None:
             return "moving the arguments would displace a comment"
@@ -62,7 +61,10 @@ def public_callee(
     """How `use` can name the public `op`, and the fix that imports what that needs."""
     if module := wanted_module(unit):
         reached = reach_compat(unit, module, use, origin)
-        return reached and (f"{reached.text}.{op}", Fix(tuple(reached.edits), ANY_TORCH, None, op))
+        return reached and (
+            f"{reached.text}.{op}",
+            Fix(tuple(reached.edits), ANY_TORCH, compat_op=op),
+        )
     reached = reach(unit, f"torch.foreach.{op}", use, origin=origin)
     return reached and (reached.text, Fix.of(reached.edits, SINCE))
 
@@ -76,7 +78,7 @@ def _rename(unit: PyUnit, use: Use) -> Fix | str:
         return "this Python does not report where the call is; run migrate on Python 3.12 or newer"
     if isinstance(node, ast.Attribute) and not wanted_module(unit):
         start = end - len(written)
-        return Fix.of([Edit(start, start + len(PRIVATE_PREFIX), b"foreach.")], SINCE)
+        return Fix((Edit(start, start + len(PRIVATE_PREFIX), b"foreach."),), SINCE, is_final=True)
     if b"#" in unit.source(node):
         return "a comment stands inside the name"
     callee = public_callee(unit, use.op, node)

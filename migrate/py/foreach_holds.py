@@ -20,8 +20,14 @@ class Holds:
     def __init__(self, unit: PyUnit, uses: list[Use]) -> None:
         self._unit = unit
         self._references = [use for use in uses if use.call is None and use.module == "torch"]
-        self._scripted = Scripted(unit)
-        self._fallbacks = Fallbacks(unit)
+
+    @cached_property
+    def _scripted(self) -> Scripted:
+        return Scripted(self._unit)
+
+    @cached_property
+    def _fallbacks(self) -> Fallbacks:
+        return Fallbacks(self._unit)
 
     def reason(self, use: Use, call: ast.Call) -> str | None:
         unit = self._unit

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 
 from migrate.py.foreach_ops import PRIVATE_PREFIX
 from migrate.py.probes import looked_up_name
@@ -24,9 +25,10 @@ class Use:
 def uses(unit: PyUnit) -> Iterator[Use]:
     names = unit.names
     for node in unit.nodes(ast.Attribute, PRIVATE_PREFIX):
-        if node.attr.startswith(PRIVATE_PREFIX):
+        if node.attr.startswith(PRIVATE_PREFIX) and node.attr != "_foreach_utils":
             module = names.qualified(node.value)
             op = node.attr.removeprefix(PRIVATE_PREFIX)
+            module = "torch.ops.aten" if module == "torch._ops.ops.aten" else module
             if module in ("torch", "torch.ops.aten", *_OTHER_NAMESPACES):
                 yield Use(node, op, module, names.call_of(node))
             elif _may_be_torch(unit, node.value):
@@ -50,6 +52,7 @@ def imported_functions(unit: PyUnit) -> Iterator[ast.alias]:
 
 def string_uses(unit: PyUnit) -> Iterator[ast.expr]:
     """Strings that name a private function for `getattr`, `hasattr` or `mock.patch`."""
+    has_computed_lookup = cache(partial(_has_computed_lookup, unit))
     for node in unit.nodes(ast.Constant, PRIVATE_PREFIX):
         if not isinstance(node.value, str) or PRIVATE_PREFIX not in node.value:
             continue
@@ -61,12 +64,19 @@ def string_uses(unit: PyUnit) -> Iterator[ast.expr]:
             found = (child for parent, child in around if looked_up_name(unit, parent) is child)
             if isinstance(name := next(found, None), ast.expr):
                 yield name
-            elif _has_computed_lookup(unit):
+            elif not _is_compared(unit, node) and has_computed_lookup():
                 yield node
 
 
+def _is_compared(unit: PyUnit, node: ast.expr) -> bool:
+    parent = unit.names.parent[node]
+    return isinstance(parent, ast.Compare) and isinstance(parent.ops[0], ast.Eq | ast.NotEq)
+
+
 def _has_computed_lookup(unit: PyUnit) -> bool:
-    names = (looked_up_name(unit, call) for call in unit.nodes(ast.Call, "attr", "object"))
+    names = (
+        looked_up_name(unit, call) for call in unit.nodes(ast.Call, "attr(", "attr (", ".object")
+    )
     return any(isinstance(name, ast.Name | ast.Subscript) for name in names)
 
 

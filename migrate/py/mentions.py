@@ -11,8 +11,8 @@ from migrate.py.unit import PyUnit
 
 def attributes(unit: PyUnit, twins: Twins) -> Iterator[tuple[str, ast.Attribute]]:
     """Each `a.b` that ends in a listed name, unless `a.b.c` is listed too."""
-    lasts = _last_words(twins)
-    for node in unit.nodes(ast.Attribute, *_rarest_spellings(unit, twins)):
+    lasts = last_words(unit, twins)
+    for node in unit.nodes(ast.Attribute, *lasts) if lasts else ():
         if node.attr in lasts and (name := unit.names.likely(node) or "") in twins:
             parent = unit.names.parent[node]
             longer = f"{name}.{parent.attr}" if isinstance(parent, ast.Attribute) else None
@@ -21,7 +21,8 @@ def attributes(unit: PyUnit, twins: Twins) -> Iterator[tuple[str, ast.Attribute]
 
 
 def from_imports(unit: PyUnit, twins: Twins) -> Iterator[tuple[str, ast.alias, ast.ImportFrom]]:
-    for alias in unit.nodes(ast.alias, *map(rarest_word, twins)):
+    lasts = last_words(unit, twins)
+    for alias in unit.nodes(ast.alias, *lasts) if lasts else ():
         statement, name = unit.names.parent[alias], unit.names.imported(alias)
         if name in twins and isinstance(statement, ast.ImportFrom):
             yield name, alias, statement
@@ -29,8 +30,8 @@ def from_imports(unit: PyUnit, twins: Twins) -> Iterator[tuple[str, ast.alias, a
 
 def strings(unit: PyUnit, twins: Twins) -> Iterator[tuple[str, ast.expr]]:
     """As in `mock.patch("torch.a.b")` and `getattr(torch.a, "b")`."""
-    lasts = _last_words(twins)
-    for call in unit.nodes(ast.Call, *_rarest_spellings(unit, twins)):
+    lasts = last_words(unit, twins)
+    for call in unit.nodes(ast.Call, *lasts) if lasts else ():
         match call.args:
             case [ast.Constant(value=str(name)) as string, *_] if name in twins:
                 yield name, string
@@ -47,16 +48,6 @@ def hidden(unit: PyUnit, twins: Twins) -> Iterator[tuple[str, Span, str]]:
                 yield name, Span(*match.span()), place
 
 
-def rarest_word(name: str) -> str:
-    """A word that any spelling of `name` has, or that the variable it starts from was bound by."""
-    parts = name.strip(".").split(".")
-    return next((each for each in reversed(parts) if each.startswith("_")), parts[-2:][0])
-
-
-def _rarest_spellings(unit: PyUnit, twins: Twins) -> set[str]:
-    words = {word for word in map(rarest_word, twins) if word.encode() in unit.text}
-    return {each for word in words for each in unit.names.spellings(word)} or {"\0"}
-
-
-def _last_words(twins: Twins) -> set[str]:
-    return {name.rpartition(".")[2] for name in twins}
+def last_words(unit: PyUnit, twins: Twins) -> set[str]:
+    """Of the names that the file may mention."""
+    return {name.rpartition(".")[2] for name in twins if unit.may_mention(name)}

@@ -3,12 +3,17 @@
 import ast
 
 from migrate.py.scopes import Scopes, bound_name
+from migrate.py.tree import LinesWith
 
 _IMPORT_FUNCTIONS = ("importlib.import_module", "pytest.importorskip", "builtins.__import__")
 _MAX_ALIAS_DEPTH = 8
 
 
 class Names(Scopes):
+    def __init__(self, tree: ast.Module, lines_with: LinesWith) -> None:
+        super().__init__(tree, lines_with)
+        self._spellings: dict[str, set[str]] = {}
+
     def qualified(self, node: ast.AST, depth: int = 0) -> str | None:
         """The dotted name that `node` certainly stands for, such as `torch.jit.script`."""
         attributes: list[str] = []
@@ -44,17 +49,27 @@ class Names(Scopes):
 
     def spellings(self, word: str) -> set[str]:
         """`word`, and each variable that stands for a dotted name with `word` in it."""
-        words, size = {word}, 0
+        if word in self._spellings:
+            return set(self._spellings[word])
+        words, size = self._spellings.setdefault(word, {word}), 0
         while size < len(words):
             size = len(words)
             aliases = self.nodes(ast.alias, *words)
             words |= {bound_name(each) for each in aliases if word in self.imported(each)}
+            assignments = [
+                *self.nodes(ast.Assign, *words),
+                *self.nodes(ast.AnnAssign, *words),
+                *self.nodes(ast.NamedExpr, *words),
+            ]
             words |= {
-                each.id
-                for each in self.nodes(ast.Name, *words)
-                if type(each.ctx) is ast.Store and word in (self._meaning(each, 0) or "")
+                target.id
+                for each in assignments
+                if _may_hold(getattr(each, "value", None), words, word)
+                for target in ast.walk(each)
+                if type(target) is ast.Name and type(target.ctx) is ast.Store
+                if word in (self._meaning(target, 0) or "")
             }
-        return words
+        return set(words)
 
     def imported(self, alias: ast.alias) -> str:
         """What the bound name stands for. It starts with dots if the import is relative."""
@@ -121,6 +136,18 @@ class Names(Scopes):
             case [ast.Constant(value=str(module)), *_] if module.isidentifier():
                 return module if self.qualified(call.func, depth + 1) in _IMPORT_FUNCTIONS else None
         return None
+
+
+def _may_hold(value: ast.AST | None, variables: set[str], word: str) -> bool:
+    match value:
+        case ast.Name() | ast.Attribute():
+            spelled = dotted(value)
+            return word in spelled or spelled.partition(".")[0] in variables
+        case ast.Tuple() | ast.List():
+            return any(_may_hold(each, variables, word) for each in value.elts)
+        case ast.Call(args=[ast.Constant(value=str(module)), *_]):
+            return word in module
+    return False
 
 
 def root_of(node: ast.expr) -> ast.expr:

@@ -1,9 +1,7 @@
 """From Python text to an `ast` tree whose positions are the text's own."""
 
 import ast
-import json
 import re
-import subprocess
 import sys
 import warnings
 from codecs import BOM_UTF8
@@ -61,11 +59,15 @@ def parse_plain(text: bytes) -> ast.Module:
 
 def as_string(text: bytes) -> str:
     """Without a byte order mark, and with each lone CR as LF, so that no column moves."""
-    return re.sub(rb"\r(?!\n)", b"\n", text.removeprefix(BOM_UTF8)).decode()
+    text = text.removeprefix(BOM_UTF8)
+    return (re.sub(rb"\r(?!\n)", b"\n", text) if b"\r" in text else text).decode()
 
 
 def _masks_for_newer_syntax(text: bytes) -> tuple[list[Edit], list[Span]]:
     """Ask libcst, in a child process because its parser can crash on deep input."""
+    import json
+    import subprocess
+
     package_parent = str(Path(__file__).parents[2])
     program = (
         "import sys; sys.path.append(sys.argv[1]); from migrate.py.newer_syntax import main; main()"

@@ -1,16 +1,39 @@
 """A module's tree with each name as what it stands for and no imports, for the self-check."""
 
 import ast
+from collections import Counter
+from dataclasses import dataclass
 
 from migrate.py.arguments import passed, plan
 from migrate.py.flattening import flattened
 from migrate.py.names import dotted, root_of
+from migrate.py.scopes import bound_name
 from migrate.py.twins import Twin, Twins, listed_prefix
 from migrate.py.unit import PyUnit
 
 
-def renaming_meaning(unit: PyUnit, twins: Twins) -> list[object]:
-    """A captured or unbound name stands for something else, so it shows here."""
+@dataclass(eq=False)
+class RenamingMeaning:
+    """A captured or unbound name stands for something else, so it shows in the comparison."""
+
+    unit: PyUnit
+    twins: Twins
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, RenamingMeaning):
+            return False
+        mine, theirs = self._imports(), other._imports()
+        rebound = {name for name, _ in (mine - theirs) + (theirs - mine)}
+        return _reduced(self.unit, self.twins, rebound) == _reduced(
+            other.unit, other.twins, rebound
+        )
+
+    def _imports(self) -> Counter[tuple[str, str]]:
+        aliases = self.unit.nodes(ast.alias, "import")
+        return Counter((bound_name(each), self.unit.names.loaded(each)) for each in aliases)
+
+
+def _reduced(unit: PyUnit, twins: Twins, rebound: set[str]) -> list[object]:
     names = unit.names
     modules = {each.public.partition(".")[0] for each in twins.values()}
     values = {each.value for each in twins.values() if each.value}
@@ -50,4 +73,4 @@ def renaming_meaning(unit: PyUnit, twins: Twins) -> list[object]:
                 return [node.func, *([each.keyword, each.value] for each in arguments)]
         return None
 
-    return flattened(unit, reduce, trusts_text=False)
+    return flattened(unit, reduce, rebound)

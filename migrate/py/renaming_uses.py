@@ -6,6 +6,7 @@ from migrate.core.edit import Edit
 from migrate.core.finding import Fix
 from migrate.py.alignment import realignment
 from migrate.py.arguments import keeps_evaluation_order, plan
+from migrate.py.reshape_call import reshape
 from migrate.py.tree import Function
 from migrate.py.twins import Twin
 from migrate.py.unit import PyUnit
@@ -76,7 +77,5 @@ def _reshaped(unit: PyUnit, twin: Twin, call: ast.Call) -> list[Edit] | str:
         return []
     if not keeps_evaluation_order(unit, arguments):
         return "putting the arguments in order would change the order in which they run"
-    from migrate.py.reshape_call import reshape
-
     edits = reshape(unit, call, arguments)
     return "moving the arguments would displace a comment" if edits is None else edits

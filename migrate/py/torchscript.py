@@ -46,7 +46,7 @@ class Scripted:
     def _names_a_scripter(self, unit: PyUnit) -> bool:
         """If not, the rest of the file need not be walked."""
         names = self._names
-        if b"jit" not in unit.text:
+        if b"jit" not in unit.text or not any(map(unit.may_mention, _SCRIPTERS)):
             return False
         words = names.spellings("jit")
         aliases = map(names.imported, unit.nodes(ast.alias, "jit"))

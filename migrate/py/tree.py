@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
+from weakref import WeakMethod
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
@@ -20,6 +21,7 @@ LinesWith = Callable[[str], Iterable[int]]
 _SHARED = (ast.expr_context, ast.operator, ast.unaryop, ast.boolop, ast.cmpop)
 _CHILDLESS = frozenset({ast.Name, ast.Constant, ast.alias})
 _SCOPING = Function | Comprehension | ast.Lambda | ast.ClassDef
+_LONGEST_VALUE = 50  # lines
 _CONTAINERS = frozenset({ast.Call, ast.Dict, ast.List, ast.Set, ast.Tuple})
 
 
@@ -35,7 +37,7 @@ class Scope:
 
 @dataclass(eq=False)
 class _Part:
-    """The inside of an outermost function, or of a long value outside any function."""
+    """The inside of an outermost function, or of a call or display outside any function."""
 
     node: ast.AST
     first_line: int
@@ -45,10 +47,11 @@ class _Part:
 
 class _OnDemand(dict[ast.AST, Value]):
     def __init__(self, reveal: Callable[[ast.AST], None]) -> None:
-        self._reveal = reveal
+        self._reveal = WeakMethod(reveal)  # without a cycle, a tree is freed at once
 
     def __missing__(self, node: ast.AST) -> Value:
-        self._reveal(node)
+        if reveal := self._reveal():
+            reveal(node)
         if node not in self:
             raise KeyError(node)
         return self[node]
@@ -163,9 +166,10 @@ def _as_part(node: Any) -> _Part | None:
     if isinstance(node, Function):
         first = min(each.lineno for each in (node, *node.decorator_list))
         return _Part(node, first, node.end_lineno or first)
-    is_long = type(node) in _CONTAINERS and node.end_lineno > node.lineno
+    # The items of a long table are parts of their own.
+    is_short = type(node) in _CONTAINERS and node.end_lineno - node.lineno < _LONGEST_VALUE
     is_target = isinstance(getattr(node, "ctx", None), ast.Store)
-    return _Part(node, node.lineno, node.end_lineno) if is_long and not is_target else None
+    return _Part(node, node.lineno, node.end_lineno) if is_short and not is_target else None
 
 
 def _scopes_of(children: list[ast.AST], node: ast.AST, scope: Scope) -> dict[ast.AST, Scope]:

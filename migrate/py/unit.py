@@ -4,13 +4,14 @@ import ast
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 from migrate.core.edit import Span
 from migrate.core.lines import Lines
 from migrate.core.results import Survey
 from migrate.core.settings import Context
+from migrate.core.triggers import may_mention
 from migrate.py.comments import comments_in
 from migrate.py.ipython import parse_cells
 from migrate.py.names import Names, dotted
@@ -30,13 +31,14 @@ class PyUnit:
         self.tree, self.hidden = parsed.tree, parsed.hidden
         self._parsed_text = parsed.text
         self._by_block: dict[tuple[int, type], list[Any]] = {}
+        self.may_mention = cache(partial(may_mention, text))
         self.lines = Lines(text)
         # A mask can cover a line break.
         self._tree_line_starts = (self.lines if parsed.text is text else Lines(parsed.text)).starts
 
     @cached_property
     def names(self) -> Names:
-        return Names(self.tree, self.lines_with)
+        return Names(self.tree, partial(_lines_with, self._parsed_text, self._tree_line_starts))
 
     @cached_property
     def reaching(self) -> Reaching:
@@ -50,11 +52,6 @@ class PyUnit:
         if (id(block), kind) not in self._by_block:
             self._by_block[id(block), kind] = [each for each in block if isinstance(each, kind)]
         return self._by_block[id(block), kind]
-
-    def lines_with(self, word: str) -> list[int]:
-        """In the tree's numbering."""
-        matches = re.finditer(re.escape(word.encode()), self._parsed_text)
-        return [bisect_right(self._tree_line_starts, each.start()) for each in matches]
 
     def span(self, node: Located) -> Span:
         starts = self._tree_line_starts
@@ -90,3 +87,8 @@ class PyUnit:
         calls = self.nodes(ast.Call, *self.names.spellings("foreach"))
         callees = (self.names.qualified(call.func) or "" for call in calls)
         return Survey({"private-foreach": sum(n.startswith("torch.foreach.") for n in callees)})
+
+
+def _lines_with(text: bytes, starts: list[int], word: str) -> list[int]:
+    matches = re.finditer(re.escape(word.encode()), text)
+    return [bisect_right(starts, each.start()) for each in matches]

@@ -11,7 +11,7 @@ _FENCES = {"cpp": "cpp", "py": "python", "any": "python"}
 def listing() -> str:
     width = max(map(len, rules()))
     rows = (
-        f"{rule.name:{width}}  {'fix' if rule.has_fix else '   '}  {rule.summary}\n"
+        f"{rule.name:{width}}  {'fix' if rule.has_fix else '   '}  {rule.text.summary}\n"
         for rule in _in_order()
     )
     return "".join(rows)
@@ -28,7 +28,7 @@ def as_markdown(rule: Rule) -> str:
 def reference() -> str:
     """docs/rules.md."""
     rows = (
-        f"| [`{rule.name}`](#{rule.name}) | {'yes' if rule.has_fix else ''} | {rule.summary} |\n"
+        f"| [`{rule.name}`](#{rule.name}) | {'yes' * rule.has_fix} | {rule.text.summary} |\n"
         for rule in _in_order()
     )
     return (
@@ -47,5 +47,11 @@ def _in_order() -> list[Rule]:
 def _page(rule: Rule, shown: Callable[[str], str]) -> str:
     before = f"Before, with torch {rule.target} as the target:" if rule.target else "Before:"
     after = "After the fix:" if rule.has_fix else "After, by hand:"
-    parts = (rule.explanation, f"{before}\n", shown(rule.before), f"{after}\n", shown(rule.after))
-    return "\n".join([f"{rule.summary}\n", *parts])
+    parts = (
+        rule.text.explanation,
+        f"{before}\n",
+        shown(rule.text.before),
+        f"{after}\n",
+        shown(rule.text.after),
+    )
+    return "\n".join([f"{rule.text.summary}\n", *parts])

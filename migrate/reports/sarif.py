@@ -40,8 +40,8 @@ def render(result: RunResult, verbosity: int) -> str:
 def _rule(rule: Rule) -> dict[str, object]:
     return {
         "id": rule.name,
-        "shortDescription": {"text": rule.summary},
-        "fullDescription": {"text": " ".join(rule.explanation.split())[:_LONGEST_DESCRIPTION]},
+        "shortDescription": {"text": rule.text.summary},
+        "fullDescription": {"text": " ".join(rule.text.explanation.split())[:_LONGEST_DESCRIPTION]},
         "help": {"text": as_text(rule), "markdown": as_markdown(rule)},
     }
 

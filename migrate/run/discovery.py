@@ -1,7 +1,6 @@
 """From the paths on the command line to the files to migrate."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -13,8 +12,8 @@ from migrate.core.settings import Settings
 from migrate.engine.languages import PYTHON, FileKind
 from migrate.project.files import (
     is_environment,
+    is_submodule,
     is_tool_folder,
-    read_text,
     repository_root,
     upwards,
 )
@@ -34,10 +33,10 @@ Found = Task | Skipped | FileError
 
 
 def discover(request: Request, arguments: Sequence[str]) -> Iterator[Found]:
-    seen = set()
+    seen: set[object] = set()
     for argument in arguments:
         for found in _Walk(request, argument).start():
-            key = found.path if isinstance(found, Task) else found
+            key = str(found.path) if isinstance(found, Task) else found
             if key not in seen:
                 seen.add(key)
                 yield found
@@ -92,7 +91,7 @@ class _Walk:
             kind = PYTHON
         if kind is None:
             return Skipped(self.name, "file with another suffix")
-        return self.request.task(self.name, self.top, kind, settings)
+        return self.request.task(self.name, self.top.parent, self.top, kind, settings)
 
     def _tree(self) -> Iterator[Found]:
         pending = [_Folder(self.top, self.name, None)]
@@ -116,6 +115,7 @@ class _Walk:
             settings, problem = self.request.settings(folder.path), None
         except ProjectFileError as error:  # it matters only if it governs a source
             settings, problem = Settings(**self.request.overrides), project_error(error)
+        excludes = (*self.flag_excludes, *_stored_excludes(folder.path))
         with os.scandir(folder.path) as scan:
             entries = sorted(scan, key=lambda entry: entry.name)
         for entry in entries:
@@ -125,7 +125,7 @@ class _Walk:
                 continue
             path = folder.path / entry.name
             name = entry.name if folder.name == os.curdir else os.path.join(folder.name, entry.name)
-            if self._is_excluded(path, is_folder):
+            if excludes and is_excluded(excludes, path, is_folder):
                 yield Skipped(name, "excluded path", expected=True)
             elif is_ignored(ignores, path, is_folder):
                 # git may track an ignored file all the same, so those are counted.
@@ -135,10 +135,10 @@ class _Walk:
             elif entry.is_symlink():
                 yield from self._link(path, name, kind)
             elif kind:
-                yield self.request.task(name, path, kind, settings)
+                yield self.request.task(name, folder.path, path, kind, settings)
             elif is_environment(path):
                 yield Skipped(name, "virtual environment", expected=True)
-            elif _is_submodule(path):
+            elif is_submodule(path):
                 yield Skipped(name, "submodule")
             else:
                 yield _Folder(path, name, ignores)
@@ -153,7 +153,7 @@ class _Walk:
         elif kind and not self._is_excluded(path, is_folder=False):
             settings = self.request.settings(path.parent)
             if self.request.kind_of(path.name, settings) is None:
-                yield self.request.task(name, path, kind, settings)
+                yield self.request.task(name, path.parent, path, kind, settings)
 
     def _is_excluded(self, path: Path, is_folder: bool) -> bool:
         excludes = (*self.flag_excludes, *_stored_excludes(path.parent))
@@ -171,22 +171,6 @@ def _stored_excludes(folder: Path) -> tuple[Patterns, ...]:
         return ()
     outer = (each for above in upwards(base)[1:2] for each in _stored_excludes(above))
     return (*exclude_patterns(settings.exclude, [base]), *outer)
-
-
-def _is_submodule(folder: Path) -> bool:
-    root = repository_root(folder.parent)
-    # Clones side by side are not submodules of the plain folder that holds them.
-    if os.path.isfile(folder / ".git") or (root and os.path.isdir(folder / ".git")):
-        return True
-    return any(folder in _listed_submodules(each) for each in upwards(folder.parent))
-
-
-@cache
-def _listed_submodules(folder: Path) -> frozenset[Path]:
-    path = folder / ".gitmodules"
-    text = read_text(path) if path.is_file() else ""
-    names = re.findall(r"^\s*path\s*=\s*\"?(.*?)\"?\s*$", text, re.MULTILINE)
-    return frozenset(folder / name for name in names)
 
 
 def _is_python_script(path: Path) -> bool:

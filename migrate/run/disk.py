@@ -9,6 +9,7 @@ from pathlib import Path
 from migrate.core.errors import MigrateError
 
 _BINARY = getattr(os, "O_BINARY", 0)
+_NONBLOCKING = getattr(os, "O_NONBLOCK", 0)
 
 
 class ChangedError(MigrateError):
@@ -18,9 +19,11 @@ class ChangedError(MigrateError):
 
 def read(path: Path) -> bytes:
     try:
-        if not stat.S_ISREG(path.stat().st_mode):  # reading a pipe would hang
-            raise MigrateError("not a regular file")
-        return path.read_bytes()
+        # Opening a pipe would hang.
+        with open(os.open(path, os.O_RDONLY | _BINARY | _NONBLOCKING), "rb", buffering=0) as file:
+            if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+                raise MigrateError("not a regular file")
+            return file.readall()
     except OSError as error:
         raise MigrateError(f"cannot read: {error.strerror}") from None
 

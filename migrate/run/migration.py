@@ -5,17 +5,27 @@ from functools import partial
 from pathlib import Path
 
 from migrate.core.errors import MigrateError, ProjectFileError, SelfCheckError
-from migrate.core.results import FileError, FileResult
+from migrate.core.results import Entry, FileError, FileResult
 from migrate.core.settings import Context
 from migrate.engine.document import searchable
 from migrate.engine.languages import CPP
 from migrate.engine.rewrite import Rewriter, in_order
-from migrate.project.headers import headers_of
+from migrate.project.headers import ProjectHeaders
 from migrate.project.modules import module_path, modules_of
 from migrate.project.style import column_limit
 from migrate.project.target import target_for
-from migrate.run.clang_format import format_changes
+from migrate.run import disk
 from migrate.run.request import Request, Task, project_error
+from migrate.run.screening import screen
+
+
+def migrate_file(task: Task, request: Request) -> Entry:
+    """It reads the file anew, so that no process ever holds every file's bytes."""
+    try:
+        data = disk.read(task.path)
+    except MigrateError as error:
+        return FileError(task.name, str(error))
+    return screen(task, data, request.surveys) or migrate_bytes(task, data, request)
 
 
 def migrate_bytes(task: Task, data: bytes, request: Request) -> FileResult | FileError:
@@ -25,6 +35,8 @@ def migrate_bytes(task: Task, data: bytes, request: Request) -> FileResult | Fil
         return project_error(error)
     except MigrateError as error:
         return FileError(task.name, str(error))
+    except MemoryError:
+        return FileError(task.name, "not enough memory to parse it")
     except Exception as error:  # a bug must cost one file, not the run
         return FileError(task.name, str(SelfCheckError(f"{type(error).__name__}: {error}")))
 
@@ -36,27 +48,30 @@ def _migrate(task: Task, data: bytes, request: Request) -> FileResult:
         task.path,
         target_for(folder, settings.target_torch),
         column_limit(folder) if task.kind == CPP else None,
-        partial(headers_of, task.path),
+        partial(ProjectHeaders, task.path),
         modules_of(task.path, visited.append),
         settings.compat,
     )
     rewriter = Rewriter(
         task.kind,
-        task.rules,
+        task.rules.own,
         context,
         settings.unsafe_fixes,
         task.baseline,
         request.fixes,
         request.surveys,
+        request.is_only_report and not settings.clang_format,
     )
     if task.has_inline_cpp(searchable(data)):
         from migrate.engine.combined import with_inline_cpp
 
-        outcome = with_inline_cpp(rewriter, task.inline_rules, data)
+        outcome = with_inline_cpp(rewriter, task.rules.inline, data)
     else:
         outcome = rewriter.run(data)
     new, written, notice = outcome.data, outcome.if_written, None
     if new != data and settings.clang_format and task.kind == CPP:
+        from migrate.run.clang_format import format_changes
+
         try:
             new = format_changes(task.path, data, new)
         except MigrateError as error:

@@ -1,12 +1,14 @@
 """Exclude globs and .gitignore files, which share git's pattern syntax."""
 
+import os
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from migrate.project.files import read_text, repository_root, upwards
+from migrate.project.files import may_have, read_text, repository_root, upwards
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -19,10 +21,24 @@ class Patterns:
 
     def verdict(self, path: Path, is_folder: bool) -> bool | None:
         """True if matched, False if matched by a `!` pattern, None if not mentioned."""
-        if not self.lines or path == self.base or not path.is_relative_to(self.base):
+        full = str(path)
+        if len(full) <= len(self._prefix) or not os.path.normcase(full).startswith(self._prefix):
             return None
-        relative = path.relative_to(self.base).as_posix() + ("/" if is_folder else "")
-        return _compiled(self.lines).check_file(relative).include
+        relative = full[len(self._prefix) :].replace(os.sep, "/") + ("/" if is_folder else "")
+        # Most paths share no word with any pattern, and need no pattern compiled.
+        lines = tuple([line for word, line in self._with_words if word in relative])
+        return _compiled(lines).check_file(relative).include if lines else None
+
+    @cached_property
+    def _prefix(self) -> str:
+        return os.path.normcase(os.path.join(self.base, ""))
+
+    @cached_property
+    def _with_words(self) -> list[tuple[str, str]]:
+        """Each pattern, with the longest text that any path it matches must have."""
+        lines = (line for line in self.lines if line.strip() and not line.startswith("#"))
+        plain = ((re.sub(r"\[.*\]|\\.", "*", line).lstrip("!").strip(), line) for line in lines)
+        return [(max(re.split(r"[*?/\[\\]", text), key=len), line) for text, line in plain]
 
 
 def exclude_patterns(globs: Sequence[str], bases: Iterable[Path]) -> list[Patterns]:
@@ -63,7 +79,8 @@ def ignore_files_above(folder: Path) -> list[Patterns]:
 
 
 def gitignore_in(folder: Path) -> Patterns:
-    return _read(folder / ".gitignore", folder)
+    has_one = may_have(folder, ".gitignore")
+    return _read(folder / ".gitignore", folder) if has_one else Patterns(folder, ())
 
 
 def is_ignored(outermost_first: Sequence[Patterns], path: Path, is_folder: bool) -> bool:

@@ -12,10 +12,9 @@ from migrate.run.workers import usable_cores
 from migrate.verify.prover import Change, Prover, Verdict
 
 
-def proved(
-    prover: Prover, tasks: Sequence[Task], entries: Sequence[Entry], jobs: int | None
-) -> list[Entry]:
-    """`entries`, where each change has its proof or has become an error."""
+def proved(prover: Prover, done: Sequence[tuple[Task, Entry]], jobs: int | None) -> list[Entry]:
+    """The entries, where each change has its proof or has become an error."""
+    tasks, entries = zip(*done, strict=True)
     steps = [
         (
             at,

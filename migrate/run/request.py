@@ -3,8 +3,9 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from migrate.core.catalogue import Rule, rules
 from migrate.core.errors import ProjectFileError
@@ -18,7 +19,16 @@ from migrate.reports.names import short_path
 from migrate.run.patterns import exclude_patterns, is_excluded
 
 
-@dataclass(frozen=True)
+class Selection(NamedTuple):
+    """The rules that run on a file."""
+
+    own: tuple[Rule, ...]
+    inline: tuple[Rule, ...]  # for the C++ in a Python file's strings
+    names: frozenset[str]
+    triggers: tuple[bytes, ...]  # of `own`
+
+
+@dataclass(eq=False)
 class Task:
     """One file to migrate."""
 
@@ -26,19 +36,18 @@ class Task:
     path: Path  # absolute, with links resolved
     kind: FileKind
     settings: Settings
-    rules: tuple[Rule, ...]
-    inline_rules: tuple[Rule, ...]  # for the C++ in a Python file's strings
+    rules: Selection
     baseline: tuple[Fingerprint, ...]  # its entries, for these rules
 
     def has_inline_cpp(self, text: bytes) -> bool:
-        return b"load_inline" in text and any(r.is_triggered_by(text) for r in self.inline_rules)
+        return b"load_inline" in text and any(r.has_trigger_in(text) for r in self.rules.inline)
 
     def result(self, baselined: tuple[Fingerprint, ...] = (), **found: Any) -> FileResult:
         return FileResult(
             self.name,
             self.path,
             fail_on=self.settings.fail_on,
-            rules=frozenset(rule.name for rule in (*self.rules, *self.inline_rules)),
+            rules=self.rules.names,
             baselined=baselined,
             stale=max(len(self.baseline) - len(baselined), 0),
             **found,
@@ -55,6 +64,7 @@ class Request:
     uses_baseline: bool = True
     fixes: bool = True  # False to see each file as it is
     surveys: bool = False
+    is_only_report: bool = False  # the new text is neither written, shown nor proved
 
     def settings(self, folder: Path) -> Settings:
         stored, _ = settings_in(folder)
@@ -71,32 +81,43 @@ class Request:
         kind = CPP if is_extra else KIND_BY_SUFFIX.get(os.path.splitext(name)[1])
         return kind if kind and kind.language in self.languages else None
 
-    def task(self, name: str, path: Path, kind: FileKind, settings: Settings) -> Task | FileError:
+    def task(
+        self, name: str, folder: Path, path: Path, kind: FileKind, settings: Settings
+    ) -> Task | FileError:
+        """`folder` is the parent of `path`, which a walk has at hand."""
         ignored = settings.ignore.union(*_ignored_for(path, settings))
-        chosen = [
-            r for r in rules().values() if r.name not in ignored and self._selects(r, settings)
-        ]
-        if any(rule.is_silent_in_torch for rule in chosen) and is_in_torch(path.parent):
-            chosen = [rule for rule in chosen if not rule.is_silent_in_torch]
-        own = tuple(rule for rule in chosen if rule.reads(kind.language))
-        inline = (
-            tuple(rule for rule in chosen if rule.reads("cpp")) if kind.language == "py" else ()
-        )
-        enabled = {rule.name for rule in (*own, *inline)}
-        stored = baseline_path(path.parent, settings) if self.uses_baseline else None
+        choices = (settings.select, settings.extend_select, ignored)
+        selection = _selection(kind.language, self.is_lint, is_in_torch(folder), *choices)
+        stored = baseline_path(folder, settings) if self.uses_baseline else None
         try:
             entries = read_baseline(stored).get(key_of(path, stored), []) if stored else []
         except ProjectFileError as error:
             return project_error(error)
-        known = tuple(each for each in entries if each.rule in enabled)
-        return Task(name, path, kind, settings, own, inline, known)
+        known = tuple(each for each in entries if each.rule in selection.names)
+        return Task(name, path, kind, settings, selection, known)
 
-    def _selects(self, rule: Rule, settings: Settings) -> bool:
-        if rule.name in settings.extend_select:
-            return True
-        if settings.select is None:
-            return rule.is_default and (self.is_lint or rule.runs_when_rewriting)
-        return rule.name in settings.select
+
+@cache
+def _selection(
+    language: str,
+    is_lint: bool,
+    in_torch: bool,
+    select: frozenset[str] | None,
+    extend_select: frozenset[str],
+    ignored: frozenset[str],
+) -> Selection:
+    def is_chosen(rule: Rule) -> bool:
+        if rule.name in ignored or (in_torch and rule.is_silent_in_torch):
+            return False
+        is_default = rule.is_default and (is_lint or rule.runs_when_rewriting)
+        return rule.name in extend_select or (is_default if select is None else rule.name in select)
+
+    chosen = list(filter(is_chosen, rules().values()))
+    own = tuple(rule for rule in chosen if rule.reads(language))
+    inline = tuple(rule for rule in chosen if rule.reads("cpp") and language == "py")
+    words = {each for rule in own for each in rule.triggers}
+    shortest = (word for word in words if not any(e != word and e in word for e in words))
+    return Selection(own, inline, frozenset(rule.name for rule in own + inline), tuple(shortest))
 
 
 def project_error(error: ProjectFileError) -> FileError:

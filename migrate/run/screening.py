@@ -5,6 +5,7 @@ import re
 from migrate.core.results import FileResult, Skipped
 from migrate.core.settings import COMPAT_MARKER
 from migrate.engine.document import searchable
+from migrate.engine.languages import NOTEBOOK
 from migrate.run.request import Task
 
 _FIRST_TEN_LINES = re.compile(rb"(?:[^\r\n]{0,500}(?:\r\n|\r|\n)){0,9}[^\r\n]{0,500}")
@@ -21,7 +22,9 @@ def screen(task: Task, data: bytes, surveys: bool) -> FileResult | Skipped | Non
         return Skipped(task.name, "generated file")
     if head and COMPAT_MARKER in head[0]:
         return Skipped(task.name, "compatibility module", expected=True)
-    is_hit = any(rule.is_triggered_by(text) for rule in task.rules)
+    is_hit = any(each in text for each in task.rules.triggers) and (
+        task.kind == NOTEBOOK or any(rule.is_triggered_by(text) for rule in task.rules.own)
+    )
     is_surveyed = surveys and _SURVEYED[task.kind.language] in text
     if not (is_hit or is_surveyed or task.has_inline_cpp(text)):
         return task.result()

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from migrate.verify.prover import Prover
 
 # Passes the results through, given how many there will be.
-Progress = Callable[[Iterable[Entry], int], Iterable[Entry]]
+Progress = Callable[[Iterable[tuple[Task, Entry]], int], Iterable[tuple[Task, Entry]]]
 
 
 def run_on_paths(
@@ -25,7 +25,7 @@ def run_on_paths(
     prover: "Prover | None" = None,
 ) -> RunResult:
     result = RunResult(request.write, prover.torch.label if prover else None, request.is_lint)
-    hits = []
+    hits: dict[Task, int] = {}
     for found in discover(request, paths):
         if not isinstance(found, Task):
             result.add(found)
@@ -38,16 +38,17 @@ def run_on_paths(
         if screened := screen(found, data, request.surveys):
             result.add(screened)
         else:
-            hits.append((found, data))
+            hits[found] = len(data)
     if hits:
         from migrate.run.workers import migrate_all
 
-        entries = progress(migrate_all(hits, request, jobs), len(hits))
+        done = progress(migrate_all(hits, request, jobs), len(hits))
+        entries: Iterable[Entry] = (entry for _, entry in done)
         if prover:
             from migrate.run.proving import proved
 
-            entries = proved(prover, [task for task, _ in hits], list(entries), jobs)
-        if any(task.settings.compat for task, _ in hits):
+            entries = proved(prover, list(done), jobs)
+        if any(task.settings.compat for task in hits):
             from migrate.run.compat import with_modules
 
             entries = with_modules(list(entries), request.write)
@@ -71,11 +72,11 @@ def run_on_input(
     if not isinstance(found, Task):
         result.add(found)
         return result
-    entry = screen(found, data, request.surveys) or migrate_bytes(found, data, request)
+    entry: Entry = screen(found, data, request.surveys) or migrate_bytes(found, data, request)
     if prover:
         from migrate.run.proving import proved
 
-        (entry,) = proved(prover, [found], [entry], jobs=1)
+        (entry,) = proved(prover, [(found, entry)], jobs=1)
     entries: list[Entry] = [entry]
     if found.settings.compat:
         from migrate.run.compat import with_modules

@@ -9,7 +9,7 @@ from migrate.core.errors import MigrateError
 from migrate.core.settings import Context
 from migrate.engine.languages import KIND_BY_SUFFIX
 from migrate.engine.rewrite import Rewriter
-from migrate.project.headers import headers_of
+from migrate.project.headers import ProjectHeaders
 
 _MUST_STAY = " stays"  # ends the comment on such a line
 
@@ -21,7 +21,7 @@ def migrate_copy(name: str, before: Path, after: Path) -> Check:
     problems = []
     for path in sorted(each for each in before.iterdir() if each.suffix in KIND_BY_SUFFIX):
         kind, data = KIND_BY_SUFFIX[path.suffix], path.read_bytes()
-        context = Context(path, headers_of=partial(headers_of, path))
+        context = Context(path, headers_of=partial(ProjectHeaders, path))
         own_rules = [
             rule for rule in rules().values() if rule.is_migration and rule.reads(kind.language)
         ]

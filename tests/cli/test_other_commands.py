@@ -70,7 +70,8 @@ def test_explain(project):
         "private-foreach",
     ]
     assert (
-        rules()["private-foreach"].explanation in project.run("explain", "private-foreach").stdout
+        rules()["private-foreach"].text.explanation
+        in project.run("explain", "private-foreach").stdout
     )
 
 

@@ -66,7 +66,7 @@ def test_a_fix_that_never_settles_is_refused(monkeypatch):
     fix = Fix.of([Edit.insert(0, b"\n")], TorchVersion(1, 0))
     monkeypatch.setattr(private_foreach, "find", lambda unit: [Finding(Span(0, 0), "again", fix)])
     with pytest.raises(SelfCheckError, match="did not settle"):
-        outcome("_foreach_ = 1\n", "a.py")
+        outcome("x._foreach_y = 1\n", "a.py")
 
 
 def test_a_refused_file_stays_and_fails_the_run(project, monkeypatch):

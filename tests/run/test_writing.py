@@ -78,13 +78,13 @@ def test_workers_give_the_same_report(project, monkeypatch):
     assert one["summary"]["changed"] == 4
 
 
-def crash_on_b(task, data, request):
-    return os._exit(1) if task.name == "b.py" else migration.migrate_bytes(task, data, request)
+def crash_on_b(task, request):
+    return os._exit(1) if task.name == "b.py" else migration.migrate_file(task, request)
 
 
 def test_a_worker_that_dies_costs_one_file(project, monkeypatch):
     monkeypatch.setattr(workers, "_BYTES_PER_WORKER", 1)
-    monkeypatch.setattr(workers, "migrate_bytes", crash_on_b)
+    monkeypatch.setattr(workers, "migrate_file", crash_on_b)
     project.write(dict.fromkeys(["a.py", "b.py", "c.py"], PRIVATE))
     result = project.run("py", ".", "--jobs", "2")
     assert result.stderr == "error: b.py: the process that was reading it crashed\n"

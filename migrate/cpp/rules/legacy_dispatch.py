@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from migrate.core.edit import Edit, Span
+from migrate.core.edit import Edit, Later, Span
 from migrate.core.finding import Finding, Fix, Level
 from migrate.core.version import ANY_TORCH
 from migrate.cpp import macros
@@ -18,7 +18,7 @@ meaning = dispatch_meaning
 
 
 def find(unit: CppUnit) -> Iterator[Finding]:
-    names = {index: unit.tokens.words[index].decode("latin-1") for index in unit.dispatches}
+    names = {index: unit.tokens.word(index).decode("latin-1") for index in unit.dispatches}
     has_legacy = any(name in macros.LEGACY for name in names.values())
     definers = unit.definers(macros.ALL_NAMES) if has_legacy else {}
     convertible = []
@@ -36,7 +36,7 @@ def find(unit: CppUnit) -> Iterator[Finding]:
 
     if convertible:
         uses = [each.call.name for each in convertible]
-        include = include_edits(unit, macros.V2_HEADER, uses, beside="ATen/Dispatch.h")
+        include = Later(lambda: include_edits(unit, macros.V2_HEADER, uses, "ATen/Dispatch.h"))
         yield from (_conversion(unit, each, include) for each in convertible)
 
 
@@ -74,16 +74,17 @@ def _is_fallback(unit: CppUnit, call: Call) -> bool:
         if b"TORCH_VERSION" in test and any(
             other[0] == branch[0] and other != branch
             for index in unit.dispatches
-            if unit.tokens.words[index] == macros.V2.encode()
+            if unit.tokens.word(index) == macros.V2.encode()
             for other in unit.directives.branches_at(index)
         ):
             return True
     return False
 
 
-def _conversion(unit: CppUnit, legacy: LegacyCall, include: list[Edit]) -> Finding:
+def _conversion(unit: CppUnit, legacy: LegacyCall, include: Later) -> Finding:
     macro, span = legacy.macro, unit.tokens.span(legacy.call.name)
-    fix = Fix.of([*include, *v2_edits(unit, legacy)], macros.V2_SINCE, macro.condition)
+    edits = Later(lambda: [*include, *v2_edits(unit, legacy)])
+    fix = Fix(edits, macros.V2_SINCE, macro.condition, is_final=True)
     target = unit.context.target
     if macro.removed and target.reaches(macro.removed):
         if macro.older_form and target.blocker(macros.V2_SINCE):
@@ -108,7 +109,7 @@ def _head(unit: CppUnit, call: Call | Undelimited) -> Span | None:
     """The call up to its NAME, so that a baseline outlives an edit of the body."""
     if not isinstance(call, Call):
         return None
-    name = unit.tokens.words[call.name].decode("latin-1")
+    name = unit.tokens.word(call.name).decode("latin-1")
     macro = macros.LEGACY.get(name) or macros.STAYING.get(name)
     ends = [*call.commas, call.close][: (macro.extras if macro else 0) + 2]
     return Span(unit.tokens.starts[call.name], unit.tokens.starts[ends[-1]])

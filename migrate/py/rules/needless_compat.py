@@ -7,7 +7,7 @@ from migrate.core.finding import Finding
 from migrate.py.foreach_ops import SIGNATURES, SINCE
 from migrate.py.orphans import orphan_edits
 from migrate.py.renaming import Renamer
-from migrate.py.renaming_meaning import renaming_meaning
+from migrate.py.renaming_meaning import RenamingMeaning
 from migrate.py.twins import Twin
 from migrate.py.unit import PyUnit
 
@@ -28,7 +28,7 @@ def find(unit: PyUnit) -> Iterator[Finding]:
 
 
 def meaning(unit: PyUnit) -> object:
-    return renaming_meaning(unit, _twins(unit))
+    return RenamingMeaning(unit, _twins(unit))
 
 
 def _twins(unit: PyUnit) -> dict[str, Twin]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from migrate.core.finding import Finding
 from migrate.py.orphans import orphan_edits
 from migrate.py.renaming import Renamer
-from migrate.py.renaming_meaning import renaming_meaning
+from migrate.py.renaming_meaning import RenamingMeaning
 from migrate.py.twins import TWINS
 from migrate.py.unit import PyUnit
 
@@ -28,4 +28,4 @@ def find(unit: PyUnit) -> Iterator[Finding]:
 
 
 def meaning(unit: PyUnit) -> object:
-    return renaming_meaning(unit, TWINS)
+    return RenamingMeaning(unit, TWINS)

@@ -6,7 +6,7 @@ from migrate.core.finding import Finding, Fix
 from migrate.py.orphans import orphan_edits
 from migrate.py.removals import removal
 from migrate.py.renaming import GUARDED, Renamer
-from migrate.py.renaming_meaning import renaming_meaning
+from migrate.py.renaming_meaning import RenamingMeaning
 from migrate.py.twins import REMOVED
 from migrate.py.unit import PyUnit
 
@@ -29,4 +29,4 @@ def find(unit: PyUnit) -> Iterator[Finding]:
 
 
 def meaning(unit: PyUnit) -> object:
-    return renaming_meaning(unit, _ALIASES)
+    return RenamingMeaning(unit, _ALIASES)

@@ -32,7 +32,8 @@ def find(unit: PyUnit) -> Iterator[Finding]:
 
 
 def _imports(unit: PyUnit) -> Iterator[tuple[str, ast.alias]]:
-    for alias in unit.nodes(ast.alias, *map(mentions.rarest_word, REMOVED)):
+    lasts = mentions.last_words(unit, REMOVED)
+    for alias in unit.nodes(ast.alias, *lasts) if lasts else ():
         if name := listed_prefix(unit.names.loaded(alias), REMOVED):
             yield name, alias
 
