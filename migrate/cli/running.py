@@ -3,7 +3,7 @@
 import math
 import os
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +11,7 @@ import click
 
 from migrate.cli.terminal import progress, write_text
 from migrate.core.errors import ProjectFileError
+from migrate.core.records import record
 from migrate.core.results import RunResult
 from migrate.core.settings import Settings
 from migrate.run.request import Request
@@ -23,7 +24,7 @@ _INTERRUPTED = 130
 _FEWEST_FILES_FOR_A_BAR = 20
 
 
-@dataclass(frozen=True)
+@record
 class Input:
     paths: tuple[str, ...]
     data: bytes | None = None  # standard input, which stands for the only path

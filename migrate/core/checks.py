@@ -1,8 +1,9 @@
 """The results of verification."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
+
+from migrate.core.records import record
 
 
 class Status(StrEnum):
@@ -11,15 +12,14 @@ class Status(StrEnum):
     NOT_RUN = "not run"
 
 
-@dataclass(frozen=True)
-class Check:
+class Check(NamedTuple):
     name: str
     status: Status
     detail: str = ""  # what was compared, what went wrong, or why it did not run
     problems: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@record
 class Verification:
     """One run of `migrate verify`."""
 

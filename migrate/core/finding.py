@@ -1,10 +1,10 @@
 """What a rule returns."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from enum import IntEnum
 
 from migrate.core.edit import Edit, Later, Span
+from migrate.core.records import record
 from migrate.core.version import TorchVersion
 
 
@@ -17,7 +17,7 @@ class Level(IntEnum):
         return self.name.lower()
 
 
-@dataclass(frozen=True)
+@record
 class Fix:
     edits: tuple[Edit, ...] | Later
     since: TorchVersion  # the first torch that accepts the result
@@ -30,7 +30,7 @@ class Fix:
         return cls(tuple(edits), since, condition)
 
 
-@dataclass(frozen=True)
+@record
 class Finding:
     """Reports group notes by `message`, so it holds no line numbers."""
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from migrate.core.checks import Proof
 from migrate.core.finding import Level
 from migrate.core.lines import Position
+from migrate.core.records import record
 from migrate.core.version import Bound, Target, TorchVersion
 
 
@@ -56,7 +57,7 @@ class Survey(NamedTuple):
     dispatches: tuple[Dispatch, ...] = ()
 
 
-@dataclass(frozen=True)
+@record
 class Diagnostic:
     """A finding with its place in the file and its fate."""
 
@@ -83,14 +84,14 @@ class Diagnostic:
         return "unsafe" if self.condition else "safe"
 
 
-@dataclass(frozen=True)
+@record
 class FileResult:
     name: str  # as the user would type it
     path: Path
     diagnostics: tuple[Diagnostic, ...] = ()
-    target: Target = field(default_factory=Target)
+    target: Target = Target()
     fail_on: Level = Level.WARNING
-    change: tuple[bytes, bytes] | None = None  # before and after
+    change: tuple[bytes, bytes] | None = None  # before and after; empty in a run that only reports
     notice: str | None = None
     proof: Proof | None = None
     migrations: tuple[Step, ...] = ()

@@ -1,18 +1,18 @@
 """The choices that apply to one file, and what its rules may know about the project."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from migrate.core.finding import Level
+from migrate.core.records import record
 from migrate.core.version import Bound, Target
 
 FORMATS = ("text", "json", "sarif", "github", "gitlab", "junit", "markdown", "html", "lintrunner")
 COMPAT_MARKER = b"# torch-migrate compatibility module, format "
 
 
-@dataclass(frozen=True)
+@record
 class Settings:
     """Each field is a key of `[tool.migrate]`, with `-` for `_`."""
 
@@ -77,11 +77,12 @@ class Modules(NamedTuple):
     compat_ops: Callable[[str], frozenset[str]] = lambda module: frozenset()
 
 
-@dataclass(frozen=True)
+@record
 class Context:
     path: Path
-    target: Target = field(default_factory=Target)
+    target: Target = Target()
     column_limit: int | None = None
     headers_of: Callable[[bytes], Headers] = lambda text: Headers()
-    modules: Modules = field(default_factory=Modules)
+    modules: Modules = Modules()
     compat: str | None = None
+    may_fold: bool = False  # what no rule reads need not be parsed

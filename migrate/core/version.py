@@ -1,7 +1,6 @@
 """Torch versions, and the range of them that a project supports."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,8 +24,7 @@ class TorchVersion(NamedTuple):
         return f"{self.major}.{self.minor}"
 
 
-@dataclass(frozen=True)
-class Bound:
+class Bound(NamedTuple):
     """One end of the supported range, and who stated it."""
 
     version: TorchVersion
@@ -34,8 +32,7 @@ class Bound:
     path: Path | None = None  # None for the command line
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(NamedTuple):
     floor: Bound | None = None
     ceiling: Bound | None = None
 

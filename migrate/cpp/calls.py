@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from enum import Enum
 
 from migrate.core.errors import MigrateError
+from migrate.core.records import record
 from migrate.cpp.directives import CONTINUES, OPENS, Directive, Directives
 from migrate.cpp.lexer import Tokens
 
 MAX_NESTING = 64
+_WINDOW = 64  # tokens that are searched at once
 
 
 class Undelimited(Enum):
@@ -22,7 +23,7 @@ class Undelimited(Enum):
     UNEVEN = "#if branches inside the call leave different parentheses open"
 
 
-@dataclass(frozen=True)
+@record
 class Call:
     """All positions are token indices."""
 
@@ -46,7 +47,7 @@ def delimit(tokens: Tokens, directives: Directives, names: Iterable[int]) -> Cal
     """Delimit the call at each of the token indices `names`."""
     found: Calls = {}
     names = sorted(names, reverse=True)
-    initials = bytes({tokens.initials[each] for each in names})
+    initials = bytes({tokens.word(each)[0] for each in names})
     marks = re.compile(b"[(),#%s]" % re.escape(initials))
     # Last first, so that an outer call can skip the inner ones and the work stays linear.
     for name in names:
@@ -71,8 +72,14 @@ def _delimit(
     depth = nesting = 1
     conditionals = _Conditionals()
     index = name + 2
-    while found := marks.search(tokens.initials, index, stop):
-        index = found.start()
+    window, base = b"", index
+    while index < stop:
+        found = marks.search(window, index - base)
+        if found is None:
+            base = index = max(index, base + len(window))
+            window = tokens.initials(base, min(base + _WINDOW, stop))
+            continue
+        index = base + found.start()
         word, inner = found[0], later.get(index)
         if isinstance(inner, Call):
             nesting = max(nesting, inner.nesting + 1)

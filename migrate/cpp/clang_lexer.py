@@ -7,10 +7,10 @@ blank file, and each text is copied into that file's buffer and lexed there.
 import ctypes
 import os
 import threading
+from array import array
 from bisect import bisect_left
 from functools import cache
-from itertools import repeat
-from operator import add, sub
+from sys import byteorder
 from typing import Any, NamedTuple
 
 from migrate.core.errors import MigrateError
@@ -24,8 +24,8 @@ _LOCK = threading.Lock()
 
 class RawTokens(NamedTuple):
     kinds: bytes
-    starts: list[int]
-    ends: list[int]
+    starts: "array[int]"
+    ends: "array[int]"
 
 
 def lex(text: bytes) -> RawTokens:
@@ -37,7 +37,7 @@ def _lex(text: bytes) -> RawTokens:
     from clang import cindex
 
     size = max(_SMALLEST_BUFFER, 1 << (len(text) + 3).bit_length())
-    array, count = ctypes.POINTER(cindex.Token)(), ctypes.c_uint()
+    tokens, count = ctypes.POINTER(cindex.Token)(), ctypes.c_uint()
     with _LOCK:
         unit, file, buffer = _blank_file(size)
         first, last = (cindex.SourceLocation.from_offset(unit, file, at) for at in (0, len(text)))
@@ -45,21 +45,26 @@ def _lex(text: bytes) -> RawTokens:
         try:
             # The lexer runs on to the first token after the range.
             ctypes.memmove(buffer, text + b"\n\n;", len(text) + 3)
-            cindex.conf.lib.clang_tokenize(unit, extent, ctypes.byref(array), ctypes.byref(count))
+            cindex.conf.lib.clang_tokenize(unit, extent, ctypes.byref(tokens), ctypes.byref(count))
         finally:
             ctypes.memset(buffer, ord(" "), len(text) + 3)
         if not count.value:
-            return RawTokens(b"", [], [])
+            return RawTokens(b"", array("I"), array("I"))
         # Reading the array in bulk is ten times faster than a library call for each token.
-        raw = ctypes.string_at(array, count.value * ctypes.sizeof(cindex.Token))
-        cindex.conf.lib.clang_disposeTokens(unit, array, count)
+        raw = ctypes.string_at(tokens, count.value * ctypes.sizeof(cindex.Token))
+        cindex.conf.lib.clang_disposeTokens(unit, tokens, count)
     fields = memoryview(raw).cast("I")
     step = ctypes.sizeof(cindex.Token) // fields.itemsize
-    starts = list(map(sub, fields[1::step].tolist(), repeat(first.int_data)))
-    del starts[bisect_left(starts, len(text)) :]
-    ends = list(map(add, starts, fields[2::step].tolist()))
-    ends[-1:] = [min(each, len(text)) for each in ends[-1:]]
-    return RawTokens(bytes(fields[: len(starts) * step : step].tolist()), starts, ends)
+    size = bisect_left(fields[1::step], first.int_data + len(text))
+    kinds, locations, lengths = (fields[at : size * step : step].tobytes() for at in range(3))
+    # As digits of one long integer, all offsets are worked out at once. None carries over.
+    base = first.int_data.to_bytes(fields.itemsize, byteorder) * size
+    low = int.from_bytes(locations, byteorder) - int.from_bytes(base, byteorder)
+    high = low + int.from_bytes(lengths, byteorder)
+    starts, ends = (array("I", each.to_bytes(len(base), byteorder)) for each in (low, high))
+    if ends:
+        ends[-1] = min(ends[-1], len(text))
+    return RawTokens(kinds[0 if byteorder == "little" else 3 :: fields.itemsize], starts, ends)
 
 
 @cache
@@ -94,5 +99,5 @@ def _index() -> Any:
 
 @cache
 def _check_layout() -> None:
-    if _lex(b"ab /**/ (") != (bytes([2, COMMENT, 0]), [0, 3, 8], [2, 7, 9]):
+    if list(map(list, _lex(b"ab /**/ ("))) != [[2, COMMENT, 0], [0, 3, 8], [2, 7, 9]]:
         raise MigrateError("this libclang stores tokens in an unknown layout; install 18.1.1")

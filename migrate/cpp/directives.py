@@ -3,18 +3,17 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from migrate.cpp.lexer import SPLICE, Tokens
 
 OPENS = frozenset({b"if", b"ifdef", b"ifndef"})
 CONTINUES = frozenset({b"elif", b"elifdef", b"elifndef", b"else"})
-_LINE_END = re.compile(rb"%s|(\r\n|\r|\n)" % SPLICE.pattern)
+_REST_OF_LINE = re.compile(rb"(?:[^\r\n\\]++|%s|\\)*+" % SPLICE.pattern)
 
 
-@dataclass(frozen=True)
-class Directive:
+class Directive(NamedTuple):
     first: int  # the index of its `#`
     stop: int  # the index after its last token
     end: int  # the offset of the line break that ends it
@@ -90,7 +89,8 @@ def _scan(tokens: Tokens) -> Iterator[Directive]:
 
 def _line_end(tokens: Tokens, offset: int) -> int:
     """The next line break that is not spliced, or inside a comment or raw string."""
-    for match in _LINE_END.finditer(tokens.lexed, offset):
-        if match[1] and not tokens.is_inside(match.start()):
-            return match.start()
+    while (rest := _REST_OF_LINE.match(tokens.lexed, offset)) and rest.end() < len(tokens.text):
+        if not tokens.is_inside(rest.end()):
+            return rest.end()
+        offset = rest.end() + 1
     return len(tokens.text)

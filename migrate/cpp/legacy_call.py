@@ -1,13 +1,12 @@
 """A legacy dispatch call, split into extra dtypes, TYPE, NAME and body."""
 
-from dataclasses import dataclass
-
+from migrate.core.records import record
 from migrate.cpp.calls import Call
 from migrate.cpp.macros import Macro
 from migrate.cpp.unit import CppUnit
 
 
-@dataclass(frozen=True)
+@record
 class LegacyCall:
     macro: Macro
     call: Call
@@ -21,7 +20,7 @@ def split(unit: CppUnit, macro: Macro, call: Call) -> LegacyCall | str:
     """The parts of `call`, or the reason why they cannot be told apart."""
     arguments = call.arguments(most=macro.extras + 3)
     head = arguments[: macro.extras + 2]
-    if b"{%" in unit.tokens.initials[call.name : call.close]:  # Jinja's, and in no C++
+    if _has_template_statement(unit, call):
         return "the call holds template syntax, so it is not C++ yet"
     if not call.define and unit.directives.between(call.name, head[-1].stop):
         return "a preprocessor directive chooses among the arguments, so they cannot be moved"
@@ -40,6 +39,12 @@ def split(unit: CppUnit, macro: Macro, call: Call) -> LegacyCall | str:
     if b"at" in _parameters(call) and any(each.startswith("at::") for each in macro.v2):
         return "a parameter of the #define is named `at`, and would capture the dtype's namespace"
     return LegacyCall(macro, call, extras, dtype, label, body)
+
+
+def _has_template_statement(unit: CppUnit, call: Call) -> bool:
+    """Jinja's `{%`. No C++ has these two tokens in a row."""
+    text = unit.text[unit.tokens.starts[call.name] : unit.tokens.starts[call.close]]
+    return b"{%" in text and b"{%" in unit.tokens.initials(call.name, call.close)
 
 
 def _parameters(call: Call) -> tuple[bytes, ...]:

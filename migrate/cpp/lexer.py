@@ -1,37 +1,42 @@
 """C++ tokens from libclang's raw lexer, which splits text as the preprocessor does."""
 
 import re
+from array import array
 from bisect import bisect_left, bisect_right
 from codecs import BOM_UTF8
 from functools import cached_property
-from itertools import compress
 
 from migrate.core.edit import Span
 from migrate.cpp.clang_lexer import COMMENT, lex
 
 SPLICE = re.compile(rb"\\[ \t]*(?:\r\n|\r|\n)")
 _SPLICES = re.compile(rb"%s(?:%s)*" % (SPLICE.pattern, SPLICE.pattern))
-_IS_COMMENT = bytes(kind == COMMENT for kind in range(256))
-_IS_CODE = bytes(kind != COMMENT for kind in range(256))
+_COMMENT = re.compile(bytes([COMMENT]))
 _DOUBLE_BYTE_ENCODINGS = ("cp932", "gbk", "big5")
 
 
 class Tokens:
-    """Code tokens as parallel lists, which is much faster than an object for each."""
+    """Code tokens as parallel arrays, which is much faster than an object for each."""
 
     def __init__(self, text: bytes) -> None:
         self.text = text
         self.lexed = _for_the_lexer(text)
-        # `map` and `compress` keep the work for each token out of the interpreter.
         kinds, starts, ends = lex(self.lexed)
         # clang counts a backslash-newline directly before a token as part of it.
         for splices in _SPLICES.finditer(self.lexed):
             at = bisect_left(starts, splices.start())
             if at < len(starts) and starts[at] < splices.end() < ends[at]:
                 starts[at] = splices.end()
-        is_code, is_comment = kinds.translate(_IS_CODE), kinds.translate(_IS_COMMENT)
-        self.comments = list(map(Span, compress(starts, is_comment), compress(ends, is_comment)))
-        self.starts, self.ends = list(compress(starts, is_code)), list(compress(ends, is_code))
+        self.starts, self.ends = array("I"), array("I")
+        self.comments: list[Span] = []
+        first = 0
+        for at in (each.start() for each in _COMMENT.finditer(kinds)):
+            self.comments.append(Span(starts[at], ends[at]))
+            self.starts += starts[first:at]
+            self.ends += ends[first:at]
+            first = at + 1
+        self.starts += starts[first:]
+        self.ends += ends[first:]
         self._spliced: dict[int, bytes] = {}  # tokens that the text does not spell in one piece
         for splice in SPLICE.finditer(self.lexed):
             index = self.index_at(splice.start())
@@ -69,10 +74,10 @@ class Tokens:
         candidates = found | self._spliced.keys()
         return sorted(at for at in candidates if at is not None and self.word(at).startswith(start))
 
-    @cached_property
-    def initials(self) -> bytes:
+    def initials(self, first: int, stop: int) -> bytes:
         """The first byte of each token, in which a pattern can find punctuation."""
-        return bytes(map(self.text.__getitem__, self.starts))
+        text = self.text
+        return bytes([text[each] for each in self.starts[first:stop]])
 
     def span(self, index: int) -> Span:
         return Span(self.starts[index], self.ends[index])

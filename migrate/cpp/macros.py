@@ -1,8 +1,9 @@
 """torch's dispatch macros, from rules/tables/dispatch.toml."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from migrate.core.records import record
 from migrate.core.tables import table
 from migrate.core.version import TorchVersion
 
@@ -17,7 +18,7 @@ DTYPES: list[str] = _TABLE["dtypes"]
 DTYPE_ALIASES: dict[str, str] = _TABLE["dtype_aliases"]
 
 
-@dataclass(frozen=True)
+@record
 class Group:
     dtypes: list[str]
     since: TorchVersion = V2_SINCE
@@ -27,7 +28,7 @@ class Group:
         return TorchVersion.parse(self.added[dtype]) if dtype in self.added else self.since
 
 
-@dataclass(frozen=True)
+@record
 class Macro:
     """A legacy macro: `name(extras..., TYPE, NAME, body...)`."""
 

@@ -3,11 +3,11 @@
 import codecs
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from migrate.core.edit import Edit, splice
 from migrate.core.errors import MigrateError
 from migrate.core.lines import Lines
+from migrate.core.records import record
 
 # UTF-32 first: its little-endian mark starts with UTF-16's.
 _WIDE_ENCODINGS = (
@@ -22,7 +22,7 @@ _CODING_LINE = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@record
 class Document:
     data: bytes
     text: bytes
@@ -67,6 +67,8 @@ def searchable(data: bytes) -> bytes:
 
 
 def _wide_encoding(data: bytes) -> str | None:
+    if data[:1] not in b"\0\xfe\xff":
+        return None
     return next((name for mark, name in _WIDE_ENCODINGS if data.startswith(mark)), None)
 
 

@@ -5,6 +5,7 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from migrate.core.catalogue import Rule
 from migrate.core.edit import Edit, splice
@@ -35,13 +36,10 @@ def fingerprint(rule: Rule, finding: Finding, draft: Draft) -> Fingerprint:
         code = code[:_LONGEST_CODE] + b"..." + _digest(code).encode()
 
     first, last = lines.number(start) - 1, lines.number(end)
-    parts = (
-        lines.starts[max(first - _NEIGHBOURS, 0) : first],
-        lines.starts[first:last],
-        lines.starts[last : last + _NEIGHBOURS],
-    )
-    texts = (b"".join(lines.text[each : lines.end(each)] for each in part) for part in parts)
-    context = ".".join(_digest(_squeezed(text))[:4] for text in texts)
+    numbers = (max(first - _NEIGHBOURS, 0), first, last, last + _NEIGHBOURS)
+    bounds = [lines.starts[each] if each < len(lines.starts) else None for each in numbers]
+    texts = (lines.text[a:b] if a is not None else b"" for a, b in pairwise(bounds))
+    context = ".".join(_digest(b"".join(text.split()))[:4] for text in texts)
     return Fingerprint(rule.name, str(finding.level), decode(code), context)
 
 

@@ -3,7 +3,6 @@
 import ast
 import re
 from bisect import bisect_right
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -81,7 +80,7 @@ def inline_kinds(host: FileKind, data: bytes) -> list[FileKind]:
     """For each C++ literal in a Python file or notebook, a kind of file that is just that C++."""
     count = len(_literals(host.extract(host.decode(data).text)))
     return [
-        replace(host, language="cpp", extract=partial(_nth, host, n), parse=CPP.parse)
+        host._replace(language="cpp", extract=partial(_nth, host, n), parse=CPP.parse)
         for n in range(count)
     ]
 

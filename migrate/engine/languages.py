@@ -1,9 +1,8 @@
 """How each kind of file is decoded and parsed. Parsers load on first use."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from importlib import import_module
-from typing import Any, Protocol, cast
+from typing import Any, NamedTuple, Protocol, cast
 
 from migrate.core.catalogue import Rule
 from migrate.core.edit import Edit, Span
@@ -37,8 +36,7 @@ class RuleLogic(Protocol):
         """Optional: edits of `after` that clear away what a pass of fixes has left unused."""
 
 
-@dataclass(frozen=True)
-class FileKind:
+class FileKind(NamedTuple):
     language: str
     size_limit: int
     decode: Callable[[bytes], Document]

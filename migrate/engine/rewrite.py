@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from migrate.core.catalogue import Rule, rules
 from migrate.core.edit import Edit, EditSet, Span, Undo
-from migrate.core.errors import MigrateError, SelfCheckError
+from migrate.core.errors import MigrateError, NeedsWholeParseError, SelfCheckError
 from migrate.core.finding import Finding, Level
+from migrate.core.records import record
 from migrate.core.results import Diagnostic, Fingerprint, Step, Survey
 from migrate.core.settings import Context
 from migrate.engine.draft import Draft
@@ -21,7 +22,7 @@ MAX_PASSES = 100
 _SOME_CHANGE = b""
 
 
-@dataclass(frozen=True)
+@record
 class Outcome:
     data: bytes
     if_written: tuple[Diagnostic, ...]  # what is left is placed in the new text
@@ -38,7 +39,7 @@ class _Found(NamedTuple):
     fingerprint: Fingerprint
 
 
-@dataclass(frozen=True)
+@record
 class Rewriter:
     kind: FileKind
     rules: Sequence[Rule]
@@ -51,7 +52,13 @@ class Rewriter:
 
     def run(self, data: bytes) -> Outcome:
         """Migrate `data`, or raise MigrateError."""
-        first = draft = Draft.of(data, self.kind, self.context)
+        try:
+            return self._run(data, replace(self.context, may_fold=self.is_only_report))
+        except NeedsWholeParseError:
+            return self._run(data, self.context)
+
+    def _run(self, data: bytes, first_context: Context) -> Outcome:
+        first = draft = Draft.of(data, self.kind, first_context)
         survey = first.unit.survey() if self.surveys else None
         undos: list[Undo] = []
         applied: list[Diagnostic] = []

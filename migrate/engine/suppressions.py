@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from migrate.core.catalogue import rules, suggestion
 from migrate.core.edit import Span
@@ -18,8 +18,7 @@ _LINE_OFFSETS = {b"ignore": 0, b"ignore-next-line": 1, b"ignore-file": None}
 _EVERY_RULE = "*"
 
 
-@dataclass(frozen=True)
-class _Suppression:
+class _Suppression(NamedTuple):
     span: Span
     line: int | None  # None for the whole file
     rule: str

@@ -1,6 +1,5 @@
 """The baseline file: findings that were there when the project adopted the check."""
 
-import json
 import os
 from functools import cache
 from pathlib import Path
@@ -27,6 +26,8 @@ def key_of(path: Path, baseline: Path) -> str:
 
 @cache
 def read_baseline(path: Path) -> Entries:
+    import json
+
     try:
         document = json.loads(read_text(path))
         version = document["version"]
@@ -46,6 +47,8 @@ def read_baseline(path: Path) -> Entries:
 
 def baseline_text(entries: Entries) -> bytes:
     """Sorted, one entry to a line, so that it merges and diffs well."""
+    import json
+
     rows = [
         json.dumps({"path": path, **each._asdict()})
         for path in sorted(entries)

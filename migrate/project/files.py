@@ -4,6 +4,7 @@ import os
 import re
 import tomllib
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +17,16 @@ _TOOL_FOLDERS = frozenset(
 
 
 @cache
+def entries_in(folder: Path) -> list[os.DirEntry[str]]:
+    with os.scandir(folder) as scan:
+        return sorted(scan, key=attrgetter("name"))
+
+
+@cache
 def names_in(folder: Path) -> frozenset[str] | None:
     """One listing answers the dozen questions that are asked of each folder."""
     try:
-        return frozenset(map(str.lower, os.listdir(folder)))
+        return frozenset([each.name.lower() for each in entries_in(folder)])
     except OSError:
         return None
 

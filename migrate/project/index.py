@@ -4,7 +4,14 @@ import os
 from functools import cache
 from pathlib import Path
 
-from migrate.project.files import has_file, is_environment, is_tool_folder, repository_root, upwards
+from migrate.project.files import (
+    entries_in,
+    has_file,
+    is_environment,
+    is_tool_folder,
+    repository_root,
+    upwards,
+)
 
 _PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "migrate.toml", "CMakeLists.txt")
 
@@ -45,7 +52,6 @@ def files_by_name(root: Path) -> dict[str, list[str]]:
 
 def _entries(folder: Path) -> list[os.DirEntry[str]]:
     try:
-        with os.scandir(folder) as scan:
-            return sorted(scan, key=lambda entry: entry.name)
+        return entries_in(folder)
     except OSError:
         return []

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from migrate.core.errors import ProjectFileError
+from migrate.core.records import record
 from migrate.project.constraints import Constraint, from_conda, from_pip, from_poetry
 from migrate.project.files import has_file, names_in, read_text, read_toml, subtable
 from migrate.project.setup_script import strings_in
@@ -13,7 +13,7 @@ from migrate.project.setup_script import strings_in
 _REQUIREMENTS_FILES = ("*requirements*.txt", "requirements*.in", "requirements/*.txt")
 
 
-@dataclass(frozen=True)
+@record
 class Stated:
     constraint: Constraint
     path: Path

@@ -5,9 +5,14 @@ import re
 import warnings
 from collections.abc import Iterator
 
+# As a requirement or a wheel's name, but not as a module that is imported or used.
+_MAY_REQUIRE = re.compile(r"""(?i)(?:["'/]|^|\\n)\s*torch(?![\w.])""", re.MULTILINE)
+
 
 def strings_in(text: str) -> Iterator[tuple[str, bool]]:
     """Those that mention torch, each with whether it is in `install_requires`."""
+    if not _MAY_REQUIRE.search(text):
+        return
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")

@@ -1,20 +1,20 @@
 """How the arguments of a private call are passed to its public twin."""
 
 import ast
-from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
+from migrate.core.records import record
 from migrate.py.foreach_ops import Signature
 from migrate.py.unit import PyUnit
 
 
-@dataclass(frozen=True)
-class Passed:
+class Passed(NamedTuple):
     value: ast.expr
     keyword: str | None
 
 
-@dataclass(frozen=True)
+@record
 class Plan:
     old: list[Passed]
     new: list[Passed]

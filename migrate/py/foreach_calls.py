@@ -2,9 +2,9 @@
 
 import ast
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from migrate.core.finding import Finding, Fix, Level
+from migrate.core.records import record
 from migrate.py.foreach_ops import PRIVATE_PREFIX, SIGNATURES, Signature
 from migrate.py.probes import identifiers
 from migrate.py.unit import Located, PyUnit
@@ -12,7 +12,7 @@ from migrate.py.unit import Located, PyUnit
 _PUBLIC_PREFIX = "torch.foreach."
 
 
-@dataclass(frozen=True)
+@record
 class ForeachCall:
     unit: PyUnit
     node: ast.Call

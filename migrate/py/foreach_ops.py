@@ -1,7 +1,8 @@
 """The foreach functions and their signatures, from rules/tables/foreach.toml."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from migrate.core.records import record
 from migrate.core.tables import table
 from migrate.core.version import TorchVersion
 
@@ -15,7 +16,7 @@ OPTIONS: dict[str, dict[str, str]] = _TABLE["options"]
 PUBLIC_NAMES: dict[int, list[str]] = dict(enumerate(_TABLE["public_names"]))
 
 
-@dataclass(frozen=True)
+@record
 class Signature:
     """The table's header describes each field."""
 

@@ -3,9 +3,9 @@
 import ast
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache, partial
 
+from migrate.core.records import record
 from migrate.py.foreach_ops import PRIVATE_PREFIX
 from migrate.py.probes import looked_up_name
 from migrate.py.unit import PyUnit
@@ -13,7 +13,7 @@ from migrate.py.unit import PyUnit
 _OTHER_NAMESPACES = ("torch._C._VariableFunctions", "torch._VF")
 
 
-@dataclass(frozen=True)
+@record
 class Use:
     node: ast.Attribute | ast.Name
     op: str  # without the prefix

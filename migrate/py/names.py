@@ -3,15 +3,15 @@
 import ast
 
 from migrate.py.scopes import Scopes, bound_name
-from migrate.py.tree import LinesWith
+from migrate.py.tree import LinesWith, Unfold
 
 _IMPORT_FUNCTIONS = ("importlib.import_module", "pytest.importorskip", "builtins.__import__")
 _MAX_ALIAS_DEPTH = 8
 
 
 class Names(Scopes):
-    def __init__(self, tree: ast.Module, lines_with: LinesWith) -> None:
-        super().__init__(tree, lines_with)
+    def __init__(self, tree: ast.Module, lines_with: LinesWith, unfold: Unfold) -> None:
+        super().__init__(tree, lines_with, unfold)
         self._spellings: dict[str, set[str]] = {}
 
     def qualified(self, node: ast.AST, depth: int = 0) -> str | None:

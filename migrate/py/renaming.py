@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from migrate.core.edit import Span
 from migrate.core.finding import Fix
+from migrate.core.records import record
 from migrate.core.version import TorchVersion
 from migrate.py import mentions
 from migrate.py.exports import is_exported, is_importable, is_read_by_name
@@ -24,7 +25,7 @@ GUARDED = "a check of the installed torch guards this"
 _IN_A_STRING = "it is named in a string"
 
 
-@dataclass(frozen=True)
+@record
 class Renaming:
     names: list[str]  # more than one where an import moves several at once
     span: Span

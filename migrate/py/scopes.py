@@ -2,23 +2,23 @@
 
 import ast
 
-from migrate.py.tree import Comprehension, LinesWith, Scope, Tree
+from migrate.py.tree import Comprehension, LinesWith, Scope, Tree, Unfold
 
 # The attribute that holds the name which each kind of node binds.
 _NAME_FIELDS: dict[type[ast.AST], str] = {
     ast.arg: "arg",
     ast.MatchMapping: "rest",
-    **dict.fromkeys((ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef), "name"),
+    **dict.fromkeys((ast.AsyncFunctionDef, ast.ClassDef), "name"),
     **dict.fromkeys((ast.ExceptHandler, ast.MatchAs, ast.MatchStar), "name"),
 }
 
 
 class Scopes(Tree):
-    def __init__(self, tree: ast.Module, lines_with: LinesWith) -> None:
+    def __init__(self, tree: ast.Module, lines_with: LinesWith, unfold: Unfold) -> None:
         self.has_star_import = False
         self._bound: dict[str, list[ast.AST]] = {}
         self._loads: dict[str, list[ast.Name]] = {}
-        super().__init__(tree, lines_with)
+        super().__init__(tree, lines_with, unfold)
 
     def owner(self, name: str, at: ast.AST) -> Scope | None:
         """The scope whose `name` is meant at the node `at`."""
@@ -75,6 +75,8 @@ class Scopes(Tree):
             elif type(node) is ast.Global or type(node) is ast.Nonlocal:
                 self.scope_of[node].declared.update(dict.fromkeys(node.names, node))
                 redirected += [(self.scope_of[node], each) for each in node.names]
+            elif isinstance(node, ast.FunctionDef):  # which a stub for one is too
+                self._bind(self.scope_of[node], node.name, node)
             elif type(node) in _NAME_FIELDS and (name := getattr(node, _NAME_FIELDS[type(node)])):
                 self._bind(self.scope_of[node], name, node)
         for scope, name in redirected:

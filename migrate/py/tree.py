@@ -17,12 +17,13 @@ Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 Node = TypeVar("Node", bound=ast.AST)
 Value = TypeVar("Value")
 LinesWith = Callable[[str], Iterable[int]]
+Unfold = Callable[[list[ast.AST]], None]  # has those nodes parsed, if that was put off
 
 _SHARED = (ast.expr_context, ast.operator, ast.unaryop, ast.boolop, ast.cmpop)
 _CHILDLESS = frozenset({ast.Name, ast.Constant, ast.alias})
 _SCOPING = Function | Comprehension | ast.Lambda | ast.ClassDef
 _LONGEST_VALUE = 50  # lines
-_CONTAINERS = frozenset({ast.Call, ast.Dict, ast.List, ast.Set, ast.Tuple})
+_CONTAINERS = (ast.Call, ast.Dict, ast.List, ast.Set, ast.Tuple)
 
 
 @dataclass(eq=False)
@@ -60,19 +61,21 @@ class _OnDemand(dict[ast.AST, Value]):
 class Tree:
     """Walks without recursion, so that a very long expression cannot overflow the stack."""
 
-    def __init__(self, tree: ast.Module, lines_with: LinesWith) -> None:
+    def __init__(self, tree: ast.Module, lines_with: LinesWith, unfold: Unfold) -> None:
         self.module = Scope(tree, None)
         self.parent: dict[ast.AST, ast.AST] = _OnDemand(self._reveal)
         self.scope_of: dict[ast.AST, Scope] = _OnDemand(self._reveal)  # where it is evaluated
         self.block_of: dict[ast.AST, list[ast.stmt]] = _OnDemand(self._reveal)
-        self._lines_with = lines_with
+        self._lines_with, self._unfold = lines_with, unfold
         self._searched: set[str] = set()
         self._parts: list[_Part] = []
         self.scope_of[tree] = self.module
         self._outside = self._walk(tree, leaves_parts=True)
         self._parts.sort(key=lambda part: (part.first_line, part.last_line))
         self._opened = [self._outside]
-        self.open_around("global", ":=")  # these bind names outside their part
+        self.open_around(
+            "global ", "global\t", "global\\", ":="
+        )  # these bind names outside their part
 
     def nodes(self, kind: type[Node], *words: str) -> Iterator[Node]:
         """Outer before inner. With `words`, any node on whose lines none occurs may be left out."""
@@ -119,6 +122,7 @@ class Tree:
 
     def _open(self, parts: Iterable[_Part]) -> None:
         closed = dict.fromkeys(part for part in parts if part.by_type is None)
+        self._unfold([part.node for part in closed])
         for part in closed:
             part.by_type = self._walk(part.node, leaves_parts=False)
         if closed:
@@ -167,7 +171,9 @@ def _as_part(node: Any) -> _Part | None:
         first = min(each.lineno for each in (node, *node.decorator_list))
         return _Part(node, first, node.end_lineno or first)
     # The items of a long table are parts of their own.
-    is_short = type(node) in _CONTAINERS and node.end_lineno - node.lineno < _LONGEST_VALUE
+    is_short = (
+        isinstance(node, _CONTAINERS) and (node.end_lineno or 0) - node.lineno < _LONGEST_VALUE
+    )
     is_target = isinstance(getattr(node, "ctx", None), ast.Store)
     return _Part(node, node.lineno, node.end_lineno) if is_short and not is_target else None
 

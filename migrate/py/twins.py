@@ -2,15 +2,16 @@
 
 import ast
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
+from migrate.core.records import record
 from migrate.core.tables import named_rows
 from migrate.core.version import ANY_TORCH, TorchVersion
 from migrate.py.foreach_ops import Signature
 
 
-@dataclass(frozen=True)
+@record
 class Twin:
     """The tables' headers describe the fields."""
 

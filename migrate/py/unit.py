@@ -13,9 +13,10 @@ from migrate.core.results import Survey
 from migrate.core.settings import Context
 from migrate.core.triggers import may_mention
 from migrate.py.comments import comments_in
+from migrate.py.folding import SMALLEST_FILE, Folds
 from migrate.py.ipython import parse_cells
 from migrate.py.names import Names, dotted
-from migrate.py.parsing import parse
+from migrate.py.parsing import Parsed, parse
 from migrate.py.reaching import Reaching
 from migrate.py.tree import Node
 
@@ -27,18 +28,24 @@ class PyUnit:
         self.text = text
         self.context = context
         self.is_notebook = cells is not None
-        parsed = parse(text) if cells is None else parse_cells(text, cells)
+        self.lines = Lines(text)
+        self.folds = Folds()
+        may_fold = context.may_fold and cells is None and len(text) >= SMALLEST_FILE
+        if folded := may_fold and self.folds.parse(text, self.lines):
+            parsed = Parsed(text, folded)
+        else:
+            parsed = parse(text) if cells is None else parse_cells(text, cells)
         self.tree, self.hidden = parsed.tree, parsed.hidden
         self._parsed_text = parsed.text
         self._by_block: dict[tuple[int, type], list[Any]] = {}
         self.may_mention = cache(partial(may_mention, text))
-        self.lines = Lines(text)
         # A mask can cover a line break.
         self._tree_line_starts = (self.lines if parsed.text is text else Lines(parsed.text)).starts
 
     @cached_property
     def names(self) -> Names:
-        return Names(self.tree, partial(_lines_with, self._parsed_text, self._tree_line_starts))
+        lines_with = partial(_lines_with, self._parsed_text, self._tree_line_starts)
+        return Names(self.tree, lines_with, self.folds.unfold)
 
     @cached_property
     def reaching(self) -> Reaching:

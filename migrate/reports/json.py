@@ -39,7 +39,15 @@ def render(result: RunResult, verbosity: int) -> str:
             "repairs": proof.repairs,
             "unproved": proof.unproved,
         }
-    return json.dumps(document, indent=2) + "\n"
+    members = (f"  {json.dumps(key)}: {_in_rows(value)}" for key, value in document.items())
+    return "{\n" + ",\n".join(members) + "\n}\n"
+
+
+def _in_rows(value: object) -> str:
+    """One item to a line. With `indent`, `json` would fall back to its slow encoder."""
+    if not value or not isinstance(value, list):
+        return json.dumps(value)
+    return "[\n" + ",\n".join(f"    {json.dumps(each)}" for each in value) + "\n  ]"
 
 
 def _finding(file: FileResult, diagnostic: Diagnostic) -> dict[str, object]:

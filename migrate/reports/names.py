@@ -38,4 +38,4 @@ def encodable(text: str) -> str:
 
 def inert(text: str) -> str:
     """GitHub's runner would obey a line that starts with `::`, as a path can, or holds `##[`."""
-    return re.sub(r"(?m)^((?:[ \t]|\x1b\[\d+m)*)::", r"\1./::", text).replace("##[", "##\\[")
+    return re.sub(r"(?m)^((?:[ \t]|\x1b\[\d+m)*+)::", r"\1./::", text).replace("##[", "##\\[")

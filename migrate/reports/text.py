@@ -55,4 +55,6 @@ def _diagnostic(file: FileResult, diagnostic: Diagnostic) -> Iterator[str]:
 
 
 def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
     return sum(2 if east_asian_width(char) in "WF" else 1 for char in text)

@@ -2,15 +2,16 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from migrate.core.errors import ProjectFileError
+from migrate.core.records import record
 from migrate.core.results import FileError, Skipped
 from migrate.core.settings import Settings
 from migrate.engine.languages import PYTHON, FileKind
 from migrate.project.files import (
+    entries_in,
     is_environment,
     is_submodule,
     is_tool_folder,
@@ -47,7 +48,7 @@ def discover_named(request: Request, name: str) -> Found:
     return _Walk(request, name).named_file()
 
 
-@dataclass(frozen=True)
+@record
 class _Folder:
     path: Path
     name: str
@@ -116,9 +117,7 @@ class _Walk:
         except ProjectFileError as error:  # it matters only if it governs a source
             settings, problem = Settings(**self.request.overrides), project_error(error)
         excludes = (*self.flag_excludes, *_stored_excludes(folder.path))
-        with os.scandir(folder.path) as scan:
-            entries = sorted(scan, key=lambda entry: entry.name)
-        for entry in entries:
+        for entry in entries_in(folder.path):
             is_folder = os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
             kind = None if is_folder else self.request.kind_of(entry.name, settings)
             if not (is_folder or kind) or is_tool_folder(entry.name):

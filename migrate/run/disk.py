@@ -8,6 +8,7 @@ from pathlib import Path
 
 from migrate.core.errors import MigrateError
 
+_CHUNK = 1 << 24
 _BINARY = getattr(os, "O_BINARY", 0)
 _NONBLOCKING = getattr(os, "O_NONBLOCK", 0)
 
@@ -19,11 +20,17 @@ class ChangedError(MigrateError):
 
 def read(path: Path) -> bytes:
     try:
-        # Opening a pipe would hang.
-        with open(os.open(path, os.O_RDONLY | _BINARY | _NONBLOCKING), "rb", buffering=0) as file:
-            if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+        descriptor = os.open(path, os.O_RDONLY | _BINARY | _NONBLOCKING)  # a pipe would hang
+        try:
+            status = os.fstat(descriptor)
+            if not stat.S_ISREG(status.st_mode):
                 raise MigrateError("not a regular file")
-            return file.readall()
+            data = os.read(descriptor, status.st_size + 1)
+            while len(data) != status.st_size and (more := os.read(descriptor, _CHUNK)):
+                data += more
+            return data
+        finally:
+            os.close(descriptor)
     except OSError as error:
         raise MigrateError(f"cannot read: {error.strerror}") from None
 

@@ -83,7 +83,7 @@ def _migrate(task: Task, data: bytes, request: Request) -> FileResult:
         outcome.baselined,
         diagnostics=written if request.write else outcome.if_unwritten,
         target=context.target,
-        change=(data, new) if new != data else None,
+        change=None if new == data else (b"", b"") if rewriter.is_only_report else (data, new),
         migrations=outcome.migrations,
         notice=notice,
         survey=outcome.survey,

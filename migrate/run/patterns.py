@@ -3,18 +3,18 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from migrate.core.records import record
 from migrate.project.files import may_have, read_text, repository_root, upwards
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 
-@dataclass(frozen=True)
+@record
 class Patterns:
     base: Path
     lines: tuple[str, ...]

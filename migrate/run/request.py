@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from migrate.core.catalogue import Rule, rules
 from migrate.core.errors import ProjectFileError
+from migrate.core.records import record
 from migrate.core.results import FileError, FileResult, Fingerprint
 from migrate.core.settings import Settings
 from migrate.engine.languages import CPP, KIND_BY_SUFFIX, FileKind
@@ -40,7 +41,11 @@ class Task:
     baseline: tuple[Fingerprint, ...]  # its entries, for these rules
 
     def has_inline_cpp(self, text: bytes) -> bool:
-        return b"load_inline" in text and any(r.has_trigger_in(text) for r in self.rules.inline)
+        return (
+            bool(self.rules.inline)
+            and b"load_inline" in text
+            and any(r.has_trigger_in(text) for r in self.rules.inline)
+        )
 
     def result(self, baselined: tuple[Fingerprint, ...] = (), **found: Any) -> FileResult:
         return FileResult(
@@ -54,7 +59,7 @@ class Task:
         )
 
 
-@dataclass(frozen=True)
+@record
 class Request:
     languages: tuple[str, ...]
     write: bool

@@ -1,6 +1,7 @@
 """One run, over paths or over standard input."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from typing import TYPE_CHECKING
 
 from migrate.core.errors import MigrateError
@@ -9,10 +10,12 @@ from migrate.run import disk
 from migrate.run.discovery import discover, discover_named
 from migrate.run.request import Request, Task
 from migrate.run.screening import screen
+from migrate.run.workers import Workers
 
 if TYPE_CHECKING:
     from migrate.verify.prover import Prover
 
+_FILES_BETWEEN_POLLS = 16
 # Passes the results through, given how many there will be.
 Progress = Callable[[Iterable[tuple[Task, Entry]], int], Iterable[tuple[Task, Entry]]]
 
@@ -25,30 +28,25 @@ def run_on_paths(
     prover: "Prover | None" = None,
 ) -> RunResult:
     result = RunResult(request.write, prover.torch.label if prover else None, request.is_lint)
-    hits: dict[Task, int] = {}
-    for found in discover(request, paths):
-        if not isinstance(found, Task):
-            result.add(found)
-            continue
-        try:
-            data = disk.read(found.path)
-        except MigrateError as error:
-            result.add(FileError(found.name, str(error)))
-            continue
-        if screened := screen(found, data, request.surveys):
-            result.add(screened)
-        else:
-            hits[found] = len(data)
-    if hits:
-        from migrate.run.workers import migrate_all
+    with closing(Workers(request, jobs)) as workers:
+        has_compat = False
+        for at, found in enumerate(discover(request, paths)):
+            screened = _screened(found, request) if isinstance(found, Task) else found
+            if not isinstance(screened, int):
+                result.add(screened)
+            elif isinstance(found, Task):
+                workers.add(found, screened)
+                has_compat |= bool(found.settings.compat)
+            if at % _FILES_BETWEEN_POLLS == 0:
+                workers.keep_busy()
 
-        done = progress(migrate_all(hits, request, jobs), len(hits))
+        done = progress(workers.results(), workers.count)
         entries: Iterable[Entry] = (entry for _, entry in done)
-        if prover:
+        if prover and workers.count:
             from migrate.run.proving import proved
 
             entries = proved(prover, list(done), jobs)
-        if any(task.settings.compat for task in hits):
+        if has_compat:
             from migrate.run.compat import with_modules
 
             entries = with_modules(list(entries), request.write)
@@ -88,6 +86,15 @@ def run_on_input(
     for each in entries:
         result.add(each)
     return result
+
+
+def _screened(task: Task, request: Request) -> Entry | int:
+    """The file's whole result, or its size if it needs a parser."""
+    try:
+        data = disk.read(task.path)
+    except MigrateError as error:
+        return FileError(task.name, str(error))
+    return screen(task, data, request.surveys) or len(data)
 
 
 def _stored(entry: Entry) -> Entry:

@@ -71,6 +71,7 @@ def test_an_edit_during_the_run_is_not_overwritten(project, monkeypatch):
 
 
 def test_workers_give_the_same_report(project, monkeypatch):
+    monkeypatch.setattr(workers, "_BYTES_PER_BATCH", 50)
     monkeypatch.setattr(workers, "_BYTES_PER_WORKER", 1)
     project.write({f"{number}.py": PRIVATE + "(" * (number == 2) for number in range(5)})
     one, many = (project.report("py", ".", "--check", "--jobs", jobs) for jobs in (1, 3))
@@ -78,13 +79,13 @@ def test_workers_give_the_same_report(project, monkeypatch):
     assert one["summary"]["changed"] == 4
 
 
-def crash_on_b(task, request):
-    return os._exit(1) if task.name == "b.py" else migration.migrate_file(task, request)
+def crash_on_b(task, request, migrate_file=migration.migrate_file):
+    return os._exit(1) if task.name == "b.py" else migrate_file(task, request)
 
 
 def test_a_worker_that_dies_costs_one_file(project, monkeypatch):
     monkeypatch.setattr(workers, "_BYTES_PER_WORKER", 1)
-    monkeypatch.setattr(workers, "migrate_file", crash_on_b)
+    monkeypatch.setattr(migration, "migrate_file", crash_on_b)
     project.write(dict.fromkeys(["a.py", "b.py", "c.py"], PRIVATE))
     result = project.run("py", ".", "--jobs", "2")
     assert result.stderr == "error: b.py: the process that was reading it crashed\n"
