@@ -7,7 +7,8 @@ from migrate.core.catalogue import Rule
 from migrate.core.finding import Level
 from migrate.core.results import Diagnostic, Step
 from migrate.engine.inline_cpp import UneditableStringError, inline_kinds
-from migrate.engine.rewrite import Outcome, Rewriter, in_order
+from migrate.engine.review import in_order
+from migrate.engine.rewrite import Outcome, Rewriter
 
 
 def with_inline_cpp(python: Rewriter, cpp_rules: Sequence[Rule], data: bytes) -> Outcome:

@@ -12,7 +12,7 @@ _CONFLICT = re.compile(rb"^<{7} .*^={7}\r?$.*^>{7} ", re.MULTILINE | re.DOTALL)
 
 class Draft:
     def __init__(self, document: Document, kind: FileKind, context: Context) -> None:
-        self.document = document
+        self.document, self.is_folded = document, context.may_fold
         self.source = kind.extract(document.text)
         try:
             self.unit = kind.parse(self.source, context)

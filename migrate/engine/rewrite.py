@@ -3,40 +3,29 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
-from migrate.core.catalogue import Rule, rules
+from migrate.core.catalogue import Rule
 from migrate.core.edit import Edit, EditSet, Span, Undo
 from migrate.core.errors import MigrateError, NeedsWholeParseError, SelfCheckError
-from migrate.core.finding import Finding, Level
 from migrate.core.records import record
 from migrate.core.results import Diagnostic, Fingerprint, Step, Survey
 from migrate.core.settings import Context
 from migrate.engine.draft import Draft
-from migrate.engine.fingerprints import fingerprint, match
+from migrate.engine.fingerprints import match
 from migrate.engine.languages import FileKind, logic_of
-from migrate.engine.previews import preview
-from migrate.engine.suppressions import UNUSED_RULE, Suppressions
+from migrate.engine.review import Found, Review, in_order
 
 MAX_PASSES = 100
-_SOME_CHANGE = b""
 
 
 @record
 class Outcome:
-    data: bytes
+    data: bytes  # empty if there is a change that a run which only reports did not work out
     if_written: tuple[Diagnostic, ...]  # what is left is placed in the new text
     if_unwritten: tuple[Diagnostic, ...]  # everything is placed in the old text
     migrations: tuple[Step, ...]
     baselined: tuple[Fingerprint, ...]  # the baseline's entries that matched
     survey: Survey | None
-
-
-class _Found(NamedTuple):
-    rule: Rule
-    finding: Finding
-    draft: Draft
-    fingerprint: Fingerprint
 
 
 @record
@@ -48,118 +37,87 @@ class Rewriter:
     baseline: Sequence[Fingerprint] = ()
     fixes: bool = True  # False to see the findings of the file as it is, in one pass
     surveys: bool = False  # also collect what only the HTML report and `migrate dtypes` show
-    is_only_report: bool = False  # so the new text serves only to say that there is a change
+    is_only_report: bool = False  # so the new text is needed only if it can hold new findings
 
     def run(self, data: bytes) -> Outcome:
         """Migrate `data`, or raise MigrateError."""
         try:
-            return self._run(data, replace(self.context, may_fold=self.is_only_report))
+            folding = replace(self.context, may_fold=self.is_only_report)
+            return _Passes(self, Draft.of(data, self.kind, folding)).run()
         except NeedsWholeParseError:
-            return self._run(data, self.context)
+            return _Passes(self, Draft.of(data, self.kind, self.context)).run()
 
-    def _run(self, data: bytes, first_context: Context) -> Outcome:
-        first = draft = Draft.of(data, self.kind, first_context)
-        survey = first.unit.survey() if self.surveys else None
-        undos: list[Undo] = []
-        applied: list[Diagnostic] = []
-        migrations: list[Step] = []
 
-        def original(span: Span) -> Span:
-            for undo in reversed(undos):
-                span = undo(span)
-            return span
-
-        def as_found(each: _Found) -> Diagnostic:
-            return self._diagnose(each, first, original(each.finding.span))
-
-        # The baseline is matched once, since a fix can change the code that it knows a finding by.
-        found = self._find(draft)
-        matched = match([each.fingerprint for each in found], self.baseline)
-        known = {(found[at].rule.name, found[at].finding.span.start) for at in matched}
-
-        def not_known(found: list[_Found]) -> list[_Found]:
-            return [
-                e
-                for e in found
-                if not known or (e.rule.name, original(e.finding.span).start) not in known
-            ]
-
-        found = not_known(found)
-        while fixable := [each for each in found if self.fixes and self._applies(each.finding)]:
-            if len(undos) >= MAX_PASSES:
-                raise SelfCheckError(f"the fixes did not settle in {MAX_PASSES} passes")
-            if self.is_only_report and all(
-                e.finding.fix and e.finding.fix.is_final for e in fixable
-            ):
-                everything = in_order([*applied, *map(as_found, found)])
-                return Outcome(
-                    _SOME_CHANGE, everything, everything, (), tuple(matched.values()), survey
-                )
-            # One rule per pass, so that each rule's own check sees only its own edits. Repairs
-            # go first, so that a migration starts from code that works.
-            rule = min((each.rule for each in fixable), key=lambda rule: rule.is_migration)
-            chosen = EditSet()
-            for each in fixable:
-                if (
-                    each.rule is rule
-                    and each.finding.fix
-                    and chosen.try_add(each.finding.fix.edits)
-                ):
-                    applied.append(as_found(each))
-            old, edits = draft, chosen.edits
-            while edits:
-                draft = self._checked_edit(draft, rule, edits)
-                undos.append(Undo(edits))
-                edits = sorted(getattr(logic_of(rule), "tidy", lambda *_: ())(old.unit, draft.unit))
-            if rule.is_proved:
-                before = old.document.data
-                if migrations and migrations[-1].after == before:
-                    before = migrations.pop().before
-                migrations.append(Step(before, draft.document.data))
-            found = not_known(self._find(draft))
-
-        fixed = [replace(each, fixed=True) for each in applied]
-        return Outcome(
-            draft.document.data,
-            in_order(fixed + [self._diagnose(each, draft, each.finding.span) for each in found]),
-            in_order(applied + [as_found(each) for each in found]),
-            tuple(migrations),
-            tuple(matched.values()),
-            survey,
+class _Passes:
+    def __init__(self, options: Rewriter, first: Draft) -> None:
+        self._options = options
+        self._first = self._draft = first
+        self._undos: list[Undo] = []
+        self._applied: list[Diagnostic] = []
+        self._migrations: list[Step] = []
+        self._review = Review(
+            options.kind.language,
+            options.rules,
+            options.context.target,
+            options.unsafe_fixes,
+            options.surveys,
         )
 
-    def _find(self, draft: Draft) -> list[_Found]:
-        """The findings that no comment suppresses."""
-        suppressions, code = Suppressions(draft), draft.source.code
-        pairs = [
-            (rule, finding)
-            for rule in self.rules
-            if rule.name != UNUSED_RULE and rule.is_triggered_by(code)
-            for finding in logic_of(rule).find(draft.unit)
-            if not suppressions.hides(rule.name, finding)
-        ]
-        enabled = {rule.name for rule in self.rules}
-        if UNUSED_RULE in enabled:
-            every_rule = {name for name, rule in rules().items() if rule.reads(self.kind.language)}
-            unused = suppressions.unused(enabled, every_rule <= enabled)
-            pairs += [
-                (rules()[UNUSED_RULE], each)
-                for each in unused
-                if not suppressions.names(UNUSED_RULE, each)
-            ]
-        return [_Found(rule, each, draft, fingerprint(rule, each, draft)) for rule, each in pairs]
+    def run(self) -> Outcome:
+        options, found = self._options, self._review.find(self._first)
+        survey = self._first.unit.survey() if options.surveys else None
+        # The baseline is matched once, since a fix can change the code that it knows a finding by.
+        matched = match([each.fingerprint for each in found], options.baseline)
+        known = {self._key(found[at]) for at in matched}
+        for _ in range(MAX_PASSES):
+            left = [each for each in found if not known or self._key(each) not in known]
+            fixable = [each for each in left if each.allowed and options.fixes]
+            are_final = all(each.allowed and each.allowed.is_final for each in fixable)
+            if not fixable or (are_final and options.is_only_report):
+                break
+            self._apply(fixable)
+            speaking = {each.rule.name for each in found} if are_final else None
+            found = self._review.find(self._draft, speaking)
+        else:
+            raise SelfCheckError(f"the fixes did not settle in {MAX_PASSES} passes")
 
-    def _applies(self, finding: Finding) -> bool:
-        fix = finding.fix
-        if fix is None or self.context.target.blocker(fix.since):
-            return False
-        return fix.condition is None or self.unsafe_fixes
+        if_unwritten = if_written = in_order([*self._applied, *map(self._as_found, left)])
+        if self._applied:
+            fixed = [replace(each, fixed=True) for each in self._applied]
+            moved = (self._review.diagnose(each, self._draft, each.finding.span) for each in left)
+            if_written = in_order([*fixed, *moved])
+        data = b"" if fixable else self._draft.document.data
+        steps, baselined = tuple(self._migrations), tuple(matched.values())
+        return Outcome(data, if_written, if_unwritten, steps, baselined, survey)
 
-    def _checked_edit(self, old: Draft, rule: Rule, edits: Sequence[Edit]) -> Draft:
+    def _apply(self, fixable: list[Found]) -> None:
+        # One rule per pass, so that each rule's own check sees only its own edits. Repairs go
+        # first, so that a migration starts from code that works.
+        rule = min((each.rule for each in fixable), key=lambda rule: rule.is_migration)
+        chosen = EditSet()
+        for each in fixable:
+            if each.rule is rule and each.allowed and chosen.try_add(each.allowed.edits):
+                self._applied.append(self._as_found(each))
+        old, edits = self._draft, chosen.edits
+        tidy = getattr(logic_of(rule), "tidy", lambda before, after: ())
+        while edits:
+            self._draft = self._checked_edit(rule, edits)
+            self._undos.append(Undo(edits))
+            edits = sorted(tidy(old.unit, self._draft.unit))
+        if rule.is_proved:
+            before = old.document.data
+            if self._migrations and self._migrations[-1].after == before:
+                before = self._migrations.pop().before
+            self._migrations.append(Step(before, self._draft.document.data))
+
+    def _checked_edit(self, rule: Rule, edits: Sequence[Edit]) -> Draft:
+        old = self._draft
         document = old.document.edited([old.source.host_edit(edit) for edit in edits])
         try:
-            new = Draft(document, self.kind, self.context)
+            new = Draft(document, self._options.kind, self._options.context)
         except MigrateError as error:
+            if old.is_folded:  # the fault may be the author's, in a part that was put off
+                raise NeedsWholeParseError from None
             raise SelfCheckError(f"the result of {rule.name} does not parse: {error}") from None
         if Counter(old.comments()) - Counter(new.comments()):
             raise SelfCheckError(f"{rule.name} would lose a comment")
@@ -167,28 +125,13 @@ class Rewriter:
             raise SelfCheckError(f"{rule.name} would change what the code means")
         return new
 
-    def _diagnose(self, found: _Found, shown_in: Draft, span: Span) -> Diagnostic:
-        finding = found.finding
-        fix, applicable = finding.fix, self._applies(finding)
-        withheld = fix is not None and not applicable and finding.level is Level.WARNING
-        start, end = shown_in.source.host_range(span)
-        return Diagnostic(
-            rule=found.rule.name,
-            level=Level.NOTE if withheld else finding.level,
-            message=finding.message,
-            subject=finding.subject,
-            start=start,
-            end=end,
-            excerpt=shown_in.source.excerpt(span),
-            fingerprint=found.fingerprint,
-            needs=fix.since if fix else None,
-            condition=fix.condition if fix else None,
-            held_by=self.context.target.blocker(fix.since) if fix else None,
-            applicable=applicable,
-            compat_op=fix.compat_op if fix else None,
-            preview=preview(fix, found.draft.source.lines) if fix and self.surveys else (),
-        )
+    def _key(self, found: Found) -> tuple[str, int]:
+        return found.rule.name, self._original(found.finding.span).start
 
+    def _as_found(self, found: Found) -> Diagnostic:
+        return self._review.diagnose(found, self._first, self._original(found.finding.span))
 
-def in_order(diagnostics: Sequence[Diagnostic]) -> tuple[Diagnostic, ...]:
-    return tuple(sorted(diagnostics, key=lambda each: (each.start, each.end, each.rule)))
+    def _original(self, span: Span) -> Span:
+        for undo in reversed(self._undos):
+            span = undo(span)
+        return span

@@ -35,6 +35,10 @@ class Suppressions:
             for match in _COMMENT.finditer(code, *comment):
                 self._add(match, comment)
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._by_place
+
     def hides(self, rule: str, finding: Finding) -> bool:
         places = (self._lines.number(finding.span.start), None)
         keys = ((place, name) for place in places for name in (rule, _EVERY_RULE))

@@ -14,7 +14,7 @@ from migrate.core.errors import InvalidSourceError, NeedsWholeParseError
 from migrate.core.lines import Lines
 from migrate.py.parsing import parse_plain
 
-SMALLEST_FILE = 50_000  # bytes
+SMALLEST_FILE = 30_000  # bytes
 _MOST_PARSES = 20  # after which the rest is parsed at once
 _PUT_OFF = ("args", "body", "elts", "type_params")
 _UP_TO_LONG_STRING = re.compile(

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from migrate.core.finding import Finding, Fix, Level
 from migrate.core.records import record
 from migrate.py.foreach_ops import PRIVATE_PREFIX, SIGNATURES, Signature
+from migrate.py.names import dotted
 from migrate.py.probes import identifiers
 from migrate.py.unit import Located, PyUnit
 
@@ -55,7 +56,11 @@ def named_op(unit: PyUnit, function: ast.expr) -> tuple[str, bool] | None:
 
 def every_call(unit: PyUnit) -> Iterator[ForeachCall]:
     """Except those that a test expects to raise."""
-    for node in unit.nodes(ast.Call, *unit.names.spellings("foreach")):
+    words = unit.names.spellings("foreach")
+    for node in unit.nodes(ast.Call, *words):
+        callee = dotted(node.func)
+        if "foreach" not in callee and callee.partition(".")[0] not in words:
+            continue
         if (named := named_op(unit, node.func)) and not is_expected_to_raise(unit, node):
             yield ForeachCall(unit, node, *named)
 

@@ -3,7 +3,7 @@
 import ast
 
 from migrate.py.scopes import Scopes, bound_name
-from migrate.py.tree import LinesWith, Unfold
+from migrate.py.tree import LinesWith, Scope, Unfold
 
 _IMPORT_FUNCTIONS = ("importlib.import_module", "pytest.importorskip", "builtins.__import__")
 _MAX_ALIAS_DEPTH = 8
@@ -12,6 +12,7 @@ _MAX_ALIAS_DEPTH = 8
 class Names(Scopes):
     def __init__(self, tree: ast.Module, lines_with: LinesWith, unfold: Unfold) -> None:
         super().__init__(tree, lines_with, unfold)
+        self._meanings: dict[tuple[str, Scope, int], str | None] = {}
         self._spellings: dict[str, set[str]] = {}
 
     def qualified(self, node: ast.AST, depth: int = 0) -> str | None:
@@ -28,6 +29,12 @@ class Names(Scopes):
         return ".".join([root, *attributes]) if root else None
 
     def qualified_name(self, name: str, at: ast.AST, depth: int = 0) -> str | None:
+        key = (name, self.scope_of[at], depth)
+        if key not in self._meanings:
+            self._meanings[key] = self._only_meaning(name, at, depth)
+        return self._meanings[key]
+
+    def _only_meaning(self, name: str, at: ast.AST, depth: int) -> str | None:
         bindings = self.bindings(name, at)
         if not bindings:
             return None if self.has_star_import else f"builtins.{name}"

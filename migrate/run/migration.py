@@ -9,7 +9,8 @@ from migrate.core.results import Entry, FileError, FileResult
 from migrate.core.settings import Context
 from migrate.engine.document import searchable
 from migrate.engine.languages import CPP
-from migrate.engine.rewrite import Rewriter, in_order
+from migrate.engine.review import in_order
+from migrate.engine.rewrite import Rewriter
 from migrate.project.headers import ProjectHeaders
 from migrate.project.modules import module_path, modules_of
 from migrate.project.style import column_limit

@@ -84,7 +84,7 @@ def _is_fallback(unit: CppUnit, call: Call) -> bool:
 def _conversion(unit: CppUnit, legacy: LegacyCall, include: Later) -> Finding:
     macro, span = legacy.macro, unit.tokens.span(legacy.call.name)
     edits = Later(lambda: [*include, *v2_edits(unit, legacy)])
-    fix = Fix(edits, macros.V2_SINCE, macro.condition, is_final=True)
+    fix = Fix(edits, macros.V2_SINCE, macro.condition, is_final=_has_plain_extras(unit, legacy))
     target = unit.context.target
     if macro.removed and target.reaches(macro.removed):
         if macro.older_form and target.blocker(macros.V2_SINCE):
@@ -94,6 +94,15 @@ def _conversion(unit: CppUnit, legacy: LegacyCall, include: Later) -> Finding:
     return Finding(
         span, f"{macro.name} can be written as {macros.V2}", fix, extent=_head(unit, legacy.call)
     )
+
+
+def _has_plain_extras(unit: CppUnit, legacy: LegacyCall) -> bool:
+    """If not, the V2 rules may have something to say about the result."""
+    names = [
+        unit.tokens.word(each[-1]).decode("latin-1").removeprefix("k") for each in legacy.extras
+    ]
+    fresh = set(names).intersection(macros.DTYPES).difference(legacy.macro.dtypes)
+    return len(fresh) == len(names)
 
 
 def _to_older_form(unit: CppUnit, legacy: LegacyCall) -> Fix:
