@@ -75,6 +75,7 @@ class Modules(NamedTuple):
     is_taken: Callable[[str], bool] = lambda name: False  # another module reads that global of it
     # The functions that a module, as this file imports it, has in torch.foreach's place.
     compat_ops: Callable[[str], frozenset[str]] = lambda module: frozenset()
+    is_imported_by: Callable[[str], bool] = lambda package: False
 
 
 @record

@@ -26,7 +26,12 @@ def modules_of(path: Path, on_compat: Callable[[Path], None] = lambda module: No
         on_compat(found)
         return ops_in(text)
 
-    return Modules(partial(_dotted_name, path), partial(_is_taken, path), compat_ops)
+    return Modules(
+        partial(_dotted_name, path),
+        partial(_is_taken, path),
+        compat_ops,
+        partial(_is_imported_by, path),
+    )
 
 
 @cache
@@ -78,18 +83,30 @@ def _package_of(folder: Path) -> tuple[str, ...]:
 
 def _is_taken(path: Path, name: str) -> bool:
     """By text alone: a wrong match only keeps a name bound."""
-    stem = (path.parent.name if path.stem == "__init__" else path.stem).encode()
-    words = {b"module": re.escape(stem), b"name": re.escape(name.encode())}
-    taking = re.compile(
-        rb"\b%(module)s(?:\.%(name)s\b|\s+import\s+(?:\([^)]*?|(?:\\\r?\n|[^\n])*?)\b%(name)s\b)"
-        % words
+    if path.stem == "__init__" and path.with_name(f"{name}.py").is_file():
+        return False  # a submodule is importable whatever its package binds
+    stem = re.escape((path.parent.name if path.stem == "__init__" else path.stem).encode())
+    word = re.escape(name.encode())
+    star = rb"|\*" if name[0] != "_" else b""
+    importing = rb"\b%s\s+import\s+(?:(?:\([^)]*?|(?:\\\r?\n|[^\n])*?)\b%s\b%s)" % (
+        stem,
+        word,
+        star,
     )
-    star = re.compile(rb"\b%(module)s\s+import\s+\*" % words)
-    return any(
-        taking.search(text) or (name[0] != "_" and star.search(text))
-        for text in _texts_with(path, name.encode())
-        if stem in text
-    )
+    for text in _texts_with(path, name.encode()):
+        owners = b"|".join([stem, *re.findall(rb"\b%s\s+as\s+(\w+)" % stem, text)])
+        reading = rb"""\b(?:%s)(?:\.|,\s*["'])%s\b""" % (owners, word)
+        if re.search(importing, text) or re.search(reading, text):
+            return True
+    return False
+
+
+def _is_imported_by(path: Path, package: str) -> bool:
+    """Whether a file of that package imports the package, or the lone module, that `path` is in."""
+    top = _dotted_name(path).partition(".")[0].encode()
+    importing = re.compile(rb"(?m)^\s*(?:from|import)\s+%s\b" % re.escape(top))
+    inside = (each for each in _other_modules(path) if _package_of(each.parent)[:1] == (package,))
+    return any(importing.search(_remembered(each)) for each in inside)
 
 
 def _texts_with(path: Path, word: bytes) -> Iterator[bytes]:

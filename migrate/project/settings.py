@@ -1,5 +1,6 @@
 """Settings from `migrate.toml` or `[tool.migrate]`. The nearest file wins; none are merged."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import fields
 from functools import cache
@@ -73,6 +74,8 @@ def module_name(text: str) -> str:
     parts = text.split(".")
     if parts[-1] == "py" or not all(each.isidentifier() and not iskeyword(each) for each in parts):
         raise ValueError(f"{text!r} is not a module; write it like mypkg._torch_foreach")
+    if parts[-1].startswith("__") or parts[0] in (*sys.stdlib_module_names, "torch"):
+        raise ValueError(f"{text!r} is taken; write it like mypkg._torch_foreach")
     return text
 
 

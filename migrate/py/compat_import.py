@@ -35,7 +35,8 @@ def compat_op(unit: PyUnit, callee: ast.expr) -> str | None:
 
 def reach_compat(
     unit: PyUnit, module: str, use: ast.expr, origin: ast.stmt | None
-) -> Reached | None:
+) -> Reached | str:
+    """Or the reason why the file cannot import it."""
     imports = imports_of(unit, module)
     for alias in imports:
         if is_bound_at(unit, alias, use):
@@ -44,18 +45,32 @@ def reach_compat(
     name = _free_name(unit, last, imports)
     origin = origin or origin_of(unit, use) or _first_import(unit, use)
     if origin is None:
-        return None
+        return "no import stands above the call, beside which the module's could go"
     clause = last if name == last else f"{last} as {name}"
     # Only imports above the first code that may need it, so that every call picks the same place.
     block = unit.names.block_of[origin]
     stop = next((e for e in block[block.index(origin) :] if _may_need_it(unit, e)), None)
     above = [e for e in (block[: block.index(stop)] if stop else block) if isinstance(e, Import)]
     own = [each for each in above if _is_from_package(unit, each, module)]
+    if reason := _reason_not_to_import(unit, module, own):
+        return reason
     if own and all(isinstance(each, ast.ImportFrom) and each.level for each in own):
         package = _relative(unit, package)
     code = f"from {package} import {clause}" if package else f"import {clause}"
     edit = before(unit, own[0], code) if own else _after(unit, _last_of_run(block, origin), code)
     return Reached(name, [edit])
+
+
+def _reason_not_to_import(unit: PyUnit, module: str, own: list[Import]) -> str | None:
+    """A file outside the package is safe if it imports from the package anyway."""
+    package, modules = module.partition(".")[0], unit.context.modules
+    if own or is_under(modules.name(), package):
+        return None
+    if unit.context.path.name == "setup.py" or b"sys.path" in unit.text:
+        return f"{package} may not be importable where this file imports torch"
+    if "." in module and modules.is_imported_by(package):
+        return f"{package} imports this file's package, so importing {module} could be circular"
+    return None
 
 
 def _free_name(unit: PyUnit, last: str, imports: list[ast.alias]) -> str:

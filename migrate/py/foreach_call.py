@@ -57,16 +57,16 @@ def convert(unit: PyUnit, use: Use, call: ast.Call) -> Finding | str:
 
 def public_callee(
     unit: PyUnit, op: str, use: ast.expr, origin: ast.stmt | None = None
-) -> tuple[str, Fix] | None:
-    """How `use` can name the public `op`, and the fix that imports what that needs."""
+) -> tuple[str, Fix] | str:
+    """How `use` can name the public `op` and the fix that imports that, or why it cannot."""
     if module := wanted_module(unit):
-        reached = reach_compat(unit, module, use, origin)
-        return reached and (
-            f"{reached.text}.{op}",
-            Fix(tuple(reached.edits), ANY_TORCH, compat_op=op),
-        )
-    reached = reach(unit, f"torch.foreach.{op}", use, origin=origin)
-    return reached and (reached.text, Fix.of(reached.edits, SINCE))
+        through = reach_compat(unit, module, use, origin)
+        if isinstance(through, str):
+            return through
+        return f"{through.text}.{op}", Fix(tuple(through.edits), ANY_TORCH, compat_op=op)
+    if reached := reach(unit, f"torch.foreach.{op}", use, origin=origin):
+        return reached.text, Fix.of(reached.edits, SINCE)
+    return "the name `torch` is not free here, so torch.foreach cannot be reached"
 
 
 def _rename(unit: PyUnit, use: Use) -> Fix | str:
@@ -82,7 +82,7 @@ def _rename(unit: PyUnit, use: Use) -> Fix | str:
     if b"#" in unit.source(node):
         return "a comment stands inside the name"
     callee = public_callee(unit, use.op, node)
-    if callee is None:
-        return "the name `torch` is not free here, so torch.foreach cannot be reached"
+    if isinstance(callee, str):
+        return callee
     text, imports = callee
     return replace(imports, edits=(Edit(start, end, text.encode()), *imports.edits))

@@ -8,14 +8,13 @@ from typing import NamedTuple
 from migrate.core.version import TorchVersion
 from migrate.py.names import is_under
 from migrate.py.probes import caught_by, identifiers
+from migrate.py.torch_tests import Absence, is_about_torch, may_give
 from migrate.py.tree import Function
 from migrate.py.unit import PyUnit
-from migrate.py.version_tests import is_about_version, value_on
 
-_ABSENCE = frozenset({"AttributeError", "ImportError", "ModuleNotFoundError"})
+_NO_MODULE = frozenset({"ImportError", "ModuleNotFoundError"})
+_NO_ATTRIBUTE = frozenset({"AttributeError"})
 _EVERYTHING = frozenset({"Exception", "BaseException"})
-_PROBES = frozenset({"hasattr", "getattr", "find_spec", "dir", "vars", "__dict__"})
-_FLAG = re.compile(r"(?i)(?:^|_)(?:has|have|supports?|supported|available)(?:_|$)")
 
 
 class Test(NamedTuple):
@@ -23,47 +22,49 @@ class Test(NamedTuple):
     holds: bool  # its value on the way to the guarded code
 
 
-def is_guarded(
-    unit: PyUnit, node: ast.AST, names: Collection[str], removed: TorchVersion | None = None
-) -> bool:
-    """By a probe for one of the dotted `names`, a `try`, or a test of torch's version.
-
-    With `removed`, a version test that certainly lets that torch through is no guard.
-    """
-    words = {word for name in names for word in name.split(".")} - {"torch"}
-    if _is_tried(unit, node):
-        return True
-    tests = [*_branches(unit, node), *(_skips(unit, node) if removed else ())]
-    for expression, holds in tests:
-        parts = _definitions(unit, expression)
-        if any(_probes(unit, part, words, names) for part in parts):
-            return True
-        is_version_test = any(is_about_version(unit, part) for part in parts)
-        if is_version_test and (not removed or value_on(unit, expression, removed) is not holds):
-            return True
-    return False
-
-
-def _is_tried(unit: PyUnit, node: ast.AST) -> bool:
+def is_fallback(unit: PyUnit, node: ast.AST, names: Collection[str]) -> bool:
+    """Whether `node` may be there for a torch that lacks one of the dotted `names`."""
     for parent, child in unit.names.ancestors(node):
-        if isinstance(parent, Function | ast.Lambda) and child in _body(parent):
-            return False
-        if isinstance(parent, ast.Try) and child not in parent.finalbody:
+        is_default = isinstance(parent, ast.Call) and child in parent.args[2:]  # as of a getattr
+        if is_default and isinstance(parent, ast.Call) and is_about_torch(unit, parent, names):
+            return True
+    for statement, child, caught in _tries(unit, node):
+        is_brief = len(statement.body) == 1 or all(map(_only_looks, statement.body))
+        is_probe = is_brief and (child in statement.body or _only_looks(statement.body[0]))
+        if caught & (_NO_MODULE | _NO_ATTRIBUTE) or (caught & _EVERYTHING and is_probe):
+            return True
+    return any(is_about_torch(unit, each, names) for each, _ in _branches(unit, node))
+
+
+def is_survived(unit: PyUnit, node: ast.AST, gone: Collection[str], version: TorchVersion) -> bool:
+    """Whether the torch `version`, which lacks `gone`, may not reach `node`, or is caught there."""
+    failure = _NO_MODULE if isinstance(node, ast.alias) else _NO_ATTRIBUTE
+    for statement, child, caught in _tries(unit, node):
+        if child in statement.body:
+            if caught & (failure | _EVERYTHING):
+                return True
+        elif caught & (_NO_MODULE | _NO_ATTRIBUTE | _EVERYTHING) and _tries_torch(unit, statement):
+            return True
+    absence = Absence(gone, version)
+    tests = [*_branches(unit, node), *_skips(unit, node)]
+    return not all(may_give(unit, each, holds, absence) for each, holds in tests)
+
+
+def _tries(unit: PyUnit, node: ast.AST) -> Iterator[tuple[ast.Try | ast.With, ast.AST, set[str]]]:
+    """Each `try` around `node`, the part that holds it, and what is caught and not raised again."""
+    for parent, child in unit.names.ancestors(node):
+        if isinstance(parent, Function | ast.Lambda):
+            if unit.names.scope_of[child].node is parent:
+                return
+        elif isinstance(parent, ast.Try) and child not in parent.finalbody:
             handlers = [child] if isinstance(child, ast.ExceptHandler) else parent.handlers
-            # A broad handler guards the body, but its own code runs on any torch.
-            is_probe = child in parent.body or all(map(_only_looks, parent.body))
-            caught = _ABSENCE | _EVERYTHING if is_probe else _ABSENCE
-            if any(caught & caught_by(each) and not _raises(each) for each in handlers):
-                return child not in parent.orelse or is_probe
+            kept = (each for each in handlers if not isinstance(each.body[-1], ast.Raise))
+            if child not in parent.orelse or all(map(_only_looks, parent.body)):
+                yield parent, child, {name for each in kept for name in caught_by(each)}
         elif isinstance(parent, ast.With) and child in parent.body:
             named = {word for each in parent.items for word in identifiers(each.context_expr)}
-            if "suppress" in named and named & (_ABSENCE | _EVERYTHING):
-                return True
-    return False
-
-
-def _body(function: Function | ast.Lambda) -> list[ast.stmt] | list[ast.expr]:
-    return function.body if isinstance(function.body, list) else [function.body]
+            if "suppress" in named:
+                yield parent, child, named
 
 
 def _only_looks(statement: ast.stmt) -> bool:
@@ -72,8 +73,16 @@ def _only_looks(statement: ast.stmt) -> bool:
     return is_import or isinstance(value, ast.Attribute | ast.Constant)
 
 
-def _raises(handler: ast.ExceptHandler) -> bool:
-    return isinstance(handler.body[-1], ast.Raise)
+def _tries_torch(unit: PyUnit, statement: ast.Try | ast.With) -> bool:
+    """Whether the body reaches for some part of torch, which an older one may lack."""
+    names = unit.names
+    nodes = [node for each in statement.body for node in ast.walk(each)]
+    imported = (names.loaded(each) for each in nodes if isinstance(each, ast.alias))
+    read = (names.qualified(each) or "" for each in nodes if isinstance(each, ast.Attribute))
+    is_short = len(statement.body) < 3
+    return any(
+        is_under(e, "torch") and e != "torch" for e in (*imported, *(read if is_short else ()))
+    )
 
 
 def _branches(unit: PyUnit, node: ast.AST) -> Iterator[Test]:
@@ -86,9 +95,13 @@ def _branches(unit: PyUnit, node: ast.AST) -> Iterator[Test]:
             earlier = parent.values[: parent.values.index(child)]
             yield from (Test(each, isinstance(parent.op, ast.And)) for each in earlier)
         if isinstance(child, ast.stmt):
-            for each in unit.nodes_in(unit.names.block_of[child], ast.If):
-                if each.lineno < child.lineno and _leaves(each.body[-1]):
-                    yield Test(each.test, False)
+            yield from _exits(unit, unit.names.block_of[child], before=child.lineno)
+
+
+def _exits(unit: PyUnit, block: list[ast.stmt], before: float) -> Iterator[Test]:
+    for each in unit.nodes_in(block, ast.If):
+        if each.lineno < before and _leaves(each.body[-1]):
+            yield Test(each.test, False)
 
 
 def _leaves(statement: ast.stmt) -> bool:
@@ -99,56 +112,23 @@ def _leaves(statement: ast.stmt) -> bool:
 
 
 def _skips(unit: PyUnit, node: ast.AST) -> Iterator[Test]:
-    """The conditions under which a test suite leaves the code out."""
-    around = [each for each, _ in unit.names.ancestors(node)]
-    marks = [mark for each in around for mark in getattr(each, "decorator_list", ())]
-    bindings = unit.names.module.bindings.get("pytestmark", [])
-    marks += filter(None, map(unit.names.assigned_value, bindings))
-    for part in (part for mark in marks for part in _definitions(unit, mark)):
-        for call in (each for each in ast.walk(part) if isinstance(each, ast.Call)):
+    """The conditions under which an assertion stops the code, or a test suite leaves it out."""
+    names = unit.names
+    marks = [names.assigned_value(each) for each in names.module.bindings.get("pytestmark", [])]
+    for parent, child in names.ancestors(node):
+        marks += getattr(parent, "decorator_list", ())
+        if isinstance(child, ast.stmt):
+            earlier = unit.nodes_in(names.block_of[child], ast.Assert)
+            yield from (Test(each.test, True) for each in earlier if each.lineno < child.lineno)
+        if isinstance(parent, ast.ClassDef):
+            for method in unit.nodes_in(parent.body, ast.FunctionDef):
+                if method.name.lower().startswith("setup"):
+                    yield from _exits(unit, method.body, before=float("inf"))
+    for mark in filter(None, marks):
+        stored = names.bindings(mark.id, mark) if isinstance(mark, ast.Name) else []
+        parts = filter(None, [mark, *map(names.assigned_value, stored)])
+        for call in (e for part in parts for e in ast.walk(part) if isinstance(e, ast.Call)):
             callee = " ".join(identifiers(call.func)).lower()
             conditions = [*call.args[:1], *(e.value for e in call.keywords if e.arg == "condition")]
             if "skip" in callee or "xfail" in callee:
                 yield from (Test(each, "unless" in callee) for each in conditions)
-
-
-def _definitions(unit: PyUnit, expression: ast.expr) -> list[ast.AST]:
-    """`expression`, and the code that sets the variables and predicates in it."""
-    names = unit.names
-    parts: list[ast.AST] = [expression]
-    for name in (each for each in ast.walk(expression) if isinstance(each, ast.Name)):
-        for binding in names.bindings(name.id, name):
-            around = (up for up, _ in names.ancestors(binding))
-            setter = next((each for each in around if isinstance(each, ast.Try)), None)
-            value = names.assigned_value(binding)
-            if setter and isinstance(value, ast.Constant):
-                parts.append(setter)
-            elif isinstance(binding, Function) and len(binding.body) < 4:
-                parts.append(binding)
-            elif value:
-                parts.append(value)
-    return parts
-
-
-def _probes(unit: PyUnit, part: ast.AST, words: set[str], names: Collection[str]) -> bool:
-    spelled = identifiers(part)
-    texts = {
-        e.value for e in ast.walk(part) if isinstance(e, ast.Constant) and type(e.value) is str
-    }
-    if spelled & _PROBES and any(text in words or text in names for text in texts):
-        return True
-    if isinstance(part, ast.Try):  # it sets a flag such as HAS_DYNAMO
-        imported = {unit.names.imported(e) for e in ast.walk(part) if isinstance(e, ast.alias)}
-        modules = imported - {"torch"}
-        return bool(spelled & words) or any(is_under(n, each) for n in names for each in modules)
-    # A flag from another module, such as HAS_JIT or torchscript_available().
-    flags = [
-        each.lower() for each in spelled if _FLAG.search(each) and _is_foreign(unit, part, each)
-    ]
-    return any(word.strip("_").lower() in flag for flag in flags for word in words if len(word) > 2)
-
-
-def _is_foreign(unit: PyUnit, part: ast.AST, word: str) -> bool:
-    """False for torch's own, such as `torch.distributed.is_available`."""
-    attributes = (e for e in ast.walk(part) if isinstance(e, ast.Attribute) and e.attr == word)
-    return not any(is_under(unit.names.qualified(each) or "", "torch") for each in attributes)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from migrate.py.foreach_ops import SIGNATURES
 from migrate.py.unit import PyUnit
 
+_ENDLESS = frozenset({"itertools.count", "itertools.cycle", "itertools.repeat"})
 # No calls: one in a loop runs once for each tensor.
 _INERT = (
     ast.Constant | ast.Name | ast.Attribute | ast.Subscript | ast.UnaryOp | ast.BinOp
@@ -29,6 +30,9 @@ def as_loop(unit: PyUnit, node: ast.For) -> Loop | None:
         case _:
             return None
     if node.orelse or not op.endswith("_") or op not in SIGNATURES or receiver.id not in sources:
+        return None
+    callees = (each.func for each in sources.values() if isinstance(each, ast.Call))
+    if any(unit.names.qualified(each) in _ENDLESS for each in callees):
         return None
     loop = Loop(node, call, op, receiver, sources)
     return loop if _arguments_fit(loop) and not _is_read_later(unit, loop) else None
@@ -72,17 +76,22 @@ def _is_read_later(unit: PyUnit, loop: Loop) -> bool:
     names = unit.names
     for target in (each for each in ast.walk(loop.node.target) if isinstance(each, ast.Name)):
         scope = names.owner(target.id, target)
-        for load in names.loads(target.id):
+        stores = (each for each in names.every_binding(target.id) if isinstance(each, ast.Name))
+        updates = [each for each in stores if isinstance(names.parent[each], ast.AugAssign)]
+        for load in (*names.loads(target.id), *updates):
             if scope is None or names.owner(target.id, load) is not scope:
                 continue
-            if not _is_set_by_a_loop(unit, load) and target in unit.reaching.bindings(load, scope):
+            if not _is_set_by_a_loop(unit, load, loop.node) and target in unit.reaching.bindings(
+                load, scope
+            ):
                 return True
     return False
 
 
-def _is_set_by_a_loop(unit: PyUnit, load: ast.Name) -> bool:
+def _is_set_by_a_loop(unit: PyUnit, load: ast.Name, ours: ast.For) -> bool:
     return any(
         isinstance(parent, ast.For)
+        and (parent is ours or not unit.names.is_within(ours, parent))
         and unit.names.block_of.get(child) is parent.body
         and any(getattr(each, "id", None) == load.id for each in ast.walk(parent.target))
         for parent, child in unit.names.ancestors(load)

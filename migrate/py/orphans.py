@@ -1,10 +1,12 @@
 """Removing the imports that a pass of fixes has left without a use."""
 
 import ast
+import sys
 from collections.abc import Iterator
 
 from migrate.core.edit import Edit
 from migrate.py.exports import is_importable, must_stay_bound
+from migrate.py.implicit_loads import unimported_module
 from migrate.py.imports import Import, remove_names
 from migrate.py.names import dotted, is_under
 from migrate.py.reach import has_run
@@ -25,6 +27,8 @@ def orphan_edits(old: PyUnit, new: PyUnit) -> list[Edit]:
         block = id(new.names.block_of[statement])
         is_orphan = _identity(new, alias) in were_used and not _is_used(new, alias)
         if not is_orphan or block in edits or not isinstance(statement, Import):
+            continue
+        if _is_there_for_its_effect(new, alias):
             continue
         is_needed = _is_needed_for_its_name(new, alias, gone)
         if not is_needed and (removal := remove_names(new, statement, [alias])):
@@ -56,6 +60,22 @@ def _is_used(unit: PyUnit, alias: ast.alias) -> bool:
     return any(is_under(each, alias.name) for each in spelled)
 
 
+def _is_there_for_its_effect(unit: PyUnit, alias: ast.alias) -> bool:
+    names = unit.names
+    if not all(isinstance(each, ast.alias) for each in names.bindings(bound_name(alias), alias)):
+        return True  # as where `torch = None` stands in for it
+    if names.loaded(alias) != "torch":
+        return is_under(names.loaded(alias), "torch") and bool(unimported_module(unit, alias))
+    # A compiled extension finds torch's libraries only if torch is imported before it.
+    statement = names.statement_of(alias)
+    later = (e for e in names.block_of[statement] if e.lineno > statement.lineno)
+    for each in (name for up in later if isinstance(up, Import) for name in up.names):
+        top = names.loaded(each).partition(".")[0]
+        if top not in sys.stdlib_module_names:
+            return top != "torch" and "foreach" not in bound_name(each)
+    return False
+
+
 def _is_needed_for_its_name(unit: PyUnit, alias: ast.alias, gone: set[ast.alias]) -> bool:
     names, name = unit.names, bound_name(alias)
     scope = names.scope_of[alias]
@@ -68,6 +88,7 @@ def _is_needed_for_its_name(unit: PyUnit, alias: ast.alias, gone: set[ast.alias]
     if loads := names.loads_of(alias):
         return not all(any(has_run(unit, other, load) for other in others) for load in loads)
     is_exported = is_importable(unit, alias) and (
-        alias.asname == alias.name or (unit.context.path.stem == "__init__" and name != "torch")
+        alias.asname == alias.name
+        or (unit.context.path.stem == "__init__" and name != "torch" and name[0] != "_")
     )
     return not others and (is_exported or must_stay_bound(unit, alias))

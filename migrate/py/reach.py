@@ -26,6 +26,9 @@ def reach(
     names, root, top = unit.names, root_of(use), name.partition(".")[0]
     imports = [each for each in _visible_imports(unit, use) if is_bound_at(unit, each, use)]
     known = {bound_name(each): names.imported(each) for each in imports}
+    assigned = [e for e in names.bindings(top, use) if not isinstance(e, ast.alias)]
+    if assigned and names.qualified_name(top, use) == top:  # by importorskip, or None without it
+        known[top] = top
     if isinstance(root, ast.Name):
         known[root.id] = names.likely(root) or "?"
     known = {variable: meaning for variable, meaning in known.items() if is_under(name, meaning)}
@@ -43,7 +46,22 @@ def reach(
     origin = origin or origin_of(unit, use)
     if origin is None or not _can_import(unit, top, use, origin):
         return None
-    return Reached(text, [before(unit, origin, f"import {module or top}")])
+    return Reached(text, [_beside(unit, origin, module or top)])
+
+
+def _beside(unit: PyUnit, origin: ast.stmt, module: str) -> Edit:
+    """An import of torch is not one of the project's own, so it stays out of their group."""
+    block = unit.names.block_of[origin]
+    imports = [each for each in block if isinstance(each, ast.Import | ast.ImportFrom)]
+    of_torch = [e for e in imports if is_under(unit.names.loaded(e.names[0]), "torch")]
+    if module != "torch" or origin in of_torch or b"foreach" not in unit.source(origin):
+        return before(unit, origin, f"import {module}")
+    if of_torch and of_torch[0].lineno < origin.lineno:
+        return before(unit, of_torch[0], "import torch")
+    edit, start = before(unit, origin, "import torch"), unit.span(origin).start
+    is_group = any(each.lineno == (origin.end_lineno or 0) + 1 for each in imports)
+    gap = unit.lines.newline(start) if is_group and not unit.lines.before(start) else b""
+    return edit._replace(text=edit.text + gap)
 
 
 def origin_of(unit: PyUnit, use: ast.expr) -> ast.stmt | None:

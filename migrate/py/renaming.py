@@ -11,14 +11,14 @@ from migrate.core.records import record
 from migrate.core.version import TorchVersion
 from migrate.py import mentions
 from migrate.py.exports import is_exported, is_importable, is_read_by_name
-from migrate.py.guards import is_guarded
+from migrate.py.guards import is_fallback, is_survived
 from migrate.py.names import is_under
 from migrate.py.reach import reach
 from migrate.py.renaming_imports import moved_import
 from migrate.py.renaming_uses import replace, spell_value
 from migrate.py.scopes import bound_name
 from migrate.py.tree import Function
-from migrate.py.twins import Twin, Twins
+from migrate.py.twins import Twin, Twins, gone_by
 from migrate.py.unit import PyUnit
 
 GUARDED = "a check of the installed torch guards this"
@@ -82,9 +82,7 @@ class Renamer:
         if not twin.replacement or twin.safety == "manual":
             return twin.advice
         places = [node, *(self._private_origins(node) if isinstance(node, ast.Attribute) else ())]
-        if name.startswith("torch.") and any(
-            is_guarded(unit, each, [name, twin.public], twin.removed) for each in places
-        ):
+        if name.startswith("torch.") and any(self._is_guarded(name, each) for each in places):
             return GUARDED
         if name in self._replaced:
             return "this file replaces it, and the other name would not see that"
@@ -98,6 +96,12 @@ class Renamer:
             if module == twin.public.rpartition(".")[0] or is_under(name, module):
                 return "inside torch, the public name is built on this one"
         return None
+
+    def _is_guarded(self, name: str, node: ast.AST) -> bool:
+        twin = self.twins[name]
+        if twin.removed:
+            return is_survived(self.unit, node, gone_by(twin.removed), twin.removed)
+        return is_fallback(self.unit, node, [name, twin.public])
 
     def _reason_for_import(self, twin: Twin, alias: ast.alias) -> str | None:
         unit, names = self.unit, self.unit.names

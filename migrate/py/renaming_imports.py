@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from migrate.core.edit import Edit, splice
 from migrate.core.finding import Fix
 from migrate.py.exports import is_exported, must_stay_bound
+from migrate.py.implicit_loads import unimported_module
 from migrate.py.imports import remove_names
 from migrate.py.reach import before
 from migrate.py.renaming_uses import replace, spell_value
@@ -46,7 +47,10 @@ def moved_import(
                     return replaced
                 edits += replaced.edits
                 since, condition = max(since, replaced.since), condition or replaced.condition
-    edit = _statement_edit(unit, statement, twin.public.rpartition(".")[0], clauses)
+    module = twin.public.rpartition(".")[0]
+    if not twin.removed and (needed := unimported_module(unit, statement, module)):
+        return f"this import may be what loads {needed}, which the file uses; import that first"
+    edit = _statement_edit(unit, statement, module, clauses)
     if edit is None:
         return "moving the import would displace a comment"
     return Fix.of([edit, *edits], since, condition)
@@ -61,6 +65,8 @@ def _statement_edit(
     if module and len(clauses) == len(statement.names) and written:
         edits = [Edit(*written.span(1), module.encode())]
         edits += [Edit(*unit.span(alias), text.encode()) for alias, text in clauses.items()]
+    elif not module and len(clauses) == len(statement.names) and _has_prose(unit, statement):
+        return Edit.delete(span.start, unit.text.index(b"#", span.end))
     elif removal := remove_names(unit, statement, list(clauses)):
         code = f"from {module} import {', '.join(clauses.values())}"
         edits = [removal, before(unit, statement, code)] if module else [removal]
@@ -69,3 +75,13 @@ def _statement_edit(
     start, end = min(span.start, *(e.start for e in edits)), max(span.end, *(e.end for e in edits))
     shifted = (Edit(a - start, b - start, text) for a, b, text in edits)
     return Edit(start, end, splice(unit.text[start:end], shifted))
+
+
+def _has_prose(unit: PyUnit, statement: ast.ImportFrom) -> bool:
+    """Whether a comment follows that means the same on a line of its own, and can have one."""
+    (start, end), block = unit.span(statement), unit.names.block_of[statement]
+    comment = re.match(
+        rb"[ \t]+#(?!\s*(?:noqa|type:|py\w+:))", unit.text[end : unit.lines.end(end)]
+    )
+    is_alone = unit.lines.is_first(start) and b"#" not in unit.source(statement)
+    return bool(comment) and is_alone and len(block) > 1

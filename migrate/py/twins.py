@@ -67,3 +67,7 @@ def listed_prefix(name: str, twins: Twins) -> str | None:
     while head and not (head in twins and (head == name or not twins[head].also_module)):
         head = head.rpartition(".")[0]
     return head or None
+
+
+def gone_by(version: TorchVersion) -> list[str]:
+    return [name for name, twin in REMOVED.items() if twin.removed and twin.removed <= version]

@@ -18,7 +18,7 @@ def inventory(uses: Sequence[tuple[str, str]], verbose: bool) -> Iterator[str]:
     if not places:
         return
     heading = f"Left {counted(len(uses), 'use')} of {counted(len(places), 'private name')}:"
-    yield f"{style(heading, bold=True)} there is no public twin."
+    yield f"{style(heading, bold=True)} there is no public twin that migrate knows."
     names = sorted(places, key=lambda name: (-len(places[name]), name))
     shown = names if verbose or len(names) == _SHOWN_NAMES + 1 else names[:_SHOWN_NAMES]
     digits, width = len(f"{len(places[names[0]]):,}"), max(map(len, shown))

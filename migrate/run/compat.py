@@ -46,6 +46,8 @@ def outgrown_modules(result: RunResult) -> list[OutgrownModule]:
 
 
 def _extended(path: Path, ops: set[str], write: bool) -> tuple[bytes, bytes] | None:
+    if path.with_suffix("").is_dir():
+        raise MigrateError(f"the folder {path.stem} would hide this module; choose another name")
     for attempt in reversed(range(_ATTEMPTS)):
         exists = path.exists()
         old = disk.read(path) if exists else b""

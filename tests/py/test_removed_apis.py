@@ -23,6 +23,16 @@ def errors(text):
         "import torch.jit as j|j.save(m, p)",
         "from torch.jit import script|script(f)|script(g)",
         "s = torch.jit.script|s(f)",
+        "try:|    from flash import f|except ImportError:|    f = torch.jit.script(g)",
+        "try:|    torch.jit.script(f)|except ImportError:|    pass",
+        "if getattr(args, 'jit', False) and hasattr(m, 'script'):|    torch.jit.script(m)",
+        "if m.supports_jit or has_loaded:|    torch.jit.load(p)",
+        "if hasattr(torch, 'jit'):|    torch.jit.script(f)",
+        "if hasattr(torch.jit, 'script'):|    pass|else:|    torch.jit.trace(f, x)",
+        "if is_torch_version('>=', '1.10') and (2, 0) <= TORCH_VERSION:|    torch.jit.script(f)",
+        "if int(torch.__version__.split('.')[0]) >= 2:|    torch.jit.script(f)",
+        "def f():|    if torch.__version__ == 'parrots':|        return|    torch.jit.script(g)",
+        "if torch.__version__ < '2.0' or m.force:|    torch.jit.script(f)",
         "if args.torchscript:|    torch.jit.script(f)",
         "if torch.cuda.is_available():|    torch.jit.script(f)",
         "if hasattr(torch.jit, 'is_tracing') and False or x:|    pass|torch.jit.script(f)",
@@ -48,6 +58,11 @@ def test_a_use_that_fails_is_one_error(text):
         "torch.jit.is_scripting(), torch.jit.unused, torch.jit.script_if_tracing, other.jit.script",
         "def f(torch):|    torch.jit.script(g)",
         "script = getattr(torch.jit, 'script', None)",
+        "assert torch.__version__ < '2.16'|torch.jit.script(f)",
+        "class T:|    def setUp(self):|        if not hasattr(torch.jit, 'script'):|"
+        "            self.skipTest('')|    def test(self):|        torch.jit.script(f)",
+        "f = torch.compile(f) if hasattr(torch, 'compile') else torch.jit.script(f)",
+        "try:|    f = torch.compile(f)|except AttributeError:|    f = torch.jit.script(f)",
         "if hasattr(torch.jit, 'script'):|    torch.jit.script(f)",
         "if hasattr(torch.jit, 'script'):|    torch.jit.save(torch.jit.trace(f, x), p)",
         "g = torch.jit.script(f) if hasattr(torch.jit, 'script') else f",
@@ -98,6 +113,14 @@ def test_the_upper_bound_decides_the_level(project, requirement, level, status):
     ("before", "after"),
     [
         ("from torch._six import inf, nan|inf, nan", "from math import inf, nan|inf, nan"),
+        (
+            "import torch|from torch._six import int_classes  # why|torch.ones(int_classes)",
+            "import torch|# why|torch.ones(int)",
+        ),
+        (
+            "try:|    import a|except ImportError:|    from torch._six import nan",
+            "try:|    import a|except ImportError:|    from math import nan",
+        ),
         ("from torch._six import inf", "from math import inf"),
         (
             "import os|from torch._six import container_abcs, int_classes, string_classes|"
@@ -187,7 +210,7 @@ def test_the_inventory_is_a_table_of_counts_and_fails_nothing(project):
     result = project.run("check")
     assert result.exit_code == 0
     assert result.stdout.splitlines()[1:] == [
-        "Left 3 uses of 2 private names: there is no public twin.",
+        "Left 3 uses of 2 private names: there is no public twin that migrate knows.",
         "  2  torch._check   a.py:3",
         "  1  torch._assert  a.py:2",
     ]

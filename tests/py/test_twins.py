@@ -14,6 +14,10 @@ def lines(text):
     ("before", "after"),
     [
         ("import torch as th|th._dynamo.reset()", "import torch as th|th.compiler.reset()"),
+        (
+            "import torch|try:|    train()|    torch._dynamo.reset()|except Exception:|    log()",
+            "import torch|try:|    train()|    torch.compiler.reset()|except Exception:|    log()",
+        ),
         ("import torch|f = torch._dynamo.reset", "import torch|f = torch.compiler.reset"),
         ("import torch|torch._tensor.Tensor.add(a, b)", "import torch|torch.Tensor.add(a, b)"),
         (
@@ -108,6 +112,14 @@ def test_from_imports(before, after):
             "import torch|import torch._dynamo|torch._dynamo.reset()",
             "import torch|torch.compiler.reset()",
         ),
+        (
+            "import torch._dynamo|torch._dynamo.reset(torch.distributed.tensor.DTensor)",
+            "import torch._dynamo|torch.compiler.reset(torch.distributed.tensor.DTensor)",
+        ),
+        (
+            "import torch._dynamo|torch._dynamo.reset(torch.nn.functional.relu)",
+            "import torch|torch.compiler.reset(torch.nn.functional.relu)",
+        ),
         ("import torch._dynamo|torch._dynamo.reset()", "import torch|torch.compiler.reset()"),
         ("import torch._dynamo as d|d.reset()", "import torch|torch.compiler.reset()"),
         ("from torch import _dynamo|_dynamo.reset()", "import torch|torch.compiler.reset()"),
@@ -175,6 +187,11 @@ def test_an_import_goes_with_its_last_use_and_no_sooner(before, after):
         ("import torch|new = hasattr(torch, 'compiler')|new or torch._dynamo.reset()", ["guards"]),
         ("import torch|if TORCH_VERSION < (2, 1):|    torch._dynamo.reset()", ["guards"]),
         ("import torch|torch._higher_order_ops.cond.cond_op(a)", []),
+        ("import torch|getattr(torch.compiler, 'reset', torch._dynamo.reset)", ["guards"]),
+        (
+            "import torch|from torch._dynamo import reset|reset(torch.fx.experimental.a.b)",
+            ["may be what loads torch.fx.experimental"],
+        ),
     ],
 )
 def test_what_stays(text, reasons):
@@ -235,9 +252,18 @@ def test_a_suppressed_use_keeps_its_import():
     assert_rewrites(before, after, "a.py")
 
 
-def test_a_name_that_another_module_imports_stays_bound(project):
+@pytest.mark.parametrize(
+    "reader",
+    [
+        "from .a import (|    capture_triton,|)",
+        "import p.a as other|other.capture_triton",
+        "from . import a|patch.object(a, 'capture_triton')",
+        "from .a import *|capture_triton",
+    ],
+)
+def test_a_name_that_another_module_reads_stays_bound(project, reader):
     source = lines("from torch._library import capture_triton|capture_triton(k)")
-    project.write({"p/a.py": source, "p/b.py": "from .a import (\n    capture_triton,\n)\n"})
+    project.write({"p/a.py": source, "p/b.py": lines(reader)})
     project.run("py", "p/a.py")
     assert project.read("p/a.py").startswith("from torch.library import wrap_triton as capture_")
 

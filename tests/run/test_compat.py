@@ -42,6 +42,10 @@ def test_it_writes_just_the_ops_in_use_and_points_the_calls_at_them(library):
 @pytest.mark.parametrize(
     ("before", "after"),
     [
+        (
+            "import torch|import extension|torch._foreach_neg_(x)",
+            "import torch|import extension||from pkg import _torch_foreach|CALL",
+        ),
         ("import torch|torch._foreach_neg_(x)", "from pkg import _torch_foreach|CALL"),
         (
             "import torch||from pkg.b import c|torch._foreach_neg_(x)|torch.ones",
@@ -93,11 +97,38 @@ def test_with_a_floor_of_2_15_the_calls_move_on_and_the_module_can_go(library, l
     assert library.read("pkg/sub/b.py") == "from ..c import d\n" + public
 
 
-def test_moving_on_brings_back_the_import_of_torch(library):
-    library.write({"pkg/a.py": "import torch\n\ntorch._foreach_neg_(x)\n"})
+@pytest.mark.parametrize("name", ["a.py", "__init__.py"])
+@pytest.mark.parametrize(
+    "imports",
+    [
+        "import torch|",
+        "import os||import torch||from .b import c|",
+        "import torch|from torch import nn||from .b import c|",
+        "try:|    import torch|except ImportError:|    torch = None|",
+        "import pytest||torch = pytest.importorskip('torch')|",
+    ],
+)
+def test_going_through_the_module_ends_where_a_direct_migration_does(library, name, imports):
+    before = f"{imports}|torch._foreach_neg_(x)|".replace("|", "\n")
+    library.write({f"pkg/{name}": before})
     library.run("py", ".", *COMPAT)
-    library.run("py", ".", "--target-torch", "2.15")
-    assert library.read("pkg/a.py") == "import torch\n\ntorch.foreach.neg_(x)\n"
+    assert "_torch_foreach.neg_" in library.read(f"pkg/{name}")
+    assert "is unused, and can go" in library.run("py", ".", "--target-torch", "2.15").stdout
+    assert library.read(f"pkg/{name}") == before.replace("_foreach_", "foreach.")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "reason"),
+    [
+        ("setup.py", STEP, "may not be importable"),
+        ("run.py", STEP + "    sys.path.insert(0, 'src')\n", "may not be importable"),
+        ("ops/norms.py", STEP, "could be circular"),
+    ],
+)
+def test_a_file_that_cannot_import_the_package_stays(library, name, text, reason):
+    library.write({"pkg/__init__.py": "from ops import norms\n", "ops/__init__.py": "", name: text})
+    assert reason in library.run("py", ".", *COMPAT).stdout
+    assert library.read(name) == text
 
 
 def test_with_a_floor_of_2_15_no_module_is_written(library):
@@ -158,7 +189,14 @@ def test_no_caller_is_written_without_the_module(library, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"), [("other._foreach", "no package other"), ("pkg/a.py", "is not a module")]
+    ("name", "cause"),
+    [
+        ("other._foreach", "no package other"),
+        ("pkg/a.py", "is not a module"),
+        ("pkg", "would hide"),
+        ("pkg.__init__", "is taken"),
+        ("math", "is taken"),
+    ],
 )
 def test_a_bad_name(library, name, cause):
     result = library.run("py", ".", "--compat", name)

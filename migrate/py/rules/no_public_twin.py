@@ -1,13 +1,15 @@
 """The inventory: each use of a private torch name that no other rule speaks of."""
 
 import ast
+import re
 from collections.abc import Iterator
 
+from migrate.core.edit import Span
 from migrate.core.finding import Finding
 from migrate.py.foreach_ops import PRIVATE_PREFIX
 from migrate.py.names import is_under
 from migrate.py.twins import REMOVED, TWINS, listed_prefix
-from migrate.py.unit import Located, PyUnit
+from migrate.py.unit import PyUnit
 
 
 def find(unit: PyUnit) -> Iterator[Finding]:
@@ -24,7 +26,10 @@ def find(unit: PyUnit) -> Iterator[Finding]:
             # A variable that was assigned the private name is not one more use of it.
             start = names.qualified(load) or ""
             if start not in TWINS and (names.imports_under(load) or not _private_name(start)):
-                yield from _finding(unit, name, node)
+                yield from _finding(name, unit.span(node))
+    for span, _ in unit.hidden:
+        for found in re.compile(rb"\btorch(?:\.\w+)+").finditer(unit.text, *span):
+            yield from _finding(found[0].decode(), Span(*found.span()))
     for alias in unit.nodes(ast.alias, "torch"):
         name = names.loaded(alias)
         if name != names.imported(alias):
@@ -32,14 +37,15 @@ def find(unit: PyUnit) -> Iterator[Finding]:
         else:
             is_counted = any(names.qualified(each) for each in names.loads_of(alias))
         if not is_counted:
-            yield from _finding(unit, name, alias)
+            yield from _finding(name, unit.span(alias))
 
 
-def _finding(unit: PyUnit, spelled: str, node: Located) -> Iterator[Finding]:
+def _finding(spelled: str, span: Span) -> Iterator[Finding]:
     is_known = listed_prefix(spelled, TWINS) or listed_prefix(spelled, REMOVED)
     if not is_known and (name := _private_name(spelled)):
-        span = unit.span(node)
-        yield Finding.note(span, f"{name} is private, and has no public twin", "use", span)
+        yield Finding.note(
+            span, f"{name} is private, and has no public twin that migrate knows", "use", span
+        )
 
 
 def _private_name(spelled: str) -> str | None:

@@ -23,9 +23,10 @@ _MESSAGE = (
     "and dtype, and can need more memory"
 )
 _CONDITION = (
-    "the lists are equally long and free of aliasing, a shared operand is a number (broadcasting "
-    "one raises), and type promotion and rounding may differ"
+    "the lists are equally long and free of aliasing, no shared operand needs broadcasting, and a "
+    "change in type promotion or rounding does no harm"
 )
+_IN_THE_WAY = "a comment or a variable is in the way of the fix"
 
 
 def find(unit: PyUnit) -> Iterator[Finding]:
@@ -35,8 +36,10 @@ def find(unit: PyUnit) -> Iterator[Finding]:
         is_held = scripted.includes(loop.node) or fallbacks.includes(loop.node, loop.op)
         if not is_held and not _is_meant_to_be_slow(unit, loop):
             fix, span = _fix(unit, loop), unit.span(loop.call)
-            found = Finding(span, _MESSAGE, fix, subject="loop")
-            yield found if fix else Finding.note(span, _MESSAGE, "loop")
+            if isinstance(fix, str):
+                yield Finding.note(span, f"{_MESSAGE}; but {fix}", "loop")
+            else:
+                yield Finding(span, _MESSAGE, fix, subject="loop")
 
 
 def meaning(unit: PyUnit) -> object:
@@ -64,17 +67,21 @@ def _is_meant_to_be_slow(unit: PyUnit, loop: Loop) -> bool:
     return is_single or any("foreach" in word.lower() for word in words)
 
 
-def _fix(unit: PyUnit, loop: Loop) -> Fix | None:
+def _fix(unit: PyUnit, loop: Loop) -> Fix | str:
     names, call = unit.names, loop.call
     header = (unit.span(loop.node).start, unit.span(loop.node.iter).end)
     callee = (unit.span(call).start, unit.text.index(b"(", unit.span(call.func).end) + 1)
     rest = unit.text[header[1] : callee[0]].partition(b":")[0]
     torch = (e for e in unit.nodes(ast.alias, "torch") if names.imported(e).startswith("torch"))
     anchor = next((e for e in torch if is_bound_at(unit, e, loop.receiver)), None)
-    reached = anchor and public_callee(unit, loop.op, loop.receiver, names.statement_of(anchor))
+    if anchor is None:
+        return "the file does not import torch"
+    reached = public_callee(unit, loop.op, loop.receiver, names.statement_of(anchor))
+    if isinstance(reached, str):
+        return reached
     is_split = any(b"#" in unit.text[start:end] for start, end in (header, callee))
-    if not reached or is_split or rest.strip() or names.bindings("list", call):
-        return None
+    if is_split or rest.strip() or names.bindings("list", call):
+        return _IN_THE_WAY
 
     function, imports = reached[0].encode(), reached[1]
     lists = {name: _as_list(unit, source) for name, source in loop.sources.items()}
@@ -94,7 +101,7 @@ def _fix(unit: PyUnit, loop: Loop) -> Fix | None:
         if isinstance(each, ast.Name) and each.id in lists
     ]
     if b"#" in opening:
-        return None
+        return _IN_THE_WAY
     return replace(imports, edits=tuple(edits), condition=_CONDITION)
 
 
@@ -103,6 +110,8 @@ def _as_list(unit: PyUnit, source: ast.expr) -> bytes:
     text = unit.source(source)
     if isinstance(source, ast.Tuple) and not text.startswith(b"("):
         return b"[%s]" % text
+    if isinstance(source, ast.GeneratorExp):
+        return b"[%s]" % text[1:-1]
     is_list = all(_is_list(unit, each) for each in possible_values(unit, source))
     return text if is_list else b"list(%s)" % text
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from migrate.core.finding import Finding
 from migrate.py import mentions
 from migrate.py.foreach_calls import is_expected_to_raise
-from migrate.py.guards import is_guarded
+from migrate.py.guards import is_survived
 from migrate.py.removals import never_runs, removal
-from migrate.py.twins import REMOVED, listed_prefix
+from migrate.py.twins import REMOVED, gone_by, listed_prefix
 from migrate.py.unit import PyUnit
 
 
@@ -22,7 +22,9 @@ def find(unit: PyUnit) -> Iterator[Finding]:
         if twin.replacement or name in supplied or never_runs(unit, node):
             continue
         places = [node, *_imports_under(unit, node)]
-        is_safe = any(is_guarded(unit, each, _gone_with(name), twin.removed) for each in places)
+        is_safe = twin.removed and any(
+            is_survived(unit, each, gone_by(twin.removed), twin.removed) for each in places
+        )
         if not is_safe and not is_expected_to_raise(unit, node):
             subject = "import" if isinstance(node, ast.alias) else "use"
             yield removal(unit, name, unit.span(node), twin.advice, subject)
@@ -42,11 +44,6 @@ def _imports_under(unit: PyUnit, node: ast.expr | ast.alias) -> list[ast.alias]:
     """The imports of the removed module itself that `node` goes through."""
     aliases = unit.names.imports_under(node) if isinstance(node, ast.expr) else []
     return [each for each in aliases if listed_prefix(unit.names.imported(each), REMOVED)]
-
-
-def _gone_with(name: str) -> list[str]:
-    """A probe for any of these answers for `name` too."""
-    return [each for each, twin in REMOVED.items() if twin.removed == REMOVED[name].removed]
 
 
 def _is_set(unit: PyUnit, string: ast.expr) -> bool:
