@@ -1,12 +1,18 @@
 import atexit
 import gc
+import signal
+import sys
 
 
 def run() -> None:
     """Imports make only lasting objects, so the collector is spared them, at exit too."""
     gc.disable()
-    from migrate.cli import main
-
+    # As an exception, so that a write under way removes its temporary file.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        from migrate.cli import main
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
     gc.freeze()
     gc.set_threshold(50_000)
     gc.enable()

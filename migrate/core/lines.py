@@ -22,6 +22,7 @@ class Position(NamedTuple):
 class Lines:
     def __init__(self, text: bytes) -> None:
         self.text = text
+        self._texts: dict[int, str] = {}
         first = len(BOM_UTF8) if text.startswith(BOM_UTF8) else 0
         self.starts = [first, *accumulate(map(len, text.splitlines(keepends=True)))]
         if text and not text.endswith((b"\n", b"\r")):
@@ -35,18 +36,22 @@ class Lines:
 
     def end(self, offset: int) -> int:
         """Where the line's text ends, before its line break."""
-        match = NEWLINE.search(self.text, offset)
-        return match.start() if match else len(self.text)
+        number = self.number(offset)
+        if number == len(self.starts):
+            return len(self.text)
+        stop = self.starts[number]
+        return max(stop - (2 if self.text.endswith(b"\r\n", 0, stop) else 1), offset)
 
     def next_start(self, offset: int) -> int:
-        match = NEWLINE.search(self.text, offset)
-        return match.end() if match else len(self.text)
+        number = self.number(offset)
+        return self.starts[number] if number < len(self.starts) else len(self.text)
 
     def newline(self, offset: int) -> bytes:
-        """The line break in use at `offset`."""
-        before = max(self.start(offset) - 2, 0)
-        match = NEWLINE.search(self.text, offset) or NEWLINE.search(self.text, before)
-        return match[0] if match else b"\n"
+        """The line break in use at `offset`, which on the last line is the one above."""
+        if len(self.starts) == 1:
+            return b"\n"
+        stop = self.starts[min(self.number(offset), len(self.starts) - 1)]
+        return b"\r\n" if self.text.endswith(b"\r\n", 0, stop) else self.text[stop - 1 : stop]
 
     def before(self, offset: int) -> bytes:
         return self.text[self.start(offset) : offset]
@@ -71,10 +76,18 @@ class Lines:
         return Edit.delete(span.start, span.end + spaces)
 
     def position(self, offset: int) -> Position:
-        return Position(self.number(offset), len(decode(self.before(offset))) + 1)
+        number = self.number(offset)
+        start = self.starts[number - 1]
+        is_ascii = self.line_text(start).isascii()
+        width = max(offset - start, 0) if is_ascii else len(decode(self.text[start:offset]))
+        return Position(number, width + 1)
 
     def line_text(self, offset: int) -> str:
-        return decode(self.text[self.start(offset) : self.end(offset)])
+        """Remembered, so that many findings on one long line share it."""
+        start = self.start(offset)
+        if start not in self._texts:
+            self._texts[start] = decode(self.text[start : self.end(start)])
+        return self._texts[start]
 
 
 def decode(text: bytes) -> str:

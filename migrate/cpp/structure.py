@@ -1,7 +1,9 @@
 """Scopes and declarations from tree-sitter. A syntax error only makes it answer "not known"."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache, cached_property
+from operator import itemgetter
 from typing import NamedTuple
 
 import tree_sitter
@@ -36,6 +38,7 @@ class Structure:
     def __init__(self, text: bytes) -> None:
         # The CUDA grammar reads plain C++ as well as the C++ grammar does.
         self._tree = tree_sitter.Parser(_language()).parse(text)
+        self._variables: dict[int, dict[str, list[tuple[int, Variable]]]] = {}
 
     def is_file_scope_include(self, offset: int) -> bool:
         """Whether the #include at `offset` is certainly outside every namespace and body."""
@@ -57,14 +60,11 @@ class Structure:
     def variable(self, name: str, offset: int) -> Variable | None:
         """The nearest declaration of `name` that is in scope at `offset`."""
         for scope in self._around(offset):
-            for declaration in reversed(list(_declarations_in(scope))):
-                if declaration.start_byte > offset and scope.type != "field_declaration_list":
-                    continue
-                for declarator in declaration.children_by_field_name("declarator"):
-                    if _declared_name(declarator) == name:
-                        value = declarator.child_by_field_name("value")
-                        kind = _text(declaration.child_by_field_name("type"))
-                        return Variable(kind, Span(*value.byte_range) if value else None)
+            declared = self._variables_in(scope).get(name, [])
+            is_class = scope.type == "field_declaration_list"
+            count = len(declared) if is_class else bisect_right(declared, offset, key=itemgetter(0))
+            if count:
+                return declared[count - 1][1]
         return None
 
     @cached_property
@@ -78,6 +78,18 @@ class Structure:
             # In a function, a macro without a semicolon can make a call look like a declaration.
             if kind != "function" or not self.block_at(node.start_byte)
         }
+
+    def _variables_in(self, scope: Node) -> dict[str, list[tuple[int, Variable]]]:
+        if scope.id not in self._variables:
+            found = self._variables[scope.id] = {}
+            for declaration in _declarations_in(scope):
+                kind = _text(declaration.child_by_field_name("type"))
+                for declarator in declaration.children_by_field_name("declarator"):
+                    value = declarator.child_by_field_name("value")
+                    variable = Variable(kind, Span(*value.byte_range) if value else None)
+                    entry = (declaration.start_byte, variable)
+                    found.setdefault(_declared_name(declarator), []).append(entry)
+        return self._variables[scope.id]
 
     def _around(self, offset: int) -> Iterator[Node]:
         node = self._tree.root_node.descendant_for_byte_range(offset, offset + 1)

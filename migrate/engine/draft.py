@@ -5,9 +5,9 @@ import re
 from migrate.core.errors import InvalidSourceError, MigrateError
 from migrate.core.settings import Context
 from migrate.engine.document import Document
-from migrate.engine.languages import MIB, FileKind
+from migrate.engine.languages import FileKind
 
-_CONFLICT = re.compile(rb"^<{7} .*^={7}\r?$.*^>{7} ", re.MULTILINE | re.DOTALL)
+_CONFLICT_MARKERS = (rb"<{7} ", rb"={7}[\r\n]", rb">{7} ")
 
 
 class Draft:
@@ -22,13 +22,23 @@ class Draft:
     @classmethod
     def of(cls, data: bytes, kind: FileKind, context: Context) -> "Draft":
         if len(data) > kind.size_limit:
-            raise MigrateError(f"larger than the limit of {kind.size_limit // MIB} MiB")
+            raise kind.too_large()
         document = kind.decode(data)
         if b"\0" in document.text:
             raise MigrateError("holds NUL bytes, so it looks like a binary file")
-        if b"\n>>>>>>> " in document.text and _CONFLICT.search(document.text):
+        if _has_conflict(document.text):
             raise MigrateError("has an unresolved merge conflict")
         return cls(document, kind, context)
 
     def comments(self) -> list[bytes]:
         return [self.source.code[start:end] for start, end in self.unit.comments]
+
+
+def _has_conflict(text: bytes) -> bool:
+    at = text.find(b"<<<<<<< ")
+    for marker in _CONFLICT_MARKERS if at >= 0 else ():
+        found = re.compile(rb"(?<![^\r\n])" + marker).search(text, at)
+        if found is None:
+            return False
+        at = found.end()
+    return at >= 0

@@ -15,12 +15,14 @@ from migrate.core.results import Fingerprint
 from migrate.engine.draft import Draft
 
 _LONGEST_CODE = 200
+_REACH = 1000  # bytes, so that a long line or call does not cost its length for each finding
 _NEIGHBOURS = 2  # lines on each side
 
 
 def fingerprint(rule: Rule, finding: Finding, draft: Draft) -> Fingerprint:
     lines = draft.source.lines
     start, end = finding.extent or (lines.start(finding.span.start), lines.end(finding.span.end))
+    start, end = max(start, finding.span.start - _REACH), min(end, finding.span.end + _REACH)
     code = lines.text[start:end]
     if finding.subject != "comment" and re.search(rb"#|/[/*]", code):
         comments = draft.unit.comments
@@ -37,8 +39,8 @@ def fingerprint(rule: Rule, finding: Finding, draft: Draft) -> Fingerprint:
 
     first, last = lines.number(start) - 1, lines.number(end)
     numbers = (max(first - _NEIGHBOURS, 0), first, last, last + _NEIGHBOURS)
-    bounds = [lines.starts[each] if each < len(lines.starts) else None for each in numbers]
-    texts = (lines.text[a:b] if a is not None else b"" for a, b in pairwise(bounds))
+    bounds = [lines.starts[n] if n < len(lines.starts) else len(lines.text) for n in numbers]
+    texts = (lines.text[a : min(b, a + _REACH)] for a, b in pairwise(bounds))
     context = ".".join(_digest(b"".join(text.split()))[:4] for text in texts)
     return Fingerprint(rule.name, str(finding.level), decode(code), context)
 

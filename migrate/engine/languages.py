@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol, cast
 
 from migrate.core.catalogue import Rule
 from migrate.core.edit import Edit, Span
+from migrate.core.errors import MigrateError
 from migrate.core.finding import Finding
 from migrate.core.results import Survey
 from migrate.core.settings import Context
@@ -42,6 +43,9 @@ class FileKind(NamedTuple):
     decode: Callable[[bytes], Document]
     extract: Callable[[bytes], Source]
     parse: Callable[[Source, Context], Unit]
+
+    def too_large(self) -> MigrateError:
+        return MigrateError(f"larger than the limit of {self.size_limit // MIB} MiB")
 
 
 def logic_of(rule: Rule) -> RuleLogic:

@@ -95,7 +95,8 @@ class _Passes:
         # first, so that a migration starts from code that works.
         rule = min((each.rule for each in fixable), key=lambda rule: rule.is_migration)
         chosen = EditSet()
-        for each in fixable:
+        # Of two that overlap the inner goes first, as the outer one may move it.
+        for each in sorted(fixable, key=_size):
             if each.rule is rule and each.allowed and chosen.try_add(each.allowed.edits):
                 self._applied.append(self._as_found(each))
         old, edits = self._draft, chosen.edits
@@ -135,3 +136,8 @@ class _Passes:
         for undo in reversed(self._undos):
             span = undo(span)
         return span
+
+
+def _size(found: Found) -> int:
+    start, end = found.finding.extent or found.finding.span
+    return end - start if found.finding.subject == "call" else 0

@@ -9,7 +9,7 @@ from migrate.py.imports import Import
 from migrate.py.names import is_under
 from migrate.py.reach import Reached, before, is_bound_at, origin_of
 from migrate.py.scopes import bound_name
-from migrate.py.unit import PyUnit
+from migrate.py.unit import PyUnit, per_unit
 
 _SPARE_NAME = "_torch_foreach"
 
@@ -20,6 +20,7 @@ def wanted_module(unit: PyUnit) -> str | None:
     return None if floor and floor.version >= SINCE else unit.context.compat
 
 
+@per_unit
 def imports_of(unit: PyUnit, module: str) -> list[ast.alias]:
     aliases = unit.nodes(ast.alias, module.rpartition(".")[2])
     return [each for each in aliases if _absolute(unit, unit.names.imported(each)) == module]
@@ -37,15 +38,19 @@ def reach_compat(
     unit: PyUnit, module: str, use: ast.expr, origin: ast.stmt | None
 ) -> Reached | str:
     """Or the reason why the file cannot import it."""
-    imports = imports_of(unit, module)
-    for alias in imports:
+    for alias in imports_of(unit, module):
         if is_bound_at(unit, alias, use):
             return Reached(bound_name(alias), [])
-    package, _, last = module.rpartition(".")
-    name = _free_name(unit, last, imports)
     origin = origin or origin_of(unit, use) or _first_import(unit, use)
     if origin is None:
         return "no import stands above the call, beside which the module's could go"
+    return _imported_beside(unit, module, origin)
+
+
+@per_unit
+def _imported_beside(unit: PyUnit, module: str, origin: ast.stmt) -> Reached | str:
+    package, _, last = module.rpartition(".")
+    name = _free_name(unit, last, imports_of(unit, module))
     clause = last if name == last else f"{last} as {name}"
     # Only imports above the first code that may need it, so that every call picks the same place.
     block = unit.names.block_of[origin]

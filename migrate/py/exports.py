@@ -4,7 +4,7 @@ import ast
 import re
 
 from migrate.py.scopes import bound_name
-from migrate.py.unit import PyUnit
+from migrate.py.unit import PyUnit, per_unit
 
 _LONGEST_CODE_STRING = 200
 
@@ -30,6 +30,7 @@ def must_stay_bound(unit: PyUnit, alias: ast.alias) -> bool:
     return is_taken or is_read_by_name(unit, name)
 
 
+@per_unit
 def is_read_by_name(unit: PyUnit, name: str) -> bool:
     """As by a magic, a quoted annotation, or `eval`."""
     as_code = re.compile(rf"(?:[\w.\[\]()|]|[,|] | \|)*?(?<![\w.]){re.escape(name)}(?!\w).*")
@@ -42,6 +43,7 @@ def is_read_by_name(unit: PyUnit, name: str) -> bool:
     )
 
 
+@per_unit
 def _is_in_all(unit: PyUnit, name: str) -> bool:
     names = unit.names
     holders = [*names.module.bindings.get("__all__", []), *names.loads("__all__")]

@@ -129,21 +129,19 @@ def _with_lines_joined(text: bytes) -> bytes:
 def _in_place(folds: list[_Fold]) -> bytes:
     """A module that has each of `folds` on its own line and column."""
     pieces: list[bytes] = []
-    line = 1
+    line, depth = 1, 0
     for fold in folds:
-        if fold.text.startswith(b"["):
-            code = b"(".ljust(fold.column) + fold.text + b")"
-        elif fold.column:  # an `if` on the line above gives it its depth
-            code, fold = (
-                b"if 1:\n" + b" " * fold.column + fold.text,
-                fold._replace(line=fold.line - 1),
-            )
-        else:
-            code = fold.text
-        if fold.line <= line and pieces:
-            raise NeedsWholeParseError
-        pieces += [b"\n" * (fold.line - line), code]
-        line = fold.line + code.count(b"\n")
+        is_row = fold.text.startswith(b"[")
+        gap = b"\n" * (fold.line - line)
+        if not is_row and fold.column not in (0, depth):  # a line above has to open its block
+            if fold.line - line < 1 + bool(pieces):
+                raise NeedsWholeParseError
+            gap = gap[1:] + b"if 1:\n"
+        code = (
+            b"(".ljust(fold.column) + fold.text + b")" if is_row else b" " * fold.column + fold.text
+        )
+        pieces += [gap, code]
+        line, depth = fold.line + code.count(b"\n"), 0 if is_row else fold.column
     return b"".join(pieces)
 
 

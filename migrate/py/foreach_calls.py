@@ -8,7 +8,7 @@ from migrate.core.records import record
 from migrate.py.foreach_ops import PRIVATE_PREFIX, SIGNATURES, Signature
 from migrate.py.names import dotted
 from migrate.py.probes import identifiers
-from migrate.py.unit import Located, PyUnit
+from migrate.py.unit import Located, PyUnit, per_unit
 
 _PUBLIC_PREFIX = "torch.foreach."
 
@@ -55,14 +55,21 @@ def named_op(unit: PyUnit, function: ast.expr) -> tuple[str, bool] | None:
 
 
 def every_call(unit: PyUnit) -> Iterator[ForeachCall]:
+    return (ForeachCall(unit, *each) for each in _calls(unit))
+
+
+@per_unit
+def _calls(unit: PyUnit) -> list[tuple[ast.Call, str, bool]]:
     """Except those that a test expects to raise."""
+    calls = []
     words = unit.names.spellings("foreach")
     for node in unit.nodes(ast.Call, *words):
         callee = dotted(node.func)
         if "foreach" not in callee and callee.partition(".")[0] not in words:
             continue
         if (named := named_op(unit, node.func)) and not is_expected_to_raise(unit, node):
-            yield ForeachCall(unit, node, *named)
+            calls.append((node, *named))
+    return calls
 
 
 def known_calls(unit: PyUnit) -> Iterator[ForeachCall]:

@@ -3,12 +3,11 @@
 import ast
 import re
 from collections.abc import Iterator
-from functools import cache, partial
 
 from migrate.core.records import record
 from migrate.py.foreach_ops import PRIVATE_PREFIX
 from migrate.py.probes import looked_up_name
-from migrate.py.unit import PyUnit
+from migrate.py.unit import PyUnit, per_unit
 
 _OTHER_NAMESPACES = ("torch._C._VariableFunctions", "torch._VF")
 
@@ -52,7 +51,6 @@ def imported_functions(unit: PyUnit) -> Iterator[ast.alias]:
 
 def string_uses(unit: PyUnit) -> Iterator[ast.expr]:
     """Strings that name a private function for `getattr`, `hasattr` or `mock.patch`."""
-    has_computed_lookup = cache(partial(_has_computed_lookup, unit))
     for node in unit.nodes(ast.Constant, PRIVATE_PREFIX):
         if not isinstance(node.value, str) or PRIVATE_PREFIX not in node.value:
             continue
@@ -64,7 +62,7 @@ def string_uses(unit: PyUnit) -> Iterator[ast.expr]:
             found = (child for parent, child in around if looked_up_name(unit, parent) is child)
             if isinstance(name := next(found, None), ast.expr):
                 yield name
-            elif not _is_compared(unit, node) and has_computed_lookup():
+            elif not _is_compared(unit, node) and _has_computed_lookup(unit):
                 yield node
 
 
@@ -73,6 +71,7 @@ def _is_compared(unit: PyUnit, node: ast.expr) -> bool:
     return isinstance(parent, ast.Compare) and isinstance(parent.ops[0], ast.Eq | ast.NotEq)
 
 
+@per_unit
 def _has_computed_lookup(unit: PyUnit) -> bool:
     names = (
         looked_up_name(unit, call) for call in unit.nodes(ast.Call, "attr(", "attr (", ".object")

@@ -54,7 +54,7 @@ def parse_plain(text: bytes) -> ast.Module:
         cause = re.sub(r" \(detected at line \d+\)", "", error.msg)
         raise InvalidSourceError(f"invalid Python: {cause}", starts[line - 1]) from None
     except (RecursionError, MemoryError):
-        raise MigrateError("nested too deeply for Python to parse") from None
+        raise MigrateError("too large or nested too deeply for Python to parse") from None
 
 
 def as_string(text: bytes) -> str:

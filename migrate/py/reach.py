@@ -7,7 +7,7 @@ from migrate.core.edit import Edit
 from migrate.py.names import is_under, root_of
 from migrate.py.scopes import bound_name
 from migrate.py.tree import Scope
-from migrate.py.unit import PyUnit
+from migrate.py.unit import PyUnit, per_unit
 
 
 class Reached(NamedTuple):
@@ -49,6 +49,7 @@ def reach(
     return Reached(text, [_beside(unit, origin, module or top)])
 
 
+@per_unit
 def _beside(unit: PyUnit, origin: ast.stmt, module: str) -> Edit:
     """An import of torch is not one of the project's own, so it stays out of their group."""
     block = unit.names.block_of[origin]
@@ -110,8 +111,12 @@ def _can_import(unit: PyUnit, top: str, use: ast.expr, origin: ast.stmt) -> bool
     if owner and (names.qualified_name(top, use) != top or not _encloses(owner, home)):
         return False
     becomes_local = home is not names.module and owner is not home
-    is_read = any(names.is_within(each, home.node) for each in names.loads(top))
-    return not (is_read and (becomes_local or not owner))
+    return not (home.node in _readers(unit, top) and (becomes_local or not owner))
+
+
+@per_unit
+def _readers(unit: PyUnit, name: str) -> set[ast.AST]:
+    return {above for each in unit.names.loads(name) for above, _ in unit.names.ancestors(each)}
 
 
 def _encloses(outer: Scope, inner: Scope | None) -> bool:

@@ -19,7 +19,7 @@ from migrate.py.renaming_uses import replace, spell_value
 from migrate.py.scopes import bound_name
 from migrate.py.tree import Function
 from migrate.py.twins import Twin, Twins, gone_by
-from migrate.py.unit import PyUnit
+from migrate.py.unit import PyUnit, per_unit
 
 GUARDED = "a check of the installed torch guards this"
 _IN_A_STRING = "it is named in a string"
@@ -86,7 +86,7 @@ class Renamer:
             return GUARDED
         if name in self._replaced:
             return "this file replaces it, and the other name would not see that"
-        if self._supplies(twin.public):
+        if _is_supplied(unit, twin.public):
             return f"this file supplies {twin.public}"
         module = unit.context.modules.name()
         if is_under(module, "torch") and twin.public.startswith("torch."):
@@ -144,14 +144,13 @@ class Renamer:
         names = self.unit.names
         return [each for each in names.imports_under(node) if "._" in names.imported(each)]
 
-    def _supplies(self, public: str) -> bool:
-        last = public.rpartition(".")[2]
-        stores = self.unit.nodes(ast.Attribute, f".{last}") if last else ()
-        return any(
-            e.attr == last and type(e.ctx) is ast.Store and self.unit.names.likely(e) == public
-            for e in stores
-        )
-
     def _canonical(self, alias: ast.alias) -> str:
         name = self.unit.names.imported(alias)
         return self.twins[name].replacement if name in self.twins else name
+
+
+@per_unit
+def _is_supplied(unit: PyUnit, public: str) -> bool:
+    last = public.rpartition(".")[2]
+    stores = (e for e in unit.nodes(ast.Attribute, f".{last}") if type(e.ctx) is ast.Store)
+    return bool(last) and any(unit.names.likely(each) == public for each in stores)

@@ -17,6 +17,7 @@ class Scopes(Tree):
     def __init__(self, tree: ast.Module, lines_with: LinesWith, unfold: Unfold) -> None:
         self.has_star_import = False
         self._bound: dict[str, list[ast.AST]] = {}
+        self._loads_by_owner: dict[str, dict[Scope | None, list[ast.Name]]] = {}
         self._loads: dict[str, list[ast.Name]] = {}
         super().__init__(tree, lines_with, unfold)
 
@@ -43,7 +44,11 @@ class Scopes(Tree):
 
     def loads_of(self, alias: ast.alias) -> list[ast.Name]:
         name = bound_name(alias)
-        return [load for load in self.loads(name) if alias in self.bindings(name, load)]
+        if name not in self._loads_by_owner:
+            by_owner = self._loads_by_owner[name] = {}
+            for load in self.loads(name):
+                by_owner.setdefault(self.owner(name, load), []).append(load)
+        return self._loads_by_owner[name].get(self.owner(name, alias), [])
 
     def _declaring(self, start: Scope, name: str) -> Scope | None:
         scope: Scope | None = start

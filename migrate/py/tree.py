@@ -7,8 +7,9 @@ Every answer is the same as after a whole walk: a node that is not known yet ope
 import ast
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, TypeVar
 from weakref import WeakMethod
 
@@ -67,32 +68,37 @@ class Tree:
         self.scope_of: dict[ast.AST, Scope] = _OnDemand(self._reveal)  # where it is evaluated
         self.block_of: dict[ast.AST, list[ast.stmt]] = _OnDemand(self._reveal)
         self._lines_with, self._unfold = lines_with, unfold
+        self._is_all_open = False
         self._searched: set[str] = set()
         self._parts: list[_Part] = []
         self.scope_of[tree] = self.module
         self._outside = self._walk(tree, leaves_parts=True)
         self._parts.sort(key=lambda part: (part.first_line, part.last_line))
-        self._opened = [self._outside]
+        self._by_kind: dict[type[ast.AST], list[Any]] = {}
         self.open_around(
             "global ", "global\t", "global\\", ":="
         )  # these bind names outside their part
 
-    def nodes(self, kind: type[Node], *words: str) -> Iterator[Node]:
+    def nodes(self, kind: type[Node], *words: str) -> Sequence[Node]:
         """Outer before inner. With `words`, any node on whose lines none occurs may be left out."""
         if words:
             self.open_around(*words)
-        else:
+        elif not self._is_all_open:
             self._open(self._parts)
-        for by_type in self._opened:
-            for each in (each for each in by_type if issubclass(each, kind)):
-                yield from by_type[each]
+            self._is_all_open = True
+        if kind not in self._by_kind:
+            opened = (self._outside, *(each.by_type for each in self._parts if each.by_type))
+            lists = (
+                nodes for each in opened for key, nodes in each.items() if issubclass(key, kind)
+            )
+            self._by_kind[kind] = list(chain.from_iterable(lists))
+        return self._by_kind[kind]
 
     def open_around(self, *words: str) -> None:
-        fresh = set(words) - self._searched
-        self._searched |= fresh
-        self._open(
-            part for word in fresh for line in self._lines_with(word) for part in self._at(line)
-        )
+        if fresh := set(words) - self._searched:
+            self._searched |= fresh
+            lines = {line for word in fresh for line in self._lines_with(word)}
+            self._open(part for line in sorted(lines) for part in self._at(line))
 
     def ancestors(self, node: ast.AST) -> Iterator[tuple[ast.AST, ast.AST]]:
         """Each ancestor, innermost first, with its child that leads to `node`."""
@@ -126,7 +132,7 @@ class Tree:
         for part in closed:
             part.by_type = self._walk(part.node, leaves_parts=False)
         if closed:
-            self._opened = [self._outside, *(each.by_type for each in self._parts if each.by_type)]
+            self._by_kind = {}
 
     def _walk(self, top: ast.AST, leaves_parts: bool) -> dict[type[ast.AST], list[Any]]:
         by_type: dict[type[ast.AST], list[Any]] = defaultdict(list)

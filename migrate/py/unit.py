@@ -3,9 +3,9 @@
 import ast
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from functools import cache, cached_property, partial
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property, partial, wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from migrate.core.edit import Span
 from migrate.core.lines import Lines
@@ -21,6 +21,8 @@ from migrate.py.reaching import Reaching
 from migrate.py.tree import Node
 
 Located = ast.expr | ast.stmt | ast.keyword | ast.alias
+Key = ParamSpec("Key")
+Answer = TypeVar("Answer")
 
 
 class PyUnit:
@@ -37,7 +39,7 @@ class PyUnit:
             parsed = parse(text) if cells is None else parse_cells(text, cells)
         self.tree, self.hidden = parsed.tree, parsed.hidden
         self._parsed_text = parsed.text
-        self._by_block: dict[tuple[int, type], list[Any]] = {}
+        self.remembered: dict[object, Any] = {}
         self.may_mention = cache(partial(may_mention, text))
         # A mask can cover a line break.
         self._tree_line_starts = (self.lines if parsed.text is text else Lines(parsed.text)).starts
@@ -51,14 +53,14 @@ class PyUnit:
     def reaching(self) -> Reaching:
         return Reaching(self.names)
 
-    def nodes(self, kind: type[Node], *words: str) -> Iterator[Node]:
+    def nodes(self, kind: type[Node], *words: str) -> Sequence[Node]:
         return self.names.nodes(kind, *words)
 
     def nodes_in(self, block: list[ast.stmt], kind: type[Node]) -> list[Node]:
-        """Remembered, so that asking for each statement of a long block stays linear."""
-        if (id(block), kind) not in self._by_block:
-            self._by_block[id(block), kind] = [each for each in block if isinstance(each, kind)]
-        return self._by_block[id(block), kind]
+        if (key := (id(block), kind)) not in self.remembered:
+            self.remembered[key] = [each for each in block if isinstance(each, kind)]
+        found: list[Node] = self.remembered[key]
+        return found
 
     def span(self, node: Located) -> Span:
         starts = self._tree_line_starts
@@ -94,6 +96,21 @@ class PyUnit:
         calls = self.nodes(ast.Call, *self.names.spellings("foreach"))
         callees = (self.names.qualified(call.func) or "" for call in calls)
         return Survey({"private-foreach": sum(n.startswith("torch.foreach.") for n in callees)})
+
+
+def per_unit(
+    function: Callable[Concatenate[PyUnit, Key], Answer],
+) -> Callable[Concatenate[PyUnit, Key], Answer]:
+    """For a question about the whole file that each of its many calls would ask again."""
+
+    @wraps(function)
+    def answer(unit: PyUnit, /, *args: Key.args, **kwargs: Key.kwargs) -> Answer:
+        if (key := (function, args, *kwargs.items())) not in unit.remembered:
+            unit.remembered[key] = function(unit, *args, **kwargs)
+        result: Answer = unit.remembered[key]
+        return result
+
+    return answer
 
 
 def _lines_with(text: bytes, starts: list[int], word: str) -> list[int]:

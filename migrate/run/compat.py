@@ -10,7 +10,7 @@ from migrate.py.compat_module import with_ops
 from migrate.reports.names import short_path
 from migrate.run import disk
 
-_ATTEMPTS = 3
+_ATTEMPTS = 20
 
 
 def with_modules(entries: Sequence[Entry], write: bool) -> Iterator[Entry]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from migrate.core.errors import MigrateError
 
+_LARGEST = 1 << 28  # above every limit on what is parsed
 _CHUNK = 1 << 24
 _BINARY = getattr(os, "O_BINARY", 0)
 _NONBLOCKING = getattr(os, "O_NONBLOCK", 0)
@@ -18,6 +19,11 @@ class ChangedError(MigrateError):
         return "changed by something else during the run, so it was left alone"
 
 
+class TooLargeError(MigrateError):
+    def __str__(self) -> str:
+        return "too large to read"
+
+
 def read(path: Path) -> bytes:
     try:
         descriptor = os.open(path, os.O_RDONLY | _BINARY | _NONBLOCKING)  # a pipe would hang
@@ -25,12 +31,26 @@ def read(path: Path) -> bytes:
             status = os.fstat(descriptor)
             if not stat.S_ISREG(status.st_mode):
                 raise MigrateError("not a regular file")
+            if status.st_size > _LARGEST:
+                raise TooLargeError
             data = os.read(descriptor, status.st_size + 1)
             while len(data) != status.st_size and (more := os.read(descriptor, _CHUNK)):
                 data += more
             return data
         finally:
             os.close(descriptor)
+    except OSError as error:
+        raise MigrateError(f"cannot read: {error.strerror}") from None
+
+
+def pieces(path: Path) -> Iterator[bytes]:
+    """Of a file that is too large to read. They overlap, so that no word is cut in two."""
+    try:
+        with path.open("rb") as file:
+            while len(piece := file.read(_CHUNK)) == _CHUNK:
+                yield piece
+                file.seek(-1024, os.SEEK_CUR)
+            yield piece
     except OSError as error:
         raise MigrateError(f"cannot read: {error.strerror}") from None
 

@@ -1,6 +1,7 @@
 """Deciding from a file's bytes alone whether it needs a parser."""
 
 import re
+from collections.abc import Iterable
 
 from migrate.core.results import FileResult, Skipped
 from migrate.core.settings import COMPAT_MARKER
@@ -37,3 +38,14 @@ def screen(task: Task, data: bytes, surveys: bool) -> FileResult | Skipped | Non
     ):
         return Skipped(task.name, "torch.foreach implementation")
     return None
+
+
+def screen_in_pieces(task: Task, pieces: Iterable[bytes]) -> FileResult | Skipped:
+    """For a file above the limit, which is refused only if it would need a parser."""
+    for number, piece in enumerate(pieces):
+        screened = screen(task, piece.replace(b"\0", b"").lstrip(b"\xfe\xff"), surveys=False)
+        if screened is None:
+            raise task.kind.too_large()
+        if isinstance(screened, Skipped) and number == 0:
+            return screened
+    return task.result()

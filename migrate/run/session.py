@@ -9,7 +9,7 @@ from migrate.core.results import Entry, FileError, FileResult, RunResult
 from migrate.run import disk
 from migrate.run.discovery import discover, discover_named
 from migrate.run.request import Request, Task
-from migrate.run.screening import screen
+from migrate.run.screening import screen, screen_in_pieces
 from migrate.run.workers import Workers
 
 if TYPE_CHECKING:
@@ -91,7 +91,10 @@ def run_on_input(
 def _screened(task: Task, request: Request) -> Entry | int:
     """The file's whole result, or its size if it needs a parser."""
     try:
-        data = disk.read(task.path)
+        try:
+            data = disk.read(task.path)
+        except disk.TooLargeError:
+            return screen_in_pieces(task, disk.pieces(task.path))
     except MigrateError as error:
         return FileError(task.name, str(error))
     return screen(task, data, request.surveys) or len(data)

@@ -9,7 +9,7 @@ from migrate.core.finding import Finding
 from migrate.py import probes
 from migrate.py.foreach_calls import ForeachCall, every_call
 from migrate.py.foreach_ops import PRIVATE_ONLY, PRIVATE_PREFIX, PRIVATE_SINCE, SIGNATURES, SINCE
-from migrate.py.unit import PyUnit
+from migrate.py.unit import PyUnit, per_unit
 
 
 def find(unit: PyUnit) -> Iterator[Finding]:
@@ -35,16 +35,7 @@ def find(unit: PyUnit) -> Iterator[Finding]:
 def _is_guarded(unit: PyUnit, call: ForeachCall) -> bool:
     """Generous, because a false error costs more here than a missed one."""
     attribute = "foreach" if call.is_public else PRIVATE_PREFIX + call.op
-    lookups = (
-        probes.looked_up_name(unit, node) for node in unit.nodes(ast.expr, attribute, call.op)
-    )
-    if any(
-        isinstance(name, ast.Constant) and name.value in (attribute, call.op) for name in lookups
-    ):
-        return True
-    if re.search(
-        rb"torch\.__version__|(?i:torch_?(version|ge|lt))|torch\.foreach\b(?!\.)", unit.text
-    ):
+    if _file_checks_torch(unit, attribute, call.op):
         return True
     tests = (test for test, _ in probes.enclosing_tests(unit, call.node))
     words = (word for test in tests for word in probes.identifiers(test))
@@ -57,4 +48,14 @@ def _is_guarded(unit: PyUnit, call: ForeachCall) -> bool:
     return probes.is_probed(unit, call.node, attribute) or any(
         isinstance(each, ast.ImportFrom) and probes.is_guarded_import(unit, each, attribute)
         for each in imports
+    )
+
+
+@per_unit
+def _file_checks_torch(unit: PyUnit, *words: str) -> bool:
+    lookups = (probes.looked_up_name(unit, node) for node in unit.nodes(ast.expr, *words))
+    return any(isinstance(name, ast.Constant) and name.value in words for name in lookups) or bool(
+        re.search(
+            rb"torch\.__version__|(?i:torch_?(version|ge|lt))|torch\.foreach\b(?!\.)", unit.text
+        )
     )

@@ -30,7 +30,7 @@ _IN_THE_WAY = "a comment or a variable is in the way of the fix"
 
 
 def find(unit: PyUnit) -> Iterator[Finding]:
-    loops = [loop for each in unit.nodes(ast.For, "_(") if (loop := as_loop(unit, each))]
+    loops = [loop for each in unit.nodes(ast.For, "for") if (loop := as_loop(unit, each))]
     scripted, fallbacks = Scripted(unit), Fallbacks(unit)
     for loop in loops:
         is_held = scripted.includes(loop.node) or fallbacks.includes(loop.node, loop.op)
