@@ -34,7 +34,7 @@ def check(
     verbose: bool,
     **flags: Any,
 ) -> None:
-    """Report on both languages with every rule, and change no source."""
+    """Report on both languages with every default rule, and change no source."""
     if write_baseline + prune_baseline + no_baseline > 1:
         raise click.UsageError("give only one of --write-baseline, --prune-baseline, --no-baseline")
     source = Input.of(paths or (os.curdir,), stdin_filename, None)

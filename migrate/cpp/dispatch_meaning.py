@@ -41,6 +41,8 @@ def _reduce_v2(unit: CppUnit, call: Call, words: list[bytes]) -> None:
     if len(arguments) < 4:
         return
     body = arguments[2]
+    if any(index in unit.dispatches for index in range(body.stop, call.close)):
+        return
     if unit.words(body)[:2] != [b"AT_WRAP", b"("] or unit.words(body)[-1] != b")":
         return
     cases = []

@@ -34,7 +34,17 @@ def v2_calls(unit: CppUnit) -> Iterator[V2Call]:
         named = [call for index, call in calls.items() if unit.tokens.word(index) == name.encode()]
         named = [call for call in named if not unit.is_dead(call.name)]
         if named and not unit.definers([name]):
-            yield from filter(None, (_read(unit, call, name != macros.V2) for call in named))
+            read = (_read(unit, call, name != macros.V2) for call in named)
+            yield from (each for each in read if each and _is_editable(unit, each))
+
+
+def _is_editable(unit: CppUnit, v2: V2Call) -> bool:
+    """False if a directive ends the body, or another dispatch stands among the dtypes."""
+    if v2.body and unit.directives.containing(v2.body[-1]) != v2.call.define:
+        return False
+    return not any(
+        index in unit.dispatches for each in (*v2.misplaced, *v2.dtypes) for index in each
+    )
 
 
 def is_wrapped(unit: CppUnit, argument: range, macro: bytes) -> bool:

@@ -76,7 +76,9 @@ class _Passes:
             if not fixable or (are_final and options.is_only_report):
                 break
             self._apply(fixable)
-            speaking = {each.rule.name for each in found} if are_final else None
+            # Not in C++, where any edit can change how tree-sitter recovers from an error.
+            is_settled = are_final and options.kind.language == "py"
+            speaking = {each.rule.name for each in found} if is_settled else None
             found = self._review.find(self._draft, speaking)
         else:
             raise SelfCheckError(f"the fixes did not settle in {MAX_PASSES} passes")

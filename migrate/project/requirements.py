@@ -1,5 +1,6 @@
 """Every requirement on torch that one folder's project files state."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -92,6 +93,8 @@ def _setup_cfg(path: Path) -> Iterator[Stated]:
     parser = configparser.ConfigParser(interpolation=None, strict=False, allow_no_value=True)
     try:
         parser.read_string(read_text(path))
+    except AttributeError:  # what configparser raises for this
+        raise ProjectFileError(path, "invalid: an indented line follows a key without =") from None
     except configparser.Error as error:
         raise ProjectFileError(
             path, f"invalid: {error.message.splitlines()[0].rstrip('.')}"
@@ -117,7 +120,7 @@ def _setup_py(path: Path) -> Iterator[Stated]:
 def _requirements_files(paths: list[Path]) -> Iterator[Stated]:
     pending, seen = list(paths), set()
     for path in pending:
-        if not path.is_file() or path.resolve() in seen:
+        if not os.path.isfile(path) or path.resolve() in seen:
             continue
         seen.add(path.resolve())
         lines = read_text(path).replace("\\\n", " ").splitlines()

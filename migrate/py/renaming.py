@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from migrate.core.edit import Span
+from migrate.core.edit import Edit, Span
 from migrate.core.finding import Fix
 from migrate.core.records import record
 from migrate.core.version import TorchVersion
@@ -120,16 +120,21 @@ class Renamer:
 
     def _attribute_fix(self, twin: Twin, node: ast.Attribute) -> Fix | str:
         unit = self.unit
+        is_bound = (unit.names.qualified(node) or "builtins.").partition(".")[0] != "builtins"
+        edits: list[Edit] = []
         if twin.value:
-            text, edits = spell_value(unit, twin, node), []
-        else:
+            text = spell_value(unit, twin, node)
+        elif is_bound:
             text, edits = reach(unit, twin.public, node, self._module(twin)) or (None, [])
+        elif twin.public.startswith("torch."):
+            text = twin.public
+        else:
+            return "this file does not import `torch` itself"
         if text is None:
             return f"a variable is in the way of {twin.replacement}"
         replaced = replace(unit, twin, node, text)
         if isinstance(replaced, str):
             return replaced
-        is_bound = (unit.names.qualified(node) or "builtins.").partition(".")[0] != "builtins"
         condition = replaced.condition or (None if is_bound else "`torch` is PyTorch")
         return Fix.of([*edits, *replaced.edits], replaced.since, condition)
 
