@@ -39,7 +39,10 @@ def v2_calls(unit: CppUnit) -> Iterator[V2Call]:
 
 
 def _is_editable(unit: CppUnit, v2: V2Call) -> bool:
-    """False if a directive ends the body, or another dispatch stands among the dtypes."""
+    """False if directives end or unbalance the body, or a dispatch stands among the dtypes."""
+    marks = unit.tokens.initials(v2.body.start, v2.body.stop)
+    if marks.count(b"(") != marks.count(b")"):
+        return False
     if v2.body and unit.directives.containing(v2.body[-1]) != v2.call.define:
         return False
     return not any(

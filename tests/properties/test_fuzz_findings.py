@@ -3,6 +3,7 @@
 import pytest
 
 SOURCES = [
+    ("a.cu", 'AT_DISPATCH_V2(e,"",.\n#([]{}),)\nS)'),
     ("a.cu", 'AT_DISPATCH_V2(e,"",.\n#([]{}),\n)'),
     ("a.cu", 'AT_DISPATCH_V2(e,"",(),()AT_DISPATCH_V2(at::kHalf,e,"",P))'),
     ("a.cu", "AT_DISPATCH_V2(G,H,I,AT_DISPATCH_V2(d,(),N,N,))"),
