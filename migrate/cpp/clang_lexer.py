@@ -53,9 +53,9 @@ def _lex(text: bytes) -> RawTokens:
         # Reading the array in bulk is ten times faster than a library call for each token.
         raw = ctypes.string_at(tokens, count.value * ctypes.sizeof(cindex.Token))
         cindex.conf.lib.clang_disposeTokens(unit, tokens, count)
-    fields = memoryview(raw).cast("I")
+    fields = array("I", raw)
     step = ctypes.sizeof(cindex.Token) // fields.itemsize
-    size = bisect_left(fields[1::step], first.int_data + len(text))
+    size = bisect_left(memoryview(fields)[1::step], first.int_data + len(text))
     kinds, locations, lengths = (fields[at : size * step : step].tobytes() for at in range(3))
     # As digits of one long integer, all offsets are worked out at once. None carries over.
     base = first.int_data.to_bytes(fields.itemsize, byteorder) * size

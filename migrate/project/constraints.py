@@ -27,6 +27,8 @@ def from_pip(text: str) -> Constraint | None:
         return _intersection(f"torch=={wheel[1]}", [("==", wheel[1])])
     if not re.match(r"torch(?![\w.-])", text, re.IGNORECASE):
         return None
+    if text.lower() == "torch":
+        return Constraint(text)
     from packaging.requirements import InvalidRequirement, Requirement
 
     try:

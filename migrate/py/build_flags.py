@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterable, Iterator
 
-from migrate.py.tree import Function
+from migrate.py.scope import Function
 from migrate.py.unit import PyUnit
 
 _MODULE = "torch.utils.cpp_extension"

@@ -4,11 +4,11 @@ import ast
 from itertools import chain, count
 
 from migrate.core.edit import Edit
+from migrate.py.bindings import bound_name
 from migrate.py.foreach_ops import SINCE
 from migrate.py.imports import Import
 from migrate.py.names import is_under
 from migrate.py.reach import Reached, before, is_bound_at, origin_of
-from migrate.py.scopes import bound_name
 from migrate.py.unit import PyUnit, per_unit
 
 _SPARE_NAME = "_torch_foreach"

@@ -3,7 +3,7 @@
 import ast
 import re
 
-from migrate.py.scopes import bound_name
+from migrate.py.bindings import bound_name
 from migrate.py.unit import PyUnit, per_unit
 
 _LONGEST_CODE_STRING = 200

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from migrate.py.probes import caught_by, enclosing_tests, identifiers, probes_for
-from migrate.py.tree import Function
+from migrate.py.scope import Function
 from migrate.py.unit import PyUnit
 
 _ABSENCE = frozenset({"AttributeError", "ImportError", "ModuleNotFoundError"})

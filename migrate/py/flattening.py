@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable, Collection
 from functools import partial
 
-from migrate.py.tree import Function
+from migrate.py.scope import Function
 from migrate.py.unit import PyUnit
 
 # What stands for a node: an empty list to drop it, or None to keep it as it is.

@@ -5,10 +5,10 @@ import re
 from functools import cached_property
 
 from migrate.py import probes
+from migrate.py.bindings import bound_name
 from migrate.py.fallbacks import Fallbacks
 from migrate.py.foreach_ops import PRIVATE_PREFIX
 from migrate.py.foreach_uses import Use
-from migrate.py.scopes import bound_name
 from migrate.py.torchscript import Scripted
 from migrate.py.unit import PyUnit
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from migrate.core.finding import Finding, Fix
 from migrate.core.version import ANY_TORCH
+from migrate.py.bindings import bound_name
 from migrate.py.compat_import import wanted_module
 from migrate.py.exports import is_exported, is_importable
 from migrate.py.foreach_holds import Holds
 from migrate.py.foreach_ops import PRIVATE_PREFIX, SIGNATURES, SINCE
 from migrate.py.foreach_uses import imported_functions
 from migrate.py.imports import remove_names
-from migrate.py.scopes import bound_name
 from migrate.py.unit import PyUnit
 
 

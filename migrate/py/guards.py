@@ -8,8 +8,8 @@ from typing import NamedTuple
 from migrate.core.version import TorchVersion
 from migrate.py.names import is_under
 from migrate.py.probes import caught_by, identifiers
+from migrate.py.scope import Function
 from migrate.py.torch_tests import Absence, is_about_torch, may_give
-from migrate.py.tree import Function
 from migrate.py.unit import PyUnit
 
 _NO_MODULE = frozenset({"ImportError", "ModuleNotFoundError"})

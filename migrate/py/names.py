@@ -2,8 +2,9 @@
 
 import ast
 
-from migrate.py.scopes import Scopes, bound_name
-from migrate.py.tree import LinesWith, Scope, Unfold
+from migrate.py.bindings import Scopes, bound_name
+from migrate.py.scope import Scope
+from migrate.py.tree import LinesWith, Unfold
 
 _IMPORT_FUNCTIONS = ("importlib.import_module", "pytest.importorskip", "builtins.__import__")
 _MAX_ALIAS_DEPTH = 8

@@ -5,12 +5,12 @@ import sys
 from collections.abc import Iterator
 
 from migrate.core.edit import Edit
+from migrate.py.bindings import bound_name
 from migrate.py.exports import is_importable, must_stay_bound
 from migrate.py.implicit_loads import unimported_module
 from migrate.py.imports import Import, remove_names
 from migrate.py.names import dotted, is_under
 from migrate.py.reach import has_run
-from migrate.py.scopes import bound_name
 from migrate.py.unit import PyUnit
 
 

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from migrate.py.tree import Function
+from migrate.py.scope import Function
 from migrate.py.unit import PyUnit
 
 _LOOKUPS = frozenset(f"builtins.{name}" for name in ("delattr", "getattr", "hasattr", "setattr"))

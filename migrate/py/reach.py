@@ -4,9 +4,9 @@ import ast
 from typing import NamedTuple
 
 from migrate.core.edit import Edit
+from migrate.py.bindings import bound_name
 from migrate.py.names import is_under, root_of
-from migrate.py.scopes import bound_name
-from migrate.py.tree import Scope
+from migrate.py.scope import Scope
 from migrate.py.unit import PyUnit, per_unit
 
 

@@ -4,7 +4,7 @@ import ast
 from bisect import bisect_left
 
 from migrate.py.names import Names
-from migrate.py.tree import Scope
+from migrate.py.scope import Scope
 
 
 class Reaching:

@@ -10,14 +10,14 @@ from migrate.core.finding import Fix
 from migrate.core.records import record
 from migrate.core.version import TorchVersion
 from migrate.py import mentions
+from migrate.py.bindings import bound_name
 from migrate.py.exports import is_exported, is_importable, is_read_by_name
 from migrate.py.guards import is_fallback, is_survived
 from migrate.py.names import is_under
 from migrate.py.reach import reach
 from migrate.py.renaming_imports import moved_import
 from migrate.py.renaming_uses import replace, spell_value
-from migrate.py.scopes import bound_name
-from migrate.py.tree import Function
+from migrate.py.scope import Function
 from migrate.py.twins import Twin, Twins, gone_by
 from migrate.py.unit import PyUnit, per_unit
 

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 
 from migrate.core.edit import Edit, splice
 from migrate.core.finding import Fix
+from migrate.py.bindings import bound_name
 from migrate.py.exports import is_exported, must_stay_bound
 from migrate.py.implicit_loads import unimported_module
 from migrate.py.imports import remove_names
 from migrate.py.reach import before
 from migrate.py.renaming_uses import replace, spell_value
-from migrate.py.scopes import bound_name
 from migrate.py.twins import Twin
 from migrate.py.unit import PyUnit
 

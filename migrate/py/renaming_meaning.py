@@ -5,9 +5,9 @@ from collections import Counter
 from dataclasses import dataclass
 
 from migrate.py.arguments import passed, plan
+from migrate.py.bindings import bound_name
 from migrate.py.flattening import flattened
 from migrate.py.names import dotted, root_of
-from migrate.py.scopes import bound_name
 from migrate.py.twins import Twin, Twins, listed_prefix
 from migrate.py.unit import PyUnit
 

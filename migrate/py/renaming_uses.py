@@ -7,7 +7,7 @@ from migrate.core.finding import Fix
 from migrate.py.alignment import realignment
 from migrate.py.arguments import keeps_evaluation_order, plan
 from migrate.py.reshape_call import reshape
-from migrate.py.tree import Function
+from migrate.py.scope import Function
 from migrate.py.twins import Twin
 from migrate.py.unit import PyUnit
 

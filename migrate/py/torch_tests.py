@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from migrate.core.version import TorchVersion
 from migrate.py.names import dotted, is_under
-from migrate.py.tree import Function
+from migrate.py.scope import Function
 from migrate.py.unit import PyUnit
 
 _VERSION = re.compile(

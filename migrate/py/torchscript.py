@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from functools import cached_property
 
-from migrate.py.tree import Function
+from migrate.py.scope import Function
 from migrate.py.unit import PyUnit
 
 _SCRIPTERS = frozenset(

@@ -8,13 +8,13 @@ import ast
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any, TypeVar
 from weakref import WeakMethod
 
-Function = ast.FunctionDef | ast.AsyncFunctionDef
-Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+from migrate.py.scope import SCOPING, Function, Scope, scopes_of
+
 Node = TypeVar("Node", bound=ast.AST)
 Value = TypeVar("Value")
 LinesWith = Callable[[str], Iterable[int]]
@@ -22,19 +22,8 @@ Unfold = Callable[[list[ast.AST]], None]  # has those nodes parsed, if that was 
 
 _SHARED = (ast.expr_context, ast.operator, ast.unaryop, ast.boolop, ast.cmpop)
 _CHILDLESS = frozenset({ast.Name, ast.Constant, ast.alias})
-_SCOPING = Function | Comprehension | ast.Lambda | ast.ClassDef
 _LONGEST_VALUE = 50  # lines
 _CONTAINERS = (ast.Call, ast.Dict, ast.List, ast.Set, ast.Tuple)
-
-
-@dataclass(eq=False)
-class Scope:
-    node: ast.AST
-    parent: "Scope | None"
-    # A binding is the node that gives the name: an alias, a stored Name, an arg, a def, ...
-    bindings: dict[str, list[ast.AST]] = field(default_factory=dict)
-    declared: dict[str, ast.Global | ast.Nonlocal] = field(default_factory=dict)
-    imports: list[ast.alias] = field(default_factory=list)
 
 
 @dataclass(eq=False)
@@ -153,6 +142,9 @@ class Tree:
 
     def _adopt(self, node: ast.AST) -> list[ast.AST]:
         """Link the children of `node`, and return them last first."""
+        if type(node) is ast.Attribute:  # the commonest by far
+            self.parent[node.value], self.scope_of[node.value] = node, self.scope_of[node]
+            return [node.value]
         children: list[ast.AST] = []
         for name in node._fields:
             value = getattr(node, name, None)
@@ -164,10 +156,9 @@ class Tree:
                 children.append(value)
         scope = self.scope_of[node]
         for child in children:
-            self.parent[child] = node
-            self.scope_of[child] = scope
-        if isinstance(node, _SCOPING | ast.arguments | ast.arg | ast.comprehension):
-            self.scope_of.update(_scopes_of(children, node, scope))
+            self.parent[child], self.scope_of[child] = node, scope
+        if isinstance(node, SCOPING):
+            self.scope_of.update(scopes_of(children, node, scope))
         children.reverse()
         return children
 
@@ -182,17 +173,3 @@ def _as_part(node: Any) -> _Part | None:
     )
     is_target = isinstance(getattr(node, "ctx", None), ast.Store)
     return _Part(node, node.lineno, node.end_lineno) if is_short and not is_target else None
-
-
-def _scopes_of(children: list[ast.AST], node: ast.AST, scope: Scope) -> dict[ast.AST, Scope]:
-    """The children that are evaluated in another scope than `node` is."""
-    outer = scope.parent or scope
-    if isinstance(node, Comprehension):
-        return dict.fromkeys(children, Scope(node, scope))
-    if isinstance(node, Function | ast.Lambda | ast.ClassDef):
-        body = node.body if isinstance(node.body, list) else [node.body]
-        parameters = (each for each in children if isinstance(each, ast.arguments))
-        return dict.fromkeys([*parameters, *body], Scope(node, scope))
-    if isinstance(scope.node, Comprehension):
-        return {each: outer for each in children if each is scope.node.generators[0].iter}
-    return {each: outer for each in children if not isinstance(each, ast.arg)}

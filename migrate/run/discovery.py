@@ -126,7 +126,7 @@ class _Walk:
             name = entry.name if folder.name == os.curdir else os.path.join(folder.name, entry.name)
             if excludes and is_excluded(excludes, path, is_folder):
                 yield Skipped(name, "excluded path", expected=True)
-            elif is_ignored(ignores, path, is_folder):
+            elif ignores and is_ignored(ignores, path, is_folder):
                 # git may track an ignored file all the same, so those are counted.
                 yield Skipped(name, f"ignored {'folder' if is_folder else 'file'}", is_folder)
             elif kind and problem:

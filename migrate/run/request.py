@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -73,6 +73,15 @@ class Request:
 
     def settings(self, folder: Path) -> Settings:
         stored, _ = settings_in(folder)
+        if stored not in self._with_flags:
+            self._with_flags[stored] = self._overridden(stored)
+        return self._with_flags[stored]
+
+    @cached_property
+    def _with_flags(self) -> dict[Settings, Settings]:
+        return {}
+
+    def _overridden(self, stored: Settings) -> Settings:
         if "select" in self.overrides:
             stored = replace(stored, extend_select=frozenset())
         for key in {"select", "extend_select"} & self.overrides.keys():
@@ -82,7 +91,7 @@ class Request:
 
     def kind_of(self, name: str, settings: Settings) -> FileKind | None:
         name = name.lower()
-        is_extra = name.endswith(tuple(settings.cpp_suffixes))
+        is_extra = settings.cpp_suffixes and name.endswith(tuple(settings.cpp_suffixes))
         kind = CPP if is_extra else KIND_BY_SUFFIX.get(os.path.splitext(name)[1])
         return kind if kind and kind.language in self.languages else None
 
@@ -90,7 +99,9 @@ class Request:
         self, name: str, folder: Path, path: Path, kind: FileKind, settings: Settings
     ) -> Task | FileError:
         """`folder` is the parent of `path`, which a walk has at hand."""
-        ignored = settings.ignore.union(*_ignored_for(path, settings))
+        ignored = settings.ignore
+        if settings.per_file_ignores:
+            ignored = ignored.union(*_ignored_for(path, settings))
         choices = (settings.select, settings.extend_select, ignored)
         selection = _selection(kind.language, self.is_lint, is_in_torch(folder), *choices)
         stored = baseline_path(folder, settings) if self.uses_baseline else None
@@ -130,7 +141,7 @@ def project_error(error: ProjectFileError) -> FileError:
 
 
 def _ignored_for(path: Path, settings: Settings) -> list[frozenset[str]]:
-    base = settings_in(path.parent)[1] if settings.per_file_ignores else None
+    base = settings_in(path.parent)[1]
     return [
         names
         for glob, names in settings.per_file_ignores

@@ -14,8 +14,8 @@ from migrate.py.foreach_calls import possible_values
 from migrate.py.loops import Loop, as_loop
 from migrate.py.probes import enclosing_tests, identifiers
 from migrate.py.reach import is_bound_at
+from migrate.py.scope import Function
 from migrate.py.torchscript import Scripted
-from migrate.py.tree import Function
 from migrate.py.unit import PyUnit
 
 _MESSAGE = (

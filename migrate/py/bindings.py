@@ -2,7 +2,8 @@
 
 import ast
 
-from migrate.py.tree import Comprehension, LinesWith, Scope, Tree, Unfold
+from migrate.py.scope import Comprehension, Scope
+from migrate.py.tree import LinesWith, Tree, Unfold
 
 # The attribute that holds the name which each kind of node binds.
 _NAME_FIELDS: dict[type[ast.AST], str] = {
