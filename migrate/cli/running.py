@@ -3,6 +3,7 @@
 import math
 import os
 import sys
+from codecs import BOM_UTF8
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +15,7 @@ from migrate.core.errors import ProjectFileError
 from migrate.core.records import record
 from migrate.core.results import RunResult
 from migrate.core.settings import Settings
+from migrate.engine.document import searchable
 from migrate.run.request import Request
 from migrate.run.session import run_on_input, run_on_paths
 
@@ -77,6 +79,7 @@ def _expanded(argument: str) -> list[str]:
     if not argument.startswith("@") or os.path.lexists(argument):
         return [argument]
     try:
-        return [os.fsdecode(line) for line in Path(argument[1:]).read_bytes().splitlines() if line]
+        listed = searchable(Path(argument[1:]).read_bytes()).removeprefix(BOM_UTF8)
+        return [os.fsdecode(line) for line in listed.splitlines() if line]
     except OSError as error:
         raise click.UsageError(f"cannot read {argument}: {error.strerror}") from None

@@ -10,7 +10,8 @@ from functools import cache
 from migrate.core.tables import named_rows
 
 _GAP = rb"(?:[\s\\]|\#[^\r\n]*[\r\n])*+"
-_NAMES = rb"[\s\\]*+(?:\((?:\#[^\r\n]*|[^)#])*+|(?:\\\r?\n|[^\r\n])*+)"  # of an import
+_NAMES = rb"[\s\\]*+(?:\((?:\#[^\r\n]*|[^)#])*+|(?:\\(?:\r\n?|\n)|[^\r\n])*+)"  # of an import
+LOOKUP_BY_VARIABLE = re.compile(rb"attr\(\s*torch\s*,\s*\w+\s*[,)]")
 _CONTEXT = 2000  # bytes
 
 
@@ -20,7 +21,7 @@ def may_reach(text: bytes, start: bytes) -> bool:
     for at in _occurrences(text, start):
         before = text[max(at - 1, 0) : at]
         if before in (b'"', b"'"):
-            if not text.endswith((b"== ", b"!= "), 0, at - 1):
+            if not text.endswith((b"== ", b"!= "), 0, at - 1) or LOOKUP_BY_VARIABLE.search(text):
                 return True
         elif before == b"." or _follows_a_dot(text, at):
             if not text.startswith(b"_foreach_utils", at):  # a module of torch.utils
@@ -42,7 +43,7 @@ def may_mention(text: bytes, name: str) -> bool:
         rb"%s\b(?<!\w%s)%s(\.%s\w+|import\b%s|)" % (owner, owner, _GAP, _GAP, _NAMES), text
     ):
         if found[1]:
-            if re.search(rb"\b%s\b" % last, found[1]):
+            if re.search(rb"\b%s\b|\*" % last, found[1]):
                 return True
         elif not _is_plain_import(text, found.start(), found.start() + len(owner)):
             return True  # the owner is renamed, stored or passed on

@@ -16,6 +16,7 @@ _WIDE_ENCODINGS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
+_UNMARKED_UTF16 = re.compile(rb"((?:[\t-~]\0){2})|(?:\0[\t-~]){2}")
 # PEP 263: a comment on the first line, or on the second after a line without code.
 _CODING_LINE = re.compile(
     rb"(?:[ \t\f]*(?:#[^\r\n]*)?(?:\r\n|\r|\n))??[ \t\f]*#[^\r\n]*?coding[:=][ \t]*([-\w.]+)"
@@ -67,8 +68,10 @@ def searchable(data: bytes) -> bytes:
 
 
 def _wide_encoding(data: bytes) -> str | None:
-    if data[:1] not in b"\0\xfe\xff":
+    if data[:1] not in b"\0\xfe\xff" and data[1:2] != b"\0":
         return None
+    if unmarked := _UNMARKED_UTF16.match(data):
+        return "utf-16-le" if unmarked[1] else "utf-16-be"
     return next((name for mark, name in _WIDE_ENCODINGS if data.startswith(mark)), None)
 
 

@@ -105,3 +105,14 @@ def _listed_submodules(folder: Path) -> frozenset[Path]:
     names = re.findall(r"^\s*path\s*=\s*\"?(.*?)\"?\s*$", text, re.MULTILINE)
     above = next(map(_listed_submodules, upwards(folder)[1:2]), frozenset())
     return above.union(folder / name for name in names) if names else above
+
+
+def is_python_script(path: Path) -> bool:
+    if path.suffix or not os.path.isfile(path):
+        return False
+    try:
+        with path.open("rb") as file:
+            first_line = file.readline(200)
+    except OSError:
+        return False
+    return first_line.startswith(b"#!") and b"python" in first_line

@@ -13,6 +13,7 @@ from migrate.core.errors import ProjectFileError
 from migrate.core.finding import Level
 from migrate.core.settings import FORMATS, Settings
 from migrate.core.version import Bound, TorchVersion
+from migrate.engine.languages import KIND_BY_SUFFIX
 from migrate.project.files import has_file, read_toml, subtable, upwards
 
 KEYS = tuple(field.name.replace("_", "-") for field in fields(Settings))
@@ -36,6 +37,8 @@ def parse_report(text: str, base: Path, formats: tuple[str, ...] = FORMATS) -> t
     name, _, file = text.partition("=")
     if not file:
         raise ValueError(f"{text!r} is not NAME=FILE")
+    if Path(file).suffix.lower() in KIND_BY_SUFFIX:
+        raise ValueError(f"{file!r} is the name of a source file, which a report must not replace")
     return _choice(name, formats), base / file
 
 

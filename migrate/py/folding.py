@@ -25,7 +25,7 @@ _UP_TO_LONG_STRING = re.compile(
 _CONTINUATION = re.compile(rb"\\\r?\n")
 _FOLDABLE = re.compile(
     rb"""\n (?P<indent>[ ]*+) (?:
-      (?P<head> def[ ]\w+ ) [^\n]*+
+      (?P<head> def[ ]\w++ ) (?=[ ]*[(\[]) [^\n]*+
       (?: (?: \n [ ]*+ (?:\#[^\n]*+|\r)? (?=\n) )*+
           \n (?P=indent) (?:[ ]++[^\#\r\n]|[)\]]) [^\n]*+ )++
     | [\w.]++ :[ ] (?P<row> \[ (?:[ ,:{}\d]++|'[^'\\\n]*+'|"[^"\\\n]*+")++ \] ) , (?=\r?\n) )""",
@@ -65,6 +65,8 @@ class Folds:
         for found in _FOLDABLE.finditer(_with_lines_joined(text)):
             start, end = found.span("row") if found["row"] else (found.start("head"), found.end())
             fold = _Fold(lines.number(start), start - lines.start(start), text[start:end])
+            if fold.text.endswith((b"\\", b"\\\r")):
+                return None
             folds[fold.line, fold.column] = fold
             if found["row"]:
                 stubs.append(Edit(start, end, b"[]"))
@@ -100,7 +102,8 @@ class Folds:
         parsed = {(each.lineno, each.col_offset): each for each in _candidates(tree)}
         for stub in wanted:
             real = parsed.get(self._closed.pop(stub)[:2])
-            if real is None or not isinstance(stub, type(real)):
+            # It must be all of the text, or something else was folded away with it.
+            if not real or not isinstance(stub, type(real)) or real.end_lineno != stub.end_lineno:
                 raise NeedsWholeParseError
             vars(real).pop("decorator_list", None)
             vars(stub).update(vars(real))
@@ -123,7 +126,13 @@ def _with_lines_joined(text: bytes) -> bytes:
     while found := _UP_TO_LONG_STRING.match(text, at):
         edits.append(Edit(*found.span(1), found[1].replace(b"\n", b" ")))
         at = found.end()
-    return _CONTINUATION.sub(lambda found: found[0].replace(b"\n", b" "), splice(text, edits))
+    joined = splice(text, edits)
+
+    def join(found: re.Match[bytes]) -> bytes:
+        may_be_comment = b"#" in joined[joined.rfind(b"\n", 0, found.start()) + 1 : found.start()]
+        return found[0] if may_be_comment else found[0].replace(b"\n", b" ")
+
+    return _CONTINUATION.sub(join, joined)
 
 
 def _in_place(folds: list[_Fold]) -> bytes:

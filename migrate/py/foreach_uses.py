@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from migrate.core.records import record
+from migrate.core.triggers import LOOKUP_BY_VARIABLE
 from migrate.py.foreach_ops import PRIVATE_PREFIX
 from migrate.py.probes import looked_up_name
 from migrate.py.unit import PyUnit, per_unit
@@ -67,8 +68,10 @@ def string_uses(unit: PyUnit) -> Iterator[ast.expr]:
 
 
 def _is_compared(unit: PyUnit, node: ast.expr) -> bool:
+    """And not plainly looked up too. Large tables of tests compare names by the hundred."""
     parent = unit.names.parent[node]
-    return isinstance(parent, ast.Compare) and isinstance(parent.ops[0], ast.Eq | ast.NotEq)
+    is_compared = isinstance(parent, ast.Compare) and isinstance(parent.ops[0], ast.Eq | ast.NotEq)
+    return is_compared and not LOOKUP_BY_VARIABLE.search(unit.text)
 
 
 @per_unit

@@ -13,6 +13,7 @@ from migrate.engine.languages import PYTHON, FileKind
 from migrate.project.files import (
     entries_in,
     is_environment,
+    is_python_script,
     is_submodule,
     is_tool_folder,
     repository_root,
@@ -88,7 +89,7 @@ class _Walk:
         except ProjectFileError as error:
             return project_error(error)
         kind = self.request.kind_of(self.name, settings)
-        if not kind and PYTHON.language in self.request.languages and _is_python_script(self.top):
+        if not kind and PYTHON.language in self.request.languages and is_python_script(self.top):
             kind = PYTHON
         if kind is None:
             return Skipped(self.name, "file with another suffix")
@@ -149,10 +150,23 @@ class _Walk:
             yield Skipped(name, "outward link")
         elif not os.path.exists(path):
             yield Skipped(name, "broken link")
+        elif kind and self._is_hidden(path):
+            yield Skipped(name, "link to a skipped file")
         elif kind and not self._is_excluded(path, is_folder=False):
             settings = self.request.settings(path.parent)
             if self.request.kind_of(path.name, settings) is None:
                 yield self.request.task(name, path.parent, path, kind, settings)
+
+    def _is_hidden(self, file: Path) -> bool:
+        """Whether the walk leaves out `file`, or a folder on the way to it."""
+        ignores, path = ignore_files_above(self.top), self.top
+        for part in file.relative_to(self.top).parts:
+            ignores, path = [*ignores, gitignore_in(path)], path / part
+            if is_ignored(ignores, path, path != file) or is_tool_folder(part):
+                return True
+            if path != file and (is_environment(path) or is_submodule(path)):
+                return True
+        return False
 
     def _is_excluded(self, path: Path, is_folder: bool) -> bool:
         excludes = (*self.flag_excludes, *_stored_excludes(path.parent))
@@ -170,14 +184,3 @@ def _stored_excludes(folder: Path) -> tuple[Patterns, ...]:
         return ()
     outer = (each for above in upwards(base)[1:2] for each in _stored_excludes(above))
     return (*exclude_patterns(settings.exclude, [base]), *outer)
-
-
-def _is_python_script(path: Path) -> bool:
-    if path.suffix or not os.path.isfile(path):
-        return False
-    try:
-        with path.open("rb") as file:
-            first_line = file.readline(200)
-    except OSError:
-        return False
-    return first_line.startswith(b"#!") and b"python" in first_line

@@ -2,16 +2,22 @@
 
 import os
 import re
+import warnings
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from migrate.core.records import record
 from migrate.project.files import may_have, read_text, repository_root, upwards
 
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
+_CLASSES = {
+    "alnum": "a-zA-Z0-9",
+    "alpha": "a-zA-Z",
+    "digit": "0-9",
+    "lower": "a-z",
+    "upper": "A-Z",
+    "xdigit": "a-fA-F0-9",
+}
 
 
 @record
@@ -24,10 +30,12 @@ class Patterns:
         full = str(path)
         if len(full) <= len(self._prefix) or not os.path.normcase(full).startswith(self._prefix):
             return None
-        relative = full[len(self._prefix) :].replace(os.sep, "/") + ("/" if is_folder else "")
+        relative = full[len(self._prefix) :].replace(os.sep, "/")
         # Most paths share no word with any pattern, and need no pattern compiled.
-        lines = tuple([line for word, line in self._with_words if word in relative])
-        return _compiled(lines).check_file(relative).include if lines else None
+        for line in reversed([line for word, line in self._with_words if word in relative]):
+            if (is_folder or not line.rstrip().endswith("/")) and _matches(line, relative):
+                return not line.startswith("!")
+        return None
 
     @cached_property
     def _prefix(self) -> str:
@@ -89,16 +97,23 @@ def is_ignored(outermost_first: Sequence[Patterns], path: Path, is_folder: bool)
 
 
 def _read(path: Path, base: Path) -> Patterns:
-    return Patterns(base, tuple(read_text(path).splitlines()) if path.is_file() else ())
+    return Patterns(base, tuple(read_text(path).split("\n")) if path.is_file() else ())
+
+
+def _matches(line: str, relative: str) -> bool:
+    """The path itself. pathspec also matches what is inside, which would undo a `!` pattern."""
+    found = (pattern := _compiled(line)) and pattern.search(relative)
+    return bool(found and not any(found.groupdict().values()))
 
 
 @cache
-def _compiled(lines: tuple[str, ...]) -> "GitIgnoreSpec":
-    from pathspec import GitIgnoreSpec
+def _compiled(line: str) -> re.Pattern[str] | None:
+    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
+    line = re.sub(r"\[:(\w+):\]", lambda named: _CLASSES.get(named[1], "0"), line)
     try:
-        return GitIgnoreSpec.from_lines(lines)
-    except ValueError:
-        if len(lines) == 1:
-            return GitIgnoreSpec.from_lines([])  # git, too, lets a malformed pattern match nothing
-        return GitIgnoreSpec.from_lines(line for line in lines if len(_compiled((line,))))
+        with warnings.catch_warnings(action="ignore"):
+            pattern = GitIgnoreSpecPattern(re.sub(r"(?<=.)/\s*$", "", line)).regex
+    except (ValueError, re.error):
+        return None  # git, too, lets a malformed pattern match nothing
+    return pattern

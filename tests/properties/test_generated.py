@@ -12,7 +12,7 @@ from tests.properties.generators import NEWLINES, CppWriter, PythonWriter
 from tests.support import ROOT, outcome
 
 SEEDS = range(120)
-CPP_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "latin-1", "cp1252", "gbk"]
+CPP_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "latin-1", "cp1252", "gbk"]
 PYTHON_ENCODINGS = ["utf-8", "utf-8-sig", "latin-1", "cp850"]
 
 

@@ -37,6 +37,11 @@ SPELLINGS = [
     "import torch\npatch.object(torch._dynamo, 'reset')",
     "import torch as self\nself._check(a)\nself.__private",
     "import torch._six",
+    "from torch.jit import *\nscript(f)",
+    "from torch import ones, \\\r  _foreach_neg\r_foreach_neg(a)",
+    "import torch\nif name == '_foreach_add':\n    getattr(torch, name)(a, b)",
+    "import torch\nclass A:\n  def g():\n    a  # \\\n  def h():\n    torch._foreach_neg(a)",
+    "import torch\ndef größe():\n  torch._foreach_neg(a)\n@torch.jit.script\ndef g():\n  größe()",
     "import torch\nfor x in xs:\n    x.neg_ ()",
 ]
 SOURCES = {

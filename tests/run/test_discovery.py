@@ -1,4 +1,5 @@
 import os
+import subprocess
 
 import pytest
 
@@ -109,3 +110,47 @@ def test_an_ignored_source_file_is_counted(project):
 def test_broken_settings_that_govern_no_source_do_not_matter(project):
     project.write({"a.cu": LEGACY, "template/pyproject.toml": "{{ name }}", "template/a.py": ""})
     assert project.run("cpp", ".").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    "patterns",
+    [
+        "*|!*/|!*.py",
+        "src/**|!src/a.py",
+        "*|!src|!src/a.py",
+        "src/**/",
+        "src/*|!src/deep",
+        "deep/|!b1.py",
+        "/top.py|a.py/",
+        "[z-Z]*",
+        "b[[:digit:]].py",
+        "# comment\ftop.py",
+        "top.py  |\\#x|**/deep/**",
+    ],
+)
+def test_a_walk_sees_what_git_sees(project, patterns):
+    project.write(sources("top.py", "src/a.py", "src/c.py", "src/deep/b1.py"))
+    project.write({".gitignore": patterns.replace("|", "\n") + "\n"})
+    subprocess.run(["git", "init", "-q"], check=True)
+    listing = ["git", "ls-files", "--others", "--exclude-standard", "*.py"]
+    assert project.flagged("py", ".") == sorted(subprocess.check_output(listing, text=True).split())
+
+
+def test_a_link_leads_into_no_folder_that_the_walk_skips(project):
+    project.write({**sources("gen/a.in", "sub/b.in"), "sub/.git": "", ".gitignore": "gen/\n"})
+    os.symlink("gen/a.in", "a.py")
+    os.symlink("sub/b.in", "b.py")
+    report = project.report("py", ".")
+    assert report["findings"] == []
+    assert {"path": "a.py", "reason": "link to a skipped file"} in report["skipped"]
+
+
+def test_a_list_of_paths_from_windows(project):
+    project.write({**sources("a.py"), "list": "a.py\r\n".encode("utf-16")})
+    assert project.flagged("py", "@list") == ["a.py"]
+
+
+def test_a_report_never_replaces_a_source(project):
+    project.write(sources("a.py"))
+    assert project.run("check", "--report", "json=a.py").exit_code == 2
+    assert project.read("a.py") == PRIVATE

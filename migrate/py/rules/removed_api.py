@@ -16,7 +16,7 @@ def find(unit: PyUnit) -> Iterator[Finding]:
     attributes = list(mentions.attributes(unit, REMOVED))
     supplied = {name for name, node in attributes if isinstance(node.ctx, ast.Store)}
     supplied |= {name for name, node in mentions.strings(unit, REMOVED) if _is_set(unit, node)}
-    uses: list[tuple[str, ast.expr | ast.alias]] = [*attributes, *_imports(unit)]
+    uses: list[tuple[str, ast.expr | ast.alias]] = [*attributes, *_imports(unit), *_starred(unit)]
     for name, node in uses:
         twin = REMOVED[name]
         if twin.replacement or name in supplied or never_runs(unit, node):
@@ -38,6 +38,17 @@ def _imports(unit: PyUnit) -> Iterator[tuple[str, ast.alias]]:
     for alias in unit.nodes(ast.alias, *lasts) if lasts else ():
         if name := listed_prefix(unit.names.loaded(alias), REMOVED):
             yield name, alias
+
+
+def _starred(unit: PyUnit) -> Iterator[tuple[str, ast.Name]]:
+    """Names that `from torch.jit import *` used to bring."""
+    names = unit.names
+    stars = (each for each in unit.nodes(ast.alias, "import *") if each.name == "*")
+    modules = {names.imported(each).removesuffix(".*") for each in stars}
+    for name in REMOVED:
+        module, _, last = name.rpartition(".")
+        loads = names.loads(last) if module in modules else []
+        yield from ((name, each) for each in loads if not names.bindings(last, each))
 
 
 def _imports_under(unit: PyUnit, node: ast.expr | ast.alias) -> list[ast.alias]:
