@@ -10,6 +10,7 @@ from migrate import __version__
 from migrate.core.catalogue import rules
 from migrate.core.results import FileResult, Hunk, RunResult
 from migrate.cpp.macros import DTYPES
+from migrate.reports.inventory import RULE as INVENTORY
 from migrate.reports.names import printable
 from migrate.reports.open_findings import Open, open_errors, open_findings, repository_path, totals
 
@@ -31,6 +32,8 @@ def render(result: RunResult, verbosity: int) -> str:
     by_folder: dict[str, Counter[str]] = defaultdict(Counter)
     for file in result.files:
         for (rule, state), count in _states(file).items():
+            if rule == INVENTORY:  # nothing is to be done about these, so they are no progress
+                continue
             by_rule[rule][state] += count
             by_folder[str(PurePosixPath(repository_path(file.path)).parent)][state] += count
 
@@ -58,12 +61,17 @@ def render(result: RunResult, verbosity: int) -> str:
         by_rule=sorted(by_rule.items(), key=lambda row: (not rules()[row[0]].is_migration, row[0])),
         by_folder=sorted(by_folder.items()),
         fixes=fixes,
-        reasons=reasons,
+        reasons=dict(sorted(reasons.items(), key=lambda row: _rank(row[1]))),
         dispatches=dispatches,
         dtypes=[each for each in DTYPES if each in used],
         diff=_diff,
     )
     return page.encode("ascii", "xmlcharrefreplace").decode()  # right in any locale
+
+
+def _rank(group: list[Open]) -> tuple[int, bool, int]:
+    first = group[0].diagnostic
+    return -first.level, first.rule == INVENTORY, -len(group)
 
 
 def _states(file: FileResult) -> Counter[tuple[str, str]]:

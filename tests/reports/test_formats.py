@@ -101,3 +101,10 @@ def test_a_patch_has_one_base(project, monkeypatch):
         "+++ b/lib/b.py",
         "+++ b/src/a.py",
     ]
+
+
+def test_the_inventory_is_listed_last_in_the_page_and_is_no_part_of_its_progress(project):
+    project.write({"a.py": "import torch\ntorch._check(torch._check, torch._foreach_powsum(a))\n"})
+    progress, _, left = project.run("check", "--format", "html").stdout.rpartition("What is left")
+    assert "no-public-twin" not in progress
+    assert left.index("_foreach_powsum has no") < left.index("torch._check is private")
