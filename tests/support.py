@@ -21,6 +21,11 @@ def as_bytes(text):
     return text if isinstance(text, bytes) else dedent(text).lstrip("\n").encode()
 
 
+def lines(text):
+    """`|` stands for a line break."""
+    return text.replace("|", "\n") + "\n"
+
+
 def outcome(text, name, unsafe=False, lint=False, select=(), **context):
     """Run the migrations, with `lint` the others, or `select`. A second run changes nothing."""
     kind = KIND_BY_SUFFIX[Path(name).suffix]

@@ -116,3 +116,14 @@ def is_python_script(path: Path) -> bool:
     except OSError:
         return False
     return first_line.startswith(b"#!") and b"python" in first_line
+
+
+def read_if_possible(path: str | Path) -> bytes:
+    """For a file that is only searched. What cannot be read cannot be compiled or imported."""
+    try:
+        if os.path.isfile(path):
+            with open(path, "rb", buffering=0) as file:
+                return searchable(file.read())
+    except OSError:
+        pass
+    return b""

@@ -11,8 +11,7 @@ from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from migrate.core.settings import Context, Definition, Headers
-from migrate.engine.document import searchable
-from migrate.project.files import upwards
+from migrate.project.files import read_if_possible, upwards
 from migrate.project.index import files_by_name, index_root
 
 _GAP = rb"(?:[ \t]|\\\r?\n|/\*.*?\*/)*"
@@ -137,12 +136,4 @@ def _declared_in(path: str) -> dict[str, str]:
     return Structure(_text_of(path)).declared
 
 
-@lru_cache(maxsize=256)
-def _text_of(path: str) -> bytes:
-    try:
-        if os.path.isfile(path):
-            with open(path, "rb", buffering=0) as file:
-                return searchable(file.read())
-    except OSError:
-        pass  # the compiler cannot read it either
-    return b""
+_text_of = lru_cache(maxsize=256)(read_if_possible)

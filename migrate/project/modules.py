@@ -7,8 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from migrate.core.settings import Modules
-from migrate.engine.document import searchable
-from migrate.project.files import has_file, may_have, upwards
+from migrate.project.files import has_file, may_have, read_if_possible, upwards
 from migrate.project.index import files_by_name, index_root
 
 _SOURCE_FOLDERS = ("", "src", "python", "lib")
@@ -21,7 +20,7 @@ def modules_of(path: Path, on_compat: Callable[[Path], None] = lambda module: No
         from migrate.py.compat_module import is_compat, ops_in
 
         found = module_path(path.parent, module)
-        if found is None or not is_compat(text := _text(found)):
+        if found is None or not is_compat(text := read_if_possible(found)):
             return frozenset()
         on_compat(found)
         return ops_in(text)
@@ -65,7 +64,7 @@ def users_of(path: Path, changed: Mapping[Path, bytes]) -> list[Path]:
     """The files that seem to import the module at `path`, once `changed` is written."""
     stem = re.escape(path.stem.encode())
     use = re.compile(rb"(?:import|from)\s(?:[\w., ]*|[\w. ]*\([^)]*)\b%s\b" % stem)
-    texts = ((each, changed.get(each) or _text(each)) for each in _other_modules(path))
+    texts = ((each, changed.get(each) or read_if_possible(each)) for each in _other_modules(path))
     return [each for each, text in texts if path.stem.encode() in text and use.search(text)]
 
 
@@ -115,7 +114,7 @@ def _texts_with(path: Path, word: bytes) -> Iterator[bytes]:
 
 @cache
 def _remembered(path: Path) -> bytes:
-    return _text(path) if path.suffix == ".py" else b""
+    return read_if_possible(path) if path.suffix == ".py" else b""
 
 
 def _other_modules(path: Path) -> list[Path]:
@@ -128,10 +127,3 @@ def _python_files(root: Path) -> list[Path]:
     return sorted(
         Path(e) for name, paths in named if name.endswith((".py", ".ipynb")) for e in paths
     )
-
-
-def _text(path: Path) -> bytes:
-    try:
-        return searchable(path.read_bytes()) if path.is_file() else b""
-    except OSError:
-        return b""

@@ -16,8 +16,12 @@ _SPARE_NAME = "_torch_foreach"
 
 def wanted_module(unit: PyUnit) -> str | None:
     """None without `--compat`, or once the project can call torch.foreach itself."""
+    return None if has_public_api(unit) else unit.context.compat
+
+
+def has_public_api(unit: PyUnit) -> bool:
     floor = unit.context.target.floor
-    return None if floor and floor.version >= SINCE else unit.context.compat
+    return floor is not None and floor.version >= SINCE
 
 
 @per_unit
@@ -81,7 +85,7 @@ def _reason_not_to_import(unit: PyUnit, module: str, own: list[Import]) -> str |
 def _free_name(unit: PyUnit, last: str, imports: list[ast.alias]) -> str:
     """It holds `foreach`, by which a later run finds the calls, but is never that common word."""
     names = unit.names
-    preferred = [last] if "foreach" in last and last != "foreach" and last[:2] != "__" else []
+    preferred = [last] if "foreach" in last and last != "foreach" else []
     choices = chain(preferred, [_SPARE_NAME], (f"{_SPARE_NAME}{n}" for n in count(2)))
     return next(
         name

@@ -61,6 +61,8 @@ class Folds:
 
     def parse(self, text: bytes, lines: Lines) -> ast.Module | None:
         """None if the text is not laid out as plainly as this needs."""
+        if b"\f" in text or text.count(b"\r") != text.count(b"\r\n"):
+            return None
         folds, stubs = {}, []
         for found in _FOLDABLE.finditer(_with_lines_joined(text)):
             start, end = found.span("row") if found["row"] else (found.start("head"), found.end())
@@ -73,8 +75,6 @@ class Folds:
             else:
                 below = b"\n" * fold.text.count(b"\n") + found["indent"]
                 stubs.append(Edit(start, end, found["head"] + b"():" + below + b" 0"))
-        if b"\f" in text or text.count(b"\r") != text.count(b"\r\n"):
-            return None
         try:
             tree = parse_plain(splice(text, stubs))
         except InvalidSourceError:

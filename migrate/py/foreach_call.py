@@ -7,13 +7,13 @@ from migrate.core.edit import Edit
 from migrate.core.finding import Finding, Fix
 from migrate.core.version import ANY_TORCH
 from migrate.py.alignment import realignment
-from migrate.py.arguments import keeps_evaluation_order, plan
+from migrate.py.arguments import plan
 from migrate.py.compat_import import reach_compat, wanted_module
 from migrate.py.foreach_ops import PRIVATE_PREFIX, SIGNATURES, SINCE
 from migrate.py.foreach_uses import Use
 from migrate.py.numbers import is_number
 from migrate.py.reach import reach
-from migrate.py.reshape_call import reshape
+from migrate.py.reshape_call import rearrange
 from migrate.py.unit import PyUnit
 
 
@@ -23,18 +23,14 @@ def convert(unit: PyUnit, use: Use, call: ast.Call) -> Finding | str:
     arguments = plan(call, signature)
     if isinstance(arguments, str):
         return arguments
-    if not keeps_evaluation_order(unit, arguments):
-        return "putting the arguments in order would change the order in which they run"
+    rearranging = rearrange(unit, call, arguments)
+    if isinstance(rearranging, str):
+        return rearranging
     renaming = _rename(unit, use)
     if isinstance(renaming, str):
         return renaming
-    edits = list(renaming.edits)
+    edits = [*renaming.edits, *rearranging]
     rename = edits[0]
-    if not arguments.is_rename_only:
-        reshaped = reshape(unit, call, arguments)
-        if reshaped is None:
-            return "moving the arguments would displace a comment"
-        edits += reshaped
     aligning = realignment(unit, call, len(rename.text) - (rename.end - rename.start))
     if not any(one.collides(other) for one in aligning for other in edits):
         edits += aligning

@@ -10,6 +10,7 @@ from migrate.py.names import is_under
 from migrate.py.probes import caught_by, identifiers
 from migrate.py.scope import Function
 from migrate.py.torch_tests import Absence, is_about_torch, may_give
+from migrate.py.twins import gone_by
 from migrate.py.unit import PyUnit
 
 _NO_MODULE = frozenset({"ImportError", "ModuleNotFoundError"})
@@ -36,8 +37,8 @@ def is_fallback(unit: PyUnit, node: ast.AST, names: Collection[str]) -> bool:
     return any(is_about_torch(unit, each, names) for each, _ in _branches(unit, node))
 
 
-def is_survived(unit: PyUnit, node: ast.AST, gone: Collection[str], version: TorchVersion) -> bool:
-    """Whether the torch `version`, which lacks `gone`, may not reach `node`, or is caught there."""
+def is_survived(unit: PyUnit, node: ast.AST, version: TorchVersion) -> bool:
+    """Whether the torch `version` may not reach `node`, or its failure there is caught."""
     failure = _NO_MODULE if isinstance(node, ast.alias) else _NO_ATTRIBUTE
     for statement, child, caught in _tries(unit, node):
         if child in statement.body:
@@ -45,7 +46,7 @@ def is_survived(unit: PyUnit, node: ast.AST, gone: Collection[str], version: Tor
                 return True
         elif caught & (_NO_MODULE | _NO_ATTRIBUTE | _EVERYTHING) and _tries_torch(unit, statement):
             return True
-    absence = Absence(gone, version)
+    absence = Absence(gone_by(version), version)
     tests = [*_branches(unit, node), *_skips(unit, node)]
     return not all(may_give(unit, each, holds, absence) for each, holds in tests)
 

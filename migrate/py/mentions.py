@@ -40,11 +40,12 @@ def strings(unit: PyUnit, twins: Twins) -> Iterator[tuple[str, ast.expr]]:
                     yield name, string
 
 
-def hidden(unit: PyUnit, twins: Twins) -> Iterator[tuple[str, Span, str]]:
-    """In text that the tree does not cover, with the place that hides it."""
+def hidden(unit: PyUnit, twins: Twins | None = None) -> Iterator[tuple[str, Span, str]]:
+    """In text that the tree does not cover, with the place that hides it. By default, any name."""
     for span, place in unit.hidden:
         for match in re.compile(rb"\btorch(?:\.\w+)+").finditer(unit.text, *span):
-            if (name := match[0].decode()) in twins:
+            name = match[0].decode()
+            if twins is None or name in twins:
                 yield name, Span(*match.span()), place
 
 

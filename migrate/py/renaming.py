@@ -18,7 +18,7 @@ from migrate.py.reach import reach
 from migrate.py.renaming_imports import moved_import
 from migrate.py.renaming_uses import replace, spell_value
 from migrate.py.scope import Function
-from migrate.py.twins import Twin, Twins, gone_by
+from migrate.py.twins import Twin, Twins
 from migrate.py.unit import PyUnit, per_unit
 
 GUARDED = "a check of the installed torch guards this"
@@ -100,7 +100,7 @@ class Renamer:
     def _is_guarded(self, name: str, node: ast.AST) -> bool:
         twin = self.twins[name]
         if twin.removed:
-            return is_survived(self.unit, node, gone_by(twin.removed), twin.removed)
+            return is_survived(self.unit, node, twin.removed)
         return is_fallback(self.unit, node, [name, twin.public])
 
     def _reason_for_import(self, twin: Twin, alias: ast.alias) -> str | None:

@@ -5,8 +5,8 @@ import ast
 from migrate.core.edit import Edit
 from migrate.core.finding import Fix
 from migrate.py.alignment import realignment
-from migrate.py.arguments import keeps_evaluation_order, plan
-from migrate.py.reshape_call import reshape
+from migrate.py.arguments import plan
+from migrate.py.reshape_call import rearrange
 from migrate.py.scope import Function
 from migrate.py.twins import Twin
 from migrate.py.unit import PyUnit
@@ -71,11 +71,4 @@ def _reshaped(unit: PyUnit, twin: Twin, call: ast.Call) -> list[Edit] | str:
     if twin.signature is None:
         return []
     arguments = plan(call, twin.signature, twin.public)
-    if isinstance(arguments, str):
-        return arguments
-    if arguments.is_rename_only:
-        return []
-    if not keeps_evaluation_order(unit, arguments):
-        return "putting the arguments in order would change the order in which they run"
-    edits = reshape(unit, call, arguments)
-    return "moving the arguments would displace a comment" if edits is None else edits
+    return arguments if isinstance(arguments, str) else rearrange(unit, call, arguments)

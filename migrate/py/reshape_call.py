@@ -4,7 +4,7 @@ import ast
 import re
 
 from migrate.core.edit import Edit
-from migrate.py.arguments import Plan
+from migrate.py.arguments import Plan, keeps_evaluation_order
 from migrate.py.unit import PyUnit
 
 _KEYWORD = re.compile(rb"\w+[ \t]*=[ \t]*(?=[^\s\\#])")
@@ -44,3 +44,13 @@ def _in_place(unit: PyUnit, call: ast.Call, plan: Plan) -> list[Edit] | None:
         else:
             edits.append(Edit.delete(*found.span()))
     return edits
+
+
+def rearrange(unit: PyUnit, call: ast.Call, plan: Plan) -> list[Edit] | str:
+    """The edits that pass the arguments as `plan` says, or why they cannot move."""
+    if plan.is_rename_only:
+        return []
+    if not keeps_evaluation_order(unit, plan):
+        return "putting the arguments in order would change the order in which they run"
+    edits = reshape(unit, call, plan)
+    return "moving the arguments would displace a comment" if edits is None else edits

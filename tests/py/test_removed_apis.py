@@ -2,11 +2,7 @@
 
 import pytest
 
-from tests.support import assert_rewrites, outcome
-
-
-def lines(text):
-    return text.replace("|", "\n") + "\n"
+from tests.support import assert_rewrites, lines, outcome
 
 
 def errors(text):

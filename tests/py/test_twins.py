@@ -3,11 +3,7 @@
 import pytest
 
 from migrate.core.version import Bound, Target, TorchVersion
-from tests.support import assert_rewrites, assert_stays, notebook, outcome
-
-
-def lines(text):
-    return text.replace("|", "\n") + "\n"
+from tests.support import assert_rewrites, assert_stays, lines, notebook, outcome
 
 
 @pytest.mark.parametrize(

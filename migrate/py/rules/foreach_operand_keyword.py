@@ -11,6 +11,7 @@ from migrate.py.foreach_ops import (
     PUBLIC_NAMES,
 )
 from migrate.py.lint_meaning import lint_meaning
+from migrate.py.reshape_call import reshape
 from migrate.py.unit import PyUnit
 
 meaning = lint_meaning
@@ -33,8 +34,6 @@ def _fix(
     unit: PyUnit, call: ForeachCall, operands: list[list[str]], named: list[ast.keyword]
 ) -> Fix | None:
     """Only if the keywords already stand where the positions are."""
-    from migrate.py.reshape_call import reshape
-
     wanted = operands[len(call.node.args) :]
     in_place = named == call.node.keywords[: len(wanted)] and len(named) == len(wanted)
     if (

@@ -8,6 +8,7 @@ from migrate.py.arguments import Passed, Plan, passed
 from migrate.py.foreach_calls import ForeachCall, known_calls
 from migrate.py.lint_meaning import lint_meaning
 from migrate.py.numbers import is_number
+from migrate.py.reshape_call import reshape
 from migrate.py.unit import PyUnit
 
 meaning = lint_meaning
@@ -29,8 +30,6 @@ def find(unit: PyUnit) -> Iterator[Finding]:
 
 
 def _fix(unit: PyUnit, call: ForeachCall, allowed: int, keywords: list[str]) -> Fix | None:
-    from migrate.py.reshape_call import reshape
-
     if call.keyword(*keywords) or any(each.arg is None for each in call.node.keywords):
         return None
     old = passed(call.node)

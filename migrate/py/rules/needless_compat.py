@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from migrate.core.finding import Finding
+from migrate.py.compat_import import has_public_api
 from migrate.py.foreach_ops import SIGNATURES, SINCE
 from migrate.py.orphans import orphan_edits
 from migrate.py.renaming import Renamer
@@ -17,8 +18,7 @@ _MESSAGE = f"the compatibility module is not needed from torch {SINCE} on"
 
 
 def find(unit: PyUnit) -> Iterator[Finding]:
-    floor = unit.context.target.floor
-    twins = _twins(unit) if floor and floor.version >= SINCE else {}
+    twins = _twins(unit) if has_public_api(unit) else {}
     for each in Renamer(unit, twins).renamings() if twins else ():
         if isinstance(each.outcome, str):
             yield Finding.note(each.span, f"{_MESSAGE}, but {each.outcome}", each.subject)

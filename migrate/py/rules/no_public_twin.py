@@ -1,11 +1,11 @@
 """The inventory: each use of a private torch name that no other rule speaks of."""
 
 import ast
-import re
 from collections.abc import Iterator
 
 from migrate.core.edit import Span
 from migrate.core.finding import Finding
+from migrate.py import mentions
 from migrate.py.foreach_ops import PRIVATE_PREFIX
 from migrate.py.names import is_under
 from migrate.py.twins import REMOVED, TWINS, listed_prefix
@@ -27,9 +27,8 @@ def find(unit: PyUnit) -> Iterator[Finding]:
             start = names.qualified(load) or ""
             if start not in TWINS and (names.imports_under(load) or not _private_name(start)):
                 yield from _finding(name, unit.span(node))
-    for span, _ in unit.hidden:
-        for found in re.compile(rb"\btorch(?:\.\w+)+").finditer(unit.text, *span):
-            yield from _finding(found[0].decode(), Span(*found.span()))
+    for name, span, _ in mentions.hidden(unit):
+        yield from _finding(name, span)
     for alias in unit.nodes(ast.alias, "torch"):
         name = names.loaded(alias)
         if name != names.imported(alias):

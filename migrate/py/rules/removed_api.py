@@ -8,7 +8,7 @@ from migrate.py import mentions
 from migrate.py.foreach_calls import is_expected_to_raise
 from migrate.py.guards import is_survived
 from migrate.py.removals import never_runs, removal
-from migrate.py.twins import REMOVED, gone_by, listed_prefix
+from migrate.py.twins import REMOVED, listed_prefix
 from migrate.py.unit import PyUnit
 
 
@@ -22,9 +22,7 @@ def find(unit: PyUnit) -> Iterator[Finding]:
         if twin.replacement or name in supplied or never_runs(unit, node):
             continue
         places = [node, *_imports_under(unit, node)]
-        is_safe = twin.removed and any(
-            is_survived(unit, each, gone_by(twin.removed), twin.removed) for each in places
-        )
+        is_safe = twin.removed and any(is_survived(unit, each, twin.removed) for each in places)
         if not is_safe and not is_expected_to_raise(unit, node):
             subject = "import" if isinstance(node, ast.alias) else "use"
             yield removal(unit, name, unit.span(node), twin.advice, subject)
