@@ -35,19 +35,18 @@ def v2_calls(unit: CppUnit) -> Iterator[V2Call]:
         named = [call for call in named if not unit.is_dead(call.name)]
         if named and not unit.definers([name]):
             read = (_read(unit, call, name != macros.V2) for call in named)
-            yield from (each for each in read if each and _is_editable(unit, each))
+            yield from (each for each in read if each and not _lists_a_dispatch(unit, each))
 
 
-def _is_editable(unit: CppUnit, v2: V2Call) -> bool:
-    """False if directives end or unbalance the body, or a dispatch stands among the dtypes."""
+def _lists_a_dispatch(unit: CppUnit, v2: V2Call) -> bool:
+    return any(index in unit.dispatches for each in (*v2.misplaced, *v2.dtypes) for index in each)
+
+
+def can_edit_body(unit: CppUnit, v2: V2Call) -> bool:
+    """False if directives end or unbalance the body, which leaves no sure place to add text."""
     marks = unit.tokens.initials(v2.body.start, v2.body.stop)
-    if marks.count(b"(") != marks.count(b")"):
-        return False
-    if v2.body and unit.directives.containing(v2.body[-1]) != v2.call.define:
-        return False
-    return not any(
-        index in unit.dispatches for each in (*v2.misplaced, *v2.dtypes) for index in each
-    )
+    is_balanced = marks.count(b"(") == marks.count(b")")
+    return is_balanced and unit.directives.containing(v2.body.stop - 1) == v2.call.define
 
 
 def is_wrapped(unit: CppUnit, argument: range, macro: bytes) -> bool:

@@ -163,3 +163,13 @@ def test_an_include_through_a_project_header_counts(project):
         }
     )
     assert project.flagged("cpp", ".") == ["without.cu"]
+
+
+@pytest.mark.parametrize(
+    ("shape", "unfixed"), [("AT_WRAP({})", []), ("{}", ["warning missing-wrap"])]
+)
+def test_a_body_with_unbalanced_branches_is_linted_but_not_edited(shape, unfixed):
+    body = shape.format("[&] {\n#if A\ng(1,\n#else\nh(2,\n#endif\n3); }")
+    found, text = lint(call(f"{body}, kHalf, kHalf"))
+    assert sorted(found) == ["error duplicate-dtype", *unfixed]
+    assert text == call(f"{body}, kHalf")

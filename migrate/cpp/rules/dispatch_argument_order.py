@@ -8,7 +8,7 @@ from migrate.core.version import ANY_TORCH
 from migrate.cpp.dtype_lists import members
 from migrate.cpp.moved_arguments import lift, start_with_comments
 from migrate.cpp.unit import CppUnit
-from migrate.cpp.v2_call import V2Call, span_of, v2_calls
+from migrate.cpp.v2_call import V2Call, can_edit_body, span_of, v2_calls
 from migrate.cpp.v2_meaning import v2_meaning
 
 meaning = v2_meaning
@@ -29,6 +29,7 @@ def _fix(unit: CppUnit, each: V2Call) -> Fix | None:
         not are_dtypes
         or each.misplaced[-1].start > each.dtype.start
         or each.is_open
+        or not can_edit_body(unit, each)
         or any(one.needs_own_line for one in moved)
     ):
         return None

@@ -6,7 +6,7 @@ from migrate.core.edit import Edit
 from migrate.core.finding import Finding, Fix, Level
 from migrate.core.version import ANY_TORCH
 from migrate.cpp.unit import CppUnit
-from migrate.cpp.v2_call import comma_split, is_wrapped, span_of, v2_calls
+from migrate.cpp.v2_call import can_edit_body, comma_split, is_wrapped, span_of, v2_calls
 from migrate.cpp.v2_meaning import v2_meaning
 
 meaning = v2_meaning
@@ -26,7 +26,7 @@ def find(unit: CppUnit) -> Iterator[Finding]:
         else:
             edits = [Edit.insert(start, b"("), Edit.insert(end, b")")]
         message = "a comma splits the body of THO_DISPATCH_V2 unless it is in plain parentheses"
-        fix = Fix.of(edits, ANY_TORCH)
+        fix = Fix.of(edits, ANY_TORCH) if can_edit_body(unit, each) else None
         yield Finding(
             unit.tokens.span(each.body.start), message, fix, Level.ERROR, extent=each.extent
         )

@@ -6,7 +6,7 @@ from migrate.core.edit import Edit
 from migrate.core.finding import Finding, Fix, Level
 from migrate.core.version import ANY_TORCH
 from migrate.cpp.unit import CppUnit
-from migrate.cpp.v2_call import comma_split, span_of, v2_calls
+from migrate.cpp.v2_call import can_edit_body, comma_split, span_of, v2_calls
 from migrate.cpp.v2_meaning import v2_meaning
 
 meaning = v2_meaning
@@ -21,7 +21,8 @@ def find(unit: CppUnit) -> Iterator[Finding]:
         if each.is_header_only or not (has_comma or is_variadic or first == b"["):
             continue
         start, end = span_of(unit, each.body)
-        fix = Fix.of([Edit.insert(start, b"AT_WRAP("), Edit.insert(end, b")")], ANY_TORCH)
+        edits = [Edit.insert(start, b"AT_WRAP("), Edit.insert(end, b")")]
+        fix = Fix.of(edits, ANY_TORCH) if can_edit_body(unit, each) else None
         if has_comma:
             message, level = "the body has no AT_WRAP, so it is split at its commas", Level.ERROR
         else:
