@@ -1,8 +1,7 @@
 """What a rule may know about the project around its file."""
 
-import os
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -11,6 +10,7 @@ from migrate.core.version import Target
 
 Unit = TypeVar("Unit")
 Answer = TypeVar("Answer")
+Parser = Callable[[bytes, "Context"], Unit]
 
 
 class Condition(NamedTuple):
@@ -116,9 +116,9 @@ class Modules:
         return ""
 
     @property
-    def stem_pattern(self) -> bytes:
-        """Matches the last part of that name, whatever bytes the file's name is made of."""
-        return re.escape(os.fsencode(self.name.rpartition(".")[2]))
+    def stem(self) -> str:
+        """The last part of that name."""
+        return self.name.rpartition(".")[2]
 
     def find(self, module: str) -> Path | None:
         """The project's file that this one gets by importing `module`, which may be relative."""
@@ -127,8 +127,14 @@ class Modules:
     def text(self, path: Path) -> bytes:
         return b""
 
-    def parsed(self, path: Path, parse: Callable[[bytes, "Context"], Unit]) -> Unit | None:
+    def parsed(self, path: Path, parse: Parser[Unit]) -> Unit | None:
         """Another module, or None if it does not parse."""
+        return None
+
+    def ask(
+        self, path: Path, parse: Parser[Unit], question: Callable[..., Answer], *arguments: Hashable
+    ) -> Answer | None:
+        """An answer about another module, which is kept in place of its tree. It holds no node."""
         return None
 
     def is_taken(self, name: str) -> bool:
@@ -143,12 +149,21 @@ class Modules:
         """The other modules whose text holds `word` and matches each pattern."""
         return []
 
+    def importers_of(self, module: str) -> list[Path]:
+        """The other modules that seem to import one of that name, without a package or dots."""
+        return []
+
     def is_shipped(self, module: str) -> bool:
         """Whether this file finds a module without a package, once the project is installed."""
         return True
 
     def is_imported_by(self, package: str) -> bool:
         return False
+
+
+def escaped(name: str) -> bytes:
+    """A pattern for a name in a module's text. A file's name may be made of any bytes."""
+    return re.escape(name.encode(errors="surrogateescape"))
 
 
 @dataclass(frozen=True, eq=False)

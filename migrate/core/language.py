@@ -13,8 +13,15 @@ from migrate.core.results import Limit, Survey
 class Unit(Protocol):
     """A parsed source."""
 
+    context: Context
+
     @property
     def comments(self) -> Sequence[Span]: ...
+
+
+def release(unit: Unit) -> None:
+    """Free a unit at once. Its analyses refer back to it, so it would wait for the collector."""
+    vars(unit).clear()
 
 
 def _no_exemption(path: Path, text: bytes) -> None:

@@ -27,12 +27,13 @@ class _Migrated(NamedTuple):
     edits: list[Edit]
 
 
-def with_inline_cpp(python: Rewriter, cpp_rules: Sequence[Rule], data: bytes) -> Outcome:
-    """Each literal is one C++ source, migrated alone. The Python is parsed a fixed few times."""
+def with_inline_cpp(
+    python: Rewriter, cpp_rules: Sequence[Rule], data: bytes, original: Outcome
+) -> Outcome:
+    """The Python's own outcome `original`, with each literal migrated as one C++ source."""
     literals = _Literals(
         python, replace(python, kind=CPP, rules=cpp_rules, surveys=False, ranges=False)
     )
-    original = python.run(data)
     if not (as_they_were := [literal.outcome for literal in literals.migrated(data)]):
         return original
     migrated = literals.migrated(original.data)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from migrate.core.context import Context
 from migrate.core.edit import Span
 from migrate.core.errors import InvalidSourceError, MigrateError
+from migrate.core.language import release
 from migrate.engine.document import Document
 from migrate.engine.languages import FileKind
 
@@ -34,8 +35,7 @@ class Draft:
         return cls(document, kind, context)
 
     def close(self) -> None:
-        """A unit's analyses refer back to it. Parted, they go at once and need no collector."""
-        vars(self.unit).clear()
+        release(self.unit)
 
     def comments(self, outside: Sequence[Span] = ()) -> list[bytes]:
         """The text of each comment, except those that start in one of the spans `outside`."""

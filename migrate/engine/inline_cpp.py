@@ -7,6 +7,7 @@ from pathlib import Path
 
 from migrate.core.context import Context
 from migrate.core.edit import Edit, Span
+from migrate.core.language import release
 from migrate.core.lines import Position
 from migrate.core.results import Excerpt
 from migrate.engine.languages import FileKind
@@ -79,5 +80,5 @@ def inline_cpp(host: FileKind, data: bytes) -> list[InlineCpp]:
 def _literals(source: Source) -> list[Literal]:
     unit = PyUnit(source.code, Context(Path()), source.cells)
     literals = sorted(found for found in inline_sources(unit) if isinstance(found, Literal))
-    vars(unit).clear()  # as `Draft.close` does
+    release(unit)
     return literals

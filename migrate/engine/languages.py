@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple, Protocol, cast
 
@@ -42,6 +43,7 @@ class FileKind(NamedTuple):
         return MigrateError(f"larger than the limit of {self.size_limit // MIB} MiB")
 
 
+@cache
 def logic_of(rule: Rule) -> RuleLogic:
     parts = ("migrate", rule.language, rule.subject, "rules", rule.name.replace("-", "_"))
     return cast(RuleLogic, import_module(".".join(filter(None, parts))))

@@ -1,7 +1,6 @@
 """Telling from bytes alone which rules can find something, so that most files need no parser."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
 from string import ascii_letters, digits
 
 from migrate.core.catalogue import Rule
@@ -18,12 +17,16 @@ def triggered(rules: Sequence[Rule], code: bytes) -> Iterator[Rule]:
         if rule.patterns and not trigger_pattern(rule.patterns).search(code):
             continue
         if rule.table and words is None:
-            words = set(code.translate(_WORDS_ONLY).split())
+            words = code.translate(_WORDS_ONLY).split()
         if not rule.table or not trigger_words(rule.table).isdisjoint(words or ()):
             yield rule
 
 
 def may_be_triggered(rules: Sequence[Rule], host: bytes) -> Iterator[Rule]:
     """As `triggered`, for a host such as a notebook, where escapes can run into a word."""
-    holds = cache(host.__contains__)
-    return (rule for rule in rules if not rule.triggers or any(map(holds, rule.triggers)))
+    is_held: dict[tuple[bytes, ...], bool] = {(): True}
+    for rule in rules:
+        if rule.triggers not in is_held:
+            is_held[rule.triggers] = any(map(host.__contains__, rule.triggers))
+        if is_held[rule.triggers]:
+            yield rule

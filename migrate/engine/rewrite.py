@@ -49,7 +49,8 @@ class Rewriter:
             return self.run_on(draft)
 
     def run_on(self, draft: Draft) -> Outcome:
-        return _Passes(self, draft).run()
+        with closing(_Passes(self, draft)) as passes:
+            return passes.run()
 
 
 class _Passes:
@@ -101,6 +102,13 @@ class _Passes:
             data, if_written, if_unwritten, steps, baselined, survey, tuple(self._passes), limits
         )
 
+    def close(self) -> None:
+        self._discard(self._draft)
+
+    def _discard(self, draft: Draft) -> None:
+        if draft is not self._first:  # that one is the caller's
+            draft.close()
+
     def _limits(self) -> tuple[Limit, ...]:
         draft = self._first
         limits = self._options.kind.language.limits(draft.unit)
@@ -121,12 +129,14 @@ class _Passes:
         old, edits = self._draft, chosen.edits
         tidy = getattr(logic_of(rule), "tidy", lambda before, after: ())
         while edits:
-            self._draft = self._checked_edit(rule, edits, dead)
+            previous, self._draft = self._draft, self._checked_edit(rule, edits, dead)
+            if previous is not old:
+                previous.close()
             self._passes.append(edits)
             self._undos.append(Undo(edits))
             edits, dead = sorted(tidy(old.unit, self._draft.unit)), []
-        if old is not self._first:
-            old.close()
+        if old is not self._draft:
+            self._discard(old)
         if rule.is_proved:
             before = old.document.data
             if self._migrations and self._migrations[-1].after == before:

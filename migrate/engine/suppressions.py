@@ -25,7 +25,7 @@ class _Suppression(NamedTuple):
 
 class Suppressions:
     def __init__(self, draft: Draft) -> None:
-        self._lines = draft.source.lines
+        self._source = draft.source
         self._by_place: dict[tuple[int | None, str], list[_Suppression]] = {}
         self._used: set[_Suppression] = set()
         self._malformed: list[Finding] = []
@@ -35,7 +35,7 @@ class Suppressions:
                 self._add(match, comment)
 
     def hides(self, rule: str, finding: Finding) -> bool:
-        places = (self._lines.number(finding.span.start), None)
+        places = (self._source.lines.number(finding.span.start), None)
         keys = ((place, name) for place in places for name in (rule, _EVERY_RULE))
         matching = [each for key in keys for each in self._by_place.get(key, ())]
         self._used.update(matching)
@@ -57,7 +57,7 @@ class Suppressions:
 
     def names(self, rule: str, finding: Finding) -> bool:
         """Like `hides`, but only by name: a bare suppression must not hide its own disuse."""
-        places = (self._lines.number(finding.span.start), None)
+        places = (self._source.lines.number(finding.span.start), None)
         return any((place, rule) in self._by_place for place in places)
 
     def _add(self, match: re.Match[bytes], comment: Span) -> None:
@@ -80,7 +80,7 @@ class Suppressions:
         line = (
             None
             if offset is None
-            else self._lines.number(comment.end - 1 if offset else span.start) + offset
+            else self._source.lines.number(comment.end - 1 if offset else span.start) + offset
         )
         listed = decode(match["rules"] or b"").replace(",", " ").split()
         for rule in listed or [_EVERY_RULE]:

@@ -2,21 +2,26 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from migrate.core.context import Context, Modules, Unit
+from migrate.core.context import Answer, Context, Modules, Parser, Unit, escaped
 from migrate.core.errors import MigrateError
+from migrate.core.language import release
 from migrate.core.results import Read
 from migrate.engine.document import Document
 from migrate.project.files import has_entry, has_file, read_if_possible, text_of, upwards
 from migrate.project.index import files_by_name, index_root
-from migrate.project.project import Project, fact, recently_remembered, remembered
+from migrate.project.project import Key, Project, fact, remembered
 
 _SOURCE_FOLDERS = ("", "src", "python", "lib")
 _LARGEST_PARSED = 1 << 20  # bytes, for a module that is read only for another's sake
+_MOST_KEPT = 400_000  # bytes of those; a tree takes about fifty times its text
+
+Text = tuple[Path, bytes]
 
 
 @dataclass(frozen=True)
@@ -35,9 +40,15 @@ class ProjectModules(Modules):
     def text(self, path: Path) -> bytes:
         return text_of(self.project, str(path))
 
-    def parsed(self, path: Path, parse: Callable[[bytes, Context], Unit]) -> Unit | None:
-        unit: Unit | None = _parsed(self.project, path, parse)
+    def parsed(self, path: Path, parse: Parser[Unit]) -> Unit | None:
+        unit: Unit | None = parsed_modules(self.project).get(path, self.text(path), parse)
         return unit
+
+    def ask(
+        self, path: Path, parse: Parser[Unit], question: Callable[..., Answer], *arguments: Hashable
+    ) -> Answer | None:
+        answer: Answer | None = _answer(self.project, path, parse, question, arguments)
+        return answer
 
     def is_taken(self, name: str) -> bool:
         """By text alone: a wrong match only keeps a name bound."""
@@ -46,10 +57,10 @@ class ProjectModules(Modules):
             return False  # a submodule is importable whatever its package binds
         holders = [_last_name(path)]
         for holder in holders if name[0] != "_" else ():  # `import *` passes it on
-            others = self.others_with("import *", rb"\b%s\s+import\s+\*" % _escaped(holder))
+            others = self.others_with("import *", rb"\b%s\s+import\s+\*" % escaped(holder))
             holders += sorted(set(map(_last_name, others)) - {*holders})
-        stem = b"(?:%s)" % b"|".join(map(_escaped, holders))
-        word, star = re.escape(name.encode()), rb"|\*" if name[0] != "_" else b""
+        stem = b"(?:%s)" % b"|".join(map(escaped, holders))
+        word, star = escaped(name), rb"|\*" if name[0] != "_" else b""
         listed = rb"(?:\([^)]*?|(?:\\\r?\n|[^\n])*?)\b%s\b" % word
         importing = rb"\b%s\s+import\s+(?:%s%s)" % (stem, listed, star)
         modules = self.others_with(name, stem + rb"(?:\s+import\s|\s+as\s|[.,])")
@@ -62,7 +73,7 @@ class ProjectModules(Modules):
         return False
 
     def is_assigned(self, name: str) -> bool:
-        word = re.escape(name.encode())
+        word = escaped(name)
         setting = rb"""\.%s\s*[|&]?=(?!=)|(?:patch|setattr)[\w.]*\([^)]*["'.]%s["']""" % (
             word,
             word,
@@ -72,9 +83,13 @@ class ProjectModules(Modules):
     def is_imported_by(self, package: str) -> bool:
         """Whether a file of that package imports the package, or lone module, of this file."""
         top = self.name.partition(".")[0]
-        importing = rb"(?m)^\s*(?:from|import)\s+%s\b" % _escaped(top)
-        importers = self.others_with(top, importing)
+        importers = self.importers_of(top)
         return any(_package_of(self.project, path.parent)[:1] == (package,) for path in importers)
+
+    def importers_of(self, module: str) -> list[Path]:
+        name = escaped(module)
+        quick = rb"%s\b(?<=\s%s)" % (name, name)  # as it starts with a fixed text
+        return self.others_with(module, quick, rb"(?m)^[^\S\n]*(?:from|import)\s+%s\b" % name)
 
     def is_shipped(self, module: str) -> bool:
         home = module_home(self.project, self.path.parent, module) or self.path
@@ -147,12 +162,19 @@ def users_of(project: Project, path: Path, changed: Mapping[Path, bytes]) -> lis
 
 @fact
 def modules_with(project: Project, root: Path, word: str, *patterns: str) -> list[Path]:
-    literal = word.encode(errors="surrogateescape")
-    modules = [(path, text) for path, text in _module_texts(project, root) if literal in text]
-    for pattern in patterns:
-        search = re.compile(os.fsencode(pattern)).search
-        modules = [(path, text) for path, text in modules if search(text)]
-    return [path for path, _ in modules]
+    return [path for path, _ in _matching(project, root, word, patterns)]
+
+
+@remembered
+def _matching(project: Project, root: Path, word: str, patterns: tuple[str, ...]) -> list[Text]:
+    """Searches that start alike share those steps."""
+    if not patterns:
+        literal = word.encode(errors="surrogateescape")
+        return [module for module in _module_texts(project, root) if literal in module[1]]
+    if not (modules := _matching(project, root, word, patterns[:-1])):
+        return []
+    search = re.compile(os.fsencode(patterns[-1])).search
+    return [module for module in modules if search(module[1])]
 
 
 @fact
@@ -167,17 +189,15 @@ def _as_lines(notebook: bytes) -> bytes:
 
 
 @remembered
-def _module_texts(project: Project, root: Path) -> list[tuple[Path, bytes]]:
+def _module_texts(project: Project, root: Path) -> list[Text]:
+    """For facts only: it records no read of its own."""
     modules = (path for path in _python_files(project, root) if path.suffix == ".py")
-    return [(path, text_of(project, str(path))) for path in modules]
+    with project.recording():
+        return [(path, text_of(project, str(path))) for path in modules]
 
 
 def _last_name(path: Path) -> str:
     return path.parent.name if path.stem == "__init__" else path.stem
-
-
-def _escaped(name: str) -> bytes:
-    return re.escape(name.encode(errors="surrogateescape"))
 
 
 def _bases(project: Project, folder: Path, module: str) -> list[Path]:
@@ -186,17 +206,51 @@ def _bases(project: Project, folder: Path, module: str) -> list[Path]:
     return [above / source for above in upwards(project, folder) for source in _SOURCE_FOLDERS]
 
 
-@recently_remembered
-def _parsed(project: Project, path: Path, parse: Callable[[bytes, Context], Any]) -> Any:
-    text = text_of(project, str(path))
-    view = project.on_behalf_of(Read(text_of.__name__, (str(path),)))
-    context = Context(path, modules=ProjectModules(view, path))
-    try:
-        return (
-            parse(Document.from_python(text).text, context) if len(text) < _LARGEST_PARSED else None
-        )
-    except MigrateError:
+class ParsedModules:
+    """The modules that were parsed for others' sake, and are kept for the next file."""
+
+    def __init__(self, project: Project) -> None:
+        self._project, self._size = project, 0
+        self._units: dict[Path, Any] = {}
+
+    def get(self, path: Path, text: bytes, parse: Parser[Any]) -> Any:
+        if path not in self._units:
+            view = self._project.on_behalf_of(Read(text_of.__name__, (str(path),)))
+            self._units[path] = _parsed(view, path, text, parse)
+            self._size += len(text)
+        return self._units[path]
+
+    def trim(self) -> None:
+        """Call it between files. They all go together, as they refer to one another."""
+        if self._size > _MOST_KEPT:
+            for unit in filter(None, self._units.values()):
+                release(unit)
+            self._units, self._size = {}, 0
+
+
+@remembered
+def parsed_modules(project: Project) -> ParsedModules:
+    return ParsedModules(project)
+
+
+@remembered
+def _answer(
+    project: Project, path: Path, parse: Parser[Any], question: Callable[..., Any], arguments: Key
+) -> Any:
+    if (unit := _parsed(project, path, text_of(project, str(path)), parse)) is None:
         return None
+    try:
+        return question(unit, *arguments)
+    finally:
+        release(unit)
+
+
+def _parsed(project: Project, path: Path, text: bytes, parse: Parser[Unit]) -> Unit | None:
+    context = Context(path, modules=ProjectModules(project, path))
+    with suppress(MigrateError):
+        if len(text) < _LARGEST_PARSED:
+            return parse(Document.from_python(text).text, context)
+    return None
 
 
 @remembered
@@ -210,6 +264,5 @@ def _package_of(project: Project, folder: Path) -> tuple[str, ...]:
 @remembered
 def _python_files(project: Project, root: Path) -> list[Path]:
     named = files_by_name(project, root).items()
-    return sorted(
-        Path(path) for name, paths in named if name.endswith((".py", ".ipynb")) for path in paths
-    )
+    found = (path for name, paths in named if name.endswith((".py", ".ipynb")) for path in paths)
+    return [*map(Path, sorted(found, key=lambda path: path.split(os.sep)))]

@@ -15,6 +15,7 @@ from migrate.core.results import Read
 Arguments = ParamSpec("Arguments")
 Answer = TypeVar("Answer")
 Question = Callable[Concatenate["Project", Arguments], Answer]
+Key = tuple[Hashable, ...]
 
 _FACTS: dict[str, Callable[..., object]] = {}
 
@@ -24,7 +25,7 @@ class Project:
 
     def __init__(self, buffers: Mapping[Path, bytes] | None = None) -> None:
         self.buffers = dict(buffers or {})  # texts that stand in for their files, as an editor's do
-        self._answers: dict[object, dict[Hashable, tuple[Any, set[Read]]]] = {}
+        self._answers: dict[object, dict[Key, tuple[Any, set[Read]]]] = {}
         self._reads: set[Read] | None = None
         self._followed_by: dict[Read, set[Read]] = {}  # see `on_behalf_of`
 
@@ -56,9 +57,7 @@ class Project:
         """This project's answer to a recorded question."""
         return _FACTS[read.question](self, *read.arguments)
 
-    def answer(
-        self, question: Callable[..., Any], arguments: tuple[Any, ...], is_fact: bool, most: int
-    ) -> Any:
+    def answer(self, question: Callable[..., Any], arguments: Key, is_fact: bool) -> Any:
         answers = self._answers.setdefault(question, {})
         if (known := answers.get(arguments)) is None:
             outer, self._reads = self._reads, set()
@@ -69,13 +68,9 @@ class Project:
                 self._reads = outer
                 if outer is not None:  # a caller may go on after an error
                     outer |= reads
-            if len(answers) == most > 0:
-                del answers[next(iter(answers))]
             answers[arguments] = known
         elif self._reads is not None:
             self._reads |= known[1]
-        if most:  # the one that was used longest ago goes first
-            answers[arguments] = answers.pop(arguments)
         return known[0]
 
 
@@ -83,39 +78,30 @@ class _View(Project):
     def __init__(self, project: Project, asked: set[Read]) -> None:
         self._project, self._asked = project, asked
 
-    def answer(
-        self, question: Callable[..., Any], arguments: tuple[Any, ...], is_fact: bool, most: int
-    ) -> Any:
+    def answer(self, question: Callable[..., Any], arguments: Key, is_fact: bool) -> Any:
         project = self._project
         outer, project._reads = project._reads, self._asked
         try:
-            return project.answer(question, arguments, is_fact, most)
+            return project.answer(question, arguments, is_fact)
         finally:
             project._reads = outer
 
 
 def fact(question: Question[Arguments, Answer]) -> Question[Arguments, Answer]:
     """Remember the answers of a function that reads the disk, and record each use of it."""
-    _FACTS[question.__name__] = asking = _asking(question, is_fact=True, most=0)
+    _FACTS[question.__name__] = asking = _asking(question, is_fact=True)
     return asking
 
 
 def remembered(question: Question[Arguments, Answer]) -> Question[Arguments, Answer]:
     """Remember a function's answers, each with the facts that it rests on."""
-    return _asking(question, is_fact=False, most=0)
+    return _asking(question, is_fact=False)
 
 
-def recently_remembered(question: Question[Arguments, Answer]) -> Question[Arguments, Answer]:
-    """As `remembered`, for answers as large as a syntax tree: only the latest few are kept."""
-    return _asking(question, is_fact=False, most=32)
-
-
-def _asking(
-    question: Question[Arguments, Answer], is_fact: bool, most: int
-) -> Question[Arguments, Answer]:
+def _asking(question: Question[Arguments, Answer], is_fact: bool) -> Question[Arguments, Answer]:
     @wraps(question)
     def ask(project: Project, /, *arguments: Arguments.args, **_: Arguments.kwargs) -> Answer:
-        answer: Answer = project.answer(question, arguments, is_fact, most)
+        answer: Answer = project.answer(question, arguments, is_fact)
         return answer
 
     return ask

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from migrate.core.finding import Level
 from migrate.core.version import ANY_TORCH, Target, TorchVersion
-from migrate.releases.sets import EVERY, NEWEST, OLDEST, Releases, before, since
+from migrate.releases.sets import EVERY, IN_ORDER, NEWEST, OLDEST, Releases, before, since
 
 
 @cache
@@ -43,8 +43,10 @@ class Reach(NamedTuple):
 
     def floor_for(self, first: TorchVersion) -> TorchVersion:
         """The floor that a project needs to write here what came in the release `first`."""
-        lacking = self.possible & before(first)
-        return min((r for r in EVERY if r > max(lacking)), default=first) if lacking else ANY_TORCH
+        if not (lacking := self.possible & before(first)):
+            return ANY_TORCH
+        later = IN_ORDER[IN_ORDER.index(max(lacking)) + 1 :]
+        return later[0] if later else first
 
     def is_fallback(self, first: TorchVersion, target: Target) -> bool:
         """Whether the line is there for a torch older than `first`, or may be, and so stays."""

@@ -1,20 +1,23 @@
 """Migrating one file's bytes with what its project says, in a worker or the main process."""
 
+from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 
 from migrate.core.context import Context
 from migrate.core.errors import MigrateError, ProjectFileError, SelfCheckError
 from migrate.core.finding import Level
-from migrate.core.results import CompatOffer, FileError, FileResult
+from migrate.core.results import CompatOffer, Diagnostic, FileError, FileResult
 from migrate.engine.document import searchable
+from migrate.engine.draft import Draft
 from migrate.engine.languages import CPP
 from migrate.engine.review import in_order
 from migrate.engine.rewrite import Rewriter
 from migrate.project.declared.places import stated_by
 from migrate.project.headers import ProjectHeaders
 from migrate.project.index import files_like
-from migrate.project.modules import ProjectModules, module_home
+from migrate.project.modules import ProjectModules, module_home, parsed_modules
 from migrate.project.settings import module_name
 from migrate.project.style import column_limit
 from migrate.project.target import declared_for, target_for
@@ -34,6 +37,8 @@ def migrate_bytes(task: Task, data: bytes, request: Request) -> FileResult | Fil
         return FileError(task.name, "not enough memory to parse it")
     except Exception as error:  # a bug must cost one file, not the run
         return FileError(task.name, str(SelfCheckError(f"{type(error).__name__}: {error}")))
+    finally:
+        parsed_modules(request.project).trim()
 
 
 def _migrate(task: Task, data: bytes, request: Request) -> FileResult:
@@ -61,12 +66,14 @@ def _migrate(task: Task, data: bytes, request: Request) -> FileResult:
         request.ranges,
         only=request.only,
     )
-    if task.has_inline_cpp(searchable(data)):
-        from migrate.engine.combined import with_inline_cpp
+    with closing(Draft.of(data, task.kind, context)) as draft:
+        outcome = rewriter.run_on(draft)
+        if task.has_inline_cpp(searchable(data)):
+            from migrate.engine.combined import with_inline_cpp
 
-        outcome = with_inline_cpp(rewriter, task.rules.inline, data)
-    else:
-        outcome = rewriter.run(data)
+            outcome = with_inline_cpp(rewriter, task.rules.inline, data, outcome)
+        shown = outcome.if_written if request.write else outcome.if_unwritten
+        offer = CompatOffer() if settings.compat else _compat_offer(rewriter, draft, shown)
     new, written, notice = outcome.data, outcome.if_written, None
     if new != data and settings.clang_format and task.kind == CPP:
         from migrate.run.clang_format import format_changes
@@ -77,7 +84,7 @@ def _migrate(task: Task, data: bytes, request: Request) -> FileResult:
             notice = f"not formatted, as {error}"
         else:
             moved = rewriter.run(new).if_written
-            written = in_order([*(each for each in written if each.fixed), *moved])
+            written = in_order([*(found for found in written if found.fixed), *moved])
     result = task.result(
         outcome.baselined,
         diagnostics=written if request.write else outcome.if_unwritten,
@@ -88,10 +95,9 @@ def _migrate(task: Task, data: bytes, request: Request) -> FileResult:
         notice=notice,
         survey=outcome.survey,
         limits=outcome.limits,
+        compat_offer=offer,
     )
-    if not settings.compat:
-        return replace(result, compat_offer=_compat_offer(rewriter, data, result))
-    if not any(found.compat_ops for found in result.diagnostics):
+    if not settings.compat or not any(found.compat_ops for found in result.diagnostics):
         return result
     if module := module_home(project, folder, settings.compat):
         return replace(result, compat_module=module)
@@ -99,11 +105,11 @@ def _migrate(task: Task, data: bytes, request: Request) -> FileResult:
     raise MigrateError(f"--compat: there is no package {package} in or above this file's folder")
 
 
-def _compat_offer(rewriter: Rewriter, data: bytes, result: FileResult) -> CompatOffer:
+def _compat_offer(rewriter: Rewriter, draft: Draft, shown: Sequence[Diagnostic]) -> CompatOffer:
     """Found by asking the rules again with a module named, so that the offer is a true one."""
     withheld = {
         found.rule
-        for found in result.diagnostics
+        for found in shown
         if not found.applicable and (found.held_by or found.level is Level.ERROR)
     }
     if not withheld or rewriter.kind.language.name != "py":
@@ -112,12 +118,13 @@ def _compat_offer(rewriter: Rewriter, data: bytes, result: FileResult) -> Compat
     package = context.modules.name.partition(".")[0]
     package = package if package != context.path.stem or "." in context.modules.name else ""
     try:
-        trial = replace(context, compat=module_name(f"{package}._compat".lstrip(".")))
+        trial = replace(context, compat=module_name(f"{package}._torch_compat".lstrip(".")))
     except ValueError:  # the folder's name is not one that can be imported
         return CompatOffer()
     rules = [rule for rule in rewriter.rules if rule.name in withheld]
     plain = replace(rewriter, fixes=False, surveys=False, ranges=False)
-    outcome = replace(plain, rules=rules, context=trial).run(data)
+    draft.unit.context = trial  # what a unit remembers holds with any module
+    outcome = replace(plain, rules=rules, context=trial).run_on(draft)
     eased = (found.rule for found in outcome.if_unwritten if found.applicable and found.compat_ops)
     unaided = (found.message for found in outcome.if_unwritten if not found.safety)
     return CompatOffer(package, frozenset(eased), frozenset(unaided))

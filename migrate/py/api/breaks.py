@@ -84,7 +84,7 @@ def supplier(unit: PyUnit, need: Need, name: str) -> str | None:
     """Another file that assigns the name. What a test patches is not there for other code."""
     if need.keyword or index.is_config(name.rpartition(".")[0]):
         return None
-    paths = (other.context.path for other in replacers_of(unit, name))
+    paths = replacers_of(unit, name)
     return next((path.name for path in paths if "test" not in path.name + path.parent.name), None)
 
 

@@ -1,17 +1,16 @@
 """Reaching the compatibility module from a use, with an import where a maintainer puts it."""
 
 import ast
-import os
 import re
 from collections.abc import Iterator
 from itertools import chain, count, takewhile
+from pathlib import Path
 
 from migrate.core.finding import Refusal
 from migrate.py.editing.import_statements import put_after, put_before
 from migrate.py.editing.importer import Spelling, is_bound_at, origin_of
 from migrate.py.semantic.scopes import bound_name
 from migrate.py.semantic.unit import PyUnit, per_unit
-from migrate.py.semantic.uses import other_modules
 from migrate.py.syntax.tree import Import, is_under, prefixes
 
 _SPARE_NAME = "_torch_foreach"
@@ -148,17 +147,22 @@ def _may_run_alone(unit: PyUnit) -> bool:
         )
         for line in unit.root.body
     )
-    stem = unit.context.path.stem
-    importing = rb"(?m)^\s*(from|import) %s\b" % re.escape(os.fsencode(stem))
-    importers = other_modules(unit, stem, importing)
+    stem, modules = unit.context.path.stem, unit.context.modules
     is_main = b"__main__" in unit.text or unit.text.startswith(b"#!") or stem == "__main__"
     by_path = rb"spec_from_file_location|run_path|SourceFileLoader"
     return (
         is_main
         or is_running
-        or bool(unit.context.modules.others_with(f"{stem}.py", by_path))
-        or any(other.context.modules.find(stem) == unit.context.path for other in importers)
+        or bool(modules.others_with(f"{stem}.py", by_path))
+        or any(
+            modules.ask(path, PyUnit, _file_of, stem) == unit.context.path
+            for path in modules.importers_of(stem)
+        )
     )
+
+
+def _file_of(unit: PyUnit, module: str) -> Path | None:
+    return unit.context.modules.find(module)
 
 
 def _free_name(unit: PyUnit, last: str, imports: list[ast.alias]) -> str:

@@ -2,13 +2,14 @@
 
 import ast
 import re
+from itertools import chain
 
 from migrate.core.finding import Refusal
 from migrate.py.semantic.exports import is_exported, is_importable, is_read_by_name
 from migrate.py.semantic.reach import runs_at_import
 from migrate.py.semantic.scopes import bound_name
 from migrate.py.semantic.unit import PyUnit, per_unit
-from migrate.py.semantic.uses import other_modules, replaced_names, replacers_of, uses_of
+from migrate.py.semantic.uses import ask_others, replaced_names, replacers_of, uses_of
 from migrate.py.semantic.values import attributes
 from migrate.py.syntax.tree import is_under, last_name
 from migrate.releases import index
@@ -35,9 +36,8 @@ def reason_to_stay(unit: PyUnit, twins: Twins, name: str, node: ast.AST) -> Refu
 def condition_for(unit: PyUnit, name: str, twin: Twin) -> str | None:
     """What the fix assumes of the rest of the project, if that is in doubt."""
     for patched in (name, twin.public) if name.startswith("torch.") and not twin.removed else ():
-        for other in replacers_of(unit, patched):
-            file = other.context.path.name
-            return f"this use need not see what {file} puts in the place of {patched}"
+        for path in replacers_of(unit, patched):
+            return f"this use need not see what {path.name} puts in the place of {patched}"
     if twin.is_a_subclass and (_is_tested_for(unit, name) or _has_patched_members(unit, name)):
         return f"nothing tests this object for being a {name}, or patches that class"
     return None
@@ -81,26 +81,33 @@ def _expects_a_warning(unit: PyUnit, node: ast.AST) -> bool:
 def _is_tested_for(unit: PyUnit, name: str) -> bool:
     """Whether the project asks if something is of the old class, under any of its names."""
     last, package = name.rpartition(".")[2], ".".join(name.split(".")[:2])
-    others = other_modules(unit, last, rb"isinstance|issubclass|type\(|case ")
-    return any(
-        isinstance(up, ast.MatchClass)
-        or (isinstance(up, ast.Compare) and not module.source(up).endswith(b" None"))
+    uncalled = rb"\b%s\b(?!\()|\bcase [^\n]*%s" % (last.encode(), last.encode())
+    search = last, rb"isinstance|issubclass|type\(|case ", uncalled
+    others = (names for _, names in ask_others(unit, _tested_names, search))
+    tested = chain(_tested_names(unit), chain.from_iterable(others))
+    return any(is_under(other, package) and other.endswith(f".{last}") for other in tested)
+
+
+@per_unit
+def _tested_names(unit: PyUnit) -> set[str]:
+    """The names of torch that stand in a comparison, a `case` or the like of `isinstance`."""
+    return {
+        use.name
+        for use in uses_of(unit)
+        if not unit.call_of(use.node)
+        for up in unit.around(use.node)
+        if isinstance(up, ast.MatchClass)
+        or (isinstance(up, ast.Compare) and not unit.source(up).endswith(b" None"))
         or (isinstance(up, ast.Call) and re.search("(?i)instance|subclass", last_name(up.func)))
-        for module in (unit, *others)
-        for use in uses_of(module)
-        if is_under(use.name, package)
-        and use.name.endswith(f".{last}")
-        and not module.call_of(use.node)
-        for up in module.around(use.node)
-    )
+    }
 
 
 @per_unit
 def _has_patched_members(unit: PyUnit, name: str) -> bool:
     last = name.rpartition(".")[2]
     pattern = rb"""%s(?:\.\w+\s*=[^=]|(?:\.|,\s*["'])\w+["'])""" % last.encode()
-    modules = (unit, *other_modules(unit, last, pattern))
-    return any(new.startswith(f"{name}.") for module in modules for new in replaced_names(module))
+    others = (names for _, names in ask_others(unit, replaced_names, (last, pattern)))
+    return any(new.startswith(f"{name}.") for new in replaced_names(unit).union(*others))
 
 
 def _reason_for_import(unit: PyUnit, twins: Twins, alias: ast.alias) -> Refusal | None:

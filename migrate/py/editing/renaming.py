@@ -75,7 +75,7 @@ def renamings(unit: PyUnit, twins: Twins, package: str = "torch") -> Iterator[Re
 
 def renaming_at(unit: PyUnit, twins: Twins, use: Use, name: str) -> Renaming | None:
     """That of the use, or of the import that it starts from."""
-    if (key := (renaming_at, id(twins))) not in unit.remembered:
+    if (key := (renaming_at, id(twins), unit.context.compat)) not in unit.remembered:
         unit.remembered[key] = {node: one for one in renamings(unit, twins) for node in one.nodes}
     by_node: dict[ast.AST, Renaming] = unit.remembered[key]
     imports = unit.names.imports_under(use.node) if isinstance(use.node, ast.expr) else []

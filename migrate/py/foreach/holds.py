@@ -13,7 +13,7 @@ from migrate.py.semantic.reach import FALLBACK, GUARDED, floor_for, passage_to
 from migrate.py.semantic.scopes import bound_name
 from migrate.py.semantic.torchscript import is_scripted
 from migrate.py.semantic.unit import PyUnit, per_unit
-from migrate.py.semantic.uses import lookup, other_modules, replaced_names, replacers_of
+from migrate.py.semantic.uses import ask_others, lookup, replaced_names, replacers_of
 from migrate.py.semantic.values import attributes
 from migrate.py.syntax.tree import is_under
 from migrate.releases.foreach import PRIVATE_PREFIX, SIGNATURES, SINCE
@@ -78,15 +78,19 @@ def _is_passed_on_as_it_is(call: ast.Call, op: str) -> bool:
 @per_unit
 def rival_of(unit: PyUnit, op: str) -> str | None:
     """The name of another file of the project that replaces the private `op`, or matches on it."""
-    handlers = other_modules(unit, "foreach", _NAMES_AN_OP, _MAY_HANDLE)
-    matching = (other for other in handlers if {op, ""} & _handler_keys(other))
+    handlers = ask_others(unit, _handler_keys, ("foreach", _NAMES_AN_OP, _MAY_HANDLE))
+    matching = (path for path, keys in handlers if {op, ""} & keys)
     others = chain(replacers_of(unit, f"torch.{PRIVATE_PREFIX}{op}"), matching)
-    return next((other.context.path.name for other in others), None)
+    return next((path.name for path in others), None)
+
+
+def reason_for_import(unit: PyUnit, alias: ast.alias) -> Refusal | None:
+    """Why the import and every call through it stay."""
+    return _reason_for_import(unit, alias, wanted_module(unit))
 
 
 @per_unit
-def reason_for_import(unit: PyUnit, alias: ast.alias) -> Refusal | None:
-    """Why the import and every call through it stay."""
+def _reason_for_import(unit: PyUnit, alias: ast.alias, compat: str | None) -> Refusal | None:
     names = unit.names
     module, _, last = names.imported(alias).rpartition(".")
     if module != "torch":

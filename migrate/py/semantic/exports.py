@@ -3,6 +3,7 @@
 import ast
 import re
 
+from migrate.core.context import escaped
 from migrate.py.semantic.scopes import bound_name
 from migrate.py.semantic.unit import PyUnit, per_unit
 from migrate.py.semantic.uses import uses_of
@@ -73,10 +74,14 @@ def looks_names_up(unit: PyUnit) -> bool:
 @per_unit
 def is_looked_into(unit: PyUnit) -> bool:
     """Whether any code reads its globals by computed names, as in `getattr(models, name)`."""
-    stem = unit.context.modules.stem_pattern
-    pattern = rb"""getattr\([\w.]*\b%s,\s*[^\s"']|%s\.__dict__""" % (stem, stem)
+    modules = unit.context.modules
+    stem = escaped(modules.stem)
+    searches = (
+        ("getattr(", rb"""getattr\([\w.]*\b%s,\s*[^\s"']""" % stem),
+        (".__dict__", rb"%s\.__dict__" % stem),
+    )
     is_own = looks_names_up(unit) or b"sys.modules[__name__]" in unit.text
-    return is_own or bool(stem and unit.context.modules.others_with("", stem + rb"[,.]", pattern))
+    return is_own or bool(stem and any(modules.others_with(*search) for search in searches))
 
 
 def is_loaded_for_others(unit: PyUnit, alias: ast.alias) -> bool:

@@ -94,6 +94,13 @@ class Interpreter(Expressions):
         return value if conventional is None else conventional
 
     def invoke(self, function: Defined, arguments: list[Any], keywords: dict[str, Any]) -> Any:
+        unit, enclosed = function.frame
+        if enclosed or keywords or not all(isinstance(given, str) for given in arguments):
+            return self._invoke(function, arguments, keywords)
+        call = function.node, tuple((type(given), str(given)) for given in arguments)
+        return self._shared(unit, call, lambda: self._invoke(function, arguments, keywords))
+
+    def _invoke(self, function: Defined, arguments: list[Any], keywords: dict[str, Any]) -> Any:
         signature, frame = function.node.args, function.frame.copy()
         positional = [parameter.arg for parameter in (*signature.posonlyargs, *signature.args)]
         names = [*positional, *(parameter.arg for parameter in signature.kwonlyargs)]
@@ -111,8 +118,8 @@ class Interpreter(Expressions):
             return by_its_name(Unknown(), name)
         if not statements:
             return self._unbound(unit, name)
-        variables = self._run(Frame(unit, {}), statements) or {}
-        return by_its_name(variables.get(name, Unknown()), name)
+        variables = self._shared(unit, statements, lambda: self._run(Frame(unit, {}), statements))
+        return by_its_name((variables or {}).get(name, Unknown()), name)
 
     def _unbound(self, unit: PyUnit, name: str) -> Any:
         """What `import *` brings, or else just the name."""
@@ -182,7 +189,9 @@ class Interpreter(Expressions):
 
 
 @per_unit
-def _binding_statements(unit: PyUnit, name: str, use: ast.Name | None) -> list[ast.stmt] | None:
+def _binding_statements(
+    unit: PyUnit, name: str, use: ast.Name | None
+) -> tuple[ast.stmt, ...] | None:
     """Each whole, up to the blocks that it shares with `use`. None if other code sets the name."""
     bindings = definitions(unit, use) if use else unit.names.global_bindings(name)
     shared = {id(unit.block_of(up)) for up in unit.around(use)} if use and bindings[1:] else ()
@@ -200,7 +209,7 @@ def _binding_statements(unit: PyUnit, name: str, use: ast.Name | None) -> list[a
         ):
             line = unit.statement_of(unit.parent[line])
         statements[line] = None
-    return list(statements)
+    return tuple(statements)
 
 
 @per_unit

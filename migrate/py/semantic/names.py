@@ -3,7 +3,7 @@
 import ast
 
 from migrate.py.semantic.scopes import Scopes, bound_name
-from migrate.py.syntax.tree import Tree, dotted, root_of
+from migrate.py.syntax.tree import Tree, members, root_of
 
 Meanings = frozenset[str | None]  # None stands for anything that is not a dotted name
 
@@ -27,17 +27,16 @@ class Names(Scopes):
     def meanings(self, node: ast.AST, depth: int = 0) -> Meanings:
         """Every dotted name that `node` may stand for. None after a failed import is not one."""
         match node if depth < _DEEPEST else None:
-            case ast.Name(id=name):
-                return self._of_variable(name, node, depth)
+            case ast.Name() as variable:
+                return self._of_variable(variable.id, node, depth)
             case ast.Attribute() as chain:
-                root = root_of(chain)
-                return _extended(self.meanings(root, depth + 1), dotted(chain).partition(".")[2])
+                return _extended(self.meanings(root_of(chain), depth + 1), members(chain))
             case ast.Constant(value=None):
                 return frozenset()
             case ast.IfExp(body=first, orelse=second):
                 return self.meanings(first, depth + 1) | self.meanings(second, depth + 1)
             case ast.Call(ast.Name("getattr"), [owner, ast.Constant(str(last)), *defaults]):
-                found = _extended(self.meanings(owner, depth + 1), last)
+                found = _extended(self.meanings(owner, depth + 1), f".{last}")
                 return found.union(*(self.meanings(default, depth + 1) for default in defaults))
             case ast.Call(function, [ast.Constant(str(module)), *_]) if module.isidentifier():
                 if _only(self.meanings(function, depth + 1)) in _IMPORT_FUNCTIONS:
@@ -112,4 +111,4 @@ def _only(meanings: Meanings) -> str | None:
 
 
 def _extended(owners: Meanings, rest: str) -> Meanings:
-    return frozenset(owner and f"{owner}.{rest}" for owner in owners)
+    return frozenset(owner and owner + rest for owner in owners)

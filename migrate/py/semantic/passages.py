@@ -9,7 +9,7 @@ from migrate.py.semantic.evaluation import Defined, Frame
 from migrate.py.semantic.interpreter import Interpreter
 from migrate.py.semantic.unit import PyUnit, per_unit
 from migrate.releases.reach import Reach
-from migrate.releases.sets import EVERY, NEWEST, Releases
+from migrate.releases.sets import EVERY, NEWEST, NONE, Releases
 from migrate.releases.simulation.installed import TooInvolvedError
 from migrate.releases.simulation.values import VERSION, Skip, Unknown, blurred, truth
 
@@ -33,6 +33,8 @@ class Passage(NamedTuple):
     asked: frozenset[str] = frozenset()  # names of torch, and the topics of flags
 
     def then(self, other: "Passage") -> "Passage":
+        if other == OPEN:
+            return self
         possible, certain = (
             mine & theirs for mine, theirs in zip(self.reach, other.reach, strict=True)
         )
@@ -92,36 +94,36 @@ def _passage(
     unknown = {outcome for _, outcome in outcomes if isinstance(outcome, Unknown)}
     flagged = {topic for outcome in unknown for topic in outcome.topics & topics}
     varies = len({outcome.inputs for outcome in unknown}) > 1
-    possible, certain = set(), set()
-    for release, outcome in outcomes:
-        is_unknown = isinstance(outcome, Unknown)
-        if is_unknown or outcome is holds:
-            possible.add(release)
+    possible = certain = NONE
+    for releases, outcome in outcomes:
+        if isinstance(outcome, Unknown) or outcome is holds:
+            possible |= releases
             if not isinstance(outcome, Unknown) or not (varies or outcome.topics & topics):
-                certain.add(release)
-    return Passage(Reach(frozenset(possible), frozenset(certain)), probed | flagged - {VERSION})
+                certain |= releases
+    passage = Passage(Reach(possible, certain), probed | flagged - {VERSION})
+    return OPEN if passage == OPEN else passage  # which is quick to compare
 
 
 @per_unit
 def _outcomes(
     unit: PyUnit, node: ast.expr, is_mark: bool
-) -> tuple[list[tuple[TorchVersion, bool | Unknown]], frozenset[str]]:
+) -> tuple[list[tuple[Releases, bool | Unknown]], frozenset[str]]:
     """Its truth on each release, for each patch of it if that can matter, and what it probes."""
     first = Interpreter(NEWEST, 0)
     outcome = _truth(first, unit, node, is_mark)
     if not first.probed:
         # A constant of the project's is an option too, which a user or a test may set.
         is_fixed = is_mark or isinstance(node, ast.Constant) or isinstance(outcome, Unknown)
-        return [(release, outcome if is_fixed else Unknown()) for release in EVERY], frozenset()
+        return [(EVERY, outcome if is_fixed else Unknown())], frozenset()
     if not first.can_afford(0):
-        return [(release, outcome) for release in EVERY], frozenset(first.probed)
+        return [(EVERY, outcome)], frozenset(first.probed)
     outcomes, probed, left = [], set(), EVERY
     while left:
         release = max(left)
         for patch in _PATCHES:
             run = Interpreter(release, patch)
             outcome = _truth(run, unit, node, is_mark)
-            outcomes += [(alike, outcome) for alike in run.alike]
+            outcomes.append((run.alike, outcome))
             probed |= run.probed
             if not run.reads_version:
                 break

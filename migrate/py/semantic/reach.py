@@ -19,6 +19,7 @@ from migrate.releases.twins import presence
 GUARDED = Refusal("a check of the installed torch guards this")
 FALLBACK = Refusal(f"{GUARDED} fallback for an older one")
 _LEAVING_CALL = re.compile(r"((sys|os)\._?)?exit|pytest\.(skip|xfail|fail|exit)|self\.skipTest")
+_LEAVING_WORDS = ("exit", "skip", "fail", "skipTest")
 
 Topics = frozenset[str]
 
@@ -74,11 +75,9 @@ def passage_to(unit: PyUnit, node: ast.AST, name: str = "") -> Passage:
             is_in_function |= isinstance(parent, Function)
             block, at = unit.place_of(child)
             passage = passage.then(_through(unit, block, at, topics))
-        guards = [
-            *_attempts(unit, parent, child),
-            *(_skips(unit, parent, topics) if is_in_function else ()),
-        ]
-        for guard in guards:
+            for guard in _skips(unit, parent, topics) if is_in_function else ():
+                passage = passage.then(guard)
+        for guard in _attempts(unit, parent, child) if isinstance(parent, ast.Try) else ():
             passage = passage.then(guard)
     return passage
 
@@ -161,9 +160,7 @@ def _is_a_default(unit: PyUnit, node: ast.AST, name: str) -> bool:
     )
 
 
-def _attempts(unit: PyUnit, parent: ast.AST, child: ast.AST) -> Iterator[Passage]:
-    if not isinstance(parent, ast.Try):
-        return
+def _attempts(unit: PyUnit, parent: ast.Try, child: ast.AST) -> Iterator[Passage]:
     if isinstance(child, ast.ExceptHandler):
         yield Passage(attempts.handler_reach(unit, parent, child))
     elif isinstance(child, ast.stmt) and unit.block_of(child) is not parent.finalbody:
@@ -211,8 +208,8 @@ def _past(unit: PyUnit, statement: ast.stmt, topics: Topics, returning: Passage)
             # A test that fails here fails all the same, so its assertions guard nothing.
             is_in_a_test = getattr(unit.names.scope_of(statement), "name", "").startswith("test")
             return OPEN if is_in_a_test else passing(unit, test, True, topics)
-        case ast.Expr(ast.Call() as call) | ast.Assign(value=ast.Call() as call):
-            return _past_call(call)
+        case ast.Expr() | ast.Assign():
+            return _past_call(statement.value) if isinstance(statement.value, ast.Call) else OPEN
         case ast.With(body=body) if not any(attempts.catches(unit, body[0])):
             return through(body)
         case ast.If():
@@ -241,6 +238,8 @@ def _past(unit: PyUnit, statement: ast.stmt, topics: Topics, returning: Passage)
 
 
 def _past_call(call: ast.Call) -> Passage:
+    if not last_name(call.func).endswith(_LEAVING_WORDS):
+        return OPEN
     match dotted(call.func), call.args, call.keywords:
         case "pytest.importorskip", [ast.Constant("torch")], [
             ast.keyword("minversion", ast.Constant(str(oldest)))

@@ -70,11 +70,10 @@ def _scripted_by_others(unit: PyUnit) -> Iterator[tuple[ast.AST, Releases]]:
     names = re.compile(rb"\b(?:%s)\b" % "|".join(own).encode())
     scripters = modules.others_with("script", _MAY_SCRIPT)
     paths = (path for path in scripters if names.search(modules.text(path)))
-    for other in filter(None, (modules.parsed(path, PyUnit) for path in paths)):
-        yield from ((own[name], on) for name, on in _compiled_imports(other) if name in own)
+    for imports in filter(None, (modules.ask(path, PyUnit, _compiled_imports) for path in paths)):
+        yield from ((own[name], on) for name, on in imports if name in own)
 
 
-@per_unit
 def _compiled_imports(unit: PyUnit) -> set[tuple[str, Releases]]:
     """The last name of each import, other than torch's, that compiled code mentions."""
     trees: list[tuple[ast.AST, Releases]] = [

@@ -12,6 +12,8 @@ from migrate.py.syntax.tree import Tree
 Key = ParamSpec("Key")
 Answer = TypeVar("Answer")
 
+_NOT_ASKED = object()
+
 
 class PyUnit(Tree):
     def __init__(self, text: bytes, context: Context, cells: Sequence[Span] | None = None) -> None:
@@ -44,13 +46,17 @@ class PyUnit(Tree):
 def per_unit(
     function: Callable[Concatenate[PyUnit, Key], Answer],
 ) -> Callable[Concatenate[PyUnit, Key], Answer]:
-    """Remember an answer about the whole file, which each of its many calls would ask for again."""
+    """Remember an answer about the whole file, which each of its many calls would ask for again.
+
+    The answers outlive a trial of `--compat`, so one that depends on that takes it as an argument.
+    """
 
     @wraps(function)
     def answer(unit: PyUnit, /, *args: Key.args, **kwargs: Key.kwargs) -> Answer:
-        if (key := (function, args, *kwargs.items())) not in unit.remembered:
-            unit.remembered[key] = function(unit, *args, **kwargs)
-        result: Answer = unit.remembered[key]
+        key = (function, args, *kwargs.items())
+        result: Answer = unit.remembered.get(key, _NOT_ASKED)
+        if result is _NOT_ASKED:
+            result = unit.remembered[key] = function(unit, *args, **kwargs)
         return result
 
     return answer

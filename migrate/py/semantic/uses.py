@@ -3,24 +3,31 @@
 import ast
 import builtins
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
+from migrate.core.context import escaped
 from migrate.core.edit import Span
 from migrate.py.semantic.scopes import bound_name
-from migrate.py.semantic.unit import PyUnit, per_unit
-from migrate.py.syntax.tree import dotted, is_under, last_name, position, root_of
+from migrate.py.semantic.unit import Answer, PyUnit, per_unit
+from migrate.py.syntax.tree import dotted, is_under, last_name, members, position, root_of
 from migrate.releases.twins import presence
 
 _LOOKUPS = ("delattr", "getattr", "hasattr", "setattr", "object")  # the last is mock's patch.object
 _PASSING_ON = ast.Tuple | ast.List | ast.IfExp | ast.Call
+_ASSIGNING = ast.Assign | ast.AnnAssign | ast.NamedExpr
 _MAY_REPLACE = (
     r"""{last}(?<=[."']{last})(?:\s*=[^=]|["'])""",  # first, as it is a quick search
     # An assignment, another name for the owner that one could go through, or a patch.
     r"{owner}(?:\.{last}\s*=| as |(?<=[=. ]{owner})(?<!import {owner})[ \t]*[#\r\n;])"
     r"""|(?:patch|setattr|modules)[\w.]*[(\[][^)]*["'.]{last}["']""",
 )
+_IMPORT = re.compile(rb"torch(?<=[tm] torch)\b(?:[\w. ]*\([^)]*|.*)")  # after `import` or `from`
+_WORD = re.compile(rb"[\w\x80-\xff]+")
 _MAY_MOCK = (rb"""torch["']""", rb"mock|monkeypatch")
+
+Search = tuple[str, *tuple[bytes, ...]]  # a word and patterns, as `Modules.others_with` takes them
 
 
 class Use(NamedTuple):
@@ -41,9 +48,13 @@ class Use(NamedTuple):
         return node if isinstance(node, ast.expr) else None
 
 
-@per_unit
 def uses_of(unit: PyUnit, package: str = "torch") -> list[Use]:
     """In the order of the text. `package` is as the file imports it, so it may be relative."""
+    return _uses_of(unit, package)
+
+
+@per_unit
+def _uses_of(unit: PyUnit, package: str) -> list[Use]:
     names = unit.names
     aliases = [alias for alias in unit.nodes(ast.alias) if is_under(names.loaded(alias), package)]
     found = [Use(alias, names.loaded(alias)) for alias in aliases]
@@ -53,26 +64,27 @@ def uses_of(unit: PyUnit, package: str = "torch") -> list[Use]:
     roots: list[ast.expr] = [load for variable in variables for load in names.loads(variable)]
     roots += (call for call in _dynamic_imports(unit) if names.qualified(call) == package)
     for root in roots:
-        start, node = names.qualified(root), unit.outermost(root)
-        guess = isinstance(root, ast.Name) and guessed.get(root.id)
-        is_guess = bool(guess) and names.owner(dotted(root), root) in (None, unit.root)
-        start = guess if guess and is_guess else start
-        name = f"{start}{dotted(node).removeprefix(dotted(root))}"
-        if start and is_under(name, package):
-            found.append(Use(node, name, start, not is_guess))
-            fresh = [target for target in _assigned_to(unit, node) if target not in variables]
-            variables += fresh
-            roots += (load for variable in fresh for load in names.loads(variable))
+        guess = _guess_at(unit, root) if guessed else None
+        start, node = guess or names.qualified(root), unit.outermost(root)
+        if start and is_under(name := start + members(node), package):
+            found.append(Use(node, name, start, not guess))
+            for target in _assigned_to(unit, node):
+                if target not in variables:
+                    variables.append(target)
+                    roots += names.loads(target)
     return sorted(found, key=lambda use: position(use.node))
 
 
 def likely(unit: PyUnit, node: ast.expr) -> str | None:
     """The dotted name that `node` stands for, even if it starts with a guess."""
-    root = root_of(node)
-    guess = _guesses(unit).get(root.id) if isinstance(root, ast.Name) else None
-    if guess and unit.names.owner(dotted(root), root) in (None, unit.root):
-        return guess + dotted(node).removeprefix(dotted(root))
-    return unit.names.qualified(node)
+    guess = _guess_at(unit, root_of(node))
+    return guess + members(node) if guess else unit.names.qualified(node)
+
+
+def _guess_at(unit: PyUnit, root: ast.expr) -> str | None:
+    if isinstance(root, ast.Name) and (guess := _guesses(unit).get(root.id)):
+        return guess if unit.names.owner(root.id, root) in (None, unit.root) else None
+    return None
 
 
 def lookup(unit: PyUnit, node: ast.AST) -> tuple[str, ast.expr] | None:
@@ -139,33 +151,42 @@ def other_modules(unit: PyUnit, word: str, *patterns: bytes) -> Iterator[PyUnit]
     return filter(None, (modules.parsed(path, PyUnit) for path in paths))
 
 
+def ask_others(
+    unit: PyUnit, question: Callable[..., Answer], search: Search, *arguments: Hashable
+) -> Iterator[tuple[Path, Answer]]:
+    """The true answers of the other modules that the search finds. None of their trees is kept."""
+    modules = unit.context.modules
+    for path in modules.others_with(*search):
+        if answer := modules.ask(path, PyUnit, question, *arguments):
+            yield path, answer
+
+
 @per_unit
-def replacers_of(unit: PyUnit, name: str) -> list[PyUnit]:
+def replacers_of(unit: PyUnit, name: str) -> list[Path]:
     """The other modules that assign or patch the name of torch, or a mock of this file's torch."""
     owner, last = f".{name}".split(".")[-2:]
     patterns = (pattern.format(owner=owner, last=last).encode() for pattern in _MAY_REPLACE)
-    others = other_modules(unit, last, *patterns)
-    replacers = [other for other in others if name in replaced_names(other)]
-    return replacers + [other for other in _mockers(unit) if last.encode() in other.text]
+    others = ask_others(unit, replaced_names, (last, *patterns))
+    mockers = (path for path in _mockers(unit) if last.encode() in unit.context.modules.text(path))
+    return [*(path for path, names in others if name in names), *mockers]
 
 
 @per_unit
-def _mockers(unit: PyUnit) -> list[PyUnit]:
+def _mockers(unit: PyUnit) -> list[Path]:
     """The other modules that put a mock in the place of this one's `torch`."""
     modules = unit.context.modules
-    mocks = re.compile(rb"""%s(?:\.|,\s*["'])torch["']""" % modules.stem_pattern)
+    mocks = re.compile(rb"""%s(?:\.|,\s*["'])torch["']""" % escaped(modules.stem))
     tests = modules.others_with("patch", *_MAY_MOCK)
-    paths = (path for path in tests if mocks.search(modules.text(path)))
-    return list(filter(None, (modules.parsed(path, PyUnit) for path in paths)))
+    return [path for path in tests if mocks.search(modules.text(path))]
 
 
 def _assigned_to(unit: PyUnit, node: ast.AST) -> list[str]:
     """The variables that may get `node` as their value."""
     while isinstance(parent := unit.parent[node], _PASSING_ON):
-        if isinstance(parent, ast.Call) and dotted(parent.func) != "getattr":
+        if isinstance(parent, ast.Call) and getattr(parent.func, "id", "") != "getattr":
             return []
         node = parent
-    if not isinstance(parent, ast.Assign | ast.AnnAssign | ast.NamedExpr):
+    if not isinstance(parent, _ASSIGNING):
         return []
     targets = parent.targets if isinstance(parent, ast.Assign) else [parent.target]
     stored = (name for target in targets for name in ast.walk(target))
@@ -194,11 +215,11 @@ def _guesses(unit: PyUnit) -> dict[str, str]:
                 guesses[variable] = meaning
     for alias in unit.nodes(ast.alias):
         module, variable = names.module_of(alias), bound_name(alias)
-        is_owner = any(
-            isinstance(unit.parent[load], ast.Attribute) for load in names.loads(variable)
-        )
-        is_passed_on = module and not is_under(module, "torch") and is_owner
-        if is_passed_on and names.global_bindings(variable) == [alias]:
+        if not module or is_under(module, "torch"):
+            continue
+        readers = (unit.parent[load] for load in names.loads(variable))
+        is_owner = any(isinstance(reader, ast.Attribute) for reader in readers)
+        if is_owner and names.global_bindings(variable) == [alias]:
             guesses[variable] = _passed_on(unit, module, alias.name) or ""
     return {variable: meaning for variable, meaning in guesses.items() if meaning}
 
@@ -208,10 +229,8 @@ def _passed_on(unit: PyUnit, module: str, variable: str) -> str | None:
     if variable == "torch":
         return variable
     path = unit.context.modules.find(module)
-    importing = rb"(?m)^\s*(?:import|from) torch\b.*\b%s\b|^import %s\b" % (
-        (variable.encode(),) * 2
-    )
-    if path is None or not re.search(importing, unit.context.modules.text(path)):
+    text, word = unit.context.modules.text(path) if path else b"", variable.encode()
+    if word not in text or not any(word in _WORD.findall(line) for line in _IMPORT.findall(text)):
         return None
     other = unit.module(module)
     meaning = other.names.qualified_name(variable, other.root) if other else None

@@ -150,15 +150,21 @@ def root_of(node: ast.expr) -> ast.expr:
 
 def dotted(node: ast.expr) -> str:
     """`a.b.c` as it is written. It starts with a dot if `a` is not a plain name."""
+    return getattr(root_of(node), "id", "") + members(node)
+
+
+def members(node: ast.expr) -> str:
+    """The `.b.c` of `a.b.c`."""
     parts = []
     while isinstance(node, ast.Attribute):
         parts.append(node.attr)
         node = node.value
-    return ".".join([getattr(node, "id", ""), *reversed(parts)])
+    return ".".join(["", *reversed(parts)])
 
 
 def last_name(node: ast.expr) -> str:
-    return dotted(node).rpartition(".")[2]
+    """The `c` of `a.b.c`, or nothing if it is no name."""
+    return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")
 
 
 def identifiers(tree: ast.AST) -> set[str]:

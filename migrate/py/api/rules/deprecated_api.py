@@ -23,7 +23,7 @@ tidy = tidy_imports
 
 def find(unit: PyUnit) -> Iterator[Finding]:
     target, fixed = unit.context.target, set()
-    for use in uses_of(unit):
+    for use in (use for use in uses_of(unit) if index.deprecated(use.name)):
         name, warning = _warning(unit, use)
         # The other tables' rules already say what to write.
         if not warning & supported(target) or any(

@@ -15,7 +15,7 @@ from migrate.releases.twins import REMOVED, TWINS, history, listed_prefix
 def find(unit: PyUnit) -> Iterator[Finding]:
     names, uses = unit.names, uses_of(unit)
     for node, name, start, is_certain in uses:
-        if "._" not in name and not isinstance(unit.parent[node], ast.Call):
+        if "._" not in name and (unit.call_of(node) or not isinstance(unit.parent[node], ast.Call)):
             continue
         if isinstance(node, ast.alias):
             if name != names.imported(node):

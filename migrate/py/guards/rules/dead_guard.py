@@ -1,11 +1,13 @@
 """A check of torch that every release from the raised floor on answers alike."""
 
 import ast
+import re
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from migrate.core.context import escaped
 from migrate.core.edit import Edit, Span
 from migrate.core.finding import Finding, Fix, Refusal
 from migrate.core.version import ANY_TORCH
@@ -78,12 +80,14 @@ def _guards(unit: PyUnit) -> Iterator[tuple[Located, Fix | Refusal]]:
 @per_unit
 def _faked_version(unit: PyUnit) -> str | None:
     """The condition of each fix, if a test of this module pretends to have another torch."""
-    name = unit.context.modules.name.rpartition(".")[2].encode()
+    modules = unit.context.modules
     probed = (text for text, _ in named_in_strings(unit) if text.startswith("torch."))
-    deleters = (o for text in probed for o in replacers_of(unit, text) if b"delattr" in o.text)
-    fakers = [other for other in (*replacers_of(unit, _VERSION), *deleters) if name in other.text]
-    fakers += [unit] if _VERSION in replaced_names(unit) else []
-    return f"{fakers[0].context.path.name} need not fake an older torch for it" if fakers else None
+    replacers = (path for text in probed for path in replacers_of(unit, text))
+    deleters = (path for path in replacers if b"delattr" in modules.text(path))
+    suspects = (*replacers_of(unit, _VERSION), *deleters)
+    fakers = [path for path in suspects if re.search(escaped(modules.stem), modules.text(path))]
+    fakers += [unit.context.path] if _VERSION in replaced_names(unit) else []
+    return f"{fakers[0].name} need not fake an older torch for it" if fakers else None
 
 
 def _sets_a_constant(guard: ast.AST) -> bool:
