@@ -9,6 +9,7 @@ from itertools import count
 from pathlib import Path
 from timeit import repeat
 
+from migrate.run.buffers import Buffer
 from tests.server.editor import Editor
 
 
@@ -20,7 +21,8 @@ def report(editor: Editor, path: Path) -> None:
     text, keys = path.read_text("utf-8"), count()
     answer = least(lambda: editor.type(path, text + " " * next(keys) + "\n"))
     parse = f", ast.parse {least(lambda: ast.parse(text))}" if path.suffix == ".py" else ""
-    print(f"{path.name:32}{len(text.splitlines()):6,} lines: {answer}{parse}", flush=True)
+    check = f", one check {least(Buffer(path, {path: text}).check)}"
+    print(f"{path.name:32}{len(text.splitlines()):6,} lines: {answer}{check}{parse}", flush=True)
     editor.close(path)
 
 

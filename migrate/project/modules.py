@@ -20,6 +20,7 @@ from migrate.project.project import Key, Project, fact, remembered
 _SOURCE_FOLDERS = ("", "src", "python", "lib")
 _LARGEST_PARSED = 1 << 20  # bytes, for a module that is read only for another's sake
 _MOST_KEPT = 400_000  # bytes of those; a tree takes about fifty times its text
+_SHARED_START = 9  # characters of a word, as of `_foreach_`
 
 Text = tuple[Path, bytes]
 
@@ -128,11 +129,10 @@ def module_file(project: Project, folder: Path, module: str) -> Path | None:
     """The file that a file in `folder` gets by importing `module`, if it is the project's."""
     parts = module.lstrip(".").split(".")
     for base in _bases(project, folder, module):
-        if not parts[0] or has_entry(project, base, parts[0]) or len(parts) == 1:
-            stem = base.joinpath(*parts)
-            files = (stem / "__init__.py", *([Path(f"{stem}.py")] if parts[0] else []))
-            if found := next(filter(os.path.isfile, files), None):
-                return found
+        stem = os.path.join(base, *parts)
+        for file in (os.path.join(stem, "__init__.py"), *([f"{stem}.py"] if parts[0] else [])):
+            if os.path.isfile(file):
+                return Path(file)
     return None
 
 
@@ -155,7 +155,7 @@ def users_of(project: Project, path: Path, changed: Mapping[Path, bytes]) -> lis
     """The files that seem to import the module at `path`, once `changed` is written."""
     stem = os.fsencode(path.stem)
     use = re.compile(rb"(?:import|from)\s(?:[\w., ]*|[\w. ]*\([^)]*)\b%s\b" % re.escape(stem))
-    files = _python_files(project, index_root(project, path.parent) or path.parent)
+    files = _files_ending(project, index_root(project, path.parent) or path.parent, ".py", ".ipynb")
     texts = ((file, changed.get(file) or read_if_possible(file)) for file in files if file != path)
     return [file for file, text in texts if stem in text and use.search(text)]
 
@@ -170,7 +170,10 @@ def _matching(project: Project, root: Path, word: str, patterns: tuple[str, ...]
     """Searches that start alike share those steps."""
     if not patterns:
         literal = word.encode(errors="surrogateescape")
-        return [module for module in _module_texts(project, root) if literal in module[1]]
+        is_long = len(word) > _SHARED_START
+        start = word[:_SHARED_START]
+        modules = _matching(project, root, start, ()) if is_long else _module_texts(project, root)
+        return [module for module in modules if literal in module[1]]
     if not (modules := _matching(project, root, word, patterns[:-1])):
         return []
     search = re.compile(os.fsencode(patterns[-1])).search
@@ -179,7 +182,7 @@ def _matching(project: Project, root: Path, word: str, patterns: tuple[str, ...]
 
 @fact
 def notebooks_with(project: Project, root: Path, word: str) -> list[Path]:
-    notebooks = (path for path in _python_files(project, root) if path.suffix == ".ipynb")
+    notebooks = _files_ending(project, root, ".ipynb")
     return [path for path in notebooks if word.encode() in text_of(project, str(path))]
 
 
@@ -191,7 +194,7 @@ def _as_lines(notebook: bytes) -> bytes:
 @remembered
 def _module_texts(project: Project, root: Path) -> list[Text]:
     """For facts only: it records no read of its own."""
-    modules = (path for path in _python_files(project, root) if path.suffix == ".py")
+    modules = _files_ending(project, root, ".py")
     with project.recording():
         return [(path, text_of(project, str(path))) for path in modules]
 
@@ -203,7 +206,13 @@ def _last_name(path: Path) -> str:
 def _bases(project: Project, folder: Path, module: str) -> list[Path]:
     if level := len(module) - len(module.lstrip(".")):
         return [folder, *folder.parents][level - 1 : level]
-    return [above / source for above in upwards(project, folder) for source in _SOURCE_FOLDERS]
+    return _import_roots(project, folder)
+
+
+@remembered
+def _import_roots(project: Project, folder: Path) -> list[Path]:
+    places = ((above, source) for above in upwards(project, folder) for source in _SOURCE_FOLDERS)
+    return [above / name for above, name in places if not name or has_entry(project, above, name)]
 
 
 class ParsedModules:
@@ -262,7 +271,7 @@ def _package_of(project: Project, folder: Path) -> tuple[str, ...]:
 
 
 @remembered
-def _python_files(project: Project, root: Path) -> list[Path]:
+def _files_ending(project: Project, root: Path, *suffixes: str) -> list[Path]:
     named = files_by_name(project, root).items()
-    found = (path for name, paths in named if name.endswith((".py", ".ipynb")) for path in paths)
+    found = (path for name, paths in named if name.endswith(suffixes) for path in paths)
     return [*map(Path, sorted(found, key=lambda path: path.split(os.sep)))]

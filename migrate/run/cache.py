@@ -8,7 +8,7 @@ import os
 import sys
 from contextlib import suppress
 from dataclasses import fields, replace
-from hashlib import sha256
+from hashlib import blake2b
 from pathlib import Path
 
 from migrate.core.errors import ProjectFileError
@@ -35,7 +35,7 @@ def stored_result(task: Task, data: bytes, request: Request) -> FileResult | Non
         lines = folder.read(_key(task, data, request))
         if lines and all(_holds(project, evidence) for evidence in lines[1:]):
             result: FileResult = loads(lines[0])
-            return result
+            return replace(result, rules=task.rules.names)
     return None
 
 
@@ -50,7 +50,8 @@ def migrate_and_store(task: Task, data: bytes, request: Request) -> FileResult |
     if folder := _folder(request.project):
         with suppress(*_MISSES):
             evidence = sorted(_evidence(request.project, read) for read in reads)
-            folder.write(_key(task, data, request), [dumps(result), *evidence])
+            stored = dumps(replace(result, rules=frozenset()))  # the key has those
+            folder.write(_key(task, data, request), [stored, *evidence])
     return result
 
 
@@ -111,4 +112,5 @@ def _holds(project: Project, evidence: str) -> bool:
 
 
 def _digest(value: object) -> str:
-    return sha256(value if isinstance(value, bytes) else dumps(value).encode()).hexdigest()[:32]
+    data = value if isinstance(value, bytes) else dumps(value).encode()
+    return blake2b(data, digest_size=16).hexdigest()

@@ -37,7 +37,7 @@ class CacheFolder:
         return cls(path)
 
     def read(self, key: str) -> list[str] | None:
-        path = self._path / f"{key}{_SUFFIX}"
+        path = self._entry(key)
         try:
             own_key, *lines = zlib.decompress(disk.read(path), _GZIP).decode().split("\n")
         except (MigrateError, zlib.error, ValueError):
@@ -47,11 +47,14 @@ class CacheFolder:
         return lines if own_key == key else None
 
     def write(self, key: str, lines: list[str]) -> None:
-        temporary = self._path / f"{os.urandom(8).hex()}{_SUFFIX}"
+        temporary = self._entry(os.urandom(8).hex())
         with suppress(OSError):
             with open(temporary, "xb", buffering=0) as file:
                 file.write(zlib.compress("\n".join([key, *lines]).encode(), 1, _GZIP))
-            os.replace(temporary, self._path / f"{key}{_SUFFIX}")
+            os.replace(temporary, self._entry(key))
+
+    def _entry(self, key: str) -> str:
+        return os.path.join(self._path, key + _SUFFIX)
 
     def prune(self) -> None:
         """Once a day, keep only the entries that were used last."""

@@ -24,7 +24,7 @@ class TooLargeError(MigrateError):
         return "too large to read"
 
 
-def read(path: Path) -> bytes:
+def read(path: Path | str) -> bytes:
     try:
         descriptor = os.open(path, os.O_RDONLY | _BINARY | _NONBLOCKING)  # a pipe would hang
         try:

@@ -25,7 +25,7 @@ def qualified_names(unit: CppUnit) -> Iterator[QualifiedName]:
     """Each name that starts with a namespace of torch's, or with c10's guts."""
     words, word = unit.tokens.words, unit.tokens.word
     starts = {b"guts", *map(str.encode, _ROOTS)}
-    for first in (at for at, text in enumerate(words) if text in starts):
+    for first in unit.tokens.among(starts):
         if word(first + 1) != b"::" or _is_inside_a_name(unit, first):
             continue
         last = first

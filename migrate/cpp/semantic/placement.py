@@ -36,9 +36,9 @@ class Placement:
         """First where a maintainer would put it, then ever deeper inside the #if blocks."""
         includes = [line for line in self.earlier if line.header and self._covers(line)]
         from_torch = [line for line in includes if line.header.startswith(TORCH_FOLDERS)]
-        from_torch = list(filter(self._is_file_scope, from_torch))
-        yield from (self._after(line) for line in from_torch if line.header == beside.encode())
-        if from_torch:
+        besides = (line for line in from_torch if line.header == beside.encode())
+        yield from map(self._after, filter(self._is_file_scope, besides))
+        if from_torch := list(filter(self._is_file_scope, from_torch)):
             yield self._sorted_among(from_torch)
         yield self._after_other_includes(includes) or self._at_top()
         yield from map(self._after, filter(self._is_file_scope, reversed(includes)))

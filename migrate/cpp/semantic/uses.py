@@ -63,10 +63,8 @@ def macro_uses(unit: CppUnit, is_wanted: Wanted, only_failing: bool = True) -> I
         name for name in map(decode, set(unit.tokens.words)) if name in changed or name in RENAMED
     )
     wanted = {name.encode() for name in names if is_wanted(presence.macro(name))}
-    for token, word in enumerate(unit.tokens.words if wanted else ()):
-        if word not in wanted or not unit.is_use(token):
-            continue
-        name = decode(word)
+    for token in filter(unit.is_use, unit.tokens.among(wanted) if wanted else ()):
+        name = decode(unit.tokens.word(token))
         use = Use(unit.tokens.span(token), name, presence.macro(name), unit.reach(token), token)
         is_fine = only_failing and use.level(unit.context.target) is None
         if not is_fine and is_from_outside(unit, token):

@@ -4,7 +4,9 @@ import re
 from array import array
 from bisect import bisect_left, bisect_right
 from codecs import BOM_UTF8
+from collections.abc import Container, Iterator
 from functools import cached_property
+from itertools import compress, count
 
 from migrate.core.edit import Span
 from migrate.cpp.syntax.clang_lexer import COMMENT, lex
@@ -66,6 +68,10 @@ class Tokens:
         if not 0 <= index < len(self.starts):
             return b""
         return self._spliced.get(index) or self.text[self.starts[index] : self.ends[index]]
+
+    def among(self, wanted: Container[bytes]) -> Iterator[int]:
+        """The indices of the tokens that are one of the `wanted` words."""
+        return compress(count(), map(wanted.__contains__, self.words))
 
     def starting_with(self, start: bytes) -> list[int]:
         """The indices of the tokens that begin with `start`."""

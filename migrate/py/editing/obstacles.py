@@ -82,8 +82,8 @@ def _is_tested_for(unit: PyUnit, name: str) -> bool:
     """Whether the project asks if something is of the old class, under any of its names."""
     last, package = name.rpartition(".")[2], ".".join(name.split(".")[:2])
     uncalled = rb"\b%s\b(?!\()|\bcase [^\n]*%s" % (last.encode(), last.encode())
-    search = last, rb"isinstance|issubclass|type\(|case ", uncalled
-    others = (names for _, names in ask_others(unit, _tested_names, search))
+    testing = rb"isinstance|issubclass|type\(|case "
+    others = (names for _, names in ask_others(unit, _tested_names, last, testing, uncalled))
     tested = chain(_tested_names(unit), chain.from_iterable(others))
     return any(is_under(other, package) and other.endswith(f".{last}") for other in tested)
 
@@ -106,7 +106,7 @@ def _tested_names(unit: PyUnit) -> set[str]:
 def _has_patched_members(unit: PyUnit, name: str) -> bool:
     last = name.rpartition(".")[2]
     pattern = rb"""%s(?:\.\w+\s*=[^=]|(?:\.|,\s*["'])\w+["'])""" % last.encode()
-    others = (names for _, names in ask_others(unit, replaced_names, (last, pattern)))
+    others = (names for _, names in ask_others(unit, replaced_names, last, pattern))
     return any(new.startswith(f"{name}.") for new in replaced_names(unit).union(*others))
 
 

@@ -78,7 +78,7 @@ def _is_passed_on_as_it_is(call: ast.Call, op: str) -> bool:
 @per_unit
 def rival_of(unit: PyUnit, op: str) -> str | None:
     """The name of another file of the project that replaces the private `op`, or matches on it."""
-    handlers = ask_others(unit, _handler_keys, ("foreach", _NAMES_AN_OP, _MAY_HANDLE))
+    handlers = ask_others(unit, _handler_keys, "foreach", _NAMES_AN_OP, _MAY_HANDLE)
     matching = (path for path, keys in handlers if {op, ""} & keys)
     others = chain(replacers_of(unit, f"torch.{PRIVATE_PREFIX}{op}"), matching)
     return next((path.name for path in others), None)

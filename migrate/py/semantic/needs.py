@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from migrate.py.semantic.unit import PyUnit, per_unit
@@ -25,15 +26,27 @@ class Need(NamedTuple):
     keyword: str = ""
 
 
-@per_unit
-def needs_of(unit: PyUnit, use: Use) -> list[Need]:
+def every_need(unit: PyUnit) -> Iterator[Need]:
     """Those that some release fails, or that the newest one may."""
+    return chain.from_iterable(_needs_by_node(unit).values())
+
+
+def needs_of(unit: PyUnit, use: Use) -> list[Need]:
+    return _needs_by_node(unit).get(use.node, [])
+
+
+@per_unit
+def _needs_by_node(unit: PyUnit) -> dict[ast.AST, list[Need]]:
+    return {use.node: needs for use in uses_of(unit) if (needs := _needs(unit, use))}
+
+
+def _needs(unit: PyUnit, use: Use) -> list[Need]:
     name, where = _needed_name(unit, use)
     found = []
     if where.absent or (where.present and NEWEST not in where.present):
         lacking = where.absent - _failing_earlier(unit, use)
         found.append(Need(use, use.node, name, where, lacking, failure_of(use.node)))
-    if is_called(unit, use.node) and (raising := stubs(use.name)):
+    if (raising := stubs(use.name)) and is_called(unit, use.node):
         working = Presence(where.present - raising, raising)
         found.append(Need(use, use.node, name, working, raising, STUB_FAILURE))
     for call in _calls(unit, use):
@@ -42,10 +55,6 @@ def needs_of(unit: PyUnit, use: Use) -> list[Need]:
                 lacking = taken.absent - stubs(use.name)
                 found.append(Need(use, call, name, taken, lacking, "TypeError", keyword))
     return found
-
-
-def every_need(unit: PyUnit) -> Iterator[Need]:
-    return (need for use in uses_of(unit) for need in needs_of(unit, use))
 
 
 def failure_of(node: ast.AST) -> str:
@@ -61,14 +70,13 @@ def passed_keywords(function: str, call: ast.Call) -> dict[str, ast.expr]:
     """The arguments by keyword, and one by position if it is for a parameter that torch removed."""
     found = {keyword.arg: keyword.value for keyword in call.keywords if keyword.arg}
     row, last = removed_keyword(function), function.rpartition(".")[2]
-    is_counted = not any(isinstance(value, ast.Starred) for value in call.args)
-    if row and is_counted and len(call.args) - 1 == row.places.get(last):
+    is_in_place = row and len(call.args) - 1 == row.places.get(last)
+    if row and is_in_place and not any(isinstance(value, ast.Starred) for value in call.args):
         found[row.keyword] = call.args[-1]
     return found
 
 
 def _needed_name(unit: PyUnit, use: Use) -> tuple[str, Presence]:
-    owner = use.name.rpartition(".")[0]
     if isinstance(use.node, ast.alias):
         module = unit.names.module_of(use.node)
         if not module or use.node.name == "*":
@@ -78,6 +86,7 @@ def _needed_name(unit: PyUnit, use: Use) -> tuple[str, Presence]:
     is_stored = isinstance(getattr(use.node, "ctx", None), ast.Store) and not isinstance(
         unit.parent[use.node], ast.AugAssign
     )
+    owner = use.name.rpartition(".")[0]
     name = owner if is_stored and not index.is_config(owner) else use.name
     return name, presence(name)
 

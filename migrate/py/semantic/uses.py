@@ -3,7 +3,7 @@
 import ast
 import builtins
 import re
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,17 +17,20 @@ from migrate.releases.twins import presence
 _LOOKUPS = ("delattr", "getattr", "hasattr", "setattr", "object")  # the last is mock's patch.object
 _PASSING_ON = ast.Tuple | ast.List | ast.IfExp | ast.Call
 _ASSIGNING = ast.Assign | ast.AnnAssign | ast.NamedExpr
+# Two searches. The first pattern of each starts with a fixed text, which makes it quick.
 _MAY_REPLACE = (
-    r"""{last}(?<=[."']{last})(?:\s*=[^=]|["'])""",  # first, as it is a quick search
-    # An assignment, another name for the owner that one could go through, or a patch.
-    r"{owner}(?:\.{last}\s*=| as |(?<=[=. ]{owner})(?<!import {owner})[ \t]*[#\r\n;])"
-    r"""|(?:patch|setattr|modules)[\w.]*[(\[][^)]*["'.]{last}["']""",
+    (  # an assignment, or another name for the owner that one could go through
+        r"""{last}(?<=[."']{last})(?:\s*=[^=]|["'])""",
+        r"{owner}(?:\.{last}\s*=| as |(?<=[=. ]{owner})(?<!import {owner})[ \t]*[#\r\n;])",
+    ),
+    (
+        r"""{last}["'](?<=[."']{last}.)""",
+        r"""(?:patch|setattr|modules)[\w.]*[(\[][^)]*["'.]{last}["']""",
+    ),
 )
 _IMPORT = re.compile(rb"torch(?<=[tm] torch)\b(?:[\w. ]*\([^)]*|.*)")  # after `import` or `from`
 _WORD = re.compile(rb"[\w\x80-\xff]+")
 _MAY_MOCK = (rb"""torch["']""", rb"mock|monkeypatch")
-
-Search = tuple[str, *tuple[bytes, ...]]  # a word and patterns, as `Modules.others_with` takes them
 
 
 class Use(NamedTuple):
@@ -152,12 +155,12 @@ def other_modules(unit: PyUnit, word: str, *patterns: bytes) -> Iterator[PyUnit]
 
 
 def ask_others(
-    unit: PyUnit, question: Callable[..., Answer], search: Search, *arguments: Hashable
+    unit: PyUnit, question: Callable[[PyUnit], Answer], word: str, *patterns: bytes
 ) -> Iterator[tuple[Path, Answer]]:
-    """The true answers of the other modules that the search finds. None of their trees is kept."""
+    """As `other_modules`, with each one's answer, if it is true, in place of its tree."""
     modules = unit.context.modules
-    for path in modules.others_with(*search):
-        if answer := modules.ask(path, PyUnit, question, *arguments):
+    for path in modules.others_with(word, *patterns):
+        if answer := modules.ask(path, PyUnit, question):
             yield path, answer
 
 
@@ -165,10 +168,13 @@ def ask_others(
 def replacers_of(unit: PyUnit, name: str) -> list[Path]:
     """The other modules that assign or patch the name of torch, or a mock of this file's torch."""
     owner, last = f".{name}".split(".")[-2:]
-    patterns = (pattern.format(owner=owner, last=last).encode() for pattern in _MAY_REPLACE)
-    others = ask_others(unit, replaced_names, (last, *patterns))
+    replacers = set[Path]()
+    for search in _MAY_REPLACE:
+        patterns = (pattern.format(owner=owner, last=last).encode() for pattern in search)
+        others = ask_others(unit, replaced_names, last, *patterns)
+        replacers.update(path for path, names in others if name in names)
     mockers = (path for path in _mockers(unit) if last.encode() in unit.context.modules.text(path))
-    return [*(path for path, names in others if name in names), *mockers]
+    return [*sorted(replacers), *mockers]
 
 
 @per_unit

@@ -19,7 +19,11 @@ _COMMENT_OR_STRING = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _FORMAT_PREFIX = re.compile(rb"(?<=[fFtT])|(?<=[fFtT][rR])")
-_PLAIN_FIELDS = re.compile(rb"(?:[^{]++|\{\{|\{(?:[^{}#'\"]++|'[^'#{}]*+'|\"[^\"#{}]*+\")*+\})*+")
+_PLAIN_FIELDS = re.compile(
+    rb"""(?: [^{]++ | \{\{
+    | \{ (?: [^{}\#'"]++ | '[^'\#{}]*+' | "[^"\#{}]*+" | \{[^{}\#'"]*+\} )*+ \} )*+""",
+    re.VERBOSE,
+)
 
 
 def comments_in(text: bytes) -> list[Span]:

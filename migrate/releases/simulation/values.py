@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from migrate.releases.simulation.libraries import ABOUT_THE_VERSION
@@ -69,7 +70,8 @@ def blurred(values: Iterable[object]) -> Unknown:
         if isinstance(value, Named):
             topics |= flag_topics(value.name)
         elif isinstance(value, Unknown):
-            inputs, topics = inputs | value.inputs, topics | value.topics
+            inputs |= value.inputs
+            topics |= value.topics
         elif is_known(value) and not callable(value):
             inputs.add(repr(value))
     return Unknown(frozenset(inputs), frozenset(topics))
@@ -103,12 +105,14 @@ def by_its_name(value: Any, name: str) -> Any:
     return Unknown(value.inputs, value.topics | {VERSION}) if is_version else value
 
 
+@cache
 def topics_of(name: str) -> frozenset[str]:
     """The words by which a flag would speak of the torch name."""
     words = set(name.lower().replace(".", "_").split("_")) - _TOO_GENERAL
     return frozenset({*words, VERSION, *(["torchscript"] if "jit" in words else [])})
 
 
+@cache
 def flag_topics(name: str) -> frozenset[str]:
     """What a name such as HAS_JIT or TORCH_GE_2_1 says that it is about, if anything."""
     last = name.rpartition(".")[2]

@@ -68,8 +68,8 @@ def _operator(unit: CppUnit, name: QualifiedName) -> Finding | None:
 
 def _methods(unit: CppUnit) -> Iterator[Finding | None]:
     words = unit.tokens.words
-    for index in (at + 1 for at, word in enumerate(words[:-2]) if word in (b".", b"->")):
-        if words[index + 1] == b"(":
+    for index in (at + 1 for at in unit.tokens.among({b".", b"->"})):
+        if words[index + 1 : index + 2] == [b"("]:
             gone = _gone_operator(decode(words[index]))
             if gone and unit.is_use(index) and receiver_of(unit, index) is Receiver.TENSOR:
                 yield _call(unit, range(index, index + 1), gone)

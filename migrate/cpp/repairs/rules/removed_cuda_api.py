@@ -32,9 +32,9 @@ def meaning(unit: CppUnit) -> object:
 
 
 def find(unit: CppUnit) -> Iterator[Finding]:
-    for index, word in enumerate(unit.tokens.words):
-        key = _KEYS.get(word)
-        if key and _is_cudas(unit, index, key) and (level := _level(unit, index)) is not None:
+    for index in unit.tokens.among(_KEYS):
+        key = _KEYS[unit.tokens.word(index)]
+        if _is_cudas(unit, index, key) and (level := _level(unit, index)) is not None:
             span, new = unit.tokens.span(index), _ROWS[key].get("new")
             fix = fix_at(unit, index, [Edit(*span, new.encode())]) if new else None
             message = f"{key} does not compile with nvcc {NVCC}; use {new or _ROWS[key]['advice']}"
