@@ -70,13 +70,15 @@ def report_option(formats: tuple[str, ...]) -> Decorator:
         "--report",
         metavar="NAME=FILE",
         multiple=True,
-        callback=parsed(lambda texts: tuple(parse_report(each, Path(), formats) for each in texts)),
+        callback=parsed(lambda texts: tuple(parse_report(text, Path(), formats) for text in texts)),
         help="Also write the report in format NAME to FILE; may be repeated.",
     )
 
 
 def _all_of(*decorators: Decorator) -> Decorator:
-    return lambda command: reduce(lambda done, each: each(done), reversed(decorators), command)
+    return lambda command: reduce(
+        lambda done, decorate: decorate(done), reversed(decorators), command
+    )
 
 
 BASIC_FORMATS = ("text", "json")

@@ -160,7 +160,7 @@ class FileResult:
 
     @property
     def fails(self) -> bool:
-        return any(not each.fixed and each.level >= self.fail_on for each in self.diagnostics)
+        return any(not found.fixed and found.level >= self.fail_on for found in self.diagnostics)
 
 
 class FileError(NamedTuple):
@@ -224,7 +224,7 @@ class RunResult:
         self.skipped.sort()
 
     def diagnostics(self) -> Iterator[tuple[FileResult, Diagnostic]]:
-        return ((file, each) for file in self.files for each in file.diagnostics)
+        return ((file, found) for file in self.files for found in file.diagnostics)
 
     @property
     def changed(self) -> list[FileResult]:

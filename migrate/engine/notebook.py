@@ -51,7 +51,7 @@ class Notebook(Source):
         return Edit(self._host_offset(edit.start), self._host_offset(end), text)
 
     def host_range(self, span: Span) -> tuple[Position, Position]:
-        start, end = (self._host_lines.position(self._host_offset(each)) for each in span)
+        start, end = (self._host_lines.position(self._host_offset(offset)) for offset in span)
         return start, end
 
     def excerpt(self, span: Span) -> Excerpt:

@@ -72,28 +72,30 @@ class _Passes:
         )
 
     def run(self) -> Outcome:
-        options, found = self._options, self._review.find(self._first)
+        options, findings = self._options, self._review.find(self._first)
         survey = options.kind.language.survey(self._first.unit) if options.surveys else None
         # The baseline is matched once, since a fix can change the code that it knows a finding by.
-        matched = match([each.fingerprint for each in found], options.baseline)
-        known = {self._key(found[at]) for at in matched}
-        self._found_first = {self._key(first): first for first in found}
+        matched = match([found.fingerprint for found in findings], options.baseline)
+        known = {self._key(findings[at]) for at in matched}
+        self._found_first = {self._key(first): first for first in findings}
         for _ in range(MAX_PASSES):
-            left = [each for each in found if not known or self._key(each) not in known]
-            fixable = [each for each in left if each.allowed and options.fixes]
+            left = [found for found in findings if not known or self._key(found) not in known]
+            fixable = [found for found in left if found.allowed and options.fixes]
             if only := options.only:
                 fixable = [found for found in fixable if self._is_shown_as(found, only)]
             if not fixable:
                 break
             self._apply(fixable)
-            found = self._review.find(self._draft)
+            findings = self._review.find(self._draft)
         else:
             raise SelfCheckError(f"the fixes did not settle in {MAX_PASSES} passes")
 
         if_unwritten = if_written = in_order([*self._applied, *map(self._as_found, left)])
         if self._applied:
-            fixed = [replace(each, fixed=True) for each in self._applied]
-            moved = (self._review.diagnose(each, self._draft, each.finding.span) for each in left)
+            fixed = [replace(diagnostic, fixed=True) for diagnostic in self._applied]
+            moved = (
+                self._review.diagnose(found, self._draft, found.finding.span) for found in left
+            )
             if_written = in_order([*fixed, *moved])
         data = self._draft.document.data
         steps, baselined = tuple(self._migrations), tuple(matched.values())
@@ -119,13 +121,13 @@ class _Passes:
     def _apply(self, fixable: list[Found]) -> None:
         # One rule per pass, so that each rule's own check sees only its own edits. Repairs go
         # first, so that a migration starts from code that works.
-        rule = min((each.rule for each in fixable), key=lambda rule: rule.is_migration)
+        rule = min((found.rule for found in fixable), key=lambda rule: rule.is_migration)
         chosen, dead = EditSet(), list[Span]()
         # Of two that overlap the inner goes first, as the outer one may move it.
-        for each in sorted(fixable, key=_size):
-            if each.rule is rule and each.allowed and chosen.try_add(each.allowed.edits):
-                self._applied.append(self._as_found(each))
-                dead += each.allowed.dead
+        for found in sorted(fixable, key=_size):
+            if found.rule is rule and found.allowed and chosen.try_add(found.allowed.edits):
+                self._applied.append(self._as_found(found))
+                dead += found.allowed.dead
         old, edits = self._draft, chosen.edits
         tidy = getattr(logic_of(rule), "tidy", lambda before, after: ())
         while edits:

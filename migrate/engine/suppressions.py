@@ -37,23 +37,30 @@ class Suppressions:
     def hides(self, rule: str, finding: Finding) -> bool:
         places = (self._source.lines.number(finding.span.start), None)
         keys = ((place, name) for place in places for name in (rule, _EVERY_RULE))
-        matching = [each for key in keys for each in self._by_place.get(key, ())]
+        matching = [suppression for key in keys for suppression in self._by_place.get(key, ())]
         self._used.update(matching)
         return bool(matching)
 
     def unused(self, enabled: Collection[str], every_rule_ran: bool) -> Iterator[Finding]:
         """Call it after `hides`. A suppression of a rule that did not run may still be needed."""
         yield from self._malformed
-        for each in (each for group in self._by_place.values() for each in group):
-            if each.rule == _EVERY_RULE:
+        for suppression in (
+            suppression for group in self._by_place.values() for suppression in group
+        ):
+            if suppression.rule == _EVERY_RULE:
                 problem = every_rule_ran and "this suppression hides nothing"
-            elif each.rule not in rules():
-                problem = f"unknown rule {each.rule!r}; {suggestion(each.rule, rules())}"
+            elif suppression.rule not in rules():
+                problem = (
+                    f"unknown rule {suppression.rule!r}; {suggestion(suppression.rule, rules())}"
+                )
             else:
-                ran = each.rule in enabled and not rules()[each.rule].is_about_suppressions
-                problem = ran and f"this suppression hides no {each.rule} finding"
-            if problem and each not in self._used:
-                yield Finding(each.span, problem, subject="comment")
+                ran = (
+                    suppression.rule in enabled
+                    and not rules()[suppression.rule].is_about_suppressions
+                )
+                problem = ran and f"this suppression hides no {suppression.rule} finding"
+            if problem and suppression not in self._used:
+                yield Finding(suppression.span, problem, subject="comment")
 
     def names(self, rule: str, finding: Finding) -> bool:
         """Like `hides`, but only by name: a bare suppression must not hide its own disuse."""

@@ -34,8 +34,8 @@ def read_baseline(project: Project, path: Path) -> Entries:
         if version != FORMAT_VERSION:
             raise ProjectFileError(path, f"baseline format {version!r} needs a newer migrate")
         entries: Entries = {}
-        for each in document["findings"]:
-            fields = [each[name] for name in ("path", *Fingerprint._fields)]
+        for entry in document["findings"]:
+            fields = [entry[name] for name in ("path", *Fingerprint._fields)]
             if not all(isinstance(field, str) for field in fields):
                 raise TypeError("an entry holds something other than text")
             entries.setdefault(fields[0], []).append(Fingerprint(*fields[1:]))
@@ -50,9 +50,9 @@ def baseline_text(entries: Entries) -> bytes:
     import json
 
     rows = [
-        json.dumps({"path": path, **each._asdict()})
+        json.dumps({"path": path, **entry._asdict()})
         for path in sorted(entries)
-        for each in sorted(entries[path])
+        for entry in sorted(entries[path])
     ]
     findings = ",".join(f"\n    {row}" for row in rows)
     return f'{{\n  "version": {FORMAT_VERSION},\n  "findings": [{findings}\n  ]\n}}\n'.encode()

@@ -22,9 +22,9 @@ _MOST_STARS = 5  # each more can multiply the time of a match
 def index_root(project: Project, folder: Path) -> Path | None:
     """The repository, or else the outermost folder that looks like a project."""
     marked = (
-        each
-        for each in reversed(upwards(project, folder))
-        if any(has_file(project, each, marker) for marker in _PROJECT_MARKERS)
+        above
+        for above in reversed(upwards(project, folder))
+        if any(has_file(project, above, marker) for marker in _PROJECT_MARKERS)
     )
     return repository_root(project, folder) or next(marked, None)
 

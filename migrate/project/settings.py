@@ -60,7 +60,7 @@ def _parse(table: object, path: Path) -> Settings:
         "cpp-suffixes": lambda value: frozenset(map(suffix, _strings(value))),
         "clang-format": _boolean,
         "format": lambda value: _choice(value, FORMATS),
-        "report": lambda value: tuple(parse_report(each, path.parent) for each in _strings(value)),
+        "report": lambda value: tuple(parse_report(text, path.parent) for text in _strings(value)),
         "jobs": _positive,
     }
     values = {}
@@ -92,7 +92,7 @@ def with_both_ends(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def module_name(text: str) -> str:
     parts = text.split(".")
-    if parts[-1] == "py" or not all(each.isidentifier() and not iskeyword(each) for each in parts):
+    if parts[-1] == "py" or not all(part.isidentifier() and not iskeyword(part) for part in parts):
         raise ValueError(f"{text!r} is not a module; write it like mypkg._torch_foreach")
     if parts[-1].startswith("__") or parts[0] in (*sys.stdlib_module_names, "torch"):
         raise ValueError(f"{text!r} is taken; write it like mypkg._torch_foreach")

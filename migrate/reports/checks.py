@@ -43,12 +43,12 @@ def _json(result: Verification) -> str:
         "python": result.python,
         "checks": [
             {
-                "name": each.name,
-                "status": each.status,
-                "detail": each.detail,
-                "problems": each.problems,
+                "name": check.name,
+                "status": check.status,
+                "detail": check.detail,
+                "problems": check.problems,
             }
-            for each in result.checks
+            for check in result.checks
         ],
         "summary": {status.name.lower(): result.count(status) for status in Status},
     }

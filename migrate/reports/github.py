@@ -14,7 +14,9 @@ def render(result: RunResult, verbosity: int) -> str:
     lines = [
         _command("error", text, file=path, title="migrate") for path, text in open_errors(result)
     ]
-    lines += [_annotation(each) for each in open_findings(result) if verbosity >= 0 or each.fails]
+    lines += [
+        _annotation(found) for found in open_findings(result) if verbosity >= 0 or found.fails
+    ]
     for bound, sentence in requirements.notices(result) if verbosity >= 0 else ():
         place = {"file": repository_path(Project(), bound.path)} if bound.path else {}
         lines.append(_command("notice", sentence, **place, title="migrate"))
@@ -22,11 +24,13 @@ def render(result: RunResult, verbosity: int) -> str:
 
 
 def _annotation(found: Open) -> str:
-    each = found.diagnostic
-    place = {"line": each.start.line, "endLine": each.end.line}
-    if each.start.line == each.end.line:  # GitHub drops the columns of a longer range
-        place |= {"col": each.start.column, "endColumn": each.end.column}
-    return _command(_COMMANDS[each.level], found.message, file=found.path, **place, title=each.rule)
+    diagnostic = found.diagnostic
+    place = {"line": diagnostic.start.line, "endLine": diagnostic.end.line}
+    if diagnostic.start.line == diagnostic.end.line:  # GitHub drops the columns of a longer range
+        place |= {"col": diagnostic.start.column, "endColumn": diagnostic.end.column}
+    return _command(
+        _COMMANDS[diagnostic.level], found.message, file=found.path, **place, title=diagnostic.rule
+    )
 
 
 def _command(name: str, message: str, **properties: object) -> str:

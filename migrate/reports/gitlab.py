@@ -29,9 +29,15 @@ def render(result: RunResult, verbosity: int) -> str:
 
     items = [item("file-error", "blocker", path, 1, text, "") for path, text in open_errors(result)]
     for found in open_findings(result):
-        each = found.diagnostic
-        place = found.path, each.start.line
+        diagnostic = found.diagnostic
+        place = found.path, diagnostic.start.line
         items.append(
-            item(each.rule, _SEVERITIES[each.level], *place, found.message, each.fingerprint.code)
+            item(
+                diagnostic.rule,
+                _SEVERITIES[diagnostic.level],
+                *place,
+                found.message,
+                diagnostic.fingerprint.code,
+            )
         )
     return json.dumps(items, indent=1) + "\n"

@@ -28,14 +28,14 @@ def render(result: RunResult, verbosity: int) -> str:
     findings, project = open_findings(result), Project()
     fixes: dict[str, list[Open]] = defaultdict(list)
     reasons: dict[tuple[str, str, str], list[Open]] = defaultdict(list)
-    for each in findings:
-        diagnostic = each.diagnostic
+    for found in findings:
+        diagnostic = found.diagnostic
         if diagnostic.safety:
-            fixes[each.path].append(each)
+            fixes[found.path].append(found)
         else:
-            is_helper = is_test_helper((each.file, diagnostic))
-            message = f"{TEST_HELPERS} is used in a test" if is_helper else each.message
-            reasons[str(diagnostic.level), diagnostic.rule, message].append(each)
+            is_helper = is_test_helper((found.file, diagnostic))
+            message = f"{TEST_HELPERS} is used in a test" if is_helper else found.message
+            reasons[str(diagnostic.level), diagnostic.rule, message].append(found)
 
     by_rule: dict[str, Counter[str]] = defaultdict(Counter)
     by_folder: dict[str, Counter[str]] = defaultdict(Counter)
@@ -49,12 +49,12 @@ def render(result: RunResult, verbosity: int) -> str:
             )
 
     dispatches = [
-        (repository_path(project, file.path), each)
+        (repository_path(project, file.path), dispatch)
         for file in result.files
         if file.survey
-        for each in file.survey.dispatches
+        for dispatch in file.survey.dispatches
     ]
-    used = {dtype for _, each in dispatches for dtype in each.dtypes}
+    used = {dtype for _, dispatch in dispatches for dtype in dispatch.dtypes}
     environment = Environment(
         autoescape=True,
         undefined=StrictUndefined,
@@ -81,7 +81,7 @@ def render(result: RunResult, verbosity: int) -> str:
         fixes=fixes,
         reasons=dict(sorted(reasons.items(), key=lambda row: _rank(row[1]))),
         dispatches=dispatches,
-        dtypes=[each for each in DTYPES if each in used],
+        dtypes=[dtype for dtype in DTYPES if dtype in used],
         diff=_diff,
     )
     return page.encode("ascii", "xmlcharrefreplace").decode()  # right in any locale
@@ -97,10 +97,10 @@ def _states(file: FileResult) -> Counter[tuple[str, str]]:
     counts = Counter(
         {(rule, "done"): count for rule, count in migrated.items() if rule in file.rules}
     )
-    counts.update((each.rule, "baseline") for each in file.baselined)
+    counts.update((entry.rule, "baseline") for entry in file.baselined)
     counts.update(
-        (each.rule, "done" if each.fixed else "fix" if each.safety else "left")
-        for each in file.diagnostics
+        (found.rule, "done" if found.fixed else "fix" if found.safety else "left")
+        for found in file.diagnostics
     )
     return +counts
 

@@ -12,8 +12,8 @@ VERSION = 1
 
 
 def render(result: RunResult, verbosity: int) -> str:
-    findings = [_finding(file, each) for file, each in result.diagnostics()]
-    fixed = sum(each.fixed for _, each in result.diagnostics())
+    findings = [_finding(file, found) for file, found in result.diagnostics()]
+    fixed = sum(found.fixed for _, found in result.diagnostics())
     document = {
         "version": VERSION,
         "findings": findings,
@@ -27,7 +27,9 @@ def render(result: RunResult, verbosity: int) -> str:
             {"path": portable(short_path(bound.path)) if bound.path else "", "message": sentence}
             for bound, sentence in requirements.notices(result)
         ],
-        "skipped": [{"path": portable(each.name), "reason": each.kind} for each in result.skipped],
+        "skipped": [
+            {"path": portable(skipped.name), "reason": skipped.kind} for skipped in result.skipped
+        ],
         "summary": {
             "files": sum(not file.is_declaration for file in result.files),
             "changed": len(result.changed),
@@ -52,7 +54,7 @@ def _in_rows(value: object) -> str:
     """One item to a line. With `indent`, `json` would fall back to its slow encoder."""
     if not value or not isinstance(value, list):
         return json.dumps(value)
-    return "[\n" + ",\n".join(f"    {json.dumps(each)}" for each in value) + "\n  ]"
+    return "[\n" + ",\n".join(f"    {json.dumps(item)}" for item in value) + "\n  ]"
 
 
 def _finding(file: FileResult, diagnostic: Diagnostic) -> dict[str, object]:

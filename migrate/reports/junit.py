@@ -19,10 +19,10 @@ def render(result: RunResult, verbosity: int) -> str:
     for path, text in open_errors(result):
         case(path, "file-error", "error", text)
     for found in open_findings(result):
-        each = found.diagnostic
-        name = f"{each.rule} at {each.start.line}:{each.start.column}"
+        diagnostic = found.diagnostic
+        name = f"{diagnostic.rule} at {diagnostic.start.line}:{diagnostic.start.column}"
         outcome = "failure" if found.fails else "skipped"
-        case(found.path, name, outcome, found.message, each.excerpt.text.strip()[:200])
+        case(found.path, name, outcome, found.message, diagnostic.excerpt.text.strip()[:200])
     if len(suite) == 0:  # some consumers treat a report without a case as broken
         SubElement(suite, "testcase", classname="migrate", name=totals(result))
     counts = {"failures": "failure", "errors": "error", "skipped": "skipped"}

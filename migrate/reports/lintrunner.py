@@ -23,21 +23,25 @@ def render(result: RunResult, verbosity: int) -> str:
         }
         for name, text in result.errors
     ]
-    messages += [each for file in result.files for each in _messages(file)]
-    return "".join(json.dumps({"code": CODE, **_valid(each)}) + "\n" for each in messages)
+    messages += [message for file in result.files for message in _messages(file)]
+    return "".join(json.dumps({"code": CODE, **_valid(message)}) + "\n" for message in messages)
 
 
 def _messages(file: FileResult) -> Iterator[dict[str, object]]:
     """Only what fails the run, since for lintrunner even advice does."""
-    failing = [each for each in file.diagnostics if not each.fixed and each.level >= file.fail_on]
+    failing = [
+        found for found in file.diagnostics if not found.fixed and found.level >= file.fail_on
+    ]
     patch = _patch(file)
-    if patch and (fixable := [each for each in failing if each.applicable]):
+    if patch and (fixable := [found for found in failing if found.applicable]):
         # One message has the patch for them all. A second patch would make `lintrunner -a` fail,
         # and so would a message without one.
-        lines = (f"line {each.start.line}: {full_message(each)} [{each.rule}]" for each in fixable)
-        worst = max(fixable, key=lambda each: each.level)
+        lines = (
+            f"line {found.start.line}: {full_message(found)} [{found.rule}]" for found in fixable
+        )
+        worst = max(fixable, key=lambda found: found.level)
         yield _message(file, worst) | patch | {"description": "\n".join(lines)}
-    yield from (_message(file, each) for each in failing if not (patch and each.applicable))
+    yield from (_message(file, found) for found in failing if not (patch and found.applicable))
 
 
 def _message(file: FileResult, diagnostic: Diagnostic) -> dict[str, object]:
@@ -53,7 +57,7 @@ def _message(file: FileResult, diagnostic: Diagnostic) -> dict[str, object]:
 
 def _patch(file: FileResult) -> dict[str, object]:
     try:
-        before, after = (each.decode() for each in file.change or ())
+        before, after = (text.decode() for text in file.change or ())
     except ValueError:  # no change, or not UTF-8, which is all that lintrunner can patch
         return {}
     return {"original": before, "replacement": after}

@@ -13,9 +13,14 @@ _ROOM_FOR_THE_REST = 1000
 def render(result: RunResult, verbosity: int, most_bytes: float = float("inf")) -> str:
     rows = [_row("error", path, "", text) for path, text in open_errors(result)]
     for found in open_findings(result):
-        each = found.diagnostic
+        diagnostic = found.diagnostic
         rows.append(
-            _row(str(each.level), f"{found.path}:{each.start.line}", each.rule, found.message)
+            _row(
+                str(diagnostic.level),
+                f"{found.path}:{diagnostic.start.line}",
+                diagnostic.rule,
+                found.message,
+            )
         )
     sizes = accumulate(len(row.encode()) + 1 for row in rows)
     shown = sum(1 for _ in takewhile(lambda size: size < most_bytes - _ROOM_FOR_THE_REST, sizes))

@@ -33,9 +33,11 @@ def open_findings(result: RunResult) -> list[Open]:
         file.path: repository_path(project, file.path) for file in result.files if file.diagnostics
     }
     found = (
-        Open(paths[file.path], file, each) for file, each in result.diagnostics() if not each.fixed
+        Open(paths[file.path], file, diagnostic)
+        for file, diagnostic in result.diagnostics()
+        if not diagnostic.fixed
     )
-    return sorted(found, key=lambda each: -each.diagnostic.level)
+    return sorted(found, key=lambda finding: -finding.diagnostic.level)
 
 
 def open_errors(result: RunResult) -> list[tuple[str, str]]:
@@ -52,7 +54,7 @@ def repository_path(project: Project, path: Path) -> str:
 
 
 def totals(result: RunResult) -> str:
-    levels = [each.level for _, each in result.diagnostics() if not each.fixed]
+    levels = [diagnostic.level for _, diagnostic in result.diagnostics() if not diagnostic.fixed]
     counts = [counted(levels.count(level), str(level)) for level in reversed(Level)]
     failed = f"; {counted(len(result.errors), 'path')} could not be done" if result.errors else ""
     return f"{', '.join(counts)} in {counted(len(result.files), 'file')}{failed}"

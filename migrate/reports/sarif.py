@@ -31,7 +31,7 @@ def render(result: RunResult, verbosity: int) -> str:
             {"executionSuccessful": not result.errors, "toolExecutionNotifications": notifications}
         ],
         # No fingerprints: the upload action computes its own, and warns about any that differ.
-        "results": [_result(each, names) for each in findings[:MOST_RESULTS]],
+        "results": [_result(found, names) for found in findings[:MOST_RESULTS]],
     }
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
     return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=1) + "\n"
@@ -47,17 +47,17 @@ def _rule(rule: Rule) -> dict[str, object]:
 
 
 def _result(found: Open, rule_names: list[str]) -> dict[str, object]:
-    each = found.diagnostic
+    diagnostic = found.diagnostic
     region = {
-        "startLine": each.start.line,
-        "startColumn": each.start.column,
-        "endLine": each.end.line,
-        "endColumn": each.end.column,
+        "startLine": diagnostic.start.line,
+        "startColumn": diagnostic.start.column,
+        "endLine": diagnostic.end.line,
+        "endColumn": diagnostic.end.column,
     }
     return {
-        "ruleId": each.rule,
-        "ruleIndex": rule_names.index(each.rule),
-        "level": str(each.level),
+        "ruleId": diagnostic.rule,
+        "ruleIndex": rule_names.index(diagnostic.rule),
+        "level": str(diagnostic.level),
         "message": _message(found.message),
         "locations": [_location(found.path, region=region)],
     }

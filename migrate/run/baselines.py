@@ -40,18 +40,21 @@ def update_baseline(project: Project, path: Path, result: RunResult, add: bool) 
     or rules outside that run stay, unless the file is gone.
     """
     old = read_baseline(project, path) if path.exists() or not add else {}
-    new: Entries = {key: each for key, each in old.items() if (path.parent / key).exists()}
+    new: Entries = {key: marks for key, marks in old.items() if (path.parent / key).exists()}
     for file in result.files:
         key = key_of(file.path, path)
-        current = [each.fingerprint for each in file.diagnostics] if add else file.baselined
-        new[key] = [*(each for each in old.get(key, ()) if each.rule not in file.rules), *current]
+        current = [found.fingerprint for found in file.diagnostics] if add else file.baselined
+        new[key] = [
+            *(entry for entry in old.get(key, ()) if entry.rule not in file.rules),
+            *current,
+        ]
     text = baseline_text(new)
     if not path.exists():
         disk.create(path, text)
     elif (stored := disk.read(path)) != text:
         disk.replace(path.resolve(), stored, text)
     before, after = (
-        Counter((key, each.rule, each.code) for key in entries for each in entries[key])
+        Counter((key, entry.rule, entry.code) for key in entries for entry in entries[key])
         for entries in (old, new)
     )
     errors = sum(entry.level == str(Level.ERROR) for key in new for entry in new[key])

@@ -57,4 +57,4 @@ def _content(text: bytes, path: Path) -> object:
 
     unit = CppUnit(text, Context(path))
     prose = re.sub(rb"[\s/*\\]", b"", b"".join(text[start:end] for start, end in unit.comments))
-    return unit.tokens.words, [each.stop for each in unit.directives], prose
+    return unit.tokens.words, [directive.stop for directive in unit.directives], prose

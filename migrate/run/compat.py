@@ -42,7 +42,7 @@ def outgrown_modules(project: Project, result: RunResult) -> list[OutgrownModule
     modules = {path for file in result.files for path in file.outgrown}
     return [
         OutgrownModule(
-            short_path(path), [short_path(each) for each in users_of(project, path, changed)]
+            short_path(path), [short_path(user) for user in users_of(project, path, changed)]
         )
         for path in sorted(modules)
     ]

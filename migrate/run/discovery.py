@@ -123,7 +123,9 @@ class _Walk:
             else folder.ignores
         )
         ignores = [
-            each for each in (*ignores, gitignore_in(self.project, folder.path)) if each.lines
+            patterns
+            for patterns in (*ignores, gitignore_in(self.project, folder.path))
+            if patterns.lines
         ]
         try:
             settings, problem = self.request.settings(folder.path), None
@@ -205,6 +207,8 @@ def _stored_excludes(project: Project, folder: Path) -> tuple[Patterns, ...]:
     if base is None:
         return ()
     outer = (
-        each for above in upwards(project, base)[1:2] for each in _stored_excludes(project, above)
+        patterns
+        for above in upwards(project, base)[1:2]
+        for patterns in _stored_excludes(project, above)
     )
     return (*exclude_patterns(settings.exclude, [base]), *outer)

@@ -79,9 +79,10 @@ def _with_slashes(glob: str) -> str:
 def is_excluded(excludes: Iterable[Patterns], path: Path, is_folder: bool) -> bool:
     """As in git, nothing in an excluded folder can be included again."""
     return any(
-        each.verdict(path, is_folder) or any(each.verdict(above, True) for above in path.parents)
-        for each in excludes
-        if each.lines
+        patterns.verdict(path, is_folder)
+        or any(patterns.verdict(above, True) for above in path.parents)
+        for patterns in excludes
+        if patterns.lines
     )
 
 
@@ -91,7 +92,7 @@ def ignore_files_above(project: Project, folder: Path) -> list[Patterns]:
     if root is None:
         return []
     found = [_read(exclude_file(root), root)]
-    found += [gitignore_in(project, each) for each in reversed(upwards(project, folder)[1:])]
+    found += [gitignore_in(project, above) for above in reversed(upwards(project, folder)[1:])]
     # Someone who names an ignored folder wants it done.
     return [] if is_ignored(found, folder, is_folder=True) else found
 
@@ -102,7 +103,7 @@ def gitignore_in(project: Project, folder: Path) -> Patterns:
 
 
 def is_ignored(outermost_first: Sequence[Patterns], path: Path, is_folder: bool) -> bool:
-    verdicts = (each.verdict(path, is_folder) for each in reversed(outermost_first))
+    verdicts = (patterns.verdict(path, is_folder) for patterns in reversed(outermost_first))
     return next((verdict for verdict in verdicts if verdict is not None), False)
 
 

@@ -43,9 +43,9 @@ def proved(prover: Prover, done: Sequence[tuple[Task, Entry]], jobs: int | None)
 def _judged(file: FileResult, verdicts: list[Verdict]) -> Entry:
     proved = 0
     repairs = sum(
-        each.applicable and not rules()[each.rule].is_migration for each in file.diagnostics
+        found.applicable and not rules()[found.rule].is_migration for found in file.diagnostics
     )
-    applied = (rules()[each.rule] for each in file.diagnostics if each.applicable)
+    applied = (rules()[found.rule] for found in file.diagnostics if found.applicable)
     unproved = sum(rule.is_migration and not rule.is_proved for rule in applied)
     for verdict in verdicts:
         if not isinstance(verdict, Proof):

@@ -95,8 +95,8 @@ def run_on_input(
     if request.write and len(entries) > 1:
         cause = "needs an addition to the compatibility module, which a filter cannot write"
         entries = [FileError(found.name, cause)]
-    for each in entries:
-        result.add(each)
+    for entry in entries:
+        result.add(entry)
     return result
 
 

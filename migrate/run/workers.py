@@ -144,8 +144,8 @@ def _block_interrupts(is_blocked: bool) -> None:
 
 def _work(connection: Any, inherited: list[Any], request: Request) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    for each in inherited:  # or the end of the main process would go unnoticed
-        each.close()
+    for end in inherited:  # or the end of the main process would go unnoticed
+        end.close()
     with suppress(EOFError, OSError):
         while True:
             connection.send([_migrated(task, request) for task in connection.recv()])

@@ -14,14 +14,18 @@ from clang import cindex
 def labels_by_function(source: str, flags: list[str]) -> dict[str, list[str]]:
     """For each function that `source` defines, the dtypes of its case labels, in order."""
     unit = cindex.Index.create().parse("probe.cpp", flags, [("probe.cpp", source)])
-    own = [each for each in unit.cursor.get_children() if str(each.location.file) == "probe.cpp"]
-    errors = [each for each in unit.diagnostics if each.severity >= each.Error]
-    if fatal := [each for each in errors if each.severity >= each.Fatal]:
+    own = [child for child in unit.cursor.get_children() if str(child.location.file) == "probe.cpp"]
+    errors = [
+        diagnostic for diagnostic in unit.diagnostics if diagnostic.severity >= diagnostic.Error
+    ]
+    if fatal := [diagnostic for diagnostic in errors if diagnostic.severity >= diagnostic.Fatal]:
         raise SystemExit(f"libclang: {fatal[0].spelling}")
     result = {}
     for function in own:
         lines = range(function.extent.start.line, function.extent.end.line + 1)
-        problems = [each.spelling for each in errors if each.location.line in lines]
+        problems = [
+            diagnostic.spelling for diagnostic in errors if diagnostic.location.line in lines
+        ]
         result[function.spelling] = problems[:1] or _labels(function)
     return result
 
@@ -33,7 +37,9 @@ def _labels(function: Any) -> list[str]:
             label = next(cursor.get_children())
             constants = label.type.get_canonical().get_declaration().get_children()
             names = {
-                each.enum_value: each.spelling for each in constants if each.spelling[:1].isupper()
+                constant.enum_value: constant.spelling
+                for constant in constants
+                if constant.spelling[:1].isupper()
             }
             labels.append(names[_evaluate(label)])
     return labels

@@ -22,17 +22,21 @@ class Configurations:
     def __init__(self, unit: CppUnit) -> None:
         self._unit = unit
         self.conditionals = [
-            each for each in unit.directives if each.keyword in OPENS | CONTINUES | {b"endif"}
+            directive
+            for directive in unit.directives
+            if directive.keyword in OPENS | CONTINUES | {b"endif"}
         ]
-        self._numbers = {each.first: number for number, each in enumerate(self.conditionals)}
+        self._numbers = {
+            directive.first: number for number, directive in enumerate(self.conditionals)
+        }
 
     def reaching(self, indices: Iterable[int]) -> list[Choice]:
         """For each branch that holds one of the token `indices`, a choice that compiles it."""
         choices = (
             tuple(
-                (self._numbers[each.first], each is branch[-1])
+                (self._numbers[directive.first], directive is branch[-1])
                 for branch in self._unit.directives.branches_at(index)
-                for each in branch
+                for directive in branch
             )
             for index in indices
         )
@@ -48,18 +52,18 @@ class Configurations:
         active: list[bool] = []
         settled: list[bool] = []  # whether an earlier branch of the block was taken
         position = 0
-        for each in self._unit.directives:
+        for directive in self._unit.directives:
             if all(active):
-                yield Piece(range(position, each.first))
-            position = each.stop
-            if each.first not in self._numbers:
+                yield Piece(range(position, directive.first))
+            position = directive.stop
+            if directive.first not in self._numbers:
                 if all(active):
-                    yield Piece(range(each.first, each.stop), each)
-            elif each.keyword in OPENS:
-                active.append(self._is_taken(each, forced, truth))
+                    yield Piece(range(directive.first, directive.stop), directive)
+            elif directive.keyword in OPENS:
+                active.append(self._is_taken(directive, forced, truth))
                 settled.append(active[-1])
-            elif each.keyword in CONTINUES and active:
-                active[-1] = not settled[-1] and self._is_taken(each, forced, truth)
+            elif directive.keyword in CONTINUES and active:
+                active[-1] = not settled[-1] and self._is_taken(directive, forced, truth)
                 settled[-1] |= active[-1]
             elif active:
                 del active[-1], settled[-1]

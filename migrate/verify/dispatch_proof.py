@@ -50,7 +50,7 @@ def prove_dispatches(
     unreached = set(markers)
     planned = old.configurations.reaching(old.places(changed))
     # Another branch may define a macro that these drop their arguments in.
-    others = old.configurations.reaching(each.first for each in old.unit.directives)
+    others = old.configurations.reaching(directive.first for directive in old.unit.directives)
     for choice in dict.fromkeys([*planned, (), *others]):
         if choice not in planned and not unreached:
             break
@@ -74,7 +74,7 @@ def prove_dispatches(
         for header in new.missing_headers(choice, renamed):
             raise MigrateError(f"{header} is not included in time{old.describe(choice)}")
         unreached.difference_update(now.tokens)
-    for at in (each for each in changed if _MARKER % each in unreached):
+    for at in (index for index in changed if _MARKER % index in unreached):
         line = old.unit.lines.number(old.unit.tokens.starts[old.indices[at]])
         raise MigrateError(f"the preprocessor never expands the call on line {line}")
     return Proof(len(changed) - len(missing), repairs=len(missing))
@@ -90,7 +90,7 @@ class _Side:
             if decode(self.unit.tokens.word(index)) not in macros.SINGLE_CASES
         ]
         self.names = [decode(self.unit.tokens.words[index]) for index in self.indices]
-        self.tests = [each.words for each in self.configurations.conditionals]
+        self.tests = [directive.words for directive in self.configurations.conditionals]
 
     def head(self, at: int) -> tuple[str, int]:
         """The macro of a call, and how many dtypes or cases are written out in it."""
@@ -115,7 +115,9 @@ class _Side:
         for index in (self.indices[at] for at in changed):
             yield index
             if isinstance(call := unit.dispatches[index], Call):
-                yield from (each.first for each in unit.directives.between(index, call.close))
+                yield from (
+                    directive.first for directive in unit.directives.between(index, call.close)
+                )
                 wrappers |= {call.define.name} if call.define else set()
         if wrappers:
             yield from (index for index, word in enumerate(unit.tokens.words) if word in wrappers)

@@ -75,7 +75,7 @@ class Preprocessor:
 
 def text_of(unit: CppUnit, pieces: Iterable[Piece], used_once: Iterable[Directive] = ()) -> bytes:
     """Code and macro definitions, without includes. Each of `used_once` is also expanded."""
-    tokens, wrappers = unit.tokens, {each.first for each in used_once}
+    tokens, wrappers = unit.tokens, {directive.first for directive in used_once}
     parts = []
     for piece in pieces:
         keyword = piece.directive.keyword if piece.directive else None
@@ -100,8 +100,9 @@ def _definitions_in(path: Path) -> bytes:
     unit = CppUnit(path.read_bytes(), Context(path))
     configurations = Configurations(unit)
     # A header may be wrapped whole in an #if, which is the one that holds its last macro.
-    last = [each.first for each in unit.directives if each.keyword == b"define"][-1:]
+    last = [directive.first for directive in unit.directives if directive.keyword == b"define"][-1:]
     pieces = configurations.pieces(next(iter(configurations.reaching(last)), ()))
     return text_of(
-        unit, (each for each in pieces if each.directive and each.directive.keyword == b"define")
+        unit,
+        (piece for piece in pieces if piece.directive and piece.directive.keyword == b"define"),
     )

@@ -54,24 +54,26 @@ class PythonProver:
         self.torch = find_torch(python, SINCE)
 
     def prove(self, changes: Sequence[Change], jobs: int) -> list[Verdict]:
-        inline = [each for each in changes if each.kind.language.name == "cpp"]
+        inline = [change for change in changes if change.kind.language.name == "cpp"]
         verdicts = {
             "cpp": iter(CppProver(self.torch.python, None).prove(inline, jobs) if inline else ()),
             "py": iter(
-                self._prove_calls([each for each in changes if each.kind.language.name == "py"])
+                self._prove_calls(
+                    [change for change in changes if change.kind.language.name == "py"]
+                )
             ),
         }
-        return [next(verdicts[each.kind.language.name]) for each in changes]
+        return [next(verdicts[change.kind.language.name]) for change in changes]
 
     def _prove_calls(self, changes: Sequence[Change]) -> list[Verdict]:
         from migrate.verify.foreach_proof import described_calls, prove_calls
 
         files = [
             [
-                described_calls(each.kind, each.path, data, each.compat)
-                for data in (each.before, each.after)
+                described_calls(change.kind, change.path, data, change.compat)
+                for data in (change.before, change.after)
             ]
-            for each in changes
+            for change in changes
         ]
         try:
             bound = ask(self.torch, "binding", files=files) if files else []  # one import of torch

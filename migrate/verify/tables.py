@@ -34,7 +34,7 @@ def dispatch_problems(torch: TorchInstall) -> Iterator[str]:
     calls = {
         f"group {name}": (
             _v2([f"AT_EXPAND({name})"]),
-            [each for each in group.dtypes if torch.version >= group.gained(each)],
+            [dtype for dtype in group.dtypes if torch.version >= group.gained(dtype)],
         )
         for name, group in macros.GROUPS.items()
         if torch.version >= group.since
@@ -66,19 +66,23 @@ def foreach_problems(torch: TorchInstall) -> Iterator[str]:
         yield f"{op}: the table has it, and torch does not"
     for op, signature in table.items():
         if op in private and op in public:
-            yield from (f"{op}: {each}" for each in _mismatches(signature, private[op], public[op]))
+            yield from (
+                f"{op}: {problem}" for problem in _mismatches(signature, private[op], public[op])
+            )
         else:
             yield f"{op}: the table has it, and torch lacks its private or its public form"
 
 
 def _mismatches(signature: Signature, overloads: Any, public: Any) -> Iterator[str]:
     by_position: dict[int, set[str]] = {}
-    parameters = [each for row in overloads for each in row]
+    parameters = [parameter for row in overloads for parameter in row]
     for row in overloads:
-        for position, each in enumerate(each for each in row if not each["keyword_only"]):
-            by_position.setdefault(position, set()).add(each["name"])
-    numbers = {each["name"] for each in parameters if each["type"] == "number"}
-    tensors = {each["name"] for each in parameters if each["type"] == "Tensor"}
+        for position, parameter in enumerate(
+            parameter for parameter in row if not parameter["keyword_only"]
+        ):
+            by_position.setdefault(position, set()).add(parameter["name"])
+    numbers = {parameter["name"] for parameter in parameters if parameter["type"] == "number"}
+    tensors = {parameter["name"] for parameter in parameters if parameter["type"] == "Tensor"}
     # A Scalar keyword is a trap if a Tensor overload shares its position and needs no alpha.
     shared = {name for names in by_position.values() if names & tensors for name in names}
     traps = set() if signature.needs_alpha in tensors else shared & numbers
@@ -89,15 +93,15 @@ def _mismatches(signature: Signature, overloads: Any, public: Any) -> Iterator[s
         ),
         "private keywords": (
             sorted(signature.keyword_only),
-            sorted({each["name"] for each in parameters if each["keyword_only"]}),
+            sorted({parameter["name"] for parameter in parameters if parameter["keyword_only"]}),
         ),
         "public keywords": (
             [names[0] for names in signature.options] + signature.keyword_only,
-            [each["name"] for each in public if each["keyword_only"]],
+            [parameter["name"] for parameter in public if parameter["keyword_only"]],
         ),
         "public operands": (
             len(signature.operands),
-            sum(not each["keyword_only"] for each in public),
+            sum(not parameter["keyword_only"] for parameter in public),
         ),
         "keywords that need a number": (sorted(signature.needs_number), sorted(traps)),
     }
@@ -108,7 +112,7 @@ def _mismatches(signature: Signature, overloads: Any, public: Any) -> Iterator[s
 
 def _legacy(macro: macros.Macro) -> tuple[str, list[str]]:
     extras = list(_EXTRAS[: macro.extras])
-    arguments = "".join(f"at::ScalarType::{each}, " for each in extras)
+    arguments = "".join(f"at::ScalarType::{dtype}, " for dtype in extras)
     return f'{macro.name}({arguments}t, "", [] {{}})', macro.dtypes + extras
 
 
@@ -151,7 +155,7 @@ def main(python: str | None) -> None:
         results["foreach"] = list(foreach_problems(torch))
     for table, problems in results.items():
         click.echo(f"{table}.toml: {'failed' if problems else 'passed'} on torch {torch.label}")
-        click.echo("".join(f"  {each}\n" for each in problems), nl=False)
+        click.echo("".join(f"  {problem}\n" for problem in problems), nl=False)
     if "foreach" not in results:
         click.echo(f"foreach.toml: not run (torch.foreach needs torch {foreach_ops.SINCE})")
     sys.exit(1 if any(results.values()) else 0)

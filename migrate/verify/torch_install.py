@@ -76,7 +76,7 @@ def _usual_interpreters() -> Iterator[str]:
         shutil.which("python3"),
         shutil.which("python"),
     ]
-    return (os.path.abspath(each) for each in candidates if each)
+    return (os.path.abspath(candidate) for candidate in candidates if candidate)
 
 
 def _in_environment(folder: str) -> str | None:

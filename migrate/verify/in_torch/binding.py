@@ -32,9 +32,9 @@ def main(files: list[list[list[dict[str, Any]]]]) -> Any:
 
 def _bound(call: dict[str, Any]) -> Any:
     op = call["op"]
-    args = [_StandIn(each) for each in call["args"]]
-    kwargs = {name: _StandIn(each) for name, each in call["kwargs"].items()}
-    if any(each.startswith("*") for each in args):
+    args = [_StandIn(text) for text in call["args"]]
+    kwargs = {name: _StandIn(text) for name, text in call["kwargs"].items()}
+    if any(argument.startswith("*") for argument in args):
         return _bound_with_star(op, call["public"], args, kwargs)
     if call["public"]:
         with mock.patch.object(torch, PREFIX + op) as private:
@@ -43,7 +43,7 @@ def _bound(call: dict[str, Any]) -> Any:
     elif _selects_tensor_overload(op, kwargs):
         kwargs.setdefault("alpha", _ONE)
     # Overloads give one position several names, such as scalar, scalars and other.
-    positions = {each["name"]: at for row in overloads(op) for at, each in enumerate(row)}
+    positions = {parameter["name"]: at for row in overloads(op) for at, parameter in enumerate(row)}
     passed = dict(enumerate(args))
     passed.update((positions[name], value) for name, value in kwargs.items())
     return [op, sorted((at, value) for at, value in passed.items() if isinstance(value, _StandIn))]
@@ -52,10 +52,10 @@ def _bound(call: dict[str, Any]) -> Any:
 def _selects_tensor_overload(op: str, kwargs: dict[str, _StandIn]) -> bool:
     """By position, only an explicit `alpha` does what this keyword does for a single tensor."""
     return any(
-        each["type"] == "Tensor" and not kwargs.get(each["name"], "[").startswith("[")
+        parameter["type"] == "Tensor" and not kwargs.get(parameter["name"], "[").startswith("[")
         for row in overloads(op)
         if row[-1]["name"] == "alpha"
-        for each in row
+        for parameter in row
     )
 
 
@@ -64,7 +64,12 @@ def _bound_with_star(op: str, is_public: bool, args: list[Any], kwargs: dict[str
     if is_public:
         signature = getattr(torch.foreach, op).__signature__
         signature.bind_partial(**kwargs)
-        counts = {sum(each.kind is not each.KEYWORD_ONLY for each in signature.parameters.values())}
+        counts = {
+            sum(
+                parameter.kind is not parameter.KEYWORD_ONLY
+                for parameter in signature.parameters.values()
+            )
+        }
     else:
-        counts = {sum(not each["keyword_only"] for each in row) for row in overloads(op)}
+        counts = {sum(not parameter["keyword_only"] for parameter in row) for row in overloads(op)}
     return [op, args, sorted(kwargs.items()), sorted(counts)]

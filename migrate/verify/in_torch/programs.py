@@ -20,7 +20,9 @@ def main(folder: str, device: str) -> dict[str, dict[str, str]]:
     modules = [import_module(path.stem) for path in sorted(Path(folder).glob("*.py"))]
 
     def listed(*names: str) -> list[Callable[..., Any]]:
-        return [each for module in modules for name in names for each in getattr(module, name, [])]
+        return [
+            program for module in modules for name in names for program in getattr(module, name, [])
+        ]
 
     def run(programs: list[Callable[..., Any]], dtypes: Any, compiled: bool) -> dict[str, str]:
         return {
@@ -56,5 +58,5 @@ def _results(
     except Exception as error:
         yield case, raised(error)
         return
-    for number, each in enumerate(result if isinstance(result, (list, tuple)) else [result], 1):
-        yield f"{case}, result {number}", digest(each)
+    for number, value in enumerate(result if isinstance(result, (list, tuple)) else [result], 1):
+        yield f"{case}, result {number}", digest(value)

@@ -16,11 +16,11 @@ def overloads(op: str) -> list[list[dict[str, Any]]]:
     schemas = [getattr(packet, name)._schema for name in packet.overloads()]
     return [
         [
-            {"name": each.name, "type": str(each.type), "keyword_only": each.kwarg_only}
-            for each in schema.arguments
+            {"name": argument.name, "type": str(argument.type), "keyword_only": argument.kwarg_only}
+            for argument in schema.arguments
         ]
         for schema in schemas
-        if not any(each.name == "out" for each in schema.arguments)
+        if not any(argument.name == "out" for argument in schema.arguments)
     ]
 
 
@@ -31,8 +31,8 @@ def main() -> dict[str, Any]:
         "private": {op: overloads(op) for op in private},
         "public": {
             op: [
-                {"name": each.name, "keyword_only": each.kind is each.KEYWORD_ONLY}
-                for each in inspect.signature(getattr(torch.foreach, op)).parameters.values()
+                {"name": parameter.name, "keyword_only": parameter.kind is parameter.KEYWORD_ONLY}
+                for parameter in inspect.signature(getattr(torch.foreach, op)).parameters.values()
             ]
             for op in public
         },
