@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,16 +13,14 @@ from migrate.core.errors import MigrateError
 from migrate.core.language import release
 from migrate.core.results import Read
 from migrate.engine.document import Document
-from migrate.project.files import has_entry, has_file, read_if_possible, text_of, upwards
-from migrate.project.index import files_by_name, index_root
-from migrate.project.project import Key, Project, fact, remembered
+from migrate.project.files import has_file, text_of
+from migrate.project.index import index_root
+from migrate.project.packages import module_file, module_home, package_of
+from migrate.project.project import Key, Project, remembered
+from migrate.project.searches import modules_with, notebooks_with
 
-_SOURCE_FOLDERS = ("", "src", "python", "lib")
 _LARGEST_PARSED = 1 << 20  # bytes, for a module that is read only for another's sake
-_MOST_KEPT = 400_000  # bytes of those; a tree takes about fifty times its text
-_SHARED_START = 9  # characters of a word, as of `_foreach_`
-
-Text = tuple[Path, bytes]
+_MOST_KEPT = 400_000  # bytes of those; a tree takes about seventy times its text
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,7 @@ class ProjectModules(Modules):
     @property
     def name(self) -> str:
         stem = [self.path.stem] if self.path.stem != "__init__" else []
-        return ".".join([*_package_of(self.project, self.path.parent), *stem])
+        return ".".join([*package_of(self.project, self.path.parent), *stem])
 
     def find(self, module: str) -> Path | None:
         return module_file(self.project, self.path.parent, module)
@@ -85,7 +83,7 @@ class ProjectModules(Modules):
         """Whether a file of that package imports the package, or lone module, of this file."""
         top = self.name.partition(".")[0]
         importers = self.importers_of(top)
-        return any(_package_of(self.project, path.parent)[:1] == (package,) for path in importers)
+        return any(package_of(self.project, path.parent)[:1] == (package,) for path in importers)
 
     def importers_of(self, module: str) -> list[Path]:
         name = escaped(module)
@@ -112,107 +110,6 @@ class ProjectModules(Modules):
     @property
     def _root(self) -> Path:
         return index_root(self.project, self.path.parent) or self.path.parent
-
-
-@remembered
-def is_in_torch(project: Project, folder: Path) -> bool:
-    """In the package itself, or anywhere in a checkout of PyTorch."""
-    parts = ("aten/src/ATen", "torch/__init__.py")
-    if has_entry(project, folder, "aten") and all((folder / part).exists() for part in parts):
-        return True
-    is_package = _package_of(project, folder)[:1] == ("torch",)
-    return is_package or any(is_in_torch(project, up) for up in upwards(project, folder)[1:2])
-
-
-@fact
-def module_file(project: Project, folder: Path, module: str) -> Path | None:
-    """The file that a file in `folder` gets by importing `module`, if it is the project's."""
-    parts = module.lstrip(".").split(".")
-    for base in _bases(project, folder, module):
-        stem = os.path.join(base, *parts)
-        for file in (os.path.join(stem, "__init__.py"), *([f"{stem}.py"] if parts[0] else [])):
-            if os.path.isfile(file):
-                return Path(file)
-    return None
-
-
-@fact
-def module_home(project: Project, folder: Path, module: str) -> Path | None:
-    """Where the file of `module` is or belongs, seen from a file in `folder`."""
-    *package, last = module.split(".")
-    paths = [base.joinpath(*package, f"{last}.py") for base in _bases(project, folder, module)]
-    if not package:  # a module without a package goes beside the project's packages
-        home = index_root(project, folder) or folder
-        home = home / "src" if folder.is_relative_to(home / "src") else home
-        return next(filter(os.path.isfile, paths), home / f"{last}.py")
-    for marker in (f"{last}.py", "__init__.py", os.curdir):
-        if found := [path for path in paths if os.path.exists(path.parent / marker)]:
-            return found[0]
-    return None
-
-
-def users_of(project: Project, path: Path, changed: Mapping[Path, bytes]) -> list[Path]:
-    """The files that seem to import the module at `path`, once `changed` is written."""
-    stem = os.fsencode(path.stem)
-    use = re.compile(rb"(?:import|from)\s(?:[\w., ]*|[\w. ]*\([^)]*)\b%s\b" % re.escape(stem))
-    files = _files_ending(project, index_root(project, path.parent) or path.parent, ".py", ".ipynb")
-    texts = ((file, changed.get(file) or read_if_possible(file)) for file in files if file != path)
-    return [file for file, text in texts if stem in text and use.search(text)]
-
-
-@fact
-def modules_with(project: Project, root: Path, word: str, *patterns: str) -> list[Path]:
-    return [path for path, _ in _matching(project, root, word, patterns)]
-
-
-@remembered
-def _matching(project: Project, root: Path, word: str, patterns: tuple[str, ...]) -> list[Text]:
-    """Searches that start alike share those steps."""
-    if not patterns:
-        literal = word.encode(errors="surrogateescape")
-        is_long = len(word) > _SHARED_START
-        start = word[:_SHARED_START]
-        modules = _matching(project, root, start, ()) if is_long else _module_texts(project, root)
-        return [module for module in modules if literal in module[1]]
-    if not (modules := _matching(project, root, word, patterns[:-1])):
-        return []
-    search = re.compile(os.fsencode(patterns[-1])).search
-    return [module for module in modules if search(module[1])]
-
-
-@fact
-def notebooks_with(project: Project, root: Path, word: str) -> list[Path]:
-    notebooks = _files_ending(project, root, ".ipynb")
-    return [path for path in notebooks if word.encode() in text_of(project, str(path))]
-
-
-def _as_lines(notebook: bytes) -> bytes:
-    """Its code as good as a search needs it, without parsing the JSON."""
-    return re.sub(rb'\\n(?:",\s*")?', b"\n", notebook)
-
-
-@remembered
-def _module_texts(project: Project, root: Path) -> list[Text]:
-    """For facts only: it records no read of its own."""
-    modules = _files_ending(project, root, ".py")
-    with project.recording():
-        return [(path, text_of(project, str(path))) for path in modules]
-
-
-def _last_name(path: Path) -> str:
-    return path.parent.name if path.stem == "__init__" else path.stem
-
-
-def _bases(project: Project, folder: Path, module: str) -> list[Path]:
-    if level := len(module) - len(module.lstrip(".")):
-        return [folder, *folder.parents][level - 1 : level]
-    return _import_roots(project, folder)
-
-
-@remembered
-def _import_roots(project: Project, folder: Path) -> list[Path]:
-    places = ((above, source) for above in upwards(project, folder) for source in _SOURCE_FOLDERS)
-    return [above / name for above, name in places if not name or has_entry(project, above, name)]
 
 
 class ParsedModules:
@@ -262,16 +159,10 @@ def _parsed(project: Project, path: Path, text: bytes, parse: Parser[Unit]) -> U
     return None
 
 
-@remembered
-def _package_of(project: Project, folder: Path) -> tuple[str, ...]:
-    if folder.parent == folder:
-        return ()
-    above = _package_of(project, folder.parent)
-    return (*above, folder.name) if above or has_file(project, folder, "__init__.py") else ()
+def _last_name(path: Path) -> str:
+    return path.parent.name if path.stem == "__init__" else path.stem
 
 
-@remembered
-def _files_ending(project: Project, root: Path, *suffixes: str) -> list[Path]:
-    named = files_by_name(project, root).items()
-    found = (path for name, paths in named if name.endswith(suffixes) for path in paths)
-    return [*map(Path, sorted(found, key=lambda path: path.split(os.sep)))]
+def _as_lines(notebook: bytes) -> bytes:
+    """Its code as good as a search needs it, without parsing the JSON."""
+    return re.sub(rb'\\n(?:",\s*")?', b"\n", notebook)

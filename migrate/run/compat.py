@@ -5,8 +5,8 @@ from pathlib import Path
 
 from migrate.core.errors import MigrateError
 from migrate.core.results import Entry, FileError, FileResult, OutgrownModule, RunResult
-from migrate.project.modules import users_of
 from migrate.project.project import Project
+from migrate.project.searches import users_of
 from migrate.py.compat.module import with_ops
 from migrate.reports.names import short_path
 from migrate.run import disk

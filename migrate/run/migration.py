@@ -17,7 +17,8 @@ from migrate.engine.rewrite import Rewriter
 from migrate.project.declared.places import stated_by
 from migrate.project.headers import ProjectHeaders
 from migrate.project.index import files_like
-from migrate.project.modules import ProjectModules, module_home, parsed_modules
+from migrate.project.modules import ProjectModules, parsed_modules
+from migrate.project.packages import module_home
 from migrate.project.settings import module_name
 from migrate.project.style import column_limit
 from migrate.project.target import declared_for, target_for

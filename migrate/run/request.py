@@ -14,7 +14,7 @@ from migrate.core.settings import Settings
 from migrate.engine.languages import CPP, FileKind, kind_by_name
 from migrate.engine.prefilter import may_be_triggered
 from migrate.project.baseline import baseline_path, key_of, read_baseline
-from migrate.project.modules import is_in_torch
+from migrate.project.packages import is_in_torch
 from migrate.project.project import Project, remembered
 from migrate.project.settings import settings_in
 from migrate.reports.names import short_path
