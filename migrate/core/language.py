@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from migrate.core.context import Context
+from migrate.core.context import Context, Modules
 from migrate.core.edit import Span
 from migrate.core.finding import Refusal
 from migrate.core.results import Limit, Survey
@@ -28,6 +28,10 @@ def _no_exemption(path: Path, text: bytes) -> None:
     return None
 
 
+def _nothing_implied(text: bytes, modules: Modules) -> bytes:
+    return b""
+
+
 def _no_survey(unit: object) -> Survey:
     return Survey({})
 
@@ -46,5 +50,6 @@ class Language(NamedTuple):
     limits: Callable[[Any], Iterable[Limit]] = _no_limits
     limited: tuple[bytes, ...] = ()  # any file with a limit holds one of these
     embeds_cpp: bytes | None = None  # any file with C++ in its strings holds this
+    implied: Callable[[bytes, Modules], bytes] = _nothing_implied  # triggers that it gets unsaid
     exemption: Callable[[Path, bytes], Refusal | None] = _no_exemption  # the kind of file to skip
     as_migrated: Callable[[bytes], bytes] = bytes  # one spelling for old and new, in a baseline

@@ -13,6 +13,7 @@ from migrate.core.lines import Lines, Position
 from migrate.core.results import Excerpt
 from migrate.engine.source import Source
 
+_CELL_TYPES = ("code", "markdown", "raw", "heading")
 _TOKEN = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[][{},:]', re.DOTALL)
 _RUN = re.compile(
     rb"[^\\]+|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|\\u\w{4}|\\.",
@@ -97,7 +98,11 @@ def _python_cells(host: bytes) -> set[int]:
     )
     if language and "python" not in str(language).lower():
         return set()
-    return {index for index, cell in enumerate(cells) if _lookup(cell, "cell_type") == "code"}
+    kinds = [_lookup(cell, "cell_type") for cell in cells]
+    for number, kind in enumerate(kinds, 1):
+        if kind not in _CELL_TYPES:
+            raise MigrateError(f"not a valid notebook: cell {number} has no known cell_type")
+    return {index for index, kind in enumerate(kinds) if kind == "code"}
 
 
 def _lookup(value: Any, *keys: str) -> Any:

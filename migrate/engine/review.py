@@ -38,7 +38,9 @@ class Review:
 
     def find(self, draft: Draft) -> list[Found]:
         """The findings that no comment suppresses."""
-        suppressions, running = Suppressions(draft), list(triggered(self.rules, draft.source.code))
+        suppressions, code = Suppressions(draft), draft.source.code
+        implied = draft.language.implied(code, draft.unit.context.modules)
+        running = list(triggered(self.rules, code + implied))
         pairs = [
             (rule, finding)
             for rule in running

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from migrate.core.context import Context
+from migrate.core.context import Context, Modules
 from migrate.core.edit import Span
 from migrate.core.finding import Refusal
 from migrate.core.language import Language
 from migrate.core.results import Limit, Survey
+from migrate.py.syntax.import_text import modules_taken_from, names_from_torch, words_in
 
 if TYPE_CHECKING:
     from migrate.py.semantic.unit import PyUnit
@@ -43,6 +44,15 @@ def releases_that_finish(code: bytes) -> "Releases":
     return finishing(_parse(code, Context(Path()), None)).possible
 
 
+def _implied(text: bytes, modules: Modules) -> bytes:
+    """A file can use torch without naming it, as after `from .backend import nn`."""
+    if b"torch" in text:
+        return b""
+    paths = filter(None, map(modules.find, modules_taken_from(text)))
+    names = {name for path in paths for name in names_from_torch(modules.text(path))}
+    return b"\ntorch" if names and names & words_in(text) else b""
+
+
 def _exemption(path: Path, text: bytes) -> Refusal | None:
     # Its functions call the private ones, and rewritten they would call themselves.
     if path.as_posix().endswith(_FOREACH_IMPLEMENTATION) or b"\ndef _make_foreach_api(" in text:
@@ -62,6 +72,7 @@ PYTHON = Language(
     limits=_limits,
     limited=(b"torch",),
     embeds_cpp=b"load_inline",
+    implied=_implied,
     exemption=_exemption,
     as_migrated=_as_migrated,
 )

@@ -1,6 +1,12 @@
 """A Project owns every cache, and records what each result read."""
 
+import gc
+from weakref import ref
+
+import pytest
+
 from migrate.core.edit import splice
+from migrate.core.finding import Level
 from migrate.core.results import Read
 from migrate.project.modules import ProjectModules
 from migrate.project.project import Project
@@ -77,3 +83,53 @@ def test_a_result_carries_the_edits_of_each_fix_in_the_text_that_was_checked(pro
     assert (
         splice(text, [edit for found in file.diagnostics for edit in found.edits]) == file.change[1]
     )
+
+
+@pytest.mark.parametrize(
+    ("lender", "user"),
+    [
+        ("import torch as th", "from pkg.backend import th\nth.symeig(x)"),
+        ("import torch as th", "from .backend import th as t\nt.symeig(x)"),
+        ("from torch import (\n    cuda,\n    nn,\n)", "from .backend import nn\nnn.Lineer"),
+        ("from torch import nn", "from .backend import *\nnn.Lineer"),
+    ],
+)
+def test_a_file_that_never_names_torch_is_checked_for_what_it_borrows(project, lender, user):
+    project.write({"pkg/__init__.py": "", "pkg/backend.py": lender})
+    assert [found.level for found in check("pkg/a.py", user.encode()).diagnostics] == [Level.ERROR]
+
+
+def test_a_file_that_borrows_nothing_of_torch_is_not_parsed(project):
+    project.write({"backend.py": "import torch as th\nSIZE = 1\n"})
+    assert not check("a.py", b"from backend import SIZE\nprint 'Python 2'\n").diagnostics
+
+
+def test_the_offer_of_a_compatibility_module_needs_no_second_parse(project, monkeypatch):
+    project.write({"requirements.txt": "torch>=2.1", "pkg/__init__.py": ""})
+    walked, walk = [], PyUnit._walk
+    monkeypatch.setattr(PyUnit, "_walk", lambda unit: walked.append(walk(unit)))
+    text = b"from torch import _foreach_neg_\nif a:\n    _foreach_neg_(xs)\n"
+    assert check("pkg/a.py", text).compat_offer.rules == {"private-foreach"}
+    assert len(walked) == 1
+
+
+def test_other_modules_leave_no_tree_behind_and_give_the_same_result_again(project, monkeypatch):
+    project.write(
+        {
+            "flags.py": "import torch\n\ndef is_new():\n    return torch.__version__ >= '2.0'\n",
+            "patch.py": "import torch\n\ntorch.lstsq = None\n",
+        }
+    )
+    text = b"import torch, flags\nif not flags.is_new():\n    torch.symeig(x)\ntorch.lstsq(x)\n"
+    shared, roots, walk = Project(), [], PyUnit._walk
+    monkeypatch.setattr("migrate.project.modules._MOST_KEPT", 0)
+    monkeypatch.setattr(PyUnit, "_walk", lambda unit: roots.append(ref(unit.root)) or walk(unit))
+    gc.disable()
+    try:
+        first, second = (check(name, text, shared) for name in ("a.py", "b.py"))
+        assert [root() for root in roots] == [None] * 5  # flags.py twice, patch.py once
+    finally:
+        gc.enable()
+    for file in (first, second):
+        assert [(found.start.line, found.level) for found in file.diagnostics] == [(4, Level.NOTE)]
+    assert first.reads == second.reads

@@ -251,6 +251,7 @@ def test_a_script_or_notebook_states_its_own_requirement(project):
         "old.py": (SCRIPT % "torch==2.4.0" + PRIVATE).replace("\n", "\r\n"),
         "bare.py": SCRIPT % "torch" + PRIVATE,
         "old.ipynb": notebook("%pip install -q numpy \\\n  'torch>=2.0,<3'", PRIVATE),
+        "pasted.ipynb": notebook("%pip\xa0install\xa0torch==2.0", PRIVATE),
         "conda.ipynb": notebook("!conda install -y pytorch=1.12 -c pytorch", PRIVATE),
         "other.ipynb": notebook("!pip install torchaudio==2.0\n# !pip install torch==1.0", PRIVATE),
     }

@@ -156,6 +156,7 @@ HOSTILE = {
     "no conflict": ("a.cu", lambda: "<<<<<<< a\n" * 30_000 + OPEN + ">>>>>>> b", 0, "no closing"),
     "Python 2": ("a.py", lambda: PRIVATE + "print 'a'\n", 2, "invalid Python"),
     "cut off": ("a.ipynb", lambda: notebook(PRIVATE)[:-40], 2, "not a valid notebook"),
+    "bad cell": ("a.ipynb", lambda: notebook(PRIVATE).replace(b'"code"', b"1"), 2, "cell_type"),
     "unclosed": ("a.cu", lambda: OPEN.strip() * 50_000, 0, "Left 50,000 calls"),
     "unclosed Python": ("a.py", lambda: "torch._foreach_neg(" * 50_000, 2, "invalid Python"),
     "crashes libcst": ("a.py", lambda: PRIVATE + "x+" * 20_000 + "x ?", 2, "a.py: "),

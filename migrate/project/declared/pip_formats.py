@@ -45,7 +45,7 @@ def notebook(text: str) -> Iterator[Statement]:
         code = Notebook(text.encode()).code.decode().replace("\\\n", " ")
     except MigrateError as error:
         raise ValueError(str(error)) from None
-    for is_conda, arguments in _INSTALL.findall(code):
+    for is_conda, arguments in _INSTALL.findall(code.replace("\N{NO-BREAK SPACE}", " ")):
         try:
             words = shlex.split(arguments, comments=True)
         except ValueError:  # an open quote, which the shell would refuse too

@@ -11,6 +11,7 @@ from migrate.core.context import escaped
 from migrate.core.edit import Span
 from migrate.py.semantic.scopes import bound_name
 from migrate.py.semantic.unit import Answer, PyUnit, per_unit
+from migrate.py.syntax.import_text import names_from_torch
 from migrate.py.syntax.tree import dotted, is_under, last_name, members, position, root_of
 from migrate.releases.twins import presence
 
@@ -28,8 +29,6 @@ _MAY_REPLACE = (
         r"""(?:patch|setattr|modules)[\w.]*[(\[][^)]*["'.]{last}["']""",
     ),
 )
-_IMPORT = re.compile(rb"torch(?<=[tm] torch)\b(?:[\w. ]*\([^)]*|.*)")  # after `import` or `from`
-_WORD = re.compile(rb"[\w\x80-\xff]+")
 _MAY_MOCK = (rb"""torch["']""", rb"mock|monkeypatch")
 
 
@@ -236,7 +235,7 @@ def _passed_on(unit: PyUnit, module: str, variable: str) -> str | None:
         return variable
     path = unit.context.modules.find(module)
     text, word = unit.context.modules.text(path) if path else b"", variable.encode()
-    if word not in text or not any(word in _WORD.findall(line) for line in _IMPORT.findall(text)):
+    if word not in text or word not in names_from_torch(text):
         return None
     other = unit.module(module)
     meaning = other.names.qualified_name(variable, other.root) if other else None

@@ -1,0 +1,22 @@
+"""Imports as a search of the text finds them, to tell whether a parse is worth it."""
+
+import os
+import re
+
+_FROM = re.compile(rb"from\s+([\w.\x80-\xff]+)\s+import\b")
+_OF_TORCH = re.compile(rb"torch(?<=[tm] torch)\b(?:[\w. ]*\([^)]*|.*)")  # after `import` or `from`
+_WORD = re.compile(rb"[\w\x80-\xff]+")
+
+
+def modules_taken_from(text: bytes) -> set[str]:
+    """The `a.b` of each `from a.b import c`."""
+    return set(map(os.fsdecode, _FROM.findall(text)))
+
+
+def names_from_torch(text: bytes) -> set[bytes]:
+    """Each name that an import of torch may bind."""
+    return words_in(b" ".join(_OF_TORCH.findall(text))) - {b"import", b"as"}
+
+
+def words_in(text: bytes) -> set[bytes]:
+    return set(_WORD.findall(text))
