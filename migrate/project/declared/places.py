@@ -56,7 +56,7 @@ def reader_for(path: Path, is_source: bool = False) -> Reader:
 def stated_by(path: Path, data: bytes) -> tuple[Stated, ...]:
     """What a script or notebook asks for itself."""
     is_notebook = path.suffix.lower() == ".ipynb"
-    if (b" install " if is_notebook else b"# /// script") not in data:
+    if (b"install" if is_notebook else b"# /// script") not in data:
         return ()
     try:
         found = list(reader_for(path, is_source=True)(as_text(data)))
