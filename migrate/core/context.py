@@ -127,6 +127,9 @@ class Modules:
     def text(self, path: Path) -> bytes:
         return b""
 
+    def words(self, path: Path) -> set[bytes]:
+        return set()
+
     def parsed(self, path: Path, parse: Parser[Unit]) -> Unit | None:
         """Another module, or None if it does not parse."""
         return None

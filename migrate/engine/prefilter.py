@@ -1,25 +1,24 @@
 """Telling from bytes alone which rules can find something, so that most files need no parser."""
 
 from collections.abc import Iterator, Sequence
-from string import ascii_letters, digits
 
 from migrate.core.catalogue import Rule
+from migrate.core.words import words_in
 from migrate.releases.tables import trigger_pattern, trigger_words
 
-_WORD_BYTES = f"{ascii_letters}{digits}_".encode()
-_WORDS_ONLY = bytes(byte if byte in _WORD_BYTES else ord(" ") for byte in range(256))
 
-
-def triggered(rules: Sequence[Rule], code: bytes) -> Iterator[Rule]:
+def triggered(rules: Sequence[Rule], code: bytes, is_parsed: bool = False) -> Iterator[Rule]:
     """The rules that `code` gives work to. A table costs the same however many rows it has."""
     words = None
     for rule in may_be_triggered(rules, code):
         if rule.patterns and not trigger_pattern(rule.patterns).search(code):
             continue
-        if rule.table and words is None:
-            words = code.translate(_WORDS_ONLY).split()
-        if not rule.table or not trigger_words(rule.table).isdisjoint(words or ()):
-            yield rule
+        # After a parse, a rule whose triggers are there is quicker than a look at its table.
+        if rule.table and not (is_parsed and rule.triggers):
+            words = words or words_in(code)
+            if trigger_words(rule.table).isdisjoint(words):
+                continue
+        yield rule
 
 
 def may_be_triggered(rules: Sequence[Rule], host: bytes) -> Iterator[Rule]:

@@ -12,6 +12,7 @@ from migrate.core.context import Answer, Context, Modules, Parser, Unit, escaped
 from migrate.core.errors import MigrateError
 from migrate.core.language import release
 from migrate.core.results import Read
+from migrate.core.words import words_in
 from migrate.engine.document import Document
 from migrate.project.files import has_file, text_of
 from migrate.project.index import index_root
@@ -38,6 +39,9 @@ class ProjectModules(Modules):
 
     def text(self, path: Path) -> bytes:
         return text_of(self.project, str(path))
+
+    def words(self, path: Path) -> set[bytes]:
+        return _words_of(self.project, path)
 
     def parsed(self, path: Path, parse: Parser[Unit]) -> Unit | None:
         unit: Unit | None = parsed_modules(self.project).get(path, self.text(path), parse)
@@ -157,6 +161,11 @@ def _parsed(project: Project, path: Path, text: bytes, parse: Parser[Unit]) -> U
         if len(text) < _LARGEST_PARSED:
             return parse(Document.from_python(text).text, context)
     return None
+
+
+@remembered
+def _words_of(project: Project, path: Path) -> set[bytes]:
+    return set(words_in(text_of(project, str(path))))
 
 
 def _last_name(path: Path) -> str:

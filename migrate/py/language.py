@@ -9,7 +9,8 @@ from migrate.core.edit import Span
 from migrate.core.finding import Refusal
 from migrate.core.language import Language
 from migrate.core.results import Limit, Survey
-from migrate.py.syntax.import_text import modules_taken_from, names_from_torch, words_in
+from migrate.core.words import words_in
+from migrate.py.syntax.import_text import modules_taken_from, names_from_torch
 
 if TYPE_CHECKING:
     from migrate.py.semantic.unit import PyUnit
@@ -50,7 +51,7 @@ def _implied(text: bytes, modules: Modules) -> bytes:
         return b""
     paths = filter(None, map(modules.find, modules_taken_from(text)))
     names = {name for path in paths for name in names_from_torch(modules.text(path))}
-    return b"\ntorch" if names and names & words_in(text) else b""
+    return b"\ntorch" if names and not names.isdisjoint(words_in(text)) else b""
 
 
 def _exemption(path: Path, text: bytes) -> Refusal | None:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from click import style
 
-from migrate.releases.twins import history
 from migrate.reports.groups import Placed, grouped, place, places
 from migrate.reports.names import counted, printable
 
@@ -34,6 +33,8 @@ def lines(uses: Sequence[Placed], verbose: bool) -> Iterator[str]:
 
 
 def _table(uses: list[Placed], verbose: bool) -> Iterator[str]:
+    from migrate.releases.twins import history  # a run without a hit needs no index
+
     by_name = grouped(uses, lambda use: printable(use[1].message.partition(" ")[0]))
     heading = f"Left {counted(len(uses), 'use')} of {counted(len(by_name), 'private name')}:"
     yield f"{style(heading, bold=True)} there is no public twin that migrate knows."

@@ -74,6 +74,7 @@ def test_invalid_standard_input_comes_back_whole(project):
     ("command", "text", "unwanted"),
     [
         ("py", "x = 1", {"clang", "libcst", "tree_sitter", "packaging", "torch"}),
+        ("py", "from b import c", {"migrate.py.semantic", "migrate.releases.index"}),
         ("cpp", "int x;", {"clang", "libcst", "tree_sitter", "packaging", "torch"}),
         ("py", PRIVATE, {"clang", "libcst", "tree_sitter", "torch"}),
         ("cpp", LEGACY, {"libcst", "torch"}),

@@ -6,6 +6,7 @@ expressions cannot overflow it, and the edits seldom overlap those of a nested c
 
 import ast
 import re
+from functools import lru_cache
 
 import libcst as cst
 
@@ -30,7 +31,7 @@ def reshape(unit: PyUnit, call: ast.Call, plan: Plan) -> list[Edit] | None:
         text, (Edit(a - start, b - start, name) for (a, b), name in zip(holes, names, strict=True))
     )
 
-    module = cst.parse_module(old.decode())
+    module = _parsed(old)
     statement = cst.ensure_type(module.body[0], cst.SimpleStatementLine)
     skeleton = cst.ensure_type(statement.body[0], cst.Expr).value
     if not isinstance(skeleton, cst.Call) or module.code_for_node(skeleton).encode() != old:
@@ -49,6 +50,11 @@ def reshape(unit: PyUnit, call: ast.Call, plan: Plan) -> list[Edit] | None:
         for gap, now in zip(gaps, parts[2::2], strict=False)
     )
     return [Edit.smallest(at, was, now) for at, was, now in changes if was != now]
+
+
+@lru_cache(maxsize=256)  # a project's calls have few skeletons
+def _parsed(skeleton: bytes) -> cst.Module:
+    return cst.parse_module(skeleton.decode())
 
 
 def _arguments(call: cst.Call, plan: Plan) -> list[cst.Arg]:

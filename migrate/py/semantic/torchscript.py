@@ -1,9 +1,9 @@
 """The functions of a file that TorchScript compiles, at its own request or a neighbour's."""
 
 import ast
-import re
 from collections.abc import Iterator
 
+from migrate.core.words import words_in
 from migrate.py.semantic.reach import reach
 from migrate.py.semantic.stand_ins import SCRIPT, stand_in
 from migrate.py.semantic.unit import PyUnit, per_unit
@@ -67,9 +67,9 @@ def _scripted_by_others(unit: PyUnit) -> Iterator[tuple[ast.AST, Releases]]:
     modules = unit.context.modules
     if not own or is_under(modules.name, "torch"):
         return
-    names = re.compile(rb"\b(?:%s)\b" % "|".join(own).encode())
+    names = [set(words_in(name.encode())) for name in own]
     scripters = modules.others_with("script", _MAY_SCRIPT)
-    paths = (path for path in scripters if names.search(modules.text(path)))
+    paths = (path for path in scripters if any(map(modules.words(path).issuperset, names)))
     for imports in filter(None, (modules.ask(path, PyUnit, _compiled_imports) for path in paths)):
         yield from ((own[name], on) for name, on in imports if name in own)
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from migrate.core.context import escaped
 from migrate.core.edit import Span
+from migrate.core.words import words_in
 from migrate.py.semantic.scopes import bound_name
 from migrate.py.semantic.unit import Answer, PyUnit, per_unit
 from migrate.py.syntax.import_text import names_from_torch
@@ -235,7 +236,7 @@ def _passed_on(unit: PyUnit, module: str, variable: str) -> str | None:
         return variable
     path = unit.context.modules.find(module)
     text, word = unit.context.modules.text(path) if path else b"", variable.encode()
-    if word not in text or word not in names_from_torch(text):
+    if word not in text or not names_from_torch(text).issuperset(words_in(word)):
         return None
     other = unit.module(module)
     meaning = other.names.qualified_name(variable, other.root) if other else None

@@ -3,9 +3,10 @@
 import os
 import re
 
+from migrate.core.words import words_in
+
 _FROM = re.compile(rb"from\s+([\w.\x80-\xff]+)\s+import\b")
 _OF_TORCH = re.compile(rb"torch(?<=[tm] torch)\b(?:[\w. ]*\([^)]*|.*)")  # after `import` or `from`
-_WORD = re.compile(rb"[\w\x80-\xff]+")
 
 
 def modules_taken_from(text: bytes) -> set[str]:
@@ -15,8 +16,4 @@ def modules_taken_from(text: bytes) -> set[str]:
 
 def names_from_torch(text: bytes) -> set[bytes]:
     """Each name that an import of torch may bind."""
-    return words_in(b" ".join(_OF_TORCH.findall(text))) - {b"import", b"as"}
-
-
-def words_in(text: bytes) -> set[bytes]:
-    return set(_WORD.findall(text))
+    return set(words_in(b" ".join(_OF_TORCH.findall(text)))) - {b"import", b"as"}
