@@ -52,6 +52,19 @@ class Rewriter:
         with closing(_Passes(self, draft)) as passes:
             return passes.run()
 
+    def findings(self, draft: Draft) -> list[Found]:
+        """Those that the baseline lacks, in the draft as it is. No edit is worked out."""
+        findings = self.review.find(draft)
+        known = match([found.fingerprint for found in findings], self.baseline)
+        return [found for at, found in enumerate(findings) if at not in known]
+
+    @property
+    def review(self) -> Review:
+        language, target = self.kind.language.name, self.context.target
+        return Review(
+            language, self.rules, target, self.unsafe_fixes, self.surveys, self.errors_only
+        )
+
 
 class _Passes:
     def __init__(self, options: Rewriter, first: Draft) -> None:
@@ -62,14 +75,7 @@ class _Passes:
         self._applied: list[Diagnostic] = []
         self._migrations: list[Step] = []
         self._found_first: dict[tuple[str, int], Found] = {}
-        self._review = Review(
-            options.kind.language.name,
-            options.rules,
-            options.context.target,
-            options.unsafe_fixes,
-            options.surveys,
-            options.errors_only,
-        )
+        self._review = options.review
 
     def run(self) -> Outcome:
         options, findings = self._options, self._review.find(self._first)

@@ -123,9 +123,8 @@ def _compat_offer(rewriter: Rewriter, draft: Draft, shown: Sequence[Diagnostic])
     except ValueError:  # the folder's name is not one that can be imported
         return CompatOffer()
     rules = [rule for rule in rewriter.rules if rule.name in withheld]
-    plain = replace(rewriter, fixes=False, surveys=False, ranges=False)
     draft.unit.context = trial  # what a unit remembers holds with any module
-    outcome = replace(plain, rules=rules, context=trial).run_on(draft)
-    eased = (found.rule for found in outcome.if_unwritten if found.applicable and found.compat_ops)
-    unaided = (found.message for found in outcome.if_unwritten if not found.safety)
+    findings = replace(rewriter, rules=rules, context=trial).findings(draft)
+    eased = (found.rule.name for found in findings if found.allowed and found.allowed.compat_ops)
+    unaided = (found.finding.message for found in findings if not found.finding.fix)
     return CompatOffer(package, frozenset(eased), frozenset(unaided))

@@ -70,6 +70,14 @@ def test_invalid_standard_input_comes_back_whole(project):
     assert (result.exit_code, result.stdout) == (2, PRIVATE + "(")
 
 
+HELD_BACK = """# /// script
+# dependencies = ["torch>=2.2"]
+# ///
+import torch
+torch._foreach_addcmul_(a, b, c, 0.5)
+"""
+
+
 @pytest.mark.parametrize(
     ("command", "text", "unwanted"),
     [
@@ -77,6 +85,7 @@ def test_invalid_standard_input_comes_back_whole(project):
         ("py", "from b import c", {"migrate.py.semantic", "migrate.releases.index"}),
         ("cpp", "int x;", {"clang", "libcst", "tree_sitter", "packaging", "torch"}),
         ("py", PRIVATE, {"clang", "libcst", "tree_sitter", "torch"}),
+        ("py", HELD_BACK, {"libcst"}),
         ("cpp", LEGACY, {"libcst", "torch"}),
     ],
 )

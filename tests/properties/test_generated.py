@@ -1,9 +1,11 @@
 """Generated calls keep their meaning and every byte outside the edits, and settle in one run."""
 
+import ast
 import re
 import subprocess
 import sys
 from difflib import SequenceMatcher
+from random import Random
 
 import pytest
 
@@ -52,6 +54,24 @@ def test_foreach_calls(seed):
     start, tail = before.index("results.append("), before[before.index("return results") :]
     assert after.startswith(before[:start])
     assert after.endswith(tail)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_call_without_a_comment_is_always_reshaped(seed):
+    """Its edits are worked out only when they are needed, which is too late to refuse."""
+    pick = Random(seed).choice
+    gaps = ["", "", " ", "\t", "\n", "\r\n", "\n \n\t", "  \r\n\n    "]
+    values = ["a", "( a )", "((a,\n b))", "[*a]", "(b for b in a)", "(b := a)", "f'{a}'", "é"]
+    callee = pick(["torch._foreach_addcmul_", "( torch._foreach_addcmul_ )"])
+    first, second, third = (pick(values) for _ in range(3))
+    end = pick([["0.5"], ["(", "0.5", ")", ","], ["value", "=", "0.5"], ["scalars", "=", "[1]"]])
+    parts = ["(", first, ",", second, ",", third, ",", *end, ")"]
+    results = [
+        outcome(f"import torch\nx = [{callee}{text}]\n".encode(), "a.py")
+        for text in ("".join(parts), "".join(pick(gaps) + part for part in parts))
+    ]
+    assert [[found.fixed for found in result.if_written] for result in results] == [[True]] * 2
+    assert len({ast.dump(ast.parse(result.data)) for result in results}) == 1
 
 
 def test_mixed_line_ends_stay_on_their_lines():

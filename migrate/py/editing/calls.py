@@ -1,18 +1,21 @@
 """Giving a call another callee, and the arguments that it needs."""
 
 import ast
+import re
+from collections.abc import Iterable
 
-from migrate.core.edit import Edit
+from migrate.core.edit import Edit, Later
 from migrate.core.finding import Refusal
 from migrate.core.lines import decode
 from migrate.py.editing.arguments import Plan, keeps_evaluation_order
 from migrate.py.semantic.unit import PyUnit, per_unit
 from migrate.py.syntax.tree import last_name
 
+# A comment, or white space that libcst may not give back. Without one, reshaping cannot fail.
+_MAY_NOT_MOVE = re.compile(rb"[#\\\f]|\r(?!\n)")
 
-def respell(
-    unit: PyUnit, node: ast.expr, text: str, plan: Plan | None = None
-) -> list[Edit] | Refusal:
+
+def respell(unit: PyUnit, node: ast.expr, text: str, plan: Plan | None = None) -> Later | Refusal:
     """The edits that make the name `node` read `text`, and its call pass what `plan` says."""
     start, old, call = unit.span(node).start, unit.source(node), unit.call_of(node)
     if not old.endswith(last_name(node).encode()):  # Python 3.11 misplaces some f-strings' fields
@@ -27,21 +30,35 @@ def respell(
     reshaped = rearrange(unit, call, plan) if call and plan else []
     if isinstance(reshaped, Refusal):
         return reshaped
-    edits = [edit, *reshaped] if old != text.encode() else reshaped
-    aligning = _realignment(unit, call, len(text) - len(old)) if call and b"\n" not in old else []
-    return (
-        edits
-        if any(one.collides(other) for one in aligning for other in edits)
-        else edits + aligning
-    )
+
+    def aligned() -> list[Edit]:
+        edits = [edit, *reshaped] if old != text.encode() else [*reshaped]
+        moves = _realignment(unit, call, len(text) - len(old)) if call and b"\n" not in old else []
+        is_in_the_way = any(move.collides(other) for move in moves for other in edits)
+        return edits if is_in_the_way else edits + moves
+
+    return Later(aligned)
 
 
-def rearrange(unit: PyUnit, call: ast.Call, plan: Plan) -> list[Edit] | Refusal:
+def rearrange(unit: PyUnit, call: ast.Call, plan: Plan) -> Iterable[Edit] | Refusal:
     """The edits that pass the arguments as `plan` says."""
     if plan.old == plan.new and not plan.wrappers:
         return []
     if not keeps_evaluation_order(unit, plan):
         return Refusal("putting the arguments in order would change the order in which they run")
+    may_share_parentheses = any(isinstance(value, ast.GeneratorExp) for value in call.args[:1])
+    if may_share_parentheses or _MAY_NOT_MOVE.search(unit.source(call)):
+        return _reshaped(unit, call, plan)
+
+    def certain() -> list[Edit]:
+        edits = _reshaped(unit, call, plan)
+        assert not isinstance(edits, Refusal), edits
+        return edits
+
+    return Later(certain)
+
+
+def _reshaped(unit: PyUnit, call: ast.Call, plan: Plan) -> list[Edit] | Refusal:
     from migrate.py.editing.skeleton import reshape  # libcst takes long to import
 
     edits = reshape(unit, call, plan)

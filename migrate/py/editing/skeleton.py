@@ -31,9 +31,7 @@ def reshape(unit: PyUnit, call: ast.Call, plan: Plan) -> list[Edit] | None:
         text, (Edit(a - start, b - start, name) for (a, b), name in zip(holes, names, strict=True))
     )
 
-    module = _parsed(old)
-    statement = cst.ensure_type(module.body[0], cst.SimpleStatementLine)
-    skeleton = cst.ensure_type(statement.body[0], cst.Expr).value
+    module, skeleton = _parsed(old)
     if not isinstance(skeleton, cst.Call) or module.code_for_node(skeleton).encode() != old:
         return None
     new = module.code_for_node(skeleton.with_changes(args=_arguments(skeleton, plan))).encode()
@@ -53,8 +51,12 @@ def reshape(unit: PyUnit, call: ast.Call, plan: Plan) -> list[Edit] | None:
 
 
 @lru_cache(maxsize=256)  # a project's calls have few skeletons
-def _parsed(skeleton: bytes) -> cst.Module:
-    return cst.parse_module(skeleton.decode())
+def _parsed(skeleton: bytes) -> tuple[cst.Module, cst.BaseExpression]:
+    """In brackets, as it may have stood in some, with a line break after the callee."""
+    module = cst.parse_module(f"[{skeleton.decode()}]")
+    statement = cst.ensure_type(module.body[0], cst.SimpleStatementLine)
+    brackets = cst.ensure_type(cst.ensure_type(statement.body[0], cst.Expr).value, cst.List)
+    return module, brackets.elements[0].value
 
 
 def _arguments(call: cst.Call, plan: Plan) -> list[cst.Arg]:

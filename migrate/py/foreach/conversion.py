@@ -3,6 +3,7 @@
 import ast
 from dataclasses import replace
 
+from migrate.core.edit import Later
 from migrate.core.finding import Finding, Fix, Refusal
 from migrate.core.version import ANY_TORCH, TorchVersion
 from migrate.py.editing.arguments import plan
@@ -54,7 +55,7 @@ def convert(unit: PyUnit, op: str, call: ast.Call, floor: TorchVersion) -> Findi
         risks[f"the project patches a {function.id}"] = "this call need not see that patch"
     for condition in risks.values():
         fix = _both(fix, Fix((), ANY_TORCH, condition))
-    fix = _both(fix, Fix.of(edits, ANY_TORCH))
+    fix = _both(fix, Fix(edits, ANY_TORCH))
     return Finding(unit.span(function), "; ".join(risks) or message, fix, extent=unit.span(call))
 
 
@@ -71,7 +72,7 @@ def _number_reader(unit: PyUnit, use: ast.expr, keyword: str | None) -> tuple[st
 
 def _both(one: Fix, other: Fix) -> Fix:
     condition = " and ".join(dict.fromkeys(filter(None, (one.condition, other.condition))))
-    edits = tuple({*one.edits, *other.edits})
+    edits = Later(lambda: [*{*one.edits, *other.edits}])
     return Fix(
         edits, max(one.since, other.since), condition or None, one.compat_ops + other.compat_ops
     )
