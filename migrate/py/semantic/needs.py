@@ -44,7 +44,8 @@ def _needs(unit: PyUnit, use: Use) -> list[Need]:
     name, where = _needed_name(unit, use)
     found = []
     if where.absent or (where.present and NEWEST not in where.present):
-        lacking = where.absent - _failing_earlier(unit, use)
+        earlier = _failing_earlier(unit, use)
+        lacking = where.absent - earlier if earlier else where.absent  # no copy for each use
         found.append(Need(use, use.node, name, where, lacking, failure_of(use.node)))
     if (raising := stubs(use.name)) and is_called(unit, use.node):
         working = Presence(where.present - raising, raising)
