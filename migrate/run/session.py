@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
+from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -82,7 +83,11 @@ def run_on_input(
     if not isinstance(found, Task):
         result.add(found)
         return result
-    entry: Entry = screen(found, data, request) or migrate_bytes(found, data, request)
+    with request.project.recording() as reads:
+        screened = screen(found, data, request)
+    if isinstance(screened, FileResult):  # an edit of another module may yet give it torch
+        screened = replace(screened, reads=frozenset(reads))
+    entry: Entry = screened or migrate_bytes(found, data, request)
     if prover:
         from migrate.run.proving import proved
 

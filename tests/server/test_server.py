@@ -233,6 +233,15 @@ def test_an_unsaved_header_counts_until_it_is_closed(editor, project):
     assert editor.next_diagnostics(path) == before
 
 
+def test_an_unsaved_module_can_give_another_one_torch(editor, project):
+    project.write({"backend.py": "import numpy as xp\n"})
+    path = project.root / "a.py"
+    assert not editor.type(path, "from backend import xp\nxp.gels(a, b)\n")
+    editor.type(project.root / "backend.py", "import torch as xp\n")
+    (diagnostic,) = editor.next_diagnostics(path)
+    assert "torch.gels" in diagnostic.message
+
+
 def test_a_bad_settings_file_is_named_until_it_is_mended(editor, project):
     project.write({"migrate.toml": "ignor = []"})
     (found,) = editor.type(path := project.root / "a.py", PRIVATE)
