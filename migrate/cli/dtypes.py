@@ -1,3 +1,4 @@
+import os
 import sys
 from typing import Any
 
@@ -11,7 +12,7 @@ from migrate.run.request import Request
 
 
 @click.command()
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@click.argument("paths", metavar="[PATH]...", nargs=-1)
 @click.option(
     "--missing",
     metavar="DTYPE",
@@ -35,7 +36,7 @@ def dtypes(
 
     overrides = {**options.given(flags), "select": frozenset()}
     request = Request(("cpp",), False, overrides, exclude, uses_baseline=False, surveys=True)
-    result = Input.of(paths, None, "stdin.cpp").run(request, quiet=False)
+    result = Input.of(paths or (os.curdir,), None, "stdin.cpp").run(request, quiet=False)
     write_text(render_errors(result.errors) if format == "text" else "", to_stderr=True)
     write_text(render(format, result, missing or frozenset()))
     sys.exit(2 if result.errors else 0)

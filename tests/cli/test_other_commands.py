@@ -54,6 +54,7 @@ def test_dtypes(project):
         "A dtype marked ? is not known without compiling.\n"
     )
     assert project.read("k.cu") == KERNELS
+    assert project.run("dtypes").stdout == project.run("dtypes", ".").stdout
 
 
 @pytest.mark.parametrize(
@@ -63,7 +64,7 @@ def test_dtypes(project):
 def test_dtypes_missing(project, dtype, lines):
     project.write({"k.cu": KERNELS})
     assert [
-        each["line"] for each in project.report("dtypes", ".", "--missing", dtype)["dispatches"]
+        row["line"] for row in project.report("dtypes", ".", "--missing", dtype)["dispatches"]
     ] == lines
 
 
