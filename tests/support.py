@@ -52,7 +52,9 @@ def assert_stays(text, name, *reasons, **options):
     """Nothing changes, and there is one note for each of `reasons`."""
     result = outcome(text, name, **options)
     assert result.data == as_bytes(text)
-    assert len(result.if_written) == len(reasons), [each.message for each in result.if_written]
+    assert len(result.if_written) == len(reasons), [
+        finding.message for finding in result.if_written
+    ]
     for diagnostic, reason in zip(result.if_written, reasons, strict=True):
         assert str(diagnostic.level) == "note"
         assert reason in diagnostic.message

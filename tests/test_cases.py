@@ -31,11 +31,11 @@ def test_case(rule, name):
     expected = case_index(rule)[name]
     select = {rule, "no-public-twin"} if rule == "private-api" else ()
     result = outcome((CASES / rule / "before" / name).read_bytes(), name, select=select)
-    left = [each for each in result.if_written if not each.fixed]
+    left = [finding for finding in result.if_written if not finding.fixed]
 
     assert result.data == (CASES / rule / "after" / name).read_bytes()
     assert len(result.if_written) - len(left) == expected["rewrite"]
-    assert all(str(each.level) == "note" for each in left)
+    assert all(str(finding.level) == "note" for finding in left)
     if rule != "private-foreach":
         assert len(left) == expected["leave"]
     else:
@@ -61,7 +61,9 @@ def test_a_folder_gives_what_its_files_give_one_by_one(project, rule):
             expected = (CASES / rule / "after" / name).read_bytes()
             assert (project.root / copy / name).read_bytes() == expected
 
-    assert [{**each, "path": each["path"].replace("single/", "whole/")} for each in single] == whole
+    assert [
+        {**finding, "path": finding["path"].replace("single/", "whole/")} for finding in single
+    ] == whole
     assert project.run(COMMANDS[rule], "whole", "--check", "--select", rule).exit_code == 0
 
 
@@ -76,7 +78,7 @@ def test_the_example_in_the_rule_text(project, rule):
     target += ["--extend-select", rule.name]
     checking = ["fix", "--check", "--raise-floor"] if rule.needs_raise_floor else ["check"]
     found = project.report(*checking, "before", *target)["findings"]
-    assert rule.name in {each["rule"] for each in found}
+    assert rule.name in {finding["rule"] for finding in found}
     assert project.report(*checking, "after", *target)["findings"] == []
     unsafe = ["--unsafe-fixes"] * any(finding["fix"] == "unsafe" for finding in found)
     project.run("fix", "before", "--select", rule.name, *target, *unsafe, *checking[2:])
@@ -115,8 +117,10 @@ def test_the_python_results_are_bit_equal(rule):
 def test_each_twin_that_is_another_object_runs_in_a_case():
     """The table check shows that the other safe rows are one object under two names."""
     texts = (path.read_bytes() for path in (CASES / "private-api" / "before").iterdir())
-    findings = (each for text in texts for each in outcome(text, "a.py").if_written if each.fixed)
-    rewritten = {word for each in findings for word in re.findall(r"[\w.]+", each.message)}
+    findings = (
+        finding for text in texts for finding in outcome(text, "a.py").if_written if finding.fixed
+    )
+    rewritten = {word for finding in findings for word in re.findall(r"[\w.]+", finding.message)}
     forwarding = {name: twin for name, twin in TWINS.items() if twin.safety == "forwards"}
     assert forwarding.keys() - rewritten == set()
 
@@ -130,7 +134,7 @@ def test_the_other_python_fixes_are_bit_equal(project, folder, options):
         shutil.copytree(CASES / folder, side)
     findings = project.report("py", "after", "--select", folder, *options)["findings"]
     assert findings
-    assert all(each["fixed"] for each in findings)
+    assert all(finding["fixed"] for finding in findings)
     # Only the old side gets torch._six, as torch 1.8 had it.
     for path in (project.root / "before").iterdir():
         path.write_text(SIX + path.read_text())

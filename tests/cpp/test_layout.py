@@ -184,7 +184,7 @@ LAYOUTS = {
 @pytest.mark.parametrize("newline", [b"\n", b"\r\n", b"\r"])
 @pytest.mark.parametrize(("before", "after"), LAYOUTS.values(), ids=list(LAYOUTS))
 def test_layout(before, after, newline):
-    before, after = ((INCLUDE + as_bytes(each)).replace(b"\n", newline) for each in (before, after))
+    before, after = ((INCLUDE + as_bytes(text)).replace(b"\n", newline) for text in (before, after))
     assert_rewrites(before, after, "a.cpp")
 
 

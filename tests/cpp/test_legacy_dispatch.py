@@ -54,7 +54,9 @@ def test_a_removed_macro_is_an_error_unless_the_project_stops_before_its_removal
 
     def level(**bounds):
         target = Target(**{end: Bound(TorchVersion(*at), "") for end, at in bounds.items()})
-        return str(max(each.level for each in outcome(text, "a.cpp", target=target).if_unwritten))
+        return str(
+            max(finding.level for finding in outcome(text, "a.cpp", target=target).if_unwritten)
+        )
 
     assert level() == "error"
     assert level(floor=(1, 8)) == "error"

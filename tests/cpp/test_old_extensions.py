@@ -16,7 +16,7 @@ DISPATCH = 'AT_DISPATCH_INDEX_TYPES(%s, "f", g);'
 def repaired(text, name="a.cpp", floor=None):
     target = Target(Bound(TorchVersion.parse(floor), "") if floor else None)
     result = outcome(text.replace("|", "\n").encode(), name, lint=True, target=target)
-    left = [f"{each.level} {each.rule}" for each in result.if_written if not each.fixed]
+    left = [f"{finding.level} {finding.rule}" for finding in result.if_written if not finding.fixed]
     return result.data.decode().replace("\n", "|"), left
 
 
@@ -24,9 +24,9 @@ def repaired(text, name="a.cpp", floor=None):
 def test_case(project, name):
     shutil.copy(FOLDER / "before" / name, name)
     findings = project.report("check", "--ignore", "legacy-dispatch")["findings"]
-    levels = {each["level"] for each in findings}
+    levels = {finding["level"] for finding in findings}
     assert (
-        next((each for each in ("error", "warning") if each in levels), "fine")
+        next((level for level in ("error", "warning") if level in levels), "fine")
         == INDEX[name]["before"]
     )
     assert project.run("cpp", ".").exit_code == 0

@@ -18,7 +18,9 @@ def call(arguments):
 def lint(text, name="a.cpp", floor=None, header=HEADER):
     target = Target(Bound(TorchVersion.parse(floor), "") if floor else None)
     result = outcome(f"{header}{text}\n".encode(), name, lint=True, target=target)
-    found = [f"{each.level} {each.rule.removeprefix('dispatch-')}" for each in result.if_written]
+    found = [
+        f"{finding.level} {finding.rule.removeprefix('dispatch-')}" for finding in result.if_written
+    ]
     return found, result.data.decode().removeprefix(header).removesuffix("\n")
 
 
@@ -27,7 +29,9 @@ def test_case(name):
     result = outcome((FOLDER / name).read_bytes(), name, lint=True)
     level = "warning" if INDEX[name]["compiles"] else "error"
     expected = [(INDEX[name]["rule"], level, True)] if INDEX[name]["rule"] else []
-    assert [(each.rule, str(each.level), each.fixed) for each in result.if_written] == expected
+    assert [
+        (finding.rule, str(finding.level), finding.fixed) for finding in result.if_written
+    ] == expected
 
 
 @pytest.mark.parametrize(
@@ -145,8 +149,8 @@ def test_an_include_through_a_project_header_counts(project):
     project.write({"with.h": HEADER, "without.h": "#include <ATen/ATen.h>\n"})
     project.write(
         {
-            f"{each}.cu": f'#include "{each}.h"\n{call(f"{W}, kHalf")}'
-            for each in ("with", "without")
+            f"{name}.cu": f'#include "{name}.h"\n{call(f"{W}, kHalf")}'
+            for name in ("with", "without")
         }
     )
     assert project.flagged("cpp", ".") == ["without.cu"]

@@ -43,7 +43,11 @@ def test_findings_are_placed_in_the_python_file(project):
     call = f"load_inline('m', {SPELLINGS['raw'](OLD)}, '{index}')"
     project.write({"a.py": f"{IMPORT}{call}\nf = torch._foreach_neg\n"})
     for options in (["--check"], []):
-        left = [each for each in project.report("py", ".", *options)["findings"] if not each["fix"]]
+        left = [
+            finding
+            for finding in project.report("py", ".", *options)["findings"]
+            if not finding["fix"]
+        ]
         lines = project.read("a.py").splitlines()
         assert [lines[e["line"] - 1][e["column"] - 1 : e["end_column"] - 1] for e in left] == [
             "AT_DISPATCH_INDEX_TYPES",

@@ -22,7 +22,7 @@ def sabotage(monkeypatch, rule, old, new):
     def broken(unit):
         for finding in find(unit):
             edits = tuple(
-                each._replace(text=each.text.replace(old, new)) for each in finding.fix.edits
+                edit._replace(text=edit.text.replace(old, new)) for edit in finding.fix.edits
             )
             assert edits != finding.fix.edits
             yield replace(finding, fix=replace(finding.fix, edits=edits))

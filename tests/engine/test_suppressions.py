@@ -7,7 +7,10 @@ CALL, NEG = LEGACY.strip(), "torch._foreach_neg_(xs)"
 
 def left(project, name, text, *options):
     project.write({name: text})
-    return [(each["rule"], each["line"]) for each in project.report("check", *options)["findings"]]
+    return [
+        (finding["rule"], finding["line"])
+        for finding in project.report("check", *options)["findings"]
+    ]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from itertools import count
 from migrate.cpp.semantic.macros import LEGACY
 from migrate.releases.foreach import SIGNATURES
 
-MACROS = [each for each in LEGACY.values() if not each.removed and not each.condition]
+MACROS = [macro for macro in LEGACY.values() if not macro.removed and not macro.condition]
 EXTRAS = ["kBool", "at::kQInt8", "at::ScalarType::QUInt8", "kQInt32", "kComplexHalf", "kUInt16"]
 EXTRAS += ["kUInt32", "kUInt64"]
 STATEMENTS = [
@@ -42,7 +42,7 @@ class Writer:
 class CppWriter(Writer):
     def file(self):
         includes = ["<ATen/ATen.h>", "<ATen/Dispatch.h>", "<vector>", "<torch/extension.h>"]
-        head = [f"#include {each}" for each in includes if self.chance(50)]
+        head = [f"#include {header}" for header in includes if self.chance(50)]
         head = [f"// {self.remark()}", ""] * self.chance(50) + head
         return "\n".join([*head, *(self._item(n) for n in range(self.random.randint(1, 3)))])
 
@@ -75,7 +75,7 @@ class CppWriter(Writer):
             lines.append(self._call(depth + 1, in_define) + ";")
         if not in_define and self.chance(15):
             lines.append("\n#ifdef FAST\nfast(a, b);\n#else\nslow();\n#endif\n")
-        body = "".join(self._gap(in_define) + each for each in lines)
+        body = "".join(self._gap(in_define) + line for line in lines)
         text = f"{self.pick(['[&]', '[&, n]', '[=]()'])} {{{body}{self._gap(in_define)}}}"
         return f"({text})" if self.chance(15) else text
 
@@ -92,7 +92,7 @@ class PythonWriter(Writer):
             f"# {self.remark()}",
             f"text = '{self._module}._foreach_add_(a, b)'",
             "results = []",
-            *(f"results.append({each}){self.pick(['', '; pass'])}" for each in calls),
+            *(f"results.append({call}){self.pick(['', '; pass'])}" for call in calls),
             "return results, a, b, c, text",
         ]
         head = "import torch" if self._module == "torch" else "import os, torch as th"
@@ -106,7 +106,7 @@ class PythonWriter(Writer):
 
     def _call(self, depth):
         self.calls += 1
-        op = self.pick([each for each in OPS if depth == 0 or not each.endswith(("_", "norm"))])
+        op = self.pick([name for name in OPS if depth == 0 or not name.endswith(("_", "norm"))])
         signature, first = SIGNATURES[op], self.pick("abc")
         if depth < 2 and op != "copy_" and self.chance(25):
             first = self._call(depth + 1)
@@ -123,5 +123,5 @@ class PythonWriter(Writer):
         if self.chance(20):
             self.random.shuffle(keywords)
         parts = [*(self._value(value) for _, value in named[:positional]), *keywords]
-        arguments = ",".join(self._gap() + each for each in parts) + self.pick(["", "", ",", ",\n"])
+        arguments = ",".join(self._gap() + part for part in parts) + self.pick(["", "", ",", ",\n"])
         return f"{self._module}._foreach_{op}({arguments})"

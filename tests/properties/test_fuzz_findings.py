@@ -31,4 +31,4 @@ def test_a_source_settles_without_an_error(project, name, text):
 )
 def test_a_project_file_is_read_or_named(project, name, text, errors):
     project.write({name: text, "a.py": "import torch\ntorch._foreach_neg_(xs)\n"})
-    assert [each["path"] for each in project.report("py", ".")["errors"]] == errors
+    assert [error["path"] for error in project.report("py", ".")["errors"]] == errors

@@ -24,7 +24,7 @@ def migrated(writer, name, encodings):
     result = outcome(text.encode(), name)  # which also checks that a second run changes nothing
     clean = result.data.decode()
     assert len(result.if_written) == writer.calls
-    assert all(each.fixed or "comment" in each.message for each in result.if_written)
+    assert all(finding.fixed or "comment" in finding.message for finding in result.if_written)
     assert sorted(re.findall(r"note\d+_", clean)) == sorted(re.findall(r"note\d+_", text))
 
     encoding, style = writer.pick(encodings), writer.pick(list(NEWLINES))

@@ -117,10 +117,13 @@ def spellings(schema):
 
     arguments = schema.arguments
     for values in product(
-        *(OPTIONS.get(each.name) or SAMPLES[str(each.type)] for each in arguments)
+        *(OPTIONS.get(argument.name) or SAMPLES[str(argument.type)] for argument in arguments)
     ):
-        for count in range(sum(not each.kwarg_only for each in arguments) + 1):
-            for stop in {len(arguments), sum(not each.has_default_value() for each in arguments)}:
+        for count in range(sum(not argument.kwarg_only for argument in arguments) + 1):
+            for stop in {
+                len(arguments),
+                sum(not argument.has_default_value() for argument in arguments),
+            }:
                 named = [f"{a.name}={v}" for a, v in zip(arguments, values, strict=True)]
                 yield ", ".join([*values[:count], *named[count:]][:stop])
 

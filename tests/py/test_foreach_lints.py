@@ -69,7 +69,7 @@ def module(text):
 def findings(text, floor=None):
     target = Target(Bound(TorchVersion.parse(floor), "") if floor else None)
     found = outcome(module(text), "a.py", lint=True, target=target).if_written
-    return [f"{each.level} {each.rule.removeprefix('foreach-')}" for each in found]
+    return [f"{finding.level} {finding.rule.removeprefix('foreach-')}" for finding in found]
 
 
 def execute(text):
@@ -134,5 +134,5 @@ def test_an_op_that_is_newer_than_the_target():
 def test_torchs_own_sources_have_no_error(project, torch_include):
     report = project.report("check", torch_include.parent, "--exclude", "include")
     assert report["summary"]["files"] > 2000
-    assert [each for each in report["findings"] if each["level"] == "error"] == []
+    assert [finding for finding in report["findings"] if finding["level"] == "error"] == []
     assert report["errors"] == []

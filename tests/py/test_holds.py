@@ -9,7 +9,9 @@ CALL = "torch._foreach_neg(x)"
 
 def verdict(text):
     text = "import contextlib, torch\n" + text.replace("|", "\n").replace("CALL", CALL) + "\n"
-    (finding,) = (each for each in outcome(text, "a.py").if_written if each.subject == "call")
+    (finding,) = (
+        finding for finding in outcome(text, "a.py").if_written if finding.subject == "call"
+    )
     return "fixed" if finding.fixed else finding.message
 
 

@@ -27,7 +27,7 @@ def lines(text):
 )
 def test_torch_is_found(text):
     before, after = (
-        lines(text.replace("CALL", each)) for each in ("_foreach_neg(x)", "foreach.neg(x)")
+        lines(text.replace("CALL", call)) for call in ("_foreach_neg(x)", "foreach.neg(x)")
     )
     assert_rewrites(before, after, "a.py")
 

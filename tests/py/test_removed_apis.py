@@ -7,7 +7,7 @@ from tests.support import assert_rewrites, lines, outcome
 
 def errors(text):
     found = outcome(lines("import torch|" + text), "a.py", lint=True).if_unwritten
-    return [each.message for each in found if str(each.level) == "error"]
+    return [finding.message for finding in found if str(finding.level) == "error"]
 
 
 @pytest.mark.parametrize(
@@ -100,7 +100,7 @@ def test_the_upper_bound_decides_the_level(project, requirement, level, status):
             "a.py": "import torch\ntorch.jit.script(f)\n",
         }
     )
-    assert [each["level"] for each in project.report("check")["findings"]] == [level]
+    assert [finding["level"] for finding in project.report("check")["findings"]] == [level]
     assert project.run("check").exit_code == status
     assert project.run("py", ".").exit_code == status
 
@@ -160,8 +160,8 @@ def test_six_without_a_fix(text, part):
 
 def inventory(text):
     found = outcome(lines(text), "a.py", select={"no-public-twin"}).if_unwritten
-    assert all(str(each.level) == "note" for each in found)
-    return [each.message.split()[0].removeprefix("torch.") for each in found]
+    assert all(str(finding.level) == "note" for finding in found)
+    return [finding.message.split()[0].removeprefix("torch.") for finding in found]
 
 
 @pytest.mark.parametrize(
@@ -217,7 +217,7 @@ def test_the_inventory_is_a_table_of_counts_and_fails_nothing(project):
     ("packages", "is_silent"), [(["torch"], True), (["horovod", "horovod/torch"], False)]
 )
 def test_only_the_inventory_is_silent_inside_torch(project, packages, is_silent):
-    project.write({f"{each}/__init__.py": "" for each in packages})
+    project.write({f"{package}/__init__.py": "" for package in packages})
     project.write({f"{packages[-1]}/a.py": "import torch\ntorch._check(torch.jit.load(p))\n"})
-    found = {each["rule"] for each in project.report("check")["findings"]}
+    found = {finding["rule"] for finding in project.report("check")["findings"]}
     assert found == ({"removed-api"} if is_silent else {"removed-api", "no-public-twin"})

@@ -270,7 +270,7 @@ def test_inside_torch_the_public_name_is_never_made_to_call_itself(project):
     files = {"torch/compiler/__init__.py": forwarding, "torch/early.py": importing}
     project.write({"torch/__init__.py": "", "torch/late.py": forwarding, **files})
     findings = project.report("py", ".")["findings"]
-    assert [(each["path"], each["fixed"]) for each in findings] == [
+    assert [(finding["path"], finding["fixed"]) for finding in findings] == [
         ("torch/compiler/__init__.py", False),
         ("torch/early.py", False),
         ("torch/late.py", True),

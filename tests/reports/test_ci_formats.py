@@ -28,7 +28,7 @@ def hostile(project):
 
 def test_sarif(mixed):
     (run,) = json.loads(mixed.run("check", "--format", "sarif").stdout)["runs"]
-    assert [each["level"] for each in run["results"]] == ["error", "warning", "note"]
+    assert [result["level"] for result in run["results"]] == ["error", "warning", "note"]
     first = run["results"][0]
     assert run["tool"]["driver"]["rules"][first["ruleIndex"]]["id"] == first["ruleId"]
     assert first["locations"][0]["physicalLocation"] == {
@@ -44,7 +44,7 @@ def test_sarif(mixed):
 def test_sarif_keeps_the_most_severe_results_and_says_so(mixed, monkeypatch):
     monkeypatch.setattr(sarif, "MOST_RESULTS", 1)
     text = mixed.run("check", "--format", "sarif").stdout
-    assert [each["level"] for each in json.loads(text)["runs"][0]["results"]] == ["error"]
+    assert [result["level"] for result in json.loads(text)["runs"][0]["results"]] == ["error"]
     assert "2 less severe results were left out" in text
 
 
@@ -81,7 +81,7 @@ def test_gitlab_fingerprints_are_distinct_and_survive_moved_lines(project):
         return json.loads(project.run("check", "--format", "gitlab").stdout)
 
     first, moved = items(LEGACY * 2), items("int a;\n" + LEGACY * 2)
-    assert [each["fingerprint"] for each in first] == [each["fingerprint"] for each in moved]
+    assert [issue["fingerprint"] for issue in first] == [issue["fingerprint"] for issue in moved]
     assert first[0]["fingerprint"] != first[1]["fingerprint"]
     assert moved[0]["location"] == {"path": "a.cu", "lines": {"begin": 2}}
     assert (moved[0]["check_name"], moved[0]["severity"]) == ("legacy-dispatch", "minor")
@@ -89,7 +89,7 @@ def test_gitlab_fingerprints_are_distinct_and_survive_moved_lines(project):
 
 def test_junit(mixed):
     suite = ElementTree.fromstring(mixed.run("check", "--format", "junit").stdout_bytes)[0]
-    assert [suite.get(each) for each in ("tests", "errors", "failures", "skipped")] == [
+    assert [suite.get(count) for count in ("tests", "errors", "failures", "skipped")] == [
         "4",
         "1",
         "2",
@@ -115,9 +115,13 @@ def test_users_text_stays_text_in_the_text_format(hostile):
 
 
 def test_users_text_stays_text_in_json_formats(hostile):
-    assert {each["path"] for each in json.loads(hostile("json"))["findings"]} == set(HOSTILE_NAMES)
+    assert {finding["path"] for finding in json.loads(hostile("json"))["findings"]} == set(
+        HOSTILE_NAMES
+    )
     results = json.loads(hostile("sarif"))["runs"][0]["results"]
-    uris = {each["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] for each in results}
+    uris = {
+        result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] for result in results
+    }
     assert set(map(unquote_to_bytes, uris)) == set(map(os.fsencode, HOSTILE_NAMES))
     for items in (
         json.loads(hostile("gitlab")),

@@ -17,7 +17,7 @@ def adopted(project):
 
 
 def new_findings(project):
-    return [(each["path"], each["line"]) for each in project.report("check")["findings"]]
+    return [(finding["path"], finding["line"]) for finding in project.report("check")["findings"]]
 
 
 def test_no_command_fails_on_or_fixes_what_is_in_it(adopted):

@@ -17,7 +17,7 @@ def test_only_the_touched_lines_are_formatted(project):
         "                 AT_EXPAND(AT_FLOATING_TYPES));\n"
         f"}}\n\n{note}"
     )
-    assert [each["line"] for each in report["findings"] if not each["fixed"]] == [12]
+    assert [finding["line"] for finding in report["findings"] if not finding["fixed"]] == [12]
 
 
 @pytest.mark.parametrize(

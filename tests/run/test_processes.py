@@ -49,7 +49,7 @@ def tree(project):
 
 def states():
     texts = {path.read_text() for path in Path("src").glob("*.py")}
-    return {{PRIVATE + PADDING: "old", PUBLIC + PADDING: "new"}[each] for each in texts}
+    return {{PRIVATE + PADDING: "old", PUBLIC + PADDING: "new"}[text] for text in texts}
 
 
 def temporary_files():
@@ -81,7 +81,7 @@ def test_stopped_while_writing(tree, name, jobs, seed):
 
 
 def test_two_runs_at_once(tree):
-    assert [finish(each)[0] for each in [start("py", "src"), start("py", "src")]] == [0, 0]
+    assert [finish(process)[0] for process in [start("py", "src"), start("py", "src")]] == [0, 0]
     assert (states(), temporary_files()) == ({"new"}, [])
 
 
@@ -90,7 +90,7 @@ def test_runs_that_add_to_one_compatibility_module_lose_nothing(project):
     project.write({f"pkg/{op}.py": f"import torch\ntorch._foreach_{op}(x)\n" for op in ops})
     project.write({"pkg/__init__.py": ""})
     runs = [start("py", f"pkg/{op}.py", "--compat", "pkg._foreach") for op in ops]
-    assert [finish(each)[0] for each in runs] == [0, 0, 0]
+    assert [finish(process)[0] for process in runs] == [0, 0, 0]
     assert all(f"def {op}(" in project.read("pkg/_foreach.py") for op in ops)
 
 
