@@ -150,3 +150,20 @@ def test_a_repaired_fallback_binds_the_same_name_as_the_import_that_it_backs():
 def test_dropping_verbose_is_unsafe(before, after):
     assert run(SCHEDULERS + before).data.decode() == lines(SCHEDULERS + before)
     assert run(SCHEDULERS + before, unsafe=True).data.decode() == lines(SCHEDULERS + after)
+
+
+@pytest.mark.parametrize(
+    ("test", "fix"),
+    [
+        ("isinstance(s, torch.cuda.amp.GradScaler)", "unsafe"),
+        ("match s:|  case torch.cuda.amp.GradScaler(): pass", "unsafe"),
+        ("match s:|  case (|    torch.cuda.amp.GradScaler()|  ): pass", "unsafe"),
+        ("match s:|\tcase[torch.cuda.amp.GradScaler()]: pass", "unsafe"),
+        ("match s:|  case 1: torch.cuda.amp.GradScaler()", "safe"),
+    ],
+)
+def test_a_class_that_another_module_tests_for_has_no_safe_fix(project, test, fix):
+    project.write({"a.py": lines("import torch|s = torch.cuda.amp.GradScaler()")})
+    project.write({"b.py": lines(f"import torch|{test}")})
+    (finding,) = project.report("check", "a.py", "--torch", "2.16")["findings"]
+    assert finding["fix"] == fix

@@ -15,6 +15,8 @@ from migrate.py.syntax.tree import is_under, last_name
 from migrate.releases import index
 from migrate.releases.twins import Twin, Twins
 
+_CASE = rb"[\r\n][ \t]+case\b"  # where a class looks like a call, on this line or a later one
+
 
 def reason_to_stay(unit: PyUnit, twins: Twins, name: str, node: ast.AST) -> Refusal | None:
     twin = twins[name]
@@ -81,8 +83,8 @@ def _expects_a_warning(unit: PyUnit, node: ast.AST) -> bool:
 def _is_tested_for(unit: PyUnit, name: str) -> bool:
     """Whether the project asks if something is of the old class, under any of its names."""
     last, package = name.rpartition(".")[2], ".".join(name.split(".")[:2])
-    uncalled = rb"\b%s\b(?!\()|\bcase [^\n]*%s" % (last.encode(), last.encode())
-    testing = rb"isinstance|issubclass|type\(|case "
+    uncalled = rb"\b%s\b(?!\()|%s" % (last.encode(), _CASE)
+    testing = rb"isinstance|issubclass|type\(|%s" % _CASE
     others = (names for _, names in ask_others(unit, _tested_names, last, testing, uncalled))
     tested = chain(_tested_names(unit), chain.from_iterable(others))
     return any(is_under(other, package) and other.endswith(f".{last}") for other in tested)
