@@ -7,14 +7,13 @@ from migrate.core.words import words_in
 from migrate.releases.tables import trigger_pattern, trigger_words
 
 
-def triggered(rules: Sequence[Rule], code: bytes, is_parsed: bool = False) -> Iterator[Rule]:
+def triggered(rules: Sequence[Rule], code: bytes) -> Iterator[Rule]:
     """The rules that `code` gives work to. A table costs the same however many rows it has."""
     words = None
     for rule in may_be_triggered(rules, code):
         if rule.patterns and not trigger_pattern(rule.patterns).search(code):
             continue
-        # After a parse, a rule whose triggers are there is quicker than a look at its table.
-        if rule.table and not (is_parsed and rule.triggers):
+        if rule.table:
             words = words or words_in(code)
             if trigger_words(rule.table).isdisjoint(words):
                 continue

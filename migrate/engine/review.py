@@ -40,7 +40,7 @@ class Review:
         """The findings that no comment suppresses."""
         suppressions, code = Suppressions(draft), draft.source.code
         implied = draft.language.implied(code, draft.unit.context.modules)
-        running = list(triggered(self.rules, code + implied, is_parsed=True))
+        running = list(triggered(self.rules, code + implied))
         pairs = [
             (rule, finding)
             for rule in running

@@ -1,5 +1,6 @@
 """What the engine needs to know of Python. Importing this loads no parser."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -51,7 +52,10 @@ def _implied(text: bytes, modules: Modules) -> bytes:
         return b""
     paths = filter(None, map(modules.find, modules_taken_from(text)))
     names = {name for path in paths for name in names_from_torch(modules.text(path))}
-    return b"\ntorch" if names and not names.isdisjoint(words_in(text)) else b""
+    if not (names := {name for name in names if name in text}):
+        return b""
+    words = set(words_in(re.sub(rb"\\[nt]", b" ", text)))  # a notebook's text has escapes
+    return b"\ntorch" if any(words.issuperset(words_in(name)) for name in names) else b""
 
 
 def _exemption(path: Path, text: bytes) -> Refusal | None:

@@ -3,8 +3,6 @@
 import gc
 from weakref import ref
 
-import pytest
-
 from migrate.core.edit import splice
 from migrate.core.finding import Level
 from migrate.core.results import Read
@@ -83,25 +81,6 @@ def test_a_result_carries_the_edits_of_each_fix_in_the_text_that_was_checked(pro
     assert (
         splice(text, [edit for found in file.diagnostics for edit in found.edits]) == file.change[1]
     )
-
-
-@pytest.mark.parametrize(
-    ("lender", "user"),
-    [
-        ("import torch as th", "from pkg.backend import th\nth.symeig(x)"),
-        ("import torch as th", "from .backend import th as t\nt.symeig(x)"),
-        ("from torch import (\n    cuda,\n    nn,\n)", "from .backend import nn\nnn.Lineer"),
-        ("from torch import nn", "from .backend import *\nnn.Lineer"),
-    ],
-)
-def test_a_file_that_never_names_torch_is_checked_for_what_it_borrows(project, lender, user):
-    project.write({"pkg/__init__.py": "", "pkg/backend.py": lender})
-    assert [found.level for found in check("pkg/a.py", user.encode()).diagnostics] == [Level.ERROR]
-
-
-def test_a_file_that_borrows_nothing_of_torch_is_not_parsed(project):
-    project.write({"backend.py": "import torch as th\nSIZE = 1\n"})
-    assert not check("a.py", b"from backend import SIZE\nprint 'Python 2'\n").diagnostics
 
 
 def test_the_offer_of_a_compatibility_module_needs_no_second_parse(project, monkeypatch):

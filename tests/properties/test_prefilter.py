@@ -63,7 +63,7 @@ def test_without_the_prefilter_the_findings_are_the_same(project, monkeypatch, n
     project.write({f"a{Path(name).suffix}": SOURCES[name]})
     filtered = project.report("check", "--extend-select", "per-tensor-loop")
     for module in (review, screening):
-        monkeypatch.setattr(module, "triggered", lambda rules, code, is_parsed=False: rules)
+        monkeypatch.setattr(module, "triggered", lambda rules, code: rules)
     monkeypatch.setattr(screening, "may_be_triggered", lambda rules, code: rules)
     assert project.report("check", "--extend-select", "per-tensor-loop") == filtered
     assert filtered["findings"] or not name.startswith("spelling")

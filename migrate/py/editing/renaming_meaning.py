@@ -2,14 +2,14 @@
 
 import ast
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from migrate.py.editing.arguments import Passed, Plan, compared, passed, plan
 from migrate.py.editing.flattening import Reduce, flattened
 from migrate.py.semantic.scopes import bound_name
 from migrate.py.semantic.stand_ins import compat_modules
 from migrate.py.semantic.unit import PyUnit
-from migrate.py.semantic.uses import likely
+from migrate.py.semantic.uses import guess_at, likely
 from migrate.py.syntax.tree import dotted, is_under, root_of
 from migrate.releases.twins import Twins, listed_prefix, stand_ins
 
@@ -21,6 +21,7 @@ class RenamingMeaning:
     unit: PyUnit
     twins: Twins
     first: Reduce = lambda node: None  # for a rule that does more than rename
+    assumes_torch: bool = False  # the older text reads `torch` without binding it
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, RenamingMeaning):
@@ -30,8 +31,11 @@ class RenamingMeaning:
         if not all(any(is_under(lost, name) for name in ours) for _, lost in mine.keys() - theirs):
             return False
         rebound = {name for name, _ in (mine - theirs) + (theirs - mine)}
-        return flattened(self.unit, self._reduce, rebound) == flattened(
-            other.unit, other._reduce, rebound
+        names = self.unit.names
+        assumes = not all(names.bindings("torch", load) for load in names.loads("torch"))
+        old, new = (replace(side, assumes_torch=assumes) for side in (self, other))
+        return flattened(old.unit, old._reduce, rebound) == flattened(
+            new.unit, new._reduce, rebound
         )
 
     def _imports(self) -> Counter[tuple[str, str]]:
@@ -85,16 +89,20 @@ class RenamingMeaning:
         names, root, spelled = self.unit.names, root_of(node), dotted(node)
         if not isinstance(root, ast.Name):
             return None
-        if not names.bindings(root.id, root):
+        guess = guess_at(self.unit, root)
+        is_assumed = self.assumes_torch if root.id == "torch" else guess
+        if not is_assumed and not names.bindings(root.id, root):
             # A value needs no import, and anything else must be as bound as it was.
             name = self._canonical(spelled)
             return f"unbound {name}" if "." in name else name
         imports = {names.imported(alias) for alias in names.imports_under(root)}
         starts, rest = (
-            {names.qualified(root) or ""} - {""} or imports,
+            {guess or names.qualified(root) or ""} - {""} or imports,
             spelled.removeprefix(root.id),
         )
-        return (
-            "|".join(sorted({self._canonical(self._canonical(start) + rest) for start in starts}))
-            or None
-        )
+        return "|".join(sorted({self._joined(start, rest) for start in starts})) or None
+
+    def _joined(self, start: str, rest: str) -> str:
+        """`start` may name both a function and its module, as `cond` does in `cond.cond`."""
+        is_listed = listed_prefix(start + rest, self.twins)
+        return self._canonical(start + rest if is_listed else self._canonical(start) + rest)

@@ -19,7 +19,8 @@ from migrate.py.semantic.exports import (
 )
 from migrate.py.semantic.scopes import bound_name
 from migrate.py.semantic.unit import PyUnit
-from migrate.py.syntax.tree import Function
+from migrate.py.semantic.uses import guess_at
+from migrate.py.syntax.tree import Function, dotted, root_of
 from migrate.releases.twins import Twin
 
 DISPLACING = Refusal("moving the import would displace a comment")
@@ -30,24 +31,26 @@ def replace_chain(
     unit: PyUnit, twin: Twin, node: ast.expr, spelling: Spelling | None = None
 ) -> Fix | Refusal:
     """`spelling` is how to write the twin there, if that is not by its own name."""
-    is_bound = (unit.names.qualified(node) or "builtins.").partition(".")[0] != "builtins"
+    root = root_of(node)
+    variable, guess = dotted(root), guess_at(unit, root)
     if twin.value:
         spelling = _spell_value(unit, twin, node)
-    elif is_bound:
+    elif variable != "torch" or unit.names.bindings(variable, root):
         # Importing the package does not load every module.
         module = (
             twin.public if twin.keeps_name else twin.public.rpartition(".")[0] * twin.needs_import
         )
         spelling = spelling or spell(unit, twin.public, node, module)
-    elif spelling or twin.public.startswith("torch."):
+    elif twin.public.startswith("torch."):
         spelling = spelling or Spelling(twin.public, [])
-    else:
+    if spelling is None and guess and not twin.value:
         return Refusal("this file does not import `torch` itself")
     if spelling is None:
         return Refusal(f"a variable is in the way of {twin.replacement}")
     if isinstance(fix := _replace(unit, twin, node, spelling.text), Refusal):
         return fix
-    condition = fix.condition or spelling.condition or (None if is_bound else "`torch` is PyTorch")
+    doubt = guess and f"`{variable}` is {'PyTorch' if guess == 'torch' else guess}"
+    condition = fix.condition or spelling.condition or doubt
     return replace(fix, edits=tuple({*spelling.edits, *fix.edits}), condition=condition)
 
 

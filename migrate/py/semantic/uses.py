@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from migrate.core.context import escaped
 from migrate.core.edit import Span
-from migrate.core.words import words_in
 from migrate.py.semantic.scopes import bound_name
 from migrate.py.semantic.unit import Answer, PyUnit, per_unit
 from migrate.py.syntax.import_text import names_from_torch
@@ -67,7 +66,7 @@ def _uses_of(unit: PyUnit, package: str) -> list[Use]:
     roots: list[ast.expr] = [load for variable in variables for load in names.loads(variable)]
     roots += (call for call in _dynamic_imports(unit) if names.qualified(call) == package)
     for root in roots:
-        guess = _guess_at(unit, root) if guessed else None
+        guess = guess_at(unit, root) if guessed else None
         start, node = guess or names.qualified(root), unit.outermost(root)
         if start and is_under(name := start + members(node), package):
             found.append(Use(node, name, start, not guess))
@@ -80,11 +79,12 @@ def _uses_of(unit: PyUnit, package: str) -> list[Use]:
 
 def likely(unit: PyUnit, node: ast.expr) -> str | None:
     """The dotted name that `node` stands for, even if it starts with a guess."""
-    guess = _guess_at(unit, root_of(node))
+    guess = guess_at(unit, root_of(node))
     return guess + members(node) if guess else unit.names.qualified(node)
 
 
-def _guess_at(unit: PyUnit, root: ast.expr) -> str | None:
+def guess_at(unit: PyUnit, root: ast.expr) -> str | None:
+    """The name in torch of a variable that comes from `import *` or another module."""
     if isinstance(root, ast.Name) and (guess := _guesses(unit).get(root.id)):
         return guess if unit.names.owner(root.id, root) in (None, unit.root) else None
     return None
@@ -236,7 +236,7 @@ def _passed_on(unit: PyUnit, module: str, variable: str) -> str | None:
         return variable
     path = unit.context.modules.find(module)
     text, word = unit.context.modules.text(path) if path else b"", variable.encode()
-    if word not in text or not names_from_torch(text).issuperset(words_in(word)):
+    if word not in text or word not in names_from_torch(text):
         return None
     other = unit.module(module)
     meaning = other.names.qualified_name(variable, other.root) if other else None

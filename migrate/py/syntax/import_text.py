@@ -3,10 +3,14 @@
 import os
 import re
 
-from migrate.core.words import words_in
-
-_FROM = re.compile(rb"from\s+([\w.\x80-\xff]+)\s+import\b")
-_OF_TORCH = re.compile(rb"torch(?<=[tm] torch)\b(?:[\w. ]*\([^)]*|.*)")  # after `import` or `from`
+# Each pattern starts with a fixed text, which makes it quick.
+_NAME = re.compile(rb"[\w\x80-\xff]+")
+_FROM = re.compile(rb"from(?:[\s\\]++|(?=\.))([\w.\x80-\xff]{1,300}+)[\s\\]++import\b")
+_FROM_TORCH = re.compile(
+    rb"from[\s\\]++torch\b[\w.]*+[\s\\]++import\b[\s\\]*+"
+    rb"(\((?:#[^\r\n]*|[^)])*+|(?:\\\s+|[^#;\r\n])*+)"
+)
+_TORCH_AS = re.compile(rb"torch\b[\w.]{0,300}+[\s\\]++as[\s\\]++([\w\x80-\xff]++)(?![ \t]+\w)")
 
 
 def modules_taken_from(text: bytes) -> set[str]:
@@ -15,5 +19,6 @@ def modules_taken_from(text: bytes) -> set[str]:
 
 
 def names_from_torch(text: bytes) -> set[bytes]:
-    """Each name that an import of torch may bind."""
-    return set(words_in(b" ".join(_OF_TORCH.findall(text)))) - {b"import", b"as"}
+    """Each name that an import of torch may bind, other than `torch` itself."""
+    clauses = b"\n".join([*_FROM_TORCH.findall(text), *_TORCH_AS.findall(text)])
+    return set(_NAME.findall(re.sub(rb"#[^\r\n]*", b"", clauses))) - {b"as"}
