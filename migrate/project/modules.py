@@ -91,7 +91,7 @@ class ProjectModules(Modules):
 
     def importers_of(self, module: str) -> list[Path]:
         name = escaped(module)
-        quick = rb"%s\b(?<=\s%s)" % (name, name)  # as it starts with a fixed text
+        quick = rb"%s\b(?<=[tm\s]\s%s)" % (name, name)  # as it starts with a fixed text
         return self.others_with(module, quick, rb"(?m)^[^\S\n]*(?:from|import)\s+%s\b" % name)
 
     def is_shipped(self, module: str) -> bool:
