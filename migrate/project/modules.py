@@ -12,7 +12,7 @@ from migrate.core.context import Answer, Context, Modules, Parser, Unit, escaped
 from migrate.core.errors import MigrateError
 from migrate.core.language import release
 from migrate.core.results import Read
-from migrate.core.words import words_in
+from migrate.core.words import UP_TO_A_NAME, words_in
 from migrate.engine.document import Document
 from migrate.project.files import has_file, text_of
 from migrate.project.index import index_root
@@ -63,10 +63,9 @@ class ProjectModules(Modules):
             others = self.others_with("import *", rb"\b%s\s+import\s+\*" % escaped(holder))
             holders += sorted(set(map(_last_name, others)) - {*holders})
         stem = b"(?:%s)" % b"|".join(map(escaped, holders))
-        word, star = escaped(name), rb"|\*" if name[0] != "_" else b""
-        listed = rb"(?:\([^)]*?|(?:\\\r?\n|[^\n])*?)\b%s\b" % word
-        importing = rb"\b%s\s+import\s+(?:%s%s)" % (stem, listed, star)
-        modules = self.others_with(name, stem + rb"(?:\s+import\s|\s+as\s|[.,])")
+        word, star = escaped(name), rb"|import\s*\*" if name[0] != "_" else b""
+        importing = rb"\b%s\s+(?:%s\b%s\b%s)" % (stem, UP_TO_A_NAME, word, star)
+        modules = self.others_with(name, stem + rb"(?:\s+import\b|\s+as\s|[.,])")
         notebooks = map(self.text, notebooks_with(self.project, self._root, name))
         for text in (*map(self.text, modules), *map(_as_lines, notebooks)):
             owners = b"|".join([stem, *re.findall(rb"\b%s\s+as\s+(\w+)" % stem, text)])

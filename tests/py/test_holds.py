@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import outcome
+from tests.support import lines, outcome
 
 CALL = "torch._foreach_neg(x)"
 
@@ -107,3 +107,20 @@ def test_held(text, reason):
 )
 def test_not_held(text):
     assert verdict(text) == "fixed"
+
+
+@pytest.mark.parametrize(
+    "scripter",
+    [
+        "import torch|torch.jit.script(step)",
+        "from torch.jit import (  # (why)|    script,|)|script(step)",
+        "from torch.jit import trace, \\|    script as s|s(step)",
+        "from torch import jit as j|j.script(step)",
+        "import torch.jit as j|@j.script|def f(xs):|    step(xs)",
+    ],
+)
+def test_a_function_that_another_module_scripts_stays(project, scripter):
+    project.write({"a.py": lines("import torch|def step(xs):|    torch._foreach_neg_(xs)")})
+    project.write({"b.py": lines(f"from a import step|{scripter}")})
+    (finding,) = project.report("py", "a.py", "--check")["findings"]
+    assert "TorchScript compiles" in finding["message"]

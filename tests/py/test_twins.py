@@ -283,3 +283,12 @@ def test_a_notebook():
     assert b'"torch.compiler.reset()"' in result.data
     assert b"as d" not in result.data
     assert "IPython magic" in result.if_written[-1].message
+
+
+@pytest.mark.parametrize("names", ["x, OLD", "(  # (why)|    OLD,|)", "x, \\|    OLD", "(OLD)"])
+def test_a_name_that_another_module_takes_stays_bound(project, names):
+    old = "_all_gather_base"
+    project.write({"a.py": lines(f"from torch.distributed import {old}|{old}(a, b)")})
+    project.write({"b.py": lines(f"from a import {names.replace('OLD', old)}")})
+    project.run("py", "a.py")
+    assert f"import all_gather_into_tensor as {old}" in project.read("a.py")

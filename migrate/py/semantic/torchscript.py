@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from migrate.core.words import words_in
+from migrate.core.words import UP_TO_A_NAME, words_in
 from migrate.py.semantic.reach import reach
 from migrate.py.semantic.stand_ins import SCRIPT, stand_in
 from migrate.py.semantic.unit import PyUnit, per_unit
@@ -16,7 +16,7 @@ _SCRIPTERS = frozenset(
     for name in ("export", "script", "script_if_tracing", "_script_if_tracing", "script_method")
 )
 _OPT_OUTS = frozenset({"torch.jit.ignore", "torch.jit.unused"})
-_MAY_SCRIPT = rb"(?:jit|compat|foreach)(?:\.| import [^\n]*)script"
+_MAY_SCRIPT = rb"(?:jit|compat|foreach)(?:\.script|\s+as\s|\s+%sscript)" % UP_TO_A_NAME
 
 
 def is_scripted(unit: PyUnit, node: ast.AST) -> bool:
