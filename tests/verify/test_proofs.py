@@ -39,16 +39,16 @@ torch._foreach_add(torch._foreach_neg(x), other=torch._foreach_neg(y))
 @pytest.fixture
 def damage(monkeypatch):
     def install(old, new):
-        def run(self, data):
-            outcome = real(self, data)
+        def run_on(self, draft):
+            data, outcome = draft.document.data, real(self, draft)
             if self.context.path.stem == "bad":
                 assert old.encode() in outcome.data
                 damaged = outcome.data.replace(old.encode(), new.encode())
                 return replace(outcome, data=damaged, migrations=(Step(data, damaged),))
             return outcome
 
-        real = Rewriter.run
-        monkeypatch.setattr(Rewriter, "run", run)
+        real = Rewriter.run_on
+        monkeypatch.setattr(Rewriter, "run_on", run_on)
 
     return install
 
