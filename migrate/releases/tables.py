@@ -26,14 +26,13 @@ def named_rows(name: str) -> dict[str, dict[str, Any]]:
 
 @cache
 def trigger_words(name: str) -> frozenset[bytes]:
-    """For each row of a table, or of its section as in `table.section`, a word of any use."""
+    """For each row of a `table.section`, a word of any use."""
     if name == "index.macros":
         from migrate.releases import index
 
         return frozenset(map(str.encode, index.changed_macros()))
     file, _, section = name.partition(".")
-    keys = table(file)[section] if section else named_rows(file)
-    return frozenset(re.split(r"\.|::", key)[-1].encode() for key in keys)
+    return frozenset(re.split(r"\.|::", key)[-1].encode() for key in table(file)[section])
 
 
 @cache

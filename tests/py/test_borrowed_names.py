@@ -37,6 +37,15 @@ def test_a_file_that_never_names_torch_is_checked_for_what_it_borrows(project, l
     assert found(project) == [("error", "unknown-api")]
 
 
+@pytest.mark.parametrize(
+    "user", ["from pkg.backend import th|th.symeig(x)", "from .backend import th as t|t.symeig(x)"]
+)
+def test_a_removed_name_is_found_through_a_borrowed_torch(project, user):
+    project.write({"pkg/__init__.py": "", "pkg/backend.py": "import torch as th"})
+    project.write({"pkg/a.py": lines(user)})
+    assert found(project) == [("error", "removed-api")]
+
+
 def test_a_notebook_borrows_too(project):
     text = notebook("from backend import *\nif x:\n\tnn.Lineer")
     project.write({"backend.py": NN, "a.ipynb": text})

@@ -3,8 +3,8 @@
 import os
 import re
 
-# Each pattern starts with a fixed text, which makes it quick.
 _NAME = re.compile(rb"[\w\x80-\xff]+")
+# These search whole files. Each starts with a fixed text, which makes it quick.
 _FROM = re.compile(rb"from(?:[\s\\]++|(?=\.))([\w.\x80-\xff]{1,300}+)[\s\\]++import\b")
 _FROM_TORCH = re.compile(
     rb"from[\s\\]++torch\b[\w.]*+[\s\\]++import\b[\s\\]*+"
