@@ -17,7 +17,6 @@ import peers
 from measure import Command, Job, interleaved, measured
 
 import migrate
-from migrate.core.tables import data_folder
 
 MIGRATE = [sys.executable, "-m", "migrate"]
 ONE_PROCESS = ["--jobs", "1"]
@@ -74,7 +73,6 @@ def growth(trees: list[Path], scratch: Path) -> Works:
 def rows(trees: list[Path], scratch: Path) -> Works:
     def tool_with(count: int) -> Command:
         package = shutil.copytree(Path(migrate.__file__).parent, scratch / str(count) / "migrate")
-        shutil.copytree(data_folder("rules"), package / "rules", dirs_exist_ok=True)
         with (package / "rules" / "tables" / "removed-py.toml").open("a") as table:
             table.writelines(f'\n["nn.gone_{n}"]\nremoved = "2.0"\n' for n in range(count))
         return ["env", f"PYTHONPATH={package.parent}", *MIGRATE]

@@ -11,6 +11,7 @@ from migrate.engine.languages import KIND_BY_SUFFIX
 from migrate.engine.rewrite import Rewriter
 
 ROOT = Path(__file__).parent.parent
+FIXTURES = ROOT / "migrate" / "fixtures"
 CASES = ROOT / "tests" / "cases"
 
 LEGACY = 'void f() { AT_DISPATCH_FLOATING_TYPES(t, "f", [&] { g<scalar_t>(); }); }\n'

@@ -4,10 +4,10 @@ import os
 import tomllib
 from collections.abc import Iterable
 from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from migrate.core.tables import data_folder
-
+RULES_FOLDER = Path(__file__).parent.parent / "rules"
 BUILD_FILES = "buildfiles"
 
 
@@ -70,7 +70,7 @@ class Rule(NamedTuple):
 @cache
 def rules() -> dict[str, Rule]:
     """Every run pays for this, so only what stands above each file's `summary` is parsed."""
-    files = sorted(file for file in os.listdir(data_folder("rules")) if file.endswith(".toml"))
+    files = sorted(file for file in os.listdir(RULES_FOLDER) if file.endswith(".toml"))
     heads = {(name := file.removesuffix(".toml")): _parts(name)[0] for file in files}
     rows: dict[str, Any] = tomllib.loads("".join(f"[{n}]\n{head}\n" for n, head in heads.items()))
     for row in rows.values():
@@ -102,5 +102,5 @@ def _text(name: str) -> RuleText:
 
 
 def _parts(name: str) -> tuple[str, str, str]:
-    with open(os.path.join(data_folder("rules"), f"{name}.toml"), "rb") as file:
+    with open(os.path.join(RULES_FOLDER, f"{name}.toml"), "rb") as file:
         return file.read().decode().partition("\nsummary =")

@@ -5,11 +5,11 @@ import tomllib
 from functools import cache
 from typing import Any
 
-from migrate.core.tables import data_folder
+from migrate.core.catalogue import RULES_FOLDER
 
 
 def table(name: str) -> dict[str, Any]:
-    return tomllib.loads((data_folder("rules") / "tables" / f"{name}.toml").read_text("utf-8"))
+    return tomllib.loads((RULES_FOLDER / "tables" / f"{name}.toml").read_text("utf-8"))
 
 
 @cache

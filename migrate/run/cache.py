@@ -14,7 +14,6 @@ from pathlib import Path
 from migrate.core.errors import ProjectFileError
 from migrate.core.results import FileError, FileResult, Read
 from migrate.core.settings import Settings
-from migrate.core.tables import data_folder
 from migrate.project.project import Project, remembered
 from migrate.run.cache_folder import CacheFolder
 from migrate.run.migration import migrate_bytes
@@ -82,10 +81,9 @@ def _options(project: Project, request: Request, settings: Settings, *rules: fro
 def _tool(project: Project) -> str:
     """Its code and tables themselves, since installs from git share one version number."""
     parts = []
-    for top in (Path(__file__).parent.parent, data_folder("rules")):
-        for folder, subfolders, names in os.walk(top):
-            subfolders[:] = sorted(set(subfolders) - {"__pycache__", "fixtures", "verify"})
-            parts += [(name, _digest(Path(folder, name).read_bytes())) for name in sorted(names)]
+    for folder, subfolders, names in os.walk(Path(__file__).parent.parent):
+        subfolders[:] = sorted(set(subfolders) - {"__pycache__", "fixtures", "verify"})
+        parts += [(name, _digest(Path(folder, name).read_bytes())) for name in sorted(names)]
     # A listing has the versions too, as in libcst-1.10.0.dist-info.
     installed = (name for top in filter(os.path.isdir, sys.path) for name in os.listdir(top))
     parsers = sorted(name for name in installed if name.lower().startswith(_PARSERS))

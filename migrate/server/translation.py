@@ -10,10 +10,10 @@ from typing import Any
 from lsprotocol import types
 from pygls.workspace import PositionCodec
 
+from migrate.core.catalogue import RULES_FOLDER
 from migrate.core.finding import Level
 from migrate.core.lines import Position
 from migrate.core.results import Diagnostic, FileError
-from migrate.core.tables import data_folder
 from migrate.reports.messages import full_message
 
 SOURCE = "migrate"
@@ -32,7 +32,7 @@ class Text:
         self._lines, self._codec = _lines_of(text), codec
 
     def diagnostic(self, found: Diagnostic) -> types.Diagnostic:
-        rule_text = data_folder("rules") / f"{found.rule}.toml"
+        rule_text = RULES_FOLDER / f"{found.rule}.toml"
         return types.Diagnostic(
             range=types.Range(self._position(found.start), self._position(found.end)),
             message=full_message(found),

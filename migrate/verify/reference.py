@@ -8,7 +8,6 @@ from pathlib import Path
 
 from migrate.core.checks import Verification
 from migrate.core.errors import MissingToolError
-from migrate.core.tables import data_folder
 from migrate.cpp.semantic.macros import V2_SINCE
 from migrate.releases.foreach import SINCE as FOREACH_SINCE
 from migrate.verify.bench import SIDES, Bench
@@ -41,7 +40,7 @@ def verify_reference(
 
     with tempfile.TemporaryDirectory(prefix="migrate-verify-") as scratch:
         folders = {side: Path(scratch, side) for side in SIDES}
-        shutil.copytree(data_folder("fixtures") / "reference", folders["before"])
+        shutil.copytree(Path(__file__).parent.parent / "fixtures" / "reference", folders["before"])
         pool = ThreadPoolExecutor(jobs)
         try:
             bench = Bench(torch, folders, device, facts["gpu"], facts["cuda"], pool)

@@ -18,9 +18,8 @@ ROWS = {
 
 
 def test_a_new_row_is_reported(project, tmp_path):
-    for name in ("migrate", "rules"):
-        shutil.copytree(ROOT / name, tmp_path / name)
-    path = tmp_path / "rules" / "tables" / "removed-cpp.toml"
+    shutil.copytree(ROOT / "migrate", tmp_path / "migrate")
+    path = tmp_path / "migrate" / "rules" / "tables" / "removed-cpp.toml"
     for section, row in ROWS.items():
         path.write_text(path.read_text().replace(section, section + row))
     head = "#include <ATen/ATen.h>\n"

@@ -30,8 +30,8 @@ def checkout(made_once):
     """A repository with just the sources, so that no build product hides a gap. Do not edit it."""
 
     def copy_to(copy):
-        for name in ("migrate", "rules", "fixtures"):
-            shutil.copytree(ROOT / name, copy / name, ignore=shutil.ignore_patterns("__pycache__"))
+        bytecode = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(ROOT / "migrate", copy / "migrate", ignore=bytecode)
         for name in ("pyproject.toml", "README.md", ".pre-commit-hooks.yaml"):
             shutil.copy(ROOT / name, copy)
         author = ["-c", "user.name=test", "-c", "user.email=test@example.com"]

@@ -8,7 +8,7 @@ import pytest
 
 from migrate.py.compat.module import with_ops
 from migrate.releases.foreach import SIGNATURES
-from tests.support import CASES, ROOT
+from tests.support import CASES, FIXTURES, ROOT
 
 COMPAT = ("--compat", "pkg._torch_foreach")
 
@@ -28,7 +28,7 @@ def test_the_module_passes_strict_mypy_and_ruff(tmp_path):
 def test_every_case_is_bit_equal_and_traces(project, prelude):
     shutil.copytree(CASES / "private-foreach" / "before", "after")
     project.write({"after/traced.py": TRACED})
-    every_op = (ROOT / "fixtures" / "reference" / "programs" / "every_op.py").read_text()
+    every_op = (FIXTURES / "reference" / "programs" / "every_op.py").read_text()
     project.write({"after/every_op.py": every_op + EVERY_OP})
     shutil.copytree("after", "before")
     project.write({"pkg/__init__.py": ""})

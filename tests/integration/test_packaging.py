@@ -21,8 +21,7 @@ def run(*command, **options):
 
 
 def test_the_wheel_holds_the_tree_and_nothing_else(checkout, wheel):
-    tracked = run("git", "ls-files", "migrate", "rules", "fixtures", cwd=checkout).split()
-    expected = {name if name.startswith("migrate/") else f"migrate/{name}" for name in tracked}
+    expected = set(run("git", "ls-files", "migrate", cwd=checkout).split())
     shipped = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
     assert shipped == expected
 

@@ -9,7 +9,7 @@ from migrate.engine import review
 from migrate.engine.languages import KIND_BY_SUFFIX
 from migrate.run import screening
 from tests.properties.generators import CppWriter, PythonWriter
-from tests.support import CASES, PRIVATE, ROOT, notebook
+from tests.support import CASES, FIXTURES, PRIVATE, ROOT, notebook
 
 SPELLINGS = [
     "import torch\ntorch . _foreach_neg_(a)",
@@ -51,7 +51,7 @@ SOURCES = {
     },
     **{
         path.relative_to(ROOT).as_posix(): path.read_bytes()
-        for folder in (CASES, ROOT / "fixtures")
+        for folder in (CASES, FIXTURES)
         for path in sorted(folder.rglob("*"))
         if path.suffix in KIND_BY_SUFFIX and "after" not in path.parts
     },

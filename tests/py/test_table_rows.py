@@ -11,8 +11,7 @@ ROW = '\n["nn.Hardswish"]\nremoved = "2.16"\nadvice = "write it by hand"\n'
 
 
 def test_a_removed_name_is_reported_from_its_row_alone(project, tmp_path):
-    for folder in ("migrate", "rules"):
-        shutil.copytree(ROOT / folder, tmp_path / "tool" / folder)
+    shutil.copytree(ROOT / "migrate", tmp_path / "tool" / "migrate")
     project.write({"a.py": "from torch import nn\nnn.Hardswish()\n"})
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "tool")}
 
@@ -21,7 +20,7 @@ def test_a_removed_name_is_reported_from_its_row_alone(project, tmp_path):
         return subprocess.run(command, env=environment, capture_output=True, text=True)
 
     assert check().returncode == 0
-    with (tmp_path / "tool/rules/tables/removed-py.toml").open("a") as table:
+    with (tmp_path / "tool/migrate/rules/tables/removed-py.toml").open("a") as table:
         table.write(ROW)
     done = check()
     assert done.returncode == 1

@@ -13,7 +13,6 @@ from pathlib import Path
 import pytest
 
 import migrate
-from migrate.core.tables import data_folder
 from migrate.run import cache, cache_folder
 from migrate.run.serialising import dumps, loads
 from tests.support import LEGACY, PRIVATE, PUBLIC, notebook
@@ -230,7 +229,6 @@ def test_runs_at_the_same_time_and_their_workers_share_it(project, parsed):
 def test_another_table_makes_every_entry_stale(project, folder, tmp_path):
     tool = tmp_path / "tool"
     shutil.copytree(Path(migrate.__file__).parent, tool / "migrate")
-    shutil.copytree(data_folder("rules"), tool / "migrate" / "rules", dirs_exist_ok=True)
     project.write({"a.py": PRIVATE})
     for count in (1, 2):
         command("check", env=os.environ | {"PYTHONPATH": str(tool)}).communicate()

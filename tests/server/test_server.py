@@ -7,10 +7,9 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from migrate.core.catalogue import rules
-from migrate.core.tables import data_folder
 from migrate.py.compat.module import with_ops
 from tests.server.editor import Editor
-from tests.support import LEGACY, PRIVATE, PUBLIC, notebook
+from tests.support import FIXTURES, LEGACY, PRIVATE, PUBLIC, notebook
 
 FIXING = [
     name
@@ -266,7 +265,7 @@ def test_invalid_python_gives_one_mild_line(editor, project):
 
 
 def test_half_typed_cpp_adds_few_findings(editor, project):
-    text = (data_folder("fixtures") / "reference" / "csrc" / "cuda.cu").read_text()
+    text = (FIXTURES / "reference" / "csrc" / "cuda.cu").read_text()
     path, rng = project.root / "a.cu", random.Random(0)
     whole = len(editor.type(path, text))
     for _ in range(25):

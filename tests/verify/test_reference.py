@@ -7,9 +7,9 @@ from migrate.cpp.semantic import macros
 from migrate.releases.foreach import SIGNATURES
 from migrate.verify import builds
 from migrate.verify.torch_install import TorchInstall
-from tests.support import ROOT
+from tests.support import FIXTURES
 
-REFERENCE = ROOT / "fixtures" / "reference"
+REFERENCE = FIXTURES / "reference"
 
 
 def test_the_cache_is_keyed_on_sources_flags_compiler_and_torch(tmp_path, monkeypatch):

@@ -17,7 +17,7 @@ from migrate.verify.child import ChildError
 from migrate.verify.kernel_checks import KernelChecks
 from migrate.verify.program_checks import ProgramChecks
 from migrate.verify.torch_install import TorchInstall
-from tests.support import ROOT
+from tests.support import FIXTURES
 
 ARCHITECTURES = "compute_75\ncompute_90\ncompute_100\ncompute_110\ncompute_103\n"
 
@@ -92,7 +92,7 @@ def machine(fake_nvcc, monkeypatch):
 def checks_on(machine, tmp_path):
     def run(gpu, with_programs=False):
         folders = {side: tmp_path / side for side in bench.SIDES}
-        shutil.copytree(ROOT / "fixtures" / "reference", folders["before"])
+        shutil.copytree(FIXTURES / "reference", folders["before"])
         with ThreadPoolExecutor(32) as pool:
             on = bench.Bench(TorchInstall("2.16.0", tmp_path), folders, "auto", gpu, "13.2", pool)
             halves = [ProgramChecks(on)] if with_programs else []
