@@ -7,8 +7,8 @@ from pathlib import Path
 
 from measure import Command
 
-from migrate.cpp.semantic.macros import LEGACY
-from migrate.engine.languages import CPP, KIND_BY_SUFFIX
+from migrate.core.file_names import CPP_SUFFIXES
+from migrate.cpp.model.macros import LEGACY
 
 _PARSE_ALL = """
 import ast, pathlib, sys, warnings
@@ -43,7 +43,7 @@ def ast_grep(trees: list[Path], scratch: Path) -> Command:
     rule = {"id": "legacy", "language": "cpp", "rule": {"kind": "call_expression", "has": callee}}
     (scratch / "rules").mkdir()
     (scratch / "rules" / "rule.yml").write_text(json.dumps(rule))
-    globs = [f"*{suffix}" for suffix, kind in KIND_BY_SUFFIX.items() if kind == CPP]
+    globs = [f"*{suffix}" for suffix in CPP_SUFFIXES]
     config = scratch / "sgconfig.yml"
     config.write_text(json.dumps({"ruleDirs": ["rules"], "languageGlobs": {"cpp": globs}}))
     return ["ast-grep", "scan", "--config", config, "--json=stream", *trees]

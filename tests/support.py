@@ -6,9 +6,9 @@ from pathlib import Path
 from textwrap import dedent
 
 from migrate.core.catalogue import rules
-from migrate.core.context import Context
-from migrate.engine.languages import KIND_BY_SUFFIX
+from migrate.engine.languages import kind_by_name
 from migrate.engine.rewrite import Rewriter
+from migrate.project.context import Context
 
 ROOT = Path(__file__).parent.parent
 FIXTURES = ROOT / "migrate" / "fixtures"
@@ -30,7 +30,7 @@ def lines(text):
 
 def outcome(text, name, unsafe=False, lint=False, select=(), **context):
     """Run the migrations, with `lint` the others, or `select`. A second run changes nothing."""
-    kind = KIND_BY_SUFFIX[Path(name).suffix]
+    kind = kind_by_name(str(name))
     chosen = [
         rule
         for rule in rules().values()

@@ -4,13 +4,16 @@ import re
 
 import yaml
 
-from migrate.engine.languages import KIND_BY_SUFFIX
+from migrate.core.file_names import CPP_SUFFIXES, PYTHON_SUFFIXES
 from tests.support import PRIVATE, ROOT, ci_snippet
 
 
 def test_the_hooks_select_every_suffix():
     for hook in yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text()):
-        assert all(re.search(hook["files"], f"a{suffix}") for suffix in KIND_BY_SUFFIX)
+        assert all(
+            re.search(hook["files"], f"a{suffix}")
+            for suffix in (*CPP_SUFFIXES, *PYTHON_SUFFIXES, ".ipynb")
+        )
         assert not re.search(hook["files"], "a.md")
 
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from migrate.core.catalogue import BUILD_FILES
-from migrate.core.context import Context
 from migrate.core.edit import Span
-from migrate.core.language import Language
+from migrate.project.context import Context
+from migrate.project.language import Language
 
 if TYPE_CHECKING:
     from migrate.buildfiles.unit import BuildUnit

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from migrate.buildfiles.unit import BuildUnit, Exposure, names_torch
 from migrate.buildfiles.values import Flows, Guard, Value, without_overridden
-from migrate.core.context import Context
 from migrate.core.edit import Span
 from migrate.core.lines import decode
+from migrate.project.context import Context
 from migrate.releases.reach import Reach
 from migrate.releases.sets import EVERY
 
@@ -87,15 +87,13 @@ class MakeUnit(BuildUnit):
         pending += [
             str(main)
             for main in mains
-            if is_fragment and path.name.encode() in context.modules.text(main)
+            if is_fragment and path.name.encode() in context.text_of(main)
         ]
         seen = {str(path)}
         for other in pending:
             if other not in seen:
                 seen.add(other)
-                yield (
-                    file := _File(context.modules.text(Path(other)), folder := Path(other).parent)
-                )
+                yield (file := _File(context.text_of(Path(other)), folder := Path(other).parent))
                 pending += [
                     found for name in file.includes for found in context.files_like(folder, name)
                 ]

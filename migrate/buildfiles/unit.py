@@ -7,10 +7,10 @@ from enum import IntEnum, auto
 from functools import cached_property
 
 from migrate.buildfiles.values import REFERENCE, Flows, Value
-from migrate.core.context import Context
 from migrate.core.edit import Span
 from migrate.core.lines import Lines, decode
-from migrate.releases.toolchains import CUDA, CXX, includes_torch
+from migrate.project.context import Context
+from migrate.releases.toolchains import CUDA, CXX
 
 # Its headers or libraries, or a way to ask for them. A mere `pip install torch` is none of these.
 TORCH = re.compile(
@@ -37,7 +37,6 @@ class BuildUnit(ABC):
 
     def __init__(self, text: bytes, context: Context) -> None:
         self.text, self.context, self.lines = text, context, Lines(text)
-        self._includes_torch: dict[str, bool] = {}
 
     @property
     @abstractmethod
@@ -71,9 +70,7 @@ class BuildUnit(ABC):
         return self.flows.into(map(decode, named))
 
     def _is_torch_source(self, path: str) -> bool:
-        if path not in self._includes_torch:
-            self._includes_torch[path] = includes_torch(self.context, path)
-        return self._includes_torch[path]
+        return self.context.includes_torch(path)
 
 
 def names_torch(value: Value) -> bool:

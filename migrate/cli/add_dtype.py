@@ -8,7 +8,7 @@ import click
 from migrate.cli import options
 from migrate.cli.invocation import RememberingCommand
 from migrate.cli.rewriting import rewrite
-from migrate.core.context import Addition
+from migrate.project.context import Addition
 from migrate.run.selection import Purpose
 
 _PLACE = re.compile(r"(.+?):([1-9][0-9]*)(?::[0-9]+)?:?")

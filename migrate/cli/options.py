@@ -35,7 +35,7 @@ def _some_rules(values: tuple[str, ...]) -> frozenset[str]:
 
 def dtype_names(values: tuple[str, ...]) -> frozenset[str]:
     """As C++ or Python spells them: `BFloat16`, `at::kHalf`, `torch.float16`."""
-    from migrate.cpp.semantic.macros import DTYPE_ALIASES, DTYPES
+    from migrate.cpp.model.macros import DTYPE_ALIASES, DTYPES
 
     spellings = {name: name for name in DTYPES} | DTYPE_ALIASES
     known = {spelling.lower(): name for spelling, name in spellings.items()}

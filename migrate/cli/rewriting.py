@@ -9,8 +9,8 @@ from migrate.cli.options import given
 from migrate.cli.reporting import report_and_exit
 from migrate.cli.running import Input
 from migrate.cli.terminal import fail, write_bytes
-from migrate.core.context import Addition
 from migrate.core.errors import MissingToolError
+from migrate.project.context import Addition
 from migrate.run.request import EVERY_LANGUAGE, Request
 from migrate.run.selection import Purpose
 

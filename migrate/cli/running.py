@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 import click
 
 from migrate.cli.terminal import progress, write_text
+from migrate.core.document import searchable
 from migrate.core.errors import ProjectFileError
 from migrate.core.results import RunResult
 from migrate.core.settings import Settings
-from migrate.engine.document import searchable
 from migrate.run.request import Request
 from migrate.run.session import run_on_input, run_on_paths
 

@@ -3,19 +3,19 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from migrate.core.context import Context
 from migrate.core.edit import Span
-from migrate.core.language import Language
 from migrate.core.results import Limit, Survey
+from migrate.project.context import Context
+from migrate.project.language import Language
 
 if TYPE_CHECKING:
-    from migrate.cpp.semantic.unit import CppUnit
+    from migrate.cpp.model.unit import CppUnit
 
 _TORCHS = (b"ATen/", b"AT_", b"c10", b"C10", b"caffe2", b"CAFFE", b"torch/", b"TORCH", b"TH")
 
 
 def _parse(code: bytes, context: Context, cells: Sequence[Span] | None) -> "CppUnit":
-    from migrate.cpp.semantic.unit import CppUnit
+    from migrate.cpp.model.unit import CppUnit
 
     return CppUnit(code, context)
 
@@ -27,7 +27,7 @@ def _survey(unit: "CppUnit") -> Survey:
 
 
 def _limits(unit: "CppUnit") -> Iterator[Limit]:
-    from migrate.cpp.semantic.uses import uses
+    from migrate.cpp.model.uses import uses
 
     for use in uses(unit):
         if lacking := use.lacking & use.reach.certain:

@@ -6,18 +6,18 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from migrate.core.catalogue import Rule
+from migrate.core.document import Document
 from migrate.core.edit import Edit, combined
 from migrate.core.errors import SelfCheckError
 from migrate.core.finding import Level
 from migrate.core.results import Diagnostic, Fingerprint, Step
-from migrate.engine.document import Document
+from migrate.core.source import UneditableStringError
 from migrate.engine.draft import Draft
 from migrate.engine.fingerprints import match
 from migrate.engine.inline_cpp import InlineCpp, inline_cpp
 from migrate.engine.languages import CPP
 from migrate.engine.review import in_order
 from migrate.engine.rewrite import Outcome, Rewriter
-from migrate.engine.source import UneditableStringError
 
 
 class _Migrated(NamedTuple):

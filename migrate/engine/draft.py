@@ -4,12 +4,12 @@ import re
 from bisect import bisect_left
 from collections.abc import Sequence
 
-from migrate.core.context import Context
+from migrate.core.document import Document
 from migrate.core.edit import Span
 from migrate.core.errors import InvalidSourceError, MigrateError
-from migrate.core.language import release
-from migrate.engine.document import Document
 from migrate.engine.languages import FileKind
+from migrate.project.context import Context
+from migrate.project.language import release
 
 _CONFLICT_MARKERS = (rb"<{7} ", rb"={7}[\r\n]", rb">{7} ")
 

@@ -5,15 +5,15 @@ import re
 from bisect import bisect_right
 from pathlib import Path
 
-from migrate.core.context import Context
 from migrate.core.edit import Edit, Span
-from migrate.core.language import release
 from migrate.core.lines import Position
 from migrate.core.results import Excerpt
+from migrate.core.source import Source, UneditableStringError
 from migrate.engine.languages import FileKind
-from migrate.engine.source import Source, UneditableStringError
+from migrate.project.context import Context
+from migrate.project.language import release
 from migrate.py.build.inline_sources import Literal, inline_sources
-from migrate.py.semantic.unit import PyUnit
+from migrate.py.model.unit import PyUnit
 
 _RUN = re.compile(
     rb"[^\\]+|\\(?:\r\n|[0-7]{1,3}|x\w\w|u\w{4}|U\w{8}|N\{[^}]*\}|[\n\r\\'\"abfnrtv])|\\", re.DOTALL

@@ -1,7 +1,5 @@
 """How each kind of file is decoded and parsed. Parsers load on first use."""
 
-import os
-import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from importlib import import_module
@@ -9,13 +7,14 @@ from typing import Any, NamedTuple, Protocol, cast
 
 from migrate.buildfiles import language as buildfiles
 from migrate.core.catalogue import Rule
+from migrate.core.document import Document
 from migrate.core.edit import Edit
 from migrate.core.errors import MigrateError
+from migrate.core.file_names import FileType, file_type
 from migrate.core.finding import Finding
-from migrate.core.language import Language
+from migrate.core.source import Source
 from migrate.cpp import language as cpp
-from migrate.engine.document import Document
-from migrate.engine.source import Source
+from migrate.project.language import Language
 from migrate.py import language as py
 
 MIB = 1024 * 1024
@@ -50,7 +49,7 @@ def logic_of(rule: Rule) -> RuleLogic:
 
 
 def _extract_cells(text: bytes) -> Source:
-    from migrate.engine.notebook import Notebook
+    from migrate.core.notebook import Notebook
 
     return Notebook(text)
 
@@ -61,23 +60,16 @@ NOTEBOOK = FileKind(py.PYTHON, 200 * MIB, Document.from_python, _extract_cells)
 CMAKE = FileKind(buildfiles.CMAKE, 2 * MIB, Document.from_cpp, Source)
 MAKE = FileKind(buildfiles.MAKE, 2 * MIB, Document.from_cpp, Source)
 
-_CPP_SUFFIXES = (
-    ".cpp .cc .cxx .c++ .cppm .ixx .h .hh .hpp .hxx .h++ .inl .inc .ipp .tpp .tcc .txx "
-    ".c .cu .cuh .hip .mm .mu .muh .mlu .sycl .xpu"
-)
-KIND_BY_SUFFIX = {
-    **dict.fromkeys(_CPP_SUFFIXES.split(), CPP),
-    **dict.fromkeys((".py", ".pyi", ".pyw"), PYTHON),
-    ".ipynb": NOTEBOOK,
+_KINDS = {
+    FileType.CPP: CPP,
+    FileType.PYTHON: PYTHON,
+    FileType.NOTEBOOK: NOTEBOOK,
+    FileType.CMAKE: CMAKE,
+    FileType.MAKE: MAKE,
 }
-_BUILD_FILE = re.compile(
-    r"(cmakelists\.txt|.*\.cmake)|(?:gnu)?makefile(?:\.(?!(?:md|rst|txt|bak|orig|rej)$)\w+)?|.*\.(?:mk|mak)"
-)
 
 
 def kind_by_name(name: str) -> FileKind | None:
-    name = os.path.basename(name).lower()
-    if kind := KIND_BY_SUFFIX.get(os.path.splitext(name)[1]):
-        return kind
-    found = _BUILD_FILE.fullmatch(name)
-    return None if not found else CMAKE if found[1] else MAKE
+    """Return how a file of that name is decoded and parsed, or None if it is no source."""
+    found = file_type(name)
+    return _KINDS[found] if found else None

@@ -9,13 +9,13 @@ from migrate.core.catalogue import Rule, rules
 from migrate.core.edit import Edit, Span
 from migrate.core.finding import Finding, Fix, Level
 from migrate.core.results import Diagnostic, Fingerprint
+from migrate.core.source import UneditableStringError
 from migrate.core.version import Target
 from migrate.engine.draft import Draft
 from migrate.engine.fingerprints import fingerprint
 from migrate.engine.languages import logic_of
 from migrate.engine.prefilter import triggered
 from migrate.engine.previews import preview
-from migrate.engine.source import UneditableStringError
 from migrate.engine.suppressions import Suppressions
 
 
@@ -39,7 +39,7 @@ class Review:
     def find(self, draft: Draft) -> list[Found]:
         """The findings that no comment suppresses."""
         suppressions, code = Suppressions(draft), draft.source.code
-        implied = draft.language.implied(code, draft.unit.context.modules)
+        implied = draft.language.implied(code, draft.unit.context)
         running = list(triggered(self.rules, code + implied))
         pairs = [
             (rule, finding)

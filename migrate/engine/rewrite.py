@@ -6,7 +6,6 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 
 from migrate.core.catalogue import Rule
-from migrate.core.context import Context
 from migrate.core.edit import Edit, EditSet, Span, Undo
 from migrate.core.errors import MigrateError, SelfCheckError
 from migrate.core.results import Diagnostic, Fingerprint, Limit, Step, Survey
@@ -14,6 +13,7 @@ from migrate.engine.draft import Draft
 from migrate.engine.fingerprints import match
 from migrate.engine.languages import FileKind, logic_of
 from migrate.engine.review import Found, Review, in_order
+from migrate.project.context import Context
 
 MAX_PASSES = 100
 

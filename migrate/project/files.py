@@ -7,8 +7,8 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
+from migrate.core.document import searchable
 from migrate.core.errors import ProjectFileError
-from migrate.engine.document import searchable
 from migrate.project.project import Project, fact, remembered
 
 _TOOL_FOLDERS = frozenset(

@@ -9,10 +9,10 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from migrate.core.file_names import CPP_SUFFIXES
 from migrate.core.lines import decode
-from migrate.engine.languages import KIND_BY_SUFFIX
 from migrate.project.files import read_if_possible, text_of, upwards
-from migrate.project.index import files_by_name
+from migrate.project.index import files_by_name, index_root
 from migrate.project.project import Project, fact, remembered
 
 _GAP = rb"(?:[ \t]|\\\r?\n|/\*.*?\*/)*"
@@ -25,6 +25,7 @@ _DIRECTIVE = re.compile(
     re.VERBOSE,
 )
 _INCLUDED_NAME = re.compile(rb'include[ \t]*[<"](?:[^>"\r\n]*[/\\])?([^>"\r\n/\\]+)')
+_TORCH_FOLDERS = ("torch/", "ATen/", "c10/", "TH/", "THC/")
 _TORCH_HEADER = re.compile(r"/(ATen|torch/headeronly/core)/Dispatch(_v2)?\.h$")
 
 
@@ -47,6 +48,21 @@ def scan(project: Project, path: str, text: bytes, root: Path | None) -> File:
 @remembered
 def scanned(project: Project, path: str, root: Path | None) -> File:
     return scan(project, path, text_of(project, path), root)
+
+
+@remembered
+def includes_torch(project: Project, folder: Path, source: str) -> bool:
+    """Tell whether `source`, as named from `folder`, includes a torch header at any depth."""
+    root = index_root(project, folder)
+    pending = list(included_files(project, str(folder), f'"{source}', root))
+    seen = set(pending)
+    while pending:
+        for name, paths in scanned(project, pending.pop(), root).included:
+            if name.startswith(_TORCH_FOLDERS):
+                return True
+            pending.extend(path for path in paths if path not in seen)
+            seen.update(paths)
+    return False
 
 
 @fact
@@ -105,8 +121,9 @@ def _files_by_included_name(project: Project, root: Path) -> dict[str, list[str]
     """For facts only: it records no read of its own."""
     index: dict[str, list[str]] = {}
     for name, paths in files_by_name(project, root).items():
-        kind = KIND_BY_SUFFIX.get(os.path.splitext(name)[1].lower())
-        for path in paths if kind and kind.language.name == "cpp" else ():
+        if os.path.splitext(name)[1].lower() not in CPP_SUFFIXES:
+            continue
+        for path in paths:
             text = project.buffers.get(Path(path)) or read_if_possible(path)
             for included in set(_INCLUDED_NAME.findall(text)):
                 index.setdefault(decode(included), []).append(path)

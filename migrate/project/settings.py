@@ -10,10 +10,10 @@ from typing import Any
 
 from migrate.core.catalogue import rule_names, suggestion
 from migrate.core.errors import ProjectFileError
+from migrate.core.file_names import file_type
 from migrate.core.finding import Level
 from migrate.core.settings import FORMATS, Settings
 from migrate.core.version import Bound, TorchVersion
-from migrate.engine.languages import kind_by_name
 from migrate.project.files import has_file, read_toml, subtable, upwards
 from migrate.project.project import Project, remembered
 
@@ -38,7 +38,7 @@ def parse_report(text: str, base: Path, formats: tuple[str, ...] = FORMATS) -> t
     name, _, file = text.partition("=")
     if not file:
         raise ValueError(f"{text!r} is not NAME=FILE")
-    if kind_by_name(file):
+    if file_type(file):
         raise ValueError(f"{file!r} is the name of a source file, which a report must not replace")
     return _choice(name, formats), base / file
 

@@ -5,23 +5,24 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from migrate.core.context import Context, Modules
 from migrate.core.edit import Span
 from migrate.core.finding import Refusal
-from migrate.core.language import Language
 from migrate.core.results import Limit, Survey
 from migrate.core.words import words_in
+from migrate.project.context import Context
+from migrate.project.language import Language
+from migrate.py.graph.modules import modules_of
 from migrate.py.syntax.import_text import modules_taken_from, names_from_torch
 
 if TYPE_CHECKING:
-    from migrate.py.semantic.unit import PyUnit
+    from migrate.py.model.unit import PyUnit
     from migrate.releases.sets import Releases
 
 _FOREACH_IMPLEMENTATION = ("/torch/foreach/__init__.py", "/torch/foreach.py")
 
 
 def _parse(code: bytes, context: Context, cells: Sequence[Span] | None) -> "PyUnit":
-    from migrate.py.semantic.unit import PyUnit
+    from migrate.py.model.unit import PyUnit
 
     return PyUnit(code, context, cells)
 
@@ -41,15 +42,16 @@ def _limits(unit: "PyUnit") -> Iterator[Limit]:
 
 def releases_that_finish(code: bytes) -> "Releases":
     """The releases that get to the end of a module, past its assertions and exits."""
-    from migrate.py.semantic.reach import finishing
+    from migrate.py.model.reach import finishing
 
     return finishing(_parse(code, Context(Path()), None)).possible
 
 
-def _implied(text: bytes, modules: Modules) -> bytes:
+def _implied(text: bytes, context: Context) -> bytes:
     """A file can use torch without naming it, as after `from .backend import nn`."""
     if b"torch" in text:
         return b""
+    modules = modules_of(context)
     paths = filter(None, map(modules.find, modules_taken_from(text)))
     names = {name for path in paths for name in names_from_torch(modules.text(path))}
     if not (names := {name for name in names if name in text}):

@@ -3,13 +3,11 @@
 import re
 from typing import NamedTuple
 
-from migrate.core.context import Context
 from migrate.core.version import TorchVersion
 from migrate.releases.sets import Releases, since
 from migrate.releases.tables import table
 
 _TABLE = table("build")
-_TORCH_HEADERS = ("torch/", "ATen/", "c10/", "TH/", "THC/")
 CXX, CUDA = (".cpp", ".cc", ".cxx", ".mm"), (".cu",)
 
 
@@ -57,12 +55,6 @@ def standard_needed_by(release: TorchVersion) -> Standard:
     """The oldest standard that the headers of `release` take."""
     taken = (known for known in STANDARDS.values() if release not in known.rejecting)
     return min(taken, key=lambda standard: standard.year)
-
-
-def includes_torch(context: Context, path: str) -> bool:
-    """Whether a source of the project includes one of torch's headers, directly or not."""
-    headers = context.headers_of(b'#include "%s"' % path.encode(errors="replace"))
-    return any(name.startswith(_TORCH_HEADERS) for name in headers.outside | headers.found - {path})
 
 
 def depends_on_the_build(name: str) -> bool:

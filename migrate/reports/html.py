@@ -9,7 +9,7 @@ from jinja2 import Environment, StrictUndefined
 from migrate import __version__
 from migrate.core.catalogue import rules
 from migrate.core.results import FileResult, Hunk, RunResult
-from migrate.cpp.semantic.macros import DTYPES
+from migrate.cpp.model.macros import DTYPES
 from migrate.project.project import Project
 from migrate.releases.reach import supported
 from migrate.releases.sets import IN_ORDER, NONE

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from migrate.core.document import declared_encoding
 from migrate.core.edit import Edit, splice
 from migrate.core.finding import Refusal
 from migrate.core.lines import Lines
 from migrate.core.results import Diagnostic, FileError, FileResult, Read, RunResult
-from migrate.engine.document import declared_encoding
 from migrate.engine.languages import NOTEBOOK, PYTHON, kind_by_name
 from migrate.project.files import is_environment
 from migrate.project.project import Project

@@ -7,8 +7,8 @@ import sysconfig
 from difflib import SequenceMatcher
 from pathlib import Path
 
-from migrate.core.context import Context
 from migrate.core.errors import MigrateError
+from migrate.project.context import Context
 from migrate.project.project import Project
 from migrate.project.style import style_file
 
@@ -53,7 +53,7 @@ def format_changes(project: Project, path: Path, old: bytes, new: bytes) -> byte
 
 def _content(text: bytes, path: Path) -> object:
     """The tokens, where the directives end, and the words of the comments, which may reflow."""
-    from migrate.cpp.semantic.unit import CppUnit
+    from migrate.cpp.model.unit import CppUnit
 
     unit = CppUnit(text, Context(path))
     prose = re.sub(rb"[\s/*\\]", b"", b"".join(text[start:end] for start, end in unit.comments))

@@ -6,8 +6,8 @@ from pathlib import Path
 from migrate.core.errors import MigrateError
 from migrate.core.results import Entry, FileError, FileResult, OutgrownModule, RunResult
 from migrate.project.project import Project
-from migrate.project.searches import users_of
 from migrate.py.compat.module import with_ops
+from migrate.py.graph.searches import users_of
 from migrate.reports.names import short_path
 from migrate.run import disk
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from migrate.core.errors import MigrateError, ProjectFileError
 from migrate.core.results import FileError, FileResult, Raise, RunResult
 from migrate.core.version import Bound, TorchVersion
-from migrate.project.declared.places import reader_for
-from migrate.project.declared.raising import raised
-from migrate.project.target import declared_for
 from migrate.reports.names import short_path
+from migrate.requirements.places import reader_for
+from migrate.requirements.raising import raised
+from migrate.requirements.target import declared_for
 from migrate.run import disk
 from migrate.run.request import Request, project_error
 

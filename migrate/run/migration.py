@@ -3,25 +3,22 @@
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
 
-from migrate.core.context import Context
+from migrate.core.document import searchable
 from migrate.core.errors import MigrateError, ProjectFileError, SelfCheckError
 from migrate.core.finding import Level
 from migrate.core.results import CompatOffer, Diagnostic, FileError, FileResult
-from migrate.engine.document import searchable
 from migrate.engine.draft import Draft
 from migrate.engine.languages import CPP
 from migrate.engine.review import in_order
 from migrate.engine.rewrite import Rewriter
-from migrate.project.declared.places import stated_by
-from migrate.project.headers import ProjectHeaders
-from migrate.project.index import files_like
-from migrate.project.modules import ProjectModules, parsed_modules
+from migrate.project.context import Context
 from migrate.project.packages import module_home
 from migrate.project.settings import module_name
 from migrate.project.style import column_limit
-from migrate.project.target import declared_for, target_for
+from migrate.py.graph.modules import parsed_modules
+from migrate.requirements.places import stated_by
+from migrate.requirements.target import declared_for, target_for
 from migrate.run.request import Request, Task, project_error
 
 
@@ -48,12 +45,10 @@ def _migrate(task: Task, data: bytes, request: Request) -> FileResult:
     context = Context(
         task.path,
         target_for(project, folder, settings.chosen, own),
+        project,
         column_limit(project, folder) if task.kind == CPP else None,
-        partial(ProjectHeaders, project, task.path),
-        ProjectModules(project, task.path),
         settings.compat,
         addition=request.addition and request.addition._replace(original=searchable(data)),
-        files_like=partial(files_like, project),
     )
     rewriter = Rewriter(
         task.kind,
@@ -116,8 +111,8 @@ def _compat_offer(rewriter: Rewriter, draft: Draft, shown: Sequence[Diagnostic])
     if not withheld or rewriter.kind.language.name != "py":
         return CompatOffer()
     context = rewriter.context
-    package = context.modules.name.partition(".")[0]
-    package = package if package != context.path.stem or "." in context.modules.name else ""
+    package = context.module_name.partition(".")[0]
+    package = package if package != context.path.stem or "." in context.module_name else ""
     try:
         trial = replace(context, compat=module_name(f"{package}._torch_compat".lstrip(".")))
     except ValueError:  # the folder's name is not one that can be imported

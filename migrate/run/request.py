@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from migrate.core.catalogue import BUILD_FILES
-from migrate.core.context import Addition
 from migrate.core.errors import ProjectFileError
 from migrate.core.results import Diagnostic, FileError, FileResult, Fingerprint
 from migrate.core.settings import Settings
 from migrate.engine.languages import CPP, FileKind, kind_by_name
 from migrate.engine.prefilter import may_be_triggered
 from migrate.project.baseline import baseline_path, key_of, read_baseline
+from migrate.project.context import Addition
 from migrate.project.packages import is_in_torch
 from migrate.project.project import Project, remembered
 from migrate.project.settings import settings_in

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable
 
+from migrate.core.document import searchable
 from migrate.core.results import FileResult, Skipped
 from migrate.core.settings import COMPAT_MARKER
-from migrate.engine.document import searchable
 from migrate.engine.languages import NOTEBOOK
 from migrate.engine.prefilter import may_be_triggered, triggered
-from migrate.project.modules import ProjectModules
+from migrate.project.context import Context
 from migrate.run.request import Request, Task
 
 _FIRST_TEN_LINES = re.compile(rb"(?:[^\r\n]{0,500}(?:\r\n|\r|\n)){0,9}[^\r\n]{0,500}")
@@ -30,7 +30,7 @@ def screen(task: Task, data: bytes, request: Request) -> FileResult | Skipped | 
         task.kind.language,
         may_be_triggered if task.kind == NOTEBOOK else triggered,
     )
-    text += language.implied(text, ProjectModules(request.project, task.path))
+    text += language.implied(text, Context(task.path, project=request.project))
     is_surveyed = (request.surveys and language.surveyed and language.surveyed in text) or (
         request.ranges and any(map(text.__contains__, language.limited))
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.directives import CONTINUES, OPENS, Directive
 
 # The conditionals that lead to one branch: each one's number in the file, and whether it is taken.

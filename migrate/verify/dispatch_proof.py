@@ -5,15 +5,15 @@ from itertools import zip_longest
 from pathlib import Path
 
 from migrate.core.checks import Proof
-from migrate.core.context import Context
+from migrate.core.document import Document
 from migrate.core.edit import Edit, splice
 from migrate.core.errors import MigrateError
 from migrate.core.lines import decode
 from migrate.cpp.dispatch.torch_sites import cases_of
-from migrate.cpp.semantic import macros
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model import macros
+from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.calls import Call
-from migrate.engine.document import Document
+from migrate.project.context import Context
 from migrate.verify.allowances import (
     AS_HEADER_ONLY,
     with_bare_bodies,

@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from migrate.core.checks import Proof
-from migrate.core.context import Context
 from migrate.core.errors import MigrateError
 from migrate.engine.languages import FileKind
-from migrate.project.modules import ProjectModules
+from migrate.project.context import Context
 from migrate.project.project import Project
 from migrate.py.foreach.calls import named_op
 from migrate.py.foreach.meaning import unwrapped
-from migrate.py.semantic.unit import PyUnit
+from migrate.py.model.unit import PyUnit
 from migrate.releases.foreach import SIGNATURES
 
 # For in_torch.binding: the op, whether the call is public, and a digest of each argument.
@@ -28,7 +27,7 @@ def described_calls(
     source = kind.extract(kind.decode(data).text)
     unit = PyUnit(
         source.code,
-        Context(path, modules=ProjectModules(Project(), path), compat=compat),
+        Context(path, project=Project(), compat=compat),
         source.cells,
     )
     callees = {call: callee for call in unit.nodes(ast.Call) if (callee := _callee(unit, call))}

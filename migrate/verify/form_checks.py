@@ -6,11 +6,11 @@ from typing import Any
 
 from migrate.core.catalogue import rules
 from migrate.core.checks import Check, Status
-from migrate.core.context import Addition, Context
 from migrate.core.errors import MigrateError
-from migrate.cpp.semantic.macros import HEADER_ONLY_HEADERS, HEADER_ONLY_SINCE
+from migrate.cpp.model.macros import HEADER_ONLY_HEADERS, HEADER_ONLY_SINCE
 from migrate.engine.languages import CPP
 from migrate.engine.rewrite import Rewriter
+from migrate.project.context import Addition, Context
 from migrate.verify.bench import Bench, crashed, not_run
 from migrate.verify.builds import Builder
 from migrate.verify.child import ChildError

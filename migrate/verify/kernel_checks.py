@@ -7,7 +7,7 @@ from typing import Any
 
 from migrate.core.checks import Check, Status
 from migrate.core.finding import Refusal
-from migrate.cpp.semantic.macros import V2_SINCE
+from migrate.cpp.model.macros import V2_SINCE
 from migrate.verify.bench import CPU_ONLY, SIDES, Bench, crashed, not_run
 from migrate.verify.builds import Builder, ptx_of
 from migrate.verify.child import ChildError

@@ -1,16 +1,14 @@
 """A copy of the reference library, migrated with the shipped rules."""
 
-from functools import partial
 from pathlib import Path
 
 from migrate.core.catalogue import rules
 from migrate.core.checks import Check, Status
-from migrate.core.context import Context
 from migrate.core.errors import MigrateError
 from migrate.core.version import Bound, Target, TorchVersion
-from migrate.engine.languages import KIND_BY_SUFFIX
+from migrate.engine.languages import kind_by_name
 from migrate.engine.rewrite import Rewriter
-from migrate.project.headers import ProjectHeaders
+from migrate.project.context import Context
 from migrate.project.project import Project
 
 _MUST_STAY = " stays"  # ends the comment on such a line
@@ -22,9 +20,12 @@ def migrate_copy(name: str, before: Path, after: Path, floor: TorchVersion) -> C
     target = Target(Bound(floor, "the reference library"))
     fixed = left = 0
     problems = []
-    for path in sorted(file for file in before.iterdir() if file.suffix in KIND_BY_SUFFIX):
-        kind, data = KIND_BY_SUFFIX[path.suffix], path.read_bytes()
-        context = Context(path, target, headers_of=partial(ProjectHeaders, Project(), path))
+    for path in sorted(before.iterdir()):
+        kind = kind_by_name(path.name)
+        if kind is None:
+            continue
+        data = path.read_bytes()
+        context = Context(path, target, Project())
         own_rules = [
             rule
             for rule in rules().values()

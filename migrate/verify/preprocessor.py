@@ -7,12 +7,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from migrate.core.context import Context
 from migrate.core.errors import MigrateError, MissingToolError
 from migrate.core.lines import NEWLINE, decode
-from migrate.cpp.semantic import macros
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model import macros
+from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.directives import Directive
+from migrate.project.context import Context
 from migrate.verify.configurations import Configurations, Piece
 from migrate.verify.toolchain import cpp_compiler
 from migrate.verify.torch_install import TorchInstall

@@ -27,7 +27,7 @@ Verdict = Proof | MigrateError
 class CppProver:
     def __init__(self, python: str | None, include: Path | None, added: str | None = None) -> None:
         """`added` is the dtype that each changed call is to gain."""
-        from migrate.cpp.semantic.macros import V2_SINCE
+        from migrate.cpp.model.macros import V2_SINCE
         from migrate.verify.preprocessor import Preprocessor
 
         self.torch = torch_headers(include, V2_SINCE) if include else find_torch(python, V2_SINCE)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from migrate.core.checks import Verification
 from migrate.core.errors import MissingToolError
-from migrate.cpp.semantic.macros import V2_SINCE
+from migrate.cpp.model.macros import V2_SINCE
 from migrate.releases.foreach import SINCE as FOREACH_SINCE
 from migrate.verify.bench import SIDES, Bench
 from migrate.verify.builds import Builder

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from migrate.core.errors import MissingToolError
-from migrate.cpp.semantic import macros
+from migrate.cpp.model import macros
 from migrate.releases import foreach as foreach_ops
 from migrate.releases.signatures import Signature
 from migrate.releases.twins import DEPRECATED, REMOVED, TWINS

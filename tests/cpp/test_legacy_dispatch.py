@@ -5,7 +5,7 @@ import pytest
 
 from migrate.core.errors import MigrateError
 from migrate.core.version import Bound, Target, TorchVersion
-from migrate.cpp.semantic import macros
+from migrate.cpp.model import macros
 from tests.support import assert_stays, outcome
 
 CALL = 'AT_DISPATCH_ALL_TYPES(t, "f", g);\n'

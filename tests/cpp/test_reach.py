@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from migrate.core.context import Context
 from migrate.core.version import Bound, Target, TorchVersion
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model.unit import CppUnit
+from migrate.project.context import Context
 from migrate.releases.sets import EVERY
 from tests.support import outcome
 

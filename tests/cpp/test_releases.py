@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from migrate.core.context import Context
 from migrate.core.version import TorchVersion
-from migrate.cpp.semantic.unit import CppUnit
-from migrate.cpp.semantic.uses import uses
+from migrate.cpp.model.unit import CppUnit
+from migrate.cpp.model.uses import uses
+from migrate.project.context import Context
 from migrate.releases.sets import EVERY, NEWEST
 from tests.support import lines
 

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from migrate.core.catalogue import rules
-from migrate.core.context import Addition
 from migrate.core.edit import Edit
 from migrate.core.errors import SelfCheckError
 from migrate.engine.languages import logic_of
+from migrate.project.context import Addition
 from tests.support import outcome
 
 FIXING = [rule.name for rule in rules().values() if rule.language == "cpp" and rule.has_fix]

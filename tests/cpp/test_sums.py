@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from migrate.core.context import Context
 from migrate.cpp.dispatch.sites import dispatch_uses
 from migrate.cpp.dispatch.sums import Sums
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model.unit import CppUnit
+from migrate.project.context import Context
 from tests.support import lines
 
 CODE = """

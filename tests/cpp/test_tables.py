@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 
-from migrate.cpp.semantic import macros, presence, removed
+from migrate.cpp.model import macros, presence, removed
 from migrate.releases import index
 from migrate.releases.sets import NEWEST, since
 from tests.support import ROOT

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from migrate.core.context import Context
 from migrate.cpp.dispatch.survey import survey
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.lexer import Tokens
 from migrate.cpp.syntax.substitution import substituted
+from migrate.project.context import Context
 from tests.support import ROOT, lines
 
 REALS = '#define REALS(T, ...) AT_DISPATCH_FLOATING_TYPES(T, "r", __VA_ARGS__)|'

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from migrate.cpp.semantic.removed import QUALIFIED
+from migrate.cpp.model.removed import QUALIFIED
 from migrate.releases.tables import table
 from migrate.verify.cuda_toolkit import find_nvcc
 from tests.support import CASES, case_index, outcome

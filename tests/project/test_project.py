@@ -6,10 +6,10 @@ from weakref import ref
 from migrate.core.edit import splice
 from migrate.core.finding import Level
 from migrate.core.results import Read
-from migrate.project.modules import ProjectModules
 from migrate.project.project import Project
-from migrate.py.semantic.unit import PyUnit
-from migrate.py.semantic.uses import uses_of
+from migrate.py.graph.modules import ProjectModules
+from migrate.py.model.unit import PyUnit
+from migrate.py.model.uses import uses_of
 from migrate.run.request import Request
 from migrate.run.selection import Purpose
 from migrate.run.session import run_on_input
@@ -101,7 +101,7 @@ def test_other_modules_leave_no_tree_behind_and_give_the_same_result_again(proje
     )
     text = b"import torch, flags\nif not flags.is_new():\n    torch.symeig(x)\ntorch.lstsq(x)\n"
     shared, roots, walk = Project(), [], PyUnit._walk
-    monkeypatch.setattr("migrate.project.modules._MOST_KEPT", 0)
+    monkeypatch.setattr("migrate.py.graph.modules._MOST_KEPT", 0)
     monkeypatch.setattr(PyUnit, "_walk", lambda unit: roots.append(ref(unit.root)) or walk(unit))
     gc.disable()
     try:

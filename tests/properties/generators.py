@@ -3,7 +3,7 @@
 import random
 from itertools import count
 
-from migrate.cpp.semantic.macros import LEGACY
+from migrate.cpp.model.macros import LEGACY
 from migrate.releases.foreach import SIGNATURES
 
 MACROS = [macro for macro in LEGACY.values() if not macro.removed and not macro.condition]

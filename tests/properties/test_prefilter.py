@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from migrate.core.catalogue import rules
+from migrate.core.file_names import CPP_SUFFIXES, PYTHON_SUFFIXES
 from migrate.engine import review
-from migrate.engine.languages import KIND_BY_SUFFIX
 from migrate.run import screening
 from tests.properties.generators import CppWriter, PythonWriter
 from tests.support import CASES, FIXTURES, PRIVATE, ROOT, notebook
@@ -53,7 +53,7 @@ SOURCES = {
         path.relative_to(ROOT).as_posix(): path.read_bytes()
         for folder in (CASES, FIXTURES)
         for path in sorted(folder.rglob("*"))
-        if path.suffix in KIND_BY_SUFFIX and "after" not in path.parts
+        if path.suffix in (*CPP_SUFFIXES, *PYTHON_SUFFIXES, ".ipynb") and "after" not in path.parts
     },
 }
 

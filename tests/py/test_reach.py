@@ -4,13 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from migrate.core.context import Context
 from migrate.core.version import TorchVersion
-from migrate.project.modules import ProjectModules
+from migrate.project.context import Context
 from migrate.project.project import Project
 from migrate.py.language import releases_that_finish
-from migrate.py.semantic.reach import reach
-from migrate.py.semantic.unit import PyUnit
+from migrate.py.model.reach import reach
+from migrate.py.model.unit import PyUnit
 from migrate.releases.sets import since
 from tests.support import lines
 
@@ -21,7 +20,7 @@ OLD = "torch.__version__ < '2.4'"
 
 def reached(text, path=Path("a.py")):
     """As `first-last` of the releases from 2.0 on, with `?` if some are in doubt."""
-    context = Context(path, modules=ProjectModules(Project(), path.resolve()))
+    context = Context(path.resolve(), project=Project())
     unit = PyUnit(lines(HEAD + text).encode(), context)
     (use,) = unit.names.loads("USE")
     possible, certain = (releases & RECENT for releases in reach(unit, use, "torch.jit.script"))

@@ -9,7 +9,6 @@ from migrate.core.edit import Edit
 from migrate.core.errors import SelfCheckError
 from migrate.core.version import Bound, Target, TorchVersion
 from migrate.engine.languages import logic_of
-from migrate.project.modules import ProjectModules
 from migrate.project.project import Project
 from migrate.py.compat.module import with_ops
 from tests.support import lines, outcome
@@ -87,11 +86,11 @@ def test_a_wrong_fix_is_refused(project, monkeypatch, name, right, wrong):
     project.write({"pkg/_torch_foreach.py": with_ops(b"", ["mul_"])})
     source, logic = lines(f"import torch|{SABOTAGE[name][0]}").encode(), logic_of(rules()[name])
     options = {
-        "name": "a.py",
+        "name": project.root / "a.py",
         "select": [name],
         "unsafe": True,
         "target": Target(Bound(TorchVersion(2, 15), "")),
-        "modules": ProjectModules(Project(), project.root / "a.py"),
+        "project": Project(),
     }
     result, find = outcome(source, **options).data, logic.find
     assert result != source

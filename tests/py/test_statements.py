@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from migrate.core.context import Context
 from migrate.core.edit import EditSet, splice
 from migrate.core.finding import Refusal
+from migrate.project.context import Context
 from migrate.py.editing.statements import remove_statement, unwrap
-from migrate.py.semantic.unit import PyUnit
+from migrate.py.model.unit import PyUnit
 
 NEWLINES = pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 

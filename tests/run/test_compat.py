@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from migrate.core.errors import MigrateError
-from migrate.py.semantic.stand_ins import ops_in
+from migrate.py.model.stand_ins import ops_in
 from migrate.run import disk
 from tests.support import CASES, notebook
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from migrate.core.context import Addition
 from migrate.core.errors import MigrateError
+from migrate.project.context import Addition
 from migrate.verify.dispatch_proof import prove_dispatches
 from migrate.verify.preprocessor import Preprocessor
 from migrate.verify.torch_install import TorchInstall

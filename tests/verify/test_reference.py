@@ -3,7 +3,7 @@
 import re
 import shutil
 
-from migrate.cpp.semantic import macros
+from migrate.cpp.model import macros
 from migrate.releases.foreach import SIGNATURES
 from migrate.verify import builds
 from migrate.verify.torch_install import TorchInstall

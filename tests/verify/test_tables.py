@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from migrate.cpp.semantic import macros
+from migrate.cpp.model import macros
 from migrate.releases.foreach import SIGNATURES
 from migrate.releases.twins import REMOVED, TWINS
 from migrate.verify.name_tables import name_problems

@@ -10,8 +10,8 @@ from migrate.buildfiles.cmake.syntax import Command, parse
 from migrate.buildfiles.cmake.targets import Targets
 from migrate.buildfiles.unit import BuildUnit, Exposure
 from migrate.buildfiles.values import Flows, Value
-from migrate.core.context import Context
 from migrate.core.errors import InvalidSourceError
+from migrate.project.context import Context
 from migrate.releases.toolchains import CUDA, CXX
 
 _LISTS = "CMakeLists.txt"
@@ -113,7 +113,7 @@ class CMakeUnit(BuildUnit):
     def _list_above(self) -> Path | None:
         lists = (folder / _LISTS for folder in self.context.path.parents[:_MOST_LEVELS])
         others = (path for path in lists if path != self.context.path)
-        return next(filter(self.context.modules.text, others), None)
+        return next(filter(self.context.text_of, others), None)
 
     def _values_elsewhere(self) -> Iterator[Value]:
         for path, text, commands in self._others:
@@ -131,7 +131,7 @@ class CMakeUnit(BuildUnit):
             if other not in seen:
                 seen.add(other)
                 try:
-                    commands, _ = parse(text := self.context.modules.text(other))
+                    commands, _ = parse(text := self.context.text_of(other))
                 except InvalidSourceError:
                     continue  # it gets its own error, if it holds anything that matters
                 found.append((other, text, commands))

@@ -5,7 +5,7 @@ from collections import Counter
 
 from migrate.core.edit import Edit
 from migrate.core.lines import decode
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.directives import Directive
 
 _CONTINUATION = re.compile(rb"([ \t]*)\\(?:\r\n|\r|\n)")

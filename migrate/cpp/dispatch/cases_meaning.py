@@ -6,9 +6,9 @@ from migrate.core.finding import Refusal
 from migrate.core.lines import decode
 from migrate.cpp.dispatch.dtype_lists import members_of
 from migrate.cpp.dispatch.v2_call import has_comma, is_wrapped
-from migrate.cpp.semantic import macros
-from migrate.cpp.semantic.meaning import blank, joined, words_without
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model import macros
+from migrate.cpp.model.meaning import blank, joined, words_without
+from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.calls import Call, delimit
 
 _LEADING = {macros.V2: 0, macros.HEADER_ONLY_V2: 0, macros.HEADER_ONLY_TEMPLATE: 2}

@@ -1,9 +1,9 @@
 """A file's tokens with legacy and V2 dispatches in one form, for the self-check."""
 
 from migrate.core.lines import decode
-from migrate.cpp.semantic import macros
-from migrate.cpp.semantic.meaning import blank, joined, words_without
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model import macros
+from migrate.cpp.model.meaning import blank, joined, words_without
+from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.calls import Call
 
 

@@ -9,8 +9,8 @@ from migrate.cpp.dispatch.backslashes import realigned
 from migrate.cpp.dispatch.dtype_lists import single_dtype
 from migrate.cpp.dispatch.layout import column_limit, width
 from migrate.cpp.dispatch.moved_arguments import is_line_comment, start_with_comments
-from migrate.cpp.semantic import macros
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model import macros
+from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.calls import Call
 
 # Not torch::k, which has only some of the dtypes.

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from migrate.core.lines import decode
 from migrate.core.version import TorchVersion
-from migrate.cpp.semantic import macros
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model import macros
+from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.calls import split
 from migrate.releases.sets import NEWEST
 

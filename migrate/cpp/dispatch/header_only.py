@@ -9,8 +9,8 @@ from migrate.cpp.dispatch.dtype_lists import single_dtype
 from migrate.cpp.dispatch.layout import Form, column_limit, v2_edits, width
 from migrate.cpp.dispatch.legacy_call import LegacyCall
 from migrate.cpp.dispatch.v2_call import V2Call, is_wrapped
-from migrate.cpp.semantic import macros
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model import macros
+from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.calls import split
 
 _NAME = macros.HEADER_ONLY_V2.encode()

@@ -14,8 +14,8 @@ from migrate.cpp.dispatch.moved_arguments import (
     lift,
     start_with_comments,
 )
-from migrate.cpp.semantic import macros
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model import macros
+from migrate.cpp.model.unit import CppUnit
 
 # Where the project states no limit, only a line that no style would accept is wrapped.
 _FALLBACK_COLUMN_LIMIT = 120

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from migrate.core.finding import Refusal
 from migrate.core.lines import decode
-from migrate.cpp.semantic.macros import V2, Macro, names_relied_on
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model.macros import V2, Macro, names_relied_on
+from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.calls import Call
 
 

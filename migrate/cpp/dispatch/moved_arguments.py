@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from migrate.core.edit import Span
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model.unit import CppUnit
 
 
 @dataclass(frozen=True)

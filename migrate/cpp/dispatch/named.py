@@ -7,8 +7,8 @@ from migrate.core.errors import MigrateError
 from migrate.core.lines import decode
 from migrate.cpp.dispatch.sites import Use
 from migrate.cpp.dispatch.torch_sites import torch_site
-from migrate.cpp.semantic import macros
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model import macros
+from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.calls import Call
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from migrate.core.context import Context
 from migrate.cpp.dispatch.sites import dispatch_uses
 from migrate.cpp.dispatch.sums import Sum, Sums
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model.unit import CppUnit
+from migrate.project.context import Context
 
 
 class Home(NamedTuple):

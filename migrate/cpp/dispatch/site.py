@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from migrate.core.context import Definition
 from migrate.cpp.dispatch.dtype_lists import Member, in_every
-from migrate.cpp.semantic import macros
+from migrate.cpp.model import macros
+from migrate.cpp.syntax.records import Definition
 
 UNKNOWN = Member("...", False)
 

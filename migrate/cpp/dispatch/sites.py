@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import NamedTuple
 
-from migrate.core.context import Definition
 from migrate.core.finding import Refusal
 from migrate.core.lines import decode
 from migrate.cpp.dispatch.by_hand import branches, is_named_like_a_wrapper
@@ -13,10 +12,11 @@ from migrate.cpp.dispatch.dtype_lists import Member
 from migrate.cpp.dispatch.site import UNKNOWN, Site, either
 from migrate.cpp.dispatch.torch_sites import label_text, torch_site
 from migrate.cpp.dispatch.wrappers import wrapper_names
-from migrate.cpp.semantic import macros
-from migrate.cpp.semantic.expansion import expanded, in_force
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model import macros
+from migrate.cpp.model.expansion import expanded, in_force
+from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.calls import NOT_CALLED, Call, delimit, split
+from migrate.cpp.syntax.records import Definition
 from migrate.cpp.syntax.substitution import Words
 
 # Stands for a use's own code, whose dispatches are listed where they are written.

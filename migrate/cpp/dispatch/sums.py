@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from migrate.core.context import Context
 from migrate.core.lines import decode
 from migrate.cpp.dispatch.site import Site
 from migrate.cpp.dispatch.sites import Use
 from migrate.cpp.dispatch.typed_names import Holds, TypedNames
-from migrate.cpp.semantic.expansion import in_force
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model.expansion import in_force
+from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.calls import split
 from migrate.cpp.syntax.substitution import substituted
 from migrate.cpp.syntax.templates import Template, Words, closing, listed, templates_in
+from migrate.project.context import Context
 
 _ATOMIC = re.compile(rb"\w*[aA]tomic_?(?:[aA]dd|[sS]ub|[mM]ul|fetch_add)\w*")
 _REDUCTION = re.compile(rb"accumulate|inner_product|reduce")

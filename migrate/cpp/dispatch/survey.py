@@ -3,8 +3,8 @@
 from migrate.core.lines import decode
 from migrate.core.results import Dispatch, Survey
 from migrate.cpp.dispatch.sites import dispatch_uses
-from migrate.cpp.semantic import macros
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model import macros
+from migrate.cpp.model.unit import CppUnit
 
 
 def survey(unit: CppUnit) -> Survey:

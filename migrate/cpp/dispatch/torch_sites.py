@@ -10,9 +10,9 @@ from migrate.cpp.dispatch.dtype_lists import Member, in_every, members_of
 from migrate.cpp.dispatch.legacy_call import parts_of
 from migrate.cpp.dispatch.site import UNKNOWN, Site
 from migrate.cpp.dispatch.v2_call import read_v2
-from migrate.cpp.semantic import macros
-from migrate.cpp.semantic.expansion import expanded, in_force
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model import macros
+from migrate.cpp.model.expansion import expanded, in_force
+from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.calls import Call, delimit
 from migrate.cpp.syntax.substitution import Words
 

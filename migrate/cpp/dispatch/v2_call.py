@@ -8,9 +8,9 @@ from migrate.core.edit import Span
 from migrate.core.finding import Finding, Fix, Level
 from migrate.core.lines import decode
 from migrate.cpp.dispatch.legacy_call import variadic_names
-from migrate.cpp.semantic import macros
-from migrate.cpp.semantic.fixes import level_at
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model import macros
+from migrate.cpp.model.fixes import level_at
+from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.calls import Call, split
 from migrate.releases.reach import supported
 from migrate.releases.sets import EVERY

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from migrate.core.version import TorchVersion
-from migrate.cpp.semantic import macros
-from migrate.cpp.semantic.includes import Include, include
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model import macros
+from migrate.cpp.model.includes import Include, include
+from migrate.cpp.model.unit import CppUnit
 from migrate.releases.reach import supported
 
 

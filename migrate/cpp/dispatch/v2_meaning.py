@@ -2,9 +2,9 @@
 
 from migrate.cpp.dispatch.dtype_lists import members_of
 from migrate.cpp.dispatch.v2_call import is_wrapped, v2_calls
-from migrate.cpp.semantic import macros
-from migrate.cpp.semantic.meaning import blank, joined, words_without
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model import macros
+from migrate.cpp.model.meaning import blank, joined, words_without
+from migrate.cpp.model.unit import CppUnit
 
 
 def v2_meaning(unit: CppUnit, may_include: str | None = None) -> bytes:

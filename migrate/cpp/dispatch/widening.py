@@ -10,9 +10,9 @@ from migrate.cpp.dispatch.legacy_call import LegacyCall, examined
 from migrate.cpp.dispatch.torch_sites import cases_of
 from migrate.cpp.dispatch.v2_call import read_v2
 from migrate.cpp.dispatch.v2_header import can_have_v2, floor_for_v2
-from migrate.cpp.semantic import macros, presence
-from migrate.cpp.semantic.includes import Include
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model import macros, presence
+from migrate.cpp.model.includes import Include
+from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.calls import Call
 from migrate.releases import index as releases
 from migrate.releases.reach import supported

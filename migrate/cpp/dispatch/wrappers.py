@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from migrate.core.context import Definition
 from migrate.core.lines import decode
 from migrate.cpp.dispatch.by_hand import branches, has_a_case_for_a_parameter
-from migrate.cpp.semantic import macros
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model import macros
+from migrate.cpp.model.unit import CppUnit
+from migrate.cpp.syntax.records import Definition
 
 _NAME = re.compile(rb"[A-Za-z_]\w*")
 # A file can use no wrapper unless it or one of its headers has this.

@@ -4,7 +4,7 @@ import re
 
 from migrate.core.edit import Edit
 from migrate.core.finding import Refusal
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.calls import Call
 
 CASE_TYPE = "AT_PRIVATE_CASE_TYPE"

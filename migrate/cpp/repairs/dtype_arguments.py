@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from migrate.core.context import Definition
 from migrate.core.lines import decode
-from migrate.cpp.semantic import macros
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model import macros
+from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.calls import Call, delimit, split
+from migrate.cpp.syntax.records import Definition
 
 _MAX_DEPTH = 8
 _LONGEST_HEAD = 100  # tokens up to the end of a dtype argument

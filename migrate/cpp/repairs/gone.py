@@ -1,7 +1,7 @@
 """Words for a header or a macro that torch no longer has."""
 
 from migrate.core.version import TorchVersion
-from migrate.cpp.semantic.uses import Use
+from migrate.cpp.model.uses import Use
 from migrate.releases.sets import Presence
 
 

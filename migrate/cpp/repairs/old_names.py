@@ -6,9 +6,9 @@ from typing import NamedTuple
 from migrate.core.finding import Level
 from migrate.core.lines import decode
 from migrate.core.version import TorchVersion
-from migrate.cpp.semantic.fixes import level_of_removed
-from migrate.cpp.semantic.names import doubt, is_from_outside
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model.fixes import level_of_removed
+from migrate.cpp.model.names import doubt, is_from_outside
+from migrate.cpp.model.unit import CppUnit
 
 
 class OldName(NamedTuple):

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from migrate.core.lines import decode
-from migrate.cpp.semantic.removed import QUALIFIED
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model.removed import QUALIFIED
+from migrate.cpp.model.unit import CppUnit
 
 _ROOTS = ("at", "c10", "c10d", "torch")
 _ROWS = {name.partition("::")[2]: name for name in QUALIFIED}

@@ -7,9 +7,9 @@ from migrate.core.edit import Edit, Span
 from migrate.core.finding import Fix
 from migrate.core.lines import decode
 from migrate.core.version import TorchVersion
-from migrate.cpp.semantic.fixes import fix_at
-from migrate.cpp.semantic.removed import BROUGHT_IN, TH_REMOVED, moved_header
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model.fixes import fix_at
+from migrate.cpp.model.removed import BROUGHT_IN, TH_REMOVED, moved_header
+from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.directives import Directive
 
 _SINCE = TorchVersion(1, 1)

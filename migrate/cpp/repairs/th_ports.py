@@ -4,17 +4,17 @@ from typing import NamedTuple
 
 from migrate.core.finding import Finding, Level
 from migrate.core.version import TorchVersion
-from migrate.cpp.repairs.gone import may_be_gone
-from migrate.cpp.repairs.old_names import old_names
-from migrate.cpp.semantic.removed import (
+from migrate.cpp.model.removed import (
     RENAMED,
     TH_REMOVED,
     is_th_header,
     is_th_tensor,
     modern_equivalent,
 )
-from migrate.cpp.semantic.unit import CppUnit
-from migrate.cpp.semantic.uses import header_uses
+from migrate.cpp.model.unit import CppUnit
+from migrate.cpp.model.uses import header_uses
+from migrate.cpp.repairs.gone import may_be_gone
+from migrate.cpp.repairs.old_names import old_names
 
 _ADVICE = "port the file by hand to at::Tensor and <torch/extension.h>"
 

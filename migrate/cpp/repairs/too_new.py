@@ -2,8 +2,8 @@
 
 from migrate.core.finding import Finding, Level
 from migrate.core.version import Target
-from migrate.cpp.semantic.unit import CppUnit
-from migrate.cpp.semantic.uses import Use, Wanted
+from migrate.cpp.model.unit import CppUnit
+from migrate.cpp.model.uses import Use, Wanted
 from migrate.cpp.syntax.directives import OPENS
 from migrate.releases.reach import supported
 

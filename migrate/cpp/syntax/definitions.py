@@ -1,9 +1,9 @@
 """The macros that a file defines."""
 
-from migrate.core.context import Definition
 from migrate.core.lines import Lines, decode
 from migrate.cpp.syntax.directives import Directive, Directives
 from migrate.cpp.syntax.lexer import Tokens
+from migrate.cpp.syntax.records import Definition
 
 
 def definitions_in(

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from migrate.core.context import Condition
 from migrate.cpp.syntax.lexer import SPLICE, Tokens
+from migrate.cpp.syntax.records import Condition
 
 OPENS = frozenset({b"if", b"ifdef", b"ifndef"})
 CONTINUES = frozenset({b"elif", b"elifdef", b"elifndef", b"else"})

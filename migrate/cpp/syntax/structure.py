@@ -11,9 +11,9 @@ import tree_sitter
 import tree_sitter_cuda
 from tree_sitter import Node
 
-from migrate.core.context import Declaration
 from migrate.core.edit import Span
 from migrate.core.lines import decode
+from migrate.cpp.syntax.records import Declaration
 
 _TRANSPARENT = frozenset(
     {"preproc_if", "preproc_ifdef", "preproc_elif", "preproc_elifdef", "preproc_else"}

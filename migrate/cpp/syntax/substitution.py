@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from migrate.core.context import Definition
+from migrate.cpp.syntax.records import Definition
 
 Words = Sequence[bytes]
 _VARIADIC = b"__VA_ARGS__"

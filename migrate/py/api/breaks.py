@@ -8,16 +8,16 @@ from typing import NamedTuple
 from migrate.core.edit import Span
 from migrate.core.finding import Finding, Fix, Level
 from migrate.core.version import Target, TorchVersion
-from migrate.py.semantic.needs import (
+from migrate.py.model.needs import (
     STUB_FAILURE,
     Need,
     every_need,
     module_presence,
     passed_keywords,
 )
-from migrate.py.semantic.reach import exposure, level_of, never_runs
-from migrate.py.semantic.unit import PyUnit, per_unit
-from migrate.py.semantic.uses import replaced_names, replacers_of
+from migrate.py.model.reach import exposure, level_of, never_runs
+from migrate.py.model.unit import PyUnit, per_unit
+from migrate.py.model.uses import replaced_names, replacers_of
 from migrate.py.syntax.tree import is_under, prefixes
 from migrate.releases import index
 from migrate.releases.foreach import PRIVATE_PREFIX
@@ -128,7 +128,7 @@ def _break(unit: PyUnit, need: Need) -> Break | None:
         return None
     # torch's own sources are a release of their own, and a newer torch may have any name.
     is_ahead = target.floor and target.floor.version > NEWEST and not need.where.present
-    if not is_listed and (is_ahead or is_under(unit.context.modules.name, "torch")):
+    if not is_listed and (is_ahead or is_under(unit.modules.name, "torch")):
         return None
     reaching = exposure(unit, need.node, need.name, need.lacking, need.failure).reach
     release = max(reaching.possible & supported(target) & need.lacking)

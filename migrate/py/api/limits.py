@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from migrate.core.results import Limit
 from migrate.py.api.breaks import is_supplied, missing_part, place_of, shown, supplier
-from migrate.py.semantic.needs import every_need
-from migrate.py.semantic.reach import exposure, never_runs, runs_at_import
-from migrate.py.semantic.unit import PyUnit
+from migrate.py.model.needs import every_need
+from migrate.py.model.reach import exposure, never_runs, runs_at_import
+from migrate.py.model.unit import PyUnit
 
 
 def limits(unit: PyUnit) -> Iterator[Limit]:

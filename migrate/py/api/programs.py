@@ -4,9 +4,9 @@ import ast
 import re
 from collections.abc import Iterator
 
-from migrate.py.semantic.unit import PyUnit
-from migrate.py.semantic.uses import likely, other_modules
-from migrate.py.semantic.values import attributes
+from migrate.py.model.unit import PyUnit
+from migrate.py.model.uses import likely, other_modules
+from migrate.py.model.values import attributes
 from migrate.py.syntax.tree import Function, identifiers, last_name
 
 _MEMBERS = frozenset({
@@ -89,7 +89,7 @@ def _mentions(
         yield from ((unit, load) for load in unit.names.loads_of(name, binding))
     if not goes_abroad or isinstance(binding, ast.Attribute):
         return
-    if is_member or (scope is unit.root and unit.context.modules.is_taken(name)):
+    if is_member or (scope is unit.root and unit.modules.is_taken(name)):
         reading = rb"%s%s\b" % (rb"\." * is_member, name.encode())
         for other in other_modules(unit, name, reading, rb"save|\.graph|\.code|jit\.|mobile"):
             imports = (alias for alias in other.nodes(ast.alias) if alias.name == name)

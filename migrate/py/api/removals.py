@@ -6,9 +6,9 @@ from migrate.core.finding import Finding, Fix, Level, Refusal
 from migrate.core.version import TorchVersion
 from migrate.py.api.breaks import Break, Kind, every_break
 from migrate.py.editing.renaming import renaming_at
-from migrate.py.semantic.reach import never_runs
-from migrate.py.semantic.unit import PyUnit
-from migrate.py.semantic.uses import hidden_names
+from migrate.py.model.reach import never_runs
+from migrate.py.model.unit import PyUnit
+from migrate.py.model.uses import hidden_names
 from migrate.releases import index
 from migrate.releases.reach import Reach
 from migrate.releases.twins import REMOVED, Twin, presence, stubs

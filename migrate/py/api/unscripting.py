@@ -11,11 +11,11 @@ from migrate.py.api.programs import use_as_program
 from migrate.py.editing.import_statements import remove_names
 from migrate.py.editing.renaming import through_compat
 from migrate.py.editing.statements import comments_within, remove_statement
-from migrate.py.semantic.exports import is_exported, must_stay_bound
-from migrate.py.semantic.passages import passing
-from migrate.py.semantic.stand_ins import SCRIPT, stand_in
-from migrate.py.semantic.unit import PyUnit
-from migrate.py.semantic.uses import Use, likely
+from migrate.py.model.exports import is_exported, must_stay_bound
+from migrate.py.model.passages import passing
+from migrate.py.model.stand_ins import SCRIPT, stand_in
+from migrate.py.model.unit import PyUnit
+from migrate.py.model.uses import Use, likely
 from migrate.py.syntax.tree import Import, dotted
 from migrate.releases.twins import REMOVED
 

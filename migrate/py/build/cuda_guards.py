@@ -4,8 +4,8 @@ import ast
 import operator
 import re
 
-from migrate.py.semantic.reach import enclosing_tests
-from migrate.py.semantic.unit import PyUnit
+from migrate.py.model.reach import enclosing_tests
+from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.tree import position
 from migrate.releases.toolchains import NVCC
 

@@ -3,8 +3,8 @@
 import ast
 
 from migrate.py.build.flags import flag_arguments
-from migrate.py.semantic.unit import PyUnit, per_unit
-from migrate.py.semantic.values import ADDING_METHODS, attributes, functions_named
+from migrate.py.model.unit import PyUnit, per_unit
+from migrate.py.model.values import ADDING_METHODS, attributes, functions_named
 from migrate.py.syntax.tree import Function
 
 _COPYING = ("builtins.list", "builtins.tuple", "builtins.dict", "copy.copy", "copy.deepcopy")
@@ -64,7 +64,7 @@ def _readers(unit: PyUnit, target: ast.AST) -> Steps:
 
 def _loads(unit: PyUnit, name: str, at: ast.AST) -> Steps:
     owner = unit.names.owner(name, at)
-    is_taken = owner is unit.root and unit.context.modules.is_taken(name)
+    is_taken = owner is unit.root and unit.modules.is_taken(name)
     is_hidden = isinstance(owner, ast.ClassDef) or unit.is_hidden(name)
     return None if is_taken or is_hidden else [*unit.names.loads_of(name, at)]
 

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from migrate.py.build.inline_sources import Literal, sources_of
-from migrate.py.semantic.passages import passing
-from migrate.py.semantic.reach import enclosing_tests, reach
-from migrate.py.semantic.unit import PyUnit, per_unit
-from migrate.py.semantic.uses import likely, uses_of
-from migrate.py.semantic.values import attributes, ingredients, possible_values, strings_in
+from migrate.py.model.passages import passing
+from migrate.py.model.reach import enclosing_tests, reach
+from migrate.py.model.unit import PyUnit, per_unit
+from migrate.py.model.uses import likely, uses_of
+from migrate.py.model.values import attributes, ingredients, possible_values, strings_in
 from migrate.py.syntax.tree import is_under, last_name
 from migrate.releases.reach import Reach
 from migrate.releases.sets import EVERY
-from migrate.releases.toolchains import CUDA, CXX, includes_torch
+from migrate.releases.toolchains import CUDA, CXX
 
 MODULE = "torch.utils.cpp_extension"
 _LOADERS = (f"{MODULE}.load", f"{MODULE}.load_inline")
@@ -161,7 +161,7 @@ def _has_build_extension(unit: PyUnit) -> bool:
     if any(last_name(call.func) == "setup" for call in unit.nodes(ast.Call)):
         return False
     scripts = (folder / "setup.py" for folder in unit.context.path.parents)
-    return b"BuildExtension" in next(filter(None, map(unit.context.modules.text, scripts)), b"")
+    return b"BuildExtension" in next(filter(None, map(unit.context.text_of, scripts)), b"")
 
 
 @per_unit
@@ -183,6 +183,6 @@ def _is_free_of_torch(unit: PyUnit, call: ast.Call) -> bool:
         names = (PurePosixPath(text).name for text in texts if text.endswith((*CXX, *CUDA, ".c")))
         folder = unit.context.path.parent
         paths = [path for name in names for path in unit.context.files_like(folder, f"**/{name}")]
-        if not paths or any(includes_torch(unit.context, path) for path in paths):
+        if not paths or any(unit.context.includes_torch(path) for path in paths):
             return False
     return True

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from migrate.core.edit import Span
-from migrate.py.semantic.unit import PyUnit
-from migrate.py.semantic.uses import uses_of
-from migrate.py.semantic.values import ingredients, possible_values, strings_in
+from migrate.py.model.unit import PyUnit
+from migrate.py.model.uses import uses_of
+from migrate.py.model.values import ingredients, possible_values, strings_in
 
 _LOAD_INLINE = "torch.utils.cpp_extension.load_inline"
 _PARAMETERS = ("cpp_sources", "cuda_sources", "sycl_sources")

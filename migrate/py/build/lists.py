@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from migrate.core.edit import Edit, Span
 from migrate.py.editing.flattening import Reduce, flattened
 from migrate.py.editing.statements import comments_within, remove_statement
-from migrate.py.semantic.unit import PyUnit
+from migrate.py.model.unit import PyUnit
 
 _COMMA = re.compile(rb"[ \t]*,[ \t]*")
 _PASSES_THE_NEXT_ON = re.compile(r"-X\w+|--\w+-options")

@@ -7,7 +7,7 @@ from migrate.core.edit import Edit, splice
 from migrate.core.errors import MigrateError
 from migrate.core.lines import Lines
 from migrate.core.settings import COMPAT_MARKER
-from migrate.py.semantic.stand_ins import AS_NUMBER, SCRIPT, STANDING_IN
+from migrate.py.model.stand_ins import AS_NUMBER, SCRIPT, STANDING_IN
 from migrate.releases.foreach import OPTIONS, PRIVATE_PREFIX, SIGNATURES
 from migrate.releases.twins import stand_ins
 

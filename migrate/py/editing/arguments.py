@@ -7,7 +7,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from migrate.core.finding import Refusal
-from migrate.py.semantic.unit import PyUnit
+from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.tree import position
 from migrate.releases.signatures import Signature
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from migrate.core.finding import Refusal
 from migrate.py.editing.import_statements import put_after, put_before
 from migrate.py.editing.importer import Spelling, is_bound_at, origin_of
-from migrate.py.semantic.scopes import bound_name
-from migrate.py.semantic.unit import PyUnit, per_unit
+from migrate.py.model.scopes import bound_name
+from migrate.py.model.unit import PyUnit, per_unit
 from migrate.py.syntax.tree import Import, is_under, prefixes
 
 _SPARE_NAME = "_torch_foreach"
@@ -87,7 +87,7 @@ def _own_imports(unit: PyUnit, module: str, origin: ast.stmt) -> list[Import]:
 
 def _condition(unit: PyUnit, module: str, own: list[Import]) -> str | Refusal | None:
     """What must hold for the file to import the module, unless the source shows that it can."""
-    package, modules = module.partition(".")[0], unit.context.modules
+    package, modules = module.partition(".")[0], unit.modules
     if own:
         return None
     if is_under(modules.name, package):
@@ -118,7 +118,7 @@ def _is_loaded_by_conftest(unit: PyUnit, package: str) -> bool:
         for module in _loaded_in_order(conftest, set()) if conftest else ():
             if is_under(module, package):
                 return True
-            if module == unit.context.modules.name:
+            if module == unit.modules.name:
                 return False
     return False
 
@@ -147,7 +147,7 @@ def _may_run_alone(unit: PyUnit) -> bool:
         )
         for line in unit.root.body
     )
-    stem, modules = unit.context.path.stem, unit.context.modules
+    stem, modules = unit.context.path.stem, unit.modules
     is_main = b"__main__" in unit.text or unit.text.startswith(b"#!") or stem == "__main__"
     by_path = rb"spec_from_file_location|run_path|SourceFileLoader"
     return (
@@ -162,7 +162,7 @@ def _may_run_alone(unit: PyUnit) -> bool:
 
 
 def _file_of(unit: PyUnit, module: str) -> Path | None:
-    return unit.context.modules.find(module)
+    return unit.modules.find(module)
 
 
 def _free_name(unit: PyUnit, last: str, imports: list[ast.alias]) -> str:

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable, Collection
 from functools import partial
 
-from migrate.py.semantic.unit import PyUnit
+from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.tree import Function
 
 # What stands for a node: an empty list to drop it, or None to keep it as it is.

@@ -9,8 +9,8 @@ from typing import Any
 from migrate.core.edit import Edit, Span
 from migrate.py.editing.import_statements import remove_names, with_clauses
 from migrate.py.editing.orphans import orphan_edits
-from migrate.py.semantic.scopes import bound_name
-from migrate.py.semantic.unit import PyUnit
+from migrate.py.model.scopes import bound_name
+from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.tree import Import
 
 Key = Callable[[Any], Any]
@@ -99,7 +99,7 @@ def _sent_home(unit: PyUnit, statement: Import) -> list[Edit]:
     if not is_moved or not is_own(statement) or not others or any(map(is_own, others)):
         return []
     # A circular import may need the name before the package's other modules are loaded.
-    if any(unit.context.modules.is_taken(bound_name(alias)) for alias in statement.names):
+    if any(unit.modules.is_taken(bound_name(alias)) for alias in statement.names):
         return []
     span, newline = _lines(unit, statement), unit.lines.newline(unit.span(statement).start)
     text = unit.text[slice(*span)].rstrip(b"\r\n") + newline

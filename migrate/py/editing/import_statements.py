@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 
 from migrate.core.edit import Edit, splice
-from migrate.py.semantic.unit import PyUnit
+from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.tree import Import
 
 _LINE_LENGTH = 88  # the formatters' default

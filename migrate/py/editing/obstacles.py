@@ -5,12 +5,12 @@ import re
 from itertools import chain
 
 from migrate.core.finding import Refusal
-from migrate.py.semantic.exports import is_exported, is_importable, is_read_by_name
-from migrate.py.semantic.reach import runs_at_import
-from migrate.py.semantic.scopes import bound_name
-from migrate.py.semantic.unit import PyUnit, per_unit
-from migrate.py.semantic.uses import ask_others, replaced_names, replacers_of, uses_of
-from migrate.py.semantic.values import attributes
+from migrate.py.model.exports import is_exported, is_importable, is_read_by_name
+from migrate.py.model.reach import runs_at_import
+from migrate.py.model.scopes import bound_name
+from migrate.py.model.unit import PyUnit, per_unit
+from migrate.py.model.uses import ask_others, replaced_names, replacers_of, uses_of
+from migrate.py.model.values import attributes
 from migrate.py.syntax.tree import is_under, last_name
 from migrate.releases import index
 from migrate.releases.twins import Twin, Twins
@@ -26,7 +26,7 @@ def reason_to_stay(unit: PyUnit, twins: Twins, name: str, node: ast.AST) -> Refu
         return Refusal(f"this file supplies {twin.public}")
     if index.deprecated(name) and _expects_a_warning(unit, node):
         return Refusal("a test expects a warning here")
-    module = unit.context.modules.name
+    module = unit.modules.name
     if is_under(module, "torch") and twin.public.startswith("torch."):
         if runs_at_import(unit, node):
             return Refusal("inside torch, the public name may not be imported yet")

@@ -7,16 +7,16 @@ from collections.abc import Iterable
 from migrate.core.edit import Edit
 from migrate.py.editing.import_statements import remove_names, rewrite
 from migrate.py.editing.importer import has_run
-from migrate.py.semantic.exports import (
+from migrate.py.model.exports import (
     is_importable,
     is_loaded_for_others,
     looks_names_up,
     must_stay_bound,
     unimported_module,
 )
-from migrate.py.semantic.scopes import bound_name
-from migrate.py.semantic.stand_ins import compat_modules
-from migrate.py.semantic.unit import PyUnit
+from migrate.py.model.scopes import bound_name
+from migrate.py.model.stand_ins import compat_modules
+from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.tree import Import, dotted, is_under
 
 

@@ -12,9 +12,9 @@ from migrate.core.version import ANY_TORCH, TorchVersion
 from migrate.py.editing.compat_import import spell_compat, spell_compat_source
 from migrate.py.editing.obstacles import condition_for, reason_to_stay
 from migrate.py.editing.replacing import DISPLACING, replace_chain, replace_imported
-from migrate.py.semantic.reach import floor_for, never_runs, reach
-from migrate.py.semantic.unit import PyUnit
-from migrate.py.semantic.uses import Use, hidden_names, named_in_strings, uses_of
+from migrate.py.model.reach import floor_for, never_runs, reach
+from migrate.py.model.unit import PyUnit
+from migrate.py.model.uses import Use, hidden_names, named_in_strings, uses_of
 from migrate.releases.twins import TWINS, Twin, Twins, listed_prefix, stand_in_for
 
 _ASSUMED_FLOOR = TorchVersion(1, 13)  # for --compat in a project that declares none

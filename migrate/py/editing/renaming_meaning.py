@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 from migrate.py.editing.arguments import Passed, Plan, compared, passed, plan
 from migrate.py.editing.flattening import Reduce, flattened
-from migrate.py.semantic.scopes import bound_name
-from migrate.py.semantic.stand_ins import compat_modules
-from migrate.py.semantic.unit import PyUnit
-from migrate.py.semantic.uses import guess_at, likely
+from migrate.py.model.scopes import bound_name
+from migrate.py.model.stand_ins import compat_modules
+from migrate.py.model.unit import PyUnit
+from migrate.py.model.uses import guess_at, likely
 from migrate.py.syntax.tree import dotted, is_under, root_of
 from migrate.releases.twins import Twins, listed_prefix, stand_ins
 

@@ -11,15 +11,15 @@ from migrate.py.editing.calls import quoted, respell
 from migrate.py.editing.import_statements import move_names
 from migrate.py.editing.importer import Spelling, spell
 from migrate.py.editing.obstacles import condition_at
-from migrate.py.semantic.exports import (
+from migrate.py.model.exports import (
     is_exported,
     is_looked_into,
     must_stay_bound,
     unimported_module,
 )
-from migrate.py.semantic.scopes import bound_name
-from migrate.py.semantic.unit import PyUnit
-from migrate.py.semantic.uses import guess_at
+from migrate.py.model.scopes import bound_name
+from migrate.py.model.unit import PyUnit
+from migrate.py.model.uses import guess_at
 from migrate.py.syntax.tree import Function, dotted, root_of
 from migrate.releases.twins import Twin
 

@@ -12,7 +12,7 @@ import libcst as cst
 
 from migrate.core.edit import Edit, Span, splice
 from migrate.py.editing.arguments import Passed, Plan
-from migrate.py.semantic.unit import PyUnit
+from migrate.py.model.unit import PyUnit
 
 _NO_SPACE, _SPACE = cst.SimpleWhitespace(""), cst.SimpleWhitespace(" ")
 _TIGHT_EQUAL = cst.AssignEqual(_NO_SPACE, _NO_SPACE)

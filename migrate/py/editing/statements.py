@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from migrate.core.edit import Edit, Span
 from migrate.core.finding import Refusal
-from migrate.py.semantic.unit import PyUnit
+from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.parsing import as_string
 
 

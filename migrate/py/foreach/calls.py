@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from migrate.core.finding import Finding, Fix, Level
-from migrate.py.semantic.attempts import catches
-from migrate.py.semantic.stand_ins import compat_modules
-from migrate.py.semantic.unit import PyUnit, per_unit
-from migrate.py.semantic.uses import likely, uses_of
-from migrate.py.semantic.values import attributes
+from migrate.py.model.attempts import catches
+from migrate.py.model.stand_ins import compat_modules
+from migrate.py.model.unit import PyUnit, per_unit
+from migrate.py.model.uses import likely, uses_of
+from migrate.py.model.values import attributes
 from migrate.py.syntax.tree import Located, dotted, is_under, position
 from migrate.releases.foreach import PRIVATE_PREFIX, SIGNATURES
 from migrate.releases.signatures import Signature
@@ -48,7 +48,7 @@ def named_op(unit: PyUnit, node: ast.expr | ast.alias) -> Op | None:
         return None
     # An owner such as `self.th` may be torch. Another library's functions are no concern.
     top = owner.partition(".")[0]
-    is_foreign = top not in ("", "builtins") and not unit.context.modules.find(top)
+    is_foreign = top not in ("", "builtins") and not unit.modules.find(top)
     return None if is_foreign and "torch" not in dotted(node) else Op(op, None, False)
 
 

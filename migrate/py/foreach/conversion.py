@@ -12,9 +12,9 @@ from migrate.py.editing.compat_import import spell_compat
 from migrate.py.editing.importer import spell
 from migrate.py.foreach.calls import PUBLIC
 from migrate.py.foreach.holds import rival_of, wanted_module
-from migrate.py.semantic.numbers import is_number
-from migrate.py.semantic.stand_ins import AS_NUMBER
-from migrate.py.semantic.unit import PyUnit
+from migrate.py.model.numbers import is_number
+from migrate.py.model.stand_ins import AS_NUMBER
+from migrate.py.model.unit import PyUnit
 from migrate.releases.foreach import PRIVATE_PREFIX, SIGNATURES
 
 
@@ -51,7 +51,7 @@ def convert(unit: PyUnit, op: str, call: ast.Call, floor: TorchVersion) -> Findi
         risks["this file does not import `torch` itself"] = "`torch` is PyTorch"
     if file := rival_of(unit, op):
         risks[f"{file} replaces or matches the private function"] = f"{file} need not see this call"
-    elif isinstance(function, ast.Name) and unit.context.modules.is_assigned(function.id):
+    elif isinstance(function, ast.Name) and unit.modules.is_assigned(function.id):
         risks[f"the project patches a {function.id}"] = "this call need not see that patch"
     for condition in risks.values():
         fix = _both(fix, Fix((), ANY_TORCH, condition))

@@ -8,13 +8,13 @@ from itertools import chain
 from migrate.core.finding import Refusal
 from migrate.core.version import TorchVersion
 from migrate.py.foreach.calls import PUBLIC, every_call, references
-from migrate.py.semantic import attempts
-from migrate.py.semantic.reach import FALLBACK, GUARDED, floor_for, passage_to
-from migrate.py.semantic.scopes import bound_name
-from migrate.py.semantic.torchscript import is_scripted
-from migrate.py.semantic.unit import PyUnit, per_unit
-from migrate.py.semantic.uses import ask_others, lookup, replaced_names, replacers_of
-from migrate.py.semantic.values import attributes
+from migrate.py.model import attempts
+from migrate.py.model.reach import FALLBACK, GUARDED, floor_for, passage_to
+from migrate.py.model.scopes import bound_name
+from migrate.py.model.torchscript import is_scripted
+from migrate.py.model.unit import PyUnit, per_unit
+from migrate.py.model.uses import ask_others, lookup, replaced_names, replacers_of
+from migrate.py.model.values import attributes
 from migrate.py.syntax.tree import is_under
 from migrate.releases.foreach import PRIVATE_PREFIX, SIGNATURES, SINCE
 from migrate.releases.sets import before

@@ -3,8 +3,8 @@
 import ast
 from dataclasses import dataclass
 
-from migrate.py.semantic.unit import PyUnit
-from migrate.py.semantic.values import definitions
+from migrate.py.model.unit import PyUnit
+from migrate.py.model.values import definitions
 from migrate.py.syntax.tree import identifiers
 from migrate.releases.foreach import SIGNATURES
 

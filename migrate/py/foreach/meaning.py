@@ -6,8 +6,8 @@ from migrate.py.editing.arguments import Passed, Plan, compared, passed, plan
 from migrate.py.editing.compat_import import imports_of
 from migrate.py.editing.flattening import flattened
 from migrate.py.foreach.calls import named_op, references
-from migrate.py.semantic.stand_ins import AS_NUMBER, stand_in
-from migrate.py.semantic.unit import PyUnit
+from migrate.py.model.stand_ins import AS_NUMBER, stand_in
+from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.tree import Import, dotted
 from migrate.releases.foreach import SIGNATURES
 

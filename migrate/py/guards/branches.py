@@ -7,8 +7,8 @@ from migrate.core.edit import Edit, Span
 from migrate.core.finding import Fix, Refusal
 from migrate.core.version import ANY_TORCH
 from migrate.py.editing.statements import end_of, remove_span, start_of, unwrap
-from migrate.py.semantic.scopes import bound_name
-from migrate.py.semantic.unit import PyUnit
+from migrate.py.model.scopes import bound_name
+from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.tree import Function
 
 LEAVING = ast.Return | ast.Raise | ast.Continue | ast.Break

@@ -7,8 +7,8 @@ from migrate.py.editing.flattening import flattened
 from migrate.py.guards.branches import LEAVING, live_blocks
 from migrate.py.guards.operands import live_operands
 from migrate.py.guards.verdicts import only_asks, skip_test, succeeds, verdict
-from migrate.py.semantic.scopes import bound_name
-from migrate.py.semantic.unit import PyUnit
+from migrate.py.model.scopes import bound_name
+from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.tree import Function, Import
 
 

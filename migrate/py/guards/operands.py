@@ -9,7 +9,7 @@ from migrate.core.finding import Fix, Refusal
 from migrate.core.version import ANY_TORCH
 from migrate.py.editing.statements import comments_within
 from migrate.py.guards.branches import obstacle
-from migrate.py.semantic.unit import PyUnit
+from migrate.py.model.unit import PyUnit
 
 _OPENING, _CLOSING = re.compile(rb"\(\s*\Z"), re.compile(rb"\s*\)")
 _ATOM = ast.Name | ast.Attribute | ast.Call | ast.Subscript | ast.List | ast.Dict

@@ -3,11 +3,11 @@
 import ast
 import re
 
-from migrate.py.semantic import attempts
-from migrate.py.semantic.passages import settled
-from migrate.py.semantic.unit import PyUnit, per_unit
-from migrate.py.semantic.uses import replaced_names
-from migrate.py.semantic.values import ADDING_METHODS, functions_named
+from migrate.py.model import attempts
+from migrate.py.model.passages import settled
+from migrate.py.model.unit import PyUnit, per_unit
+from migrate.py.model.uses import replaced_names
+from migrate.py.model.values import ADDING_METHODS, functions_named
 from migrate.py.syntax.tree import Import, is_under, last_name
 from migrate.releases import index
 from migrate.releases.sets import NEWEST, NONE, Releases, since
@@ -115,7 +115,7 @@ def _may_be_set(unit: PyUnit, node: ast.Name | ast.Attribute) -> bool:
         return True
     if isinstance(node, ast.Name) and unit.names.owner(node.id, node) is not unit.root:
         return node.id in ("self", "cls")
-    return unit.context.modules.is_assigned(last_name(node))
+    return unit.modules.is_assigned(last_name(node))
 
 
 def _is_changed_in_place(unit: PyUnit, variable: ast.Name) -> bool:

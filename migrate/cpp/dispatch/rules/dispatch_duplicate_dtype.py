@@ -12,9 +12,9 @@ from migrate.cpp.dispatch.v2_call import (
     v2_calls,
 )
 from migrate.cpp.dispatch.v2_meaning import v2_meaning
-from migrate.cpp.semantic import macros
-from migrate.cpp.semantic.fixes import fix_at, level_at
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model import macros
+from migrate.cpp.model.fixes import fix_at, level_at
+from migrate.cpp.model.unit import CppUnit
 from migrate.releases.sets import since
 
 meaning = v2_meaning

@@ -11,9 +11,9 @@ from migrate.cpp.dispatch.v2_call import (
 )
 from migrate.cpp.dispatch.v2_header import can_have_v2, v2_include
 from migrate.cpp.dispatch.v2_meaning import v2_meaning
-from migrate.cpp.semantic import macros
-from migrate.cpp.semantic.fixes import fix_at
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model import macros
+from migrate.cpp.model.fixes import fix_at
+from migrate.cpp.model.unit import CppUnit
 
 
 def meaning(unit: CppUnit) -> object:

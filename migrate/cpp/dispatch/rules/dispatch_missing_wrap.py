@@ -6,8 +6,8 @@ from migrate.core.edit import Edit
 from migrate.core.finding import Finding
 from migrate.cpp.dispatch.v2_call import can_edit_body, has_comma, mistake, v2_calls
 from migrate.cpp.dispatch.v2_meaning import v2_meaning
-from migrate.cpp.semantic.fixes import fix_at
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model.fixes import fix_at
+from migrate.cpp.model.unit import CppUnit
 
 meaning = v2_meaning
 

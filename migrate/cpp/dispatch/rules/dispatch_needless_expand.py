@@ -13,8 +13,8 @@ from migrate.cpp.dispatch.v2_call import (
     v2_calls,
 )
 from migrate.cpp.dispatch.v2_meaning import v2_meaning
-from migrate.cpp.semantic.fixes import fix_at
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model.fixes import fix_at
+from migrate.cpp.model.unit import CppUnit
 
 meaning = v2_meaning
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from migrate.core.finding import Finding
 from migrate.cpp.dispatch.v2_call import mistake, v2_calls
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model.unit import CppUnit
 
 
 def find(unit: CppUnit) -> Iterator[Finding]:

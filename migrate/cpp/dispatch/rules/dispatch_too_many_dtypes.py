@@ -7,9 +7,9 @@ from migrate.cpp.dispatch.dtype_lists import members_of
 from migrate.cpp.dispatch.v2_call import (
     v2_calls,
 )
-from migrate.cpp.semantic import macros
-from migrate.cpp.semantic.fixes import level_at
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model import macros
+from migrate.cpp.model.fixes import level_at
+from migrate.cpp.model.unit import CppUnit
 from migrate.releases.sets import since
 
 

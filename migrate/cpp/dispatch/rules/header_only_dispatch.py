@@ -11,9 +11,9 @@ from migrate.cpp.dispatch.header_only import header_only_edits
 from migrate.cpp.dispatch.legacy_call import LegacyCall, examined
 from migrate.cpp.dispatch.v2_call import V2Call, can_edit_body, read_v2
 from migrate.cpp.dispatch.v2_header import floor_for_v2
-from migrate.cpp.semantic import macros
-from migrate.cpp.semantic.includes import Include, include
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model import macros
+from migrate.cpp.model.includes import Include, include
+from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.calls import Call
 
 _MESSAGE = (

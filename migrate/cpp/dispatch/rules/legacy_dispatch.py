@@ -10,10 +10,10 @@ from migrate.cpp.dispatch.dispatch_meaning import dispatch_meaning
 from migrate.cpp.dispatch.layout import v2_edits
 from migrate.cpp.dispatch.legacy_call import LegacyCall, examined
 from migrate.cpp.dispatch.v2_header import can_have_v2, floor_for_v2, is_fallback, v2_include
-from migrate.cpp.semantic import macros
-from migrate.cpp.semantic.fixes import fix_at, level_at
-from migrate.cpp.semantic.includes import Include
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model import macros
+from migrate.cpp.model.fixes import fix_at, level_at
+from migrate.cpp.model.includes import Include
+from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.calls import PASTED, Call
 from migrate.releases.sets import since
 

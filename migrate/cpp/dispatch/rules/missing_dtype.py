@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 
-from migrate.core.context import Addition, Context, Definition
 from migrate.core.finding import Finding, Refusal
 from migrate.core.lines import decode
 from migrate.cpp.dispatch.cases_meaning import cases_meaning
@@ -16,9 +15,11 @@ from migrate.cpp.dispatch.sites import Use, dispatch_uses
 from migrate.cpp.dispatch.sums import Sum, Sums
 from migrate.cpp.dispatch.v2_header import can_have_v2, v2_include
 from migrate.cpp.dispatch.widening import widened
-from migrate.cpp.semantic import macros
-from migrate.cpp.semantic.includes import Include
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model import macros
+from migrate.cpp.model.includes import Include
+from migrate.cpp.model.unit import CppUnit
+from migrate.cpp.syntax.records import Definition
+from migrate.project.context import Addition, Context
 
 _SHOWN_SUMS = 3
 

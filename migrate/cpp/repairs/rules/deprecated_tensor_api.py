@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from migrate.core.edit import Edit
 from migrate.core.finding import Finding
 from migrate.core.version import TorchVersion
-from migrate.cpp.semantic.fixes import fix_at, level_at
-from migrate.cpp.semantic.meaning import joined, words_without
-from migrate.cpp.semantic.names import is_from_outside, is_opened
-from migrate.cpp.semantic.receivers import (
+from migrate.cpp.model.fixes import fix_at, level_at
+from migrate.cpp.model.meaning import joined, words_without
+from migrate.cpp.model.names import is_from_outside, is_opened
+from migrate.cpp.model.receivers import (
     FACTORIES,
     Receiver,
     method_calls,
     opening_of,
     receiver_of,
 )
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model.unit import CppUnit
 from migrate.releases.sets import EVERY
 
 _SINCE, _DATA_PTR_SINCE = TorchVersion(1, 1), TorchVersion(1, 3)

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from migrate.core.edit import Edit
 from migrate.core.finding import Finding, Level
 from migrate.core.version import TorchVersion
+from migrate.cpp.model.fixes import fix_at, level_of_removed
+from migrate.cpp.model.meaning import blank, joined, words_without
+from migrate.cpp.model.receivers import Receiver, method_calls, opening_of, receiver_of, value_of
+from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.repairs.dtype_arguments import dtype_arguments
-from migrate.cpp.semantic.fixes import fix_at, level_of_removed
-from migrate.cpp.semantic.meaning import blank, joined, words_without
-from migrate.cpp.semantic.receivers import Receiver, method_calls, opening_of, receiver_of, value_of
-from migrate.cpp.semantic.unit import CppUnit
 
 _REMOVED, _SINCE = TorchVersion(2, 6), TorchVersion(1, 1)
 _OLD_TYPE = "DeprecatedTypeProperties"

@@ -7,13 +7,13 @@ from functools import cache
 from migrate.core.edit import Edit
 from migrate.core.finding import Finding, Level
 from migrate.core.lines import decode
+from migrate.cpp.model import presence
+from migrate.cpp.model.fixes import fix_at, level_at, level_of_removed
+from migrate.cpp.model.meaning import blank, joined, words_without
+from migrate.cpp.model.receivers import Receiver, is_number, receiver_of
+from migrate.cpp.model.removed import QUALIFIED, Qualified
+from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.repairs.qualified import QualifiedName, qualified_names
-from migrate.cpp.semantic import presence
-from migrate.cpp.semantic.fixes import fix_at, level_at, level_of_removed
-from migrate.cpp.semantic.meaning import blank, joined, words_without
-from migrate.cpp.semantic.receivers import Receiver, is_number, receiver_of
-from migrate.cpp.semantic.removed import QUALIFIED, Qualified
-from migrate.cpp.semantic.unit import CppUnit
 from migrate.cpp.syntax.calls import split
 from migrate.releases.index import changed_headers
 from migrate.releases.sets import NEWEST, since

@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
-from migrate.core.context import Condition
 from migrate.core.edit import Edit
 from migrate.core.finding import Finding, Level
 from migrate.core.lines import decode
-from migrate.cpp.semantic.fixes import fix_at, level_at
-from migrate.cpp.semantic.meaning import joined, words_without
-from migrate.cpp.semantic.names import is_from_outside, may_be_unused
-from migrate.cpp.semantic.receivers import value_of
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model.fixes import fix_at, level_at
+from migrate.cpp.model.meaning import joined, words_without
+from migrate.cpp.model.names import is_from_outside, may_be_unused
+from migrate.cpp.model.receivers import value_of
+from migrate.cpp.model.unit import CppUnit
+from migrate.cpp.syntax.records import Condition
 from migrate.releases.tables import table
 from migrate.releases.toolchains import NVCC, WITH_NVCC
 

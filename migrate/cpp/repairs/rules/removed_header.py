@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from migrate.core.edit import Edit
 from migrate.core.finding import Finding, Fix, Level
 from migrate.core.lines import decode
+from migrate.cpp.model import presence
+from migrate.cpp.model.fixes import fix_at, level_of_removed
+from migrate.cpp.model.meaning import blank, joined, words_without
+from migrate.cpp.model.removed import BROUGHT_IN, is_th_header, moved_header
+from migrate.cpp.model.unit import CppUnit
+from migrate.cpp.model.uses import Use, header_uses
 from migrate.cpp.repairs.gone import gone_message, may_be_gone
 from migrate.cpp.repairs.th_headers import Replacer, lost_headers
 from migrate.cpp.repairs.th_ports import port
-from migrate.cpp.semantic import presence
-from migrate.cpp.semantic.fixes import fix_at, level_of_removed
-from migrate.cpp.semantic.meaning import blank, joined, words_without
-from migrate.cpp.semantic.removed import BROUGHT_IN, is_th_header, moved_header
-from migrate.cpp.semantic.unit import CppUnit
-from migrate.cpp.semantic.uses import Use, header_uses
 from migrate.releases import index
 from migrate.releases.sets import NEWEST, OLDEST
 

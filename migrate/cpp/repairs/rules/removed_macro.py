@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 
 from migrate.core.finding import Finding, Level, Refusal
+from migrate.cpp.model.fixes import fix_at, level_at
+from migrate.cpp.model.macros import LEGACY
+from migrate.cpp.model.meaning import blank, joined, words_without
+from migrate.cpp.model.names import doubt
+from migrate.cpp.model.removed import ADVICE, RENAMED, modern_equivalent
+from migrate.cpp.model.unit import CppUnit
+from migrate.cpp.model.uses import macro_uses
 from migrate.cpp.repairs.case_type import CASE_TYPE, CONDITION, operands, written_out
 from migrate.cpp.repairs.gone import gone_message, may_be_gone
-from migrate.cpp.semantic.fixes import fix_at, level_at
-from migrate.cpp.semantic.macros import LEGACY
-from migrate.cpp.semantic.meaning import blank, joined, words_without
-from migrate.cpp.semantic.names import doubt
-from migrate.cpp.semantic.removed import ADVICE, RENAMED, modern_equivalent
-from migrate.cpp.semantic.unit import CppUnit
-from migrate.cpp.semantic.uses import macro_uses
 from migrate.cpp.syntax.calls import Call, Calls, delimit
 
 

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from migrate.core.edit import Edit
 from migrate.core.finding import Finding, Level, Refusal
 from migrate.core.lines import decode
+from migrate.cpp.model.fixes import fix_at
+from migrate.cpp.model.includes import Include, include
+from migrate.cpp.model.meaning import blank, joined, words_without
+from migrate.cpp.model.removed import RENAMED
+from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.repairs.old_names import old_names
 from migrate.cpp.repairs.th_ports import port
-from migrate.cpp.semantic.fixes import fix_at
-from migrate.cpp.semantic.includes import Include, include
-from migrate.cpp.semantic.meaning import blank, joined, words_without
-from migrate.cpp.semantic.removed import RENAMED
-from migrate.cpp.semantic.unit import CppUnit
 from migrate.cpp.syntax.calls import Call, delimit
 
 

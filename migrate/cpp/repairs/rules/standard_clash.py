@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from migrate.core.finding import Finding, Level
-from migrate.cpp.semantic.fixes import level_at
-from migrate.cpp.semantic.unit import CppUnit
+from migrate.cpp.model.fixes import level_at
+from migrate.cpp.model.unit import CppUnit
 from migrate.releases.toolchains import STANDARDS
 
 _PARAMETER = rb"(?:const )?\1(?: const)?(?: \w+)?"

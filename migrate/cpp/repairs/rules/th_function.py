@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from migrate.core.finding import Finding, Level
 from migrate.core.version import TorchVersion
+from migrate.cpp.model.removed import RENAMED, TH_REMOVED, modern_equivalent
+from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.repairs.old_names import old_names
 from migrate.cpp.repairs.th_ports import port
-from migrate.cpp.semantic.removed import RENAMED, TH_REMOVED, modern_equivalent
-from migrate.cpp.semantic.unit import CppUnit
 
 
 def find(unit: CppUnit) -> Iterator[Finding]:

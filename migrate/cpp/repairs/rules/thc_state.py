@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from migrate.core.edit import Edit, Span
 from migrate.core.finding import Finding, Fix, Level
 from migrate.core.version import TorchVersion
+from migrate.cpp.model.fixes import fix_at, level_of_removed
+from migrate.cpp.model.meaning import blank, joined, words_without
+from migrate.cpp.model.removed import TH_REMOVED
+from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.repairs.old_names import old_names
 from migrate.cpp.repairs.th_ports import port
-from migrate.cpp.semantic.fixes import fix_at, level_of_removed
-from migrate.cpp.semantic.meaning import blank, joined, words_without
-from migrate.cpp.semantic.removed import TH_REMOVED
-from migrate.cpp.semantic.unit import CppUnit
 
 _LONGEST = 16  # tokens from the name to the semicolon
 _INITIALISERS = {

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from migrate.core.finding import Finding
+from migrate.cpp.model.unit import CppUnit
+from migrate.cpp.model.uses import header_uses
 from migrate.cpp.repairs.too_new import may_be_too_new, too_new
-from migrate.cpp.semantic.unit import CppUnit
-from migrate.cpp.semantic.uses import header_uses
 
 
 def find(unit: CppUnit) -> Iterator[Finding]:

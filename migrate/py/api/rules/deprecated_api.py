@@ -8,10 +8,10 @@ from migrate.core.version import TorchVersion
 from migrate.py.editing.import_order import tidy_imports
 from migrate.py.editing.renaming import Renaming, renaming_at
 from migrate.py.editing.renaming_meaning import RenamingMeaning
-from migrate.py.semantic.needs import is_called
-from migrate.py.semantic.reach import exposure, never_runs
-from migrate.py.semantic.unit import PyUnit
-from migrate.py.semantic.uses import Use, uses_of
+from migrate.py.model.needs import is_called
+from migrate.py.model.reach import exposure, never_runs
+from migrate.py.model.unit import PyUnit
+from migrate.py.model.uses import Use, uses_of
 from migrate.py.syntax.tree import prefixes
 from migrate.releases import index
 from migrate.releases.reach import supported

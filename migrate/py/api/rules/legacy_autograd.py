@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from migrate.core.finding import Finding
 from migrate.core.version import TorchVersion
-from migrate.py.semantic.reach import level_of
-from migrate.py.semantic.scopes import bound_name
-from migrate.py.semantic.unit import PyUnit, per_unit
-from migrate.py.semantic.uses import likely
-from migrate.py.semantic.values import attributes
+from migrate.py.model.reach import level_of
+from migrate.py.model.scopes import bound_name
+from migrate.py.model.unit import PyUnit, per_unit
+from migrate.py.model.uses import likely
+from migrate.py.model.values import attributes
 from migrate.py.syntax.tree import dotted, is_under, last_name, root_of
 from migrate.releases.sets import since
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from migrate.core.edit import Span
 from migrate.core.finding import Finding
-from migrate.py.semantic.unit import PyUnit
-from migrate.py.semantic.uses import hidden_names, uses_of
+from migrate.py.model.unit import PyUnit
+from migrate.py.model.uses import hidden_names, uses_of
 from migrate.py.syntax.tree import is_under
 from migrate.releases.foreach import PRIVATE_PREFIX
 from migrate.releases.twins import REMOVED, TWINS, history, listed_prefix

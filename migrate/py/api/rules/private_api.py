@@ -6,7 +6,7 @@ from migrate.core.finding import Finding, Refusal
 from migrate.py.editing.import_order import tidy_imports
 from migrate.py.editing.renaming import renamings
 from migrate.py.editing.renaming_meaning import RenamingMeaning
-from migrate.py.semantic.unit import PyUnit
+from migrate.py.model.unit import PyUnit
 from migrate.releases.twins import TWINS
 
 tidy = tidy_imports

@@ -7,8 +7,8 @@ from migrate.py.api.removals import gone, hidden_removals, removal, removals
 from migrate.py.api.unscripting import SCRIPT_NAME, unscripted, without_script
 from migrate.py.editing.import_order import tidy_imports
 from migrate.py.editing.renaming_meaning import RenamingMeaning
-from migrate.py.semantic.reach import never_runs
-from migrate.py.semantic.unit import PyUnit
+from migrate.py.model.reach import never_runs
+from migrate.py.model.unit import PyUnit
 from migrate.releases.twins import REMOVED
 
 tidy = tidy_imports

@@ -9,9 +9,9 @@ from migrate.py.api.breaks import Break, Kind, breaks
 from migrate.py.editing.arguments import Passed, Plan, compared, passed
 from migrate.py.editing.calls import quoted, rearrange
 from migrate.py.editing.flattening import flattened
-from migrate.py.semantic.needs import Need, every_need, passed_keywords
-from migrate.py.semantic.reach import reach
-from migrate.py.semantic.unit import PyUnit
+from migrate.py.model.needs import Need, every_need, passed_keywords
+from migrate.py.model.reach import reach
+from migrate.py.model.unit import PyUnit
 from migrate.releases import index
 from migrate.releases.keywords import Keyword, removed_keyword
 from migrate.releases.reach import unbroken_since

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from migrate.core.finding import Finding, Level
 from migrate.py.api.breaks import Kind, breaks
-from migrate.py.semantic.unit import PyUnit
+from migrate.py.model.unit import PyUnit
 from migrate.releases.reach import supported
 
 

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from migrate.core.finding import Finding
 from migrate.py.api.breaks import Kind, breaks
-from migrate.py.semantic.unit import PyUnit
+from migrate.py.model.unit import PyUnit
 from migrate.releases import index
 
 

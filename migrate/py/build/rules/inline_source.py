@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from migrate.core.edit import Span
 from migrate.core.finding import Finding
 from migrate.py.build.inline_sources import Literal, inline_sources
-from migrate.py.semantic.unit import PyUnit
-from migrate.py.semantic.values import strings_in
+from migrate.py.model.unit import PyUnit
+from migrate.py.model.values import strings_in
 
 _OLD_CPP = re.compile(
     rb"\bAT_DISPATCH_(?!V2|CASE|SWITCH|INDEX|QINT)|\bAT_(CHECK|WARN)\b|\bTHC?[A-Z/]\w*[a-z]"

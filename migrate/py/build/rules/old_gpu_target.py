@@ -11,8 +11,8 @@ from migrate.core.version import ANY_TORCH
 from migrate.py.build import flags
 from migrate.py.build.cuda_guards import runs_with_nvcc
 from migrate.py.build.lists import neighbour, removal, text_of, without
-from migrate.py.semantic.unit import PyUnit, per_unit
-from migrate.py.semantic.values import strings_in
+from migrate.py.model.unit import PyUnit, per_unit
+from migrate.py.model.values import strings_in
 from migrate.releases.toolchains import (
     OLDEST_ENTRY,
     OLDEST_GPU,

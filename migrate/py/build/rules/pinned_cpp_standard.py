@@ -10,7 +10,7 @@ from migrate.core.version import ANY_TORCH
 from migrate.py.build import flags
 from migrate.py.build.destinations import sole_builders
 from migrate.py.build.lists import removal, text_of, without
-from migrate.py.semantic.unit import PyUnit
+from migrate.py.model.unit import PyUnit
 from migrate.releases.reach import Reach, supported
 from migrate.releases.toolchains import STANDARD_FLAG, STANDARDS, standard_needed_by
 

@@ -8,8 +8,8 @@ from migrate.core.lines import decode
 from migrate.py.editing.import_order import tidy_imports
 from migrate.py.editing.renaming import renamings
 from migrate.py.editing.renaming_meaning import RenamingMeaning
-from migrate.py.semantic.stand_ins import compat_modules, ops_in
-from migrate.py.semantic.unit import PyUnit
+from migrate.py.model.stand_ins import compat_modules, ops_in
+from migrate.py.model.unit import PyUnit
 from migrate.releases.foreach import SIGNATURES, SINCE
 from migrate.releases.twins import REMOVED, TWINS, Twin
 
@@ -26,7 +26,7 @@ def find(unit: PyUnit) -> Iterator[Finding]:
             for name, twin in _twins(unit).items()
             if floor and twin.since <= floor.version
         }
-        path = unit.context.modules.find(module)
+        path = unit.modules.find(module)
         for (name, *_), _, span, subject, outcome in renamings(unit, twins, module):
             lead = f"the compatibility module is not needed from torch {twins[name].since} on"
             if isinstance(outcome, Refusal):

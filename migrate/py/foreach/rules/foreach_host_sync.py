@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from migrate.core.finding import Finding, Level
 from migrate.py.foreach.calls import ForeachCall, known_calls
-from migrate.py.semantic.numbers import zero_dim_sources
-from migrate.py.semantic.unit import PyUnit
+from migrate.py.model.numbers import zero_dim_sources
+from migrate.py.model.unit import PyUnit
 
 _TAKE_A_TENSOR = frozenset({"add", "mul", "div"})
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from migrate.core.finding import Finding
 from migrate.py.editing.arguments import passed
 from migrate.py.foreach.calls import known_calls
-from migrate.py.semantic.unit import PyUnit
+from migrate.py.model.unit import PyUnit
 
 
 def find(unit: PyUnit) -> Iterator[Finding]:

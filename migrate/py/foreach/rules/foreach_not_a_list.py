@@ -8,8 +8,8 @@ from migrate.core.finding import Finding, Fix
 from migrate.core.version import ANY_TORCH
 from migrate.py.foreach.calls import ForeachCall, known_calls
 from migrate.py.foreach.meaning import lint_meaning
-from migrate.py.semantic.unit import PyUnit
-from migrate.py.semantic.values import possible_values
+from migrate.py.model.unit import PyUnit
+from migrate.py.model.values import possible_values
 from migrate.py.syntax.tree import Function
 
 meaning = lint_meaning
@@ -59,7 +59,7 @@ def _is_lazy(unit: PyUnit, value: ast.expr) -> bool:
         case ast.Call(func=ast.Attribute(attr="parameters" | "buffers" as method, value=owner)):
             # The project's own method may give a list, as a GradBucket's does.
             is_own = any(isinstance(found, Function) for found in unit.names.every_binding(method))
-            is_own = is_own or bool(unit.context.modules.others_with(f"def {method}("))
+            is_own = is_own or bool(unit.modules.others_with(f"def {method}("))
             return not is_own and b"bucket" not in unit.source(owner).lower()
         case ast.Call(func=ast.Attribute(attr="values", value=owner), args=[]):
             return all(_is_dict(unit, held) for held in possible_values(unit, owner))

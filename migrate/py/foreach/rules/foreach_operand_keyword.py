@@ -9,7 +9,7 @@ from migrate.py.editing.arguments import Passed, Plan, passed
 from migrate.py.editing.calls import rearrange
 from migrate.py.foreach.calls import ForeachCall, known_calls
 from migrate.py.foreach.meaning import lint_meaning
-from migrate.py.semantic.unit import PyUnit
+from migrate.py.model.unit import PyUnit
 from migrate.releases.foreach import PUBLIC_NAMES
 
 meaning = lint_meaning

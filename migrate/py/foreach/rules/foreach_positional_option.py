@@ -8,8 +8,8 @@ from migrate.py.editing.arguments import Passed, Plan, passed
 from migrate.py.editing.calls import rearrange
 from migrate.py.foreach.calls import ForeachCall, known_calls
 from migrate.py.foreach.meaning import lint_meaning
-from migrate.py.semantic.numbers import is_number
-from migrate.py.semantic.unit import PyUnit
+from migrate.py.model.numbers import is_number
+from migrate.py.model.unit import PyUnit
 
 meaning = lint_meaning
 

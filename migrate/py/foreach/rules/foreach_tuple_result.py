@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from migrate.core.finding import Finding, Level
 from migrate.py.foreach.calls import known_calls, named_op
-from migrate.py.semantic.unit import PyUnit
-from migrate.py.semantic.values import possible_values
+from migrate.py.model.unit import PyUnit
+from migrate.py.model.values import possible_values
 from migrate.releases.foreach import SIGNATURES
 
 _LIST_METHODS = frozenset(dir(list)) - frozenset(dir(tuple))

@@ -5,9 +5,9 @@ from difflib import get_close_matches
 
 from migrate.core.finding import Finding
 from migrate.py.foreach.calls import PUBLIC, every_call
-from migrate.py.semantic.reach import level_of, never_runs
-from migrate.py.semantic.unit import PyUnit
-from migrate.py.semantic.uses import replaced_names
+from migrate.py.model.reach import level_of, never_runs
+from migrate.py.model.unit import PyUnit
+from migrate.py.model.uses import replaced_names
 from migrate.releases.foreach import PRIVATE_ONLY, SIGNATURES
 from migrate.releases.reach import supported
 from migrate.releases.sets import EVERY

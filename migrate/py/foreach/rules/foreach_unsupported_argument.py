@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from migrate.core.finding import Finding
 from migrate.py.foreach.calls import ForeachCall, known_calls
-from migrate.py.semantic.numbers import is_number, zero_dim_sources
-from migrate.py.semantic.unit import PyUnit
+from migrate.py.model.numbers import is_number, zero_dim_sources
+from migrate.py.model.unit import PyUnit
 from migrate.releases.foreach import PUBLIC_NAMES
 
 _ADVICE = {

@@ -14,10 +14,10 @@ from migrate.py.foreach.calls import named_op
 from migrate.py.foreach.conversion import public_callee
 from migrate.py.foreach.holds import floor_at
 from migrate.py.foreach.loops import Loop, as_loop
-from migrate.py.semantic.reach import enclosing_tests
-from migrate.py.semantic.unit import PyUnit
-from migrate.py.semantic.uses import uses_of
-from migrate.py.semantic.values import possible_values
+from migrate.py.model.reach import enclosing_tests
+from migrate.py.model.unit import PyUnit
+from migrate.py.model.uses import uses_of
+from migrate.py.model.values import possible_values
 from migrate.py.syntax.tree import Function, dotted, identifiers
 
 _MESSAGE = (

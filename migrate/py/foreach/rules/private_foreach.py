@@ -13,10 +13,10 @@ from migrate.py.foreach.calls import Op, references
 from migrate.py.foreach.conversion import convert
 from migrate.py.foreach.holds import floor_at, reason_for_import, wanted_module
 from migrate.py.foreach.meaning import conversion_meaning
-from migrate.py.semantic.exports import is_exported, is_importable, is_read_by_name
-from migrate.py.semantic.scopes import bound_name
-from migrate.py.semantic.unit import PyUnit, per_unit
-from migrate.py.semantic.uses import lookup
+from migrate.py.model.exports import is_exported, is_importable, is_read_by_name
+from migrate.py.model.scopes import bound_name
+from migrate.py.model.unit import PyUnit, per_unit
+from migrate.py.model.uses import lookup
 from migrate.py.syntax.tree import last_name
 from migrate.releases.foreach import PRIVATE_ONLY, PRIVATE_PREFIX, SIGNATURES, SINCE
 

@@ -7,18 +7,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from migrate.core.context import escaped
 from migrate.core.edit import Edit, Span
 from migrate.core.finding import Finding, Fix, Refusal
 from migrate.core.version import ANY_TORCH
 from migrate.py.editing.orphans import orphan_edits
+from migrate.py.graph.modules import escaped
 from migrate.py.guards.branches import pruned
 from migrate.py.guards.meaning import LiveCode
 from migrate.py.guards.operands import live_operands, reduced_to
 from migrate.py.guards.verdicts import is_hollow, releases, skip_test, succeeds, verdict
-from migrate.py.semantic.scopes import bound_name
-from migrate.py.semantic.unit import PyUnit, per_unit
-from migrate.py.semantic.uses import named_in_strings, replaced_names, replacers_of
+from migrate.py.model.scopes import bound_name
+from migrate.py.model.unit import PyUnit, per_unit
+from migrate.py.model.uses import named_in_strings, replaced_names, replacers_of
 from migrate.py.syntax.tree import Located
 
 meaning = LiveCode
@@ -80,7 +80,7 @@ def _guards(unit: PyUnit) -> Iterator[tuple[Located, Fix | Refusal]]:
 @per_unit
 def _faked_version(unit: PyUnit) -> str | None:
     """The condition of each fix, if a test of this module pretends to have another torch."""
-    modules = unit.context.modules
+    modules = unit.modules
     probed = (text for text, _ in named_in_strings(unit) if text.startswith("torch."))
     replacers = (path for text in probed for path in replacers_of(unit, text))
     deleters = (path for path in replacers if b"delattr" in modules.text(path))

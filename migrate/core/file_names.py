@@ -1,0 +1,40 @@
+"""What a file's name says about its kind."""
+
+import os
+import re
+from enum import Enum, auto
+
+CPP_SUFFIXES = (
+    ".cpp", ".cc", ".cxx", ".c++", ".cppm", ".ixx", ".h", ".hh", ".hpp", ".hxx", ".h++", ".inl",
+    ".inc", ".ipp", ".tpp", ".tcc", ".txx", ".c", ".cu", ".cuh", ".hip", ".mm", ".mu", ".muh",
+    ".mlu", ".sycl", ".xpu",
+)  # fmt: skip
+PYTHON_SUFFIXES = (".py", ".pyi", ".pyw")
+NOTEBOOK_SUFFIX = ".ipynb"
+_CMAKE_FILE = re.compile(r"cmakelists\.txt|.*\.cmake")
+_MAKEFILE = re.compile(r"(?:gnu)?makefile(?:\.(?!(?:md|rst|txt|bak|orig|rej)$)\w+)?|.*\.(?:mk|mak)")
+
+
+class FileType(Enum):
+    CPP = auto()
+    PYTHON = auto()
+    NOTEBOOK = auto()
+    CMAKE = auto()
+    MAKE = auto()
+
+
+def file_type(path: str) -> FileType | None:
+    """Return the type of source that `path` names, or None if it is none that migrate reads."""
+    name = os.path.basename(path).lower()
+    suffix = os.path.splitext(name)[1]
+    if suffix in CPP_SUFFIXES:
+        return FileType.CPP
+    if suffix in PYTHON_SUFFIXES:
+        return FileType.PYTHON
+    if suffix == NOTEBOOK_SUFFIX:
+        return FileType.NOTEBOOK
+    if _CMAKE_FILE.fullmatch(name):
+        return FileType.CMAKE
+    if _MAKEFILE.fullmatch(name):
+        return FileType.MAKE
+    return None

@@ -1,0 +1,301 @@
+import pytest
+
+from migrate.core.version import Target
+from migrate.project.project import Project
+from migrate.requirements.target import target_for
+from tests.support import PRIVATE, PUBLIC, notebook
+
+POETRY = "[tool.poetry.dependencies]\ntorch = %s"
+LOCKED = '[[package]]\nname = "%s"\nversion = "%s"\n'
+ASSERTS = "import torch\nassert [int(n) for n in torch.__version__.split('.')[:2]] >= [1, 8]\n"
+DECLARATIONS = [
+    (
+        "pyproject.toml",
+        "[project]\ndependencies = ['torchvision>=0.1', 'Torch[opt] >= 2.1']",
+        "2.1",
+    ),
+    ("pyproject.toml", "[project]\ndependencies = ['torch']", None),
+    (
+        "pyproject.toml",
+        "[project]\ndependencies = ['torch>=2.4; os_name==\"nt\"', 'torch>=2.10']",
+        "2.4",
+    ),
+    (
+        "pyproject.toml",
+        "[project]\ndependencies = ['torch>=2.15']\noptional-dependencies.old = ['torch==1.13.1']",
+        "1.13",
+    ),
+    ("pyproject.toml", "[dependency-groups]\ndev = [{include-group = 'a'}, 'torch~=2.2']", "2.2"),
+    ("pyproject.toml", "[build-system]\nrequires = ['torch>2.0']", "2.0"),
+    ("pyproject.toml", POETRY % "'^2.1'", "2.1"),
+    ("pyproject.toml", POETRY % "'*'", None),
+    ("pyproject.toml", POETRY % "{version = '2.3.1+cpu', source = 'a'}", "2.3"),
+    ("pyproject.toml", POETRY % "[{version = '>=2.5,<3'}, {version = '~1.12 || ^2'}]", "1.12"),
+    ("pyproject.toml", "[tool.poetry.group.a.dependencies]\ntorch = '>=2.2 <2.6'", "2.2"),
+    ("setup.cfg", "[options]\ninstall_requires =\n  numpy\n  torch>=1.9  # why", "1.9"),
+    ("setup.cfg", "[options.extras_require]\ngpu = numpy; torch>=2.0", "2.0"),
+    ("setup.py", "raise SystemExit\nNEEDS = ['torch>=1.8']\nsetup(install_requires=NEEDS)", "1.8"),
+    ("setup.py", "V = '1.13'\nsetup(install_requires=[f'torch>={V}'])", "1.13"),
+    ("setup.py", "V = '1.13'\nsetup(install_requires=['torch>=' + V])", "1.13"),
+    ("setup.py", "V = '1.13'\nsetup(install_requires=['torch>={}'.format(V)])", "1.13"),
+    ("environment.yml", "dependencies:\n- pytorch[build=cuda118*]", None),
+    ("environment.yml", "dependencies:\n- pytorch[version='>=2.1',build=cuda118*]", "2.1"),
+    ("setup.py", "print 'old'\nsetup(install_requires=['torch>=0.4'])", "0.4"),
+    ("setup.py", "# torch>=1.0\nerror('torch>=1.0 is needed')", None),
+    ("requirements.txt", "# torch==1.0\ntorch==2.1.0+cu118 \\\n  --hash=sha256:0", "2.1"),
+    ("requirements.txt", "\ufefftorch>=1.7.*\r\n", "1.7"),
+    ("requirements.txt", "torch==2.*".encode("utf-16"), "2.0"),
+    ("requirements.txt", "torch @ https://example.com/torch-2.2.0%2Bcpu-cp311-none-any.whl", "2.2"),
+    (
+        "requirements.txt",
+        "torch>=2.15.0.dev1\ntorch-geometric>=1.0\npytorch-lightning==1.0",
+        "2.15",
+    ),
+    ("requirements.txt", "torch<2.5,!=2.1", "2.4"),
+    ("requirements.txt", "torch<2", "1.13"),
+    ("requirements.txt", "torch<3", None),
+    ("requirements.txt", "torch==1.13.1+cu117 -f https://example.org/wheels.html", "1.13"),
+    ("requirements.txt", "torch (>=1.9)\t# why", "1.9"),
+    ("requirements.txt", "pytorch=1.7.0=py3.8_cuda10.2_0\ntorchvision=0.8.1=py38", "1.7"),
+    ("requirements.txt", "torch=1.7.0=pypi_0", "1.7"),
+    ("requirements.txt", "torch @ git+https://example.org/pytorch/pytorch.git@v2.1.0", "2.1"),
+    ("requirements.txt", "./wheels/intel_torch-1.0-py3-none-any.whl\ntorch_sparse==0.6", None),
+    ("requirements/pytorch/base.txt", "torch >=2.1.0, <2.10.0", "2.1"),
+    ("constraints.txt", "torch==2.3.1", "2.3"),
+    ("requirements-docs.txt", "torch==2.9.1", None),
+    ("pyproject.toml", "[tool.uv]\nconstraint-dependencies = ['torch<2.6']", "2.5"),
+    ("pyproject.toml", "[tool.hatch.envs.old]\ndependencies = ['torch==2.0.1']", "2.0"),
+    ("pyproject.toml", "[tool.pixi.pypi-dependencies]\ntorch = {version = '>=2.6'}", "2.6"),
+    ("pyproject.toml", "[dependency-groups]\ndev = [{include-group = 'torch'}]", None),
+    ("pyproject.toml", POETRY % "'<2 || >=2.15'", "1.13"),
+    ("pixi.toml", "[dependencies]\npytorch = '>=2.4,<3'", "2.4"),
+    ("pixi.toml", "[feature.gpu.target.linux-64.dependencies]\npytorch-gpu = '2.5.*'", "2.5"),
+    ("Pipfile", "[packages]\ntorch = {version = '==2.2.1'}", "2.2"),
+    ("Pipfile.lock", '{"default": {"torch": {"version": "==1.12.0"}}}', "1.12"),
+    ("uv.lock", LOCKED % ("torch", "2.8.0+cpu") + LOCKED % ("torch", "2.4.1"), "2.4"),
+    ("poetry.lock", LOCKED % ("timm", "1.0") + "[package.dependencies]\ntorch = '>=1'", None),
+    ("pylock.toml", LOCKED.replace("package", "packages") % ("torch", "2.7.0"), "2.7"),
+    ("pixi.lock", "- conda: https://example.org/pytorch-2.5.1-cpu_py312_1.conda", "2.5"),
+    ("conda-lock.yml", "  url: https://example.org/pytorch-lightning-1.5.0-py_0.conda", None),
+    ("env.yml", "dependencies:\n- conda-forge::pytorch>=1.12", "1.12"),
+    ("envs/gpu.yaml", "name: a\ndependencies:\n- pytorch=2.0", "2.0"),
+    ("config.yaml", "model: {{ torch==1.0", None),
+    ("environment.yml", "dependencies:\n- pytorch=*=*cuda118*", None),
+    ("setup.py", ASSERTS, "1.8"),
+    ("setup.py", ASSERTS + "setup(install_requires=['torch'])", "1.8"),
+    ("setup.py", ASSERTS + "setup(install_requires=['torch>=2.1'])", "2.1"),
+    ("setup.py", "import sys, torch\nif torch.__version__ < '2.4':\n  sys.exit('old')", "2.4"),
+    ("setup.py", "import sys, torch\nassert sys.version_info >= (3, 9)", None),
+    ("setup.py", "URL = 'https://example.org/torch-1.8.0-cp38.whl'\nsetup()", None),
+    ("setup.py", "setup(install_requires=['torch @ https://a.org/torch-1.8.0-cp38.whl'])", "1.8"),
+    ("setup.py", "R = []\nR.append('torch>=%d.%d' % (1, 9))\nsetup(install_requires=R)", "1.9"),
+    ("requirements-dev.txt", "torch>=2.0,>=2.2", "2.2"),
+    ("requirements/runtime.txt", "torch>=1.11", "1.11"),
+    ("environment.yml", "dependencies:\n- pytorch::pytorch=1.12.1=py3.9_cuda11.3", "1.12"),
+    ("environment.yml", "dependencies:\n- pytorch-cuda=11.8\n- pytorch >=2.0", "2.0"),
+    ("environment.yml", "dependencies:\n- pytorch 2.1.* py3.9_0", "2.1"),
+    ("environment.yaml", "dependencies:\n- pytorch\n- pip:\n  - torch==2.4.0", "2.4"),
+]
+
+
+@pytest.mark.parametrize(("name", "content", "floor"), DECLARATIONS)
+def test_floor(project, name, content, floor):
+    project.write({name: content})
+    found = target_for(Project(), project.root, Target()).floor
+    assert (found and str(found.version)) == floor
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "ceiling"),
+    [
+        ("pyproject.toml", "[project]\ndependencies = ['torch>=1.8,<2.6']", (2, 5)),
+        ("pyproject.toml", "[project]\ndependencies = ['torch<2.6.1']", (2, 6)),
+        (
+            "pyproject.toml",
+            "[project]\ndependencies = ['torch<2.5; os_name==\"nt\"', 'torch']",
+            None,
+        ),
+        ("pyproject.toml", "[project.optional-dependencies]\na = ['torch<2.5']", None),
+        ("pyproject.toml", POETRY % "'~2.1'", (2, 1)),
+        ("setup.py", "setup(install_requires=['torch==2.1.*'])", (2, 1)),
+        ("requirements.txt", "torch==2.1.0", None),
+        ("uv.lock", LOCKED % ("torch", "2.1.0"), None),
+    ],
+)
+def test_ceiling(project, name, content, ceiling):
+    project.write({name: content})
+    found = target_for(Project(), project.root, Target()).ceiling
+    assert (found and found.version) == ceiling
+
+
+def test_the_lowest_bound_anywhere_wins_and_is_named(project):
+    project.write(
+        {
+            "pyproject.toml": "[project]\ndependencies = ['torch>=2.15']",
+            "requirements.txt": "-r ci/old.txt",
+            "ci/old.txt": "-r ../requirements.txt\ntorch==2.2",
+            "src/a.py": PRIVATE,
+        }
+    )
+    result = project.run("py", "src")
+    assert (result.exit_code, project.read("src/a.py")) == (0, PRIVATE)
+    assert result.stdout.endswith(
+        "Held back 1 call: the fix needs torch 2.15, and ci/old.txt declares torch==2.2.\n"
+        "  src/a.py:2\n"
+        "  To require torch 2.15 from now on: migrate py src --target-torch 2.15 --raise-floor\n"
+    )
+
+
+def test_each_file_follows_its_nearest_project_from_any_folder(project, monkeypatch):
+    project.write(
+        {
+            "../requirements.txt": "torch==1.0",
+            "old/requirements.txt": "torch>=2.0",
+            "old/docs/requirements.txt": "torch",
+            "old/docs/a.py": PRIVATE,
+            "old/new/setup.py": "setup(install_requires=['torch>=2.15'])",
+            "old/new/a.py": PRIVATE,
+            "free/a.py": PRIVATE,
+        }
+    )
+    monkeypatch.chdir("old")
+    project.run("py", "..")
+    results = [project.read(f"{folder}/a.py") for folder in ("old/docs", "old/new", "free")]
+    assert results == [PRIVATE, PUBLIC, PUBLIC]
+
+
+def test_the_flag_beats_the_settings_which_beat_the_requirements(project):
+    project.write({"requirements.txt": "torch>=2.0", "a.py": PRIVATE})
+    assert project.run("py", ".", "--check").exit_code == 0
+    project.write({"migrate.toml": "target-torch = '2.15'"})
+    assert project.run("py", ".", "--check").exit_code == 1
+    assert project.run("py", ".", "--check", "--target-torch", "2.14").exit_code == 0
+
+
+def test_an_upper_bound_alone_holds_back_what_it_excludes(project):
+    project.write({"setup.py": "setup(install_requires=['torch<2.5'])", "a.py": PRIVATE})
+    assert "setup.py declares torch<2.5" in project.run("py", ".").stdout
+    assert project.read("a.py") == PRIVATE
+
+
+def test_requirements_that_cannot_be_read_stop_the_rewrite(project):
+    project.write({"environment.yml": "dependencies: [", "a.py": PRIVATE})
+    result = project.run("py", ".")
+    assert (result.exit_code, project.read("a.py")) == (2, PRIVATE)
+    assert result.stderr.startswith("error: environment.yml: invalid YAML")
+    assert project.run("py", ".", "--target-torch", "2.15").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("declared", "settings", "flags", "ends"),
+    [
+        (">=2.1,<2.7", "", [], ("2.1", "2.6")),
+        (">=2.1,<2.7", "", ["--newest-torch", "2.16"], ("2.1", "2.16")),
+        (">=2.1,<2.7", "", ["--target-torch", "2.15"], ("2.15", None)),
+        (">=2.6", "", ["--newest-torch", "2.4"], ("2.4", "2.4")),
+        (">=2.1", "newest-torch = '2.9'", [], ("2.1", "2.9")),
+        (">=2.1", "torch = '2.9'", [], ("2.9", "2.9")),
+        (">=2.1", "torch = '2.9'", ["--target-torch", "2.4"], ("2.4", "2.9")),
+        (">=2.1", "torch = '2.9'", ["--target-torch", "2.15"], ("2.15", None)),
+        (">=2.1", "target-torch = '2.15'", ["--newest-torch", "2.9"], ("2.9", "2.9")),
+        (">=2.1", "target-torch = '2.15'", ["--torch", "2.3"], ("2.3", "2.3")),
+    ],
+)
+def test_each_end_is_the_flag_or_the_setting_or_the_declared_one(
+    project, monkeypatch, declared, settings, flags, ends
+):
+    results = []
+    monkeypatch.setattr("migrate.reports.text.render", lambda run, *_: results.append(run) or "")
+    pyproject = f"[project]\ndependencies = ['torch{declared}']\n[tool.migrate]\n{settings}"
+    project.write({"pyproject.toml": pyproject, "a.py": PRIVATE})
+    project.run("check", *flags)
+    target = results[0].files[0].target
+    assert tuple(end and str(end.version) for end in (target.floor, target.ceiling)) == ends
+
+
+def test_a_floor_beyond_the_known_releases_gets_one_line(project):
+    project.write({"requirements.txt": "torch>=9.1", "a.py": PRIVATE, "b.py": PRIVATE})
+    said = project.run("py", ".").stdout
+    assert said.count("requirements.txt declares torch>=9.1, but this migrate knows torch up") == 1
+
+
+BARE = "[project]\ndependencies = ['torch']\n"
+SCRIPT = '# /// script\n# dependencies = [\n#   "%s",\n# ]\n# ///\n'
+
+
+@pytest.mark.parametrize(
+    ("pins", "floor", "text"),
+    [
+        ("[dependency-groups]\ndocs = ['torch==2.16.0']", None, PUBLIC),
+        ("[dependency-groups]\ndocs = ['torch==2.1.0']", None, PRIVATE),
+        ("[project.optional-dependencies]\ncompile = ['torch>=2.15']", None, PUBLIC),
+        ("[build-system]\nrequires = ['torch>=2.15']", "2.15", PUBLIC),
+    ],
+)
+def test_a_pin_on_the_side_holds_fixes_back_but_raises_no_floor(project, pins, floor, text):
+    project.write({"pyproject.toml": BARE + pins, "a.py": PRIVATE})
+    found = target_for(Project(), project.root, Target()).floor
+    said = project.run("py", ".").stdout
+    assert (found and str(found.version), project.read("a.py")) == (floor, text)
+    assert ("add torch>=2.15" in said) == (text == PUBLIC)
+
+
+def test_the_lock_of_a_workspace_holds_for_its_packages(project):
+    lock = LOCKED % ("torch", "2.5.1")
+    project.write({"uv.lock": lock, "member/pyproject.toml": BARE, "member/a.py": PRIVATE})
+    assert "uv.lock declares torch==2.5.1" in project.run("py", "member").stdout
+
+
+def test_a_script_or_notebook_states_its_own_requirement(project):
+    files = {
+        "old.py": (SCRIPT % "torch==2.4.0" + PRIVATE).replace("\n", "\r\n"),
+        "bare.py": SCRIPT % "torch" + PRIVATE,
+        "old.ipynb": notebook("%pip install -q numpy \\\n  'torch>=2.0,<3'", PRIVATE),
+        "pasted.ipynb": notebook("%pip\xa0install\xa0torch==2.0", PRIVATE),
+        "conda.ipynb": notebook("!conda install -y pytorch=1.12 -c pytorch", PRIVATE),
+        "other.ipynb": notebook("!pip install torchaudio==2.0\n# !pip install torch==1.0", PRIVATE),
+    }
+    project.write({"requirements.txt": "torch>=2.15", **files})
+    findings = project.report("py", ".")["findings"]
+    assert {found["path"] for found in findings if found["fixed"]} == {"bare.py", "other.ipynb"}
+    assert len(findings) == len(files)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "said"),
+    [
+        ("requirements.txt", "torch==${TORCH}", "torch==${TORCH}"),
+        ("requirements.txt", "torch @ git+https://example.org/pytorch", "torch @ git"),
+        ("requirements.txt", "-r base.txt", "it includes base.txt, which is not there"),
+        ("setup.py", "setup(install_requires=['torch>=' + oldest()])", "torch>={...}"),
+        ("pyproject.toml", POETRY % "{path = '../torch'}", "torch @ ../torch"),
+        ("environment.yml", "dependencies:\n- pytorch=latest", "pytorch=latest"),
+        ("a.py", SCRIPT % 'torch"' + PRIVATE, "invalid TOML"),
+    ],
+)
+def test_a_statement_that_cannot_be_read_is_reported_and_not_guessed(project, name, content, said):
+    project.write({"a.py": PRIVATE, name: content})
+    result = project.run("py", ".")
+    assert f"No torch version can be read from {name}: {said}" in result.stdout
+    assert (result.exit_code, project.read("a.py").endswith(PRIVATE)) == (0, True)
+    assert project.report("py", ".")["notices"][0]["path"] == name
+    assert "can be read" not in project.run("py", ".", "--target-torch", "2.15").stdout
+    assert project.read("a.py").endswith(PUBLIC)
+
+
+def test_an_unread_statement_beside_a_floor_is_only_reported(project):
+    files = {"requirements.txt": "torch>=2.15", "requirements-dev.txt": "torch==${TORCH}"}
+    project.write({**files, "a.py": PRIVATE})
+    assert "can be read from requirements-dev.txt" in project.run("py", ".").stdout
+    assert project.read("a.py") == PUBLIC
+
+
+@pytest.mark.parametrize("declared", ["torch>=2.2", "torch"])
+def test_a_target_above_the_declared_floor_names_the_file(project, declared):
+    project.write({"pyproject.toml": BARE.replace("torch", declared), "a.py": PRIVATE})
+    result = project.run("py", ".", "--target-torch", "2.15")
+    assert result.stdout.endswith(
+        f"  pyproject.toml declares {declared}\n  To raise that, and drop the guards that are "
+        "then dead: migrate py . --target-torch 2.15 --raise-floor\n"
+    )
+    assert (result.exit_code, project.read("a.py")) == (0, PUBLIC)
