@@ -40,7 +40,7 @@ class MakeUnit(BuildUnit):
     def __init__(self, text: bytes, context: Context) -> None:
         super().__init__(text, context)
         self._file = _File(text, context.path.parent)
-        self.values, self.comments = self._file.values, self._file.comments
+        self.values, self._comments = self._file.values, self._file.comments
         self.statements = self._file.statements
 
     @cached_property

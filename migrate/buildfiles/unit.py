@@ -1,7 +1,7 @@
 """One build file, as its rules see it."""
 
 import re
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator
 from enum import IntEnum, auto
 from functools import cached_property
@@ -10,6 +10,7 @@ from migrate.buildfiles.values import REFERENCE, Flows, Value
 from migrate.core.edit import Span
 from migrate.core.lines import Lines, decode
 from migrate.project.context import Context
+from migrate.project.unit import Unit
 from migrate.releases.toolchains import CUDA, CXX
 
 # Its headers or libraries, or a way to ask for them. A mere `pip install torch` is none of these.
@@ -30,13 +31,19 @@ class Exposure(IntEnum):
     FULL = auto()
 
 
-class BuildUnit(ABC):
+class BuildUnit(Unit):
     values: list[Value]
-    comments: list[Span]
+    _comments: list[Span]
     statements: list[bytes]  # the text of each, without comments
 
     def __init__(self, text: bytes, context: Context) -> None:
-        self.text, self.context, self.lines = text, context, Lines(text)
+        super().__init__(context)
+        self.text = text
+        self.lines = Lines(text)
+
+    @property
+    def comments(self) -> list[Span]:
+        return self._comments
 
     @property
     @abstractmethod

@@ -9,7 +9,6 @@ from migrate.core.edit import Span
 from migrate.core.errors import InvalidSourceError, MigrateError
 from migrate.engine.languages import FileKind
 from migrate.project.context import Context
-from migrate.project.language import release
 
 _CONFLICT_MARKERS = (rb"<{7} ", rb"={7}[\r\n]", rb">{7} ")
 
@@ -35,7 +34,7 @@ class Draft:
         return cls(document, kind, context)
 
     def close(self) -> None:
-        release(self.unit)
+        self.unit.release()
 
     def comments(self, outside: Sequence[Span] = ()) -> list[bytes]:
         """The text of each comment, except those that start in one of the spans `outside`."""

@@ -11,7 +11,6 @@ from migrate.core.results import Excerpt
 from migrate.core.source import Source, UneditableStringError
 from migrate.engine.languages import FileKind
 from migrate.project.context import Context
-from migrate.project.language import release
 from migrate.py.build.inline_sources import Literal, inline_sources
 from migrate.py.model.unit import PyUnit
 
@@ -80,5 +79,5 @@ def inline_cpp(host: FileKind, data: bytes) -> list[InlineCpp]:
 def _literals(source: Source) -> list[Literal]:
     unit = PyUnit(source.code, Context(Path()), source.cells)
     literals = sorted(found for found in inline_sources(unit) if isinstance(found, Literal))
-    release(unit)
+    unit.release()
     return literals

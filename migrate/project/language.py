@@ -2,26 +2,13 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from migrate.core.edit import Span
 from migrate.core.finding import Refusal
 from migrate.core.results import Limit, Survey
 from migrate.project.context import Context
-
-
-class Unit(Protocol):
-    """A parsed source."""
-
-    context: Context
-
-    @property
-    def comments(self) -> Sequence[Span]: ...
-
-
-def release(unit: Unit) -> None:
-    """Free a unit at once. Its analyses refer back to it, so it would wait for the collector."""
-    vars(unit).clear()
+from migrate.project.unit import Unit
 
 
 def _no_exemption(path: Path, text: bytes) -> None:

@@ -22,11 +22,11 @@ class CMakeUnit(BuildUnit):
     def __init__(self, text: bytes, context: Context) -> None:
         super().__init__(text, context)
         try:
-            self._commands, self.comments = parse(text)
+            self._commands, self._comments = parse(text)
         except InvalidSourceError:
             if b"torch" in text.lower():
                 raise
-            self._commands, self.comments = [], []  # such as a vendored library's template
+            self._commands, self._comments = [], []  # such as a vendored library's template
         self.values = values_of(self._commands, text, context.path.parent)
         self.statements = [
             b" ".join([command.name.encode(), *(text[start:end] for start, end in command.spans)])

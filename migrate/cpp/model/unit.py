@@ -15,6 +15,7 @@ from migrate.cpp.syntax.directives import Directives
 from migrate.cpp.syntax.lexer import Tokens
 from migrate.cpp.syntax.records import Declaration, Definition
 from migrate.project.context import Context
+from migrate.project.unit import Unit
 from migrate.releases.reach import Reach
 
 if TYPE_CHECKING:
@@ -35,12 +36,12 @@ def is_well_known(header: str) -> bool:
     return _WELL_KNOWN_HEADER.fullmatch(header) is not None
 
 
-class CppUnit:
+class CppUnit(Unit):
     def __init__(self, text: bytes, context: Context, headers: Headers | None = None) -> None:
         """`headers` stands in for what the text includes, as when it is a macro's expansion."""
+        super().__init__(context)
         self._given_headers = headers
         self.text = text
-        self.context = context
         self.tokens = Tokens(text)
         self.directives = Directives(self.tokens)
         self._mentions: dict[bytes, bool] = {}

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from migrate.core.edit import Span
 from migrate.core.finding import Finding, Fix, Level
 from migrate.core.version import Target, TorchVersion
+from migrate.project.unit import per_unit
 from migrate.py.model.needs import (
     STUB_FAILURE,
     Need,
@@ -16,7 +17,7 @@ from migrate.py.model.needs import (
     passed_keywords,
 )
 from migrate.py.model.reach import exposure, level_of, never_runs
-from migrate.py.model.unit import PyUnit, per_unit
+from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import replaced_names, replacers_of
 from migrate.py.syntax.tree import is_under, prefixes
 from migrate.releases import index

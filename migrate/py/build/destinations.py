@@ -2,8 +2,9 @@
 
 import ast
 
+from migrate.project.unit import per_unit
 from migrate.py.build.flags import flag_arguments
-from migrate.py.model.unit import PyUnit, per_unit
+from migrate.py.model.unit import PyUnit
 from migrate.py.model.values import ADDING_METHODS, attributes, functions_named
 from migrate.py.syntax.tree import Function
 

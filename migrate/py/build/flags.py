@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+from migrate.project.unit import per_unit
 from migrate.py.build.inline_sources import Literal, sources_of
 from migrate.py.model.passages import passing
 from migrate.py.model.reach import enclosing_tests, reach
-from migrate.py.model.unit import PyUnit, per_unit
+from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import likely, uses_of
 from migrate.py.model.values import attributes, ingredients, possible_values, strings_in
 from migrate.py.syntax.tree import is_under, last_name

@@ -7,8 +7,9 @@ from collections.abc import Iterable
 from migrate.core.edit import Edit, Later
 from migrate.core.finding import Refusal
 from migrate.core.lines import decode
+from migrate.project.unit import per_unit
 from migrate.py.editing.arguments import Plan, keeps_evaluation_order
-from migrate.py.model.unit import PyUnit, per_unit
+from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.tree import last_name
 
 # A comment, or white space that libcst may not give back. Without one, reshaping cannot fail.

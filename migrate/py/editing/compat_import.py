@@ -7,10 +7,11 @@ from itertools import chain, count, takewhile
 from pathlib import Path
 
 from migrate.core.finding import Refusal
+from migrate.project.unit import per_unit
 from migrate.py.editing.import_statements import put_after, put_before
 from migrate.py.editing.importer import Spelling, is_bound_at, origin_of
 from migrate.py.model.scopes import bound_name
-from migrate.py.model.unit import PyUnit, per_unit
+from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.tree import Import, is_under, prefixes
 
 _SPARE_NAME = "_torch_foreach"

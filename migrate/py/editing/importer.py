@@ -4,9 +4,10 @@ import ast
 from typing import NamedTuple
 
 from migrate.core.edit import Edit
+from migrate.project.unit import per_unit
 from migrate.py.editing.import_statements import put_before
 from migrate.py.model.scopes import bound_name
-from migrate.py.model.unit import PyUnit, per_unit
+from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import likely, uses_of
 from migrate.py.syntax.tree import Import, is_under, root_of
 

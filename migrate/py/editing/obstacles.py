@@ -5,10 +5,11 @@ import re
 from itertools import chain
 
 from migrate.core.finding import Refusal
+from migrate.project.unit import per_unit
 from migrate.py.model.exports import is_exported, is_importable, is_read_by_name
 from migrate.py.model.reach import runs_at_import
 from migrate.py.model.scopes import bound_name
-from migrate.py.model.unit import PyUnit, per_unit
+from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import ask_others, replaced_names, replacers_of, uses_of
 from migrate.py.model.values import attributes
 from migrate.py.syntax.tree import is_under, last_name

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from migrate.core.finding import Finding, Fix, Level
+from migrate.project.unit import per_unit
 from migrate.py.model.attempts import catches
 from migrate.py.model.stand_ins import compat_modules
-from migrate.py.model.unit import PyUnit, per_unit
+from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import likely, uses_of
 from migrate.py.model.values import attributes
 from migrate.py.syntax.tree import Located, dotted, is_under, position

@@ -7,12 +7,13 @@ from itertools import chain
 
 from migrate.core.finding import Refusal
 from migrate.core.version import TorchVersion
+from migrate.project.unit import per_unit
 from migrate.py.foreach.calls import PUBLIC, every_call, references
 from migrate.py.model import attempts
 from migrate.py.model.reach import FALLBACK, GUARDED, floor_for, passage_to
 from migrate.py.model.scopes import bound_name
 from migrate.py.model.torchscript import is_scripted
-from migrate.py.model.unit import PyUnit, per_unit
+from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import ask_others, lookup, replaced_names, replacers_of
 from migrate.py.model.values import attributes
 from migrate.py.syntax.tree import is_under

@@ -15,7 +15,6 @@ from migrate.core.words import UP_TO_A_NAME, words_in
 from migrate.project.context import Context
 from migrate.project.files import has_file, text_of
 from migrate.project.index import index_root
-from migrate.project.language import release
 from migrate.project.packages import module_file, module_home, package_of
 from migrate.project.project import Key, Project, remembered
 from migrate.py.graph.searches import modules_with, notebooks_with
@@ -204,7 +203,7 @@ class ParsedModules:
         """Call it between files. They all go together, as they refer to one another."""
         if self._size > _MOST_KEPT:
             for unit in filter(None, self._units.values()):
-                release(unit)
+                unit.release()
             self._units, self._size = {}, 0
 
 
@@ -222,7 +221,7 @@ def _answer(
     try:
         return question(unit, *arguments)
     finally:
-        release(unit)
+        unit.release()
 
 
 def _parsed(project: Project, path: Path, text: bytes, parse: Parser[Unit]) -> Unit | None:

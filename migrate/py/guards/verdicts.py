@@ -3,9 +3,10 @@
 import ast
 import re
 
+from migrate.project.unit import per_unit
 from migrate.py.model import attempts
 from migrate.py.model.passages import settled
-from migrate.py.model.unit import PyUnit, per_unit
+from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import replaced_names
 from migrate.py.model.values import ADDING_METHODS, functions_named
 from migrate.py.syntax.tree import Import, is_under, last_name

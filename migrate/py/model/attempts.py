@@ -6,8 +6,9 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from migrate.project.unit import per_unit
 from migrate.py.model.needs import STUB_FAILURE, needs_of
-from migrate.py.model.unit import PyUnit, per_unit
+from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import Use, uses_of
 from migrate.py.syntax.tree import Function, Import, identifiers, is_under, last_name, position
 from migrate.releases.reach import Reach

@@ -3,9 +3,10 @@
 import ast
 import re
 
+from migrate.project.unit import per_unit
 from migrate.py.graph.modules import escaped
 from migrate.py.model.scopes import bound_name
-from migrate.py.model.unit import PyUnit, per_unit
+from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import uses_of
 from migrate.py.model.values import attributes
 from migrate.py.syntax.tree import is_under

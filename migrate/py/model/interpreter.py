@@ -5,10 +5,11 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from migrate.project.unit import per_unit
 from migrate.py.model import attempts
 from migrate.py.model.evaluation import Defined, Expressions, Frame
 from migrate.py.model.scopes import bound_name
-from migrate.py.model.unit import PyUnit, per_unit
+from migrate.py.model.unit import PyUnit
 from migrate.py.model.values import attributes, definitions
 from migrate.py.syntax.tree import Import, dotted
 from migrate.releases.sets import Releases

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from migrate.py.model.unit import PyUnit, per_unit
+from migrate.project.unit import per_unit
+from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import Use, uses_of
 from migrate.py.syntax.tree import Function, is_under
 from migrate.releases import index

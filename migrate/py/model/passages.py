@@ -5,9 +5,10 @@ import re
 from typing import Any, NamedTuple
 
 from migrate.core.version import TorchVersion
+from migrate.project.unit import per_unit
 from migrate.py.model.evaluation import Defined, Frame
 from migrate.py.model.interpreter import Interpreter
-from migrate.py.model.unit import PyUnit, per_unit
+from migrate.py.model.unit import PyUnit
 from migrate.releases.reach import Reach
 from migrate.releases.sets import EVERY, NEWEST, NONE, Releases
 from migrate.releases.simulation.installed import TooInvolvedError

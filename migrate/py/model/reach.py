@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 
 from migrate.core.finding import Level, Refusal
 from migrate.core.version import Target, TorchVersion
+from migrate.project.unit import per_unit
 from migrate.py.model import attempts
 from migrate.py.model.needs import failure_of
 from migrate.py.model.passages import CLOSED, OPEN, Passage, not_skipped, passing
-from migrate.py.model.unit import PyUnit, per_unit
+from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.tree import Function, dotted, is_under, last_name
 from migrate.releases.reach import Reach, supported
 from migrate.releases.sets import EVERY, Releases, since

@@ -4,7 +4,8 @@ import ast
 import re
 
 from migrate.core.settings import COMPAT_MARKER
-from migrate.py.model.unit import PyUnit, per_unit
+from migrate.project.unit import per_unit
+from migrate.py.model.unit import PyUnit
 from migrate.releases.foreach import SIGNATURES
 
 AS_NUMBER, SCRIPT = "as_number", "script"

@@ -4,9 +4,10 @@ import ast
 from collections.abc import Iterator
 
 from migrate.core.words import UP_TO_A_NAME, words_in
+from migrate.project.unit import per_unit
 from migrate.py.model.reach import reach
 from migrate.py.model.stand_ins import SCRIPT, stand_in
-from migrate.py.model.unit import PyUnit, per_unit
+from migrate.py.model.unit import PyUnit
 from migrate.py.model.values import ingredients
 from migrate.py.syntax.tree import Function, dotted, is_under
 from migrate.releases.sets import Releases

@@ -1,27 +1,21 @@
 """One Python module or notebook, as its rules see it."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property, wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from collections.abc import Sequence
+from functools import cached_property
 
 from migrate.core.edit import Span
 from migrate.project.context import Context
+from migrate.project.unit import Unit
 from migrate.py.graph.modules import modules_of
 from migrate.py.model.names import Names
 from migrate.py.syntax.tree import Tree
 
-Key = ParamSpec("Key")
-Answer = TypeVar("Answer")
 
-_NOT_ASKED = object()
-
-
-class PyUnit(Tree):
+class PyUnit(Tree, Unit):
     def __init__(self, text: bytes, context: Context, cells: Sequence[Span] | None = None) -> None:
-        super().__init__(text, cells)
-        self.context = context
+        Tree.__init__(self, text, cells)
+        Unit.__init__(self, context)
         self.modules = modules_of(context)
-        self.remembered: dict[object, Any] = {}
 
     @cached_property
     def names(self) -> Names:
@@ -43,22 +37,3 @@ class PyUnit(Tree):
     def package(self) -> list[str]:
         parts = self.modules.name.split(".")
         return parts if self.context.path.stem == "__init__" else parts[:-1]
-
-
-def per_unit(
-    function: Callable[Concatenate[PyUnit, Key], Answer],
-) -> Callable[Concatenate[PyUnit, Key], Answer]:
-    """Remember an answer about the whole file, which each of its many calls would ask for again.
-
-    The answers outlive a trial of `--compat`, so one that depends on that takes it as an argument.
-    """
-
-    @wraps(function)
-    def answer(unit: PyUnit, /, *args: Key.args, **kwargs: Key.kwargs) -> Answer:
-        key = (function, args, *kwargs.items())
-        result: Answer = unit.remembered.get(key, _NOT_ASKED)
-        if result is _NOT_ASKED:
-            result = unit.remembered[key] = function(unit, *args, **kwargs)
-        return result
-
-    return answer

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from migrate.core.edit import Span
+from migrate.project.unit import Answer, per_unit
 from migrate.py.graph.modules import escaped
 from migrate.py.model.scopes import bound_name
-from migrate.py.model.unit import Answer, PyUnit, per_unit
+from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.import_text import names_from_torch
 from migrate.py.syntax.tree import dotted, is_under, last_name, members, position, root_of
 from migrate.releases.twins import presence

@@ -4,7 +4,8 @@ import ast
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 
-from migrate.py.model.unit import PyUnit, per_unit
+from migrate.project.unit import per_unit
+from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.tree import Function, position
 
 ADDING_METHODS = ("append", "extend", "insert", "update")

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from migrate.core.finding import Finding
 from migrate.core.version import TorchVersion
+from migrate.project.unit import per_unit
 from migrate.py.model.reach import level_of
 from migrate.py.model.scopes import bound_name
-from migrate.py.model.unit import PyUnit, per_unit
+from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import likely
 from migrate.py.model.values import attributes
 from migrate.py.syntax.tree import dotted, is_under, last_name, root_of

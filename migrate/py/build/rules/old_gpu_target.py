@@ -8,10 +8,11 @@ from migrate.core.edit import Edit
 from migrate.core.finding import Finding, Fix, Level
 from migrate.core.lines import decode
 from migrate.core.version import ANY_TORCH
+from migrate.project.unit import per_unit
 from migrate.py.build import flags
 from migrate.py.build.cuda_guards import runs_with_nvcc
 from migrate.py.build.lists import neighbour, removal, text_of, without
-from migrate.py.model.unit import PyUnit, per_unit
+from migrate.py.model.unit import PyUnit
 from migrate.py.model.values import strings_in
 from migrate.releases.toolchains import (
     OLDEST_ENTRY,

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from migrate.core.edit import Edit, Span
 from migrate.core.finding import Finding, Fix, Refusal
 from migrate.core.version import ANY_TORCH
+from migrate.project.unit import per_unit
 from migrate.py.editing.import_order import tidy_imports
 from migrate.py.editing.import_statements import remove_names
 from migrate.py.foreach.calls import Op, references
@@ -15,7 +16,7 @@ from migrate.py.foreach.holds import floor_at, reason_for_import, wanted_module
 from migrate.py.foreach.meaning import conversion_meaning
 from migrate.py.model.exports import is_exported, is_importable, is_read_by_name
 from migrate.py.model.scopes import bound_name
-from migrate.py.model.unit import PyUnit, per_unit
+from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import lookup
 from migrate.py.syntax.tree import last_name
 from migrate.releases.foreach import PRIVATE_ONLY, PRIVATE_PREFIX, SIGNATURES, SINCE

@@ -10,6 +10,7 @@ from functools import partial
 from migrate.core.edit import Edit, Span
 from migrate.core.finding import Finding, Fix, Refusal
 from migrate.core.version import ANY_TORCH
+from migrate.project.unit import per_unit
 from migrate.py.editing.orphans import orphan_edits
 from migrate.py.graph.modules import escaped
 from migrate.py.guards.branches import pruned
@@ -17,7 +18,7 @@ from migrate.py.guards.meaning import LiveCode
 from migrate.py.guards.operands import live_operands, reduced_to
 from migrate.py.guards.verdicts import is_hollow, releases, skip_test, succeeds, verdict
 from migrate.py.model.scopes import bound_name
-from migrate.py.model.unit import PyUnit, per_unit
+from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import named_in_strings, replaced_names, replacers_of
 from migrate.py.syntax.tree import Located
 
