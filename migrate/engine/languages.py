@@ -25,7 +25,7 @@ class RuleLogic(Protocol):
 
     def find(self, unit: Any) -> Iterable[Finding]: ...
 
-    def meaning(self, unit: Any) -> object:
+    def invariant(self, unit: Any) -> object:
         """A value that the rule's fixes must leave equal. A rule without fixes has none."""
 
     def tidy(self, before: Any, after: Any) -> Sequence[Edit]:

@@ -160,7 +160,7 @@ class _Passes:
             raise SelfCheckError(f"the result of {rule.name} does not parse: {error}") from None
         if Counter(old.comments(outside=dead)) - Counter(new.comments()):
             raise SelfCheckError(f"{rule.name} would lose a comment")
-        if logic_of(rule).meaning(old.unit) != logic_of(rule).meaning(new.unit):
+        if logic_of(rule).invariant(old.unit) != logic_of(rule).invariant(new.unit):
             raise SelfCheckError(f"{rule.name} would change what the code means")
         return new
 

@@ -43,7 +43,7 @@ class _Listing(NamedTuple):
     oldest: str
 
 
-def meaning(unit: BuildUnit) -> object:
+def invariant(unit: BuildUnit) -> object:
     """The words of each statement, without the refused targets and the options that carry them."""
     statements = (_words_that_matter(decode(statement)) for statement in unit.statements)
     return [words for words in statements if not _adds_nothing(words)]

@@ -26,7 +26,7 @@ _ALONE = re.compile(
 _SETTINGS = ("CMAKE_CXX_STANDARD", "CMAKE_CUDA_STANDARD", "CXX_STANDARD", "CUDA_STANDARD")
 
 
-def meaning(unit: BuildUnit) -> object:
+def invariant(unit: BuildUnit) -> object:
     """Every word, with any standard for any other."""
     standard = re.compile(rb"(?<![^\W_])(?:%s)\b" % _SPELLINGS)
     return [standard.sub(b"NN", statement).split() for statement in unit.statements]

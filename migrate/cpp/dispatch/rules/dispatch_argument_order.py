@@ -11,7 +11,7 @@ from migrate.cpp.dispatch.v2_call import V2Call, can_edit_body, mistake, v2_call
 from migrate.cpp.dispatch.v2_meaning import v2_meaning
 from migrate.cpp.model.unit import CppUnit
 
-meaning = v2_meaning
+invariant = v2_meaning
 
 
 def find(unit: CppUnit) -> Iterator[Finding]:

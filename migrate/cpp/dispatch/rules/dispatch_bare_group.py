@@ -14,7 +14,7 @@ from migrate.cpp.model import macros
 from migrate.cpp.model.fixes import fix_at
 from migrate.cpp.model.unit import CppUnit
 
-meaning = v2_meaning
+invariant = v2_meaning
 
 
 def find(unit: CppUnit) -> Iterator[Finding]:

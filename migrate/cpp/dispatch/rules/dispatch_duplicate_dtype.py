@@ -17,7 +17,7 @@ from migrate.cpp.model.fixes import fix_at, level_at
 from migrate.cpp.model.unit import CppUnit
 from migrate.releases.sets import since
 
-meaning = v2_meaning
+invariant = v2_meaning
 
 
 def find(unit: CppUnit) -> Iterator[Finding]:

@@ -9,7 +9,7 @@ from migrate.cpp.dispatch.v2_meaning import v2_meaning
 from migrate.cpp.model.fixes import fix_at
 from migrate.cpp.model.unit import CppUnit
 
-meaning = v2_meaning
+invariant = v2_meaning
 
 
 def find(unit: CppUnit) -> Iterator[Finding]:

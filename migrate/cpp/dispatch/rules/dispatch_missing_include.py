@@ -16,7 +16,7 @@ from migrate.cpp.model.fixes import fix_at
 from migrate.cpp.model.unit import CppUnit
 
 
-def meaning(unit: CppUnit) -> object:
+def invariant(unit: CppUnit) -> object:
     return v2_meaning(unit, may_include=macros.V2_HEADER)
 
 

@@ -19,7 +19,7 @@ from migrate.cpp.model.unit import CppUnit
 from migrate.releases.reach import supported
 from migrate.releases.sets import before, since
 
-meaning = v2_meaning
+invariant = v2_meaning
 
 
 def find(unit: CppUnit) -> Iterator[Finding]:

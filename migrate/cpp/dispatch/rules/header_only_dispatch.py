@@ -41,7 +41,7 @@ def find(unit: CppUnit) -> Iterator[Finding]:
     yield from (_finding(unit, parts, includes) for parts in calls)
 
 
-def meaning(unit: CppUnit) -> tuple[bytes, bool]:
+def invariant(unit: CppUnit) -> tuple[bytes, bool]:
     """With whether the headers are there, or are still owed to a call."""
     names = {decode(unit.tokens.word(index)) for index in unit.dispatches}
     is_owed = not names.isdisjoint((*macros.LEGACY, macros.V2))

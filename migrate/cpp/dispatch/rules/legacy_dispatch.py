@@ -17,7 +17,7 @@ from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.calls import PASTED, Call
 from migrate.releases.sets import since
 
-meaning = dispatch_meaning
+invariant = dispatch_meaning
 
 
 def find(unit: CppUnit) -> Iterator[Finding]:

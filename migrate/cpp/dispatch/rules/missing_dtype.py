@@ -29,7 +29,7 @@ def find(unit: CppUnit) -> Iterator[Finding]:
         yield from _Pass(unit, addition).findings()
 
 
-def meaning(unit: CppUnit) -> tuple[bytes, bool]:
+def invariant(unit: CppUnit) -> tuple[bytes, bool]:
     """The file without the dtype, where that is to be added; and whether V2's header is there."""
     addition = unit.context.addition
     assert addition

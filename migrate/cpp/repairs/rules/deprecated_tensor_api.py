@@ -27,7 +27,7 @@ _SAME = {
 }
 
 
-def meaning(unit: CppUnit) -> object:
+def invariant(unit: CppUnit) -> object:
     """The tokens, with every deprecated form written as its successor."""
     code = joined(words_without(unit, lambda header: False))
     for old, new in _SAME.items():

@@ -15,7 +15,7 @@ _REMOVED, _SINCE = TorchVersion(2, 6), TorchVersion(1, 1)
 _OLD_TYPE = "DeprecatedTypeProperties"
 
 
-def meaning(unit: CppUnit) -> object:
+def invariant(unit: CppUnit) -> object:
     """The tokens, with one spelling for a tensor's dtype where a dispatch switches on it."""
     words = words_without(unit, lambda header: False)
     for index in (index for argument, _ in dtype_arguments(unit) for index in argument):

@@ -21,7 +21,7 @@ from migrate.releases.sets import NEWEST, since
 _LONGEST_CALL = 200  # tokens
 
 
-def meaning(unit: CppUnit) -> object:
+def invariant(unit: CppUnit) -> object:
     """The tokens, with each old name in its new form."""
     words = words_without(unit, lambda header: False)
     for name in qualified_names(unit):

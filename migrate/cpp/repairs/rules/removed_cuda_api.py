@@ -22,7 +22,7 @@ _KEYS = {re.split(r"\.|::", key)[-1].encode(): key for key in _ROWS}
 _ONE_MACRO = re.compile(r"(?P<negated>! )?(?:defined )?(?:\( )?(?P<macro>\w+)(?: \))?")
 
 
-def meaning(unit: CppUnit) -> object:
+def invariant(unit: CppUnit) -> object:
     """The tokens, with each old name in its new form."""
     words = words_without(unit, lambda header: False)
     for index, word in enumerate(unit.tokens.words):

@@ -18,7 +18,7 @@ from migrate.releases import index
 from migrate.releases.sets import NEWEST, OLDEST
 
 
-def meaning(unit: CppUnit) -> object:
+def invariant(unit: CppUnit) -> object:
     """The other tokens, and which of the names that TH brought in have lost their header."""
 
     def may_change(name: str) -> bool:

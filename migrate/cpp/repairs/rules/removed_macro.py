@@ -15,7 +15,7 @@ from migrate.cpp.repairs.gone import gone_message, may_be_gone
 from migrate.cpp.syntax.calls import Call, Calls, delimit
 
 
-def meaning(unit: CppUnit) -> object:
+def invariant(unit: CppUnit) -> object:
     """The tokens, with each AT_PRIVATE_CASE_TYPE as torch expanded it."""
     words = words_without(unit, lambda header: False)
     for call in _case_types(unit).values():

@@ -16,7 +16,7 @@ from migrate.cpp.repairs.th_ports import port
 from migrate.cpp.syntax.calls import Call, delimit
 
 
-def meaning(unit: CppUnit) -> object:
+def invariant(unit: CppUnit) -> object:
     """The tokens with every old name in its new form, and the headers that are there or owed."""
     headers = {row.include for row in RENAMED.values()}
     words = words_without(unit, headers.__contains__)

@@ -28,7 +28,7 @@ _STATEMENT = re.compile(
 )
 
 
-def meaning(unit: CppUnit) -> object:
+def invariant(unit: CppUnit) -> object:
     """The tokens without unused states, but with each call in a function that starts CUDA."""
     words = words_without(unit, lambda header: False)
     for index in (*unit.indices_of(b"THCState"), *unit.indices_of(b"auto")):

@@ -50,7 +50,7 @@ def find(unit: PyUnit) -> Iterator[Finding]:
             yield Finding.note(span, message, subject, span)
 
 
-def meaning(unit: PyUnit) -> object:
+def invariant(unit: PyUnit) -> object:
     return RenamingMeaning(unit, DEPRECATED)
 
 

@@ -24,5 +24,5 @@ def find(unit: PyUnit) -> Iterator[Finding]:
             yield Finding(span, message, outcome, subject=subject, extent=span)
 
 
-def meaning(unit: PyUnit) -> object:
+def invariant(unit: PyUnit) -> object:
     return RenamingMeaning(unit, TWINS)

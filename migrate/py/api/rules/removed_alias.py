@@ -17,5 +17,5 @@ def find(unit: PyUnit) -> Iterator[Finding]:
     yield from hidden_removals(unit, are_aliases=True)
 
 
-def meaning(unit: PyUnit) -> object:
+def invariant(unit: PyUnit) -> object:
     return RenamingMeaning(unit, REMOVED)

@@ -26,5 +26,5 @@ def find(unit: PyUnit) -> Iterator[Finding]:
     yield from hidden_removals(unit, are_aliases=False)
 
 
-def meaning(unit: PyUnit) -> object:
+def invariant(unit: PyUnit) -> object:
     return RenamingMeaning(without_script(unit), REMOVED)

@@ -26,7 +26,7 @@ def find(unit: PyUnit) -> Iterator[Finding]:
             yield found.finding(unit, message)
 
 
-def meaning(unit: PyUnit) -> object:
+def invariant(unit: PyUnit) -> object:
     plans = {need.node: plan for need in every_need(unit) if (plan := _plan(need))}
 
     def reduce(node: ast.AST) -> list[object] | None:

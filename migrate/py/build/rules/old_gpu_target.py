@@ -34,7 +34,7 @@ _ENTRY = re.compile(r"[^\s;,]+")
 _Hit = tuple[ast.Constant, list[int], Callable[[PyUnit, ast.Constant], Edit | None], bool]
 
 
-def meaning(unit: PyUnit) -> object:
+def invariant(unit: PyUnit) -> object:
     """The module without the targets up to the oldest, which stands in for one that cannot go."""
 
     def is_dropped(item: ast.expr) -> bool:

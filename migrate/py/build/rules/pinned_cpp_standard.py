@@ -19,7 +19,7 @@ _ALONE = re.compile(rf"(?:(?:c|gnu)\+\+)?(?P<standard>{_SPELLINGS})")
 _BEFORE_A_HOLE = r"std[=:](?:(?:c|gnu)\+\+)?"
 
 
-def meaning(unit: PyUnit) -> object:
+def invariant(unit: PyUnit) -> object:
     """The module without the whole pins in its lists, and with any standard for any other."""
 
     def any_standard(node: ast.AST) -> list[object] | None:

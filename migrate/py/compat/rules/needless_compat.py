@@ -36,7 +36,7 @@ def find(unit: PyUnit) -> Iterator[Finding]:
                 yield Finding(span, message, outcome, subject=subject, outgrown=path)
 
 
-def meaning(unit: PyUnit) -> object:
+def invariant(unit: PyUnit) -> object:
     return RenamingMeaning(unit, _twins(unit))
 
 

@@ -12,7 +12,7 @@ from migrate.py.model.unit import PyUnit
 from migrate.py.model.values import possible_values
 from migrate.py.syntax.tree import Function
 
-meaning = lint_meaning
+invariant = lint_meaning
 
 _LAZY_FUNCTIONS = frozenset(
     [

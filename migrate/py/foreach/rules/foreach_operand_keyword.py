@@ -12,7 +12,7 @@ from migrate.py.foreach.meaning import lint_meaning
 from migrate.py.model.unit import PyUnit
 from migrate.releases.foreach import PUBLIC_NAMES
 
-meaning = lint_meaning
+invariant = lint_meaning
 
 
 def find(unit: PyUnit) -> Iterator[Finding]:

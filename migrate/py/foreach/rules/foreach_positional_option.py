@@ -11,7 +11,7 @@ from migrate.py.foreach.meaning import lint_meaning
 from migrate.py.model.numbers import is_number
 from migrate.py.model.unit import PyUnit
 
-meaning = lint_meaning
+invariant = lint_meaning
 
 
 def find(unit: PyUnit) -> Iterator[Finding]:

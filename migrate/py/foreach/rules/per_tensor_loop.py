@@ -42,7 +42,7 @@ def find(unit: PyUnit) -> Iterator[Finding]:
             yield Finding(span, _MESSAGE, fix, subject="loop")
 
 
-def meaning(unit: PyUnit) -> object:
+def invariant(unit: PyUnit) -> object:
     """Each loop, and each guarded call that one becomes, as its op and its arguments."""
 
     def bare(value: ast.expr) -> object:

@@ -21,7 +21,7 @@ from migrate.py.model.uses import lookup
 from migrate.py.syntax.tree import last_name
 from migrate.releases.foreach import PRIVATE_ONLY, PRIVATE_PREFIX, SIGNATURES, SINCE
 
-meaning = conversion_meaning
+invariant = conversion_meaning
 
 _PRIVATE_NAME = re.compile(rb"(?<!\w)%s\w+" % PRIVATE_PREFIX.encode())
 

@@ -22,7 +22,7 @@ from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import named_in_strings, replaced_names, replacers_of
 from migrate.py.syntax.tree import Located
 
-meaning = LiveCode
+invariant = LiveCode
 
 _VERSION = "torch.__version__"
 # Importing these has no effect that other code could rely on.
