@@ -1,6 +1,8 @@
-"""The rules under rules/."""
+"""The catalogue of rules: what each is called, when it runs, and how it is explained.
 
-import os
+rules/catalogue.toml has a table for each rule, and rules/<name>.toml has the rule's text.
+"""
+
 import tomllib
 from collections.abc import Iterable
 from functools import cache
@@ -8,51 +10,59 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 RULES_FOLDER = Path(__file__).parent.parent / "rules"
-BUILD_FILES = "buildfiles"
+BUILD_FILES = "buildfiles"  # the name of the language that covers CMake files and Makefiles
 
 
 class RuleText(NamedTuple):
+    """What `migrate explain` shows about a rule."""
+
     summary: str
     explanation: str
-    before: str
+    before: str  # an example with a finding
     after: str  # what the fix gives, or for a rule without one, what a person would write
 
 
 class Rule(NamedTuple):
-    """Its logic is the module `migrate.<language>.<subject>.rules.<name>`."""
+    """A rule's table in the catalogue. Its code is `migrate.<language>.<subject>.rules.<name>`."""
 
     name: str
-    language: str  # cpp, py, or any for the engine's own rule on suppressions
-    subject: str = ""
-    # The rule runs on a file that passes those of the next three that are set.
-    triggers: tuple[bytes, ...] = ()  # the file holds one of these texts
-    table: str = ""  # the file holds the word of one of its rows
+    language: str  # "cpp", "py", or "any" for the engine's own rule on suppressions
+    subject: str = ""  # the language's subpackage, such as "foreach"
+    # The next three say which files the rule runs on. A file must pass each one that is set.
+    triggers: tuple[bytes, ...] = ()  # the file contains one of these texts
+    table: str = ""  # the file contains the word of one of this table's rows
     patterns: str = ""  # the file matches one of the keys of this section of a table
-    build_triggers: tuple[bytes, ...] = ()  # if set, it also reads the build files that hold one
+    build_triggers: tuple[bytes, ...] = ()  # it also runs on the build files that contain one
     has_fix: bool = True
     is_default: bool = True  # False if it runs only when selected
-    is_silent_in_torch: bool = False
+    is_silent_in_torch: bool = False  # it does not run on torch's own sources
     is_migration: bool = False  # its fixes keep the behaviour; other rules' fixes repair it
-    # `migrate repair` takes all that it finds, so that must be broken or deprecated on the newest
-    # supported torch. Of any other rule it takes the errors alone.
+    # `migrate repair` takes every finding of such a rule, so each must be broken or deprecated on
+    # the newest supported torch. Of any other rule it takes only the errors.
     is_repair: bool = False
-    has_errors: bool = True  # False if it never finds one, so that other commands can skip it
+    has_errors: bool = True  # False if it never finds an error, so that some commands can skip it
     needs_raise_floor: bool = False  # it runs only under --raise-floor
     adds_dtype: bool = False  # it runs only under `migrate add-dtype`, and then alone
     is_proved: bool = False  # --verify can check its fixes
-    is_about_building: bool = False  # so the rewrite commands run it even without a fix
-    target: str | None = None  # the oldest torch of the examples, if it matters
+    is_about_building: bool = False  # the commands that rewrite run it even if it has no fix
+    target: str | None = None  # the oldest torch that its examples support, if that matters
 
     def reads(self, language: str) -> bool:
+        """Tell whether the rule runs on files of that language."""
         return self.language in (language, "any")
 
     def for_language(self, language: str) -> "Rule | None":
-        """The rule as it runs on that language, where build files have logic of their own."""
+        """Return the rule as it runs on that language, or None if it does not run there.
+
+        On build files a rule has other triggers, and its code is in another module.
+        """
         if language == BUILD_FILES and self.build_triggers:
             return self._replace(
                 language=language, subject="", triggers=self.build_triggers, table="", patterns=""
             )
-        return self if self.reads(language) else None
+        if self.reads(language):
+            return self
+        return None
 
     @property
     def is_about_suppressions(self) -> bool:
@@ -64,43 +74,48 @@ class Rule(NamedTuple):
 
     @property
     def text(self) -> RuleText:
-        return _text(self.name)
+        return _read_rule_text(self.name)
 
 
 @cache
 def rules() -> dict[str, Rule]:
-    """Every run pays for this, so only what stands above each file's `summary` is parsed."""
-    files = sorted(file for file in os.listdir(RULES_FOLDER) if file.endswith(".toml"))
-    heads = {(name := file.removesuffix(".toml")): _parts(name)[0] for file in files}
-    rows: dict[str, Any] = tomllib.loads("".join(f"[{n}]\n{head}\n" for n, head in heads.items()))
-    for row in rows.values():
+    """Return every rule by its name, in alphabetical order."""
+    catalogue = {}
+    for name, fields in sorted(_read_toml("catalogue.toml").items()):
         for key in ("triggers", "build_triggers"):
-            row[key] = tuple(text.encode() for text in row.get(key, ()))
-    return {name: Rule(name, **row) for name, row in rows.items()}
+            fields[key] = tuple(trigger.encode() for trigger in fields.get(key, ()))
+        catalogue[name] = Rule(name, **fields)
+    return catalogue
 
 
 def rule_names(values: Iterable[str]) -> frozenset[str]:
-    """Validate rule names that may be comma-separated."""
-    names = [name.strip() for value in values for name in value.split(",") if name.strip()]
-    for name in names:
-        if name not in rules():
-            raise ValueError(f"unknown rule {name!r}; {suggestion(name, rules())}")
+    """Split values such as "a,b" into rule names. Raise ValueError if one is unknown."""
+    names = set()
+    for value in values:
+        for part in value.split(","):
+            name = part.strip()
+            if not name:
+                continue
+            if name not in rules():
+                raise ValueError(f"unknown rule {name!r}; {suggestion(name, rules())}")
+            names.add(name)
     return frozenset(names)
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
+    """Return advice for a mistyped word: the closest choice, or all of them if none is close."""
     from difflib import get_close_matches
 
     known = sorted(choices)
-    close = get_close_matches(word, known, n=1)
-    return f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(known)}"
+    if closest := get_close_matches(word, known, n=1):
+        return f"did you mean {closest[0]!r}?"
+    return f"choose from {', '.join(known)}"
 
 
 @cache
-def _text(name: str) -> RuleText:
-    return RuleText(**tomllib.loads("".join(_parts(name)[1:])))
+def _read_rule_text(name: str) -> RuleText:
+    return RuleText(**_read_toml(f"{name}.toml"))
 
 
-def _parts(name: str) -> tuple[str, str, str]:
-    with open(os.path.join(RULES_FOLDER, f"{name}.toml"), "rb") as file:
-        return file.read().decode().partition("\nsummary =")
+def _read_toml(file_name: str) -> dict[str, Any]:
+    return tomllib.loads((RULES_FOLDER / file_name).read_text("utf-8"))
