@@ -9,7 +9,7 @@ from migrate.core.document import Document
 from migrate.core.edit import Edit, splice
 from migrate.core.errors import MigrateError
 from migrate.core.lines import decode
-from migrate.cpp.dispatch.torch_sites import cases_of
+from migrate.cpp.dispatch.sites.torch_macros import cases_of
 from migrate.cpp.model import macros
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.calls import Call

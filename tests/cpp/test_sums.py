@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from migrate.cpp.dispatch.sites import dispatch_uses
-from migrate.cpp.dispatch.sums import Sums
+from migrate.cpp.dispatch.add_dtype.sums import Sums
+from migrate.cpp.dispatch.sites.in_file import dispatch_uses
 from migrate.cpp.model.unit import CppUnit
 from migrate.project.context import Context
 from tests.support import lines

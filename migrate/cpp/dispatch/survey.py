@@ -2,7 +2,7 @@
 
 from migrate.core.lines import decode
 from migrate.core.results import Dispatch, Survey
-from migrate.cpp.dispatch.sites import dispatch_uses
+from migrate.cpp.dispatch.sites.in_file import dispatch_uses
 from migrate.cpp.model import macros
 from migrate.cpp.model.unit import CppUnit
 

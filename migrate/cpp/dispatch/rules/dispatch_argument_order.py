@@ -6,7 +6,7 @@ from migrate.core.edit import Edit
 from migrate.core.finding import Finding, Fix
 from migrate.core.version import ANY_TORCH
 from migrate.cpp.dispatch.dtype_lists import members_of
-from migrate.cpp.dispatch.moved_arguments import lift, start_with_comments
+from migrate.cpp.dispatch.editing.comments import lift, start_with_comments
 from migrate.cpp.dispatch.v2_call import V2Call, can_edit_body, mistake, v2_calls
 from migrate.cpp.dispatch.v2_meaning import v2_meaning
 from migrate.cpp.model.unit import CppUnit

@@ -7,7 +7,7 @@ from migrate.core.finding import Finding, Fix, Refusal
 from migrate.core.lines import decode
 from migrate.core.version import TorchVersion
 from migrate.cpp.dispatch.cases_meaning import cases_meaning
-from migrate.cpp.dispatch.header_only import header_only_edits
+from migrate.cpp.dispatch.editing.to_header_only import header_only_edits
 from migrate.cpp.dispatch.legacy_call import LegacyCall, examined
 from migrate.cpp.dispatch.v2_call import V2Call, can_edit_body, read_v2
 from migrate.cpp.dispatch.v2_header import floor_for_v2

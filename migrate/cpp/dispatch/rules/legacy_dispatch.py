@@ -7,7 +7,7 @@ from migrate.core.edit import Edit, Later, Span
 from migrate.core.finding import Finding, Fix, Level, Refusal
 from migrate.core.lines import decode
 from migrate.cpp.dispatch.dispatch_meaning import dispatch_meaning
-from migrate.cpp.dispatch.layout import v2_edits
+from migrate.cpp.dispatch.editing.to_v2 import v2_edits
 from migrate.cpp.dispatch.legacy_call import LegacyCall, examined
 from migrate.cpp.dispatch.v2_header import can_have_v2, floor_for_v2, is_fallback, v2_include
 from migrate.cpp.model import macros

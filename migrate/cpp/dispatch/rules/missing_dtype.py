@@ -7,14 +7,14 @@ from functools import cached_property, lru_cache
 
 from migrate.core.finding import Finding, Refusal
 from migrate.core.lines import decode
+from migrate.cpp.dispatch.add_dtype.selection import on_lines, with_those_in_defines
+from migrate.cpp.dispatch.add_dtype.shared_macros import Home, uses_of
+from migrate.cpp.dispatch.add_dtype.sums import Sum, Sums
+from migrate.cpp.dispatch.add_dtype.widening import widened
 from migrate.cpp.dispatch.cases_meaning import cases_meaning
-from migrate.cpp.dispatch.named import on_lines, with_those_in_defines
-from migrate.cpp.dispatch.sharing import Home, uses_of
-from migrate.cpp.dispatch.site import Site
-from migrate.cpp.dispatch.sites import Use, dispatch_uses
-from migrate.cpp.dispatch.sums import Sum, Sums
+from migrate.cpp.dispatch.sites.in_file import Use, dispatch_uses
+from migrate.cpp.dispatch.sites.site import Site
 from migrate.cpp.dispatch.v2_header import can_have_v2, v2_include
-from migrate.cpp.dispatch.widening import widened
 from migrate.cpp.model import macros
 from migrate.cpp.model.includes import Include
 from migrate.cpp.model.unit import CppUnit

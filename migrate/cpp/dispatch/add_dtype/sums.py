@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from migrate.core.lines import decode
-from migrate.cpp.dispatch.site import Site
-from migrate.cpp.dispatch.sites import Use
-from migrate.cpp.dispatch.typed_names import Holds, TypedNames
+from migrate.cpp.dispatch.add_dtype.typed_names import Holds, TypedNames
+from migrate.cpp.dispatch.sites.in_file import Use
+from migrate.cpp.dispatch.sites.site import Site
 from migrate.cpp.model.expansion import in_force
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.calls import split

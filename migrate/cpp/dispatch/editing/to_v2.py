@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from migrate.core.edit import Edit
 from migrate.core.lines import decode
-from migrate.cpp.dispatch.backslashes import realigned
-from migrate.cpp.dispatch.legacy_call import LegacyCall
-from migrate.cpp.dispatch.moved_arguments import (
+from migrate.cpp.dispatch.editing.backslashes import realigned
+from migrate.cpp.dispatch.editing.comments import (
     Argument,
     is_line_comment,
     lift,
     start_with_comments,
 )
+from migrate.cpp.dispatch.legacy_call import LegacyCall
 from migrate.cpp.model import macros
 from migrate.cpp.model.unit import CppUnit
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from migrate.cpp.dispatch.sites import dispatch_uses
-from migrate.cpp.dispatch.sums import Sum, Sums
+from migrate.cpp.dispatch.add_dtype.sums import Sum, Sums
+from migrate.cpp.dispatch.sites.in_file import dispatch_uses
 from migrate.cpp.model.unit import CppUnit
 from migrate.project.context import Context
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from migrate.core.edit import Edit
 from migrate.core.lines import decode
-from migrate.cpp.dispatch.dtype_layout import aligned, line_break
 from migrate.cpp.dispatch.dtype_lists import single_dtype
-from migrate.cpp.dispatch.layout import Form, column_limit, v2_edits, width
+from migrate.cpp.dispatch.editing.layout import aligned, line_break
+from migrate.cpp.dispatch.editing.to_v2 import Form, column_limit, v2_edits, width
 from migrate.cpp.dispatch.legacy_call import LegacyCall
 from migrate.cpp.dispatch.v2_call import V2Call, is_wrapped
 from migrate.cpp.model import macros

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 
 from migrate.core.edit import Edit
 from migrate.core.lines import decode
-from migrate.cpp.dispatch.backslashes import realigned
 from migrate.cpp.dispatch.dtype_lists import single_dtype
-from migrate.cpp.dispatch.layout import column_limit, width
-from migrate.cpp.dispatch.moved_arguments import is_line_comment, start_with_comments
+from migrate.cpp.dispatch.editing.backslashes import realigned
+from migrate.cpp.dispatch.editing.comments import is_line_comment, start_with_comments
+from migrate.cpp.dispatch.editing.to_v2 import column_limit, width
 from migrate.cpp.model import macros
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.calls import Call

@@ -8,7 +8,7 @@ from migrate.core.finding import Refusal
 from migrate.core.lines import decode
 from migrate.cpp.dispatch.dtype_lists import Member, in_every, members_of
 from migrate.cpp.dispatch.legacy_call import parts_of
-from migrate.cpp.dispatch.site import UNKNOWN, Site
+from migrate.cpp.dispatch.sites.site import UNKNOWN, Site
 from migrate.cpp.dispatch.v2_call import read_v2
 from migrate.cpp.model import macros
 from migrate.cpp.model.expansion import expanded, in_force

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from migrate.core.errors import MigrateError
 from migrate.core.lines import decode
-from migrate.cpp.dispatch.sites import Use
-from migrate.cpp.dispatch.torch_sites import torch_site
+from migrate.cpp.dispatch.sites.in_file import Use
+from migrate.cpp.dispatch.sites.torch_macros import torch_site
 from migrate.cpp.model import macros
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.calls import Call

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from migrate.core.lines import decode
-from migrate.cpp.dispatch.by_hand import branches, has_a_case_for_a_parameter
+from migrate.cpp.dispatch.sites.by_hand import branches, has_a_case_for_a_parameter
 from migrate.cpp.model import macros
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.records import Definition

@@ -4,10 +4,10 @@ from migrate.core.edit import Edit
 from migrate.core.finding import Fix, Refusal
 from migrate.core.lines import decode
 from migrate.core.version import ANY_TORCH
-from migrate.cpp.dispatch.dtype_layout import aligned, appended, prepended, spelled_like
-from migrate.cpp.dispatch.layout import V2_FORM, v2_edits
+from migrate.cpp.dispatch.editing.layout import aligned, appended, prepended, spelled_like
+from migrate.cpp.dispatch.editing.to_v2 import V2_FORM, v2_edits
 from migrate.cpp.dispatch.legacy_call import LegacyCall, examined
-from migrate.cpp.dispatch.torch_sites import cases_of
+from migrate.cpp.dispatch.sites.torch_macros import cases_of
 from migrate.cpp.dispatch.v2_call import read_v2
 from migrate.cpp.dispatch.v2_header import can_have_v2, floor_for_v2
 from migrate.cpp.model import macros, presence

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from migrate.core.finding import Refusal
 from migrate.core.lines import decode
-from migrate.cpp.dispatch.by_hand import branches, is_named_like_a_wrapper
 from migrate.cpp.dispatch.dtype_lists import Member
-from migrate.cpp.dispatch.site import UNKNOWN, Site, either
-from migrate.cpp.dispatch.torch_sites import label_text, torch_site
-from migrate.cpp.dispatch.wrappers import wrapper_names
+from migrate.cpp.dispatch.sites.by_hand import branches, is_named_like_a_wrapper
+from migrate.cpp.dispatch.sites.site import UNKNOWN, Site, either
+from migrate.cpp.dispatch.sites.torch_macros import label_text, torch_site
+from migrate.cpp.dispatch.sites.wrappers import wrapper_names
 from migrate.cpp.model import macros
 from migrate.cpp.model.expansion import expanded, in_force
 from migrate.cpp.model.unit import CppUnit

@@ -1,0 +1,1 @@
+"""Finding the dispatches in a file, and the dtypes of each."""
