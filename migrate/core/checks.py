@@ -1,4 +1,4 @@
-"""The results of verification."""
+"""The results of `migrate verify`, and of the option `--verify`."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -12,6 +12,8 @@ class Status(StrEnum):
 
 
 class Check(NamedTuple):
+    """The result of one of the checks that `migrate verify` makes."""
+
     name: str
     status: Status
     detail: str = ""  # what was compared, what went wrong, or why it did not run
@@ -20,7 +22,7 @@ class Check(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Verification:
-    """One run of `migrate verify`."""
+    """One run of `migrate verify`, with the torch and the Python that it used."""
 
     torch: str
     python: str
@@ -31,12 +33,15 @@ class Verification:
 
     @property
     def exit_status(self) -> int:
-        return 1 if self.count(Status.FAILED) or not self.count(Status.PASSED) else 0
+        """Return 0 only if some check passed and none failed."""
+        if self.count(Status.FAILED) or not self.count(Status.PASSED):
+            return 1
+        return 0
 
 
 class Proof(NamedTuple):
-    """What `--verify` established about one file."""
+    """How many of a file's rewrites `--verify` could, and could not, show to be equal."""
 
     proved: int
     repairs: int = 0  # calls that this torch rejects as they were, so there is nothing to compare
-    unproved: int = 0  # other rewrites, of rules that it does not cover
+    unproved: int = 0  # rewrites by rules that `--verify` does not cover

@@ -12,7 +12,14 @@ CPP_SUFFIXES = (
 PYTHON_SUFFIXES = (".py", ".pyi", ".pyw")
 NOTEBOOK_SUFFIX = ".ipynb"
 _CMAKE_FILE = re.compile(r"cmakelists\.txt|.*\.cmake")
-_MAKEFILE = re.compile(r"(?:gnu)?makefile(?:\.(?!(?:md|rst|txt|bak|orig|rej)$)\w+)?|.*\.(?:mk|mak)")
+_MAKEFILE = re.compile(
+    r"""
+      (?:gnu)?makefile
+      (?: \. (?!(?:md|rst|txt|bak|orig|rej)$) \w+ )?  # makefile.linux, but no document or backup
+    | .*\.(?:mk|mak)
+    """,
+    re.VERBOSE,
+)
 
 
 class FileType(Enum):
@@ -24,7 +31,7 @@ class FileType(Enum):
 
 
 def file_type(path: str) -> FileType | None:
-    """Return the type of source that `path` names, or None if it is none that migrate reads."""
+    """Return the type of source that `path` names, or None if migrate does not read it."""
     name = os.path.basename(path).lower()
     suffix = os.path.splitext(name)[1]
     if suffix in CPP_SUFFIXES:

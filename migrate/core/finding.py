@@ -1,4 +1,4 @@
-"""What a rule returns."""
+"""What a rule returns: findings, their fixes, and its reasons for making no fix."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,6 +10,8 @@ from migrate.core.version import TorchVersion
 
 
 class Level(IntEnum):
+    """How serious a finding is."""
+
     NOTE = 0
     WARNING = 1
     ERROR = 2
@@ -30,31 +32,35 @@ class Refusal:
 
 @dataclass(frozen=True, eq=False)
 class Fix:
+    """The edits that mend one finding. A fix with a condition is unsafe."""
+
     edits: tuple[Edit, ...] | Later
-    since: TorchVersion  # the floor that the result needs, given the guards around it
-    condition: str | None = None  # an unsafe fix holds only if this does; completes "If ..."
-    compat_ops: tuple[str, ...] = ()  # what the result takes from the compatibility module
+    since: TorchVersion  # the oldest torch that the project may support, given the guards around it
+    condition: str | None = None  # the fix is right only if this is true; it completes "If ..."
+    compat_ops: tuple[str, ...] = ()  # the functions that it needs from the compatibility module
     dead: tuple[Span, ...] = ()  # code that it deletes as dead, whose comments may go with it
 
     @classmethod
     def of(cls, edits: Iterable[Edit], since: TorchVersion, condition: str | None = None) -> "Fix":
+        """Make a fix from edits that are worked out at once."""
         return cls(tuple(edits), since, condition)
 
 
 @dataclass(frozen=True, eq=False)
 class Finding:
-    """Reports group notes by `message`, so it holds no line numbers."""
+    """Something that a rule reports at one place in the code."""
 
     span: Span
-    message: str
+    message: str  # without line numbers, because reports group notes by it
     fix: Fix | None = None
     level: Level = Level.WARNING
     subject: str = "call"  # what the summary counts this as
-    extent: Span | None = None  # the code that a baseline knows it by; by default its lines
-    outgrown: Path | None = None  # the compatibility module that it no longer needs
+    extent: Span | None = None  # the code by which a baseline knows it; by default its lines
+    outgrown: Path | None = None  # the compatibility module that this code no longer needs
 
     @classmethod
     def note(
         cls, span: Span, reason: str, subject: str = "call", extent: Span | None = None
     ) -> "Finding":
-        return cls(span, reason, None, Level.NOTE, subject, extent)
+        """Make a finding of the lowest level, without a fix."""
+        return cls(span, reason, level=Level.NOTE, subject=subject, extent=extent)

@@ -3,6 +3,8 @@
 import re
 from bisect import bisect_right
 from codecs import BOM_UTF8
+from collections.abc import Callable
+from functools import cache, cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -13,93 +15,122 @@ _INDENT = re.compile(rb"[ \t]*")
 
 
 class Position(NamedTuple):
-    """Both start at 1. Columns count characters, and a byte order mark is not one."""
+    """A line and a column, both from 1. Columns count characters, but not a byte order mark."""
 
     line: int
     column: int
 
 
 class Lines:
+    """The lines of a text. Most methods take a byte offset, and are about the line that has it."""
+
     def __init__(self, text: bytes) -> None:
         self.text = text
-        self._texts: dict[int, str] = {}
-        first = len(BOM_UTF8) if text.startswith(BOM_UTF8) else 0
-        self.starts = [first, *accumulate(map(len, text.splitlines(keepends=True)))]
+        first_start = len(BOM_UTF8) if text.startswith(BOM_UTF8) else 0
+        line_lengths = map(len, text.splitlines(keepends=True))
+        self.starts = [first_start, *accumulate(line_lengths)]  # the offset of each line
         if text and not text.endswith((b"\n", b"\r")):
-            self.starts.pop()
+            self.starts.pop()  # without a final line break, no line starts at the end
 
     def number(self, offset: int) -> int:
+        """Return the line's number, counted from 1."""
         return max(bisect_right(self.starts, offset), 1)
 
     def start(self, offset: int) -> int:
+        """Return the offset at which the line starts."""
         return self.starts[self.number(offset) - 1]
 
     def end(self, offset: int) -> int:
-        """Where the line's text ends, before its line break."""
+        """Return the offset at which the line's text ends, before its line break."""
         number = self.number(offset)
         if number == len(self.starts):
             return len(self.text)
-        stop = self.starts[number]
-        return max(stop - (2 if self.text.endswith(b"\r\n", 0, stop) else 1), offset)
+        next_start = self.starts[number]
+        break_length = 2 if self.text.endswith(b"\r\n", 0, next_start) else 1
+        return max(next_start - break_length, offset)
 
     def next_start(self, offset: int) -> int:
+        """Return the offset at which the next line starts, or else the end of the text."""
         number = self.number(offset)
-        return self.starts[number] if number < len(self.starts) else len(self.text)
+        if number < len(self.starts):
+            return self.starts[number]
+        return len(self.text)
 
     def newline(self, offset: int) -> bytes:
-        """The line break in use at `offset`, which on the last line is the one above."""
+        """Return the line's line break. The last line takes the one above it, or else LF."""
         if len(self.starts) == 1:
             return b"\n"
-        stop = self.starts[min(self.number(offset), len(self.starts) - 1)]
-        return b"\r\n" if self.text.endswith(b"\r\n", 0, stop) else self.text[stop - 1 : stop]
+        after_break = self.starts[min(self.number(offset), len(self.starts) - 1)]
+        if self.text.endswith(b"\r\n", 0, after_break):
+            return b"\r\n"
+        return self.text[after_break - 1 : after_break]
 
     def before(self, offset: int) -> bytes:
+        """Return the part of the line that stands before `offset`."""
         return self.text[self.start(offset) : offset]
 
     def indent(self, offset: int) -> bytes:
+        """Return the spaces and tabs with which the line starts."""
         match = _INDENT.match(self.text, self.start(offset))
         return match[0] if match else b""
 
     def is_first(self, offset: int) -> bool:
-        """Whether only indentation stands before `offset`."""
+        """Tell whether only indentation stands before `offset` on its line."""
         return self.start(offset) + len(self.indent(offset)) >= offset
 
     def same_line(self, first: int, second: int) -> bool:
+        """Tell whether two offsets are on the same line."""
         return self.number(first) == self.number(second)
 
     def removal(self, span: Span) -> Edit:
-        """Delete `span`, and its line too if nothing else is on it."""
-        rest = self.text[span.end : self.end(span.end)]
-        if self.is_first(span.start) and not rest.strip():
+        """Return the edit that deletes `span`, and its line too if nothing else is on it."""
+        if not self.is_first(span.start):
+            return Edit.delete(span.start, span.end)
+        rest_of_line = self.text[span.end : self.end(span.end)]
+        if not rest_of_line.strip():
             return Edit.delete(self.start(span.start), self.next_start(span.end))
-        spaces = len(rest) - len(rest.lstrip()) if self.is_first(span.start) else 0
+        # What follows moves up to the indentation.
+        spaces = len(rest_of_line) - len(rest_of_line.lstrip())
         return Edit.delete(span.start, span.end + spaces)
 
     def paragraph_removal(self, span: Span) -> Edit:
-        """As `removal`, but of the blank lines on both sides of a deleted line, one goes too."""
+        """Return the edit that deletes `span`, as `removal` does, and leaves no doubled gap.
+
+        If whole lines go from between two blank lines, the blank line below goes too.
+        """
         edit = self.removal(span)
-        is_whole = edit.start == self.start(span.start) and edit.end == self.next_start(span.end)
-        if not is_whole or edit.end == len(self.text) or self.line_text(edit.end).strip():
+        if edit.start != self.start(span.start) or edit.end != self.next_start(span.end):
             return edit
-        if edit.start and self.line_text(edit.start - 1).strip():
-            return edit
-        return Edit.delete(edit.start, self.next_start(edit.end))
+        is_blank_below = edit.end < len(self.text) and self._is_blank(edit.end)
+        is_blank_above = edit.start == 0 or self._is_blank(edit.start - 1)
+        if is_blank_above and is_blank_below:
+            return Edit.delete(edit.start, self.next_start(edit.end))
+        return edit
 
     def position(self, offset: int) -> Position:
         number = self.number(offset)
         start = self.starts[number - 1]
-        is_ascii = self.line_text(start).isascii()
-        width = max(offset - start, 0) if is_ascii else len(decode(self.text[start:offset]))
-        return Position(number, width + 1)
+        if self.line_text(start).isascii():  # then a long line need not be decoded each time
+            characters_before = max(offset - start, 0)
+        else:
+            characters_before = len(decode(self.text[start:offset]))
+        return Position(number, characters_before + 1)
 
     def line_text(self, offset: int) -> str:
-        """Remembered, so that many findings on one long line share it."""
+        """Return the line for people to read, without its line break."""
         start = self.start(offset)
-        if start not in self._texts:
-            self._texts[start] = decode(self.text[start : self.end(start)])
-        return self._texts[start]
+        return self._decode_range(start, self.end(start))
+
+    @cached_property
+    def _decode_range(self) -> Callable[[int, int], str]:
+        """Return a decoder that remembers, so that many findings on one long line share it."""
+        text = self.text  # and not `self`, which would make a cycle that waits for the collector
+        return cache(lambda start, end: decode(text[start:end]))
+
+    def _is_blank(self, offset: int) -> bool:
+        return not self.line_text(offset).strip()
 
 
 def decode(text: bytes) -> str:
-    """Text for people to read. C++ files need not be UTF-8."""
+    """Decode text for people to read. This never raises, since C++ files need not be UTF-8."""
     return text.decode("utf-8", "replace")

@@ -1,4 +1,7 @@
-"""Torch versions, and the range of them that a project supports."""
+"""Torch versions, and the range of them that a project supports.
+
+The "floor" is the oldest supported torch, and the "ceiling" is the newest.
+"""
 
 import re
 from pathlib import Path
@@ -6,11 +9,14 @@ from typing import NamedTuple
 
 
 class TorchVersion(NamedTuple):
+    """A release of torch, without its patch number."""
+
     major: int
     minor: int
 
     @classmethod
     def parse(cls, text: str) -> "TorchVersion":
+        """Read a version such as "2.15" or "2.15.1". Raise ValueError for anything else."""
         match = re.fullmatch(r"([0-9]+)\.([0-9]+)(\.[0-9]+)?", text.strip())
         if not match:
             raise ValueError(f"{text!r} is not a torch version; write it like 2.15")
@@ -18,7 +24,10 @@ class TorchVersion(NamedTuple):
 
     @property
     def previous(self) -> "TorchVersion":
-        return TorchVersion(1, 13) if self == (2, 0) else TorchVersion(self.major, self.minor - 1)
+        """Return the release before this one."""
+        if self == (2, 0):
+            return TorchVersion(1, 13)
+        return TorchVersion(self.major, self.minor - 1)
 
     def __str__(self) -> str:
         return f"{self.major}.{self.minor}"
@@ -28,33 +37,37 @@ class Bound(NamedTuple):
     """One end of the supported range, and who stated it."""
 
     version: TorchVersion
-    statement: str
-    path: Path | None = None  # None for the command line
+    statement: str  # as messages quote it, such as "torch>=2.1"
+    path: Path | None = None  # the file that states it, or None for the command line
     is_read: bool = True  # if not, `statement` may mean any version, and `version` is the lowest
 
 
 class Target(NamedTuple):
+    """The range of torch versions that a project supports. None leaves that end open."""
+
     floor: Bound | None = None
     ceiling: Bound | None = None
     in_use: Bound | None = None  # not the floor, but no fix may need a newer torch than this
 
     def blocker(self, needed: TorchVersion) -> Bound | None:
-        """The bound that rules out code which needs torch `needed`, if one does."""
-        bounds = (self.in_use, self.floor, self.ceiling)
-        return next((bound for bound in bounds if bound and bound.version < needed), None)
+        """Return the bound that rules out code which needs torch `needed`, or None if none does."""
+        for bound in (self.in_use, self.floor, self.ceiling):
+            if bound and bound.version < needed:
+                return bound
+        return None
 
     def reaches(self, version: TorchVersion) -> bool:
-        """Whether the project supports `version` or anything newer."""
+        """Tell whether the project supports `version` or anything newer."""
         return self.ceiling is None or self.ceiling.version >= version
 
 
 class Declared(NamedTuple):
     """What is amiss with a project's statements about torch."""
 
-    is_absent: bool
-    is_open: bool = False  # no target is chosen, and none keeps out a torch of any age
-    outdated: tuple[Bound, ...] = ()  # they let in a torch older than the chosen target
-    unread: tuple[Bound, ...] = ()
+    is_absent: bool  # the project states nothing about torch
+    is_open: bool = False  # the user chose no floor, and no statement keeps out the oldest torch
+    outdated: tuple[Bound, ...] = ()  # those that let in a torch older than the chosen floor
+    unread: tuple[Bound, ...] = ()  # those from which no version can be read
 
 
 ANY_TORCH = TorchVersion(0, 0)  # for a fix that needs nothing new

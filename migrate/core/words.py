@@ -1,13 +1,14 @@
-"""The words of a text, for searches that spare a parse."""
+"""Quick searches of raw text, which decide whether a file is worth parsing."""
 
 from string import ascii_letters, digits
 
-_IN_A_WORD = f"{ascii_letters}{digits}_".encode()
-_WORDS_ONLY = bytes(byte if byte in _IN_A_WORD else ord(" ") for byte in range(256))
+_WORD_BYTES = f"{ascii_letters}{digits}_".encode()
+_OTHER_BYTES = bytes(byte for byte in range(256) if byte not in _WORD_BYTES)
+_OTHERS_TO_SPACES = bytes.maketrans(_OTHER_BYTES, b" " * len(_OTHER_BYTES))
 # Matches from a Python `import` up to any one of its names, however the lines are broken.
 UP_TO_A_NAME = rb"import\s*(?:\((?:#[^\r\n]*+|[^)#])*?|(?:\\\r?\n|[^\n])*?)"
 
 
 def words_in(text: bytes) -> list[bytes]:
-    """Only ASCII makes a word, so a name with other letters comes in pieces."""
-    return text.translate(_WORDS_ONLY).split()
+    """Return the runs of ASCII letters, digits and `_`. Any other letter splits a name in two."""
+    return text.translate(_OTHERS_TO_SPACES).split()
