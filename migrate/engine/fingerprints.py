@@ -1,86 +1,156 @@
-"""Recognising a finding after the lines around it have moved."""
+"""Recognising a finding in a baseline after the lines around it have moved.
+
+A fingerprint has the finding's code with the layout taken out, and a context: three short digests,
+of the lines above it, its own lines, and the lines below it. Baselines store both, so the way in
+which they are made must not change.
+"""
 
 import hashlib
 import re
-from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from migrate.core.catalogue import Rule
-from migrate.core.edit import Edit, splice
+from migrate.core.edit import Edit, Span, splice
 from migrate.core.finding import Finding, Level
-from migrate.core.lines import decode
+from migrate.core.lines import Lines, decode
 from migrate.core.results import Fingerprint
 from migrate.engine.draft import Draft
 
 _LONGEST_CODE = 200
-_REACH = 1000  # bytes, so that a long line or call does not cost its length for each finding
-_NEIGHBOURS = 2  # lines on each side
-# Which of the digests before, of and after a finding's lines agree, the best evidence first.
-_LIKENESSES = ((0, 1, 2), (0, 1), (1, 2), (1,), (0, 2), (0,), (2,), ())
+_MOST_BYTES_AROUND = 1000  # so that a long line or call does not cost its length for each finding
+_CONTEXT_LINES = 2  # on each side
+
+_ABOVE, _OWN, _BELOW = range(3)
+# Which digests of two contexts must agree, from the strongest evidence to none at all.
+_AGREEMENTS = (
+    (_ABOVE, _OWN, _BELOW),
+    (_ABOVE, _OWN),
+    (_OWN, _BELOW),
+    (_OWN,),
+    (_ABOVE, _BELOW),
+    (_ABOVE,),
+    (_BELOW,),
+    (),
+)
+
+_COMMENT_START = re.compile(rb"#|/[/*]")
+_TRAILING_COMMA = re.compile(rb",(?=[])}])")
+_CAPITAL_EXPONENT = re.compile(rb"(?<=\d)E(?=[-+\d])")  # as in 1E-3
+_ARGUMENT_KEYWORD = re.compile(rb"(?<=[(,])\w+=(?!=)")  # the `alpha=` of `add(a,b,alpha=2)`
 
 
 def fingerprint(rule: Rule, finding: Finding, draft: Draft) -> Fingerprint:
     lines = draft.source.lines
-    start, end = finding.extent or (lines.start(finding.span.start), lines.end(finding.span.end))
-    start, end = max(start, finding.span.start - _REACH), min(end, finding.span.end + _REACH)
-    code = lines.text[start:end]
-    if finding.subject != "comment" and re.search(rb"#|/[/*]", code):
-        comments = draft.unit.comments
-        near = comments[bisect_left(comments, (start,)) : bisect_left(comments, (end,))]
-        inside = (comment for comment in near if comment.end <= end)
-        code = splice(code, (Edit.delete(a - start, b - start) for a, b in inside))
-    # A formatter changes white space, quotes, trailing commas and exponents.
-    code = re.sub(rb",(?=[])}])", b"", _squeezed(code).replace(b"'", b'"'))
-    code = re.sub(rb"(?<=\d)E(?=[-+\d])", b"e", code)
+    extent = _extent(finding, lines)
+    if finding.subject == "comment":
+        code = lines.text[extent.start : extent.end]
+    else:
+        code = _without_comments(draft, extent)
+    code = _without_layout(code)
     if not rule.is_migration:  # a migration of the call must not make its other findings new
-        code = re.sub(rb"(?<=[(,])\w+=(?!=)", b"", draft.language.as_migrated(code))
+        code = _ARGUMENT_KEYWORD.sub(b"", draft.language.as_migrated(code))
     if len(code) > _LONGEST_CODE:
         code = code[:_LONGEST_CODE] + b"..." + _digest(code).encode()
-
-    first, last = lines.number(start) - 1, lines.number(end)
-    numbers = (max(first - _NEIGHBOURS, 0), first, last, last + _NEIGHBOURS)
-    bounds = [lines.starts[n] if n < len(lines.starts) else len(lines.text) for n in numbers]
-    texts = (lines.text[a : min(b, a + _REACH)] for a, b in pairwise(bounds))
-    context = ".".join(_digest(b"".join(text.split()))[:4] for text in texts)
-    return Fingerprint(rule.name, str(finding.level), decode(code), context)
+    return Fingerprint(rule.name, str(finding.level), decode(code), _context(lines, extent))
 
 
-def match(found: Sequence[Fingerprint], known: Iterable[Fingerprint]) -> dict[int, Fingerprint]:
-    """The entry of `known` that stands for each index of `found`. Each entry is used once.
+def match_baseline(
+    findings: Sequence[Fingerprint], baseline: Iterable[Fingerprint]
+) -> dict[int, Fingerprint]:
+    """Map the index of each finding that the baseline knows to its entry. No entry serves two.
 
     The context only tells equal code apart, so a finding whose neighbours changed still matches.
     """
-    unused, matched = list(known), dict[int, Fingerprint]()
-    for parts in _LIKENESSES:
-        if not unused or len(matched) == len(found):
+    matched: dict[int, Fingerprint] = {}
+    unused_entries = list(baseline)
+    for agreement in _AGREEMENTS:
+        if not unused_entries or len(matched) == len(findings):
             break
-        waiting: dict[tuple[object, ...], list[int]] = {}
-        for at in reversed(range(len(found))):
-            if at not in matched:
-                waiting.setdefault(_key(found[at], parts, _is_error(found[at])), []).append(at)
-        entries, unused = unused, []
-        for entry in entries:
-            # An error's entry covers what is now less; what was less and is now an error is news.
-            keys = (_key(entry, parts, is_error) for is_error in (_is_error(entry), False))
-            if candidates := next(filter(None, map(waiting.get, keys)), None):
+        unmatched = _group_unmatched(findings, matched, agreement)
+        still_unused = []
+        for entry in unused_entries:
+            candidates = unmatched.get(_key(entry, agreement, _is_error(entry)))
+            if not candidates:
+                # An error's entry also covers a finding that has become less serious. But one that
+                # has become an error is news.
+                candidates = unmatched.get(_key(entry, agreement, is_error=False))
+            if candidates:
                 matched[candidates.pop()] = entry
             else:
-                unused.append(entry)
+                still_unused.append(entry)
+        unused_entries = still_unused
     return matched
 
 
-def _key(mark: Fingerprint, parts: Sequence[int], is_error: bool) -> tuple[object, ...]:
-    digests = (digest for at, digest in enumerate(mark.context.split(".")) if at in parts)
-    return mark.rule, mark.code, is_error, *digests
+def _group_unmatched(
+    findings: Sequence[Fingerprint], matched: dict[int, Fingerprint], agreement: Sequence[int]
+) -> dict[tuple[object, ...], list[int]]:
+    """Group the indexes of the unmatched findings by key, so that `pop` gives the earliest."""
+    groups: dict[tuple[object, ...], list[int]] = {}
+    for index in reversed(range(len(findings))):
+        if index not in matched:
+            finding = findings[index]
+            groups.setdefault(_key(finding, agreement, _is_error(finding)), []).append(index)
+    return groups
 
 
-def _is_error(mark: Fingerprint) -> bool:
-    return mark.level == str(Level.ERROR)
+def _key(entry: Fingerprint, agreement: Sequence[int], is_error: bool) -> tuple[object, ...]:
+    """Return what two fingerprints must share in order to match, for one of `_AGREEMENTS`."""
+    digests = entry.context.split(".")
+    compared = [digest for place, digest in enumerate(digests) if place in agreement]
+    return entry.rule, entry.code, is_error, *compared
 
 
-def _squeezed(text: bytes) -> bytes:
-    return b"".join(text.replace(b"\\\r", b"").replace(b"\\\n", b"").split())
+def _is_error(entry: Fingerprint) -> bool:
+    return entry.level == str(Level.ERROR)
+
+
+def _extent(finding: Finding, lines: Lines) -> Span:
+    """Return the code that identifies a finding: what its rule names, or else its whole lines."""
+    span = finding.span
+    extent = finding.extent or Span(lines.start(span.start), lines.end(span.end))
+    start = max(extent.start, span.start - _MOST_BYTES_AROUND)
+    end = min(extent.end, span.end + _MOST_BYTES_AROUND)
+    return Span(start, end)
+
+
+def _without_comments(draft: Draft, span: Span) -> bytes:
+    """Return the code in `span`, less the comments that lie wholly in it."""
+    code = draft.source.code[span.start : span.end]
+    if not _COMMENT_START.search(code):  # then the file's comments need not be looked for
+        return code
+    deletions = []
+    for comment in draft.comments_starting_in(span):
+        if comment.end <= span.end:
+            deletions.append(Edit.delete(comment.start - span.start, comment.end - span.start))
+    return splice(code, deletions)
+
+
+def _without_layout(code: bytes) -> bytes:
+    """Even out what a formatter changes: white space, quotes, trailing commas and exponents."""
+    code = code.replace(b"\\\r", b"").replace(b"\\\n", b"")
+    code = b"".join(code.split())
+    code = code.replace(b"'", b'"')
+    code = _TRAILING_COMMA.sub(b"", code)
+    return _CAPITAL_EXPONENT.sub(b"e", code)
+
+
+def _context(lines: Lines, extent: Span) -> str:
+    """Return digests of the lines above, of and below `extent`, as in "1f0c.77ab.03de"."""
+    first = lines.number(extent.start) - 1  # as indexes into `lines.starts`
+    stop = lines.number(extent.end)
+    boundaries = []
+    for index in (max(first - _CONTEXT_LINES, 0), first, stop, stop + _CONTEXT_LINES):
+        if index < len(lines.starts):
+            boundaries.append(lines.starts[index])
+        else:
+            boundaries.append(len(lines.text))
+    digests = []
+    for start, end in pairwise(boundaries):
+        text = lines.text[start : min(end, start + _MOST_BYTES_AROUND)]
+        digests.append(_digest(b"".join(text.split()))[:4])
+    return ".".join(digests)
 
 
 def _digest(text: bytes) -> str:

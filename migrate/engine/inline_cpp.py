@@ -2,82 +2,87 @@
 
 import ast
 import re
-from bisect import bisect_right
 from pathlib import Path
 
 from migrate.core.edit import Edit, Span
 from migrate.core.lines import Position
 from migrate.core.results import Excerpt
-from migrate.core.source import Source, UneditableStringError
+from migrate.core.source import EmbeddedCode, Source, UneditableStringError
 from migrate.engine.languages import FileKind
 from migrate.project.context import Context
 from migrate.py.build.inline_sources import Literal, inline_sources
 from migrate.py.model.unit import PyUnit
 
-_RUN = re.compile(
-    rb"[^\\]+|\\(?:\r\n|[0-7]{1,3}|x\w\w|u\w{4}|U\w{8}|N\{[^}]*\}|[\n\r\\'\"abfnrtv])|\\", re.DOTALL
+_STRING_PIECE = re.compile(
+    rb"""
+      [^\\]+
+    | (?P<escape> \\ (?: \r\n | [0-7]{1,3} | x\w\w | u\w{4} | U\w{8} | N\{[^}]*\}
+                       | [\n\r\\'"abfnrtv] ) )
+    | \\  # a backslash that starts no escape stands for itself
+    """,
+    re.VERBOSE,
 )
 
 
 class InlineCpp(Source):
-    def __init__(self, outer: Source, literal: Literal) -> None:
-        self._outer, self._literal = outer, literal
-        self._code_starts: list[int] = []
-        self._outer_starts: list[int] = []
-        start, end = literal.content
-        runs = [re.compile(rb".+", re.DOTALL), _RUN][not literal.is_raw].finditer(
-            outer.code, start, end
-        )
-        code = bytearray()
-        for run in runs:
-            self._code_starts.append(len(code))
-            self._outer_starts.append(run.start())
-            is_escape = not literal.is_raw and run[0].startswith(b"\\") and len(run[0]) > 1
-            code += (
-                ast.literal_eval(f'"{run[0].decode()}"').encode("utf-8", "replace")
-                if is_escape
-                else run[0]
-            )
-        self._code_starts.append(len(code))
-        self._outer_starts.append(end)
-        super().__init__(outer.host, bytes(code))
+    """The value of one literal in the code `python`, which may itself lie in a notebook."""
+
+    def __init__(self, python: Source, literal: Literal) -> None:
+        self._python = python
+        self._literal = literal
+        self._embedded = _read_literal(python.code, literal)
+        super().__init__(python.host, bytes(self._embedded.code))
 
     def host_edit(self, edit: Edit) -> Edit:
-        literal, text = self._literal, edit.text
-        has_real_lines = (
-            len(literal.quote) == 3 and b"\n" in self._outer.code[slice(*literal.content)]
-        )
-        if not literal.is_raw:
-            text = text.replace(b"\\", b"\\\\").replace(literal.quote, b"\\" + literal.quote)
-            text = text if has_real_lines else text.replace(b"\r", b"\\r").replace(b"\n", b"\\n")
-        elif literal.quote in text or (len(literal.quote) == 1 and b"\n" in text):
-            raise UneditableStringError("a raw string on one line cannot hold the fix")
-        return self._outer.host_edit(Edit(*self._in_outer(Span(edit.start, edit.end)), text))
+        text = self._escape(edit.text)
+        start, end = self._span_in_python(Span(edit.start, edit.end))
+        return self._python.host_edit(Edit(start, end, text))
 
     def host_range(self, span: Span) -> tuple[Position, Position]:
-        return self._outer.host_range(self._in_outer(span))
+        return self._python.host_range(self._span_in_python(span))
 
     def excerpt(self, span: Span) -> Excerpt:
-        return self._outer.excerpt(self._in_outer(span))
+        return self._python.excerpt(self._span_in_python(span))
 
-    def _in_outer(self, span: Span) -> Span:
-        runs = [bisect_right(self._code_starts, offset) - 1 for offset in span]
-        return Span(
-            *(
-                self._outer_starts[run] + at - self._code_starts[run]
-                for run, at in zip(runs, span, strict=True)
-            )
-        )
+    def _span_in_python(self, span: Span) -> Span:
+        return Span(self._embedded.host_offset(span.start), self._embedded.host_offset(span.end))
+
+    def _escape(self, text: bytes) -> bytes:
+        """Spell C++ as it must stand in this literal, or raise UneditableStringError."""
+        quote = self._literal.quote
+        is_triple_quoted = len(quote) == 3
+        if self._literal.is_raw:
+            if quote in text or (b"\n" in text and not is_triple_quoted):
+                raise UneditableStringError("a raw string on one line cannot hold the fix")
+            return text
+        text = text.replace(b"\\", b"\\\\").replace(quote, b"\\" + quote)
+        start, end = self._literal.content
+        has_real_line_breaks = is_triple_quoted and b"\n" in self._python.code[start:end]
+        if has_real_line_breaks:
+            return text
+        return text.replace(b"\r", b"\\r").replace(b"\n", b"\\n")
 
 
-def inline_cpp(host: FileKind, data: bytes) -> list[InlineCpp]:
-    """Each C++ literal in a Python file or notebook."""
-    outer = host.extract(host.decode(data).text)
-    return [InlineCpp(outer, literal) for literal in _literals(outer)]
-
-
-def _literals(source: Source) -> list[Literal]:
-    unit = PyUnit(source.code, Context(Path()), source.cells)
-    literals = sorted(found for found in inline_sources(unit) if isinstance(found, Literal))
+def find_inline_cpp(kind: FileKind, data: bytes) -> list[InlineCpp]:
+    """Return each literal with a whole C++ source in a Python file or notebook, in order."""
+    python = kind.extract(kind.decode(data).text)
+    unit = PyUnit(python.code, Context(Path()), python.cells)
+    literals = [source for source in inline_sources(unit) if isinstance(source, Literal)]
     unit.release()
-    return literals
+    return [InlineCpp(python, literal) for literal in sorted(literals)]
+
+
+def _read_literal(python_code: bytes, literal: Literal) -> EmbeddedCode:
+    """Work out the literal's value, and where each piece of it is written in `python_code`."""
+    start, end = literal.content
+    embedded = EmbeddedCode()
+    if literal.is_raw:
+        embedded.append(python_code[start:end], start)
+    else:
+        for piece in _STRING_PIECE.finditer(python_code, start, end):
+            text = piece[0]
+            if piece["escape"]:
+                text = ast.literal_eval(f'"{text.decode()}"').encode("utf-8", "replace")
+            embedded.append(text, piece.start())
+    embedded.append(b"", end)  # so that the end of the code maps to the closing quote
+    return embedded

@@ -1,4 +1,7 @@
-"""How each kind of file is decoded and parsed. Parsers load on first use."""
+"""How each kind of file is decoded and parsed, and where each rule's code is.
+
+Parsers and rules are imported on first use, so that a run with no hit loads none.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
@@ -23,29 +26,37 @@ MIB = 1024 * 1024
 class RuleLogic(Protocol):
     """What a rule's module provides."""
 
-    def find(self, unit: Any) -> Iterable[Finding]: ...
+    def find(self, unit: Any) -> Iterable[Finding]:
+        """Yield the rule's findings in one parsed file."""
 
     def invariant(self, unit: Any) -> object:
-        """A value that the rule's fixes must leave equal. A rule without fixes has none."""
+        """Return a value that the rule's fixes must leave equal. Only a rule with fixes has it."""
 
     def tidy(self, before: Any, after: Any) -> Sequence[Edit]:
-        """Optional: edits of `after` that clear away what a pass of fixes has left unused."""
+        """Return edits of `after` that remove what a pass of fixes left unused. It is optional."""
 
 
 class FileKind(NamedTuple):
+    """How to get from the bytes of one kind of file to its parsed code."""
+
     language: Language
-    size_limit: int
+    size_limit: int  # in bytes
     decode: Callable[[bytes], Document]
-    extract: Callable[[bytes], Source]
+    extract: Callable[[bytes], Source]  # finds the code in the decoded text
 
     def too_large(self) -> MigrateError:
+        """Return the error to raise for a file above the size limit."""
         return MigrateError(f"larger than the limit of {self.size_limit // MIB} MiB")
 
 
 @cache
 def logic_of(rule: Rule) -> RuleLogic:
-    parts = ("migrate", rule.language, rule.subject, "rules", rule.name.replace("-", "_"))
-    return cast(RuleLogic, import_module(".".join(filter(None, parts))))
+    """Import the module that implements a rule, such as `migrate.py.api.rules.removed_api`."""
+    package = f"migrate.{rule.language}"
+    if rule.subject:
+        package += f".{rule.subject}"
+    module = rule.name.replace("-", "_")
+    return cast(RuleLogic, import_module(f"{package}.rules.{module}"))
 
 
 def _extract_cells(text: bytes) -> Source:
@@ -71,5 +82,6 @@ _KINDS = {
 
 def kind_by_name(name: str) -> FileKind | None:
     """Return how a file of that name is decoded and parsed, or None if it is no source."""
-    found = file_type(name)
-    return _KINDS[found] if found else None
+    if type_of_file := file_type(name):
+        return _KINDS[type_of_file]
+    return None

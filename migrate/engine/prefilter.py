@@ -1,6 +1,7 @@
 """Telling from bytes alone which rules can find something, so that most files need no parser."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from migrate.core.catalogue import Rule
 from migrate.core.words import words_in
@@ -8,23 +9,30 @@ from migrate.releases.tables import trigger_pattern, trigger_words
 
 
 def triggered(rules: Sequence[Rule], code: bytes) -> Iterator[Rule]:
-    """The rules that `code` gives work to. A table costs the same however many rows it has."""
+    """Yield the rules whose triggers, patterns and table of words `code` all matches."""
     words = None
     for rule in may_be_triggered(rules, code):
         if rule.patterns and not trigger_pattern(rule.patterns).search(code):
             continue
         if rule.table:
-            words = words or words_in(code)
+            # Each word is looked up in the table, so the cost does not grow with its rows.
+            if words is None:
+                words = words_in(code)
             if trigger_words(rule.table).isdisjoint(words):
                 continue
         yield rule
 
 
-def may_be_triggered(rules: Sequence[Rule], host: bytes) -> Iterator[Rule]:
-    """As `triggered`, for a host such as a notebook, where escapes can run into a word."""
-    is_held: dict[tuple[bytes, ...], bool] = {(): True}
+def may_be_triggered(rules: Sequence[Rule], text: bytes) -> Iterator[Rule]:
+    """Yield the rules that have no triggers, or one that is in `text`.
+
+    This much also works on a notebook's raw JSON, where an escape can run into a word.
+    """
+
+    @cache  # many rules have the same triggers
+    def contains_any(triggers: tuple[bytes, ...]) -> bool:
+        return any(map(text.__contains__, triggers))
+
     for rule in rules:
-        if rule.triggers not in is_held:
-            is_held[rule.triggers] = any(map(host.__contains__, rule.triggers))
-        if is_held[rule.triggers]:
+        if not rule.triggers or contains_any(rule.triggers):
             yield rule

@@ -1,4 +1,7 @@
-"""Running the rules on one draft, and putting what they find into words and positions."""
+"""Running the rules on one draft of a file, and turning their findings into diagnostics.
+
+A rule returns a finding. A diagnostic adds its line and column, and whether its fix applies.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,106 +9,170 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from migrate.core.catalogue import Rule, rules
-from migrate.core.edit import Edit, Span
+from migrate.core.edit import Edit, Span, splice
 from migrate.core.finding import Finding, Fix, Level
-from migrate.core.results import Diagnostic, Fingerprint
+from migrate.core.lines import Lines, decode
+from migrate.core.results import Diagnostic, Fingerprint, Hunk
 from migrate.core.source import UneditableStringError
 from migrate.core.version import Target
 from migrate.engine.draft import Draft
 from migrate.engine.fingerprints import fingerprint
 from migrate.engine.languages import logic_of
 from migrate.engine.prefilter import triggered
-from migrate.engine.previews import preview
 from migrate.engine.suppressions import Suppressions
 
+_MOST_LINES_WITHIN_A_HUNK = 4  # between two edits; further apart, they are previewed separately
 
-class Found(NamedTuple):
+
+class Hit(NamedTuple):
+    """A finding, with the rule that made it and the draft that its offsets count in."""
+
     rule: Rule
     finding: Finding
     draft: Draft
     fingerprint: Fingerprint
-    allowed: Fix | None  # its fix, if the run's options allow that
+    allowed_fix: Fix | None  # None if it has no fix, or the run's options withhold it
 
 
 @dataclass(frozen=True, eq=False)
 class Review:
+    """The rules to run on a file, and the options that decide which of their fixes are allowed."""
+
     language: str
     rules: Sequence[Rule]
     target: Target
     unsafe_fixes: bool
-    previews: bool
-    errors_only: frozenset[str] = frozenset()
+    previews: bool  # give each diagnostic its edits and a diff of them, even if they are withheld
+    errors_only: frozenset[str] = frozenset()  # the rules whose warnings and notes are dropped
 
-    def find(self, draft: Draft) -> list[Found]:
-        """The findings that no comment suppresses."""
-        suppressions, code = Suppressions(draft), draft.source.code
-        implied = draft.language.implied(code, draft.unit.context)
-        running = list(triggered(self.rules, code + implied))
-        pairs = [
-            (rule, finding)
-            for rule in running
-            if not rule.is_about_suppressions
-            for finding in logic_of(rule).find(draft.unit)
-            if not suppressions.hides(rule.name, finding)
-            and (finding.level is Level.ERROR or rule.name not in self.errors_only)
-        ]
-        for rule in (rule for rule in running if rule.is_about_suppressions):
-            enabled = {rule.name for rule in self.rules}
-            unused = suppressions.unused(enabled, enabled >= _checked_by_default(self.language))
-            pairs += [
-                (rule, unneeded)
-                for unneeded in unused
-                if not suppressions.names(rule.name, unneeded)
-            ]
-        return [
-            Found(
-                rule, finding, draft, fingerprint(rule, finding, draft), self._allowed(finding.fix)
-            )
-            for rule, finding in pairs
-        ]
+    def find(self, draft: Draft) -> list[Hit]:
+        """Run the rules, and return the findings that no comment suppresses."""
+        suppressions = Suppressions(draft)
+        code = draft.source.code
+        implied_triggers = draft.language.implied(code, draft.unit.context)
+        running = list(triggered(self.rules, code + implied_triggers))
+        hits = []
+        for rule in running:
+            if not rule.is_about_suppressions:
+                hits += self._run_rule(rule, draft, suppressions)
+        # Only now is it known which suppressions hide nothing.
+        for rule in running:
+            if rule.is_about_suppressions:
+                hits += self._check_suppressions(rule, draft, suppressions)
+        return hits
 
-    def diagnose(self, found: Found, shown_in: Draft, span: Span) -> Diagnostic:
-        finding, fix = found.finding, found.finding.fix
-        withheld = fix is not None and not found.allowed and finding.level is Level.WARNING
+    def diagnose(self, hit: Hit, shown_in: Draft, span: Span) -> Diagnostic:
+        """Describe a hit as lying at `span` of `shown_in`, which need not be its own draft."""
+        finding = hit.finding
+        fix = finding.fix
+        level = finding.level
+        if fix and not hit.allowed_fix and level is Level.WARNING:
+            level = Level.NOTE  # nobody is asked to act while its fix is withheld
+        edits: tuple[Edit, ...] = ()
+        if hit.draft is shown_in:
+            edits = self.edits_of(hit)
+        preview: tuple[Hunk, ...] = ()
+        if fix and self.previews:
+            preview = _preview(fix, hit.draft.source.lines)
         start, end = shown_in.source.host_range(span)
         return Diagnostic(
-            rule=found.rule.name,
-            level=Level.NOTE if withheld else finding.level,
+            rule=hit.rule.name,
+            level=level,
             message=finding.message,
             subject=finding.subject,
             span=span,
             start=start,
             end=end,
             excerpt=shown_in.source.excerpt(span),
-            fingerprint=found.fingerprint,
+            fingerprint=hit.fingerprint,
             needs=fix.since if fix else None,
             condition=fix.condition if fix else None,
             held_by=self.target.blocker(fix.since) if fix else None,
-            applicable=found.allowed is not None,
+            applicable=hit.allowed_fix is not None,
             compat_ops=fix.compat_ops if fix else (),
             outgrown=finding.outgrown,
-            edits=self.edits_of(found) if found.draft is shown_in else (),
-            preview=preview(fix, found.draft.source.lines) if fix and self.previews else (),
+            edits=edits,
+            preview=preview,
         )
 
-    def edits_of(self, found: Found) -> tuple[Edit, ...]:
-        """The edits of its fix, in the document that holds the code."""
-        fix = found.finding.fix if self.previews else found.allowed
+    def edits_of(self, hit: Hit) -> tuple[Edit, ...]:
+        """Return a hit's fix as edits of the whole document, or nothing if it has none to show."""
+        fix = hit.finding.fix if self.previews else hit.allowed_fix
+        if fix is None:
+            return ()
         try:
-            return tuple(sorted(map(found.draft.source.host_edit, fix.edits))) if fix else ()
+            return tuple(sorted(hit.draft.source.host_edit(edit) for edit in fix.edits))
         except UneditableStringError:
             return ()
 
-    def _allowed(self, fix: Fix | None) -> Fix | None:
-        if fix is None or self.target.blocker(fix.since):
-            return None
-        return fix if fix.condition is None or self.unsafe_fixes else None
+    def _run_rule(self, rule: Rule, draft: Draft, suppressions: Suppressions) -> list[Hit]:
+        hits = []
+        for finding in logic_of(rule).find(draft.unit):
+            if suppressions.suppress(rule.name, finding):
+                continue
+            if rule.name in self.errors_only and finding.level is not Level.ERROR:
+                continue
+            hits.append(self._make_hit(rule, finding, draft))
+        return hits
 
+    def _check_suppressions(
+        self, rule: Rule, draft: Draft, suppressions: Suppressions
+    ) -> list[Hit]:
+        """Run the engine's own `rule`, which reports comments that are malformed or unneeded."""
+        enabled = {enabled_rule.name for enabled_rule in self.rules}
+        every_rule_ran = enabled >= _default_rule_names(self.language)
+        hits = []
+        for finding in suppressions.find_problems(enabled, every_rule_ran):
+            if not suppressions.is_suppressed_by_name(rule.name, finding):
+                hits.append(self._make_hit(rule, finding, draft))
+        return hits
 
-def _checked_by_default(language: str) -> set[str]:
-    defaults = (rule for rule in rules().values() if rule.is_default and not rule.needs_raise_floor)
-    return {rule.name for rule in defaults if rule.for_language(language)}
+    def _make_hit(self, rule: Rule, finding: Finding, draft: Draft) -> Hit:
+        allowed_fix = None
+        if finding.fix and self._allows(finding.fix):
+            allowed_fix = finding.fix
+        return Hit(rule, finding, draft, fingerprint(rule, finding, draft), allowed_fix)
+
+    def _allows(self, fix: Fix) -> bool:
+        """Tell whether the supported releases can take `fix`, and it is safe or may be unsafe."""
+        if self.target.blocker(fix.since):
+            return False
+        return fix.condition is None or self.unsafe_fixes
 
 
 def in_order(diagnostics: Sequence[Diagnostic]) -> tuple[Diagnostic, ...]:
+    """Sort diagnostics by their place in the file, and then by rule."""
     return tuple(sorted(diagnostics, key=attrgetter("start", "end", "rule")))
+
+
+def _default_rule_names(language: str) -> set[str]:
+    """Return the rules that a plain `migrate check` runs on that language."""
+    names = set()
+    for rule in rules().values():
+        if rule.is_default and not rule.needs_raise_floor and rule.for_language(language):
+            names.add(rule.name)
+    return names
+
+
+def _preview(fix: Fix, lines: Lines) -> tuple[Hunk, ...]:
+    """Return what one fix would do to its lines, for the reports that show it as a diff."""
+    groups: list[list[Edit]] = []
+    last_line = 0
+    for edit in sorted(fix.edits):
+        if not groups or lines.number(edit.start) > last_line + _MOST_LINES_WITHIN_A_HUNK:
+            groups.append([])
+        groups[-1].append(edit)
+        last_line = lines.number(edit.end)
+    return tuple(_hunk(group, lines) for group in groups)
+
+
+def _hunk(edits: list[Edit], lines: Lines) -> Hunk:
+    """Return the whole lines that sorted `edits` touch, before and after them."""
+    start = lines.start(edits[0].start)
+    end = lines.end(edits[-1].end)
+    old = lines.text[start:end]
+    new = splice(old, [Edit(edit.start - start, edit.end - start, edit.text) for edit in edits])
+    return Hunk(
+        before=tuple(decode(line) for line in old.splitlines()),
+        after=tuple(decode(line) for line in new.splitlines()),
+    )

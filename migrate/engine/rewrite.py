@@ -1,4 +1,7 @@
-"""The rule loop: find, splice, check, and repeat until nothing is left to fix."""
+"""The rule loop: find, splice, check, and repeat until nothing is left to fix.
+
+Each round is a "pass". It applies the fixes of one rule, and gives a new draft of the file.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,20 +13,25 @@ from migrate.core.edit import Edit, EditSet, Span, Undo
 from migrate.core.errors import MigrateError, SelfCheckError
 from migrate.core.results import Diagnostic, Fingerprint, Limit, Step, Survey
 from migrate.engine.draft import Draft
-from migrate.engine.fingerprints import match
+from migrate.engine.fingerprints import match_baseline
 from migrate.engine.languages import FileKind, logic_of
-from migrate.engine.review import Found, Review, in_order
+from migrate.engine.review import Hit, Review, in_order
 from migrate.project.context import Context
 
 MAX_PASSES = 100
 
+# What identifies a finding in every draft: its rule, and where it starts in the first draft.
+_Identity = tuple[str, int]
+
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
+    """A file's new bytes, and what to report if they are written and if they are not."""
+
     data: bytes
     if_written: tuple[Diagnostic, ...]  # what is left is placed in the new text
     if_unwritten: tuple[Diagnostic, ...]  # everything is placed in the old text
-    migrations: tuple[Step, ...]
+    migrations: tuple[Step, ...]  # the changes that `--verify` can prove
     baselined: tuple[Fingerprint, ...]  # the baseline's entries that matched
     survey: Survey | None
     passes: tuple[Sequence[Edit], ...] = ()  # the edits of the code, in the order they were made
@@ -32,159 +40,221 @@ class Outcome:
 
 @dataclass(frozen=True, eq=False)
 class Rewriter:
+    """The rules and options with which one file is migrated."""
+
     kind: FileKind
     rules: Sequence[Rule]
     context: Context
     unsafe_fixes: bool = False
-    baseline: Sequence[Fingerprint] = ()
+    baseline: Sequence[Fingerprint] = ()  # findings that are neither reported nor fixed
     fixes: bool = True  # False to see the findings of the file as it is, in one pass
     surveys: bool = False  # also collect what only the HTML report and `migrate dtypes` show
-    errors_only: frozenset[str] = frozenset()  # the rules whose lesser findings are dropped
-    ranges: bool = False  # also collect the uses that limit the releases
-    only: Diagnostic | None = None  # fix just this finding, from a run without fixes
+    errors_only: frozenset[str] = frozenset()  # the rules whose warnings and notes are dropped
+    ranges: bool = False  # also collect the uses that limit the releases, for `migrate range`
+    only: Diagnostic | None = None  # fix just this finding, which a run without fixes gave
 
     def run(self, data: bytes) -> Outcome:
-        """Migrate `data`, or raise MigrateError."""
+        """Migrate a file's bytes, or raise MigrateError."""
         with closing(Draft.of(data, self.kind, self.context)) as draft:
             return self.run_on(draft)
 
     def run_on(self, draft: Draft) -> Outcome:
-        with closing(_Passes(self, draft)) as passes:
-            return passes.run()
+        """Migrate a file that is already parsed. The caller still has to close `draft`."""
+        with closing(_Migration(self, draft)) as migration:
+            return migration.run()
 
-    def findings(self, draft: Draft) -> list[Found]:
-        """Those that the baseline lacks, in the draft as it is. No edit is worked out."""
-        findings = self.review.find(draft)
-        known = match([found.fingerprint for found in findings], self.baseline)
-        return [found for at, found in enumerate(findings) if at not in known]
+    def findings(self, draft: Draft) -> list[Hit]:
+        """Return the findings in `draft` that the baseline lacks, and work out no edit."""
+        hits = self.review.find(draft)
+        matched = match_baseline([hit.fingerprint for hit in hits], self.baseline)
+        return [hit for index, hit in enumerate(hits) if index not in matched]
 
     @property
     def review(self) -> Review:
-        language, target = self.kind.language.name, self.context.target
         return Review(
-            language, self.rules, target, self.unsafe_fixes, self.surveys, self.errors_only
+            language=self.kind.language.name,
+            rules=self.rules,
+            target=self.context.target,
+            unsafe_fixes=self.unsafe_fixes,
+            previews=self.surveys,
+            errors_only=self.errors_only,
         )
 
 
-class _Passes:
-    def __init__(self, options: Rewriter, first: Draft) -> None:
+class _Migration:
+    """The state of one file on its way through the passes."""
+
+    def __init__(self, options: Rewriter, first_draft: Draft) -> None:
         self._options = options
-        self._first = self._draft = first
-        self._passes: list[Sequence[Edit]] = []
-        self._undos: list[Undo] = []
-        self._applied: list[Diagnostic] = []
-        self._migrations: list[Step] = []
-        self._found_first: dict[tuple[str, int], Found] = {}
         self._review = options.review
+        self._first_draft = first_draft
+        self._draft = first_draft  # the latest
+        self._first_hits: dict[_Identity, Hit] = {}
+        self._passes: list[Sequence[Edit]] = []
+        self._undos: list[Undo] = []  # one for each of `_passes`
+        self._applied: list[Diagnostic] = []  # placed in the first draft
+        self._steps_to_prove: list[Step] = []
 
     def run(self) -> Outcome:
-        options, findings = self._options, self._review.find(self._first)
-        survey = options.kind.language.survey(self._first.unit) if options.surveys else None
-        # The baseline is matched once, since a fix can change the code that it knows a finding by.
-        matched = match([found.fingerprint for found in findings], options.baseline)
-        known = {self._key(findings[at]) for at in matched}
-        self._found_first = {self._key(first): first for first in findings}
-        for _ in range(MAX_PASSES):
-            left = [found for found in findings if not known or self._key(found) not in known]
-            fixable = [found for found in left if found.allowed and options.fixes]
-            if only := options.only:
-                fixable = [found for found in fixable if self._is_shown_as(found, only)]
-            if not fixable:
-                break
-            self._apply(fixable)
-            findings = self._review.find(self._draft)
-        else:
-            raise SelfCheckError(f"the fixes did not settle in {MAX_PASSES} passes")
+        hits = self._review.find(self._first_draft)
+        self._first_hits = {self._identity(hit): hit for hit in hits}
+        survey = None
+        if self._options.surveys:
+            survey = self._first_draft.language.survey(self._first_draft.unit)
 
-        if_unwritten = if_written = in_order([*self._applied, *map(self._as_found, left)])
+        # The baseline is matched once, since a fix can change the code that it knows a finding by.
+        matched = match_baseline([hit.fingerprint for hit in hits], self._options.baseline)
+        baselined = {self._identity(hits[index]) for index in matched}
+        unfixed = self._fix_until_settled(hits, baselined)
+
+        unfixed_in_first_draft = [self._diagnose_in_first_draft(hit) for hit in unfixed]
+        if_unwritten = in_order(self._applied + unfixed_in_first_draft)
+        if_written = if_unwritten
         if self._applied:
-            fixed = [replace(diagnostic, fixed=True) for diagnostic in self._applied]
-            moved = (
-                self._review.diagnose(found, self._draft, found.finding.span) for found in left
-            )
-            if_written = in_order([*fixed, *moved])
-        data = self._draft.document.data
-        steps, baselined = tuple(self._migrations), tuple(matched.values())
-        limits = self._limits() if options.ranges else ()
+            if_written = self._diagnostics_after_writing(unfixed)
         return Outcome(
-            data, if_written, if_unwritten, steps, baselined, survey, tuple(self._passes), limits
+            data=self._draft.document.data,
+            if_written=if_written,
+            if_unwritten=if_unwritten,
+            migrations=tuple(self._steps_to_prove),
+            baselined=tuple(matched.values()),
+            survey=survey,
+            passes=tuple(self._passes),
+            limits=self._limits(),
         )
 
     def close(self) -> None:
         self._discard(self._draft)
 
     def _discard(self, draft: Draft) -> None:
-        if draft is not self._first:  # that one is the caller's
+        if draft is not self._first_draft:  # that one is the caller's
             draft.close()
 
-    def _limits(self) -> tuple[Limit, ...]:
-        draft = self._first
-        limits = self._options.kind.language.limits(draft.unit)
-        return tuple(
-            limit._replace(line=draft.source.host_range(limit.span)[0].line) for limit in limits
+    def _fix_until_settled(self, hits: list[Hit], baselined: set[_Identity]) -> list[Hit]:
+        """Make passes, starting with `hits`, while there is a fix. Return the hits that remain."""
+        for _ in range(MAX_PASSES):
+            if baselined:
+                hits = [hit for hit in hits if self._identity(hit) not in baselined]
+            fixable = [hit for hit in hits if self._should_fix(hit)]
+            if not fixable:
+                return hits
+            self._make_pass(fixable)
+            hits = self._review.find(self._draft)
+        raise SelfCheckError(f"the fixes did not settle in {MAX_PASSES} passes")
+
+    def _should_fix(self, hit: Hit) -> bool:
+        if not (hit.allowed_fix and self._options.fixes):
+            return False
+        only = self._options.only
+        if only is None:
+            return True
+        return (
+            hit.draft is self._first_draft
+            and hit.fingerprint == only.fingerprint
+            and hit.finding.span == only.span
+            and hit.finding.message == only.message
         )
 
-    def _apply(self, fixable: list[Found]) -> None:
+    def _make_pass(self, fixable: list[Hit]) -> None:
+        """Apply as many fixes of one rule as do not collide. The others wait for a later pass."""
         # One rule per pass, so that each rule's own check sees only its own edits. Repairs go
         # first, so that a migration starts from code that works.
-        rule = min((found.rule for found in fixable), key=lambda rule: rule.is_migration)
-        chosen, dead = EditSet(), list[Span]()
-        # Of two that overlap the inner goes first, as the outer one may move it.
-        for found in sorted(fixable, key=_size):
-            if found.rule is rule and found.allowed and chosen.try_add(found.allowed.edits):
-                self._applied.append(self._as_found(found))
-                dead += found.allowed.dead
-        old, edits = self._draft, chosen.edits
-        tidy = getattr(logic_of(rule), "tidy", lambda before, after: ())
-        while edits:
-            previous, self._draft = self._draft, self._checked_edit(rule, edits, dead)
-            if previous is not old:
-                previous.close()
-            self._passes.append(edits)
-            self._undos.append(Undo(edits))
-            edits, dead = sorted(tidy(old.unit, self._draft.unit)), []
-        if old is not self._draft:
-            self._discard(old)
+        repairs = [hit for hit in fixable if not hit.rule.is_migration]
+        rule = repairs[0].rule if repairs else fixable[0].rule
+        chosen = EditSet()
+        dead_code: list[Span] = []
+        # Of two calls that overlap, the inner goes first, as the outer one's fix may move it.
+        for hit in sorted(fixable, key=_length_of_call):
+            fix = hit.allowed_fix
+            if hit.rule is rule and fix and chosen.try_add(fix.edits):
+                self._applied.append(self._diagnose_in_first_draft(hit))
+                dead_code += fix.dead
+        data_before = self._draft.document.data
+        if chosen.edits:
+            self._edit_and_tidy(rule, chosen.edits, dead_code)
         if rule.is_proved:
-            before = old.document.data
-            if self._migrations and self._migrations[-1].after == before:
-                before = self._migrations.pop().before
-            self._migrations.append(Step(before, self._draft.document.data))
+            self._add_step_to_prove(data_before, self._draft.document.data)
 
-    def _checked_edit(self, rule: Rule, edits: Sequence[Edit], dead: Sequence[Span]) -> Draft:
+    def _edit_and_tidy(self, rule: Rule, edits: Sequence[Edit], dead_code: Sequence[Span]) -> None:
+        """Apply a rule's edits, and let it clear away what they left unused until nothing is."""
+        before = self._draft
+        self._edit(rule, edits, dead_code)
+        logic = logic_of(rule)
+        if hasattr(logic, "tidy"):
+            while tidying := sorted(logic.tidy(before.unit, self._draft.unit)):
+                untidy = self._draft
+                self._edit(rule, tidying, dead_code=())
+                self._discard(untidy)
+        self._discard(before)
+
+    def _edit(self, rule: Rule, edits: Sequence[Edit], dead_code: Sequence[Span]) -> None:
+        """Go on to the draft that sorted `edits` give. Raise SelfCheckError if it is wrong.
+
+        Only the comments in `dead_code` may be lost.
+        """
         old = self._draft
         document = old.document.edited([old.source.host_edit(edit) for edit in edits])
         try:
             new = Draft(document, self._options.kind, self._options.context)
         except MigrateError as error:
             raise SelfCheckError(f"the result of {rule.name} does not parse: {error}") from None
-        if Counter(old.comments(outside=dead)) - Counter(new.comments()):
+        lost_comments = Counter(old.comment_texts(outside=dead_code)) - Counter(new.comment_texts())
+        if lost_comments:
             raise SelfCheckError(f"{rule.name} would lose a comment")
-        if logic_of(rule).invariant(old.unit) != logic_of(rule).invariant(new.unit):
+        logic = logic_of(rule)
+        if logic.invariant(old.unit) != logic.invariant(new.unit):
             raise SelfCheckError(f"{rule.name} would change what the code means")
-        return new
+        self._draft = new
+        self._passes.append(edits)
+        self._undos.append(Undo(edits))
 
-    def _is_shown_as(self, found: Found, shown: Diagnostic) -> bool:
-        is_same = (found.fingerprint, found.finding.span) == (shown.fingerprint, shown.span)
-        return is_same and found.draft is self._first and found.finding.message == shown.message
+    def _add_step_to_prove(self, before: bytes, after: bytes) -> None:
+        """Record a change for `--verify`. One that follows straight on the last extends it."""
+        if self._steps_to_prove and self._steps_to_prove[-1].after == before:
+            before = self._steps_to_prove.pop().before
+        self._steps_to_prove.append(Step(before, after))
 
-    def _key(self, found: Found) -> tuple[str, int]:
-        return found.rule.name, self._original(found.finding.span).start
+    def _diagnostics_after_writing(self, unfixed: list[Hit]) -> tuple[Diagnostic, ...]:
+        """Mark the applied fixes as made, and place the `unfixed` hits in the latest draft."""
+        diagnostics = [replace(diagnostic, fixed=True) for diagnostic in self._applied]
+        for hit in unfixed:
+            diagnostics.append(self._review.diagnose(hit, self._draft, hit.finding.span))
+        return in_order(diagnostics)
 
-    def _as_found(self, found: Found) -> Diagnostic:
-        """The finding as it is placed in the old text, with the edits that it had there."""
-        diagnostic = self._review.diagnose(found, self._first, self._original(found.finding.span))
-        first = self._found_first.get(self._key(found))
-        if first and found.draft is not self._first and found.finding.fix:
-            return replace(diagnostic, edits=self._review.edits_of(first))
+    def _diagnose_in_first_draft(self, hit: Hit) -> Diagnostic:
+        """Describe a hit of any draft at its place in the first, with the edits it had there."""
+        span = self._span_in_first_draft(hit.finding.span)
+        diagnostic = self._review.diagnose(hit, self._first_draft, span)
+        if hit.draft is self._first_draft or not hit.finding.fix:
+            return diagnostic
+        if first_hit := self._first_hits.get(self._identity(hit)):
+            return replace(diagnostic, edits=self._review.edits_of(first_hit))
         return diagnostic
 
-    def _original(self, span: Span) -> Span:
+    def _limits(self) -> tuple[Limit, ...]:
+        """Return the first draft's uses that some releases lack, if the run asks for them."""
+        if not self._options.ranges:
+            return ()
+        draft = self._first_draft
+        limits = []
+        for limit in draft.language.limits(draft.unit):
+            start, _ = draft.source.host_range(limit.span)
+            limits.append(limit._replace(line=start.line))
+        return tuple(limits)
+
+    def _identity(self, hit: Hit) -> _Identity:
+        return hit.rule.name, self._span_in_first_draft(hit.finding.span).start
+
+    def _span_in_first_draft(self, span: Span) -> Span:
+        """Map a span of the latest draft back through all the passes."""
         for undo in reversed(self._undos):
             span = undo(span)
         return span
 
 
-def _size(found: Found) -> int:
-    start, end = found.finding.extent or found.finding.span
-    return end - start if found.finding.subject == "call" else 0
+def _length_of_call(hit: Hit) -> int:
+    """Return the length in bytes of the call that a hit is about, or 0 if it is about no call."""
+    if hit.finding.subject != "call":
+        return 0
+    start, end = hit.finding.extent or hit.finding.span
+    return end - start

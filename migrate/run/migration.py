@@ -65,7 +65,7 @@ def _migrate(task: Task, data: bytes, request: Request) -> FileResult:
     with closing(Draft.of(data, task.kind, context)) as draft:
         outcome = rewriter.run_on(draft)
         if task.has_inline_cpp(searchable(data)):
-            from migrate.engine.combined import with_inline_cpp
+            from migrate.engine.inline_migration import with_inline_cpp
 
             outcome = with_inline_cpp(rewriter, task.rules.inline, data, outcome)
         shown = outcome.if_written if request.write else outcome.if_unwritten
@@ -120,6 +120,8 @@ def _compat_offer(rewriter: Rewriter, draft: Draft, shown: Sequence[Diagnostic])
     rules = [rule for rule in rewriter.rules if rule.name in withheld]
     draft.unit.context = trial  # what a unit remembers holds with any module
     findings = replace(rewriter, rules=rules, context=trial).findings(draft)
-    eased = (found.rule.name for found in findings if found.allowed and found.allowed.compat_ops)
+    eased = (
+        found.rule.name for found in findings if found.allowed_fix and found.allowed_fix.compat_ops
+    )
     unaided = (found.finding.message for found in findings if not found.finding.fix)
     return CompatOffer(package, frozenset(eased), frozenset(unaided))
