@@ -1,4 +1,8 @@
-"""The command line: options and exit statuses, and nothing else."""
+"""The command line: options and exit statuses, and nothing else.
+
+Each command has a module, and its function's docstring is its help. All of them load on every run,
+so what only one command needs is imported inside its function.
+"""
 
 import click
 

@@ -1,3 +1,5 @@
+"""`migrate add-dtype`: widening the dispatches of C++ kernels by one dtype."""
+
 import os
 import re
 from pathlib import Path
@@ -11,26 +13,30 @@ from migrate.cli.rewriting import rewrite
 from migrate.project.context import Addition
 from migrate.run.selection import Purpose
 
-_PLACE = re.compile(r"(.+?):([1-9][0-9]*)(?::[0-9]+)?:?")
+# Such as `pool.cu:12`, or `pool.cu:12:5:` from a compiler's message, whose column is passed over.
+_PATH_AND_LINE = re.compile(r"(?P<path>.+?):(?P<line>[1-9][0-9]*)(?::[0-9]+)?:?")
+_EVERY_LINE = 0
 
 
-def _one_dtype(text: str) -> str:
-    name, *others = options.dtype_names((text,))
+def _parse_one_dtype(text: str) -> str:
+    name, *others = options.parse_dtypes((text,))
     if others:
         raise ValueError("give one dtype at a time")
     return name
 
 
-def _place(argument: str) -> tuple[str, int]:
-    """The path, and the line or 0. A column, as in a compiler's message, is passed over."""
-    match = None if os.path.lexists(argument) else _PLACE.fullmatch(argument)
-    if match and os.path.isdir(match[1]):
-        raise click.UsageError(f"{match[1]} is a folder, and has no line {match[2]}")
-    return (match[1], int(match[2])) if match else (argument, 0)
+def _parse_place(argument: str) -> tuple[str, int]:
+    """Split `PATH[:LINE]` into the path and the line. An existing file's name stays whole."""
+    match = _PATH_AND_LINE.fullmatch(argument)
+    if match is None or os.path.lexists(argument):
+        return argument, _EVERY_LINE
+    if os.path.isdir(match["path"]):
+        raise click.UsageError(f"{match['path']} is a folder, and has no line {match['line']}")
+    return match["path"], int(match["line"])
 
 
 @click.command("add-dtype", cls=RememberingCommand)
-@click.argument("dtype", callback=options.parsed(_one_dtype))
+@click.argument("dtype", callback=options.parse_with(_parse_one_dtype))
 @click.argument("paths", metavar="PATH[:LINE]...", nargs=-1, required=True)
 @options.dry_run_options
 @options.torch_options
@@ -45,14 +51,14 @@ def add_dtype(dtype: str, paths: tuple[str, ...], **flags: Any) -> None:
     """Add DTYPE, such as bfloat16, to the dispatches in each PATH or on its LINE."""
     if "-" in paths:
         raise click.UsageError("add-dtype edits files, and does not read standard input")
-    places = list(map(_place, paths))
-    addition = Addition(dtype, tuple((Path(path).resolve(), line) for path, line in places))
-    named = tuple(dict.fromkeys(path for path, _ in places))
+    places = [_parse_place(argument) for argument in paths]
+    resolved_places = tuple((Path(path).resolve(), line) for path, line in places)
+    distinct_paths = tuple(dict.fromkeys(path for path, _ in places))
     rewrite(
         ("cpp",),
         Purpose.ADD_DTYPE,
-        paths=named,
-        addition=addition,
+        paths=distinct_paths,
+        addition=Addition(dtype, resolved_places),
         no_baseline=True,
         no_cache=True,
         **flags,

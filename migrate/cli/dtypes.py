@@ -1,3 +1,5 @@
+"""`migrate dtypes`: listing the dtypes that each C++ dispatch covers."""
+
 import os
 import sys
 from typing import Any
@@ -5,19 +7,19 @@ from typing import Any
 import click
 
 from migrate.cli import options
-from migrate.cli.running import Input
+from migrate.cli.running import Sources
 from migrate.cli.terminal import write_text
-from migrate.reports.text import render_errors
+from migrate.reports.formats.text import render_file_errors
 from migrate.run.request import Request
 
 
 @click.command()
-@click.argument("paths", metavar="[PATH]...", nargs=-1)
+@options.optional_paths
 @click.option(
     "--missing",
     metavar="DTYPE",
     multiple=True,
-    callback=options.parsed(options.dtype_names),
+    callback=options.parse_with(options.parse_dtypes),
     help="Show only the dispatches that lack this dtype, such as bfloat16.",
 )
 @options.basic_format
@@ -34,9 +36,19 @@ def dtypes(
     """Show which dtypes each kernel dispatches."""
     from migrate.reports.dtypes import render
 
-    overrides = {**options.given(flags), "select": frozenset()}
-    request = Request(("cpp",), False, overrides, exclude, uses_baseline=False, surveys=True)
-    result = Input.of(paths or (os.curdir,), None, "stdin.cpp").run(request, quiet=False)
-    write_text(render_errors(result.errors) if format == "text" else "", to_stderr=True)
+    overrides = options.settings_overrides(flags)
+    overrides["select"] = frozenset()  # no rule runs
+    request = Request(
+        languages=("cpp",),
+        write=False,
+        overrides=overrides,
+        exclude=exclude,
+        uses_baseline=False,
+        wants_survey=True,
+    )
+    sources = Sources.from_arguments(paths or (os.curdir,), stdin_default="stdin.cpp")
+    result = sources.run(request, quiet=False)
+    if format == "text":
+        write_text(render_file_errors(result.errors), to_stderr=True)
     write_text(render(format, result, missing or frozenset()))
     sys.exit(2 if result.errors else 0)

@@ -1,8 +1,10 @@
+"""`migrate explain`: printing what the rules do."""
+
 import click
 
 from migrate.cli.terminal import write_text
 from migrate.core.catalogue import rules, suggestion
-from migrate.reports import explanation
+from migrate.reports.explanation import list_rules, rule_as_markdown, rule_as_text, rule_reference
 
 
 @click.command()
@@ -11,8 +13,11 @@ from migrate.reports import explanation
 def explain(rule: str | None, markdown: bool) -> None:
     """List the rules, or explain one with a before and an after."""
     if rule is None:
-        write_text(explanation.reference() if markdown else explanation.listing())
-    elif rule in rules():
-        write_text((explanation.as_markdown if markdown else explanation.as_text)(rules()[rule]))
-    else:
+        text = rule_reference() if markdown else list_rules()
+    elif rule not in rules():
         raise click.UsageError(f"unknown rule {rule!r}; {suggestion(rule, rules())}")
+    elif markdown:
+        text = rule_as_markdown(rules()[rule])
+    else:
+        text = rule_as_text(rules()[rule])
+    write_text(text)

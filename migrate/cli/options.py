@@ -1,7 +1,9 @@
-"""The options that commands share. One that is not given is None, so that settings apply."""
+"""The options that commands share, each as a decorator, and the parsing of their values.
+
+An option that is not given is None, so that the project's settings apply.
+"""
 
 from collections.abc import Callable, Mapping
-from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -13,75 +15,116 @@ from migrate.core.settings import FORMATS
 from migrate.core.version import Bound, TorchVersion
 from migrate.project.baseline import FILE_NAME as BASELINE_NAME
 from migrate.project.settings import module_name, parse_report, suffix, with_both_ends
+from migrate.reports import Verbosity
 
-Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+Command = Callable[..., None]
+Decorator = Callable[[Command], Command]
+Callback = Callable[[click.Context, click.Parameter, Any], Any]
+
+BASIC_FORMATS = ("text", "json")  # for the commands that report no findings
 
 
-def parsed(parse: Callable[[Any], Any]) -> Callable[[click.Context, click.Parameter, Any], Any]:
+def parse_with(parse: Callable[[Any], Any]) -> Callback:
+    """Make a click callback that parses a given value, and reports a ValueError as bad usage."""
+
     def callback(_context: click.Context, _option: click.Parameter, value: Any) -> Any:
+        if value is None or value == ():  # the second is a repeatable option that was not given
+            return None
         try:
-            return None if value in (None, ()) else parse(value)
+            return parse(value)
         except ValueError as error:
             raise click.BadParameter(str(error)) from None
 
     return callback
 
 
-def _some_rules(values: tuple[str, ...]) -> frozenset[str]:
-    if names := rule_names(values):
-        return names
-    raise ValueError("it names no rule, so nothing would be checked")
+def parse_dtypes(values: tuple[str, ...]) -> frozenset[str]:
+    """Return torch's C++ names for comma-separated dtypes in any spelling.
 
-
-def dtype_names(values: tuple[str, ...]) -> frozenset[str]:
-    """As C++ or Python spells them: `BFloat16`, `at::kHalf`, `torch.float16`."""
+    `Half`, `at::kHalf` and `torch.float16` all give `Half`.
+    """
     from migrate.cpp.model.macros import DTYPE_ALIASES, DTYPES
 
-    spellings = {name: name for name in DTYPES} | DTYPE_ALIASES
-    known = {spelling.lower(): name for spelling, name in spellings.items()}
+    names_by_word = {name.lower(): name for name in DTYPES}
+    for alias, name in DTYPE_ALIASES.items():
+        names_by_word[alias.lower()] = name
+
     names = set()
-    for text in (part.strip() for value in values for part in value.split(",")):
-        word = text.replace(".", ":").rpartition(":")[2].lower().removeprefix("k")
-        if word not in known:
-            raise ValueError(f"unknown dtype {text!r}; {suggestion(word, known)}")
-        names.add(known[word])
+    for part in ",".join(values).split(","):
+        spelling = part.strip()
+        unqualified = spelling.replace(".", ":").rpartition(":")[2]
+        word = unqualified.lower().removeprefix("k")
+        if word not in names_by_word:
+            raise ValueError(f"unknown dtype {spelling!r}; {suggestion(word, names_by_word)}")
+        names.add(names_by_word[word])
     return frozenset(names)
 
 
-def given(flags: Mapping[str, Any]) -> dict[str, Any]:
-    """The flags that were given, as fields of Settings."""
+def settings_overrides(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the flags that were given, as fields of Settings. `--torch` sets two of those."""
+    given = {name: value for name, value in flags.items() if value is not None}
     try:
-        return with_both_ends({key: value for key, value in flags.items() if value is not None})
+        return with_both_ends(given)
     except ValueError as error:
         raise click.UsageError(str(error)) from None
 
 
-def _torch_option(flag: str, help: str) -> Decorator:
-    return click.option(
-        flag,
-        metavar="X.Y",
-        callback=parsed(lambda text: Bound(TorchVersion.parse(text), f"{flag} {text}")),
-        help=help,
-    )
+def verbosity_of(quiet: bool, verbose: bool) -> Verbosity:
+    if quiet:
+        return Verbosity.QUIET
+    if verbose:
+        return Verbosity.VERBOSE
+    return Verbosity.NORMAL
 
 
 def report_option(formats: tuple[str, ...]) -> Decorator:
+    """Make the option `--report`, whose value is a tuple of pairs of a format and a path."""
+
+    def parse_reports(texts: tuple[str, ...]) -> tuple[tuple[str, Path], ...]:
+        return tuple(parse_report(text, Path(), formats) for text in texts)
+
     return click.option(
         "--report",
         metavar="NAME=FILE",
         multiple=True,
-        callback=parsed(lambda texts: tuple(parse_report(text, Path(), formats) for text in texts)),
+        callback=parse_with(parse_reports),
         help="Also write the report in format NAME to FILE; may be repeated.",
     )
 
 
+def _torch_option(flag: str, help: str) -> Decorator:
+    """Make an option whose value is a torch version, kept with the words that the user typed."""
+
+    def parse_bound(text: str) -> Bound:
+        return Bound(TorchVersion.parse(text), f"{flag} {text}")
+
+    return click.option(flag, metavar="X.Y", callback=parse_with(parse_bound), help=help)
+
+
+def _parse_selected_rules(values: tuple[str, ...]) -> frozenset[str]:
+    names = rule_names(values)
+    if not names:
+        raise ValueError("it names no rule, so nothing would be checked")
+    return names
+
+
+def _parse_suffixes(text: str) -> frozenset[str]:
+    return frozenset(suffix(part) for part in text.split(","))
+
+
 def _all_of(*decorators: Decorator) -> Decorator:
-    return lambda command: reduce(
-        lambda done, decorate: decorate(done), reversed(decorators), command
-    )
+    """Combine decorators into one that acts as if they were stacked in this order."""
+
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
 
 
-BASIC_FORMATS = ("text", "json")
+# Single options and arguments.
+
 basic_format = click.option(
     "--format",
     type=click.Choice(BASIC_FORMATS),
@@ -98,13 +141,13 @@ exclude = click.option(
 cpp_suffixes = click.option(
     "--cpp-suffixes",
     metavar="SUFFIXES",
-    callback=parsed(lambda text: frozenset(map(suffix, text.split(",")))),
+    callback=parse_with(_parse_suffixes),
     help="More suffixes to read as C++, comma-separated.",
 )
 compat = click.option(
     "--compat",
     metavar="MODULE",
-    callback=parsed(module_name),
+    callback=parse_with(module_name),
     help="To keep an older torch: write this module, such as mypkg._compat, and call through it.",
 )
 jobs = click.option(
@@ -120,6 +163,11 @@ python = click.option(
     metavar="PATH",
     help="The Python whose torch to check against.  [default: the active environment's]",
 )
+required_paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+optional_paths = click.argument("paths", metavar="[PATH]...", nargs=-1)
+
+# Groups of options.
+
 verify_options = _all_of(
     click.option("--verify", is_flag=True, help="Prove each rewrite against a real torch first."),
     python,
@@ -156,7 +204,7 @@ report_options = _all_of(
     click.option(
         "--fail-on",
         type=click.Choice([str(level) for level in Level]),
-        callback=parsed(lambda name: Level[name.upper()]),
+        callback=parse_with(lambda name: Level[name.upper()]),
         help="The lowest level that fails the run.  [default: warning]",
     ),
 )
@@ -168,6 +216,7 @@ verbosity_options = _all_of(
     click.option("-q", "--quiet", is_flag=True, help="Print only what fails the run."),
     verbose,
 )
+# For `check`, and for the commands that write.
 source_options = _all_of(
     click.option(
         "--unsafe-fixes/--no-unsafe-fixes",
@@ -179,21 +228,21 @@ source_options = _all_of(
         "--select",
         metavar="RULES",
         multiple=True,
-        callback=parsed(_some_rules),
+        callback=parse_with(_parse_selected_rules),
         help="Run only these rules; comma-separated or repeated.",
     ),
     click.option(
         "--extend-select",
         metavar="RULES",
         multiple=True,
-        callback=parsed(rule_names),
+        callback=parse_with(rule_names),
         help="Run these rules too, such as an opt-in one.",
     ),
     click.option(
         "--ignore",
         metavar="RULES",
         multiple=True,
-        callback=parsed(rule_names),
+        callback=parse_with(rule_names),
         help="Do not run these rules.",
     ),
     exclude,
@@ -201,7 +250,7 @@ source_options = _all_of(
     click.option(
         "--baseline",
         metavar="FILE",
-        callback=parsed(lambda text: Path(text).resolve()),
+        callback=parse_with(lambda text: Path(text).resolve()),
         help=f"The findings to pass over.  [default: the nearest {BASELINE_NAME}]",
     ),
     click.option("--no-baseline", is_flag=True, help="Treat the baseline's findings as any other."),
@@ -228,7 +277,4 @@ writing_options = _all_of(
         help="Raise the declared requirement to the target, and drop the guards that are dead.",
     ),
     source_options,
-)
-rewrite_options = _all_of(
-    click.argument("paths", metavar="PATH...", nargs=-1, required=True), writing_options
 )

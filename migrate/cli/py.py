@@ -1,16 +1,19 @@
+"""`migrate py`: rewriting Python files and notebooks."""
+
 from typing import Any
 
 import click
 
+from migrate.cli import options
 from migrate.cli.invocation import RememberingCommand
-from migrate.cli.options import compat, rewrite_options, verify_options
 from migrate.cli.rewriting import rewrite
 
 
 @click.command(cls=RememberingCommand)
-@rewrite_options
-@compat
-@verify_options
-def py(**options: Any) -> None:
+@options.required_paths
+@options.writing_options
+@options.compat
+@options.verify_options
+def py(**flags: Any) -> None:
     """Rewrite torch._foreach_* and other private names in Python files and notebooks."""
-    rewrite(("py",), **options)
+    rewrite(("py",), **flags)

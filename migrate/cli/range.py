@@ -1,3 +1,5 @@
+"""`migrate range`: finding the torch releases that a project can run on."""
+
 import os
 import sys
 from typing import Any
@@ -5,14 +7,14 @@ from typing import Any
 import click
 
 from migrate.cli import options
-from migrate.cli.running import Input
+from migrate.cli.running import Sources
 from migrate.cli.terminal import write_text
-from migrate.reports.text import render_errors
+from migrate.reports.formats.text import render_file_errors
 from migrate.run.request import Request
 
 
 @click.command("range")
-@click.argument("paths", metavar="[PATH]...", nargs=-1)
+@options.optional_paths
 @options.basic_format
 @options.exclude
 @options.cpp_suffixes
@@ -23,12 +25,26 @@ def range_(
 ) -> None:
     """Show the torch releases on which every unguarded use exists."""
     from migrate.reports.range import as_json, as_text
-    from migrate.reports.ranges import Range
+    from migrate.reports.release_range import ReleaseRange
 
-    overrides = {**options.given(flags), "select": frozenset()}
-    request = Request(("cpp", "py"), False, overrides, exclude, uses_baseline=False, ranges=True)
-    result = Input.of(paths or (os.curdir,), None, None).run(request, quiet=False)
-    found = Range(result)
-    write_text(render_errors(result.errors) if format == "text" else "", to_stderr=True)
-    write_text(as_text(found, verbose) if format == "text" else as_json(found, result))
-    sys.exit(2 if result.errors else 0 if found.releases else 1)
+    overrides = options.settings_overrides(flags)
+    overrides["select"] = frozenset()  # no rule runs
+    request = Request(
+        languages=("cpp", "py"),
+        write=False,
+        overrides=overrides,
+        exclude=exclude,
+        uses_baseline=False,
+        wants_limits=True,
+    )
+    result = Sources.from_arguments(paths or (os.curdir,)).run(request, quiet=False)
+    release_range = ReleaseRange(result)
+    if format == "text":
+        write_text(render_file_errors(result.errors), to_stderr=True)
+        write_text(as_text(release_range, verbose))
+    else:
+        write_text(as_json(release_range, result))
+
+    if result.errors:
+        sys.exit(2)
+    sys.exit(0 if release_range.releases else 1)

@@ -1,15 +1,19 @@
-"""What the commands that write sources share."""
+"""The body of every command that writes sources: `cpp`, `py`, `fix`, `repair` and `add-dtype`.
+
+With `-` as the path, such a command is a filter: it prints the new text of standard input.
+"""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
-from migrate.cli.options import given
+from migrate.cli.options import settings_overrides, verbosity_of
 from migrate.cli.reporting import report_and_exit
-from migrate.cli.running import Input
+from migrate.cli.running import Sources
 from migrate.cli.terminal import fail, write_bytes
 from migrate.core.errors import MissingToolError
+from migrate.core.results import RunResult
 from migrate.project.context import Addition
 from migrate.run.request import EVERY_LANGUAGE, Request
 from migrate.run.selection import Purpose
@@ -38,54 +42,89 @@ def rewrite(
     addition: Addition | None = None,
     **flags: Any,
 ) -> NoReturn:
-    if (python or torch_include) and not verify:
-        raise click.UsageError("--python and --torch-include need --verify")
-    if python and torch_include:
-        raise click.UsageError("give --python or --torch-include, not both")
-    if flags.get("clang_format"):
-        from migrate.run.clang_format import executable
+    """Fix the files in `languages`, report, and exit.
 
-        if not executable():
-            raise click.UsageError("--clang-format needs clang-format: pip install clang-format")
-    default_name = None if languages == EVERY_LANGUAGE else f"stdin.{languages[0]}"
-    source = Input.of(paths, stdin_filename, default_name)
-    write = not (check or diff)
+    The keywords are the command's options, and `flags` are those of them that override a setting.
+    """
+    _check_verify_options(verify, python, torch_include)
+    if flags.get("clang_format"):
+        _require_clang_format()
+    stdin_default = None if languages == EVERY_LANGUAGE else f"stdin.{languages[0]}"
+    sources = Sources.from_arguments(paths, stdin_filename, stdin_default)
     request = Request(
-        languages,
-        write,
-        given(flags),
-        exclude,
-        purpose,
-        raise_floor,
+        languages=languages,
+        write=not (check or diff),
+        overrides=settings_overrides(flags),
+        exclude=exclude,
+        purpose=purpose,
+        raises_floor=raise_floor,
         uses_baseline=not no_baseline,
         uses_cache=not no_cache,
         addition=addition,
     )
-    if raise_floor and source.data is not None:
-        raise click.UsageError("--raise-floor edits the project's files, which a filter cannot")
-    if raise_floor and not source.settings(request).target_torch:
-        raise click.UsageError("--raise-floor needs the new floor: give --target-torch or --torch")
-    # A filter returns its input even after an error, so that an editor keeps its buffer.
-    filtered = source.data if write else None
+    if raise_floor:
+        _check_floor_can_be_raised(sources, request)
+
+    filter_input = sources.stdin if request.write else None
     try:
-        prover = _prover(request, python, torch_include) if verify else None
-        result = source.run(request, quiet, prover)
+        prover = _make_prover(request, python, torch_include) if verify else None
+        result = sources.run(request, quiet, prover)
     except MissingToolError as error:
-        write_bytes(filtered or b"")
+        # A filter returns its input even after an error, so that an editor keeps its buffer.
+        if filter_input is not None:
+            write_bytes(filter_input)
         fail(f"cannot verify: {error}")
-    if filtered is not None:
-        write_bytes(next((file.change[1] for file in result.files if file.change), filtered))
+
+    if filter_input is not None:
+        write_bytes(_filter_output(result, filter_input))
     if diff:
-        from migrate.reports import patch
+        from migrate.reports.formats import patch
 
         write_bytes(patch.render(result))
-    verbosity, stdout_is_taken = -1 if quiet else int(verbose), diff or filtered is not None
-    report_and_exit(result, source.settings(request), verbosity, stdout_is_taken, not diff)
+    report_and_exit(
+        result,
+        sources.run_settings(request),
+        verbosity_of(quiet, verbose),
+        to_stderr=diff or filter_input is not None,
+        show_pending=not diff,
+    )
 
 
-def _prover(request: Request, python: str | None, torch_include: Path | None) -> "Prover":
+def _check_verify_options(verify: bool, python: str | None, torch_include: Path | None) -> None:
+    if (python or torch_include) and not verify:
+        raise click.UsageError("--python and --torch-include need --verify")
+    if python and torch_include:
+        raise click.UsageError("give --python or --torch-include, not both")
+
+
+def _require_clang_format() -> None:
+    from migrate.run.clang_format import find_clang_format
+
+    if not find_clang_format():
+        raise click.UsageError("--clang-format needs clang-format: pip install clang-format")
+
+
+def _check_floor_can_be_raised(sources: Sources, request: Request) -> None:
+    if sources.stdin is not None:
+        raise click.UsageError("--raise-floor edits the project's files, which a filter cannot")
+    if not sources.run_settings(request).target_torch:
+        raise click.UsageError("--raise-floor needs the new floor: give --target-torch or --torch")
+
+
+def _make_prover(request: Request, python: str | None, torch_include: Path | None) -> "Prover":
+    """Return what checks the changes for `--verify`, in the command's language."""
     from migrate.verify.prover import CppProver, PythonProver
 
-    if request.languages[0] != "cpp":
+    if "cpp" not in request.languages:
         return PythonProver(python)
-    return CppProver(python, torch_include, request.addition.dtype if request.addition else None)
+    added_dtype = request.addition.dtype if request.addition else None
+    return CppProver(python, torch_include, added_dtype)
+
+
+def _filter_output(result: RunResult, filter_input: bytes) -> bytes:
+    """Return the new text of standard input, or the old one if the run did not change it."""
+    for file in result.files:
+        if file.change:
+            _, new_text = file.change
+            return new_text
+    return filter_input

@@ -1,10 +1,12 @@
+"""`migrate server`: starting the language server."""
+
 import click
 
 from migrate.cli.terminal import fail
 
 
 @click.command()
-@click.option("--stdio", is_flag=True, hidden=True, expose_value=False)  # some clients add it
+@click.option("--stdio", is_flag=True, hidden=True, expose_value=False)  # some editors add it
 def server() -> None:
     """Show findings and fixes in an editor: a language server on standard input and output."""
     try:

@@ -1,10 +1,12 @@
+"""`migrate verify`: testing the migrations themselves on the user's own torch."""
+
 import sys
 from pathlib import Path
 
 import click
 
 from migrate.cli import options
-from migrate.cli.terminal import fail, progress, write_report, write_text
+from migrate.cli.terminal import fail, progress_bar, write_report, write_text
 from migrate.core.errors import MissingToolError
 
 
@@ -39,18 +41,20 @@ def verify(
     verbose: bool,
 ) -> None:
     """Build and run a reference library before and after migration, on your torch."""
-    from migrate.reports import checks
+    from migrate.reports import verification
     from migrate.run.workers import usable_cores
     from migrate.verify.builds import default_cache
     from migrate.verify.reference import verify_reference
 
     languages = [only] if only else ["cpp", "py"]
-    cache, bar = cache_dir or default_cache(), progress(fewest=1, label=str)
+    cache_dir = cache_dir or default_cache()
+    jobs = jobs or usable_cores()
+    progress = progress_bar(fewest_items=1, names_items=True)
     try:
-        result = verify_reference(python, languages, device, cache, jobs or usable_cores(), bar)
-        write_text(checks.render(format, result, verbose))
-        for name, path in report or ():
-            write_report(path, checks.render(name, result, verbose))
+        result = verify_reference(python, languages, device, cache_dir, jobs, progress)
+        write_text(verification.render(format, result, verbose))
+        for format_name, path in report or ():
+            write_report(path, verification.render(format_name, result, verbose))
     except MissingToolError as error:
         fail(str(error))
     except OSError as error:

@@ -1,62 +1,115 @@
-"""The report of `migrate dtypes`."""
+"""The report of `migrate dtypes`.
+
+A dispatch is one call of a macro such as `AT_DISPATCH_V2`. An index dispatch picks the type of a
+tensor of indices, so it is never said to lack a dtype. A dtype is unresolved if only a compiler
+could tell it, as with a template parameter.
+"""
 
 import json
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from migrate.core.results import Dispatch, RunResult
-from migrate.reports.names import counted, inert, portable, printable
+from migrate.reports.formats.json import errors_as_json
+from migrate.reports.wording import (
+    counted,
+    escape_github_commands,
+    join_lines,
+    portable_path,
+    printable,
+)
 
-VERSION = 1
+JSON_VERSION = 1
+_HEADINGS = ("PLACE", "FUNCTION", "NAME", "DTYPES")
+
+
+class _Row(NamedTuple):
+    file_name: str
+    dispatch: Dispatch
 
 
 def render(format_name: str, result: RunResult, missing: frozenset[str]) -> str:
-    """With `missing`, only the dispatches that lack one of those dtypes, or may."""
-    surveys = ((file.name, file.survey) for file in result.files if file.survey)
-    found = [(name, dispatch) for name, survey in surveys for dispatch in survey.dispatches]
-    shown = [
-        (name, dispatch)
-        for name, dispatch in found
-        if not missing or not (dispatch.is_index or missing <= {*dispatch.dtypes})
-    ]
-    if format_name == "json":
-        return _json(result, shown)
-    rows = [("PLACE", "FUNCTION", "NAME", "DTYPES")] * bool(shown) + [
-        (f"{name}:{row.line}", row.function or "-", row.label or "-", _dtypes(row))
-        for name, row in shown
-    ]
-    cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(len(row[column]) for row in cells) for column in range(3) if cells]
-    lines = ["  ".join([*map(str.ljust, row, widths), row[-1]]) for row in cells]
+    """List every dispatch or, given `missing`, those that may lack one of these dtypes."""
+    rows = _all_rows(result)
+    shown = rows
     if missing:
-        lines += _lacking([dispatch for _, dispatch in found], len(shown), missing)
+        shown = [row for row in rows if _may_lack(row.dispatch, missing)]
+    if format_name == "json":
+        return _as_json(result, shown)
+
+    lines = _table(shown)
+    if missing:
+        lines.extend(_count_lacking([row.dispatch for row in rows], missing))
     else:
-        lines.append(f"{counted(len(found), 'dispatch')}.")
-    if any(dispatch.unresolved for _, dispatch in shown):
+        lines.append(f"{counted(len(rows), 'dispatch')}.")
+    if any(row.dispatch.unresolved for row in shown):
         lines.append("A dtype marked ? is not known without compiling.")
-    return inert("".join(f"{line}\n" for line in lines))
+    return escape_github_commands(join_lines(lines))
 
 
-def _lacking(found: list[Dispatch], shown: int, missing: frozenset[str]) -> Iterator[str]:
-    values = [dispatch for dispatch in found if not dispatch.is_index]
-    certain = sum(
-        not dispatch.is_open and not missing <= {*dispatch.dtypes, *dispatch.unresolved}
-        for dispatch in values
+def _all_rows(result: RunResult) -> list[_Row]:
+    rows = []
+    for file in result.files:
+        if file.survey:
+            rows += [_Row(file.name, dispatch) for dispatch in file.survey.dispatches]
+    return rows
+
+
+def _may_lack(dispatch: Dispatch, dtypes: frozenset[str]) -> bool:
+    return not dispatch.is_index and not dtypes.issubset(dispatch.dtypes)
+
+
+def _certainly_lacks(dispatch: Dispatch, dtypes: frozenset[str]) -> bool:
+    if dispatch.is_index or dispatch.is_open:  # an open one has something that may be any dtype
+        return False
+    return not dtypes.issubset(dispatch.dtypes + dispatch.unresolved)
+
+
+def _table(rows: list[_Row]) -> list[str]:
+    """Return the lines of a table in aligned columns, or none if there is no row."""
+    if not rows:
+        return []
+    table = [_HEADINGS, *(_cells(row) for row in rows)]
+    place_width = max(len(cells[0]) for cells in table)
+    function_width = max(len(cells[1]) for cells in table)
+    name_width = max(len(cells[2]) for cells in table)
+    return [
+        f"{place:{place_width}}  {function:{function_width}}  {name:{name_width}}  {dtypes}"
+        for place, function, name, dtypes in table
+    ]
+
+
+def _cells(row: _Row) -> tuple[str, ...]:
+    dispatch = row.dispatch
+    unresolved = [f"{name}?" for name in dispatch.unresolved]
+    return (
+        printable(f"{row.file_name}:{dispatch.line}"),
+        printable(dispatch.function or "-"),
+        printable(dispatch.label or "-"),
+        printable(" ".join([*dispatch.dtypes, *unresolved])),
     )
-    doubt = f", and {shown - certain:,} more may" if shown > certain else ""
-    total, dtypes = counted(len(values), "dispatch"), " or ".join(sorted(missing))
-    yield f"{certain:,} of {total} {'lacks' if certain == 1 else 'lack'} {dtypes}{doubt}."
-    if indices := len(found) - len(values):
-        yield f"That leaves out {counted(indices, 'index dispatch')}."
 
 
-def _dtypes(dispatch: Dispatch) -> str:
-    return " ".join([*dispatch.dtypes, *(f"{name}?" for name in dispatch.unresolved)])
+def _count_lacking(dispatches: list[Dispatch], missing: frozenset[str]) -> Iterator[str]:
+    """Yield the closing lines, such as `2 of 4 dispatches lack Half, and 1 more may.`"""
+    index_count = sum(dispatch.is_index for dispatch in dispatches)
+    certain_count = sum(_certainly_lacks(dispatch, missing) for dispatch in dispatches)
+    possible_count = sum(_may_lack(dispatch, missing) for dispatch in dispatches)
+
+    total = counted(len(dispatches) - index_count, "dispatch")
+    verb = "lacks" if certain_count == 1 else "lack"
+    sentence = f"{certain_count:,} of {total} {verb} {' or '.join(sorted(missing))}"
+    if possible_count > certain_count:
+        sentence += f", and {possible_count - certain_count:,} more may"
+    yield f"{sentence}."
+    if index_count:
+        yield f"That leaves out {counted(index_count, 'index dispatch')}."
 
 
-def _json(result: RunResult, shown: list[tuple[str, Dispatch]]) -> str:
+def _as_json(result: RunResult, rows: list[_Row]) -> str:
     dispatches = [
         {
-            "path": portable(name),
+            "path": portable_path(file_name),
             "line": dispatch.line,
             "function": dispatch.function or None,
             "name": dispatch.label or None,
@@ -65,10 +118,7 @@ def _json(result: RunResult, shown: list[tuple[str, Dispatch]]) -> str:
             "unresolved": dispatch.unresolved,
             "is_index": dispatch.is_index,
         }
-        for name, dispatch in shown
+        for file_name, dispatch in rows
     ]
-    errors = [{"path": portable(name), "message": text} for name, text in result.errors]
-    return (
-        json.dumps({"version": VERSION, "dispatches": dispatches, "errors": errors}, indent=2)
-        + "\n"
-    )
+    document = {"version": JSON_VERSION, "dispatches": dispatches, "errors": errors_as_json(result)}
+    return json.dumps(document, indent=2) + "\n"

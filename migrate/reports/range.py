@@ -1,4 +1,4 @@
-"""The report of `migrate range`."""
+"""The report of `migrate range`: on which torch releases a project's uses of torch exist."""
 
 import json
 from collections.abc import Iterator
@@ -7,93 +7,149 @@ from click import style
 
 from migrate.core.results import RunResult
 from migrate.core.version import TorchVersion
-from migrate.releases.sets import EVERY, NEWEST, OLDEST
-from migrate.reports.messages import declaration
-from migrate.reports.names import counted, inert, portable, printable, short_path
-from migrate.reports.ranges import Range, spelled
+from migrate.releases.sets import EVERY, NEWEST, OLDEST, Releases
+from migrate.reports.formats.json import errors_as_json
+from migrate.reports.release_range import ReleaseRange, Requirement, Use, describe_releases
+from migrate.reports.wording import (
+    counted,
+    describe_bound,
+    escape_github_commands,
+    join_lines,
+    portable_path,
+    printable,
+    short_path,
+)
 
-VERSION = 1
+JSON_VERSION = 1
 CAVEAT = "This checks that names, keywords, headers and macros exist, not how they behave."
 _SHOWN_NAMES = 8
 
 
-def as_text(found: Range, verbose: bool) -> str:
-    return inert("".join(f"{line}\n" for line in _lines(found, verbose)))
+def as_text(release_range: ReleaseRange, verbose: bool) -> str:
+    lines = [style(headline(release_range), bold=True)]
+    for lead, release in _releases_to_explain(release_range):
+        lines.append(f"{lead} torch {release} lacks:")
+        lines.extend(_use_lines(release_range.uses_missing_in(release), verbose))
+
+    importable = release_range.importable
+    if importable and importable != release_range.releases:
+        releases = describe_releases(importable)
+        lines.append(f"What runs at import, or is included, exists on {releases}.")
+
+    if verdicts := requirement_verdicts(release_range):
+        lines += [printable(verdict) for verdict in verdicts]
+    else:
+        lines.append("No requirement on torch sets a bound.")
+    lines.append(CAVEAT)
+    return escape_github_commands(join_lines(lines))
 
 
-def headline(found: Range) -> str:
-    if found.releases == EVERY:
+def headline(release_range: ReleaseRange) -> str:
+    if release_range.releases == EVERY:
         return f"Nothing limits the range: every use exists on torch {OLDEST} to {NEWEST}."
-    if found.releases:
-        return f"Every unguarded use exists on torch {spelled(found.releases)}."
+    if release_range.releases:
+        return f"Every unguarded use exists on torch {describe_releases(release_range.releases)}."
     return f"No release from {OLDEST} to {NEWEST} has every unguarded use."
 
 
-def verdicts(found: Range) -> Iterator[str]:
-    for bound, broken in found.promises():
-        truth = f"which is false: a use fails on {spelled(broken)}" if broken else "which holds"
-        yield f"{declaration(bound)}, {truth}."
+def requirement_verdicts(release_range: ReleaseRange) -> list[str]:
+    """Return a sentence for each declared requirement on torch, which says whether it is true."""
+    verdicts = []
+    for requirement in release_range.requirements():
+        statement = describe_bound(requirement.bound)
+        if requirement.fails_on:
+            releases = describe_releases(requirement.fails_on)
+            verdicts.append(f"{statement}, which is false: a use fails on {releases}.")
+        else:
+            verdicts.append(f"{statement}, which holds.")
+    return verdicts
 
 
-def _lines(found: Range, verbose: bool) -> Iterator[str]:
-    yield style(headline(found), bold=True)
-    if found.too_old:
-        yield from _uses(found, f"The oldest is {found.oldest}, as", found.too_old, verbose)
-    if found.too_new:
-        yield from _uses(found, f"The newest is {found.newest}, as", found.too_new, verbose)
-    for lead, release in zip(("The newest,", "But"), found.conflicts(), strict=False):
-        yield from _uses(found, lead, release, verbose)
-    if found.importable != found.releases and found.importable:
-        yield f"What runs at import, or is included, exists on {spelled(found.importable)}."
-    yield from map(printable, [*verdicts(found)] or ["No requirement on torch sets a bound."])
-    yield CAVEAT
+def _releases_to_explain(release_range: ReleaseRange) -> Iterator[tuple[str, TorchVersion]]:
+    """Yield each release whose missing names account for the range, after the words to lead in."""
+    if release_range.too_old:
+        yield f"The oldest is {release_range.oldest}, as", release_range.too_old
+    if release_range.too_new:
+        yield f"The newest is {release_range.newest}, as", release_range.too_new
+    for release in release_range.conflicting_releases():
+        if release == NEWEST:
+            yield "The newest,", release
+        else:
+            yield "But", release
 
 
-def _uses(found: Range, lead: str, release: TorchVersion, verbose: bool) -> Iterator[str]:
-    yield f"{lead} torch {release} lacks:"
-    by_name = list(found.breaking(release).items())
-    shown = by_name if verbose else by_name[:_SHOWN_NAMES]
-    width = max(len(name) for name, _ in shown)
-    for name, uses in shown:
-        for file, limit in uses if verbose else uses[:1]:
-            more = f" and {len(uses) - 1:,} more" if uses[1:] and not verbose else ""
-            yield printable(f"  {name:{width}}  {file.name}:{limit.line}{more}")
-    if rest := len(by_name) - len(shown):
-        yield f"  and {counted(rest, 'more name')} (-v)"
+def _use_lines(uses_by_name: dict[str, list[Use]], verbose: bool) -> Iterator[str]:
+    """Yield the first use of each of the first few names or, if `verbose`, every use."""
+    names = list(uses_by_name)
+    shown = names if verbose else names[:_SHOWN_NAMES]
+    width = max(len(name) for name in shown)
+    for name in shown:
+        places = [f"{use.file.name}:{use.limit.line}" for use in uses_by_name[name]]
+        if len(places) > 1 and not verbose:
+            places = [f"{places[0]} and {len(places) - 1:,} more"]
+        for place in places:
+            yield printable(f"  {name:{width}}  {place}")
+    if len(shown) < len(names):
+        yield f"  and {counted(len(names) - len(shown), 'more name')} (-v)"
 
 
-def as_json(found: Range, result: RunResult) -> str:
-    def uses(release: TorchVersion | None) -> list[dict[str, object]]:
-        return [
-            {
-                "name": name,
-                "path": portable(file.name),
-                "line": limit.line,
-                "at_import": limit.is_at_import,
-                "missing_in": [*map(str, sorted(limit.lacking))],
-            }
-            for name, places in found.breaking(release).items()
-            for file, limit in places
-        ]
-
-    report = {
-        "version": VERSION,
-        "oldest": found.oldest and str(found.oldest),
-        "newest": found.newest and str(found.newest),
-        "releases": [*map(str, sorted(found.releases))],
-        "importable": [*map(str, sorted(found.importable))],
-        "oldest_set_by": uses(found.too_old),
-        "newest_set_by": uses(found.too_new),
-        "conflicts": {str(release): uses(release) for release in found.conflicts()},
-        "declared": [
-            {
-                "statement": bound.statement,
-                "path": bound.path and portable(short_path(bound.path)),
-                "holds": not broken,
-                "fails_on": [*map(str, sorted(broken))],
-            }
-            for bound, broken in found.promises()
-        ],
-        "errors": [{"path": portable(name), "message": text} for name, text in result.errors],
+def as_json(release_range: ReleaseRange, result: RunResult) -> str:
+    conflicts = {
+        str(release): _missing_uses_as_json(release_range, release)
+        for release in release_range.conflicting_releases()
     }
-    return json.dumps(report, indent=2) + "\n"
+    document = {
+        "version": JSON_VERSION,
+        "oldest": _release_as_json(release_range.oldest),
+        "newest": _release_as_json(release_range.newest),
+        "releases": _releases_as_json(release_range.releases),
+        "importable": _releases_as_json(release_range.importable),
+        "oldest_set_by": _missing_uses_as_json(release_range, release_range.too_old),
+        "newest_set_by": _missing_uses_as_json(release_range, release_range.too_new),
+        "conflicts": conflicts,
+        "declared": [_requirement_as_json(declared) for declared in release_range.requirements()],
+        "errors": errors_as_json(result),
+    }
+    return json.dumps(document, indent=2) + "\n"
+
+
+def _release_as_json(release: TorchVersion | None) -> str | None:
+    return None if release is None else str(release)
+
+
+def _releases_as_json(releases: Releases) -> list[str]:
+    return [str(release) for release in sorted(releases)]
+
+
+def _missing_uses_as_json(
+    release_range: ReleaseRange, release: TorchVersion | None
+) -> list[dict[str, object]]:
+    """List the uses that `release` lacks, or none if there is no such release."""
+    if release is None:
+        return []
+    items = []
+    for uses in release_range.uses_missing_in(release).values():
+        items += [_use_as_json(use) for use in uses]
+    return items
+
+
+def _use_as_json(use: Use) -> dict[str, object]:
+    return {
+        "name": use.limit.name,
+        "path": portable_path(use.file.name),
+        "line": use.limit.line,
+        "at_import": use.limit.is_at_import,
+        "missing_in": _releases_as_json(use.limit.lacking),
+    }
+
+
+def _requirement_as_json(requirement: Requirement) -> dict[str, object]:
+    path = None
+    if requirement.bound.path:
+        path = portable_path(short_path(requirement.bound.path))
+    return {
+        "statement": requirement.bound.statement,
+        "path": path,
+        "holds": not requirement.fails_on,
+        "fails_on": _releases_as_json(requirement.fails_on),
+    }

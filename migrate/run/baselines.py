@@ -1,4 +1,8 @@
-"""Writing and pruning a baseline from the results of a run."""
+"""Writing and pruning a baseline from the results of a run.
+
+A baseline is a file of findings that the project accepts. It lists them by each source's key, which
+is the source's path from the baseline's folder.
+"""
 
 from collections import Counter
 from pathlib import Path
@@ -21,41 +25,76 @@ from migrate.project.settings import settings_in
 from migrate.run import disk
 
 
-class Tally(NamedTuple):
+class BaselineCounts(NamedTuple):
+    """How many entries a baseline has after an update, and how many came and went."""
+
     total: int
-    errors: int
+    errors: int  # those of the total whose level is error
     added: int
     removed: int
 
 
 def baseline_to_update(project: Project, folder: Path, settings: Settings) -> Path:
-    home = repository_root(project, folder) or settings_in(project, folder)[1] or folder
+    """Return the baseline that governs `folder` or, if none does, where a new one belongs."""
+    home = repository_root(project, folder)
+    if home is None:
+        _, settings_folder = settings_in(project, folder)
+        home = settings_folder or folder
     return baseline_path(project, folder, settings) or home / FILE_NAME
 
 
-def update_baseline(project: Project, path: Path, result: RunResult, add: bool) -> Tally:
-    """Write the baseline, and count what it holds.
+def update_baseline(
+    project: Project, path: Path, result: RunResult, adds_findings: bool
+) -> BaselineCounts:
+    """Drop the baseline's mended entries and, if `adds_findings`, record the new findings too.
 
-    `result` is from a run without a baseline if `add`, and with this one if not. Entries for files
-    or rules outside that run stay, unless the file is gone.
+    To add findings, `result` must be from a run without a baseline. To drop entries only, it must
+    be from a run with this one. Entries for files or rules outside that run stay, unless the file
+    is gone.
     """
-    old = read_baseline(project, path) if path.exists() or not add else {}
-    new: Entries = {key: marks for key, marks in old.items() if (path.parent / key).exists()}
+    old: Entries = {}
+    if path.exists() or not adds_findings:  # to prune a baseline that is not there is an error
+        old = read_baseline(project, path)
+
+    new = {key: entries for key, entries in old.items() if (path.parent / key).exists()}
     for file in result.files:
         key = key_of(file.path, path)
-        current = [found.fingerprint for found in file.diagnostics] if add else file.baselined
-        new[key] = [
-            *(entry for entry in old.get(key, ()) if entry.rule not in file.rules),
-            *current,
-        ]
-    text = baseline_text(new)
+        new[key] = [entry for entry in old.get(key, []) if entry.rule not in file.rules]
+        if adds_findings:
+            new[key] += [diagnostic.fingerprint for diagnostic in file.diagnostics]
+        else:
+            new[key] += file.baselined
+    _write(path, baseline_text(new))
+    return _count_changes(old, new)
+
+
+def _write(path: Path, text: bytes) -> None:
     if not path.exists():
         disk.create(path, text)
-    elif (stored := disk.read(path)) != text:
+        return
+    stored = disk.read(path)
+    if stored != text:
         disk.replace(path.resolve(), stored, text)
-    before, after = (
-        Counter((key, entry.rule, entry.code) for key in entries for entry in entries[key])
-        for entries in (old, new)
+
+
+def _count_changes(old: Entries, new: Entries) -> BaselineCounts:
+    before = _count_findings(old)
+    after = _count_findings(new)
+    error_count = 0
+    for entries in new.values():
+        error_count += sum(entry.level == str(Level.ERROR) for entry in entries)
+    return BaselineCounts(
+        total=after.total(),
+        errors=error_count,
+        added=(after - before).total(),
+        removed=(before - after).total(),
     )
-    errors = sum(entry.level == str(Level.ERROR) for key in new for entry in new[key])
-    return Tally(after.total(), errors, (after - before).total(), (before - after).total())
+
+
+def _count_findings(baseline: Entries) -> Counter[tuple[str, str, str]]:
+    """Count entries by file, rule and code, so that one whose neighbours changed is not new."""
+    counts: Counter[tuple[str, str, str]] = Counter()
+    for key, entries in baseline.items():
+        for entry in entries:
+            counts[key, entry.rule, entry.code] += 1
+    return counts

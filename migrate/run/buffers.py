@@ -18,117 +18,157 @@ from migrate.run.selection import Purpose
 from migrate.run.session import run_on_input
 
 
-class Checked(NamedTuple):
+class CheckResult(NamedTuple):
+    """The findings in a text, or the error that kept it from being checked."""
+
     diagnostics: tuple[Diagnostic, ...] = ()
     error: FileError | None = None
-    reads: frozenset[Read] = frozenset()
+    reads: frozenset[Read] = frozenset()  # what the check asked about the project's other files
 
-    def has_read(self, path: Path) -> bool:
-        """Whether an edit of the text at `path` can change it."""
-        arguments = {(path,), (str(path),)}
-        return self.error is not None or any(read.arguments in arguments for read in self.reads)
+    def depends_on(self, path: Path) -> bool:
+        """Tell whether an edit of the file at `path` can change this result."""
+        if self.error is not None:  # a failed check does not record what it read
+            return True
+        about_the_file = {(path,), (str(path),)}
+        return any(read.arguments in about_the_file for read in self.reads)
 
 
-class Change(NamedTuple):
+class TextChange(NamedTuple):
+    """The whole text of a file before and after a fix."""
+
     path: Path
     old: str
     new: str
 
 
-Changes = list[Change] | Refusal
-
-
 @dataclass(frozen=True, eq=False)
 class Buffer:
-    """Each call sees the project anew, so an edited setting or header counts at once."""
+    """An open file. Each call sees the project anew, so an edited header counts at once."""
 
     path: Path  # with links resolved
     texts: Mapping[Path, str]  # of every open file, this one too
 
-    def check(self) -> Checked:
-        result = self._run(self._request(Purpose.CHECK, fixes=False))
-        if not result.files:
-            return Checked(error=next(iter(result.errors), None))
-        (file,) = (file for file in result.files if file.is_source)
-        return Checked(file.diagnostics, reads=file.reads)
+    def check(self) -> CheckResult:
+        request = replace(self._request(Purpose.CHECK), makes_fixes=False)
+        result = self._run(request)
+        for file in result.files:
+            if file.is_source:
+                return CheckResult(file.diagnostics, reads=file.reads)
+        if result.errors:
+            return CheckResult(error=result.errors[0])
+        return CheckResult()  # the file was skipped
 
-    def fix(self, diagnostic: Diagnostic) -> Changes:
-        """One fix, safe or not. It is tidied and self-checked as on the command line."""
+    def fix(self, diagnostic: Diagnostic) -> list[TextChange] | Refusal:
+        """Make one fix, safe or not. It is tidied and self-checked as on the command line."""
         request = self._request(Purpose.CHECK, unsafe_fixes=True)
-        return self._changes(replace(request, only=diagnostic))
+        return self._changes(replace(request, only_finding=diagnostic))
 
-    def fix_all(self) -> Changes:
-        """What `migrate fix` would do, without unsafe fixes whatever the settings say."""
+    def fix_all(self) -> list[TextChange] | Refusal:
+        """Do what `migrate fix` would, without unsafe fixes whatever the settings say."""
         return self._changes(self._request(Purpose.MODERNISE, unsafe_fixes=False))
 
-    def suppress(self, diagnostic: Diagnostic) -> Changes:
-        """A comment on its line, if that is seen to hide it. In a string it would not."""
+    def suppress(self, diagnostic: Diagnostic) -> list[TextChange] | Refusal:
+        """Add a comment to the finding's line, if a check shows that this hides the finding.
+
+        It would not if the line ends inside a string.
+        """
         old = self.texts[self.path]
-        lines = Lines(old.encode())
-        end = lines.end(lines.starts[diagnostic.start.line - 1])
-        words = f"migrate: ignore[{diagnostic.rule}]"
-        kind = kind_by_name(self.path.name)
-        is_cpp = kind.language.name == "cpp" if kind else not old.startswith("#!")
-        if not lines.text.endswith(b"\\", 0, end):
-            edit = Edit.insert(end, f"  {'//' if is_cpp else '#'} {words}".encode())
-        elif is_cpp:
-            edit = Edit.insert(end - 1, f"/* {words} */ ".encode())
-        else:
-            return Refusal("a line that ends in a backslash cannot take a comment")
-        new = splice(lines.text, [edit]).decode()
+        new = self._with_comment(diagnostic.start.line, f"migrate: ignore[{diagnostic.rule}]")
+        if isinstance(new, Refusal):
+            return new
         after = Buffer(self.path, {**self.texts, self.path: new}).check()
-        place = diagnostic.rule, diagnostic.start
-        if after.error or any((left.rule, left.start) == place for left in after.diagnostics):
+        is_still_there = any(
+            left.rule == diagnostic.rule and left.start == diagnostic.start
+            for left in after.diagnostics
+        )
+        if after.error or is_still_there:
             return Refusal("a comment at the end of this line would not suppress the finding")
-        return [Change(self.path, old, new)]
+        return [TextChange(self.path, old, new)]
 
     @property
     def takes_comments(self) -> bool:
+        """Whether `suppress` can work. The lines of a notebook are those of its JSON."""
         return kind_by_name(self.path.name) != NOTEBOOK
 
-    def _request(self, purpose: Purpose, fixes: bool = True, **overrides: bool) -> Request:
-        saved = {path: _as_saved(path, text) for path, text in self.texts.items()}
-        project = Project({path: data for path, data in saved.items() if data is not None})
+    @property
+    def _is_cpp(self) -> bool:
+        if kind := kind_by_name(self.path.name):
+            return kind.language.name == "cpp"
+        # It was checked despite its name, so it is a script or has a suffix from `cpp-suffixes`.
+        return not self.texts[self.path].startswith("#!")
+
+    def _with_comment(self, line_number: int, comment: str) -> str | Refusal:
+        """Return the text with a comment at the end of one line."""
+        lines = Lines(self.texts[self.path].encode())
+        line_end = lines.end(lines.starts[line_number - 1])
+        if lines.text.endswith(b"\\", 0, line_end):
+            if not self._is_cpp:
+                return Refusal("a line that ends in a backslash cannot take a comment")
+            edit = Edit.insert(line_end - 1, f"/* {comment} */ ".encode())
+        else:
+            marker = "//" if self._is_cpp else "#"
+            edit = Edit.insert(line_end, f"  {marker} {comment}".encode())
+        return splice(lines.text, [edit]).decode()
+
+    def _request(self, purpose: Purpose, **overrides: bool) -> Request:
+        """Make a request on a project that sees the open texts in place of their files."""
+        buffers = {}
+        for path, text in self.texts.items():
+            data = _as_saved(path, text)
+            if data is not None:
+                buffers[path] = data
         return Request(
-            EVERY_LANGUAGE, False, overrides, purpose=purpose, fixes=fixes, project=project
+            languages=EVERY_LANGUAGE,
+            write=False,
+            overrides=overrides,
+            purpose=purpose,
+            project=Project(buffers),
         )
 
     def _run(self, request: Request) -> RunResult:
         project = request.project
-        if any(is_environment(project, folder) for folder in self.path.parents[:-1]):
-            return RunResult(False)  # a library's file, reached by "go to definition"
-        if (data := project.buffers.get(self.path)) is None:
-            cause = "it holds a character that its encoding lacks"
-            return RunResult(False, errors=[FileError(str(self.path), cause)])
+        folders_below_root = self.path.parents[:-1]
+        if any(is_environment(project, folder) for folder in folders_below_root):
+            return RunResult(wrote=False)  # a library's file, reached by "go to definition"
+        data = project.buffers.get(self.path)
+        if data is None:
+            error = FileError(str(self.path), "it holds a character that its encoding lacks")
+            return RunResult(wrote=False, errors=[error])
         return run_on_input(request, str(self.path), data)
 
-    def _changes(self, request: Request) -> Changes:
+    def _changes(self, request: Request) -> list[TextChange] | Refusal:
+        """Run `request`, and return how it changes this file and any compatibility module."""
         result = self._run(request)
         if result.errors:
             return Refusal(result.errors[0].message)
-        changes = [*map(_as_change, result.changed)]
-        for path, old, _ in changes:
-            if self.texts.get(path, old) != old:
-                return Refusal(f"{path.name} needs an addition too; save it first")
+        changes = [_as_text_change(file) for file in result.changed]
+        for change in changes:
+            # The module was read from the disk, which an unsaved text no longer matches.
+            if change.path in self.texts and self.texts[change.path] != change.old:
+                return Refusal(f"{change.path.name} needs an addition too; save it first")
         return changes
 
 
-def _as_change(file: FileResult) -> Change:
+def _as_text_change(file: FileResult) -> TextChange:
     assert file.change
     old, new = file.change
-    encoding = _encoding(file.path, old)
-    return Change(file.path, old.decode(encoding), new.decode(encoding))
+    encoding = _encoding_of(file.path, old)
+    return TextChange(file.path, old.decode(encoding), new.decode(encoding))
 
 
 def _as_saved(path: Path, text: str) -> bytes | None:
+    """Return the bytes that saving `text` would write, or None if its encoding cannot hold it."""
     try:
-        return text.encode(_encoding(path, text.encode()))
+        return text.encode(_encoding_of(path, text.encode()))
     except UnicodeError:
         return None
-    except LookupError:  # the check reports the coding line
+    except LookupError:  # the coding line names no encoding, which the check reports
         return text.encode()
 
 
-def _encoding(path: Path, data: bytes) -> str:
-    is_python = kind_by_name(path.name) == PYTHON or not path.suffix
-    return (is_python and declared_encoding(data)) or "utf-8"
+def _encoding_of(path: Path, data: bytes) -> str:
+    """Return the encoding that a Python file's coding line names, or else UTF-8."""
+    may_be_python = kind_by_name(path.name) == PYTHON or not path.suffix
+    if may_be_python:
+        return declared_encoding(data) or "utf-8"
+    return "utf-8"

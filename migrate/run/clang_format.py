@@ -15,46 +15,68 @@ from migrate.project.style import style_file
 _TIMEOUT_SECONDS = 60
 
 
-def executable() -> str | None:
-    scripts = sysconfig.get_path("scripts")
-    return shutil.which("clang-format") or shutil.which("clang-format", path=scripts)
+def find_clang_format() -> str | None:
+    """Return the program's path, from PATH or from migrate's own environment, or else None."""
+    own_scripts = sysconfig.get_path("scripts")
+    return shutil.which("clang-format") or shutil.which("clang-format", path=own_scripts)
 
 
 def format_changes(project: Project, path: Path, old: bytes, new: bytes) -> bytes:
-    """`new` with its changed lines formatted. Raises MigrateError if that cannot be done safely."""
-    program = executable()
+    """Return `new` with the lines that differ from `old` formatted.
+
+    Raises MigrateError if that cannot be done safely.
+    """
+    program = find_clang_format()
     if program is None:
         raise MigrateError("clang-format is not installed")
     if style_file(project, path.parent) is None:
         raise MigrateError("the project has no .clang-format")
-    matcher = SequenceMatcher(None, old.split(b"\n"), new.split(b"\n"), autojunk=False)
-    changes = [opcode for opcode in matcher.get_opcodes() if opcode[0] != "equal"]
     command = [
         program,
         f"--assume-filename={path}",
         "--style=file",
         "--fallback-style=none",
         "--sort-includes=false",  # or touching one include would reorder its block
-        *(f"--lines={start + 1}:{max(stop, start + 1)}" for *_, start, stop in changes),
+        *_changed_line_options(old, new),
     ]
+    formatted = _run(command, new)
+    if _without_layout(formatted, path) != _without_layout(new, path):
+        raise MigrateError("clang-format would change more than the layout")
+    return formatted
+
+
+def _changed_line_options(old: bytes, new: bytes) -> list[str]:
+    """Return a `--lines=FIRST:LAST` for each changed part of `new`."""
+    matcher = SequenceMatcher(None, old.split(b"\n"), new.split(b"\n"), autojunk=False)
+    options = []
+    for tag, _, _, start, stop in matcher.get_opcodes():
+        if tag != "equal":
+            first = start + 1
+            last = max(stop, first)  # for a deletion, it is the line that follows
+            options.append(f"--lines={first}:{last}")
+    return options
+
+
+def _run(command: list[str], text: bytes) -> bytes:
     try:
-        done = subprocess.run(
-            command, input=new, capture_output=True, timeout=_TIMEOUT_SECONDS, check=False
+        process = subprocess.run(
+            command, input=text, capture_output=True, timeout=_TIMEOUT_SECONDS, check=False
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise MigrateError(f"clang-format did not run: {error}") from None
-    if done.returncode:
-        first_line = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+    if process.returncode != 0:
+        first_line = process.stderr.decode(errors="replace").strip().partition("\n")[0]
         raise MigrateError(f"clang-format failed: {first_line}")
-    if _content(done.stdout, path) != _content(new, path):
-        raise MigrateError("clang-format would change more than the layout")
-    return done.stdout
+    return process.stdout
 
 
-def _content(text: bytes, path: Path) -> object:
-    """The tokens, where the directives end, and the words of the comments, which may reflow."""
+def _without_layout(text: bytes, path: Path) -> object:
+    """Return what formatting must keep: the tokens, the ends of directives, and comments' words."""
     from migrate.cpp.model.unit import CppUnit
 
     unit = CppUnit(text, Context(path))
-    prose = re.sub(rb"[\s/*\\]", b"", b"".join(text[start:end] for start, end in unit.comments))
-    return unit.tokens.words, [directive.stop for directive in unit.directives], prose
+    directive_ends = [directive.stop for directive in unit.directives]
+    comments = b"".join(text[start:end] for start, end in unit.comments)
+    # A comment may be reflowed, which changes its spaces, its markers and its backslashes.
+    comment_words = re.sub(rb"[\s/*\\]", b"", comments)
+    return unit.tokens.words, directive_ends, comment_words

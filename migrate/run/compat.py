@@ -8,7 +8,7 @@ from migrate.core.results import Entry, FileError, FileResult, OutgrownModule, R
 from migrate.project.project import Project
 from migrate.py.compat.module import with_ops
 from migrate.py.graph.searches import users_of
-from migrate.reports.names import short_path
+from migrate.reports.wording import short_path
 from migrate.run import disk
 
 _ATTEMPTS = 20

@@ -56,11 +56,11 @@ def _migrate(task: Task, data: bytes, request: Request) -> FileResult:
         context,
         settings.unsafe_fixes,
         task.baseline,
-        request.fixes,
-        request.surveys,
+        request.makes_fixes,
+        request.wants_survey,
         task.rules.errors_only,
-        request.ranges,
-        only=request.only,
+        request.wants_limits,
+        only=request.only_finding,
     )
     with closing(Draft.of(data, task.kind, context)) as draft:
         outcome = rewriter.run_on(draft)

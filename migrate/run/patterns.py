@@ -7,12 +7,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from migrate.project.files import may_have, read_text, repository_root, upwards
 from migrate.project.project import Project
 from migrate.run.git import exclude_file
 
-_CLASSES = {
+# pathspec does not know the named classes, as in `[[:digit:]]`.
+_NAMED_CLASSES = {
     "alnum": "a-zA-Z0-9",
     "alpha": "a-zA-Z",
     "digit": "0-9",
@@ -20,111 +22,182 @@ _CLASSES = {
     "upper": "A-Z",
     "xdigit": "a-fA-F0-9",
 }
-_folded = str.lower if os.name == "nt" else str  # as git does there
+_fold_case = str.lower if os.name == "nt" else str  # git ignores case on Windows
+
+
+class _Pattern(NamedTuple):
+    line: str
+    literal: str  # the longest text that any path it matches must have
 
 
 @dataclass(frozen=True, eq=False)
 class Patterns:
+    """The lines of one ignore file or list of globs, and the folder that they are relative to."""
+
     base: Path
     lines: tuple[str, ...]
 
     def verdict(self, path: Path, is_folder: bool) -> bool | None:
-        """True if matched, False if matched by a `!` pattern, None if not mentioned."""
+        """Return what the last line that matches `path` says, or None if no line does.
+
+        That is False if the line starts with `!`, and otherwise True.
+        """
         full = str(path)
-        if len(full) <= len(self._prefix) or not os.path.normcase(full).startswith(self._prefix):
+        prefix = self._base_prefix
+        if len(full) <= len(prefix) or not os.path.normcase(full).startswith(prefix):
             return None
-        relative = _folded(full[len(self._prefix) :].replace(os.sep, "/"))
-        # Most paths share no word with any pattern, and need no pattern compiled.
-        for line in reversed([line for word, line in self._with_words if word in relative]):
-            if (is_folder or not line.rstrip().endswith("/")) and _matches(line, relative):
+        relative = _fold_case(full[len(prefix) :].replace(os.sep, "/"))
+        # Most paths have the literal of no pattern, and so need no pattern compiled.
+        candidates = [line for line, literal in self._patterns if literal in relative]
+        for line in reversed(candidates):
+            is_for_folders = line.rstrip().endswith("/")
+            if is_for_folders and not is_folder:
+                continue
+            if _matches(line, relative):
                 return not line.startswith("!")
         return None
 
     @cached_property
-    def _prefix(self) -> str:
+    def _base_prefix(self) -> str:
+        """What the paths below `base` start with, up to and with the separator."""
         return os.path.normcase(os.path.join(self.base, ""))
 
     @cached_property
-    def _with_words(self) -> list[tuple[str, str]]:
-        """Each pattern, with the longest text that any path it matches must have."""
-        lines = (_folded(line) for line in self.lines if line.strip() and not line.startswith("#"))
-        plain = ((re.sub(r"\[.*\]|\\.", "*", line).lstrip("!").strip(), line) for line in lines)
-        return [(max(re.split(r"[*?/\[\\]", text), key=len), line) for text, line in plain]
+    def _patterns(self) -> list[_Pattern]:
+        patterns = []
+        for line in self.lines:
+            if line.strip() and not line.startswith("#"):
+                folded = _fold_case(line)
+                patterns.append(_Pattern(folded, _longest_literal(folded)))
+        return patterns
 
 
 def exclude_patterns(globs: Sequence[str], bases: Iterable[Path]) -> list[Patterns]:
-    """`globs` as seen from each of `bases`. An absolute glob needs no base."""
+    """Return the patterns for `globs`, as seen from each of `bases`.
+
+    A glob that is absolute, or has `..` in it, also counts as a path from the current folder.
+    """
+    if not globs:
+        return []
     globs = [_with_slashes(glob) for glob in globs]
-    lines = tuple(glob.removeprefix(".") if glob.startswith("./") else glob for glob in globs)
-    found = [Patterns(base, lines) for base in dict.fromkeys(bases)] if lines else []
-    for path in map(Path, globs):
+    lines = tuple(_as_git_pattern(glob) for glob in globs)
+    excludes = [Patterns(base, lines) for base in dict.fromkeys(bases)]
+    for glob in globs:
+        path = Path(glob)
         if path.is_absolute() or ".." in path.parts:
-            full = path.resolve()
-            found.append(Patterns(Path(full.anchor), ("/" + "/".join(full.parts[1:]),)))
-    return found
+            anchor, *parts = path.resolve().parts
+            excludes.append(Patterns(Path(anchor), ("/" + "/".join(parts),)))
+    return excludes
 
 
 def at_any_depth(glob: str) -> str:
-    """A flag has no file to be relative to, so it matches below any folder unless it says `./`."""
+    """Make a glob match below any folder, unless it says where it starts, as `./` does.
+
+    That is for a flag, which has no file to be relative to.
+    """
     glob = _with_slashes(glob)
-    is_placed = glob.startswith(("./", "../", "/", "!", "**/")) or Path(glob).is_absolute()
-    return glob if is_placed else f"**/{glob}"
-
-
-def _with_slashes(glob: str) -> str:
-    """A backslash is Windows's separator, on any system, unless it escapes what git lets it."""
-    return re.sub(r"\\(?![][#! ])", "/", glob)
+    if glob.startswith(("./", "../", "/", "!", "**/")) or Path(glob).is_absolute():
+        return glob
+    return f"**/{glob}"
 
 
 def is_excluded(excludes: Iterable[Patterns], path: Path, is_folder: bool) -> bool:
-    """As in git, nothing in an excluded folder can be included again."""
-    return any(
-        patterns.verdict(path, is_folder)
-        or any(patterns.verdict(above, True) for above in path.parents)
-        for patterns in excludes
-        if patterns.lines
-    )
+    """Tell whether any of `excludes` matches `path`, or a folder above it.
 
-
-def ignore_files_above(project: Project, folder: Path) -> list[Patterns]:
-    """The ignore files that reach into `folder` from its repository, outermost first."""
-    root = repository_root(project, folder)
-    if root is None:
-        return []
-    found = [_read(exclude_file(root), root)]
-    found += [gitignore_in(project, above) for above in reversed(upwards(project, folder)[1:])]
-    # Someone who names an ignored folder wants it done.
-    return [] if is_ignored(found, folder, is_folder=True) else found
-
-
-def gitignore_in(project: Project, folder: Path) -> Patterns:
-    has_one = may_have(project, folder, ".gitignore")
-    return _read(folder / ".gitignore", folder) if has_one else Patterns(folder, ())
+    As in git, nothing in an excluded folder can be included again.
+    """
+    for patterns in excludes:
+        if patterns.verdict(path, is_folder):
+            return True
+        if any(patterns.verdict(folder, is_folder=True) for folder in path.parents):
+            return True
+    return False
 
 
 def is_ignored(outermost_first: Sequence[Patterns], path: Path, is_folder: bool) -> bool:
-    verdicts = (patterns.verdict(path, is_folder) for patterns in reversed(outermost_first))
-    return next((verdict for verdict in verdicts if verdict is not None), False)
+    """Tell whether git ignores `path` itself. The innermost file that mentions it decides."""
+    for patterns in reversed(outermost_first):
+        verdict = patterns.verdict(path, is_folder)
+        if verdict is not None:
+            return verdict
+    return False
 
 
-def _read(path: Path, base: Path) -> Patterns:
-    return Patterns(base, tuple(read_text(path).split("\n")) if path.is_file() else ())
+def ignore_files_above(project: Project, folder: Path) -> list[Patterns]:
+    """Return the ignore files that reach into `folder` from its repository, outermost first.
+
+    They do not count if they ignore the folder itself: someone who names it wants it done.
+    """
+    root = repository_root(project, folder)
+    if root is None:
+        return []
+    ignore_files = [_read_ignore_file(exclude_file(root), root)]
+    parents = upwards(project, folder)[1:]
+    for parent in reversed(parents):
+        ignore_files.append(gitignore_in(project, parent))
+    if is_ignored(ignore_files, folder, is_folder=True):
+        return []
+    return ignore_files
 
 
-def _matches(line: str, relative: str) -> bool:
-    """The path itself. pathspec also matches what is inside, which would undo a `!` pattern."""
-    found = (pattern := _compiled(line)) and pattern.search(relative)
-    return bool(found and not any(found.groupdict().values()))
+def gitignore_in(project: Project, folder: Path) -> Patterns:
+    """Return the patterns of the folder's .gitignore, which have no lines if there is none."""
+    if not may_have(project, folder, ".gitignore"):
+        return Patterns(folder, ())
+    return _read_ignore_file(folder / ".gitignore", folder)
+
+
+def _read_ignore_file(path: Path, base: Path) -> Patterns:
+    if not path.is_file():
+        return Patterns(base, ())
+    return Patterns(base, tuple(read_text(path).split("\n")))
+
+
+def _with_slashes(glob: str) -> str:
+    """Take a backslash for Windows's separator, on any system, unless git has it as an escape.
+
+    That is before a bracket, `#`, `!` or a space.
+    """
+    return re.sub(r"\\(?![][#! ])", "/", glob)
+
+
+def _as_git_pattern(glob: str) -> str:
+    """Turn `./build` into `/build`, which is how git ties a pattern to its base."""
+    if glob.startswith("./"):
+        return glob.removeprefix(".")
+    return glob
+
+
+def _longest_literal(line: str) -> str:
+    """Return the longest plain text in one part of a pattern: `_gen.py` for `src/*_gen.py`."""
+    # A bracket expression or an escaped character is as good as a wildcard here.
+    simplified = re.sub(r"\[.*\]|\\.", "*", line).lstrip("!").strip()
+    literals = re.split(r"[*?/\[\\]", simplified)
+    return max(literals, key=len)
+
+
+def _matches(line: str, relative_path: str) -> bool:
+    """Tell whether a pattern matches the path itself, and not just a folder above it."""
+    regex = _compile(line)
+    if regex is None:
+        return False
+    match = regex.search(relative_path)
+    if match is None:
+        return False
+    # pathspec also matches what is inside a folder, which would undo a `!` pattern. It marks such
+    # a match with a named group.
+    return not any(match.groupdict().values())
 
 
 @cache
-def _compiled(line: str) -> re.Pattern[str] | None:
+def _compile(line: str) -> re.Pattern[str] | None:
+    """Compile one pattern, without any slash at its end. None if it is malformed."""
     from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
-    line = re.sub(r"\[:(\w+):\]", lambda named: _CLASSES.get(named[1], "0"), line)
+    line = re.sub(r"\[:(\w+):\]", lambda match: _NAMED_CLASSES.get(match[1], "0"), line)
+    line = re.sub(r"(?<=.)/\s*$", "", line)
     try:
         with warnings.catch_warnings(action="ignore"):
-            pattern = GitIgnoreSpecPattern(re.sub(r"(?<=.)/\s*$", "", line)).regex
+            return GitIgnoreSpecPattern(line).regex
     except (ValueError, re.error):
         return None  # git, too, lets a malformed pattern match nothing
-    return pattern

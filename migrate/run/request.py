@@ -1,8 +1,7 @@
-"""What the command line asked for."""
+"""What the command line asked for, and the task that this makes of each file."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +16,9 @@ from migrate.project.context import Addition
 from migrate.project.packages import is_in_torch
 from migrate.project.project import Project, remembered
 from migrate.project.settings import settings_in
-from migrate.reports.names import short_path
+from migrate.reports.wording import short_path
 from migrate.run.patterns import exclude_patterns, is_excluded
-from migrate.run.selection import Choices, Purpose, Selection, select
+from migrate.run.selection import Choices, Purpose, Selection, select_rules
 
 EVERY_LANGUAGE = ("cpp", "py", BUILD_FILES)
 
@@ -28,18 +27,22 @@ EVERY_LANGUAGE = ("cpp", "py", BUILD_FILES)
 class Task:
     """One file to migrate."""
 
-    name: str
+    name: str  # as the user would type it
     path: Path  # absolute, with links resolved
     kind: FileKind
     settings: Settings
     rules: Selection
-    baseline: tuple[Fingerprint, ...]  # its entries, for these rules
+    baseline: tuple[Fingerprint, ...]  # the baseline's entries for this file and these rules
 
     def has_inline_cpp(self, text: bytes) -> bool:
-        mark = self.kind.language.embeds_cpp
-        return bool(mark and mark in text) and any(may_be_triggered(self.rules.inline, text))
+        """Tell whether the file's strings may hold C++ that one of the rules has to look at."""
+        marker = self.kind.language.embeds_cpp
+        if not marker or marker not in text:
+            return False
+        return any(may_be_triggered(self.rules.inline, text))
 
-    def result(self, baselined: tuple[Fingerprint, ...] = (), **found: Any) -> FileResult:
+    def result(self, baselined: tuple[Fingerprint, ...] = (), **fields: Any) -> FileResult:
+        """Return this file's result. `baselined` has the baseline's entries that matched."""
         return FileResult(
             self.name,
             self.path,
@@ -47,25 +50,27 @@ class Task:
             rules=self.rules.names,
             baselined=baselined,
             stale=max(len(self.baseline) - len(baselined), 0),
-            **found,
+            **fields,
         )
 
 
 @dataclass(frozen=True, eq=False)
 class Request:
+    """What one run is to do."""
+
     languages: tuple[str, ...]
-    write: bool
-    overrides: Mapping[str, Any] = field(default_factory=dict)  # fields of Settings
-    exclude: tuple[str, ...] = ()  # added to the settings' own
+    write: bool  # False to report the changes without making them
+    overrides: Mapping[str, Any] = field(default_factory=dict)  # fields of Settings, from flags
+    exclude: tuple[str, ...] = ()  # globs, in addition to those of the settings
     purpose: Purpose = Purpose.MODERNISE
     raises_floor: bool = False
     uses_baseline: bool = True
-    fixes: bool = True  # False to see each file as it is
-    surveys: bool = False
-    ranges: bool = False
+    makes_fixes: bool = True  # False to see each file as it is, without working out its new text
+    wants_survey: bool = False  # also list the dispatches, and count the calls already migrated
+    wants_limits: bool = False  # also list the uses that limit the range of torch releases
     uses_cache: bool = False
-    only: Diagnostic | None = None  # the one finding to fix
-    addition: Addition | None = None
+    only_finding: Diagnostic | None = None  # the one finding to fix, for an editor
+    addition: Addition | None = None  # what `migrate add-dtype` is to add, and where
     project: Project = field(default_factory=Project)
 
     @property
@@ -73,70 +78,76 @@ class Request:
         return self.purpose is Purpose.CHECK
 
     def settings(self, folder: Path) -> Settings:
+        """Return the settings for the files in `folder`, with the command line's flags on top."""
         stored, _ = settings_in(self.project, folder)
-        if stored not in self._with_flags:
-            self._with_flags[stored] = self._overridden(stored)
-        return self._with_flags[stored]
-
-    @cached_property
-    def _with_flags(self) -> dict[Settings, Settings]:
-        return {}
-
-    def _overridden(self, stored: Settings) -> Settings:
-        if "select" in self.overrides:
-            stored = replace(stored, extend_select=frozenset())
-        for key in {"select", "extend_select"} & self.overrides.keys():
-            # A flag wins, so it also lifts a stored `ignore`.
-            stored = replace(stored, ignore=stored.ignore - self.overrides[key])
-        return replace(stored, **self.overrides)
+        return _with_overrides(self.project, self, stored)
 
     def kind_of(self, name: str, settings: Settings) -> FileKind | None:
+        """Return the kind of source that a file's name shows, or None if this run reads no such."""
         name = name.lower()
-        is_extra = settings.cpp_suffixes and name.endswith(tuple(settings.cpp_suffixes))
-        kind = CPP if is_extra else kind_by_name(name)
-        return kind if kind and kind.language.name in self.languages else None
+        kind = kind_by_name(name)
+        if settings.cpp_suffixes and name.endswith(tuple(settings.cpp_suffixes)):
+            kind = CPP
+        if kind is None or kind.language.name not in self.languages:
+            return None
+        return kind
 
-    def task(
+    def make_task(
         self, name: str, folder: Path, path: Path, kind: FileKind, settings: Settings
     ) -> Task | FileError:
-        """`folder` is the parent of `path`, which a walk has at hand."""
-        ignored = settings.ignore
-        if settings.per_file_ignores:
-            ignored = ignored.union(*_ignored_for(self.project, path, settings))
+        """Return the task for one source, or the error in its baseline.
+
+        `folder` is the parent of `path`, which a walk has at hand.
+        """
         choices = Choices(
-            kind.language.name,
-            self.purpose,
-            settings.select,
-            settings.extend_select,
-            ignored,
-            is_in_torch(self.project, folder),
-            self.raises_floor and settings.target_torch is not None,
+            language=kind.language.name,
+            purpose=self.purpose,
+            select=settings.select,
+            extend_select=settings.extend_select,
+            ignored=self._ignored_rules(path, settings),
+            is_in_torch=is_in_torch(self.project, folder),
+            raises_floor=self.raises_floor and settings.target_torch is not None,
         )
-        selection = _selection(self.project, choices)
-        stored = baseline_path(self.project, folder, settings) if self.uses_baseline else None
+        selection = select_rules(choices)
         try:
-            entries = (
-                read_baseline(self.project, stored).get(key_of(path, stored), []) if stored else []
-            )
+            entries = self._baseline_entries(folder, path, settings)
         except ProjectFileError as error:
             return project_error(error)
-        known = tuple(filter(selection.can_find, entries))
-        return Task(name, path, kind, settings, selection, known)
+        relevant = [entry for entry in entries if selection.can_find(entry)]
+        return Task(name, path, kind, settings, selection, tuple(relevant))
 
+    def _ignored_rules(self, path: Path, settings: Settings) -> frozenset[str]:
+        """Return the rules that `ignore` and `per-file-ignores` turn off for one file."""
+        ignored = settings.ignore
+        if not settings.per_file_ignores:
+            return ignored
+        _, base = settings_in(self.project, path.parent)
+        for glob, rule_names in settings.per_file_ignores:
+            if base and is_excluded(exclude_patterns([glob], [base]), path, is_folder=False):
+                ignored |= rule_names
+        return ignored
 
-@remembered
-def _selection(project: Project, choices: Choices) -> Selection:
-    return select(choices)
+    def _baseline_entries(self, folder: Path, path: Path, settings: Settings) -> list[Fingerprint]:
+        if not self.uses_baseline:
+            return []
+        baseline = baseline_path(self.project, folder, settings)
+        if baseline is None:
+            return []
+        return read_baseline(self.project, baseline).get(key_of(path, baseline), [])
 
 
 def project_error(error: ProjectFileError) -> FileError:
+    """Turn the failure of a settings, requirements or baseline file into a line of the report."""
     return FileError(short_path(error.path), error.message)
 
 
-def _ignored_for(project: Project, path: Path, settings: Settings) -> list[frozenset[str]]:
-    base = settings_in(project, path.parent)[1]
-    return [
-        names
-        for glob, names in settings.per_file_ignores
-        if base and is_excluded(exclude_patterns([glob], [base]), path, is_folder=False)
-    ]
+@remembered
+def _with_overrides(project: Project, request: Request, stored: Settings) -> Settings:
+    """Return the settings of a file, overridden by the flags of `request`."""
+    overrides = request.overrides
+    if "select" in overrides:
+        stored = replace(stored, extend_select=frozenset())
+    for name in ("select", "extend_select"):
+        if name in overrides:  # a flag wins, so it also lifts a stored `ignore`
+            stored = replace(stored, ignore=stored.ignore - overrides[name])
+    return replace(stored, **overrides)

@@ -31,8 +31,8 @@ def screen(task: Task, data: bytes, request: Request) -> FileResult | Skipped | 
         may_be_triggered if task.kind == NOTEBOOK else triggered,
     )
     text += language.implied(text, Context(task.path, project=request.project))
-    is_surveyed = (request.surveys and language.surveyed and language.surveyed in text) or (
-        request.ranges and any(map(text.__contains__, language.limited))
+    is_surveyed = (request.wants_survey and language.surveyed and language.surveyed in text) or (
+        request.wants_limits and any(map(text.__contains__, language.limited))
     )
     if not (any(prefilter(task.rules.own, text)) or is_surveyed or task.has_inline_cpp(text)):
         return task.result()

@@ -1,4 +1,8 @@
-"""One run, over paths or over standard input."""
+"""One run, over paths or over standard input.
+
+Each file is screened first: a search of its bytes tells whether any rule could match, so that most
+files need no parser. An entry is what becomes of a path: a result, an error, or a skip.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
@@ -18,8 +22,10 @@ if TYPE_CHECKING:
     from migrate.verify.prover import Prover
 
 _FILES_BETWEEN_POLLS = 16
-# Passes the results through, given how many there will be.
-Progress = Callable[[Iterable[tuple[Task, Entry]], int], Iterable[tuple[Task, Entry]]]
+
+FinishedTask = tuple[Task, Entry]
+# Passes the finished tasks through, given how many there will be, and may draw a bar for them.
+Progress = Callable[[Iterable[FinishedTask], int], Iterable[FinishedTask]]
 
 
 def run_on_paths(
@@ -29,44 +35,35 @@ def run_on_paths(
     progress: Progress,
     prover: "Prover | None" = None,
 ) -> RunResult:
-    result = RunResult(request.write, prover.torch.label if prover else None, request.is_lint)
+    """Carry out `request` on files and folders. With a `prover`, only proved changes are made."""
+    result = _empty_result(request, prover)
     with closing(Workers(request, jobs)) as workers:
-        has_compat, reused = False, []
-        for at, found in enumerate(discover(request, paths)):
-            screened = _screened(found, request) if isinstance(found, Task) else found
-            if not isinstance(screened, bytes):
-                result.add(screened)
-            elif isinstance(found, Task):
-                has_compat |= bool(found.settings.compat)
-                if cached := _cached(found, screened, request):
-                    reused.append((found, cached))
-                else:
-                    workers.add(found, len(screened))
-            if at % _FILES_BETWEEN_POLLS == 0:
-                workers.keep_busy()
+        cached, uses_compat = _hand_out_files(request, paths, workers, result)
+        finished = chain(cached, progress(workers.results(), workers.task_count))
 
-        done = chain(reused, progress(workers.results(), workers.count))
-        entries: Iterable[Entry] = (entry for _, entry in done)
-        if prover and (workers.count or reused):
-            from migrate.run.proving import proved
+        # Each file is written as soon as it is done, unless a step below needs them all first.
+        entries: Iterable[Entry] = (entry for _, entry in finished)
+        if prover and (cached or workers.task_count):
+            from migrate.run.proving import with_proofs
 
-            entries = proved(prover, list(done), jobs)
-        if request.addition:  # the uses of a macro are counted before any file changes
-            entries = list(entries)
-        if has_compat:
+            entries = with_proofs(prover, list(finished), jobs)
+        if uses_compat:
             from migrate.run.compat import with_modules
 
             entries = with_modules(list(entries), request.write)
-        if request.raises_floor:  # a flag that is written as a constant hides what it checked
+        if _must_read_all_before_writing(request):
             entries = list(entries)
         for entry in entries:
-            result.add(_stored(entry) if request.write else entry)
+            if request.write:
+                entry = _write_change(entry)
+            result.add(entry)
+
     if any(file.outgrown for file in result.files):
         from migrate.run.compat import outgrown_modules
 
         result.outgrown = outgrown_modules(request.project, result)
     if request.raises_floor:
-        from migrate.run.floors import raise_floors
+        from migrate.run.raise_floor import raise_floors
 
         raise_floors(request, result)
     result.sort()
@@ -76,48 +73,95 @@ def run_on_paths(
 def run_on_input(
     request: Request, name: str, data: bytes, prover: "Prover | None" = None
 ) -> RunResult:
-    from migrate.run.migration import migrate_bytes
-
-    result = RunResult(request.write, prover.torch.label if prover else None, request.is_lint)
-    found = discover_named(request, name)
-    if not isinstance(found, Task):
-        result.add(found)
+    """Carry out `request` on a text that stands for the file `name`. No file is written."""
+    result = _empty_result(request, prover)
+    task = discover_named(request, name)
+    if not isinstance(task, Task):  # it is skipped, or its settings have an error
+        result.add(task)
         return result
-    with request.project.recording() as reads:
-        screened = screen(found, data, request)
-    if isinstance(screened, FileResult):  # an edit of another module may yet give it torch
-        screened = replace(screened, reads=frozenset(reads))
-    entry: Entry = screened or migrate_bytes(found, data, request)
-    if prover:
-        from migrate.run.proving import proved
 
-        (entry,) = proved(prover, [(found, entry)], jobs=1)
-    entries: list[Entry] = [entry]
-    if found.settings.compat:
+    entries = [_migrate_input(task, data, request)]
+    if prover:
+        from migrate.run.proving import with_proofs
+
+        entries = with_proofs(prover, [(task, entries[0])], jobs=1)
+    if task.settings.compat:
         from migrate.run.compat import with_modules
 
         entries = list(with_modules(entries, write=False))
-    if request.write and len(entries) > 1:
-        cause = "needs an addition to the compatibility module, which a filter cannot write"
-        entries = [FileError(found.name, cause)]
+        if request.write and len(entries) > 1:
+            cause = "needs an addition to the compatibility module, which a filter cannot write"
+            entries = [FileError(task.name, cause)]
     for entry in entries:
         result.add(entry)
     return result
 
 
-def _screened(task: Task, request: Request) -> Entry | bytes:
-    """The file's whole result, or its bytes if it needs a parser."""
+def _empty_result(request: Request, prover: "Prover | None") -> RunResult:
+    verified_with = prover.torch.label if prover else None
+    return RunResult(wrote=request.write, verified_with=verified_with, is_lint=request.is_lint)
+
+
+def _hand_out_files(
+    request: Request, paths: Sequence[str], workers: Workers, result: RunResult
+) -> tuple[list[FinishedTask], bool]:
+    """Find the files, add those that need no parser to `result`, and give `workers` the others.
+
+    Return the tasks whose results were in the cache, and whether any file that needs a parser has
+    a compatibility module in its settings.
+    """
+    cached: list[FinishedTask] = []
+    uses_compat = False
+    for index, discovered in enumerate(discover(request, paths)):
+        if index % _FILES_BETWEEN_POLLS == 0:
+            workers.keep_busy()
+        if not isinstance(discovered, Task):
+            result.add(discovered)
+            continue
+        task = discovered
+        data_or_entry = _read_and_screen(task, request)
+        if not isinstance(data_or_entry, bytes):
+            result.add(data_or_entry)
+            continue
+
+        if task.settings.compat:
+            uses_compat = True
+        if cached_result := _look_up_in_cache(task, data_or_entry, request):
+            cached.append((task, cached_result))
+        else:
+            workers.add(task, size=len(data_or_entry))
+    return cached, uses_compat
+
+
+def _must_read_all_before_writing(request: Request) -> bool:
+    """Tell whether writing one file early could change what the rules find in another.
+
+    `add-dtype` counts the uses of a macro, and `--raise-floor` turns a flag into a constant, which
+    hides what the flag checked.
+    """
+    return request.addition is not None or request.raises_floor
+
+
+def _read_and_screen(task: Task, request: Request) -> Entry | bytes:
+    """Return the file's bytes if it needs a parser, and otherwise its final entry."""
     try:
-        try:
-            data = disk.read(task.path)
-        except disk.TooLargeError:
-            return screen_in_pieces(task, disk.pieces(task.path), request)
+        data = disk.read(task.path)
+    except disk.TooLargeError:
+        return _screen_huge_file(task, request)
     except MigrateError as error:
         return FileError(task.name, str(error))
     return screen(task, data, request) or data
 
 
-def _cached(task: Task, data: bytes, request: Request) -> FileResult | None:
+def _screen_huge_file(task: Task, request: Request) -> Entry:
+    """Screen a file that is too large to read. It is an error only if it needs a parser."""
+    try:
+        return screen_in_pieces(task, disk.read_in_pieces(task.path), request)
+    except MigrateError as error:
+        return FileError(task.name, str(error))
+
+
+def _look_up_in_cache(task: Task, data: bytes, request: Request) -> FileResult | None:
     if not request.uses_cache:
         return None
     from migrate.run.cache import stored_result
@@ -125,10 +169,28 @@ def _cached(task: Task, data: bytes, request: Request) -> FileResult | None:
     return stored_result(task, data, request)
 
 
-def _stored(entry: Entry) -> Entry:
-    if isinstance(entry, FileResult) and entry.change and not entry.is_compat_module:
-        try:
-            disk.replace(entry.path, *entry.change)
-        except MigrateError as error:
-            return FileError(entry.name, str(error))
+def _migrate_input(task: Task, data: bytes, request: Request) -> Entry:
+    from migrate.run.migration import migrate_bytes
+
+    with request.project.recording() as reads:
+        entry = screen(task, data, request)
+    if entry is None:
+        return migrate_bytes(task, data, request)
+    if isinstance(entry, FileResult):
+        # An edit of another module may yet give this one torch, and an editor has to know which.
+        return replace(entry, reads=frozenset(reads))
+    return entry
+
+
+def _write_change(entry: Entry) -> Entry:
+    """Write a changed source to the disk. Return its entry, or an error if it cannot be written."""
+    if not isinstance(entry, FileResult) or not entry.change:
+        return entry
+    if entry.is_compat_module:  # it was written before the files that call it
+        return entry
+    old, new = entry.change
+    try:
+        disk.replace(entry.path, old, new)
+    except MigrateError as error:
+        return FileError(entry.name, str(error))
     return entry

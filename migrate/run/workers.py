@@ -4,9 +4,9 @@ import gc
 import os
 import signal
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from heapq import heappop, heappush
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from migrate.core.errors import MigrateError
 from migrate.core.results import Entry, FileError
@@ -15,55 +15,70 @@ from migrate.run.request import Request, Task
 from migrate.run.screening import screen
 
 if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
     from multiprocessing.process import BaseProcess
 
-_BYTES_PER_WORKER = 150_000
+_BYTES_PER_WORKER = 150_000  # of source, for each process that is started
 _BYTES_PER_BATCH = 80_000
 
 
-class Batch(NamedTuple):
-    priority: int  # minus its size, so that the largest goes first and leaves no long tail
-    number: int  # of its last file
+class _Batch(NamedTuple):
+    """Files that go to a worker together. Batches sort in the order in which they are to start."""
+
+    priority: int  # minus its size for a large batch, and 0 for an ordinary one
+    number: int  # of its last file, in the order of arrival
     tasks: list[Task]
 
 
 class Workers:
-    """Unlike the standard pools, it knows which files a dead worker had, and leaves no orphan."""
+    """A pool of processes that migrate files. With little work, this process does it all.
 
-    def __init__(self, request: Request, most: int | None) -> None:
-        self.count = 0
-        self._request, self._most, self._size = request, most or usable_cores(), 0
-        self._filling = Batch(0, 0, [])
-        self._waiting: list[Batch] = []
-        self._held: dict[Any, Batch | None] = {}  # by each worker's connection
+    Unlike the standard pools, it knows which files a dead worker had, and leaves no orphan.
+    """
+
+    def __init__(self, request: Request, most_processes: int | None) -> None:
+        self.task_count = 0
+        self._request = request
+        self._most_processes = most_processes or usable_cores()
+        self._total_size = 0
+        self._unbatched: list[Task] = []
+        self._unbatched_size = 0
+        self._queue: list[_Batch] = []  # a heap
         self._processes: list[BaseProcess] = []
-        self._done: list[tuple[Task, Entry]] = []
+        # Each living worker is in one of these two, by our end of its pipe.
+        self._idle: list[Connection] = []
+        self._busy: dict[Connection, _Batch] = {}
+        self._finished: list[tuple[Task, Entry]] = []
 
     def add(self, task: Task, size: int) -> None:
-        self.count, self._size = self.count + 1, self._size + size
-        batch = Batch(self._filling.priority - size, self.count, [*self._filling.tasks, task])
-        self._filling = batch
-        if -batch.priority >= _BYTES_PER_BATCH:
-            self._flush()
+        """Queue a file of `size` bytes. Work on it may start at once."""
+        self.task_count += 1
+        self._total_size += size
+        self._unbatched.append(task)
+        self._unbatched_size += size
+        if self._unbatched_size >= _BYTES_PER_BATCH:
+            self._queue_batch()
             self._exchange(timeout=0)
 
     def keep_busy(self) -> None:
-        if self._held and self._waiting:
+        """Give queued files to any worker that has finished, without waiting."""
+        if self._queue and self._worker_count:
             self._exchange(timeout=0)
 
     def results(self) -> Iterator[tuple[Task, Entry]]:
-        """In no fixed order."""
-        self._flush()
-        while self._done or self._waiting or any(self._held.values()):
+        """Yield every task with its outcome, in no fixed order. Call it after the last `add`."""
+        self._queue_batch()
+        while self._finished or self._queue or self._busy:
             self._exchange(timeout=0)
-            if self._done:
-                done, self._done = self._done, []
-                yield from done
-            elif any(self._held.values()):
+            if self._finished:
+                finished = self._finished
+                self._finished = []
+                yield from finished
+            elif self._busy:
                 self._exchange(timeout=None)
-            elif self._waiting and not self._held:
-                for task in heappop(self._waiting).tasks:
-                    yield task, _migrated(task, self._request)
+            elif self._queue and not self._worker_count:
+                for task in heappop(self._queue).tasks:
+                    yield task, _migrate_without_gc(task, self._request)
 
     def close(self) -> None:
         for process in self._processes:
@@ -71,105 +86,150 @@ class Workers:
         for process in self._processes:
             process.join()
 
-    def _flush(self) -> None:
-        if self._filling.tasks:
-            # Ordinary batches keep their order, as neighbours consult the same modules.
-            is_large = -self._filling.priority > 3 * _BYTES_PER_BATCH
-            batch = self._filling if is_large else self._filling._replace(priority=0)
-            heappush(self._waiting, batch)
-        self._filling = Batch(0, 0, [])
+    @property
+    def _worker_count(self) -> int:
+        return len(self._idle) + len(self._busy)
+
+    def _queue_batch(self) -> None:
+        """Make a batch of the files that were added since the last one."""
+        if not self._unbatched:
+            return
+        # The largest go first, so that they leave no long tail. Ordinary batches keep their order,
+        # as neighbours consult the same modules.
+        priority = 0
+        if self._unbatched_size > 3 * _BYTES_PER_BATCH:
+            priority = -self._unbatched_size
+        heappush(self._queue, _Batch(priority, self.task_count, self._unbatched))
+        self._unbatched = []
+        self._unbatched_size = 0
 
     def _exchange(self, timeout: float | None) -> None:
-        if busy := [connection for connection, batch in self._held.items() if batch]:
-            from multiprocessing.connection import wait
-
-            for connection in wait(busy, timeout):
-                self._receive(connection)
-        wanted = min(self._most, self.count, self._size // _BYTES_PER_WORKER)
+        """Take the results that are ready within `timeout`, and hand out queued batches."""
+        self._collect_results(timeout)
         with suppress(OSError):  # no more processes are to be had
-            while wanted > max(len(self._held), 1) and len(self._waiting) > len(self._idle()):
-                self._start()
-        for connection in self._idle()[: len(self._waiting)]:
-            batch = self._held[connection] = heappop(self._waiting)
-            with suppress(OSError):  # it has died, which the next read shows
+            while self._needs_another_worker():
+                self._start_worker()
+        while self._idle and self._queue:
+            connection = self._idle.pop(0)
+            batch = heappop(self._queue)
+            self._busy[connection] = batch
+            with suppress(OSError):  # the worker has died, which the next read shows
                 connection.send(batch.tasks)
 
-    def _idle(self) -> list[Any]:
-        return [connection for connection, batch in self._held.items() if batch is None]
+    def _collect_results(self, timeout: float | None) -> None:
+        if not self._busy:
+            return
+        from multiprocessing.connection import wait
 
-    def _receive(self, connection: Any) -> None:
-        batch, self._held[connection] = self._held[connection], None
-        assert batch
+        connections = list(self._busy)
+        ready = wait(connections, timeout)
+        for connection in connections:
+            if connection in ready:
+                self._receive(connection)
+
+    def _receive(self, connection: "Connection") -> None:
+        batch = self._busy.pop(connection)
         try:
-            self._done += zip(batch.tasks, connection.recv(), strict=True)
+            entries = connection.recv()
         except (EOFError, OSError):
-            del self._held[connection]
             connection.close()
-            if len(batch.tasks) == 1:
-                cause = "the process that was reading it crashed"
-                self._done.append((batch.tasks[0], FileError(batch.tasks[0].name, cause)))
-                return
-            for back, task in enumerate(reversed(batch.tasks)):  # alone, a crash points at its file
-                heappush(self._waiting, Batch(0, batch.number - back, [task]))
+            self._recover_from_crash(batch)
+            return
+        self._finished.extend(zip(batch.tasks, entries, strict=True))
+        self._idle.append(connection)
 
-    def _start(self) -> None:
+    def _recover_from_crash(self, batch: _Batch) -> None:
+        """Queue each file of a dead worker's batch alone, so that a crash points at its file."""
+        if len(batch.tasks) == 1:
+            task = batch.tasks[0]
+            error = FileError(task.name, "the process that was reading it crashed")
+            self._finished.append((task, error))
+            return
+        first_number = batch.number - len(batch.tasks) + 1
+        for number, task in enumerate(batch.tasks, start=first_number):
+            heappush(self._queue, _Batch(priority=0, number=number, tasks=[task]))
+
+    def _needs_another_worker(self) -> bool:
+        wanted = min(self._most_processes, self.task_count, self._total_size // _BYTES_PER_WORKER)
+        if wanted < 2:  # a single worker would be no quicker than this process
+            return False
+        return self._worker_count < wanted and len(self._queue) > len(self._idle)
+
+    def _start_worker(self) -> None:
         import multiprocessing
 
-        ours, theirs = multiprocessing.Pipe()
-        is_forked = multiprocessing.get_start_method() == "fork"
-        inherited = [ours, *self._held] if is_forked else []
+        our_end, worker_end = multiprocessing.Pipe()
+        inherited = []
+        if multiprocessing.get_start_method() == "fork":
+            inherited = [our_end, *self._idle, *self._busy]
         process = multiprocessing.Process(
-            target=_work, args=(theirs, inherited, self._request), daemon=True
+            target=_serve_batches, args=(worker_end, inherited, self._request), daemon=True
         )
         # Ctrl-C is for the main process, even while a worker is still starting.
-        _block_interrupts(True)
-        try:
+        with _interrupts_blocked():
             process.start()
             self._processes.append(process)
-        finally:
-            _block_interrupts(False)
-        theirs.close()
-        self._held[ours] = None
+        worker_end.close()
+        self._idle.append(our_end)
 
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
-def _block_interrupts(is_blocked: bool) -> None:
-    if hasattr(signal, "pthread_sigmask"):
-        how = signal.SIG_BLOCK if is_blocked else signal.SIG_UNBLOCK
-        signal.pthread_sigmask(how, {signal.SIGINT})
+@contextmanager
+def _interrupts_blocked() -> Iterator[None]:
+    """Put off Ctrl-C until the block ends, where the system can."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
 
 
-def _work(connection: Any, inherited: list[Any], request: Request) -> None:
+def _serve_batches(
+    connection: "Connection", inherited: list["Connection"], request: Request
+) -> None:
+    """Be a worker: migrate each batch that arrives, until the main process goes.
+
+    `inherited` has the main process's ends of the pipes, of which a forked worker gets copies.
+    """
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    for end in inherited:  # or the end of the main process would go unnoticed
-        end.close()
+    for pipe_end in inherited:
+        pipe_end.close()  # or the end of the main process would go unnoticed
     with suppress(EOFError, OSError):
         while True:
-            connection.send([_migrated(task, request) for task in connection.recv()])
+            tasks = connection.recv()
+            connection.send([_migrate_without_gc(task, request) for task in tasks])
 
 
-def _migrated(task: Task, request: Request) -> Entry:
-    """A parse makes many objects and no garbage, and collecting during it doubles its time."""
+def _migrate_without_gc(task: Task, request: Request) -> Entry:
+    """Migrate a file with the garbage collector off.
+
+    A parse makes many objects and no garbage, and collecting during it doubles its time.
+    """
     was_enabled = gc.isenabled()
     gc.disable()
     try:
-        return _migrated_from_disk(task, request)
+        return _read_and_migrate(task, request)
     finally:
         if was_enabled:
             gc.enable()
 
 
-def _migrated_from_disk(task: Task, request: Request) -> Entry:
-    """It reads the file anew, so that no process ever holds every file's bytes."""
+def _read_and_migrate(task: Task, request: Request) -> Entry:
+    """Read a file anew, so that no process ever holds every file's bytes, and migrate it."""
     try:
         data = disk.read(task.path)
     except MigrateError as error:
         return FileError(task.name, str(error))
-    if screened := screen(task, data, request):
-        return screened
+    if entry := screen(task, data, request):  # it has changed, and needs no parser now
+        return entry
     if request.uses_cache:
         from migrate.run.cache import migrate_and_store
 

@@ -1,4 +1,4 @@
-"""The open documents, each with what its last check found."""
+"""The editor's open documents: when each is checked, and what its last check found."""
 
 import asyncio
 import os
@@ -10,91 +10,123 @@ from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
 from migrate.core.results import Diagnostic
-from migrate.run.buffers import Buffer, Checked
-from migrate.server.translation import Text
+from migrate.run.buffers import Buffer, CheckResult
+from migrate.server.translation import Translator
 
 _PAUSE_SECONDS = 0.03  # keys that come faster, or while a check runs, share one check
 
 
-class Shown(NamedTuple):
-    version: int | None
-    checked: Checked
-    diagnostics: list[types.Diagnostic]
+class ShownFinding(NamedTuple):
+    """One finding, in migrate's terms and in the protocol's."""
+
+    diagnostic: Diagnostic
+    lsp_diagnostic: types.Diagnostic
 
     @property
-    def findings(self) -> list[tuple[Diagnostic, types.Diagnostic]]:
-        return list(zip(self.checked.diagnostics, self.diagnostics, strict=False))
+    def range(self) -> types.Range:
+        return self.lsp_diagnostic.range
+
+
+class DocumentCheck(NamedTuple):
+    """The check of one version of a document."""
+
+    version: int | None
+    result: CheckResult
+    lsp_diagnostics: list[types.Diagnostic]  # one for each finding, then one for any error
+
+    @property
+    def findings(self) -> list[ShownFinding]:
+        pairs = zip(self.result.diagnostics, self.lsp_diagnostics, strict=False)
+        return [ShownFinding(diagnostic, lsp_diagnostic) for diagnostic, lsp_diagnostic in pairs]
 
 
 class Documents:
+    """The open documents, by URI. It checks each after a change, and sends the findings."""
+
     def __init__(self, server: LanguageServer) -> None:
         self._server = server
-        self.paths: dict[str, Path] = {}  # by URI; a document that is no file has none
-        self._shown: dict[str, Shown] = {}
-        self._due: dict[str, None] = {}  # in order
+        self.paths: dict[str, Path] = {}  # a document that is no file is not here, nor checked
+        self._checks: dict[str, DocumentCheck] = {}
+        self._queue: list[str] = []  # those that are due for a check, the most urgent first
         self._timer: asyncio.TimerHandle | None = None
 
-    def opened(self, uri: str) -> None:
+    def on_open(self, uri: str) -> None:
         if name := to_fs_path(uri):
             self.paths[uri] = Path(os.path.realpath(name))
-            self.edited(uri)
+            self.on_edit(uri)
 
-    def edited(self, uri: str) -> None:
+    def on_edit(self, uri: str) -> None:
         if path := self.paths.get(uri):
-            self._shown.pop(uri, None)
-            self._check_soon([uri, *self._readers_of(path)])
+            self._checks.pop(uri, None)
+            self._check_soon([uri, *self._dependents_of(path)])
 
-    def closed(self, uri: str) -> None:
+    def on_close(self, uri: str) -> None:
         if path := self.paths.pop(uri, None):
-            self._shown.pop(uri, None)
-            self._due.pop(uri, None)
-            self._publish(uri, [], None)
-            self._check_soon(self._readers_of(path))
+            self._checks.pop(uri, None)
+            if uri in self._queue:
+                self._queue.remove(uri)
+            self._publish(uri, [], version=None)
+            self._check_soon(self._dependents_of(path))
 
-    def disk_changed(self) -> None:
+    def on_disk_change(self) -> None:
         self._check_soon(list(self.paths))
 
     def buffer(self, uri: str) -> Buffer:
-        opened = self._server.workspace.get_text_document
-        texts = {path: opened(other).source for other, path in self.paths.items()}
-        return Buffer(self.paths[uri], texts | {self.paths[uri]: opened(uri).source})
+        """Return a document as something to check or fix, with the text of every open file."""
+        texts = {path: self._text_of(open_uri) for open_uri, path in self.paths.items()}
+        # Through links, one file can be open under several URIs. This one's text counts.
+        texts[self.paths[uri]] = self._text_of(uri)
+        return Buffer(self.paths[uri], texts)
 
-    def text(self, text: str) -> Text:
-        return Text(text, self._server.workspace.position_codec)
+    def translator(self, text: str) -> Translator:
+        """Return what spells places in `text` the way that this editor counts columns."""
+        return Translator(text, self._server.workspace.position_codec)
 
-    def shown(self, uri: str) -> Shown:
-        """For the document's latest text, which is checked now if that is still due."""
-        if uri in self._due:
+    def latest_check(self, uri: str) -> DocumentCheck:
+        """Return the check of the document's latest text, which is run now if it is still due."""
+        if uri in self._queue:
             self._check(uri)
-        return self._shown.get(uri) or Shown(None, Checked(), [])
+        return self._checks.get(uri) or DocumentCheck(None, CheckResult(), [])
 
-    def _readers_of(self, path: Path) -> list[str]:
-        return [uri for uri, shown in self._shown.items() if shown.checked.has_read(path)]
+    def _text_of(self, uri: str) -> str:
+        return self._server.workspace.get_text_document(uri).source
+
+    def _dependents_of(self, path: Path) -> list[str]:
+        """Return the documents whose findings an edit of the file at `path` can change."""
+        return [uri for uri, check in self._checks.items() if check.result.depends_on(path)]
 
     def _check_soon(self, uris: list[str]) -> None:
-        self._due = dict.fromkeys([*uris, *self._due])
+        """Put `uris` at the front of the queue, and work on the queue after a short pause."""
+        self._queue = list(dict.fromkeys(uris + self._queue))
+        self._restart_timer()
+
+    def _restart_timer(self) -> None:
         if self._timer:
             self._timer.cancel()
         self._timer = asyncio.get_running_loop().call_later(_PAUSE_SECONDS, self._check_next)
 
     def _check_next(self) -> None:
-        """One at a time, so that the document being typed in never waits for all the others."""
-        if self._due:
+        """Check only one, so that the document being typed in never waits for all the others."""
+        if self._queue:
             try:
-                self._check(next(iter(self._due)))
+                self._check(self._queue[0])
             finally:
-                self._check_soon([])
+                self._restart_timer()
 
     def _check(self, uri: str) -> None:
-        del self._due[uri]
-        buffer, document = self.buffer(uri), self._server.workspace.get_text_document(uri)
-        checked, text = buffer.check(), self.text(document.source)
-        diagnostics = [*map(text.diagnostic, checked.diagnostics)]
-        if checked.error:
-            diagnostics.append(text.not_checked(checked.error, buffer.path))
-        before = self._shown.get(uri)
-        self._shown[uri] = Shown(document.version, checked, diagnostics)
-        if before is None or before.diagnostics != diagnostics:
+        """Check a queued document, and send its findings unless the editor already has them."""
+        self._queue.remove(uri)
+        buffer = self.buffer(uri)
+        document = self._server.workspace.get_text_document(uri)
+        result = buffer.check()
+        translator = self.translator(document.source)
+        diagnostics = [translator.diagnostic(diagnostic) for diagnostic in result.diagnostics]
+        if result.error:
+            diagnostics.append(translator.error_diagnostic(result.error, buffer.path))
+
+        previous = self._checks.get(uri)
+        self._checks[uri] = DocumentCheck(document.version, result, diagnostics)
+        if previous is None or previous.lsp_diagnostics != diagnostics:
             self._publish(uri, diagnostics, document.version)
 
     def _publish(self, uri: str, diagnostics: list[types.Diagnostic], version: int | None) -> None:

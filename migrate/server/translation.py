@@ -1,7 +1,10 @@
-"""Findings and changes in the protocol's terms."""
+"""Findings and changes in the protocol's terms.
+
+migrate counts lines and characters from 1. The protocol counts from 0, and its columns are in the
+units that the editor chose, such as those of UTF-16.
+"""
 
 import re
-from collections.abc import Iterator
 from difflib import SequenceMatcher
 from operator import attrgetter
 from pathlib import Path
@@ -14,78 +17,102 @@ from migrate.core.catalogue import RULES_FOLDER
 from migrate.core.finding import Level
 from migrate.core.lines import Position
 from migrate.core.results import Diagnostic, FileError
-from migrate.reports.messages import full_message
+from migrate.reports.wording import full_message
 
-SOURCE = "migrate"
+SERVER_NAME = "migrate"
 _SEVERITIES = {
     Level.ERROR: types.DiagnosticSeverity.Error,
     Level.WARNING: types.DiagnosticSeverity.Warning,
     Level.NOTE: types.DiagnosticSeverity.Information,
 }
-_BOM = "\ufeff"
+_BYTE_ORDER_MARK = "\ufeff"
+_LINE_AT_END = re.compile(r"\(line (\d+)\)$")  # as in `invalid Python: ... (line 3)`
+_AFTER_LINE_BREAK = re.compile(r"(?<=\n)|(?<=\r)(?!\n)")  # after LF, CRLF or a lone CR
 
 
-class Text:
-    """A text, with positions in the units that the client chose."""
+class Translator:
+    """Translates the findings in one text, and changes to it."""
 
     def __init__(self, text: str, codec: PositionCodec) -> None:
-        self._lines, self._codec = _lines_of(text), codec
+        self._lines = _split_lines(text)
+        self._codec = codec
 
-    def diagnostic(self, found: Diagnostic) -> types.Diagnostic:
-        rule_text = RULES_FOLDER / f"{found.rule}.toml"
+    def diagnostic(self, diagnostic: Diagnostic) -> types.Diagnostic:
+        rule_file = RULES_FOLDER / f"{diagnostic.rule}.toml"
         return types.Diagnostic(
-            range=types.Range(self._position(found.start), self._position(found.end)),
-            message=full_message(found),
-            severity=_SEVERITIES[found.level],
-            code=found.rule,
-            code_description=types.CodeDescription(rule_text.as_uri()),
-            source=SOURCE,
+            range=types.Range(self._position(diagnostic.start), self._position(diagnostic.end)),
+            message=full_message(diagnostic),
+            severity=_SEVERITIES[diagnostic.level],
+            code=diagnostic.rule,
+            code_description=types.CodeDescription(rule_file.as_uri()),
+            source=SERVER_NAME,
         )
 
-    def not_checked(self, error: FileError, path: Path) -> types.Diagnostic:
-        """Mild if it is the text's own fault, since that is most often a half-typed line."""
-        is_own = error.name == str(path)
-        named = re.search(r"\(line (\d+)\)$", error.message) if is_own else None
-        line = min(int(named[1]), len(self._lines)) if named else 1
+    def error_diagnostic(self, error: FileError, path: Path) -> types.Diagnostic:
+        """Say why this text, which is the file at `path`, was not checked."""
+        index = 0
+        if error.name == str(path):
+            # A fault in the text itself is mild, since it is most often a half-typed line.
+            level = Level.NOTE
+            cause = error.message
+            if match := _LINE_AT_END.search(error.message):
+                index = min(int(match[1]), len(self._lines)) - 1
+        else:
+            level = Level.ERROR
+            cause = f"{error.name}: {error.message}"
         return types.Diagnostic(
-            range=types.Range(types.Position(line - 1, 0), self._end_of(line - 1)),
-            message=f"Not checked: {'' if is_own else f'{error.name}: '}{error.message}",
-            severity=_SEVERITIES[Level.NOTE if is_own else Level.ERROR],
-            source=SOURCE,
+            range=types.Range(types.Position(index, 0), self._end_of_line(index)),
+            message=f"Not checked: {cause}",
+            severity=_SEVERITIES[level],
+            source=SERVER_NAME,
         )
 
-    def edits_to(self, text: str) -> Iterator[types.TextEdit]:
-        """Only the lines that differ, so that the cursor, marks and folds stay."""
-        new = _lines_of(text)
-        for tag, start, end, first, last in SequenceMatcher(None, self._lines, new).get_opcodes():
+    def edits_to(self, new_text: str) -> list[types.TextEdit]:
+        """Return edits of only the lines that differ, so that the cursor, marks and folds stay."""
+        new_lines = _split_lines(new_text)
+        matcher = SequenceMatcher(None, self._lines, new_lines)
+        edits = []
+        for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
             if tag != "equal":
-                replaced = types.Range(self._start_of(start), self._start_of(end))
-                yield types.TextEdit(replaced, "".join(new[first:last]))
+                replaced = types.Range(self._start_of_line(old_start), self._start_of_line(old_end))
+                edits.append(types.TextEdit(replaced, "".join(new_lines[new_start:new_end])))
+        return edits
 
     def _position(self, position: Position) -> types.Position:
-        line = self._lines[position.line - 1]
-        before = line[: position.column - 1 + (position.line == 1 and line.startswith(_BOM))]
-        return types.Position(position.line - 1, self._codec.client_num_units(before))
+        index = position.line - 1
+        line = self._lines[index]
+        characters_before = position.column - 1
+        if index == 0 and line.startswith(_BYTE_ORDER_MARK):
+            characters_before += 1  # the editor counts the mark, and migrate does not
+        return types.Position(index, self._codec.client_num_units(line[:characters_before]))
 
-    def _start_of(self, line: int) -> types.Position:
-        return types.Position(line, 0) if line < len(self._lines) else self._end_of(line - 1)
+    def _start_of_line(self, index: int) -> types.Position:
+        """Return where a line starts. The one after the last starts at the end of the text."""
+        if index < len(self._lines):
+            return types.Position(index, 0)
+        return self._end_of_line(index - 1)
 
-    def _end_of(self, line: int) -> types.Position:
-        return types.Position(line, self._codec.client_num_units(self._lines[line].rstrip("\r\n")))
+    def _end_of_line(self, index: int) -> types.Position:
+        line = self._lines[index].rstrip("\r\n")
+        return types.Position(index, self._codec.client_num_units(line))
 
 
-def support_for(capabilities: types.ClientCapabilities, dotted: str) -> Any:
-    """What the client said there, or an empty tuple."""
+def client_capability(capabilities: types.ClientCapabilities, dotted_name: str) -> Any:
+    """Return what the editor says that it supports under that name, or else an empty tuple."""
     try:
-        return attrgetter(dotted)(capabilities) or ()
-    except AttributeError:
+        return attrgetter(dotted_name)(capabilities) or ()
+    except AttributeError:  # it left out one of the sections on the way
         return ()
 
 
-def touches(first: types.Range, second: types.Range) -> bool:
+def ranges_touch(first: types.Range, second: types.Range) -> bool:
+    """Tell whether two ranges overlap, or one ends where the other starts."""
     return first.start <= second.end and second.start <= first.end
 
 
-def _lines_of(text: str) -> list[str]:
-    """The last has no line break. `str.splitlines` would also break at a form feed."""
-    return re.split(r"(?<=\n)|(?<=\r)(?!\n)", text)
+def _split_lines(text: str) -> list[str]:
+    """Split a text into lines that keep their breaks. The last has none, and so may be empty.
+
+    `str.splitlines` would also break at a form feed.
+    """
+    return _AFTER_LINE_BREAK.split(text)

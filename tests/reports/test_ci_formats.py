@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from migrate.core.settings import FORMATS
-from migrate.reports import sarif
+from migrate.reports.formats import sarif
 from tests.support import HOSTILE_NAMES, HOSTILE_SOURCE, LEGACY, PRIVATE
 
 

@@ -205,7 +205,9 @@ def test_each_end_is_the_flag_or_the_setting_or_the_declared_one(
     project, monkeypatch, declared, settings, flags, ends
 ):
     results = []
-    monkeypatch.setattr("migrate.reports.text.render", lambda run, *_: results.append(run) or "")
+    monkeypatch.setattr(
+        "migrate.reports.formats.text.render", lambda run, *_: results.append(run) or ""
+    )
     pyproject = f"[project]\ndependencies = ['torch{declared}']\n[tool.migrate]\n{settings}"
     project.write({"pyproject.toml": pyproject, "a.py": PRIVATE})
     project.run("check", *flags)

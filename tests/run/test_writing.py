@@ -79,13 +79,13 @@ def test_workers_give_the_same_report(project, monkeypatch):
     assert one["summary"]["changed"] == 4
 
 
-def crash_on_b(task, request, migrate_file=workers._migrated_from_disk):
+def crash_on_b(task, request, migrate_file=workers._read_and_migrate):
     return os._exit(1) if task.name == "b.py" else migrate_file(task, request)
 
 
 def test_a_worker_that_dies_costs_one_file(project, monkeypatch):
     monkeypatch.setattr(workers, "_BYTES_PER_WORKER", 1)
-    monkeypatch.setattr(workers, "_migrated_from_disk", crash_on_b)
+    monkeypatch.setattr(workers, "_read_and_migrate", crash_on_b)
     project.write(dict.fromkeys(["a.py", "b.py", "c.py"], PRIVATE))
     result = project.run("py", ".", "--jobs", "2")
     assert result.stderr == "error: b.py: the process that was reading it crashed\n"

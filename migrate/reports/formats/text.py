@@ -1,0 +1,54 @@
+"""The report for people: the warnings, the summary, and last the errors, each with its line."""
+
+from collections.abc import Iterable, Iterator
+
+from click import style
+
+from migrate.core.finding import Level
+from migrate.core.results import FileError, RunResult
+from migrate.reports import Verbosity
+from migrate.reports.findings import FileFinding, all_findings
+from migrate.reports.text.excerpts import error_lines, finding_lines
+from migrate.reports.text.summary import closing_lines, summary_lines
+from migrate.reports.wording import escape_github_commands, join_lines, printable
+
+
+def render(result: RunResult, verbosity: Verbosity, show_pending: bool = True) -> str:
+    """Return the text report.
+
+    Without `show_pending`, a finding that the run would fix is only counted, as a patch shows it.
+    """
+    findings = [finding for finding in all_findings(result) if not finding.diagnostic.fixed]
+    if not show_pending:
+        findings = [finding for finding in findings if not finding.is_fix_allowed]
+    if verbosity is Verbosity.QUIET:
+        lines = _quiet_report(findings)
+    else:
+        lines = _full_report(result, findings, verbose=verbosity is Verbosity.VERBOSE)
+    return escape_github_commands(join_lines(lines))
+
+
+def render_file_errors(errors: Iterable[FileError]) -> str:
+    """Return a line for each path that could not be done."""
+    label = style("error", fg="red", bold=True)
+    lines = [f"{label}: {printable(error.name)}: {printable(error.message)}" for error in errors]
+    return join_lines(lines)
+
+
+def _quiet_report(findings: list[FileFinding]) -> Iterator[str]:
+    for finding in findings:
+        if finding.fails_run:
+            yield from finding_lines(finding)
+
+
+def _full_report(result: RunResult, findings: list[FileFinding], verbose: bool) -> Iterator[str]:
+    errors = []
+    for finding in findings:
+        level = finding.diagnostic.level
+        if level is Level.ERROR:
+            errors.append(finding)
+        elif level is Level.WARNING or finding.fails_run:  # other notes are only in the summary
+            yield from finding_lines(finding)
+    yield from summary_lines(result, verbose)
+    yield from error_lines(errors, verbose)
+    yield from closing_lines(result)

@@ -1,0 +1,1 @@
+"""The parts of the report for a terminal. `formats/text.py` puts them in order."""

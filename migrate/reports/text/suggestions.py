@@ -1,0 +1,147 @@
+"""The commands that a summary suggests: the run's own, changed so that each can be pasted."""
+
+import os
+import shlex
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from migrate.core.catalogue import rules
+from migrate.core.finding import Level
+from migrate.core.results import Invocation, RunResult
+from migrate.reports.findings import FileFinding, torch_needed_by
+from migrate.reports.wording import printable
+
+_MOST_PATHS = 5
+# These say how one run reads or reports, and are of no use in the next.
+_NOT_PASSED_ON = ("--format", "--report", "--quiet", "--verbose", "--stdin-filename", "--no-cache")
+
+
+def suggest_command(
+    invocation: Invocation,
+    name: str | None = None,
+    add: Mapping[str, str | None] | None = None,
+    drop: Sequence[str] = (),
+) -> str:
+    """Return the user's command line, with other options and quoted for the shell.
+
+    `name` is the command to suggest. By default it is the same one, or `fix` after `check`.
+    `add` has each flag to set with its value, or with None if it takes none. The flags in `drop`
+    are left out.
+    """
+    if invocation.command == "add-dtype":
+        # It has done its part. Of its options, only the torch versions carry over to a repair.
+        versions = [(flag, value) for flag, value in invocation.options if flag.endswith("torch")]
+        invocation = Invocation("repair", (), tuple(versions))
+    if name is None:
+        name = "fix" if invocation.command == "check" else invocation.command
+    add = add or {}
+
+    left_out = {*_NOT_PASSED_ON, *drop, *add}
+    kept = [(flag, value) for flag, value in invocation.options if flag not in left_out]
+    words = ["migrate", name, *_paths_to_suggest(invocation)]
+    for flag, value in [*kept, *add.items()]:
+        words.append(flag)
+        if value is not None:
+            words.append(value)
+    return printable(_quote_for_shell(words))
+
+
+def command_to_fix(result: RunResult, findings: Sequence[FileFinding]) -> str:
+    """Return the command that lifts whatever stands between these findings and their fixes."""
+    add: dict[str, str | None] = {}
+    drop = []
+
+    held_back = [finding for finding in findings if finding.is_held_back]
+    if needed := torch_needed_by(held_back):
+        add["--target-torch"] = str(needed)
+        drop.append("--torch")
+        if not all(finding.file.target.reaches(needed) for finding in held_back):
+            drop.append("--newest-torch")
+        if any(_is_held_by_a_requirement(finding) for finding in held_back):
+            add["--raise-floor"] = None
+
+    if any(finding.diagnostic.condition for finding in findings):
+        add["--unsafe-fixes"] = None
+        drop.append("--no-unsafe-fixes")
+    return suggest_command(result.invocation, _command_name(result, findings), add, drop)
+
+
+def command_to_fix_with_compat(result: RunResult, findings: Sequence[FileFinding]) -> str:
+    """Return the command that fixes these findings through a compatibility module."""
+    add = {"--compat": _name_compat_module(result, findings)}
+    return suggest_command(result.invocation, _command_name(result, findings), add)
+
+
+def fixable_with_compat(findings: Sequence[FileFinding]) -> list[FileFinding]:
+    """Return the findings that `--compat` would fix."""
+    fixable = []
+    for finding in findings:
+        offer = finding.file.compat_offer
+        would_stay = not finding.has_fix and finding.diagnostic.message in offer.unaided
+        if finding.diagnostic.rule in offer.rules and not would_stay:
+            fixable.append(finding)
+    return fixable
+
+
+def _command_name(result: RunResult, findings: Sequence[FileFinding]) -> str | None:
+    """Return `repair` for errors that `check` found, and otherwise None for the usual command."""
+    if result.is_lint and all(finding.diagnostic.level is Level.ERROR for finding in findings):
+        return "repair"
+    return None
+
+
+def _is_held_by_a_requirement(finding: FileFinding) -> bool:
+    """Tell whether a version in a project's file holds the fix back, and not a flag."""
+    bound = finding.diagnostic.held_by
+    return bound is not None and bound.path is not None and bound.is_read
+
+
+def _name_compat_module(result: RunResult, findings: Sequence[FileFinding]) -> str:
+    """Propose a dotted name for the module, in the package that has the most use for it."""
+    uses_by_package = Counter(finding.file.compat_offer.package for finding in findings)
+    package = max(uses_by_package, key=lambda name: (_is_shipped(name), uses_by_package[name]))
+
+    offered_rules: set[str] = set()
+    for file in result.files:
+        offered_rules |= file.compat_offer.rules
+    module = "_torch_compat"
+    if any(rules()[name].is_migration for name in offered_rules):
+        module = "_torch_foreach"
+
+    if package:
+        return f"{package}.{module}"
+    return module
+
+
+def _is_shipped(package: str) -> bool:
+    """Guess whether a package reaches the project's users. Tests do not, and "" is no package."""
+    words = package.split("_")
+    return bool(package) and "test" not in words and "tests" not in words
+
+
+def _paths_to_suggest(invocation: Invocation) -> list[str]:
+    """Return the user's paths. A hook's long list gives way to the folder that holds it all."""
+    paths = list(invocation.paths) or [os.curdir]
+    if paths == ["-"]:
+        stdin_filename = dict(invocation.options).get("--stdin-filename")
+        return [stdin_filename or "-"]
+    if len(paths) > _MOST_PATHS:
+        try:
+            paths = [os.path.commonpath(paths) or os.curdir]
+        except ValueError:  # some are relative and some absolute, or they are on several drives
+            return paths
+    return [_unlike_an_option(path) for path in paths]
+
+
+def _unlike_an_option(path: str) -> str:
+    if path.startswith("-"):
+        return os.path.join(os.curdir, path)
+    return path
+
+
+def _quote_for_shell(words: list[str]) -> str:
+    if os.name == "nt":
+        from subprocess import list2cmdline
+
+        return list2cmdline(words)
+    return shlex.join(words)
