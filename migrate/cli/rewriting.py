@@ -19,7 +19,7 @@ from migrate.run.request import EVERY_LANGUAGE, Request
 from migrate.run.selection import Purpose
 
 if TYPE_CHECKING:
-    from migrate.verify.prover import Prover
+    from migrate.verify.proofs.prover import Prover
 
 
 def rewrite(
@@ -113,7 +113,7 @@ def _check_floor_can_be_raised(sources: Sources, request: Request) -> None:
 
 def _make_prover(request: Request, python: str | None, torch_include: Path | None) -> "Prover":
     """Return what checks the changes for `--verify`, in the command's language."""
-    from migrate.verify.prover import CppProver, PythonProver
+    from migrate.verify.proofs.prover import CppProver, PythonProver
 
     if "cpp" not in request.languages:
         return PythonProver(python)

@@ -18,7 +18,7 @@ from migrate.run.request import Request
 from migrate.run.session import run_on_input, run_on_paths
 
 if TYPE_CHECKING:
-    from migrate.verify.prover import Prover
+    from migrate.verify.proofs.prover import Prover
 
 _INTERRUPTED_STATUS = 130
 _FEWEST_FILES_FOR_A_BAR = 20

@@ -43,8 +43,8 @@ def verify(
     """Build and run a reference library before and after migration, on your torch."""
     from migrate.reports import verification
     from migrate.run.workers import usable_cores
-    from migrate.verify.builds import default_cache
-    from migrate.verify.reference import verify_reference
+    from migrate.verify.reference.builds import default_cache
+    from migrate.verify.reference.run import verify_reference
 
     languages = [only] if only else ["cpp", "py"]
     cache_dir = cache_dir or default_cache()

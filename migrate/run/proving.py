@@ -10,7 +10,7 @@ from migrate.core.results import Entry, FileError, FileResult
 from migrate.engine.languages import CPP
 from migrate.run.request import Task
 from migrate.run.workers import usable_cores
-from migrate.verify.prover import Change, Prover, Verdict
+from migrate.verify.proofs.prover import Change, Prover, Verdict
 
 
 def with_proofs(

@@ -19,7 +19,7 @@ from migrate.run.screening import screen, screen_in_pieces
 from migrate.run.workers import Workers
 
 if TYPE_CHECKING:
-    from migrate.verify.prover import Prover
+    from migrate.verify.proofs.prover import Prover
 
 _FILES_BETWEEN_POLLS = 16
 

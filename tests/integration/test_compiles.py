@@ -7,7 +7,7 @@ import pytest
 
 from migrate.cpp.model.removed import QUALIFIED
 from migrate.releases.tables import table
-from migrate.verify.cuda_toolkit import find_nvcc
+from migrate.verify.toolchain.cuda_toolkit import find_nvcc
 from tests.support import CASES, case_index, outcome
 
 pytestmark = pytest.mark.torch

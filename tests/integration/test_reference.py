@@ -11,15 +11,15 @@ from itertools import product
 import pytest
 
 from migrate.cpp.dispatch.rules import legacy_dispatch
-from migrate.verify import (
-    bench,
-    child,
+from migrate.verify.reference import (
     form_checks,
     kernel_checks,
     migrated_copy,
     program_checks,
-    reference,
+    workbench,
 )
+from migrate.verify.reference import run as reference_run
+from migrate.verify.toolchain import child
 
 # One process runs them all, so that they share their builds.
 pytestmark = [pytest.mark.torch, pytest.mark.xdist_group("reference")]
@@ -35,25 +35,25 @@ def build_cache(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def ask_once():
+def call_once():
     """Runs a child only if no test has run it on the same code. A library's path is its hash."""
     answers = {}
 
-    def ask(torch, module, **request):
+    def call_in_torch(torch, module, **request):
         programs = sorted(request["folder"].glob("*.py")) if "folder" in request else []
         same_code = request | {"folder": [path.read_text() for path in programs]}
         key = repr((module, same_code, os.environ.get("CUDA_VISIBLE_DEVICES")))
         if key not in answers:
-            answers[key] = child.ask(torch, module, **request)
+            answers[key] = child.call_in_torch(torch, module, **request)
         return answers[key]
 
-    return ask
+    return call_in_torch
 
 
 @pytest.fixture
-def verify(project, build_cache, ask_once, monkeypatch):
-    for module in (bench, reference):
-        monkeypatch.setattr(module, "ask", ask_once)
+def verify(project, build_cache, call_once, monkeypatch):
+    for module in (workbench, reference_run):
+        monkeypatch.setattr(module, "call_in_torch", call_once)
 
     def run(*options):
         result = project.run(

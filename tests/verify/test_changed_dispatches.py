@@ -6,9 +6,9 @@ import pytest
 
 from migrate.core.errors import MigrateError
 from migrate.project.context import Addition
-from migrate.verify.dispatch_proof import prove_dispatches
-from migrate.verify.preprocessor import Preprocessor
-from migrate.verify.torch_install import TorchInstall
+from migrate.verify.proofs.dispatch_proof import prove_dispatches
+from migrate.verify.proofs.preprocessor import Preprocessor
+from migrate.verify.toolchain.torch_install import TorchInstall
 from tests.support import CASES, case_index, outcome
 
 pytestmark = pytest.mark.torch

@@ -5,8 +5,8 @@ import shutil
 
 from migrate.cpp.model import macros
 from migrate.releases.foreach import SIGNATURES
-from migrate.verify import builds
-from migrate.verify.torch_install import TorchInstall
+from migrate.verify.reference import builds
+from migrate.verify.toolchain.torch_install import TorchInstall
 from tests.support import FIXTURES
 
 REFERENCE = FIXTURES / "reference"
@@ -23,7 +23,7 @@ def test_the_cache_is_keyed_on_sources_flags_compiler_and_torch(tmp_path, monkey
         return bool(built)
 
     built = []
-    monkeypatch.setattr(builds, "ask", build)
+    monkeypatch.setattr(builds, "call_in_torch", build)
     (tmp_path / "a.cpp").write_text('#include "a.h"')
     (tmp_path / "a.h").write_text("")
     assert is_rebuilt()

@@ -6,9 +6,10 @@ import pytest
 from migrate.cpp.model import macros
 from migrate.releases.foreach import SIGNATURES
 from migrate.releases.twins import REMOVED, TWINS
-from migrate.verify.name_tables import name_problems
-from migrate.verify.tables import dispatch_problems, foreach_problems
-from migrate.verify.torch_install import find_torch
+from migrate.verify.tables.dispatch import dispatch_problems
+from migrate.verify.tables.foreach import foreach_problems
+from migrate.verify.tables.names import name_problems
+from migrate.verify.toolchain.torch_install import find_torch
 
 pytestmark = pytest.mark.torch
 

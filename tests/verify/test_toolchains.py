@@ -12,11 +12,12 @@ import pytest
 from migrate.core.checks import Status
 from migrate.core.errors import MissingToolError
 from migrate.core.finding import Refusal
-from migrate.verify import bench, builds, cuda_toolkit, kernel_checks, toolchain
-from migrate.verify.child import ChildError
-from migrate.verify.kernel_checks import KernelChecks
-from migrate.verify.program_checks import ProgramChecks
-from migrate.verify.torch_install import TorchInstall
+from migrate.verify.reference import builds, kernel_checks, workbench
+from migrate.verify.reference.kernel_checks import KernelChecks
+from migrate.verify.reference.program_checks import ProgramChecks
+from migrate.verify.toolchain import compiler, cuda_toolkit
+from migrate.verify.toolchain.child import ChildError
+from migrate.verify.toolchain.torch_install import TorchInstall
 from tests.support import FIXTURES
 
 ARCHITECTURES = "compute_75\ncompute_90\ncompute_100\ncompute_110\ncompute_103\n"
@@ -66,7 +67,7 @@ class Machine:
         source.with_suffix(".ptx").write_text(".entry fill")
         return source
 
-    def ask(self, torch, module, device, **request):
+    def call_in_torch(self, torch, module, device, **request):
         if device == self.broken:
             raise ChildError("killed")
         if device == "cuda":
@@ -83,7 +84,7 @@ class Machine:
 @pytest.fixture
 def machine(fake_nvcc, monkeypatch):
     machine = Machine()
-    monkeypatch.setattr(bench, "ask", machine.ask)
+    monkeypatch.setattr(workbench, "call_in_torch", machine.call_in_torch)
     monkeypatch.setattr(kernel_checks, "FormChecks", lambda *_: SimpleNamespace(checks=list))
     return machine
 
@@ -91,12 +92,13 @@ def machine(fake_nvcc, monkeypatch):
 @pytest.fixture
 def checks_on(machine, tmp_path):
     def run(gpu, with_programs=False):
-        folders = {side: tmp_path / side for side in bench.SIDES}
+        folders = {side: tmp_path / side for side in workbench.SIDES}
         shutil.copytree(FIXTURES / "reference", folders["before"])
         with ThreadPoolExecutor(32) as pool:
-            on = bench.Bench(TorchInstall("2.16.0", tmp_path), folders, "auto", gpu, "13.2", pool)
-            halves = [ProgramChecks(on)] if with_programs else []
-            halves.append(KernelChecks(on, machine))
+            torch = TorchInstall("2.16.0", tmp_path)
+            bench = workbench.Workbench(torch, folders, "auto", gpu, "13.2", pool)
+            halves = [ProgramChecks(bench)] if with_programs else []
+            halves.append(KernelChecks(bench, machine))
             return {check.name: check for half in halves for check in half.checks()}
 
     return run
@@ -135,7 +137,7 @@ def test_what_goes_wrong_in_emulation_is_no_pass(machine, checks_on, broken, emu
 @pytest.fixture
 def windows(monkeypatch):
     programs = {"c++", r"C:\llvm\clang++.exe", r"C:\Program Files\LLVM\clang++.exe"}
-    for module in (toolchain, builds):
+    for module in (compiler, builds):
         monkeypatch.setattr(module, "IS_WINDOWS", True)
     monkeypatch.setattr(
         shutil, "which", lambda name: name if name in {*programs, "ninja"} else None
@@ -153,13 +155,13 @@ def windows(monkeypatch):
 )
 def test_cxx_keeps_its_backslashes_on_windows(windows, monkeypatch, value, command):
     monkeypatch.setenv("CXX", value)
-    assert toolchain.cpp_compiler() == command
+    assert compiler.cpp_compiler() == command
 
 
 def test_on_windows_torch_builds_with_cl_and_a_proof_needs_none(windows):
-    assert toolchain.cpp_compiler() == ["c++"]
+    assert compiler.cpp_compiler() == ["c++"]
     with pytest.raises(MissingToolError, match="cl was not found; open a Visual Studio prompt"):
-        toolchain.extension_compiler()
+        compiler.extension_compiler()
 
 
 def test_an_extension_is_a_pyd_on_windows(windows, monkeypatch, tmp_path):
@@ -167,7 +169,7 @@ def test_an_extension_is_a_pyd_on_windows(windows, monkeypatch, tmp_path):
         return shutil.copy(source, Path(folder, "built.pyd"))
 
     monkeypatch.setenv("CXX", "c++")
-    monkeypatch.setattr(builds, "ask", build)
+    monkeypatch.setattr(builds, "call_in_torch", build)
     (tmp_path / "a.cpp").write_text("int a;")
     library = builds.Builder(TorchInstall("2.16.0", tmp_path), tmp_path).build(tmp_path / "a.cpp")
     assert (library.suffix, library.read_text()) == (".pyd", "int a;")

@@ -1,3 +1,5 @@
+"""`python -m in_torch MODULE` calls its `main`, with arguments in JSON on standard input."""
+
 import gc
 import json
 import sys
@@ -11,5 +13,5 @@ if __name__ == "__main__":
     gc.freeze()
     gc.enable()
     answer = module.main(**json.load(sys.stdin))
-    # Not standard output, where torch and the compilers print.
+    # The answer goes to a file, and not to standard output, where torch and the compilers print.
     Path("answer.json").write_text(json.dumps(answer))

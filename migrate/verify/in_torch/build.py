@@ -1,4 +1,4 @@
-"""One source file into one shared library, as an extension's own build would do it."""
+"""Builds one source file into one shared library, as an extension's own build would do it."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from torch.utils.cpp_extension import LIB_EXT, load
 
 
 def main(source: str, folder: str, flags: list[str], cuda_flags: list[str]) -> str:
+    """Build `source` in `folder`, and return the library's path."""
     name = f"migrate_reference_{Path(source).stem}"
     load(
         name,

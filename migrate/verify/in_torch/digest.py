@@ -10,20 +10,22 @@ import torch
 
 
 def digest(value: Any) -> str:
+    """Describe a value. A tensor becomes its dtype, its shape and a hash of its bytes."""
     if isinstance(value, (list, tuple)):
-        return f"{type(value).__name__}({', '.join(map(digest, value))})"
+        items = ", ".join(digest(item) for item in value)
+        return f"{type(value).__name__}({items})"
     if not isinstance(value, torch.Tensor):
         return repr(value)
     dense = value.detach().cpu().resolve_conj().resolve_neg().contiguous()
     size = dense.numel() * dense.element_size()
-    bits = hashlib.sha256(ctypes.string_at(dense.data_ptr(), size) if size else b"")
-    return f"{value.dtype}{list(value.shape)}#{bits.hexdigest()[:16]}"
+    data = ctypes.string_at(dense.data_ptr(), size) if size else b""
+    return f"{value.dtype}{list(value.shape)}#{hashlib.sha256(data).hexdigest()[:16]}"
 
 
-def raised(error: Exception) -> str:
-    """The first line only: the rest holds file names and line numbers."""
+def digest_exception(error: Exception) -> str:
     return f"raised {type(error).__name__}: {first_line(error)}"
 
 
 def first_line(error: Exception) -> str:
+    """Return the first line of an exception's message. The rest has file names and line numbers."""
     return str(error).strip().partition("\n")[0]

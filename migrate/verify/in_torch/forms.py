@@ -1,4 +1,7 @@
-"""Runs each form of the reference library's rows.h."""
+"""Runs each form of the reference library's rows.h, a kernel that sums the rows of a matrix.
+
+A form is the original, or the result of one rewrite.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +12,7 @@ import torch
 from .digest import digest
 
 # Each with its number in torch's ScalarType, which is part of the ABI.
-_DTYPES = {
+_DTYPE_NUMBERS = {
     torch.int64: 4,
     torch.float16: 5,
     torch.float32: 6,
@@ -21,20 +24,28 @@ _DTYPES = {
 
 
 def main(library: str, forms: list[str]) -> dict[str, dict[str, str]]:
-    """By form and dtype, a digest of the result or what was thrown. One form is `torch`'s own."""
+    """Return each form's result for each dtype. An extra form, `torch`, has torch's own sums."""
     loaded = ctypes.CDLL(library)
     # Quarters add up exactly in float, in any order. In BFloat16 these sums would stop growing.
     values = torch.arange(5 * 300).reshape(5, 300) % 7 / 4
     results: dict[str, dict[str, str]] = {form: {} for form in (*forms, "torch")}
-    for dtype, number in _DTYPES.items():
-        rows = values.to(dtype)
+    for dtype in _DTYPE_NUMBERS:
         results["torch"][str(dtype)] = digest(values.sum(1).to(dtype))
         for form in forms:
-            kernel, out = getattr(loaded, f"row_sums_{form}"), torch.zeros(5, dtype=dtype)
-            kernel.argtypes = [ctypes.c_int, *[ctypes.c_void_p] * 2, *[ctypes.c_int64] * 2]
-            kernel.restype = ctypes.c_char_p
-            thrown = kernel(number, rows.data_ptr(), out.data_ptr(), *rows.shape).decode()
-            results[form][str(dtype)] = (
-                f"raised {thrown.splitlines()[0]}" if thrown else digest(out)
-            )
+            results[form][str(dtype)] = _sum_rows(loaded, form, values.to(dtype))
     return results
+
+
+def _sum_rows(library: ctypes.CDLL, form: str, matrix: torch.Tensor) -> str:
+    """Call one form of the kernel, and return a digest of its sums or of what it threw."""
+    kernel = getattr(library, f"row_sums_{form}")
+    pointer = ctypes.c_void_p
+    kernel.argtypes = [ctypes.c_int, pointer, pointer, ctypes.c_int64, ctypes.c_int64]
+    kernel.restype = ctypes.c_char_p  # what it threw, which is empty if all went well
+
+    rows, columns = matrix.shape
+    sums = torch.zeros(rows, dtype=matrix.dtype)
+    thrown = kernel(_DTYPE_NUMBERS[matrix.dtype], matrix.data_ptr(), sums.data_ptr(), rows, columns)
+    if thrown:
+        return f"raised {thrown.decode().splitlines()[0]}"
+    return digest(sums)

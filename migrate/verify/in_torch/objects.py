@@ -1,4 +1,4 @@
-"""Which dotted names this torch has, and which of them are one object."""
+"""Finds out which dotted names this torch has, and which of them are one object."""
 
 from __future__ import annotations
 
@@ -6,25 +6,25 @@ import importlib
 
 
 def main(names: list[str]) -> dict[str, int]:
-    """A number for each name that exists, equal for equal objects."""
-    found = {}
+    """Return a number for each name that exists. The names of one object get the same."""
+    objects = {}  # they are kept alive, so that no id is used twice
     for name in names:
-        module, _, last = name.rpartition(".")
         try:
-            found[name] = _take(module, last)
+            objects[name] = _import_name(name)
         except (AttributeError, ImportError):
             continue
-    return {name: id(value) for name, value in found.items()}
+    return {name: id(value) for name, value in objects.items()}
 
 
-def _take(owner: str, last: str) -> object:
-    """As `from owner import last` does, where `owner` can be a class too."""
+def _import_name(name: str) -> object:
+    """Do what `from a.b import c` does for the name `a.b.c`, where `a.b` can be a class too."""
+    owner_name, _, attribute = name.rpartition(".")
     try:
-        holder: object = importlib.import_module(owner)
+        owner: object = importlib.import_module(owner_name)
     except ImportError:
-        if "." not in owner:
+        if "." not in owner_name:
             raise
-        holder = _take(*owner.rsplit(".", 1))
-    if hasattr(holder, last):
-        return getattr(holder, last)
-    return importlib.import_module(f"{owner}.{last}")
+        owner = _import_name(owner_name)
+    if hasattr(owner, attribute):
+        return getattr(owner, attribute)
+    return importlib.import_module(name)

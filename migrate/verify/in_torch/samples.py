@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from typing import Any, Callable, Iterator
+from typing import Any, Callable, Iterator, NamedTuple
 
 import torch
 
-Arguments = Any
+Arguments = Any  # a tuple of tensors, lists of them, numbers and dtypes
 
+# By the name of the reference library's op.
 TORCH_OPS: dict[str, Callable[..., Any]] = {
     "fill": torch.fill,
     "multiply": torch.mul,
@@ -17,70 +18,76 @@ TORCH_OPS: dict[str, Callable[..., Any]] = {
     "gather": lambda table, rows: table.index_select(0, rows),
     "scale_each": lambda tensors, factor: [tensor * factor for tensor in tensors],
 }
-DTYPES = sorted({v for v in vars(torch).values() if isinstance(v, torch.dtype)}, key=str)
+DTYPES = sorted(
+    {value for value in vars(torch).values() if isinstance(value, torch.dtype)}, key=str
+)
 # cuda.cu launches at most 16 blocks of 256 threads. Neither count fills its last block.
 _LONG_ROWS = {"several blocks": 701, "a grid stride": 4999}
 
 
-def calls(dtype: torch.dtype, device: str) -> Iterator[tuple[str, str, Arguments]]:
-    """Each op, a label, and its arguments."""
-    inputs = layouts(dtype, device)
-    for label, tensor in inputs.items():
-        yield "fill", label, (tensor, 1)
-        yield "multiply", label, (tensor, tensor)
-        yield "multiply", f"{label} by a row", (tensor, inputs["row"])
-        yield "multiply", f"0-D by {label}", (inputs["0-D"], tensor)
+class Sample(NamedTuple):
+    """One call to make."""
+
+    op: str
+    label: str  # tells it from the op's other samples
+    arguments: Arguments
+
+
+def sample_calls(dtype: torch.dtype, device: str) -> Iterator[Sample]:
+    """Yield calls of every op, on tensors of `dtype` in many shapes and layouts."""
+    tensors = _tensors_by_layout(dtype, device)
+    for label, tensor in tensors.items():
+        yield Sample("fill", label, (tensor, 1))
+        yield Sample("multiply", label, (tensor, tensor))
+        yield Sample("multiply", f"{label} by a row", (tensor, tensors["row"]))
+        yield Sample("multiply", f"0-D by {label}", (tensors["0-D"], tensor))
         for dim in (0, -1):
-            yield "sum", f"{label} over {dim}", (tensor, dim)
+            yield Sample("sum", f"{label} over {dim}", (tensor, dim))
         for target in (torch.float64, torch.bfloat16):
-            yield "cast", f"{label} to {target}", (tensor, target)
+            yield Sample("cast", f"{label} to {target}", (tensor, target))
+        has_rows = tensor.dim() > 0 and len(tensor) > 0
+        rows = [2, 0, 2] if has_rows else []
         for index_dtype in (torch.int32, torch.int64):
-            rows = [2, 0, 2] if tensor.dim() and len(tensor) else []
             index = torch.tensor(rows, dtype=index_dtype, device=device)
-            yield "gather", f"{label} by {index_dtype}", (tensor, index)
-    yield "multiply", "column by row", (inputs["column"], inputs["row"])
-    yield "scale_each", "more than one batch", (list(inputs.values()) * 3, 1.5)
+            yield Sample("gather", f"{label} by {index_dtype}", (tensor, index))
+    yield Sample("multiply", "column by row", (tensors["column"], tensors["row"]))
+    yield Sample("scale_each", "more than one batch", (list(tensors.values()) * 3, 1.5))
+
     # The inner dispatches see every dtype too.
-    floats = layouts(torch.float32, device)["plain"]
-    yield "cast", "as the target", (floats, dtype)
-    yield "gather", "as the index", (floats, _convert(torch.tensor([1.0, 0.0]), dtype, device))
-    for label, count in _LONG_ROWS.items():
-        yield from _long_calls(label, count, dtype, device)
+    floats = _tensors_by_layout(torch.float32, device)["plain"]
+    yield Sample("cast", "as the target", (floats, dtype))
+    index = _convert(torch.tensor([1.0, 0.0]), dtype, device)
+    yield Sample("gather", "as the index", (floats, index))
+
+    for label, row_count in _LONG_ROWS.items():
+        yield from _long_samples(label, row_count, dtype, device)
 
 
-def _long_calls(
-    label: str, count: int, dtype: torch.dtype, device: str
-) -> Iterator[tuple[str, str, Arguments]]:
-    """Each op with at least `count` elements in its output."""
+def _long_samples(label: str, row_count: int, dtype: torch.dtype, device: str) -> Iterator[Sample]:
+    """Yield a call of each op that has at least `row_count` elements in its output."""
     generator = torch.Generator().manual_seed(0)
-    tensor = _convert(_random((count, 2), dtype, generator), dtype, device)
+    tensor = _convert(_random((row_count, 2), dtype, generator), dtype, device)
     # No row twice: a GPU would add up its gradients in any order.
-    rows = torch.randperm(count, generator=generator).to(device)
-    yield "fill", label, (tensor, 1)
-    yield "multiply", label, (tensor, tensor)
-    yield "sum", label, (tensor, -1)
-    yield "cast", label, (tensor, torch.float64)
-    yield "gather", label, (tensor, rows)
-    yield (
-        "scale_each",
-        label,
-        ([tensor, _convert(_random((3,), dtype, generator), dtype, device)], 1.5),
-    )
+    rows = torch.randperm(row_count, generator=generator).to(device)
+    short_tensor = _convert(_random((3,), dtype, generator), dtype, device)
+    yield Sample("fill", label, (tensor, 1))
+    yield Sample("multiply", label, (tensor, tensor))
+    yield Sample("sum", label, (tensor, -1))
+    yield Sample("cast", label, (tensor, torch.float64))
+    yield Sample("gather", label, (tensor, rows))
+    yield Sample("scale_each", label, ([tensor, short_tensor], 1.5))
 
 
-def _random(shape: tuple[int, ...], dtype: torch.dtype, generator: torch.Generator) -> torch.Tensor:
-    values = torch.rand(shape, dtype=torch.float64, generator=generator) * 10
-    return torch.complex(values, values.flip(0)) if dtype.is_complex else values
-
-
-def layouts(dtype: torch.dtype, device: str) -> dict[str, torch.Tensor]:
+def _tensors_by_layout(dtype: torch.dtype, device: str) -> dict[str, torch.Tensor]:
+    """Return small tensors in several shapes and strides, each by a label."""
     values = _random((6, 8), dtype, torch.Generator().manual_seed(0))
     special = values[:3, :4].clone()
     if dtype.is_floating_point or dtype.is_complex:
         special[0] = torch.tensor([math.nan, math.inf, -math.inf, -0.0])
-    is_quantized = str(dtype).startswith("torch.q")
-    base = values if is_quantized else _convert(values, dtype, device)
-    views = {
+
+    # A quantized tensor with several values to a byte cannot be sliced, so it is converted last.
+    base = values if _is_quantized(dtype) else _convert(values, dtype, device)
+    tensors = {
         "plain": _convert(values[:3, :4].contiguous(), dtype, device),
         "row": base[5, :4],
         "column": base[:3, :1],
@@ -90,18 +97,31 @@ def layouts(dtype: torch.dtype, device: str) -> dict[str, torch.Tensor]:
         "expanded": base[:3, :1].expand(3, 4),
         "NaN and infinite": _convert(special, dtype, device),
     }
-    # A quantized tensor with several values to a byte cannot be sliced.
-    return {k: _convert(v, dtype, device) for k, v in views.items()} if is_quantized else views
+    if _is_quantized(dtype):
+        return {label: _convert(tensor, dtype, device) for label, tensor in tensors.items()}
+    return tensors
+
+
+def _random(shape: tuple[int, ...], dtype: torch.dtype, generator: torch.Generator) -> torch.Tensor:
+    """Return values from 0 to 10 in double precision, which are complex if `dtype` is."""
+    values = torch.rand(shape, dtype=torch.float64, generator=generator) * 10
+    if dtype.is_complex:
+        return torch.complex(values, values.flip(0))
+    return values
+
+
+def _is_quantized(dtype: torch.dtype) -> bool:
+    return str(dtype).startswith("torch.q")
 
 
 def _convert(values: torch.Tensor, dtype: torch.dtype, device: str) -> torch.Tensor:
-    if str(dtype).startswith("torch.q"):
-        shape = list(values.shape)
+    """Return `values` in `dtype` on `device`, or only their shape if torch cannot convert them."""
+    if _is_quantized(dtype):
         return torch._empty_affine_quantized(
-            shape, scale=1.0, zero_point=0, dtype=dtype, device=device
+            list(values.shape), scale=1.0, zero_point=0, dtype=dtype, device=device
         )
     try:
         return values.to(dtype).to(device)
     except RuntimeError:  # a dtype that only stores bits
-        shape = [*values.shape[:-1], values.shape[-1] * dtype.itemsize]
-        return torch.zeros(shape, dtype=torch.uint8, device=device).view(dtype)
+        shape_in_bytes = [*values.shape[:-1], values.shape[-1] * dtype.itemsize]
+        return torch.zeros(shape_in_bytes, dtype=torch.uint8, device=device).view(dtype)

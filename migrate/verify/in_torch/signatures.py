@@ -1,4 +1,4 @@
-"""The private foreach schemas and public signatures of this torch."""
+"""Reads the private foreach schemas and public signatures of this torch."""
 
 from __future__ import annotations
 
@@ -7,33 +7,40 @@ from typing import Any
 
 import torch
 
-PREFIX = "_foreach_"
-
-
-def overloads(op: str) -> list[list[dict[str, Any]]]:
-    """The parameters of each overload that Python can reach."""
-    packet = getattr(torch.ops.aten, PREFIX + op)
-    schemas = [getattr(packet, name)._schema for name in packet.overloads()]
-    return [
-        [
-            {"name": argument.name, "type": str(argument.type), "keyword_only": argument.kwarg_only}
-            for argument in schema.arguments
-        ]
-        for schema in schemas
-        if not any(argument.name == "out" for argument in schema.arguments)
-    ]
+PRIVATE_PREFIX = "_foreach_"
 
 
 def main() -> dict[str, Any]:
-    private = [name[len(PREFIX) :] for name in dir(torch) if name.startswith(PREFIX)]
-    public = getattr(getattr(torch, "foreach", None), "__all__", [])
-    return {
-        "private": {op: overloads(op) for op in private},
-        "public": {
-            op: [
-                {"name": parameter.name, "keyword_only": parameter.kind is parameter.KEYWORD_ONLY}
-                for parameter in inspect.signature(getattr(torch.foreach, op)).parameters.values()
-            ]
-            for op in public
-        },
-    }
+    """Return the overloads of each `private` op, and the parameters of each `public` one."""
+    private = {}
+    for name in dir(torch):
+        if name.startswith(PRIVATE_PREFIX):
+            op = name[len(PRIVATE_PREFIX) :]
+            private[op] = overloads(op)
+    public = {}
+    if hasattr(torch, "foreach"):
+        public = {op: _public_parameters(op) for op in torch.foreach.__all__}
+    return {"private": private, "public": public}
+
+
+def overloads(op: str) -> list[list[dict[str, Any]]]:
+    """Return the parameters of each overload of a private op that Python can reach."""
+    packet = getattr(torch.ops.aten, PRIVATE_PREFIX + op)
+    reachable = []
+    for overload_name in packet.overloads():
+        arguments = getattr(packet, overload_name)._schema.arguments
+        if not any(argument.name == "out" for argument in arguments):
+            reachable.append([_private_parameter(argument) for argument in arguments])
+    return reachable
+
+
+def _private_parameter(argument: Any) -> dict[str, Any]:
+    return {"name": argument.name, "type": str(argument.type), "keyword_only": argument.kwarg_only}
+
+
+def _public_parameters(op: str) -> list[dict[str, Any]]:
+    signature = inspect.signature(getattr(torch.foreach, op))
+    return [
+        {"name": parameter.name, "keyword_only": parameter.kind is parameter.KEYWORD_ONLY}
+        for parameter in signature.parameters.values()
+    ]

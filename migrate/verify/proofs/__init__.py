@@ -1,0 +1,1 @@
+"""`--verify`: proof that a run's rewrites of the user's files change nothing."""
