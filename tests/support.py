@@ -98,4 +98,4 @@ HOSTILE_SOURCE = b"".join(
 
 
 # These cases replace or watch a private function, which holds back its calls in the whole project.
-RIVALS = frozenset({"mock_patch.py", "torch_function_mode.py"})
+RIVALS = frozenset({"mock_patch.py", "partial_and_table.py", "torch_function_mode.py"})

@@ -13,6 +13,7 @@ from migrate.cli.reporting import report_and_exit
 from migrate.cli.running import Sources
 from migrate.cli.terminal import fail, write_text
 from migrate.core.errors import MigrateError, ProjectFileError
+from migrate.project.project import Project
 from migrate.reports.formats.text import render_file_errors
 from migrate.reports.text.suggestions import suggest_command
 from migrate.reports.wording import counted, printable, short_path
@@ -51,7 +52,7 @@ def check(
         exclude=exclude,
         purpose=Purpose.CHECK,
         uses_baseline=not no_baseline,
-        uses_cache=not no_cache,
+        project=Project(uses_cache=not no_cache),
     )
     if write_baseline or prune_baseline:
         if flags["format"] or flags["report"]:

@@ -15,6 +15,7 @@ from migrate.cli.terminal import fail, write_bytes
 from migrate.core.errors import MissingToolError
 from migrate.core.results import RunResult
 from migrate.project.context import Addition
+from migrate.project.project import Project
 from migrate.run.request import EVERY_LANGUAGE, Request
 from migrate.run.selection import Purpose
 
@@ -59,7 +60,7 @@ def rewrite(
         purpose=purpose,
         raises_floor=raise_floor,
         uses_baseline=not no_baseline,
-        uses_cache=not no_cache,
+        project=Project(uses_cache=not no_cache),
         addition=addition,
     )
     if raise_floor:

@@ -5,8 +5,6 @@ from string import ascii_letters, digits
 _WORD_BYTES = f"{ascii_letters}{digits}_".encode()
 _OTHER_BYTES = bytes(byte for byte in range(256) if byte not in _WORD_BYTES)
 _OTHERS_TO_SPACES = bytes.maketrans(_OTHER_BYTES, b" " * len(_OTHER_BYTES))
-# Matches from a Python `import` up to any one of its names, however the lines are broken.
-UP_TO_A_NAME = rb"import\s*(?:\((?:#[^\r\n]*+|[^)#])*?|(?:\\\r?\n|[^\n])*?)"
 
 
 def words_in(text: bytes) -> list[bytes]:

@@ -49,7 +49,7 @@ class Review:
         """Run the rules, and return the findings that no comment suppresses."""
         suppressions = Suppressions(draft)
         code = draft.source.code
-        implied_triggers = draft.language.implied(code, draft.unit.context)
+        implied_triggers = draft.language.implied(draft.document.text, draft.unit.context)
         running = list(triggered(self.rules, code + implied_triggers))
         hits = []
         for rule in running:

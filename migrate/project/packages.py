@@ -3,65 +3,126 @@
 import os
 from pathlib import Path
 
-from migrate.project.files import has_entry, has_file, upwards
-from migrate.project.index import index_root
+from migrate.core.file_names import NOTEBOOK_SUFFIX
+from migrate.project.files import entries_in, has_entry, has_file, upwards
+from migrate.project.index import files_by_name, index_root
 from migrate.project.project import Project, fact, remembered
 
-_SOURCE_FOLDERS = ("", "src", "python", "lib")
+_SOURCE_FOLDERS = ("src", "python", "lib")
 
 
 @remembered
 def package_of(project: Project, folder: Path) -> tuple[str, ...]:
+    """Return the parts of the dotted name of the package that `folder` is; none if it is none."""
     if folder.parent == folder:
         return ()
     above = package_of(project, folder.parent)
-    return (*above, folder.name) if above or has_file(project, folder, "__init__.py") else ()
+    if above or has_file(project, folder, "__init__.py"):
+        return (*above, folder.name)
+    return ()
 
 
 @remembered
 def is_in_torch(project: Project, folder: Path) -> bool:
-    """In the package itself, or anywhere in a checkout of PyTorch."""
-    parts = ("aten/src/ATen", "torch/__init__.py")
-    if has_entry(project, folder, "aten") and all((folder / part).exists() for part in parts):
+    """Tell whether `folder` is in the torch package, or anywhere in a checkout of PyTorch."""
+    landmarks = ("aten/src/ATen", "torch/__init__.py")
+    if has_entry(project, folder, "aten") and all((folder / path).exists() for path in landmarks):
         return True
-    is_package = package_of(project, folder)[:1] == ("torch",)
-    return is_package or any(is_in_torch(project, up) for up in upwards(project, folder)[1:2])
+    if package_of(project, folder)[:1] == ("torch",):
+        return True
+    return len(upwards(project, folder)) > 1 and is_in_torch(project, folder.parent)
 
 
 @fact
 def module_file(project: Project, folder: Path, module: str) -> Path | None:
-    """The file that a file in `folder` gets by importing `module`, if it is the project's."""
+    """Return the project's file that a file in `folder` gets by importing `module`, if any."""
     parts = module.lstrip(".").split(".")
-    for base in _bases(project, folder, module):
+    for base in _search_path(project, folder, module):
         stem = os.path.join(base, *parts)
-        for file in (os.path.join(stem, "__init__.py"), *([f"{stem}.py"] if parts[0] else [])):
-            if os.path.isfile(file):
-                return Path(file)
+        if os.path.isfile(os.path.join(stem, "__init__.py")):
+            return Path(stem, "__init__.py")
+        if parts[0] and os.path.isfile(f"{stem}.py"):
+            return Path(f"{stem}.py")
     return None
 
 
 @fact
+def top_level_names(project: Project, folder: Path) -> frozenset[str]:
+    """Return the project's top-level modules and packages, as a file in `folder` sees them."""
+    names = set()
+    for base in _import_roots(project, folder):
+        names |= _importable_in(project, base)
+    return frozenset(names)
+
+
+@remembered
+def _importable_in(project: Project, folder: Path) -> set[str]:
+    try:
+        entries = entries_in(project, folder)
+    except OSError:
+        return set()
+    names = set()
+    for entry in entries:
+        name = entry.name.removesuffix(".py")
+        if name.isidentifier() and (name != entry.name or os.path.isdir(entry)):
+            names.add(name)
+    return names
+
+
+@fact
+def folders_holding(project: Project, root: Path, name: str) -> tuple[Path, ...]:
+    """Return each folder under `root` that has a module, a package or a notebook called `name`."""
+    files = files_by_name(project, root)
+    folders = set()
+    for path in (*files.get(f"{name}.py", ()), *files.get(name + NOTEBOOK_SUFFIX, ())):
+        folders.add(Path(path).parent)
+    for path in files.get("__init__.py", ()):
+        if os.path.basename(os.path.dirname(path)) == name:
+            folders.add(Path(path).parent.parent)
+    return tuple(sorted(folders))
+
+
+@fact
 def module_home(project: Project, folder: Path, module: str) -> Path | None:
-    """Where the file of `module` is or belongs, seen from a file in `folder`."""
+    """Return where the file of `module` is, or belongs, as seen from a file in `folder`.
+
+    Return None if the module's package is not there.
+    """
     *package, last = module.split(".")
-    paths = [base.joinpath(*package, f"{last}.py") for base in _bases(project, folder, module)]
-    if not package:  # a module without a package goes beside the project's packages
+    paths = [
+        base.joinpath(*package, f"{last}.py") for base in _search_path(project, folder, module)
+    ]
+    if not package:
+        for path in paths:
+            if os.path.isfile(path):
+                return path
+        # A module without a package goes beside the project's packages.
         home = index_root(project, folder) or folder
-        home = home / "src" if folder.is_relative_to(home / "src") else home
-        return next(filter(os.path.isfile, paths), home / f"{last}.py")
+        if folder.is_relative_to(home / "src"):
+            home = home / "src"
+        return home / f"{last}.py"
+    # Best is a folder that has the module, then one that is a package, then any of the right name.
     for marker in (f"{last}.py", "__init__.py", os.curdir):
-        if found := [path for path in paths if os.path.exists(path.parent / marker)]:
-            return found[0]
+        for path in paths:
+            if os.path.exists(path.parent / marker):
+                return path
     return None
 
 
-def _bases(project: Project, folder: Path, module: str) -> list[Path]:
-    if level := len(module) - len(module.lstrip(".")):
-        return [folder, *folder.parents][level - 1 : level]
-    return _import_roots(project, folder)
+def _search_path(project: Project, folder: Path, module: str) -> list[Path]:
+    """Return the folders in which an import of `module` from `folder` is looked for."""
+    level = len(module) - len(module.lstrip("."))
+    if level == 0:
+        return _import_roots(project, folder)
+    folders = [folder, *folder.parents]
+    return [folders[level - 1]] if level <= len(folders) else []
 
 
 @remembered
 def _import_roots(project: Project, folder: Path) -> list[Path]:
-    places = ((above, source) for above in upwards(project, folder) for source in _SOURCE_FOLDERS)
-    return [above / name for above, name in places if not name or has_entry(project, above, name)]
+    """Return the folders that may be on `sys.path` when a file in `folder` runs, nearest first."""
+    roots = []
+    for above in upwards(project, folder):
+        roots.append(above)
+        roots.extend(above / name for name in _SOURCE_FOLDERS if has_entry(project, above, name))
+    return roots

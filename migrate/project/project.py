@@ -1,14 +1,20 @@
 """The project's files as one run sees them, and everything that is worked out from them.
 
-A `fact` reads the disk, and a `remembered` function asks only facts and its own kind. Both take the
-project first. So each answer, and each file's result, is known to rest on certain facts alone.
+Two decorators remember the answers of a function that takes the project first:
+
+- A `fact` looks at the disk. Each use of one is recorded as a `Read`.
+- A `remembered` function asks only facts, and other remembered functions. A use of it records the
+  facts that its answer rests on.
+
+So each file's result is known to rest on certain facts alone. The result cache asks those again,
+and keeps the result for as long as their answers stay the same.
 """
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from migrate.core.results import Read
 
@@ -17,27 +23,39 @@ Answer = TypeVar("Answer")
 Question = Callable[Concatenate["Project", Arguments], Answer]
 Key = tuple[Hashable, ...]
 
-_FACTS: dict[str, Callable[..., object]] = {}
+_FACTS: dict[str, Callable[..., object]] = {}  # by the function's name, which a Read stores
+
+
+class _Known(NamedTuple):
+    answer: Any
+    reads: set[Read]
 
 
 class Project:
-    """It owns every cache, and never looks at a file twice: make a new one to see a change."""
+    """The owner of every answer. It never looks at a file twice: make a new one to see a change."""
 
-    def __init__(self, buffers: Mapping[Path, bytes] | None = None) -> None:
+    def __init__(self, buffers: Mapping[Path, bytes] | None = None, uses_cache: bool = False):
         self.buffers = dict(buffers or {})  # texts that stand in for their files, as an editor's do
-        self._answers: dict[object, dict[Key, tuple[Any, set[Read]]]] = {}
-        self._reads: set[Read] | None = None
+        self.uses_cache = uses_cache  # whether it may read and write the user's cache folder
+        self._answers: dict[object, dict[Key, _Known]] = {}
+        self._reads: set[Read] | None = None  # where reads are being recorded, if anywhere
         self._followed_by: dict[Read, set[Read]] = {}  # see `on_behalf_of`
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Project, (self.buffers,)  # a spawned worker starts without the answers
+        """Pickle it without its answers, for a worker process that is spawned."""
+        return Project, (self.buffers, self.uses_cache)
 
     @contextmanager
     def recording(self) -> Iterator[set[Read]]:
-        """The facts that are asked for in the block, directly or through a remembered answer."""
-        outer, self._reads = self._reads, set()
+        """Give the set of facts that the block asks for, directly or through a remembered answer.
+
+        A recording around this one does not get them.
+        """
+        outer = self._reads
+        reads: set[Read] = set()
+        self._reads = reads
         try:
-            yield (reads := self._reads)
+            yield reads
             pending = reads & self._followed_by.keys()
             while pending:
                 fresh = self._followed_by.get(pending.pop(), set()) - reads
@@ -47,61 +65,78 @@ class Project:
             self._reads = outer
 
     def on_behalf_of(self, read: Read) -> "Project":
-        """A view for a shared object, such as a parsed module, that remembers what it is told.
+        """Return a view for a shared object, such as a parsed module, that keeps its own answers.
 
-        Only its first user would be seen to ask. So whoever records `read` gets its questions too.
+        Only the first user of that object would be seen to ask. So whatever is asked through the
+        view is recorded for everyone who records `read`.
         """
         return _View(self, self._followed_by.setdefault(read, set()))
 
     def ask_again(self, read: Read) -> object:
-        """This project's answer to a recorded question."""
+        """Return this project's answer to a recorded question."""
         return _FACTS[read.question](self, *read.arguments)
 
-    def answer(self, question: Callable[..., Any], arguments: Key, is_fact: bool) -> Any:
+    def answer(self, question: Callable[..., Any], arguments: Key, *, is_fact: bool) -> Any:
+        """Return what `question` gives for these arguments, and record what that rests on."""
         answers = self._answers.setdefault(question, {})
-        if (known := answers.get(arguments)) is None:
-            outer, self._reads = self._reads, set()
-            reads = {Read(question.__name__, arguments)} if is_fact else self._reads
-            try:
-                known = question(self, *arguments), reads
-            finally:
-                self._reads = outer
-                if outer is not None:  # a caller may go on after an error
-                    outer |= reads
+        known = answers.get(arguments)
+        if known is None:
+            known = self._work_out(question, arguments, is_fact=is_fact)
             answers[arguments] = known
         elif self._reads is not None:
-            self._reads |= known[1]
-        return known[0]
+            self._reads |= known.reads
+        return known.answer
+
+    def _work_out(self, question: Callable[..., Any], arguments: Key, *, is_fact: bool) -> _Known:
+        outer = self._reads
+        self._reads = set()
+        reads = {Read(question.__name__, arguments)} if is_fact else self._reads
+        try:
+            return _Known(question(self, *arguments), reads)
+        finally:
+            self._reads = outer
+            if outer is not None:  # even after an error, as the caller may go on
+                outer |= reads
 
 
 class _View(Project):
-    def __init__(self, project: Project, asked: set[Read]) -> None:
-        self._project, self._asked = project, asked
+    """A project whose questions are all recorded in one set, whoever is asking at the time."""
 
-    def answer(self, question: Callable[..., Any], arguments: Key, is_fact: bool) -> Any:
+    def __init__(self, project: Project, asked: set[Read]) -> None:
+        self._project = project
+        self._asked = asked
+
+    def answer(self, question: Callable[..., Any], arguments: Key, *, is_fact: bool) -> Any:
         project = self._project
-        outer, project._reads = project._reads, self._asked
+        outer = project._reads
+        project._reads = self._asked
         try:
-            return project.answer(question, arguments, is_fact)
+            return project.answer(question, arguments, is_fact=is_fact)
         finally:
             project._reads = outer
 
 
 def fact(question: Question[Arguments, Answer]) -> Question[Arguments, Answer]:
-    """Remember the answers of a function that reads the disk, and record each use of it."""
-    _FACTS[question.__name__] = asking = _asking(question, is_fact=True)
+    """Remember the answers of a function that looks at the disk, and record each use of it.
+
+    The cache stores its arguments and compares its answers, so both must be plain data.
+    """
+    asking = _through_the_project(question, is_fact=True)
+    _FACTS[question.__name__] = asking
     return asking
 
 
 def remembered(question: Question[Arguments, Answer]) -> Question[Arguments, Answer]:
     """Remember a function's answers, each with the facts that it rests on."""
-    return _asking(question, is_fact=False)
+    return _through_the_project(question, is_fact=False)
 
 
-def _asking(question: Question[Arguments, Answer], is_fact: bool) -> Question[Arguments, Answer]:
+def _through_the_project(
+    question: Question[Arguments, Answer], *, is_fact: bool
+) -> Question[Arguments, Answer]:
     @wraps(question)
     def ask(project: Project, /, *arguments: Arguments.args, **_: Arguments.kwargs) -> Answer:
-        answer: Answer = project.answer(question, arguments, is_fact)
+        answer: Answer = project.answer(question, arguments, is_fact=is_fact)
         return answer
 
     return ask

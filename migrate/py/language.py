@@ -1,5 +1,6 @@
 """What the engine needs to know of Python. Importing this loads no parser."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,14 +12,16 @@ from migrate.core.results import Limit, Survey
 from migrate.core.words import words_in
 from migrate.project.context import Context
 from migrate.project.language import Language
-from migrate.py.graph.modules import modules_of
-from migrate.py.syntax.import_text import modules_taken_from, names_from_torch
+from migrate.project.packages import top_level_names
+from migrate.project.project import Project
 
 if TYPE_CHECKING:
     from migrate.py.model.unit import PyUnit
     from migrate.releases.sets import Releases
 
 _FOREACH_IMPLEMENTATION = ("/torch/foreach/__init__.py", "/torch/foreach.py")
+_RELATIVE_IMPORT_OR_RUN = re.compile(rb"from[\s\\]*\.|\brun\s|import_module")
+_NOTEBOOK_ESCAPE = re.compile(rb"\\[nt]")
 
 
 def _parse(code: bytes, context: Context, cells: Sequence[Span] | None) -> "PyUnit":
@@ -28,10 +31,11 @@ def _parse(code: bytes, context: Context, cells: Sequence[Span] | None) -> "PyUn
 
 
 def _survey(unit: "PyUnit") -> Survey:
+    """Count the calls that go to torch.foreach already."""
     from migrate.py.foreach.calls import PUBLIC, references
 
-    public = (node for node, op in references(unit) if op.owner == PUBLIC)
-    return Survey({"private-foreach": sum(unit.call_of(node) is not None for node in public)})
+    calls = [node for node, op in references(unit) if op.owner == PUBLIC and unit.call_of(node)]
+    return Survey({"private-foreach": len(calls)})
 
 
 def _limits(unit: "PyUnit") -> Iterator[Limit]:
@@ -41,27 +45,40 @@ def _limits(unit: "PyUnit") -> Iterator[Limit]:
 
 
 def releases_that_finish(code: bytes) -> "Releases":
-    """The releases that get to the end of a module, past its assertions and exits."""
+    """Return the releases that get to the end of a module, past its assertions and exits."""
     from migrate.py.model.reach import finishing
 
     return finishing(_parse(code, Context(Path()), None)).possible
 
 
-def _implied(text: bytes, context: Context) -> bytes:
-    """A file can use torch without naming it, as after `from .backend import nn`."""
-    if b"torch" in text:
+def _borrowed_names(text: bytes, context: Context) -> bytes:
+    """Return the names of torch that a file uses without naming torch, one to a line.
+
+    It gets them from another module of its project, as with `from .backend import nn`.
+    """
+    project = context.project
+    if b"torch" in text or project is None or not _may_import_from(project, context.path, text):
         return b""
-    modules = modules_of(context)
-    paths = filter(None, map(modules.find, modules_taken_from(text)))
-    names = {name for path in paths for name in names_from_torch(modules.text(path))}
-    if not (names := {name for name in names if name in text}):
-        return b""
-    words = set(words_in(re.sub(rb"\\[nt]", b" ", text)))  # a notebook's text has escapes
-    return b"\ntorch" if any(words.issuperset(words_in(name)) for name in names) else b""
+    from migrate.py.model.graph.modules import borrowed_names
+
+    return "".join(f"\n{name}" for name in borrowed_names(project, context.path, text)).encode()
+
+
+def _may_import_from(project: Project, path: Path, text: bytes) -> bool:
+    """Tell from the words of a file whether it is worth a parse, to see what it imports."""
+    if _RELATIVE_IMPORT_OR_RUN.search(text):
+        return True
+    if b"import" not in text:
+        return False
+    words = set(words_in(_NOTEBOOK_ESCAPE.sub(b" ", text)))
+    for name in top_level_names(project, path.parent):
+        if words.issuperset(words_in(os.fsencode(name))):
+            return True
+    return False
 
 
 def _exemption(path: Path, text: bytes) -> Refusal | None:
-    # Its functions call the private ones, and rewritten they would call themselves.
+    """Skip torch.foreach itself, which calls the private functions, and would call itself."""
     if path.as_posix().endswith(_FOREACH_IMPLEMENTATION) or b"\ndef _make_foreach_api(" in text:
         return Refusal("torch.foreach implementation")
     return None
@@ -79,7 +96,7 @@ PYTHON = Language(
     limits=_limits,
     limited=(b"torch",),
     embeds_cpp=b"load_inline",
-    implied=_implied,
+    implied=_borrowed_names,
     exemption=_exemption,
     as_migrated=_as_migrated,
 )

@@ -27,12 +27,10 @@ class Twin:
     keywords: list[str] | None = None
     keyword_since: Mapping[str, str] = field(default_factory=dict)
     signature: Signature | None = None
-    is_traced: bool = False
     needs_import: bool = False
     also_module: bool = False
     keeps_name: bool = False
     is_alias: bool = False
-    is_a_subclass: bool = False
     uncallable_since: str | None = None
 
     @property

@@ -5,9 +5,11 @@ from pathlib import Path
 
 from migrate.core.errors import MigrateError
 from migrate.core.results import Entry, FileError, FileResult, OutgrownModule, RunResult
+from migrate.project.context import Context
 from migrate.project.project import Project
 from migrate.py.compat.module import with_ops
-from migrate.py.graph.searches import users_of
+from migrate.py.model.graph.modules import Modules
+from migrate.py.model.graph.summary import Role, Summary
 from migrate.reports.wording import short_path
 from migrate.run import disk
 
@@ -38,14 +40,16 @@ def with_modules(entries: Sequence[Entry], write: bool) -> Iterator[Entry]:
 
 
 def outgrown_modules(project: Project, result: RunResult) -> list[OutgrownModule]:
+    """Return each compatibility module that is no longer needed, with the files that use it."""
     changed = {file.path: file.change[1] for file in result.files if file.change}
+    afterwards = Project({**project.buffers, **changed})
     modules = {path for file in result.files for path in file.outgrown}
-    return [
-        OutgrownModule(
-            short_path(path), [short_path(user) for user in users_of(project, path, changed)]
-        )
-        for path in sorted(modules)
-    ]
+    outgrown = []
+    for path in sorted(modules):
+        sightings = Modules(Context(path, project=afterwards), Summary).users()
+        users = {found.path for found in sightings if found.role is not Role.STRING}
+        outgrown.append(OutgrownModule(short_path(path), [short_path(p) for p in sorted(users)]))
+    return outgrown
 
 
 def _extended(path: Path, ops: set[str], write: bool) -> tuple[bytes, bytes] | None:

@@ -16,7 +16,7 @@ from migrate.project.context import Context
 from migrate.project.packages import module_home
 from migrate.project.settings import module_name
 from migrate.project.style import column_limit
-from migrate.py.graph.modules import parsed_modules
+from migrate.py.model.graph.modules import parsed_modules
 from migrate.requirements.places import stated_by
 from migrate.requirements.target import declared_for, target_for
 from migrate.run.request import Request, Task, project_error

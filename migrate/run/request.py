@@ -68,7 +68,6 @@ class Request:
     makes_fixes: bool = True  # False to see each file as it is, without working out its new text
     wants_survey: bool = False  # also list the dispatches, and count the calls already migrated
     wants_limits: bool = False  # also list the uses that limit the range of torch releases
-    uses_cache: bool = False
     only_finding: Diagnostic | None = None  # the one finding to fix, for an editor
     addition: Addition | None = None  # what `migrate add-dtype` is to add, and where
     project: Project = field(default_factory=Project)

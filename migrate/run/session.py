@@ -162,7 +162,7 @@ def _screen_huge_file(task: Task, request: Request) -> Entry:
 
 
 def _look_up_in_cache(task: Task, data: bytes, request: Request) -> FileResult | None:
-    if not request.uses_cache:
+    if not request.project.uses_cache:
         return None
     from migrate.run.cache import stored_result
 

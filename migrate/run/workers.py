@@ -230,7 +230,7 @@ def _read_and_migrate(task: Task, request: Request) -> Entry:
         return FileError(task.name, str(error))
     if entry := screen(task, data, request):  # it has changed, and needs no parser now
         return entry
-    if request.uses_cache:
+    if request.project.uses_cache:
         from migrate.run.cache import migrate_and_store
 
         return migrate_and_store(task, data, request)

@@ -82,7 +82,7 @@ torch._foreach_addcmul_(a, b, c, 0.5)
     ("command", "text", "unwanted"),
     [
         ("py", "x = 1", {"clang", "libcst", "tree_sitter", "packaging", "torch"}),
-        ("py", "from b import c", {"migrate.py.model", "migrate.releases.index"}),
+        ("py", "from b import c", {"migrate.py.model.unit", "migrate.releases.index"}),
         ("cpp", "int x;", {"clang", "libcst", "tree_sitter", "packaging", "torch"}),
         ("py", PRIVATE, {"clang", "libcst", "tree_sitter", "torch"}),
         ("py", HELD_BACK, {"libcst"}),

@@ -7,7 +7,7 @@ from migrate.core.edit import splice
 from migrate.core.finding import Level
 from migrate.core.results import Read
 from migrate.project.project import Project
-from migrate.py.graph.modules import ProjectModules
+from migrate.py.model.graph.modules import parsed_modules
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import uses_of
 from migrate.run.request import Request
@@ -67,10 +67,9 @@ def test_what_a_shared_module_has_remembered_counts_for_each_of_its_users(projec
         {"flags.py": "from deep import th\nth.zeros(1)\n", "deep.py": "import torch as th"}
     )
     shared = Project()
-    for name in ("a.py", "b.py"):
+    for _ in range(2):
         with shared.recording() as reads:
-            modules = ProjectModules(shared, project.root / name)
-            uses_of(modules.parsed(project.root / "flags.py", PyUnit))
+            uses_of(parsed_modules(shared).get(project.root / "flags.py"))
         assert Read("text_of", (str(project.root / "deep.py"),)) in reads
 
 
@@ -101,7 +100,7 @@ def test_other_modules_leave_no_tree_behind_and_give_the_same_result_again(proje
     )
     text = b"import torch, flags\nif not flags.is_new():\n    torch.symeig(x)\ntorch.lstsq(x)\n"
     shared, roots, walk = Project(), [], PyUnit._walk
-    monkeypatch.setattr("migrate.py.graph.modules._MOST_KEPT", 0)
+    monkeypatch.setattr("migrate.py.model.graph.modules._MOST_KEPT", 0)
     monkeypatch.setattr(PyUnit, "_walk", lambda unit: roots.append(ref(unit.root)) or walk(unit))
     gc.disable()
     try:

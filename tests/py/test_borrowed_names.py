@@ -1,11 +1,7 @@
 """Names of torch that a file gets from another module of its project, or from `import *`."""
 
-import ast
-import random
-
 import pytest
 
-from migrate.py.syntax.import_text import modules_taken_from, names_from_torch
 from migrate.releases.twins import DEPRECATED, REMOVED, TWINS
 from tests.support import lines, notebook
 
@@ -62,8 +58,8 @@ def test_a_file_that_borrows_nothing_of_torch_is_not_parsed(project, lender):
 
 
 def test_a_borrowed_alias_is_found_whichever_other_rules_run(project):
-    lender = "from torch._six import string_classes as strs"
-    project.write({"backend.py": lender, "a.py": lines("import torch|from backend import *|strs")})
+    user = lines("from backend import *|th._six.string_classes")
+    project.write({"backend.py": "import torch as th", "a.py": user})
     assert found(project, "a.py") == found(project, "a.py", "--select", "removed-alias") != []
 
 
@@ -122,23 +118,3 @@ def test_no_row_fails_its_self_check_through_any_part_of_its_name(project, head)
     report = project.report("fix", ".", "--torch", "2.16", "--unsafe-fixes", "--check")
     assert report["errors"] == []
     assert sum(bool(finding["fix"]) for finding in report["findings"]) > 200
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_the_search_for_imports_finds_what_the_parser_does(seed):
-    pick = random.Random(seed).choice
-
-    def spaced(words, gaps=(" ", "\t", "  ", " \\\n", " \\\r\n  ")):
-        return "".join(f"{pick(gaps)}{word}" for word in words.split()).lstrip(" \t\\\r\n")
-
-    statements = [
-        spaced("from torch.nn import a , b as é"),
-        spaced("import os , torch.nn as c , torch as d"),
-        spaced("from torch import (") + spaced("e , f as g , )", (" ", "\n", "  # (why)\n")),
-        spaced("from ..pkg import h"),
-    ]
-    text = "".join(statement + pick(["\n", "\r\n", "; ", "  # i\n"]) for statement in statements)
-    aliases = (node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.alias))
-    bound = {(alias.asname or alias.name).encode() for alias in aliases} - {b"os", b"h"}
-    assert names_from_torch(text.encode()) - {b"b", b"f"} == bound
-    assert modules_taken_from(text.encode()) == {"torch.nn", "torch", "..pkg"}

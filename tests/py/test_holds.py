@@ -75,12 +75,6 @@ def verdict(text):
             "class B(Module):|    def __init__(self):|        self.a = A()|torch.jit.script(B())",
             "TorchScript",
         ),
-        ("if node.target == torch._foreach_neg:|    pass|CALL", "matches on"),
-        (
-            "class T:|    def __torch_function__(c, f):|"
-            "        return f.__name__.startswith('_foreach_')|CALL",
-            "matches on",
-        ),
         ("f'{len(CALL) = }'", "f-string"),
     ],
 )
@@ -101,12 +95,34 @@ def test_held(text, reason):
         "def f(x):|    CALL|torch.jit.trace(f, x)",
         "class T:|    def __torch_function__(c, f):|        return f is torch._foreach_abs|CALL",
         "if a:|    torch.foreach.neg(y)|else:|    CALL",
-        "table = [torch._foreach_neg]|CALL",
+        "alias = torch._foreach_neg|alias(y)|CALL",
+        "print('Now for torch._foreach_neg.')|CALL",
         "f'_foreach_neg={CALL}'",
     ],
 )
 def test_not_held(text):
     assert verdict(text) == "fixed"
+
+
+@pytest.mark.parametrize(
+    "mention",
+    [
+        "if node.target == torch._foreach_neg:|    pass",
+        "table = [torch._foreach_neg]",
+        "alias = torch._foreach_neg|register(alias)",
+        "skip = func.__name__.startswith('_foreach_')",
+        "names = {'_foreach_neg'}",
+        "print(torch._foreach_neg.__name__)",
+        "for name in names:|    setattr(torch, name, wrap(name))",
+        "self.th._foreach_neg = other",
+        "source.replace('torch._foreach_neg(', 'f(')",
+    ],
+)
+@pytest.mark.parametrize("file", ["a.py", "other.py"])
+def test_any_mention_but_a_harmless_one_makes_the_fix_unsafe(project, mention, file):
+    project.write({"a.py": lines(f"import torch|{CALL}")})
+    project.write({file: lines(f"import torch|{CALL}|{mention}")})
+    assert project.report("py", "a.py")["findings"][0]["fix"] == "unsafe"
 
 
 @pytest.mark.parametrize(

@@ -102,9 +102,10 @@ def test_a_torch_from_elsewhere_is_an_unsafe_fix(origin):
             "def f(): import torch; torch.foreach.neg(x)",
         ),
         (
-            "import torch|def f():|    from torch import _foreach_neg as n|    n(x)|    g(n)",
+            "import torch|def f():|    from torch import _foreach_neg as n|    n(x)|"
+            "    hasattr(n, 'x')",
             "import torch|def f():|    from torch import _foreach_neg as n|"
-            "    torch.foreach.neg(x)|    g(n)",
+            "    torch.foreach.neg(x)|    hasattr(n, 'x')",
         ),
     ],
 )

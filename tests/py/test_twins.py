@@ -69,8 +69,8 @@ def test_uses(before, after):
             "reset(config)",
         ),
         (
-            "from torch._dynamo import is_compiling, reset|reset(is_compiling)",
-            "from torch.compiler import is_compiling, reset|reset(is_compiling)",
+            "from torch._dynamo import list_backends, reset|reset(list_backends())",
+            "from torch.compiler import list_backends, reset|reset(list_backends())",
         ),
         (
             "from torch._library import capture_triton|capture_triton(k)",
@@ -82,9 +82,10 @@ def test_uses(before, after):
             "    capture_triton(k)",
         ),
         (
-            "from torch._library import capture_triton|eval('capture_triton(k)', capture_triton)",
+            "from torch._library import capture_triton|"
+            "eval('capture_triton(k)', capture_triton(k))",
             "from torch.library import wrap_triton as capture_triton|"
-            "eval('capture_triton(k)', capture_triton)",
+            "eval('capture_triton(k)', capture_triton(k))",
         ),
         (
             "from torch import _grouped_mm, ones|_grouped_mm(a, b, ones(1))",
@@ -125,8 +126,8 @@ def test_from_imports(before, after):
         ),
         (
             "import torch._dynamo|import torch._utils|"
-            "torch._dynamo.reset(torch._utils.is_compiling)",
-            "import torch|torch.compiler.reset(torch.compiler.is_compiling)",
+            "torch._dynamo.reset(torch._utils.is_compiling())",
+            "import torch|torch.compiler.reset(torch.compiler.is_compiling())",
         ),
         (
             "import torch|def f():|    import torch._dynamo||    torch._dynamo.reset()",
@@ -225,15 +226,19 @@ def test_a_torch_from_a_star_import_is_only_probably_pytorch():
 
 @pytest.mark.parametrize(
     ("call", "last_held"),
-    [("reset()", (2, 0)), ("is_compiling()", (2, 2)), ("disable(reason='x')", (2, 7))],
+    [
+        ("_dynamo.reset()", (2, 0)),
+        ("_utils.is_compiling()", (2, 2)),
+        ("_dynamo.disable(reason='x')", (2, 7)),
+    ],
 )
 def test_each_row_waits_for_its_own_version(call, last_held):
-    text = lines(f"import torch|torch._dynamo.{call}")
+    text = lines(f"import torch|torch.{call}")
     held, free = (
         outcome(text, "a.py", target=Target(Bound(TorchVersion(2, last_held[1] + more), "")))
         for more in (0, 1)
     )
-    assert (b"_dynamo" in held.data, b"_dynamo" in free.data) == (True, False)
+    assert (b"._" in held.data, b"._" in free.data) == (True, False)
 
 
 def test_one_import_moves_only_the_names_that_the_target_has():
@@ -260,7 +265,7 @@ def test_a_suppressed_use_keeps_its_import():
 def test_a_name_that_another_module_reads_stays_bound(project, reader):
     source = lines("from torch._library import capture_triton|capture_triton(k)")
     project.write({"p/a.py": source, "p/b.py": lines(reader)})
-    project.run("py", "p/a.py")
+    project.run("py", "p/a.py", "--unsafe-fixes")
     assert project.read("p/a.py").startswith("from torch.library import wrap_triton as capture_")
 
 

@@ -13,7 +13,8 @@ from pathlib import Path
 import pytest
 
 import migrate
-from migrate.run import cache, cache_folder
+from migrate.project import cache_folder
+from migrate.run import cache
 from migrate.run.serialising import dumps, loads
 from tests.support import LEGACY, PRIVATE, PUBLIC, notebook
 

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from migrate.core.errors import MigrateError
-from migrate.py.model.stand_ins import ops_in
+from migrate.py.model.compat_modules import foreach_ops_in
 from migrate.run import disk
 from tests.support import CASES, notebook
 
@@ -24,7 +24,7 @@ def library(project):
 
 
 def ops(project):
-    return sorted(ops_in(project.read(MODULE).encode()))
+    return sorted(foreach_ops_in(project.read(MODULE).encode()))
 
 
 def test_it_writes_just_the_ops_in_use_and_points_the_calls_at_them(library):
@@ -252,7 +252,7 @@ def test_a_source_layout_with_tests_and_a_notebook(project):
     assert "this file can import pkg" in project.run("py", ".", *COMPAT).stdout
     assert project.read("tests/test_a.py") == STEP
     assert project.run("py", ".", *COMPAT, "--unsafe-fixes").exit_code == 0
-    assert ops_in(project.read(f"src/{MODULE}").encode()) == {"mul_", "neg_"}
+    assert foreach_ops_in(project.read(f"src/{MODULE}").encode()) == {"mul_", "neg_"}
     assert '"import torch\\n\\nfrom pkg import _torch_foreach"' in project.read("demo.ipynb")
 
 
@@ -271,7 +271,7 @@ from torch.cuda.amp.grad_scaler import _refresh_per_optimizer_state
 
 @torch.jit.script
 def step(xs, size):
-    return torch._dynamo.is_compiling(), _refresh_per_optimizer_state()
+    return torch._utils.is_compiling(), _refresh_per_optimizer_state()
 
 
 def move(xs, size):
@@ -301,7 +301,7 @@ def test_a_module_in_format_1_gains_twins_moved_names_and_script(library):
 
 
 def test_a_twin_moves_on_to_torch_once_the_floor_has_it(library):
-    library.write({"pkg/a.py": "import torch\n\nTRACING = torch._dynamo.is_compiling()\n"})
+    library.write({"pkg/a.py": "import torch\n\nTRACING = torch._utils.is_compiling()\n"})
     library.run("py", ".", *COMPAT)
     assert "_torch_foreach.is_compiling()" in library.read("pkg/a.py")
     library.run("py", ".", *COMPAT, "--target-torch", "2.3")

@@ -9,6 +9,7 @@ from migrate.core.edit import Span
 from migrate.core.finding import Finding, Fix, Level
 from migrate.core.version import Target, TorchVersion
 from migrate.project.unit import per_unit
+from migrate.py.model.graph.summary import Role
 from migrate.py.model.needs import (
     STUB_FAILURE,
     Need,
@@ -18,8 +19,8 @@ from migrate.py.model.needs import (
 )
 from migrate.py.model.reach import exposure, level_of, never_runs
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.uses import replaced_names, replacers_of
-from migrate.py.syntax.tree import is_under, prefixes
+from migrate.py.model.uses import replaced_names
+from migrate.py.syntax.dotted import is_under, prefixes
 from migrate.releases import index
 from migrate.releases.foreach import PRIVATE_PREFIX
 from migrate.releases.reach import supported
@@ -85,8 +86,13 @@ def supplier(unit: PyUnit, need: Need, name: str) -> str | None:
     """Another file that assigns the name. What a test patches is not there for other code."""
     if need.keyword or index.is_config(name.rpartition(".")[0]):
         return None
-    paths = replacers_of(unit, name)
-    return next((path.name for path in paths if "test" not in path.name + path.parent.name), None)
+    for sighting in unit.modules.replacements(name):
+        path = sighting.path
+        if path == unit.context.path or "test" in path.name + path.parent.name:
+            continue
+        if sighting.role is Role.STORE or unit.modules.summary_of(path) is None:
+            return path.name
+    return None
 
 
 def missing_part(unit: PyUnit, need: Need, release: TorchVersion) -> tuple[str, Presence]:
@@ -129,7 +135,7 @@ def _break(unit: PyUnit, need: Need) -> Break | None:
         return None
     # torch's own sources are a release of their own, and a newer torch may have any name.
     is_ahead = target.floor and target.floor.version > NEWEST and not need.where.present
-    if not is_listed and (is_ahead or is_under(unit.modules.name, "torch")):
+    if not is_listed and (is_ahead or is_under(unit.context.module_name, "torch")):
         return None
     reaching = exposure(unit, need.node, need.name, need.lacking, need.failure).reach
     release = max(reaching.possible & supported(target) & need.lacking)

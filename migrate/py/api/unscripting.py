@@ -11,11 +11,11 @@ from migrate.py.api.programs import use_as_program
 from migrate.py.editing.import_statements import remove_names
 from migrate.py.editing.renaming import through_compat
 from migrate.py.editing.statements import comments_within, remove_statement
+from migrate.py.model.compat_modules import SCRIPT, compat_function
 from migrate.py.model.exports import is_exported, must_stay_bound
 from migrate.py.model.passages import passing
-from migrate.py.model.stand_ins import SCRIPT, stand_in
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.uses import Use, likely
+from migrate.py.model.uses import Use, resolved_name
 from migrate.py.syntax.tree import Import, dotted
 from migrate.releases.twins import REMOVED
 
@@ -73,8 +73,8 @@ def without_script(unit: PyUnit) -> PyUnit:
 
 
 def _is_script(unit: PyUnit, node: ast.expr) -> bool:
-    name = likely(unit, node) if isinstance(node, ast.Name | ast.Attribute) else None
-    return name == SCRIPT_NAME or stand_in(unit, name) == SCRIPT
+    name = resolved_name(unit, node) if isinstance(node, ast.Name | ast.Attribute) else None
+    return name == SCRIPT_NAME or compat_function(unit, name) == SCRIPT
 
 
 def _is_decorator(unit: PyUnit, node: ast.expr) -> bool:

@@ -1,92 +1,99 @@
 """Where a flag goes. Taking it out of a list is safe only if nothing but builders reads that."""
 
 import ast
+from collections import deque
 
 from migrate.project.unit import per_unit
 from migrate.py.build.flags import flag_arguments
+from migrate.py.model.flow import Readers, next_readers, readers_of
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.values import ADDING_METHODS, attributes, functions_named
-from migrate.py.syntax.tree import Function
+from migrate.py.model.values import ADDING_METHODS
 
 _COPYING = ("builtins.list", "builtins.tuple", "builtins.dict", "copy.copy", "copy.deepcopy")
-Steps = list[ast.AST] | None  # the expressions that hold the value next; None if that is not known
+
+Holders = list[ast.expr] | None  # the expressions that hold a flag next; None if that is not known
 
 
 @per_unit
-def sole_builders(unit: PyUnit, holder: ast.AST) -> list[ast.Call | None] | None:
-    """The builds that the value of `holder` reaches, or None if other code may look at it."""
+def sole_builders(unit: PyUnit, holder: ast.expr) -> list[ast.Call | None] | None:
+    """Return the builds that the value of `holder` reaches, or None if other code may look at it.
+
+    In the list, None stands for a build whose call is not in sight.
+    """
     # An extension keeps its flags, where other code can get them back.
-    taken_back = attributes(unit).get("extra_compile_args", [])
-    arguments, pending = flag_arguments(unit), [holder, *taken_back]
-    seen = set(pending)
-    for node in pending:
-        is_the_end = node in arguments and node not in taken_back
-        if (steps := [] if is_the_end else _next(unit, node)) is None:
+    taken_back = unit.attributes_named("extra_compile_args")
+    arguments = flag_arguments(unit)
+    holders = dict.fromkeys([holder, *taken_back])
+    pending = deque(holders)
+    while pending:
+        node = pending.popleft()
+        if node in arguments and node not in taken_back:
+            continue
+        following = _next_holders(unit, node)
+        if following is None:
             return None
-        pending += (step for step in steps if step not in seen)
-        seen.update(steps)
-    return [arguments[node] for node in pending if node in arguments]
+        for later in following:
+            if later not in holders:
+                holders[later] = None
+                pending.append(later)
+    return [arguments[node] for node in holders if node in arguments]
 
 
-def _next(unit: PyUnit, node: ast.AST) -> Steps:
-    if isinstance(getattr(node, "ctx", None), ast.Store):
+def _next_holders(unit: PyUnit, node: ast.expr) -> Holders:
+    """Return the expressions that get the value of `node`, or a container that holds it."""
+    if isinstance(node, ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Store):
         return []
-    match parent := unit.parent[node]:
+    parent = unit.parent[node]
+    match parent:
         case ast.List() | ast.Tuple() | ast.Dict() | ast.Starred() | ast.BinOp(op=ast.Add()):
             return [parent]
         case ast.Subscript(value, ast.Constant(str())) if value is node:
             return [parent]
-        case ast.IfExp(test) if test is not node:
-            return [parent]
-        case ast.Attribute(attr=method) if call := unit.call_of(parent):
-            return [] if method in ADDING_METHODS else [call] if method in ("copy", "get") else None
+        case ast.Attribute(attr=method) if unit.call_of(parent):
+            return _after_method(unit, parent, method)
         case ast.Assign([target]) | ast.AugAssign(target) | ast.AnnAssign(target):
-            return _readers(unit, target)
-        case ast.Call() | ast.keyword():
-            return _passed(unit, node)
-        case ast.Return():
-            return _calls(unit, unit.names.scope_of(parent))
+            return _readers_of_container(unit, target)
+        case ast.Call(callee) if unit.names.qualified(callee) in _COPYING:
+            return [parent]
+        case ast.Call(callee) if unit.names.qualified(callee) == "builtins.print":
+            return []
+        case ast.Call(ast.Attribute(container, method)) if method in ADDING_METHODS:
+            return _readers_of_container(unit, container)
+        case ast.keyword():
+            match unit.parent[parent]:
+                case ast.Call(callee) as call if unit.names.qualified(callee) in _COPYING:
+                    return [call]
+                case ast.Call(ast.Attribute(container, method)) if method in ADDING_METHODS:
+                    return _readers_of_container(unit, container)
+        case ast.BoolOp():  # an empty list would go the other way
+            return None
+    return _if_all_known(next_readers(unit, node))
+
+
+def _after_method(unit: PyUnit, callee: ast.Attribute, method: str) -> Holders:
+    call = unit.call_of(callee)
+    if method in ADDING_METHODS:
+        return []
+    if call and method in ("copy", "get"):
+        return [call]
     return None
 
 
-def _readers(unit: PyUnit, target: ast.AST) -> Steps:
+def _readers_of_container(unit: PyUnit, target: ast.expr) -> Holders:
+    """Return what reads the variable or attribute that a flag is put into, as by `x["cxx"] =`."""
     while isinstance(target, ast.Subscript):
         target = target.value
-    if isinstance(target, ast.Attribute):
-        is_own = isinstance(target.value, ast.Name) and target.value.id == "self"
-        return (
-            [*attributes(unit)[target.attr]] if is_own or target in flag_arguments(unit) else None
-        )
-    if not isinstance(target, ast.Name):
+    readers = readers_of(unit, target)
+    if target in flag_arguments(unit):
+        return readers.nodes
+    if isinstance(target, ast.Name):
+        bindings = unit.names.bindings(target.id, target)
+        if any(isinstance(binding, ast.arg) for binding in bindings):
+            return None  # the container is the caller's
+    return _if_all_known([readers])
+
+
+def _if_all_known(groups: list[Readers] | None) -> Holders:
+    if groups is None or not all(readers.is_all for readers in groups):
         return None
-    is_parameter = any(isinstance(b, ast.arg) for b in unit.names.bindings(target.id, target))
-    return None if is_parameter else _loads(unit, target.id, target)
-
-
-def _loads(unit: PyUnit, name: str, at: ast.AST) -> Steps:
-    owner = unit.names.owner(name, at)
-    is_taken = owner is unit.root and unit.modules.is_taken(name)
-    is_hidden = isinstance(owner, ast.ClassDef) or unit.is_hidden(name)
-    return None if is_taken or is_hidden else [*unit.names.loads_of(name, at)]
-
-
-def _calls(unit: PyUnit, function: ast.AST) -> Steps:
-    callees = _loads(unit, function.name, function) if isinstance(function, Function) else None
-    calls: list[ast.AST] = [call for call in map(unit.call_of, callees or ()) if call]
-    return calls if callees is not None and len(calls) == len(callees) else None
-
-
-def _passed(unit: PyUnit, node: ast.AST) -> Steps:
-    keyword = parent if isinstance(parent := unit.parent[node], ast.keyword) else None
-    if not isinstance(call := unit.parent[keyword] if keyword else parent, ast.Call):
-        return None
-    if (name := unit.names.qualified(call.func)) in (*_COPYING, "builtins.print"):
-        return [call] if name in _COPYING else []
-    if isinstance(call.func, ast.Attribute) and call.func.attr in ADDING_METHODS:
-        return _readers(unit, call.func.value)
-    for function in functions_named(unit, call.func)[:1]:
-        by_position = dict[ast.AST, ast.arg](zip(call.args, function.args.args, strict=False))
-        by_name = {arg.arg: arg for arg in (*function.args.args, *function.args.kwonlyargs)}
-        if parameter := by_name.get(keyword.arg or "") if keyword else by_position.get(node):
-            return _loads(unit, parameter.arg, parameter)
-    return None
+    return [node for readers in groups for node in readers.nodes]

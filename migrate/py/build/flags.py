@@ -10,9 +10,10 @@ from migrate.py.build.inline_sources import Literal, sources_of
 from migrate.py.model.passages import passing
 from migrate.py.model.reach import enclosing_tests, reach
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.uses import likely, uses_of
-from migrate.py.model.values import attributes, ingredients, possible_values, strings_in
-from migrate.py.syntax.tree import is_under, last_name
+from migrate.py.model.uses import resolved_name, uses_of
+from migrate.py.model.values import contributing_nodes, possible_values, strings_in
+from migrate.py.syntax.dotted import is_under
+from migrate.py.syntax.tree import last_name
 from migrate.releases.reach import Reach
 from migrate.releases.sets import EVERY
 from migrate.releases.toolchains import CUDA, CXX
@@ -34,7 +35,7 @@ def flag_arguments(unit: PyUnit) -> dict[ast.AST, ast.Call | None]:
             found |= dict.fromkeys(call.args[_POSITIONS.get(builder or "", slice(0))], call)
             found |= {k.value: call for k in call.keywords if k.arg in _FLAG_KEYWORDS}
     if b"cpp_extension" in unit.text:
-        found |= dict.fromkeys(attributes(unit).get("extra_compile_args", []))
+        found |= dict.fromkeys(unit.attributes_named("extra_compile_args"))
     return found
 
 
@@ -104,7 +105,9 @@ def fillings(unit: PyUnit, hole: ast.expr) -> Iterator[tuple[ast.Constant, bool]
         if node not in certain:
             certain.add(node)
             pending += _unwrapped(unit, node)
-    for part in ingredients(unit, [hole], lambda node: isinstance(node, ast.Compare | ast.Slice)):
+    for part in contributing_nodes(
+        unit, [hole], lambda node: isinstance(node, ast.Compare | ast.Slice)
+    ):
         if isinstance(part, ast.Constant):
             yield part, part in certain
 
@@ -144,14 +147,14 @@ def _unwrapped(unit: PyUnit, node: ast.expr) -> list[ast.expr]:
 
 def _builder(unit: PyUnit, function: ast.expr) -> str | None:
     """Also for a variable that may be one, as after `extension = CUDAExtension`."""
-    meanings = {likely(unit, function), *unit.names.meanings(function)}
+    meanings = {resolved_name(unit, function), *unit.names.meanings(function)}
     return min(meanings.intersection(_BUILDERS), default=None, key=str)
 
 
 def _takes_torchs_headers(unit: PyUnit, call: ast.Call) -> bool:
     folders = [keyword.value for keyword in call.keywords if keyword.arg == "include_dirs"]
-    calls = (node for node in ingredients(unit, folders) if isinstance(node, ast.Call))
-    return any(likely(unit, inner.func) == f"{MODULE}.include_paths" for inner in calls)
+    calls = (node for node in contributing_nodes(unit, folders) if isinstance(node, ast.Call))
+    return any(resolved_name(unit, inner.func) == f"{MODULE}.include_paths" for inner in calls)
 
 
 @per_unit

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from migrate.core.edit import Span
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import uses_of
-from migrate.py.model.values import ingredients, possible_values, strings_in
+from migrate.py.model.values import contributing_nodes, possible_values, strings_in
 
 _LOAD_INLINE = "torch.utils.cpp_extension.load_inline"
 _PARAMETERS = ("cpp_sources", "cuda_sources", "sycl_sources")
@@ -60,7 +60,7 @@ def sources_of(unit: PyUnit, calls: Iterable[ast.Call]) -> Iterator[Literal | as
 def _by_keyword(unit: PyUnit, call: ast.Call) -> Iterator[ast.expr]:
     yield from (keyword.value for keyword in call.keywords if keyword.arg in _PARAMETERS)
     spread = [keyword.value for keyword in call.keywords if keyword.arg is None]
-    for node in ingredients(unit, spread):
+    for node in contributing_nodes(unit, spread):
         if isinstance(node, ast.keyword) and node.arg in _PARAMETERS:
             yield node.value
         elif isinstance(node, ast.Dict):

@@ -7,7 +7,7 @@ from migrate.core.edit import Edit, splice
 from migrate.core.errors import MigrateError
 from migrate.core.lines import Lines
 from migrate.core.settings import COMPAT_MARKER
-from migrate.py.model.stand_ins import AS_NUMBER, SCRIPT, STANDING_IN
+from migrate.py.model.compat_modules import AS_NUMBER, FOREACH_DEFINITION, SCRIPT
 from migrate.releases.foreach import OPTIONS, PRIVATE_PREFIX, SIGNATURES
 from migrate.releases.twins import stand_ins
 
@@ -81,7 +81,7 @@ def with_ops(text: bytes, ops: Iterable[str]) -> bytes:
     if int(marker[1]) > FORMAT_VERSION:
         raise MigrateError(f"compatibility module format {int(marker[1])} needs a newer migrate")
     newline, additions = Lines(text).newline(0), dict[int, str]()
-    present = {found[1].decode(): found.start() for found in STANDING_IN.finditer(text)}
+    present = {found[1].decode(): found.start() for found in FOREACH_DEFINITION.finditer(text)}
     wanted = sorted(set(ops), key=lambda op: (op in stand_ins(), op))
     moved = [op for op in wanted if op in stand_ins()]
     for op in (*wanted[: len(wanted) - len(moved)], *["_MOVED"] * bool(moved), *moved):

@@ -4,17 +4,20 @@ import ast
 import re
 from collections.abc import Iterator
 from itertools import chain, count, takewhile
-from pathlib import Path
 
 from migrate.core.finding import Refusal
 from migrate.project.unit import per_unit
 from migrate.py.editing.import_statements import put_after, put_before
 from migrate.py.editing.importer import Spelling, is_bound_at, origin_of
+from migrate.py.editing.shipping import is_shipped
+from migrate.py.model.graph.summary import Role, Summary
 from migrate.py.model.scopes import bound_name
 from migrate.py.model.unit import PyUnit
-from migrate.py.syntax.tree import Import, is_under, prefixes
+from migrate.py.syntax.dotted import is_under, prefixes
+from migrate.py.syntax.tree import Import
 
 _SPARE_NAME = "_torch_foreach"
+_LOADING_BY_PATH = ("spec_from_file_location", "run_path", "SourceFileLoader")
 _PREPARES = re.compile(rb"\b(?:environ|putenv|filterwarnings|simplefilter)\b")
 
 
@@ -91,7 +94,7 @@ def _condition(unit: PyUnit, module: str, own: list[Import]) -> str | Refusal | 
     package, modules = module.partition(".")[0], unit.modules
     if own:
         return None
-    if is_under(modules.name, package):
+    if is_under(unit.context.module_name, package):
         return (
             f"this file is imported as part of {package}, and never run"
             if _may_run_alone(unit)
@@ -100,7 +103,7 @@ def _condition(unit: PyUnit, module: str, own: list[Import]) -> str | Refusal | 
     if unit.context.path.name == "setup.py" or b"sys.path" in unit.text:
         return Refusal(f"{package} may not be importable where this file imports torch")
     if "." not in module:
-        return None if modules.is_shipped(module) else f"{module}.py is installed with this file"
+        return None if is_shipped(unit, module) else f"{module}.py is installed with this file"
     if modules.is_imported_by(package):
         return Refusal(
             f"{package} imports this file's package, so importing {module} could be circular"
@@ -119,7 +122,7 @@ def _is_loaded_by_conftest(unit: PyUnit, package: str) -> bool:
         for module in _loaded_in_order(conftest, set()) if conftest else ():
             if is_under(module, package):
                 return True
-            if module == unit.modules.name:
+            if module == unit.context.module_name:
                 return False
     return False
 
@@ -148,22 +151,26 @@ def _may_run_alone(unit: PyUnit) -> bool:
         )
         for line in unit.root.body
     )
-    stem, modules = unit.context.path.stem, unit.modules
+    stem = unit.context.path.stem
     is_main = b"__main__" in unit.text or unit.text.startswith(b"#!") or stem == "__main__"
-    by_path = rb"spec_from_file_location|run_path|SourceFileLoader"
-    return (
-        is_main
-        or is_running
-        or bool(modules.others_with(f"{stem}.py", by_path))
-        or any(
-            modules.ask(path, PyUnit, _file_of, stem) == unit.context.path
-            for path in modules.importers_of(stem)
-        )
-    )
+    return is_main or is_running or _is_loaded_without_its_package(unit)
 
 
-def _file_of(unit: PyUnit, module: str) -> Path | None:
-    return unit.modules.find(module)
+def _is_loaded_without_its_package(unit: PyUnit) -> bool:
+    """Tell whether another module loads this file by its path, or imports it by its bare name."""
+    path = unit.context.path
+    for _, summary in unit.modules.summaries_with(path.name):
+        if summary is None or (path.name in summary.strings and _loads_files(summary)):
+            return True
+    for user in unit.modules.users():
+        is_by_bare_name = user.role is Role.IMPORT and is_under(user.name, path.stem)
+        if is_by_bare_name and unit.modules.find(path.stem, importer=user.path) == path:
+            return True
+    return False
+
+
+def _loads_files(summary: Summary) -> bool:
+    return any(mention.name.endswith(_LOADING_BY_PATH) for mention in summary.mentions)
 
 
 def _free_name(unit: PyUnit, last: str, imports: list[ast.alias]) -> str:

@@ -99,7 +99,7 @@ def _sent_home(unit: PyUnit, statement: Import) -> list[Edit]:
     if not is_moved or not is_own(statement) or not others or any(map(is_own, others)):
         return []
     # A circular import may need the name before the package's other modules are loaded.
-    if any(unit.modules.is_taken(bound_name(alias)) for alias in statement.names):
+    if any(unit.modules.readers(bound_name(alias)) for alias in statement.names):
         return []
     span, newline = _lines(unit, statement), unit.lines.newline(unit.span(statement).start)
     text = unit.text[slice(*span)].rstrip(b"\r\n") + newline

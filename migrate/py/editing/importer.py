@@ -8,8 +8,9 @@ from migrate.project.unit import per_unit
 from migrate.py.editing.import_statements import put_before
 from migrate.py.model.scopes import bound_name
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.uses import likely, uses_of
-from migrate.py.syntax.tree import Import, is_under, root_of
+from migrate.py.model.uses import resolved_name, uses_of
+from migrate.py.syntax.dotted import is_under
+from migrate.py.syntax.tree import Import, root_of
 
 
 class Spelling(NamedTuple):
@@ -37,11 +38,11 @@ def spell(
     if is_assigned and not is_lazy and names.qualified_name(top, use) == top:
         known[top] = top  # by importorskip, or None without it
     if isinstance(root, ast.Name):
-        known[root.id] = likely(unit, root) or "?"
+        known[root.id] = resolved_name(unit, root) or "?"
     known = {variable: meaning for variable, meaning in known.items() if is_under(name, meaning)}
     known.pop("foreach", None)  # many optimizers have a variable of that name
     variable = max(known, key=lambda option: (len(known[option]), option == top), default=top)
-    is_sibling = (likely(unit, use) or "").rpartition(".")[0] == name.rpartition(".")[0]
+    is_sibling = (resolved_name(unit, use) or "").rpartition(".")[0] == name.rpartition(".")[0]
     if is_sibling and isinstance(root, ast.Name) and root.id in known:
         variable = root.id  # only the last name changes
     text = variable + name.removeprefix(known.get(variable, top))
@@ -51,7 +52,8 @@ def spell(
     loaders = [
         alias
         for alias in private
-        if is_under(likely(unit, use) or "", names.loaded(alias)) and is_bound_at(unit, alias, use)
+        if is_under(resolved_name(unit, use) or "", names.loaded(alias))
+        and is_bound_at(unit, alias, use)
     ]
     if module and loaders and not any(is_under(names.loaded(alias), module) for alias in imports):
         origin = unit.statement_of(loaders[0])

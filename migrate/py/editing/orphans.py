@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from migrate.core.edit import Edit
 from migrate.py.editing.import_statements import remove_names, rewrite
 from migrate.py.editing.importer import has_run
+from migrate.py.model.compat_modules import compat_modules
 from migrate.py.model.exports import (
     is_importable,
     is_loaded_for_others,
@@ -15,9 +16,9 @@ from migrate.py.model.exports import (
     unimported_module,
 )
 from migrate.py.model.scopes import bound_name
-from migrate.py.model.stand_ins import compat_modules
 from migrate.py.model.unit import PyUnit
-from migrate.py.syntax.tree import Import, dotted, is_under
+from migrate.py.syntax.dotted import is_under
+from migrate.py.syntax.tree import Import, dotted
 
 
 def orphan_edits(old: PyUnit, new: PyUnit, also: Iterable[ast.alias] = ()) -> list[Edit]:

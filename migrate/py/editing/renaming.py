@@ -10,7 +10,8 @@ from migrate.core.edit import Span
 from migrate.core.finding import Fix, Refusal
 from migrate.core.version import ANY_TORCH, TorchVersion
 from migrate.py.editing.compat_import import spell_compat, spell_compat_source
-from migrate.py.editing.obstacles import condition_for, reason_to_stay
+from migrate.py.editing.evidence import Likeness, doubt_about_renaming
+from migrate.py.editing.obstacles import reason_to_stay
 from migrate.py.editing.replacing import DISPLACING, replace_chain, replace_imported
 from migrate.py.model.reach import floor_for, never_runs, reach
 from migrate.py.model.unit import PyUnit
@@ -119,7 +120,12 @@ def _outcome(
         eased = all(ops) and through_compat(unit, unit.context.compat, ops, node, twin, group)
         fix = eased if isinstance(eased, Fix) else fix
     since = ANY_TORCH if fix.compat_ops else floor
-    return replace(fix, since=since, condition=fix.condition or condition_for(unit, name, twin))
+    condition = fix.condition
+    if not condition and name.startswith("torch.") and not twin.removed:
+        is_same = twin.safety == "same" and not twin.signature
+        likeness = Likeness.SAME_OBJECT if is_same else Likeness.DIFFERENT
+        condition = doubt_about_renaming(unit, node, name, twin.public, likeness)
+    return replace(fix, since=since, condition=condition)
 
 
 def through_compat(

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 
 from migrate.py.editing.arguments import Passed, Plan, compared, passed, plan
 from migrate.py.editing.flattening import Reduce, flattened
+from migrate.py.model.compat_modules import compat_modules
 from migrate.py.model.scopes import bound_name
-from migrate.py.model.stand_ins import compat_modules
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.uses import guess_at, likely
-from migrate.py.syntax.tree import dotted, is_under, root_of
+from migrate.py.model.uses import borrowed_start, resolved_name
+from migrate.py.syntax.dotted import is_under
+from migrate.py.syntax.tree import dotted, root_of
 from migrate.releases.twins import Twins, listed_prefix, stand_ins
 
 
@@ -53,7 +54,7 @@ class RenamingMeaning:
             case ast.Import() | ast.ImportFrom() | ast.Pass():
                 return []
             case ast.Name(ctx=ast.Load()) | ast.Attribute() if name := self._meaning(node):
-                twin = self.twins.get(likely(self.unit, node) or "")
+                twin = self.twins.get(resolved_name(self.unit, node) or "")
                 if (
                     twin
                     and twin.signature
@@ -67,7 +68,7 @@ class RenamingMeaning:
             case ast.Tuple([ast.Name() as one, ast.Name() as other], ast.Load()):  # as a value is
                 return [f"({self._meaning(one) or one.id}, {self._meaning(other) or other.id})"]
             case ast.Call():
-                twin = self.twins.get(likely(self.unit, node.func) or "")
+                twin = self.twins.get(resolved_name(self.unit, node.func) or "")
                 planned = plan(node, twin.signature) if twin and twin.signature else None
                 return [
                     node.func,
@@ -89,15 +90,17 @@ class RenamingMeaning:
         names, root, spelled = self.unit.names, root_of(node), dotted(node)
         if not isinstance(root, ast.Name):
             return None
-        guess = guess_at(self.unit, root)
-        is_assumed = self.assumes_torch if root.id == "torch" else guess
+        borrowed = borrowed_start(self.unit, node)
+        is_assumed = self.assumes_torch if root.id == "torch" else borrowed
         if not is_assumed and not names.bindings(root.id, root):
             # A value needs no import, and anything else must be as bound as it was.
             name = self._canonical(spelled)
             return f"unbound {name}" if "." in name else name
+        if borrowed:
+            return self._joined(borrowed.name, spelled.removeprefix(dotted(borrowed.node)))
         imports = {names.imported(alias) for alias in names.imports_under(root)}
         starts, rest = (
-            {guess or names.qualified(root) or ""} - {""} or imports,
+            {names.qualified(root) or ""} - {""} or imports,
             spelled.removeprefix(root.id),
         )
         return "|".join(sorted({self._joined(start, rest) for start in starts})) or None

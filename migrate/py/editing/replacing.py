@@ -19,12 +19,11 @@ from migrate.py.model.exports import (
 )
 from migrate.py.model.scopes import bound_name
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.uses import guess_at
-from migrate.py.syntax.tree import Function, dotted, root_of
+from migrate.py.model.uses import borrowed_start
+from migrate.py.syntax.tree import dotted, root_of
 from migrate.releases.twins import Twin
 
 DISPLACING = Refusal("moving the import would displace a comment")
-_EAGER = "False is right in a function that torch.compile runs eagerly, where it was True"
 
 
 def replace_chain(
@@ -32,7 +31,8 @@ def replace_chain(
 ) -> Fix | Refusal:
     """`spelling` is how to write the twin there, if that is not by its own name."""
     root = root_of(node)
-    variable, guess = dotted(root), guess_at(unit, root)
+    variable = dotted(root)
+    borrowed = borrowed_start(unit, node)
     if twin.value:
         spelling = _spell_value(unit, twin, node)
     elif variable != "torch" or unit.names.bindings(variable, root):
@@ -43,13 +43,16 @@ def replace_chain(
         spelling = spelling or spell(unit, twin.public, node, module)
     elif twin.public.startswith("torch."):
         spelling = spelling or Spelling(twin.public, [])
-    if spelling is None and guess and not twin.value:
+    if spelling is None and borrowed and not twin.value:
         return Refusal("this file does not import `torch` itself")
     if spelling is None:
         return Refusal(f"a variable is in the way of {twin.replacement}")
     if isinstance(fix := _replace(unit, twin, node, spelling.text), Refusal):
         return fix
-    doubt = guess and f"`{variable}` is {'PyTorch' if guess == 'torch' else guess}"
+    doubt = None
+    if borrowed:
+        meaning = "PyTorch" if borrowed.name == "torch" else borrowed.name
+        doubt = f"`{dotted(borrowed.node)}` is {meaning}"
     condition = fix.condition or spelling.condition or doubt
     return replace(fix, edits=tuple({*spelling.edits, *fix.edits}), condition=condition)
 
@@ -107,7 +110,7 @@ def _replace(unit: PyUnit, twin: Twin, node: ast.expr, text: str) -> Fix | Refus
     if node in getattr(parent, "decorator_list", ()) and not (signature and signature.first):
         added = ", ".join(map("=".join, signature.added.items())) if signature else ""
         text += f"({quoted(unit, added)})" if added else ""
-    elif not call and twin.must_be_called and not _is_in_an_annotation(unit, node):
+    elif not call and twin.must_be_called and not unit.is_in_annotation(node):
         return Refusal(
             "it is not called on the spot, and its callers may rely on the private signature"
         )
@@ -127,8 +130,7 @@ def _replace(unit: PyUnit, twin: Twin, node: ast.expr, text: str) -> Fix | Refus
     edits = arguments if isinstance(arguments, Refusal) else respell(unit, node, text, arguments)
     if isinstance(edits, Refusal):
         return edits
-    is_risky = call and twin.is_traced and _runs_eagerly(unit, node)
-    condition = _EAGER if is_risky else twin.condition or condition_at(unit, twin, node)
+    condition = twin.condition or condition_at(unit, twin, node)
     return Fix.of([*imports, *edits], twin.since_with(keywords), condition)
 
 
@@ -145,13 +147,6 @@ def _spelled(unit: PyUnit, arguments: Plan, node: ast.expr, imports: list[Edit])
     return Plan(arguments.old, new)
 
 
-def _is_in_an_annotation(unit: PyUnit, node: ast.AST) -> bool:
-    return any(
-        child in (getattr(parent, "annotation", None), getattr(parent, "returns", None))
-        for parent, child in unit.ancestors(node)
-    )
-
-
 def _spell_value(
     unit: PyUnit, twin: Twin, node: ast.expr, but: ast.AST | None = None
 ) -> Spelling | None:
@@ -159,16 +154,3 @@ def _spell_value(
     builtins = (name.id for name in ast.walk(ast.parse(twin.value)) if isinstance(name, ast.Name))
     hiding = (binding for name in builtins for binding in unit.names.bindings(name, node))
     return Spelling(twin.value, []) if all(binding is but for binding in hiding) else None
-
-
-def _runs_eagerly(unit: PyUnit, node: ast.expr) -> bool:
-    """Whether dynamo skips the function around `node`, but goes on tracing its callees."""
-    function = next((up for up in unit.around(node) if isinstance(up, Function)), None)
-    if function is None:
-        return False
-    marks = map(unit.source, function.decorator_list)
-    loops = (
-        unit.source(loop) for loop in ast.walk(function) if isinstance(loop, ast.For | ast.While)
-    )
-    is_disabled = any(b"disable" in mark and b"False" in mark for mark in marks)
-    return is_disabled or any(b"graph_break(" in loop for loop in loops)

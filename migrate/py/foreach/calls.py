@@ -8,11 +8,11 @@ from typing import NamedTuple
 from migrate.core.finding import Finding, Fix, Level
 from migrate.project.unit import per_unit
 from migrate.py.model.attempts import catches
-from migrate.py.model.stand_ins import compat_modules
+from migrate.py.model.compat_modules import compat_modules
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.uses import likely, uses_of
-from migrate.py.model.values import attributes
-from migrate.py.syntax.tree import Located, dotted, is_under, position
+from migrate.py.model.uses import resolved_name, uses_of
+from migrate.py.syntax.dotted import is_under
+from migrate.py.syntax.tree import Located, dotted, position
 from migrate.releases.foreach import PRIVATE_PREFIX, SIGNATURES
 from migrate.releases.signatures import Signature
 
@@ -32,7 +32,7 @@ class Op(NamedTuple):
 
 def named_op(unit: PyUnit, node: ast.expr | ast.alias) -> Op | None:
     """The foreach function that an expression or an import names, if any."""
-    name = unit.names.imported(node) if isinstance(node, ast.alias) else likely(unit, node)
+    name = unit.names.imported(node) if isinstance(node, ast.alias) else resolved_name(unit, node)
     owner, _, last = (name or f".{getattr(node, 'attr', '')}").rpartition(".")
     if owner == PUBLIC or (owner in compat_modules(unit) and last in SIGNATURES):
         return Op(last, owner, True)
@@ -57,7 +57,7 @@ def named_op(unit: PyUnit, node: ast.expr | ast.alias) -> Op | None:
 def references(unit: PyUnit) -> list[tuple[ast.expr | ast.alias, Op]]:
     """Each expression and import that names a foreach function."""
     nodes: dict[ast.expr | ast.alias, None] = {}
-    for name, chains in attributes(unit).items():
+    for name, chains in unit.attributes.items():
         nodes |= dict.fromkeys(chains if name.startswith(PRIVATE_PREFIX) else ())
     for package in ("torch", *compat_modules(unit)):
         uses = uses_of(unit, package)

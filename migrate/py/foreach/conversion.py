@@ -9,11 +9,12 @@ from migrate.core.version import ANY_TORCH, TorchVersion
 from migrate.py.editing.arguments import plan
 from migrate.py.editing.calls import respell
 from migrate.py.editing.compat_import import spell_compat
+from migrate.py.editing.evidence import Likeness, doubt_about_renaming
 from migrate.py.editing.importer import spell
 from migrate.py.foreach.calls import PUBLIC
-from migrate.py.foreach.holds import rival_of, wanted_module
+from migrate.py.foreach.holds import is_passed_on_as_it_is, wanted_module
+from migrate.py.model.compat_modules import AS_NUMBER
 from migrate.py.model.numbers import is_number
-from migrate.py.model.stand_ins import AS_NUMBER
 from migrate.py.model.unit import PyUnit
 from migrate.releases.foreach import PRIVATE_PREFIX, SIGNATURES
 
@@ -49,10 +50,10 @@ def convert(unit: PyUnit, op: str, call: ast.Call, floor: TorchVersion) -> Findi
         return edits
     if not (unit.names.qualified(function) or "").startswith("torch."):
         risks["this file does not import `torch` itself"] = "`torch` is PyTorch"
-    if file := rival_of(unit, op):
-        risks[f"{file} replaces or matches the private function"] = f"{file} need not see this call"
-    elif isinstance(function, ast.Name) and unit.modules.is_assigned(function.id):
-        risks[f"the project patches a {function.id}"] = "this call need not see that patch"
+    private = f"torch.{PRIVATE_PREFIX}{op}"
+    likeness = Likeness.CALLS_THE_OLD if is_passed_on_as_it_is(call, op) else Likeness.DIFFERENT
+    if doubt := doubt_about_renaming(unit, function, private, f"{PUBLIC}.{op}", likeness):
+        fix = _both(fix, Fix((), ANY_TORCH, doubt))
     for condition in risks.values():
         fix = _both(fix, Fix((), ANY_TORCH, condition))
     fix = _both(fix, Fix(edits, ANY_TORCH))

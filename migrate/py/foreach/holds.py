@@ -1,27 +1,22 @@
 """What, in the rest of a file, makes a private foreach call or import stay."""
 
 import ast
-import re
 from collections import Counter
-from itertools import chain
 
 from migrate.core.finding import Refusal
 from migrate.core.version import TorchVersion
 from migrate.project.unit import per_unit
-from migrate.py.foreach.calls import PUBLIC, every_call, references
+from migrate.py.foreach.calls import PUBLIC, every_call
 from migrate.py.model import attempts
 from migrate.py.model.reach import FALLBACK, GUARDED, floor_for, passage_to
 from migrate.py.model.scopes import bound_name
 from migrate.py.model.torchscript import is_scripted
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.uses import ask_others, lookup, replaced_names, replacers_of
-from migrate.py.model.values import attributes
-from migrate.py.syntax.tree import is_under
+from migrate.py.model.uses import replaced_names
+from migrate.py.syntax.dotted import is_under
 from migrate.releases.foreach import PRIVATE_PREFIX, SIGNATURES, SINCE
 from migrate.releases.sets import before
 
-_NAMES_AN_OP = rb"""_foreach|foreach["'] in """
-_MAY_HANDLE = rb"__torch_function__|\.target\b|setattr\(torch,"
 _IN_OUR_WORDS = {
     FALLBACK: Refusal("this is the fallback for a torch without torch.foreach"),
     GUARDED: Refusal(f"{GUARDED}, and says nothing about torch.foreach"),
@@ -50,13 +45,9 @@ def floor_at(unit: PyUnit, node: ast.AST, op: str) -> TorchVersion | Refusal:
     if is_scripted(unit, node):
         return Refusal("TorchScript compiles this function, and it cannot compile torch.foreach")
     is_replaced = f"torch.{PRIVATE_PREFIX}{op}" in replaced_names(unit)
-    if is_replaced and isinstance(node, ast.Call) and not _is_passed_on_as_it_is(node, op):
+    if is_replaced and isinstance(node, ast.Call) and not is_passed_on_as_it_is(node, op):
         return Refusal(
             "this file replaces the private function, and the public one calls it in another way"
-        )
-    if isinstance(node, ast.Call) and {op, ""} & _handler_keys(unit):
-        return Refusal(
-            "this file matches on the private function, and would not see the public one"
         )
     return floor
 
@@ -70,19 +61,10 @@ def _has_another_guard(unit: PyUnit, node: ast.AST, op: str) -> bool:
     return bool(passage.reach.certain) and is_alike and not is_asked and not is_tried
 
 
-def _is_passed_on_as_it_is(call: ast.Call, op: str) -> bool:
+def is_passed_on_as_it_is(call: ast.Call, op: str) -> bool:
     """Whether the public function would call the private one with just these arguments."""
     signature = SIGNATURES.get(op)
     return bool(signature and not (call.keywords or signature.options or signature.keyword_only))
-
-
-@per_unit
-def rival_of(unit: PyUnit, op: str) -> str | None:
-    """The name of another file of the project that replaces the private `op`, or matches on it."""
-    handlers = ask_others(unit, _handler_keys, "foreach", _NAMES_AN_OP, _MAY_HANDLE)
-    matching = (path for path, keys in handlers if {op, ""} & keys)
-    others = chain(replacers_of(unit, f"torch.{PRIVATE_PREFIX}{op}"), matching)
-    return next((path.name for path in others), None)
 
 
 def reason_for_import(unit: PyUnit, alias: ast.alias) -> Refusal | None:
@@ -134,26 +116,3 @@ def _public_calls(unit: PyUnit) -> dict[object, list[ast.Call]]:
     for call in (call for call in every_call(unit) if call.is_public):
         found.setdefault((call.op, _operands(unit, call.node)), []).append(call.node)
     return found
-
-
-@per_unit
-def _handler_keys(unit: PyUnit) -> set[str]:
-    """The ops that a `__torch_function__`, an FX pass or the like picks out; "" means all."""
-    named = [
-        op.name
-        for node, op in references(unit)
-        if op.owner == "torch" and isinstance(node, ast.expr) and not unit.call_of(node)
-    ]
-    setters = (lookup(unit, unit.parent[load]) for load in unit.names.loads("setattr"))
-    wraps = any(
-        owner == "torch" and not isinstance(name, ast.Constant)
-        for owner, name in filter(None, setters)
-    )
-    is_handler = unit.names.every_binding("__torch_function__") or "target" in attributes(unit)
-    if not (is_handler or wraps or b"getsource" in unit.text):
-        return set()
-    texts = (text for text, _ in unit.strings if re.fullmatch(r"_foreach(_\w*)?", text))
-    searched = (unit.parent[string] for text, string in unit.strings if text == "foreach")
-    if any(isinstance(test, ast.Compare) and b"__name__" in unit.source(test) for test in searched):
-        named.append("")
-    return {*named, *(text[len(PRIVATE_PREFIX) :] for text in texts)}

@@ -4,7 +4,7 @@ import ast
 from dataclasses import dataclass
 
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.values import definitions
+from migrate.py.model.values import reaching_bindings
 from migrate.py.syntax.tree import identifiers
 from migrate.releases.foreach import SIGNATURES
 
@@ -82,7 +82,9 @@ def _is_read_later(unit: PyUnit, loop: Loop) -> bool:
         stores = (node for node in names.bindings(target.id, target) if isinstance(node, ast.Name))
         updates = [store for store in stores if isinstance(unit.parent[store], ast.AugAssign)]
         for load in (*names.loads_of(target.id, target), *updates):
-            if not _is_set_by_a_loop(unit, load, loop.node) and target in definitions(unit, load):
+            if not _is_set_by_a_loop(unit, load, loop.node) and target in reaching_bindings(
+                unit, load
+            ):
                 return True
     return False
 

@@ -6,7 +6,7 @@ from migrate.py.editing.arguments import Passed, Plan, compared, passed, plan
 from migrate.py.editing.compat_import import imports_of
 from migrate.py.editing.flattening import flattened
 from migrate.py.foreach.calls import named_op, references
-from migrate.py.model.stand_ins import AS_NUMBER, stand_in
+from migrate.py.model.compat_modules import AS_NUMBER, compat_function
 from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.tree import Import, dotted
 from migrate.releases.foreach import SIGNATURES
@@ -57,7 +57,7 @@ def unwrapped(unit: PyUnit, value: ast.expr) -> ast.expr:
     """The argument without what reads the number out of a 0-D tensor."""
     while isinstance(value, ast.Call) and len(value.args) == 1:
         name = unit.names.qualified(value.func)
-        if dotted(value.func) != "float" and stand_in(unit, name) != AS_NUMBER:
+        if dotted(value.func) != "float" and compat_function(unit, name) != AS_NUMBER:
             break
         value = value.args[0]
     return value

@@ -8,15 +8,15 @@ from migrate.py.model import attempts
 from migrate.py.model.passages import settled
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import replaced_names
-from migrate.py.model.values import ADDING_METHODS, functions_named
-from migrate.py.syntax.tree import Import, is_under, last_name
+from migrate.py.model.values import functions_named, is_changed_in_place
+from migrate.py.syntax.dotted import is_under
+from migrate.py.syntax.tree import Import, last_name
 from migrate.releases import index
 from migrate.releases.sets import NEWEST, NONE, Releases, since
 from migrate.releases.toolchains import depends_on_the_build
 from migrate.releases.twins import presence
 
 _ONLY_ASKS = re.compile(r"_?(?:is|has)_\w+|isinstance|issubclass|hasattr|callable|len")
-_CHANGING_METHODS = (*ADDING_METHODS, "add", "clear", "discard", "pop", "remove")
 _RUNS_IF = {"skipif": False, "skipIf": False, "skipUnless": True}
 
 
@@ -112,20 +112,11 @@ def _may_be_set(unit: PyUnit, node: ast.Name | ast.Attribute) -> bool:
     name = unit.names.qualified(node) or ""
     if name.startswith("builtins.") or is_under(name, "torch"):
         return False
-    if isinstance(node, ast.Name) and _is_changed_in_place(unit, node):
+    if isinstance(node, ast.Name) and is_changed_in_place(unit, node):
         return True
     if isinstance(node, ast.Name) and unit.names.owner(node.id, node) is not unit.root:
         return node.id in ("self", "cls")
-    return unit.modules.is_assigned(last_name(node))
-
-
-def _is_changed_in_place(unit: PyUnit, variable: ast.Name) -> bool:
-    parents = (unit.parent[load] for load in unit.names.loads_of(variable.id, variable))
-    return any(
-        getattr(parent, "attr", "") in _CHANGING_METHODS
-        or (isinstance(parent, ast.Subscript) and not isinstance(parent.ctx, ast.Load))
-        for parent in parents
-    )
+    return unit.modules.stores_attribute(last_name(node))
 
 
 def only_asks(unit: PyUnit, test: ast.expr) -> bool:

@@ -10,7 +10,8 @@ from migrate.project.unit import per_unit
 from migrate.py.model.needs import STUB_FAILURE, needs_of
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import Use, uses_of
-from migrate.py.syntax.tree import Function, Import, identifiers, is_under, last_name, position
+from migrate.py.syntax.dotted import is_under
+from migrate.py.syntax.tree import Function, Import, identifiers, last_name, position
 from migrate.releases.reach import Reach
 from migrate.releases.sets import EVERY, Presence
 from migrate.releases.twins import REMOVED, presence

@@ -4,14 +4,15 @@ import ast
 import re
 
 from migrate.project.unit import per_unit
-from migrate.py.graph.modules import escaped
+from migrate.py.model.graph.summary import Role, Summary
 from migrate.py.model.scopes import bound_name
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import uses_of
-from migrate.py.model.values import attributes
-from migrate.py.syntax.tree import is_under
+from migrate.py.syntax.dotted import is_under
 
 _LONGEST_CODE_STRING = 200
+_RUNNING_TEXT = ("eval", "exec", "globals", "timeit")
+_DOCTEST_LINE = re.compile(r"(?m)^\s*(?:>>>|\.\.\.) .*")
 # `import torch` loads what is public under these, or the first use of the name does.
 _LOADED_WHOLE = frozenset(
     {"autograd", "backends", "cuda", "nn", "ops", "optim", "_C", "_dynamo", "_export", "_inductor"}
@@ -19,13 +20,20 @@ _LOADED_WHOLE = frozenset(
 _LOADED = ("torch.utils.data", "torch.distributed.distributed_c10d", "torch.distributed.group")
 
 
+def is_global(unit: PyUnit, alias: ast.alias) -> bool:
+    return unit.names.owner(bound_name(alias), alias) is unit.root
+
+
 def is_importable(unit: PyUnit, alias: ast.alias) -> bool:
-    is_global = unit.names.owner(bound_name(alias), alias) is unit.root
-    return is_global and not unit.is_notebook
+    """Tell whether another module could import, from this one, the name that `alias` binds."""
+    return is_global(unit, alias) and not unit.is_notebook
 
 
 def is_exported(unit: PyUnit, alias: ast.alias) -> bool:
-    """Whether the file says that the name is for other modules."""
+    """Tell whether the file says that an imported name is for other modules.
+
+    It does so by being an `__init__.py`, by `import a as a`, or in `__all__`.
+    """
     if not is_importable(unit, alias):
         return False
     if unit.context.path.stem == "__init__" or alias.asname == alias.name:
@@ -34,104 +42,120 @@ def is_exported(unit: PyUnit, alias: ast.alias) -> bool:
 
 
 def must_stay_bound(unit: PyUnit, alias: ast.alias) -> bool:
-    """Whether a string, a magic or another module of the project may read the name."""
+    """Tell whether a string, a magic, or another file of the project may read an imported name."""
     name = bound_name(alias)
-    is_taken = is_importable(unit, alias) and unit.modules.is_taken(name)
-    return is_taken or is_read_by_name(unit, name)
+    if is_global(unit, alias) and unit.modules.readers(name):
+        return True
+    return is_read_by_name(unit, name)
 
 
 @per_unit
-def is_read_by_name(unit: PyUnit, name: str) -> bool:
-    """Whether a magic, a quoted annotation, a doctest or `eval` may read the variable."""
-    word = rf"(?<![\w.]){re.escape(name)}(?!\w)"
-    as_code = re.compile(rf"(?:[\w.\[\]()|]|[,|] | \|)*?{word}.*")
-    runs_text = any(map(unit.names.loads, ("eval", "exec", "globals", "timeit")))
-    for text, string in (pair for pair in unit.strings if name in pair[0]):
+def is_read_by_name(unit: PyUnit, variable: str) -> bool:
+    """Tell whether a magic, a quoted annotation, a doctest or `eval` may read the variable."""
+    word = rf"(?<![\w.]){re.escape(variable)}(?!\w)"
+    # Such as "Optional[autocast]" or "int | autocast", and not a sentence.
+    annotation = re.compile(rf"(?:[\w.\[\]()|]|[,|] | \|)*?{word}.*")
+    runs_text = any(unit.names.loads(function) for function in _RUNNING_TEXT)
+    for text, string in unit.strings:
+        if variable not in text:
+            continue
         if isinstance(unit.parent[string], ast.Expr):
-            examples = "\n".join(re.findall(r"(?m)^\s*(?:>>>|\.\.\.) .*", text))
+            examples = "\n".join(_DOCTEST_LINE.findall(text))
             if re.search(word, examples) and not re.search(rf"import .*{word}", examples):
                 return True
-        elif (
-            re.search(word, text)
-            if runs_text
-            else len(text) < _LONGEST_CODE_STRING and as_code.fullmatch(text)
-        ):
+        elif runs_text:
+            if re.search(word, text):
+                return True
+        elif len(text) < _LONGEST_CODE_STRING and annotation.fullmatch(text):
             return True
-    return unit.is_hidden(name)
+    return unit.is_hidden(variable)
 
 
 @per_unit
 def looks_names_up(unit: PyUnit) -> bool:
-    """Whether it reads variables by names that are not in sight, as in `eval(config.dtype)`."""
-    calls = (unit.call_of(load) for name in ("eval", "globals") for load in unit.names.loads(name))
-    return any(
-        not isinstance(call.args[0], ast.Constant)
-        if call.args
-        else not isinstance(getattr(unit.parent[call], "slice", None), ast.Constant)
-        for call in filter(None, calls)
-    )
+    """Tell whether the file reads variables by names that are not in sight: `eval(cfg.dtype)`."""
+    for load in (*unit.names.loads("eval"), *unit.names.loads("globals")):
+        call = unit.call_of(load)
+        if call is None:
+            continue
+        parent = unit.parent[call]
+        if call.args:
+            name = call.args[0]
+        elif isinstance(parent, ast.Subscript):
+            name = parent.slice
+        else:
+            return True
+        if not isinstance(name, ast.Constant):
+            return True
+    return False
 
 
 @per_unit
 def is_looked_into(unit: PyUnit) -> bool:
-    """Whether any code reads its globals by computed names, as in `getattr(models, name)`."""
-    modules = unit.modules
-    stem = escaped(modules.stem)
-    searches = (
-        ("getattr(", rb"""getattr\([\w.]*\b%s,\s*[^\s"']""" % stem),
-        (".__dict__", rb"%s\.__dict__" % stem),
-    )
-    is_own = looks_names_up(unit) or b"sys.modules[__name__]" in unit.text
-    return is_own or bool(stem and any(modules.others_with(*search) for search in searches))
+    """Tell whether any code reads the file's globals by computed names: `getattr(models, name)`."""
+    if looks_names_up(unit) or b"sys.modules[__name__]" in unit.text:
+        return True
+    return unit.modules.is_looked_into()
 
 
 def is_loaded_for_others(unit: PyUnit, alias: ast.alias) -> bool:
-    """Whether code may reach the submodule of `import a.b` without an import of its own."""
-    package, _, last = (module := alias.name).rpartition(".")
-    if not package or (is_under(module, "torch") and module.split(".")[1] in _LOADED_WHOLE):
+    """Tell whether some code reaches the submodule of `import a.b` without an import of its own."""
+    module = alias.name
+    package, _, last = module.rpartition(".")
+    if not package:
         return False
-    if any(unit.names.qualified(chain) == module for chain in attributes(unit).get(last, ())):
+    if is_under(module, "torch") and module.split(".")[1] in _LOADED_WHOLE:
+        return False
+    if any(unit.names.qualified(chain) == module for chain in unit.attributes_named(last)):
         return True
-    modules, name = unit.modules, re.escape(module.encode())
-    return any(
-        re.search(rb"(?m)^[^#\"'\n]*\b%s\.\w" % name, text)
-        and not re.search(rb"(?:import|from)\s+%s\b" % name, text)
-        for text in map(modules.text, modules.others_with(f"{module}."))
-    )
+    for sighting in unit.modules.mentions(module):
+        if sighting.path == unit.context.path or sighting.role in (Role.STRING, Role.IMPORT):
+            continue
+        summary = unit.modules.summary_of(sighting.path)
+        if summary is None or (sighting.member and not _imports(summary, module)):
+            return True
+    return False
+
+
+def _imports(summary: Summary, module: str) -> bool:
+    return any(is_under(loaded, module) for loaded in summary.imports)
 
 
 def unimported_module(unit: PyUnit, without: ast.AST, adding: str = "") -> str | None:
-    """A submodule in use that nothing would load if the import `without` became `adding`."""
+    """Return a submodule in use that nothing would load if the import `without` became `adding`."""
     for module, imports in _used_submodules(unit).items():
-        if not is_under(adding, module) and all(
-            unit.is_within(alias, without) for alias in imports
-        ):
+        would_lose_all = all(unit.is_within(alias, without) for alias in imports)
+        if would_lose_all and not is_under(adding, module):
             return module
     return None
 
 
 @per_unit
 def _used_submodules(unit: PyUnit) -> dict[str, list[ast.alias]]:
-    """Those that `import torch` may not load, each with the imports that do."""
-    modules, uses = set(), uses_of(unit)
-    for use in (use for use in uses if use.start):
+    """Return the submodules in use that `import torch` may not load, with the imports that do."""
+    modules = set()
+    for use in uses_of(unit):
         parts = use.name.split(".")
-        is_loaded = "._" in use.start or use.start.count(".") > 1  # by the import that bound it
-        if len(parts) > 3 and parts[1] not in _LOADED_WHOLE and not is_loaded:
+        # The import that bound such a variable has loaded its module.
+        is_loaded = "._" in use.start or use.start.count(".") > 1
+        if use.start and len(parts) > 3 and parts[1] not in _LOADED_WHOLE and not is_loaded:
             modules.add(".".join(parts[:3]))
-    return {
-        module: [
-            use.node
-            for use in uses
-            if isinstance(use.node, ast.alias) and is_under(use.name, module)
-        ]
-        for module in sorted(modules)
-        if module.islower() and module not in _LOADED
-    }
+    imports: dict[str, list[ast.alias]] = {}
+    for module in sorted(modules):
+        if module.islower() and module not in _LOADED:
+            imports[module] = []
+            for use in uses_of(unit):
+                if isinstance(use.node, ast.alias) and is_under(use.name, module):
+                    imports[module].append(use.node)
+    return imports
 
 
 @per_unit
 def _listed_in_all(unit: PyUnit) -> set[object]:
-    holders = [*unit.names.global_bindings("__all__"), *unit.names.loads("__all__")]
-    nodes = (node for holder in holders for node in ast.walk(unit.statement_of(holder)))
-    return {node.value for node in nodes if isinstance(node, ast.Constant)}
+    """Return the constants in each statement that sets or changes `__all__`."""
+    listed: set[object] = set()
+    for holder in (*unit.names.global_bindings("__all__"), *unit.names.loads("__all__")):
+        for node in ast.walk(unit.statement_of(holder)):
+            if isinstance(node, ast.Constant):
+                listed.add(node.value)
+    return listed

@@ -10,7 +10,7 @@ from migrate.py.model import attempts
 from migrate.py.model.evaluation import Defined, Expressions, Frame
 from migrate.py.model.scopes import bound_name
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.values import attributes, definitions
+from migrate.py.model.values import reaching_bindings
 from migrate.py.syntax.tree import Import, dotted
 from migrate.releases.sets import Releases
 from migrate.releases.simulation.values import Named, Unknown, blurred, by_its_name, either, truth
@@ -74,7 +74,7 @@ class Interpreter(Expressions):
     def _look_up(self, unit: PyUnit, node: ast.Name | ast.Attribute) -> Any:
         if isinstance(node, ast.Name):
             return self._variable(unit, node.id, node)
-        stores = [use for use in attributes(unit)[node.attr] if isinstance(use.ctx, ast.Store)]
+        stores = [use for use in unit.attributes[node.attr] if isinstance(use.ctx, ast.Store)]
         is_set_once = len(stores) == 1 and dotted(node.value) == "self"
         value = unit.names.assigned_value(stores[0]) if is_set_once else None
         return by_its_name(self.value(Frame(unit, {}), value) if value else Unknown(), node.attr)
@@ -194,7 +194,7 @@ def _binding_statements(
     unit: PyUnit, name: str, use: ast.Name | None
 ) -> tuple[ast.stmt, ...] | None:
     """Each whole, up to the blocks that it shares with `use`. None if other code sets the name."""
-    bindings = definitions(unit, use) if use else unit.names.global_bindings(name)
+    bindings = reaching_bindings(unit, use) if use else unit.names.global_bindings(name)
     shared = {id(unit.block_of(up)) for up in unit.around(use)} if use and bindings[1:] else ()
     statements: dict[ast.stmt, None] = {}
     scope = unit.names.owner(name, bindings[0]) if bindings else None

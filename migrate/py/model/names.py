@@ -1,114 +1,210 @@
-"""What an expression such as `th.jit.script` refers to."""
+"""What an expression such as `th.jit.script` refers to, going by the file's own imports.
+
+The meanings of an expression are the dotted names that it may stand for, such as
+`torch.jit.script`. A name from a relative import starts with dots. None is among them if it may
+also be something that has no dotted name, such as a function that the file defines.
+"""
 
 import ast
+from functools import cached_property
 
 from migrate.py.model.scopes import Scopes, bound_name
-from migrate.py.syntax.tree import Tree, members, root_of
+from migrate.py.syntax.dotted import joined
+from migrate.py.syntax.tree import Tree, last_name, members, root_of
 
-Meanings = frozenset[str | None]  # None stands for anything that is not a dotted name
+Meanings = frozenset[str | None]
 
 _IMPORT_FUNCTIONS = ("importlib.import_module", "pytest.importorskip", "builtins.__import__")
-_OTHER: Meanings = frozenset({None})
-_DEEPEST = 16
+_WORDS_OF_IMPORTING = (b"import_module", b"importorskip", b"__import__", b"modules[")
+_NO_NAME: Meanings = frozenset({None})
+_DEEPEST = 16  # variables that are assigned one from the other
 
 
 class Names(Scopes):
     def __init__(self, tree: Tree) -> None:
         super().__init__(tree)
-        self._variables: dict[tuple[str, ast.AST | None], Meanings] = {}
+        self._variables: dict[tuple[str, ast.AST], Meanings] = {}
 
     def qualified(self, node: ast.AST) -> str | None:
-        """The dotted name that `node` certainly stands for, such as `torch.jit.script`."""
-        return _only(self.meanings(node))
+        """Return the one dotted name that `node` stands for, or None if that is not certain."""
+        return _only_one(self.meanings(node))
 
-    def qualified_name(self, name: str, at: ast.AST) -> str | None:
-        return _only(self._of_variable(name, at, 0))
+    def qualified_name(self, variable: str, at: ast.AST) -> str | None:
+        """Return the one dotted name that `variable` would stand for at the node `at`."""
+        return _only_one(self.meanings_of_variable(variable, at))
 
     def meanings(self, node: ast.AST, depth: int = 0) -> Meanings:
-        """Every dotted name that `node` may stand for. None after a failed import is not one."""
-        match node if depth < _DEEPEST else None:
-            case ast.Name() as variable:
-                return self._of_variable(variable.id, node, depth)
-            case ast.Attribute() as chain:
-                return _extended(self.meanings(root_of(chain), depth + 1), members(chain))
+        """Return every dotted name that `node` may stand for.
+
+        The constant None adds nothing, as that is what a variable gets after a failed import.
+        """
+        if depth >= _DEEPEST:
+            return _NO_NAME
+        match node:
+            case ast.Name(variable):
+                return self.meanings_of_variable(variable, node, depth)
+            case ast.Attribute():
+                return _with_members(self.meanings(root_of(node), depth + 1), members(node))
             case ast.Constant(value=None):
                 return frozenset()
             case ast.IfExp(body=first, orelse=second):
                 return self.meanings(first, depth + 1) | self.meanings(second, depth + 1)
-            case ast.Call(ast.Name("getattr"), [owner, ast.Constant(str(last)), *defaults]):
-                found = _extended(self.meanings(owner, depth + 1), f".{last}")
-                return found.union(*(self.meanings(default, depth + 1) for default in defaults))
-            case ast.Call(function, [ast.Constant(str(module)), *_]) if module.isidentifier():
-                if _only(self.meanings(function, depth + 1)) in _IMPORT_FUNCTIONS:
-                    return frozenset({module})
-        return _OTHER
+            case ast.Call(ast.Name("getattr"), [owner, ast.Constant(str(member)), *defaults]):
+                found = _with_members(self.meanings(owner, depth + 1), f".{member}")
+                for default in defaults:
+                    found |= self.meanings(default, depth + 1)
+                return found
+            case ast.Call() | ast.Subscript():
+                return frozenset({self._module_named_by(node, depth)})
+        return _NO_NAME
 
-    def imported(self, alias: ast.alias) -> str:
-        """What the bound name stands for. It starts with dots if the import is relative."""
-        statement = self.tree.parent[alias]
-        if isinstance(statement, ast.ImportFrom):
-            return "." * statement.level + ".".join(filter(None, [statement.module, alias.name]))
-        return alias.name if alias.asname else alias.name.partition(".")[0]
-
-    def loaded(self, alias: ast.alias) -> str:
-        """What the import loads, which for `import a.b` is more than it binds."""
-        return (
-            alias.name if isinstance(self.tree.parent[alias], ast.Import) else self.imported(alias)
-        )
-
-    def module_of(self, alias: ast.alias) -> str:
-        """The module that a `from` import takes the name from; for any other, nothing."""
-        statement = self.tree.parent[alias]
-        return "." * getattr(statement, "level", 0) + (getattr(statement, "module", None) or "")
-
-    def readers(self, alias: ast.alias) -> list[ast.Name]:
-        return self.loads_of(bound_name(alias), alias)
-
-    def imports_under(self, node: ast.expr) -> list[ast.alias]:
-        """The imports that bind the `a` of `a.b.c`."""
-        root = root_of(node)
-        bindings = self.bindings(root.id, root) if isinstance(root, ast.Name) else []
-        return [binding for binding in bindings if isinstance(binding, ast.alias)]
-
-    def assigned_value(self, binding: ast.AST) -> ast.expr | None:
-        """The expression that a plain or unpacking assignment gives to `binding`."""
-        match parent := self.tree.parent[binding]:
-            case ast.Assign() | ast.AnnAssign() | ast.NamedExpr():
-                return parent.value
-            case ast.Tuple(elts=targets) | ast.List(elts=targets):
-                whole = self.assigned_value(parent)
-                values = whole.elts if isinstance(whole, ast.Tuple | ast.List) else []
-                is_plain = not any(isinstance(item, ast.Starred) for item in (*targets, *values))
-                if is_plain and len(values) == len(targets):
-                    return next(v for t, v in zip(targets, values, strict=True) if t is binding)
-        return None
-
-    def is_declaration(self, binding: ast.AST) -> bool:
-        """Whether it is an annotation without a value."""
-        parent = self.tree.parent[binding]
-        return isinstance(parent, ast.AnnAssign) and parent.value is None
-
-    def _of_variable(self, name: str, at: ast.AST, depth: int) -> Meanings:
-        key = name, self.owner(name, at)
-        if key[1] is None:
-            return _OTHER if self.is_open else frozenset({f"builtins.{name}"})
+    def meanings_of_variable(self, variable: str, at: ast.AST, depth: int = 0) -> Meanings:
+        """Return every dotted name that `variable` may stand for at the node `at`."""
+        owner = self.owner(variable, at)
+        if owner is None:
+            return _NO_NAME if self.is_open else frozenset({f"builtins.{variable}"})
+        key = (variable, owner)
         if key not in self._variables:
-            self._variables[key] = _OTHER  # for `a = a.b`
-            found = (self._of_binding(binding, depth) for binding in self.bindings(name, at))
-            self._variables[key] = frozenset[str | None]().union(*found)
+            self._variables[key] = _NO_NAME  # what `a = a.b` finds, so that it does not recurse
+            found: set[str | None] = set()
+            for binding in self.bindings(variable, at):
+                found |= self._meanings_of_binding(binding, depth)
+            self._variables[key] = frozenset(found)
         return self._variables[key]
 
-    def _of_binding(self, binding: ast.AST, depth: int) -> Meanings:
+    def _meanings_of_binding(self, binding: ast.AST, depth: int) -> Meanings:
         if isinstance(binding, ast.alias):
             return frozenset({self.imported(binding)})
         if value := self.assigned_value(binding):
             return self.meanings(value, depth + 1)
-        return frozenset() if self.is_declaration(binding) else _OTHER
+        if self.is_declaration(binding):
+            return frozenset()
+        return _NO_NAME
+
+    def _module_named_by(self, node: ast.Call | ast.Subscript, depth: int) -> str | None:
+        """Return the module that `import_module("a.b")` or `sys.modules["a.b"]` gives, if any."""
+        match node:
+            case ast.Subscript(table, ast.Constant(str(module))) if last_name(table) == "modules":
+                is_of_sys = _only_one(self.meanings(table, depth + 1)) == "sys.modules"
+                return module if is_of_sys else None
+            case ast.Call(callee, [ast.Constant(str(module)), *others], keywords):
+                function = _only_one(self.meanings(callee, depth + 1))
+            case _:
+                return None
+        if function not in _IMPORT_FUNCTIONS or not module:
+            return None
+        others.extend(keyword.value for keyword in keywords)
+        if function == "builtins.__import__" and not others:
+            return module.partition(".")[0]
+        match others:
+            case [ast.Constant(str(package))] if module.startswith("."):
+                levels = len(module) - len(module.lstrip("."))
+                return joined(package.rsplit(".", levels - 1)[0], module.lstrip("."))
+        return module
+
+    @cached_property
+    def module_expressions(self) -> list[ast.expr]:
+        """The expressions that get a module by its name, such as `import_module("a.b")`."""
+        if not any(word in self.tree.text for word in _WORDS_OF_IMPORTING):
+            return []
+        candidates: list[ast.Call | ast.Subscript] = []
+        candidates.extend(self.tree.nodes(ast.Call))
+        candidates.extend(self.tree.nodes(ast.Subscript))
+        return [node for node in candidates if self._module_named_by(node, depth=0)]
+
+    def imported(self, alias: ast.alias) -> str:
+        """Return what the variable that an import binds stands for: `a` for `import a.b`."""
+        if isinstance(self.tree.parent[alias], ast.ImportFrom):
+            return joined(self.module_of(alias), alias.name)
+        return alias.name if alias.asname else alias.name.partition(".")[0]
+
+    def loaded(self, alias: ast.alias) -> str:
+        """Return what an import loads: `a.b` for both `import a.b` and `from a import b`."""
+        return joined(self.module_of(alias), alias.name)
+
+    def module_of(self, alias: ast.alias) -> str:
+        """Return the module that a `from` import takes the name from, or "" for a plain import."""
+        statement = self.tree.parent[alias]
+        if not isinstance(statement, ast.ImportFrom):
+            return ""
+        return "." * statement.level + (statement.module or "")
+
+    def readers(self, alias: ast.alias) -> list[ast.Name]:
+        """Return each place that reads the variable that an import binds."""
+        return self.loads_of(bound_name(alias), alias)
+
+    def imports_under(self, node: ast.expr) -> list[ast.alias]:
+        """Return the imports that bind the `a` of the chain `a.b.c`."""
+        root = root_of(node)
+        if not isinstance(root, ast.Name):
+            return []
+        return [found for found in self.bindings(root.id, root) if isinstance(found, ast.alias)]
+
+    def assigned_value(self, binding: ast.AST) -> ast.expr | None:
+        """Return the expression that an assignment gives to `binding`, even in `a, b = x, y`."""
+        parent = self.tree.parent[binding]
+        if isinstance(parent, ast.Assign | ast.AnnAssign | ast.NamedExpr):
+            return parent.value
+        if not isinstance(parent, ast.Tuple | ast.List):
+            return None
+        values = self.assigned_value(parent)
+        if not isinstance(values, ast.Tuple | ast.List) or len(values.elts) != len(parent.elts):
+            return None
+        if any(isinstance(item, ast.Starred) for item in (*parent.elts, *values.elts)):
+            return None
+        for target, value in zip(parent.elts, values.elts, strict=True):
+            if target is binding:
+                return value
+        return None
+
+    def variables_assigned(self, value: ast.expr) -> list[ast.Name]:
+        """Return the plain variables that `value` is assigned to, if it goes nowhere else.
+
+        It may be a branch of `a if test else b`, or the default of `getattr`.
+        """
+        while _may_give_value_of(self.tree.parent[value], value):
+            value = self.tree.parent[value]  # type: ignore[assignment]
+        holder = self.tree.parent[value]
+        while isinstance(holder, ast.Tuple | ast.List):
+            holder = self.tree.parent[holder]
+        if isinstance(holder, ast.Assign):
+            targets = holder.targets
+        elif isinstance(holder, ast.AnnAssign | ast.NamedExpr):
+            targets = [holder.target]
+        else:
+            return []
+        variables = []
+        for target in targets:
+            for part in ast.walk(target):
+                is_stored = isinstance(getattr(part, "ctx", None), ast.Store)
+                if not is_stored or self.assigned_value(part) is not value:
+                    continue
+                if not isinstance(part, ast.Name):
+                    return []
+                variables.append(part)
+        return variables
+
+    def is_declaration(self, binding: ast.AST) -> bool:
+        """Tell whether `binding` is an annotation without a value, such as `x: int`."""
+        parent = self.tree.parent[binding]
+        return isinstance(parent, ast.AnnAssign) and parent.value is None
 
 
-def _only(meanings: Meanings) -> str | None:
-    return next(iter(meanings)) if len(meanings) == 1 else None
+def _may_give_value_of(parent: ast.AST, child: ast.expr) -> bool:
+    match parent:
+        case ast.IfExp(test):
+            return child is not test
+        case ast.Call(ast.Name("getattr"), [_, _, default]):
+            return child is default
+    return False
 
 
-def _extended(owners: Meanings, rest: str) -> Meanings:
-    return frozenset(owner and owner + rest for owner in owners)
+def _only_one(meanings: Meanings) -> str | None:
+    if len(meanings) != 1:
+        return None
+    (meaning,) = meanings
+    return meaning
+
+
+def _with_members(owners: Meanings, chain: str) -> Meanings:
+    return frozenset(owner and owner + chain for owner in owners)

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from migrate.project.unit import per_unit
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import Use, uses_of
-from migrate.py.syntax.tree import Function, is_under
+from migrate.py.syntax.dotted import is_under
+from migrate.py.syntax.tree import Function
 from migrate.releases import index
 from migrate.releases.keywords import removed_keyword
 from migrate.releases.sets import NEWEST, NONE, Presence, Releases
@@ -101,14 +102,22 @@ def module_presence(module: str) -> Presence:
 
 
 def _failing_earlier(unit: PyUnit, use: Use) -> Releases:
-    if isinstance(use.node, ast.alias) or not use.is_certain:
+    if isinstance(use.node, ast.alias):
         return NONE
+    if use.is_borrowed:
+        # The module that lends the name has imported it, unless `import *` took it from torch.
+        return NONE if _comes_from_a_star_of_torch(unit, use) else presence(use.start).absent
     listed = listed_prefix(use.name, REMOVED) or ""
     if len(listed) > len(use.start) and REMOVED[listed].replacement:
         return NONE  # it has a fix of its own, after which the import can go
     loaded = map(unit.names.loaded, unit.names.imports_under(use.node))
     starts = (use.start, *(name for name in loaded if is_under(use.name, name)))
     return NONE.union(*(presence(start).absent for start in starts))
+
+
+def _comes_from_a_star_of_torch(unit: PyUnit, use: Use) -> bool:
+    modules = [unit.names.module_of(alias) for alias in unit.names.star_imports]
+    return use.start.rpartition(".")[0] in modules
 
 
 def _calls(unit: PyUnit, use: Use) -> Iterator[ast.Call]:

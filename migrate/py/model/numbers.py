@@ -6,7 +6,7 @@ Annotations prove nothing: optimizers declare `lr: float` and are given tensors.
 import ast
 
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.values import definitions, is_local, possible_values
+from migrate.py.model.values import is_local, possible_values, reaching_bindings
 
 _ALWAYS_NUMBERS = frozenset(
     f"builtins.{name}" for name in ("bool", "complex", "float", "int", "len")
@@ -98,7 +98,7 @@ def _values_of(unit: PyUnit, name: ast.Name) -> list[ast.expr] | None:
     # Another module can set a global before a function reads it.
     if isinstance(owner, ast.ClassDef) or (owner is unit.root and not is_local(unit, name)):
         return None
-    bindings = [b for b in definitions(unit, name) if not names.is_declaration(b)]
+    bindings = [b for b in reaching_bindings(unit, name) if not names.is_declaration(b)]
     values: list[ast.expr] = []
     for binding in bindings:
         parent = unit.parent[binding]

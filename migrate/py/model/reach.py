@@ -11,7 +11,8 @@ from migrate.py.model import attempts
 from migrate.py.model.needs import failure_of
 from migrate.py.model.passages import CLOSED, OPEN, Passage, not_skipped, passing
 from migrate.py.model.unit import PyUnit
-from migrate.py.syntax.tree import Function, dotted, is_under, last_name
+from migrate.py.syntax.dotted import is_under
+from migrate.py.syntax.tree import Function, dotted, last_name
 from migrate.releases.reach import Reach, supported
 from migrate.releases.sets import EVERY, Releases, since
 from migrate.releases.simulation.values import topics_of

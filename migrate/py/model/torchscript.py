@@ -1,173 +1,272 @@
-"""The functions of a file that TorchScript compiles, at its own request or a neighbour's."""
+"""The functions of a file that TorchScript compiles, at its own request or another module's.
+
+Compiling a function compiles whatever it calls, in any module. Compiling a module's instance
+compiles its `forward` and its submodules.
+"""
 
 import ast
 from collections.abc import Iterator
 
-from migrate.core.words import UP_TO_A_NAME, words_in
 from migrate.project.unit import per_unit
+from migrate.py.model.compat_modules import SCRIPT, compat_function
+from migrate.py.model.graph.summary import OWN, Role, Summary
 from migrate.py.model.reach import reach
-from migrate.py.model.stand_ins import SCRIPT, stand_in
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.values import ingredients
-from migrate.py.syntax.tree import Function, dotted, is_under
-from migrate.releases.sets import Releases
+from migrate.py.model.uses import resolved_name
+from migrate.py.model.values import contributing_nodes
+from migrate.py.syntax.dotted import is_under
+from migrate.py.syntax.tree import Function, dotted, root_of
+from migrate.releases.sets import NONE, Releases
 
 _SCRIPTERS = frozenset(
     f"torch.jit.{name}"
     for name in ("export", "script", "script_if_tracing", "_script_if_tracing", "script_method")
 )
 _OPT_OUTS = frozenset({"torch.jit.ignore", "torch.jit.unused"})
-_MAY_SCRIPT = rb"(?:jit|compat|foreach)(?:\.script|\s+as\s|\s+%sscript)" % UP_TO_A_NAME
+
+Compiled = dict[ast.AST, Releases]  # functions and classes, with the releases that compile each
 
 
 def is_scripted(unit: PyUnit, node: ast.AST) -> bool:
-    """Whether it is compiled on a release that also runs it."""
-    compiled = _compiled(unit, True)
-    around = (
-        compiled[up] for up in unit.around(node) if isinstance(up, Function) and up in compiled
-    )
-    return any(releases & reach(unit, node).possible for releases in around) and not _is_excluded(
-        unit, node
-    )
+    """Tell whether TorchScript compiles `node`, on a release that also reaches it."""
+    functions = [ancestor for ancestor in unit.around(node) if isinstance(ancestor, Function)]
+    if not functions or _is_hidden_from_compiler(unit, node):
+        return False
+    releases = NONE
+    for function in functions:
+        releases |= _compiled_here(unit).get(function, NONE)
+        releases |= _compiled_for_others(unit, function)
+    return bool(releases) and bool(releases & reach(unit, node).possible)
 
 
 @per_unit
-def _compiled(unit: PyUnit, asks_others: bool) -> dict[ast.AST, Releases]:
-    compiled: dict[ast.AST, Releases] = {}
-    roots = _roots(unit) if b"jit" in unit.text or b"script" in unit.text else ()
-    pending = [(definition, reach(unit, cause).possible) for definition, cause in roots]
-    pending += _scripted_by_others(unit) if asks_others else ()
-    for definition, releases in pending:
-        known = compiled.get(definition, frozenset())
-        if releases - known and not _is_decorated(unit, definition, _OPT_OUTS):
-            compiled[definition] = known | releases
-            pending += ((callee, releases) for callee in _reached_from(unit, definition))
+def _compiled_here(unit: PyUnit) -> Compiled:
+    """Return what the file's own uses of TorchScript compile of it."""
+    compiled: Compiled = {}
+    for definition, cause in _handed_to_torchscript(unit):
+        releases = reach(unit, cause).possible
+        for reached in _compiled_with(unit, definition):
+            compiled[reached] = compiled.get(reached, NONE) | releases
     return compiled
 
 
-def _roots(unit: PyUnit) -> Iterator[tuple[ast.AST, ast.AST]]:
-    """What is handed to TorchScript, each with the node that does so."""
-    for definition in (*unit.nodes(ast.FunctionDef), *unit.nodes(ast.ClassDef)):
-        if _is_decorated(unit, definition, _SCRIPTERS):
-            yield definition, definition
-    for argument, call in _handed_over(unit):
-        yield from ((definition, call) for definition in _mentioned_in(unit, argument))
-        if dotted(argument) == "self":
-            yield from ((up, call) for up in unit.around(call) if isinstance(up, ast.ClassDef))
+@per_unit
+def _compiled_for_others(unit: PyUnit, function: Function) -> Releases:
+    """Return the releases on which another module has `function` compiled."""
+    if is_under(unit.context.module_name, "torch"):
+        return NONE
+    releases = NONE
+    for definition in unit.root.body:
+        if not isinstance(definition, Function | ast.ClassDef):
+            continue
+        if function in _compiled_with(unit, definition):
+            releases |= _scripted_from_afar(unit, definition.name)
+    return releases
 
 
-def _handed_over(unit: PyUnit) -> Iterator[tuple[ast.expr, ast.Call]]:
-    for call in (call for call in unit.nodes(ast.Call) if _may_be(unit, call.func, _SCRIPTERS)):
-        for argument in (*call.args[:1], *(keyword.value for keyword in call.keywords)):
-            yield argument, call
+@per_unit
+def _scripted_from_afar(unit: PyUnit, variable: str) -> Releases:
+    """Return the releases on which other modules compile a global, through any chain of callers."""
+    releases = NONE
+    pending = unit.modules.readers(variable)
+    callers = set()
+    while pending:
+        reader = pending.pop()
+        summary = unit.modules.summary_of(reader.path)
+        if summary is None or reader.role in (Role.IMPORT, Role.STRING, Role.ANNOTATION):
+            continue
+        if _may_script(summary) and (scripter := unit.modules.parsed(reader.path)):
+            releases |= _names_compiled(scripter).get(reader.name, NONE)
+        if reader.inside and (reader.path, reader.inside) not in callers:
+            callers.add((reader.path, reader.inside))
+            pending.extend(unit.modules.readers_in_turn(reader))
+    return releases
 
 
-def _scripted_by_others(unit: PyUnit) -> Iterator[tuple[ast.AST, Releases]]:
-    """The definitions that another module imports, by their name, and has compiled."""
-    own = {line.name: line for line in unit.root.body if isinstance(line, Function | ast.ClassDef)}
-    modules = unit.modules
-    if not own or is_under(modules.name, "torch"):
-        return
-    names = [set(words_in(name.encode())) for name in own]
-    scripters = modules.others_with("script", _MAY_SCRIPT)
-    paths = (path for path in scripters if any(map(modules.words(path).issuperset, names)))
-    for imports in filter(None, (modules.ask(path, PyUnit, _compiled_imports) for path in paths)):
-        yield from ((own[name], on) for name, on in imports if name in own)
+def _may_script(summary: Summary) -> bool:
+    for mention in summary.mentions:
+        if "script" in mention.name.rpartition(".")[2] or mention.name.endswith("jit.export"):
+            return True
+    return False
 
 
-def _compiled_imports(unit: PyUnit) -> set[tuple[str, Releases]]:
-    """The last name of each import, other than torch's, that compiled code mentions."""
-    trees: list[tuple[ast.AST, Releases]] = [
-        (argument, reach(unit, call).possible) for argument, call in _handed_over(unit)
-    ]
-    for definition, releases in _compiled(unit, False).items():
-        parts = [definition]
+@per_unit
+def _names_compiled(unit: PyUnit) -> dict[str, Releases]:
+    """Return the dotted names in a file's compiled code, spelled as its summary spells them."""
+    trees: list[tuple[ast.AST, Releases]] = []
+    for argument, call in _scripted_arguments(unit):
+        trees.append((argument, reach(unit, call).possible))
+    for definition, releases in _compiled_here(unit).items():
         if isinstance(definition, ast.ClassDef):  # its other methods are listed if compiled
-            setups = (m for m in definition.body if getattr(m, "name", "") == "__init__")
-            parts = [*definition.bases, *setups]
-        trees += ((part, releases) for part in parts)
-    found = set()
+            trees.extend((part, releases) for part in _construction_of(definition))
+        else:
+            trees.append((definition, releases))
+    found: dict[str, Releases] = {}
     for tree, releases in trees:
-        for node in ingredients(unit, [tree], skip=lambda node: _is_excluded(unit, node)):
-            is_imported = isinstance(node, ast.expr) and unit.names.imports_under(node)
-            name = unit.names.qualified(node) if is_imported else None
-            if name and not is_under(name, "torch"):
-                found.add((name.rpartition(".")[2], releases))
+        for node in _compiled_nodes(unit, tree):
+            for name in _names_from_outside(unit, node):
+                found[name] = found.get(name, NONE) | releases
     return found
 
 
-def _reached_from(unit: PyUnit, definition: ast.AST) -> Iterator[ast.AST]:
-    if not isinstance(definition, ast.ClassDef):
-        yield from _mentioned_in(unit, definition)
+def _names_from_outside(unit: PyUnit, node: ast.AST) -> list[str]:
+    """Return the dotted names that `node` may stand for, if the file does not define it."""
+    if not isinstance(node, ast.Name | ast.Attribute):
+        return []
+    root = root_of(node)
+    if isinstance(root, ast.Name) and unit.names.owner(root.id, root) is None:
+        return [OWN + dotted(node)]
+    return [name for name in unit.names.meanings(node) if name]
+
+
+def _construction_of(definition: ast.ClassDef) -> list[ast.AST]:
+    """Return a class's bases and its `__init__`, which name the submodules of an instance."""
+    parts: list[ast.AST] = list(definition.bases)
+    for member in definition.body:
+        if isinstance(member, Function) and member.name == "__init__":
+            parts.append(member)
+    return parts
+
+
+def _handed_to_torchscript(unit: PyUnit) -> Iterator[tuple[ast.AST, ast.AST]]:
+    """Yield each function or class that the file scripts, with the node that does so."""
+    if b"jit" not in unit.text and b"script" not in unit.text:
         return
+    for definition in (*unit.nodes(ast.FunctionDef), *unit.nodes(ast.ClassDef)):
+        if _is_decorated(unit, definition, _SCRIPTERS):
+            yield definition, definition
+    for argument, call in _scripted_arguments(unit):
+        for named in _definitions_named_in(unit, argument):
+            yield named, call
+        if dotted(argument) == "self":
+            for ancestor in unit.around(call):
+                if isinstance(ancestor, ast.ClassDef):
+                    yield ancestor, call
+
+
+def _scripted_arguments(unit: PyUnit) -> Iterator[tuple[ast.expr, ast.Call]]:
+    """Yield the `x` of each `torch.jit.script(x)`, with the call."""
+    for call in unit.nodes(ast.Call):
+        if _may_be(unit, call.func, _SCRIPTERS):
+            if call.args:
+                yield call.args[0], call
+            for keyword in call.keywords:
+                yield keyword.value, call
+
+
+@per_unit
+def _compiled_with(unit: PyUnit, root: ast.AST) -> set[ast.AST]:
+    """Return the file's functions and classes that are compiled if `root` is, with `root` too."""
+    compiled = set()
+    pending = [root]
+    while pending:
+        definition = pending.pop()
+        if definition not in compiled and not _is_decorated(unit, definition, _OPT_OUTS):
+            compiled.add(definition)
+            pending.extend(_compiled_next(unit, definition))
+    return compiled
+
+
+@per_unit
+def _compiled_next(unit: PyUnit, definition: ast.AST) -> list[ast.AST]:
+    """Return the definitions that compiling `definition` leads to directly."""
+    if not isinstance(definition, ast.ClassDef):
+        return list(_definitions_named_in(unit, definition))
     # Of a module, TorchScript compiles `forward` and the submodules; of a plain class, all.
-    for base in definition.bases:
-        yield from _mentioned_in(unit, base)
-    for method in (member for member in definition.body if isinstance(member, Function)):
-        if method.name == "forward" or not definition.bases:
-            yield method
-        elif method.name == "__init__":
-            yield from (
-                found for found in _mentioned_in(unit, method) if not _is_method(unit, found)
-            )
+    found: list[ast.AST] = []
+    for member in definition.body:
+        if isinstance(member, Function) and (member.name == "forward" or not definition.bases):
+            found.append(member)
+    for part in _construction_of(definition):
+        for named in _definitions_named_in(unit, part):
+            if not _is_method(unit, named):
+                found.append(named)
+    return found
 
 
-def _mentioned_in(unit: PyUnit, tree: ast.AST) -> Iterator[ast.AST]:
-    """The functions and classes that `tree` names. `self.name` may be any class's method."""
+def _definitions_named_in(unit: PyUnit, tree: ast.AST) -> Iterator[ast.AST]:
+    """Yield the functions and classes that `tree` names. `self.name` may be any class's method."""
     names = unit.names
-    for node in ingredients(unit, [tree], skip=lambda node: _is_excluded(unit, node)):
+    for node in _compiled_nodes(unit, tree):
         match node:
-            case ast.Name(variable) if not _is_excluded(unit, node):
-                bindings = names.bindings(variable, node)
-                yield from (
-                    found for found in bindings if isinstance(found, Function | ast.ClassDef)
-                )
+            case ast.Name(variable):
+                for binding in names.bindings(variable, node):
+                    if isinstance(binding, Function | ast.ClassDef):
+                        yield binding
             case ast.Attribute(ast.Name() as owner, method) if not names.qualified(owner):
-                methods = (
-                    found for found in names.every_binding(method) if _is_method(unit, found)
-                )
-                yield from () if _is_excluded(unit, node) else methods
+                for binding in names.every_binding(method):
+                    if _is_method(unit, binding):
+                        yield binding
+
+
+def _compiled_nodes(unit: PyUnit, tree: ast.AST) -> list[ast.AST]:
+    """Return the nodes that go into `tree`, without those that the compiler never sees."""
+
+    def is_hidden(node: ast.AST) -> bool:
+        return _is_hidden_from_compiler(unit, node)
+
+    return [node for node in contributing_nodes(unit, [tree], is_hidden) if not is_hidden(node)]
 
 
 def _is_method(unit: PyUnit, node: ast.AST) -> bool:
     return isinstance(node, Function) and isinstance(unit.parent[node], ast.ClassDef)
 
 
-def _is_decorated(unit: PyUnit, node: ast.AST, decorators: frozenset[str]) -> bool:
-    """By any of its meanings: torch 2.16 has no `jit.script`, so it is often bound in two ways."""
-    marks = (getattr(mark, "func", mark) for mark in getattr(node, "decorator_list", ()))
-    return any(_may_be(unit, mark, decorators) for mark in marks)
+def _is_decorated(unit: PyUnit, definition: ast.AST, decorators: frozenset[str]) -> bool:
+    if not isinstance(definition, Function | ast.ClassDef):
+        return False
+    for decorator in definition.decorator_list:
+        callee = decorator.func if isinstance(decorator, ast.Call) else decorator
+        if _may_be(unit, callee, decorators):
+            return True
+    return False
 
 
 def _may_be(unit: PyUnit, node: ast.expr, functions: frozenset[str]) -> bool:
-    meanings = unit.names.meanings(node)
-    is_script = "torch.jit.script" in functions and any(
-        stand_in(unit, name) == SCRIPT for name in meanings
-    )
-    return is_script or bool(meanings & functions)
+    """Tell whether `node` may be one of the functions.
 
-
-def _is_excluded(unit: PyUnit, node: ast.AST) -> bool:
-    """Whether `torch.jit.is_scripting()` keeps the branch of `node` from the compiler."""
-    return b"is_scripting" in unit.text and any(
-        _when_scripting(unit, parent.test) == (unit.block_of(child) is not parent.body)
-        for parent, child in unit.ancestors(node)
-        if isinstance(parent, ast.If) and child is not parent.test
-    )
-
-
-def _when_scripting(unit: PyUnit, test: ast.expr) -> bool | None:
-    match test:
-        case ast.Call() if unit.names.qualified(test.func) == "torch.jit.is_scripting":
+    Any of its meanings counts: torch 2.16 has no `jit.script`, so it is often bound in two ways.
+    """
+    meanings = {*unit.names.meanings(node), resolved_name(unit, node)}
+    if not functions.isdisjoint(meanings):
+        return True
+    if functions is not _SCRIPTERS:
+        return False
+    for name in meanings:
+        if not name or SCRIPT not in name or is_under(name, "torch"):
+            continue
+        if compat_function(unit, name) == SCRIPT or unit.modules.may_be(name, functions):
             return True
-        case ast.UnaryOp(op=ast.Not()):
-            value = _when_scripting(unit, test.operand)
+    return False
+
+
+def _is_hidden_from_compiler(unit: PyUnit, node: ast.AST) -> bool:
+    """Tell whether a test of `torch.jit.is_scripting()` keeps the compiler away from `node`."""
+    if not _tests_for_scripting(unit):
+        return False
+    for parent, child in unit.ancestors(node):
+        if isinstance(parent, ast.If) and child is not parent.test:
+            is_in_else = unit.block_of(child) is not parent.body
+            if _value_when_scripting(unit, parent.test) is is_in_else:
+                return True
+    return False
+
+
+@per_unit
+def _tests_for_scripting(unit: PyUnit) -> bool:
+    return b"is_scripting" in unit.text
+
+
+def _value_when_scripting(unit: PyUnit, test: ast.expr) -> bool | None:
+    """Return what `test` is in compiled code, or None if that depends on more than being so."""
+    match test:
+        case ast.Call(callee) if unit.names.qualified(callee) == "torch.jit.is_scripting":
+            return True
+        case ast.UnaryOp(ast.Not(), operand):
+            value = _value_when_scripting(unit, operand)
             return None if value is None else not value
-        case ast.BoolOp():
-            deciding = isinstance(test.op, ast.Or)
-            return (
-                deciding
-                if deciding in (_when_scripting(unit, side) for side in test.values)
-                else None
-            )
+        case ast.BoolOp(joint, operands):
+            deciding = isinstance(joint, ast.Or)
+            if any(_value_when_scripting(unit, operand) is deciding for operand in operands):
+                return deciding
     return None

@@ -6,34 +6,49 @@ from functools import cached_property
 from migrate.core.edit import Span
 from migrate.project.context import Context
 from migrate.project.unit import Unit
-from migrate.py.graph.modules import modules_of
+from migrate.py.model.graph.modules import Modules
+from migrate.py.model.graph.summary import Summary
 from migrate.py.model.names import Names
 from migrate.py.syntax.tree import Tree
 
 
 class PyUnit(Tree, Unit):
+    """A syntax tree, with what its names mean (`names`) and the project around it (`modules`)."""
+
     def __init__(self, text: bytes, context: Context, cells: Sequence[Span] | None = None) -> None:
         Tree.__init__(self, text, cells)
         Unit.__init__(self, context)
-        self.modules = modules_of(context)
+        self.modules = Modules(context, lambda: self.summary)
 
     @cached_property
     def names(self) -> Names:
         return Names(self)
 
+    @cached_property
+    def summary(self) -> Summary:
+        from migrate.py.model.graph.summarising import summarise  # which imports this module
+
+        return summarise(self)
+
     def module(self, name: str) -> "PyUnit | None":
-        """The project's module that this one gets by importing `name`."""
+        """Return the project's module that this one gets by importing `name`, if it parses."""
         path = self.modules.find(name)
-        return self.modules.parsed(path, PyUnit) if path else None
+        if path is None:
+            return None
+        return self.modules.parsed(path)
 
     def absolute(self, name: str) -> str:
-        """A dotted name without the leading dots of a relative import, if the package is known."""
-        rest, package = name.lstrip("."), self.package
+        """Return a dotted name without the dots of a relative import, if the package is known."""
+        rest = name.lstrip(".")
         level = len(name) - len(rest)
-        is_inside = 0 < level <= len(package)
-        return ".".join([*package[: len(package) - level + 1], rest]) if is_inside else name
+        if not 0 < level <= len(self.package):
+            return name
+        return ".".join([*self.package[: len(self.package) - level + 1], rest])
 
     @cached_property
     def package(self) -> list[str]:
-        parts = self.modules.name.split(".")
-        return parts if self.context.path.stem == "__init__" else parts[:-1]
+        """The parts of the name of the package that holds this file."""
+        parts = self.context.module_name.split(".")
+        if self.context.path.stem == "__init__":
+            return parts
+        return parts[:-1]

@@ -1,48 +1,37 @@
-"""Every place where a file refers to torch, or to another package: in code, strings and magics."""
+"""Every place where a file refers to torch, or to another package: in code, strings and magics.
+
+A name is borrowed if the file has it from torch without importing it from torch: through another
+module of the project, as in `from .backend import nn`, or through `import *`.
+"""
 
 import ast
 import builtins
 import re
-from collections.abc import Callable, Iterator
-from pathlib import Path
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from migrate.core.edit import Span
-from migrate.project.unit import Answer, per_unit
-from migrate.py.graph.modules import escaped
+from migrate.project.unit import per_unit
+from migrate.py.model.graph.summary import COMPUTED, OWN, Role
+from migrate.py.model.lookups import lookup_at
 from migrate.py.model.scopes import bound_name
 from migrate.py.model.unit import PyUnit
-from migrate.py.syntax.import_text import names_from_torch
-from migrate.py.syntax.tree import dotted, is_under, last_name, members, position, root_of
-from migrate.releases.twins import presence
+from migrate.py.syntax.dotted import is_under, prefixes
+from migrate.py.syntax.tree import members, position, root_of
 
-_LOOKUPS = ("delattr", "getattr", "hasattr", "setattr", "object")  # the last is mock's patch.object
-_PASSING_ON = ast.Tuple | ast.List | ast.IfExp | ast.Call
-_ASSIGNING = ast.Assign | ast.AnnAssign | ast.NamedExpr
-# Two searches. The first pattern of each starts with a fixed text, which makes it quick.
-_MAY_REPLACE = (
-    (  # an assignment, or another name for the owner that one could go through
-        r"""{last}(?<=[."']{last})(?:\s*=[^=]|["'])""",
-        r"{owner}(?:\.{last}\s*=| as |(?<=[=. ]{owner})(?<!import {owner})[ \t]*[#\r\n;])",
-    ),
-    (
-        r"""{last}["'](?<=[."']{last}.)""",
-        r"""(?:patch|setattr|modules)[\w.]*[(\[][^)]*["'.]{last}["']""",
-    ),
-)
-_MAY_MOCK = (rb"""torch["']""", rb"mock|monkeypatch")
+_CHAIN = re.compile(rb"(?<![\w.])(\w+)((?:\.\w+)+)")
 
 
 class Use(NamedTuple):
-    """An import, or a whole chain such as `F.relu`."""
+    """An import, or a whole chain such as `F.relu`, with the dotted name that it stands for."""
 
     node: ast.expr | ast.alias
     name: str
     start: str = ""  # the part of `name` that an import or an assignment has spelled already
-    is_certain: bool = True  # False if the variable comes from `import *` or another module
+    is_borrowed: bool = False
 
     def spelling(self, prefix: str) -> ast.expr | None:
-        """The part of the chain that stands for `prefix`, a start of the name."""
+        """Return the part of the chain that stands for `prefix`, or None if no part does."""
         node = self.node
         for _ in range(self.name.count(".") - prefix.count(".")):
             if not isinstance(node, ast.Attribute):
@@ -51,194 +40,205 @@ class Use(NamedTuple):
         return node if isinstance(node, ast.expr) else None
 
 
+class Borrowed(NamedTuple):
+    """The shortest start of a chain that is torch's: the `backend.T` of `backend.T.nn.Linear`."""
+
+    node: ast.expr
+    name: str  # torch's name for it
+
+
 def uses_of(unit: PyUnit, package: str = "torch") -> list[Use]:
-    """In the order of the text. `package` is as the file imports it, so it may be relative."""
+    """Return the uses of a package in text order. It is named as the file imports it."""
     return _uses_of(unit, package)
 
 
 @per_unit
 def _uses_of(unit: PyUnit, package: str) -> list[Use]:
     names = unit.names
-    aliases = [alias for alias in unit.nodes(ast.alias) if is_under(names.loaded(alias), package)]
-    found = [Use(alias, names.loaded(alias)) for alias in aliases]
-    guessed = _guesses(unit) if package == "torch" else {}
-    above = (alias for alias in unit.nodes(ast.alias) if is_under(package, names.imported(alias)))
-    variables = list(dict.fromkeys([*map(bound_name, (*aliases, *above)), *guessed]))
-    roots: list[ast.expr] = [load for variable in variables for load in names.loads(variable)]
-    roots += (call for call in _dynamic_imports(unit) if names.qualified(call) == package)
-    for root in roots:
-        guess = guess_at(unit, root) if guessed else None
-        start, node = guess or names.qualified(root), unit.outermost(root)
-        if start and is_under(name := start + members(node), package):
-            found.append(Use(node, name, start, not guess))
-            for target in _assigned_to(unit, node):
-                if target not in variables:
-                    variables.append(target)
-                    roots += names.loads(target)
-    return sorted(found, key=lambda use: position(use.node))
+    uses = []
+    variables = set()
+    for alias in unit.nodes(ast.alias):
+        if is_under(names.loaded(alias), package):
+            uses.append(Use(alias, names.loaded(alias)))
+            variables.add(bound_name(alias))
+        elif is_under(package, names.imported(alias)):
+            variables.add(bound_name(alias))
+    if package == "torch":
+        variables.update(_variables_that_may_borrow(unit))
+
+    pending = list(names.module_expressions)
+    for variable in variables:
+        pending.extend(names.loads(variable))
+    while pending:
+        chain = unit.outermost(pending.pop())
+        if use := _use_at(unit, chain, package):
+            uses.append(use)
+        for target in names.variables_assigned(_with_getattr(unit, chain)):
+            if target.id not in variables:
+                variables.add(target.id)
+                pending.extend(names.loads(target.id))
+    return sorted(uses, key=lambda use: position(use.node))
 
 
-def likely(unit: PyUnit, node: ast.expr) -> str | None:
-    """The dotted name that `node` stands for, even if it starts with a guess."""
-    guess = guess_at(unit, root_of(node))
-    return guess + members(node) if guess else unit.names.qualified(node)
-
-
-def guess_at(unit: PyUnit, root: ast.expr) -> str | None:
-    """The name in torch of a variable that comes from `import *` or another module."""
-    if isinstance(root, ast.Name) and (guess := _guesses(unit).get(root.id)):
-        return guess if unit.names.owner(root.id, root) in (None, unit.root) else None
+def _use_at(unit: PyUnit, chain: ast.expr, package: str) -> Use | None:
+    start = unit.names.qualified(root_of(chain))
+    if start and is_under(start + members(chain), package):
+        return Use(chain, start + members(chain), start)
+    if package == "torch" and (borrowed := borrowed_start(unit, chain)):
+        rest = members(chain).removeprefix(members(borrowed.node))
+        return Use(chain, borrowed.name + rest, borrowed.name, is_borrowed=True)
     return None
 
 
-def lookup(unit: PyUnit, node: ast.AST) -> tuple[str, ast.expr] | None:
-    """The owner and the name of `hasattr(torch, name)`, `name in dir(torch)` and their kin."""
-    match node:
-        case ast.Call(function, [owner, name, *_]) if last_name(function) in _LOOKUPS:
-            pass
-        case ast.Compare(name, [ast.In() | ast.NotIn()], [table]) | ast.Subscript(table, name):
-            match table:
-                case ast.Call(ast.Name("dir" | "vars"), [owner]) | ast.Attribute(owner, "__dict__"):
-                    pass
-                case _:
-                    return None
-        case _:
+def _with_getattr(unit: PyUnit, chain: ast.expr) -> ast.expr:
+    """Return the `getattr(chain, "name")` around `chain`, or else `chain` itself."""
+    match unit.parent[chain]:
+        case ast.Call(ast.Name("getattr"), [owner, *_]) as call if owner is chain:
+            return call
+    return chain
+
+
+def _variables_that_may_borrow(unit: PyUnit) -> Iterator[str]:
+    """Yield the variables that other modules of the project, or `import *`, may have bound."""
+    names = unit.names
+    yield "torch"
+    for alias in unit.nodes(ast.alias):
+        if unit.modules.is_of_the_project(names.imported(alias)):
+            yield bound_name(alias)
+    if names.is_open:
+        for variable in names.read_variables:
+            if not names.global_bindings(variable) and not hasattr(builtins, variable):
+                yield variable
+
+
+def resolved_name(unit: PyUnit, node: ast.expr) -> str | None:
+    """Return the dotted name that `node` stands for, which is torch's own if it is borrowed."""
+    borrowed = borrowed_start(unit, node)
+    if borrowed is None:
+        return unit.names.qualified(node)
+    return borrowed.name + members(node).removeprefix(members(borrowed.node))
+
+
+def borrowed_start(unit: PyUnit, chain: ast.expr) -> Borrowed | None:
+    """Return the start of `chain` that is a borrowed name of torch, or None if it has none."""
+    root = root_of(chain)
+    start = unit.names.qualified(root)
+    if start and is_under(start, "torch"):
+        return None
+    if isinstance(root, ast.Name) and unit.names.owner(root.id, root) is None:
+        start = OWN + root.id
+    if start is None:
+        return None
+    found = _first_name_of_torch(unit, start, members(chain))
+    if found is None:
+        return None
+    name, length = found
+    while members(chain).count(".") > length:
+        assert isinstance(chain, ast.Attribute)
+        chain = chain.value
+    return Borrowed(chain, name)
+
+
+@per_unit
+def _first_name_of_torch(unit: PyUnit, start: str, rest: str) -> tuple[str, int] | None:
+    """Return torch's name for the shortest start of `start + rest` that is torch's.
+
+    With it comes the number of members of `rest` that this start takes.
+    """
+    if start == OWN + "torch":
+        return "torch", 0
+    if start.startswith(OWN):
+        if not unit.names.is_open or hasattr(builtins, start.removeprefix(OWN)):
             return None
-    module = likely(unit, owner)
-    return (module, name) if module else None
+    elif _is_a_torch_from_elsewhere(unit, start):
+        return "torch", 0
+    elif not unit.modules.is_of_the_project(start):
+        return None
+    for length, part in enumerate(prefixes(rest)):
+        found = unit.modules.definition(start + part)
+        if found is None:
+            continue  # it may be a package without an __init__.py
+        if found.module is None and is_under(found.name, "torch"):
+            return found.name, length
+        if found.module is not None and found.name:
+            break  # the project's own function or class
+    return None
+
+
+def _is_a_torch_from_elsewhere(unit: PyUnit, name: str) -> bool:
+    """Tell whether `from module import torch` is to be taken for torch, though that is not seen.
+
+    The module may load torch lazily. But `from horovod import torch as hvd` is no such import.
+    """
+    if not name.endswith(".torch"):
+        return False
+    if name.startswith(".") or unit.modules.is_of_the_project(name):
+        return unit.modules.find(name) is None
+    bindings = unit.names.global_bindings("torch")
+    imports = [binding for binding in bindings if isinstance(binding, ast.alias)]
+    return any(unit.names.imported(alias) == name for alias in imports)
+
+
+def owner_and_name(unit: PyUnit, node: ast.AST) -> tuple[str, ast.expr] | None:
+    """Return the owner's dotted name and the member's name, for the like of `hasattr(torch, n)`."""
+    lookup = lookup_at(node)
+    if lookup is None:
+        return None
+    owner = resolved_name(unit, lookup.owner)
+    if owner is None:
+        return None
+    return owner, lookup.name
 
 
 @per_unit
 def named_in_strings(unit: PyUnit) -> list[tuple[str, ast.Constant]]:
-    """The names in `mock.patch("torch.a.b")` and `getattr(torch.a, "b")`."""
+    """Return the dotted names in `mock.patch("torch.a.b")` and `getattr(torch.a, "b")`."""
     found = []
     for text, string in unit.strings:
-        if text.startswith("torch.") and isinstance(unit.parent[string], ast.Call | ast.keyword):
+        parent = unit.parent[string]
+        if text.startswith("torch.") and isinstance(parent, ast.Call | ast.keyword):
             found.append((text, string))
-        elif (asked := lookup(unit, unit.parent[string])) and asked[1] is string:
-            found.append((f"{asked[0]}.{text}", string))
+        elif lookup := owner_and_name(unit, parent):
+            owner, name = lookup
+            if name is string:
+                found.append((f"{owner}.{text}", string))
     return found
 
 
-def hidden_names(unit: PyUnit) -> Iterator[tuple[str, Span, str]]:
-    """The names in text that the tree does not cover, each with the place that hides it."""
+class HiddenName(NamedTuple):
+    name: str
+    span: Span
+    place: str  # completes "it is inside ..."
+
+
+def hidden_names(unit: PyUnit) -> Iterator[HiddenName]:
+    """Yield the names of torch in text that the tree does not cover, such as a magic."""
     for span, place in unit.hidden:
-        for match in re.compile(rb"(?<![\w.])(\w+)((?:\.\w+)*)").finditer(unit.text, *span):
-            variable = match[1].decode()
-            start = (
-                "torch" if variable == "torch" else unit.names.qualified_name(variable, unit.root)
-            )
-            if start and is_under(start, "torch") and match[2]:
-                yield start + match[2].decode(), Span(*match.span()), place
+        for match in _CHAIN.finditer(unit.text, *span):
+            start: str | None = match[1].decode()
+            if start != "torch":
+                start = unit.names.qualified_name(match[1].decode(), unit.root)
+            if start and is_under(start, "torch"):
+                yield HiddenName(start + match[2].decode(), Span(*match.span()), place)
 
 
 @per_unit
 def replaced_names(unit: PyUnit) -> set[str]:
-    """The names of torch that the file assigns, deletes or patches."""
-    chains = (use for use in uses_of(unit) if isinstance(use.node, ast.Attribute))
-    found = {use.name for use in chains if not isinstance(getattr(use.node, "ctx", None), ast.Load)}
-    for name, string in named_in_strings(unit):
-        callee = getattr(unit.parent[string], "func", None)
-        if callee and re.search("patch|setattr", dotted(callee)):
-            found.add(name)
-    for text, string in (pair for pair in unit.strings if pair[0].startswith("torch.")):
-        match unit.parent[string]:
-            case ast.Subscript(ctx=ast.Store()):  # of sys.modules
-                found.add(text)
-    return found
+    """Return the names of torch that this very file assigns, deletes or patches."""
+    if not _may_replace_names(unit):
+        return set()
+    replaced = set()
+    for name in unit.modules.own_targets(Role.STORE, Role.DELETE):
+        if is_under(name, "torch") and not name.endswith(COMPUTED):
+            replaced.add(name)
+    return replaced
 
 
-def other_modules(unit: PyUnit, word: str, *patterns: bytes) -> Iterator[PyUnit]:
-    """The project's other modules that hold `word` and match each pattern."""
-    modules = unit.modules
-    paths = modules.others_with(word, *patterns)
-    return filter(None, (modules.parsed(path, PyUnit) for path in paths))
-
-
-def ask_others(
-    unit: PyUnit, question: Callable[[PyUnit], Answer], word: str, *patterns: bytes
-) -> Iterator[tuple[Path, Answer]]:
-    """As `other_modules`, with each one's answer, if it is true, in place of its tree."""
-    modules = unit.modules
-    for path in modules.others_with(word, *patterns):
-        if answer := modules.ask(path, PyUnit, question):
-            yield path, answer
-
-
-@per_unit
-def replacers_of(unit: PyUnit, name: str) -> list[Path]:
-    """The other modules that assign or patch the name of torch, or a mock of this file's torch."""
-    owner, last = f".{name}".split(".")[-2:]
-    replacers = set[Path]()
-    for search in _MAY_REPLACE:
-        patterns = (pattern.format(owner=owner, last=last).encode() for pattern in search)
-        others = ask_others(unit, replaced_names, last, *patterns)
-        replacers.update(path for path, names in others if name in names)
-    mockers = (path for path in _mockers(unit) if last.encode() in unit.modules.text(path))
-    return [*sorted(replacers), *mockers]
-
-
-@per_unit
-def _mockers(unit: PyUnit) -> list[Path]:
-    """The other modules that put a mock in the place of this one's `torch`."""
-    modules = unit.modules
-    mocks = re.compile(rb"""%s(?:\.|,\s*["'])torch["']""" % escaped(modules.stem))
-    tests = modules.others_with("patch", *_MAY_MOCK)
-    return [path for path in tests if mocks.search(modules.text(path))]
-
-
-def _assigned_to(unit: PyUnit, node: ast.AST) -> list[str]:
-    """The variables that may get `node` as their value."""
-    while isinstance(parent := unit.parent[node], _PASSING_ON):
-        if isinstance(parent, ast.Call) and getattr(parent.func, "id", "") != "getattr":
-            return []
-        node = parent
-    if not isinstance(parent, _ASSIGNING):
-        return []
-    targets = parent.targets if isinstance(parent, ast.Assign) else [parent.target]
-    stored = (name for target in targets for name in ast.walk(target))
-    return list(dict.fromkeys(name.id for name in stored if isinstance(name, ast.Name)))
-
-
-def _dynamic_imports(unit: PyUnit) -> list[ast.Call]:
-    has_one = any(word in unit.text for word in (b"import_module", b"importorskip", b"__import__"))
-    return (
-        [call for call in unit.nodes(ast.Call) if "import" in dotted(call.func)] if has_one else []
-    )
-
-
-@per_unit
-def _guesses(unit: PyUnit) -> dict[str, str]:
-    """The globals that are torch's without an import from it, each with its dotted name."""
-    names = unit.names
-    guesses = {} if names.global_bindings("torch") else {"torch": "torch"}
-    for module in map(names.module_of, names.star_imports):
-        unbound = (name.id for name in unit.nodes(ast.Name) if not names.every_binding(name.id))
-        for variable in dict.fromkeys(unbound):
-            if is_under(module, "torch") and not hasattr(builtins, variable):
-                if variable[0] != "_" and presence(f"{module}.{variable}").present:
-                    guesses[variable] = f"{module}.{variable}"
-            elif variable != "torch" and (meaning := _passed_on(unit, module, variable)):
-                guesses[variable] = meaning
-    for alias in unit.nodes(ast.alias):
-        module, variable = names.module_of(alias), bound_name(alias)
-        if not module or is_under(module, "torch"):
-            continue
-        readers = (unit.parent[load] for load in names.loads(variable))
-        is_owner = any(isinstance(reader, ast.Attribute) for reader in readers)
-        if is_owner and names.global_bindings(variable) == [alias]:
-            guesses[variable] = _passed_on(unit, module, alias.name) or ""
-    return {variable: meaning for variable, meaning in guesses.items() if meaning}
-
-
-def _passed_on(unit: PyUnit, module: str, variable: str) -> str | None:
-    """The name in torch that a module of the project has as its global `variable`."""
-    if variable == "torch":
-        return variable
-    path = unit.modules.find(module)
-    text, word = unit.modules.text(path) if path else b"", variable.encode()
-    if word not in text or word not in names_from_torch(text):
-        return None
-    other = unit.module(module)
-    meaning = other.names.qualified_name(variable, other.root) if other else None
-    return meaning if meaning and is_under(meaning, "torch") else None
+def _may_replace_names(unit: PyUnit) -> bool:
+    """Tell quickly whether the file's summary is worth making, to see what it replaces."""
+    if re.search(rb"setattr|delattr|patch|modules|__dict__|vars\(|spy", unit.text):
+        return True
+    for use in uses_of(unit):
+        if isinstance(use.node, ast.Attribute) and not isinstance(use.node.ctx, ast.Load):
+            return True
+    return False

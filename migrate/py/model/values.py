@@ -1,177 +1,316 @@
-"""What a variable can hold, from the definitions that reach it."""
+"""Where a value comes from: what a variable can hold, going by the bindings that reach it.
+
+`flow.py` looks the other way, at where a value goes.
+"""
 
 import ast
 from bisect import bisect_left
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 from migrate.project.unit import per_unit
+from migrate.py.model.binding import bind, defaults_of, signature_of
 from migrate.py.model.unit import PyUnit
-from migrate.py.syntax.tree import Function, position
+from migrate.py.syntax.tree import Function, end_position, position
 
 ADDING_METHODS = ("append", "extend", "insert", "update")
+_MOST_STRINGS = 500  # that one expression is worked out to be
 
 
-def definitions(unit: PyUnit, use: ast.Name) -> list[ast.AST]:
-    """The bindings from the last assignment that always runs, to the end of any loop around it."""
+def reaching_bindings(unit: PyUnit, use: ast.Name) -> list[ast.AST]:
+    """Return the bindings whose value the variable may have at `use`.
+
+    They run from the last assignment that always comes before it, to the end of any loop around it.
+    """
     names = unit.names
-    bindings, scope = names.bindings(use.id, use), names.owner(use.id, use)
+    bindings = names.bindings(use.id, use)
+    scope = names.owner(use.id, use)
     if len(bindings) < 2 or names.scope_of(use) is not scope or _is_shared(unit, use.id, scope):
         return bindings  # a closure can run at any time, and so can a notebook's cell
-    regions = _regions(unit, use, scope)
-    for at in reversed(range(bisect_left(bindings, position(use), key=position))):
-        statement = _assignment(unit, bindings[at])
-        if statement and id(unit.block_of(statement)) in regions:
-            holder, repeated = regions[id(unit.block_of(statement))]
-            if position(statement) < position(holder):
-                end = repeated.end_lineno or 0, repeated.end_col_offset or 0
-                first, stop = (
-                    bisect_left(bindings, to, key=position) for to in (position(statement), end)
-                )
-                return bindings[first:stop]
+    enclosing = _enclosing_blocks(unit, use, scope)
+    for index in reversed(range(bisect_left(bindings, position(use), key=position))):
+        assignment = _unconditional_assignment(unit, bindings[index])
+        if assignment is None:
+            continue
+        block = enclosing.get(id(unit.block_of(assignment)))
+        if block and position(assignment) < position(block.holder):
+            first = bisect_left(bindings, position(assignment), key=position)
+            stop = bisect_left(bindings, end_position(block.repeated), key=position)
+            return bindings[first:stop]
     return bindings
 
 
-def possible_values(unit: PyUnit, node: ast.expr, anywhere: bool = False) -> list[ast.expr]:
-    """The expressions that `node` can be, with a variable itself standing for what is not known.
+def possible_values(unit: PyUnit, node: ast.expr, *, anywhere: bool = False) -> list[ast.expr]:
+    """Return the expressions that `node` can be. Where that is unknown, it is the variable.
 
-    Only the variables of its own scope are followed, as other code can set a global, or with
-    `anywhere` all of them.
+    Only the variables of the scope around `node` are followed, as other code can set a global.
+    With `anywhere`, all of them are.
     """
-    names, values, pending, seen = unit.names, [], [node], {node}
-    for value in pending:
-        options: list[ast.expr | None] = [None]
-        if isinstance(value, ast.IfExp):
-            options = [value.body, value.orelse]
-        elif isinstance(value, ast.Name) and (anywhere or is_local(unit, value)):
-            bindings = (b for b in definitions(unit, value) if not names.is_declaration(b))
-            options = [names.assigned_value(binding) for binding in bindings] or options
-        values += [value] if None in options else []
-        fresh = [option for option in options if option and option not in seen]
-        seen.update(fresh)
-        pending += fresh
+    values = []
+    pending = deque([node])
+    seen = {node}
+    while pending:
+        value = pending.popleft()
+        sources = _direct_sources(unit, value, anywhere=anywhere)
+        if None in sources:
+            values.append(value)
+        for source in sources:
+            if source is not None and source not in seen:
+                seen.add(source)
+                pending.append(source)
     return values or [node]
 
 
+def _direct_sources(unit: PyUnit, node: ast.expr, *, anywhere: bool) -> list[ast.expr | None]:
+    """Return the expressions that give `node` its value, with None for any that is not in sight."""
+    if isinstance(node, ast.IfExp):
+        return [node.body, node.orelse]
+    if not isinstance(node, ast.Name) or not (anywhere or is_local(unit, node)):
+        return [None]
+    sources = []
+    for binding in reaching_bindings(unit, node):
+        if not unit.names.is_declaration(binding):
+            sources.append(unit.names.assigned_value(binding))
+    return sources or [None]
+
+
+def possible_strings(unit: PyUnit, node: ast.expr, depth: int = 4) -> list[str]:
+    """Return every text that `node` can be, or none at all if it may be one that is not in sight.
+
+    This follows variables, loops over literals, and f-strings that are made of those.
+    """
+    texts: list[str] = []
+    for value in possible_values(unit, node, anywhere=True):
+        found = _strings_of(unit, value, depth - 1) if depth else []
+        if not found or len(texts) + len(found) > _MOST_STRINGS:
+            return []
+        texts.extend(found)
+    return texts
+
+
+def _strings_of(unit: PyUnit, value: ast.expr, depth: int) -> list[str]:
+    match value:
+        case ast.Constant(str(text)):
+            return [text]
+        case ast.FormattedValue(inner, -1, None):
+            return possible_strings(unit, inner, depth)
+        case ast.JoinedStr(parts):
+            return _concatenations(unit, parts, depth)
+        case ast.BinOp(left, ast.Add(), right):
+            return _concatenations(unit, [left, right], depth)
+        case ast.Name():
+            texts = []
+            for item in items_looped_over(unit, value):
+                found = possible_strings(unit, item, depth)
+                if not found:
+                    return []
+                texts.extend(found)
+            return texts
+    return []
+
+
+def _concatenations(unit: PyUnit, parts: list[ast.expr], depth: int) -> list[str]:
+    texts = [""]
+    for part in parts:
+        endings = possible_strings(unit, part, depth)
+        if len(texts) * len(endings) > _MOST_STRINGS:
+            return []
+        texts = [start + ending for start in texts for ending in endings]
+    return texts
+
+
+def items_looped_over(unit: PyUnit, variable: ast.Name) -> list[ast.expr]:
+    """Return the items that a loop's variable takes, if the loop around it is over a literal."""
+    for ancestor in unit.around(variable):
+        loops = getattr(ancestor, "generators", [ancestor])
+        for loop in loops:
+            match loop:
+                case ast.For(ast.Name(name), items) | ast.comprehension(ast.Name(name), items):
+                    if name == variable.id and _is_only_set_by_loops(unit, variable):
+                        return _literal_items(unit, items)
+    return []
+
+
+def _is_only_set_by_loops(unit: PyUnit, variable: ast.Name) -> bool:
+    bindings = unit.names.bindings(variable.id, variable)
+    return all(isinstance(unit.parent[found], ast.For | ast.comprehension) for found in bindings)
+
+
+def _literal_items(unit: PyUnit, container: ast.expr) -> list[ast.expr]:
+    if isinstance(container, ast.Name) and is_changed_in_place(unit, container):
+        return []
+    items = []
+    for value in possible_values(unit, container, anywhere=True):
+        if not isinstance(value, ast.List | ast.Tuple | ast.Set):
+            return []
+        items.extend(value.elts)
+    return items
+
+
+def is_changed_in_place(unit: PyUnit, variable: ast.Name) -> bool:
+    """Tell whether any code adds to, takes from or overwrites the items of a container variable."""
+    changing_methods = (*ADDING_METHODS, "add", "clear", "discard", "pop", "remove")
+    for load in unit.names.loads_of(variable.id, variable):
+        parent = unit.parent[load]
+        if isinstance(parent, ast.Attribute) and parent.attr in changing_methods:
+            return True
+        if isinstance(parent, ast.Subscript) and not isinstance(parent.ctx, ast.Load):
+            return True
+    return False
+
+
 def is_local(unit: PyUnit, use: ast.Name) -> bool:
-    """Whether only the code of the scope around `use` gives the variable its values."""
+    """Tell whether only the code of the scope around `use` gives the variable its values."""
     scope = unit.names.scope_of(use)
-    is_open = scope is unit.root and (unit.names.is_open or unit.is_hidden(use.id))
-    return unit.names.owner(use.id, use) is scope and not is_open
+    if scope is unit.root and (unit.names.is_open or unit.is_hidden(use.id)):
+        return False
+    return unit.names.owner(use.id, use) is scope
 
 
-def ingredients(
-    unit: PyUnit, roots: Iterable[ast.AST], skip: Callable[[ast.AST], bool] = lambda node: False
+def _never(node: ast.AST) -> bool:
+    return False
+
+
+def contributing_nodes(
+    unit: PyUnit, roots: Iterable[ast.AST], skip: Callable[[ast.AST], bool] = _never
 ) -> list[ast.AST]:
-    """Every node that may go into the roots, through variables, attributes and helpers."""
-    found = list(dict.fromkeys(roots))
-    seen, variables = set(found), set[object]()
-    for node in (node for node in found if not skip(node)):
-        fresh = [*ast.iter_child_nodes(node)] if not isinstance(node, ast.Name) else []
-        if (variable := _variable(unit, node)) and variable not in variables:
-            variables.add(variable)
-            fresh += (source for use in _uses(unit, node) for source in _sources(unit, use))
-        fresh = [source for source in dict.fromkeys(fresh) if source not in seen]
-        seen.update(fresh)
-        found += (source for source in fresh if source in unit.parent)
-    return found
+    """Return every node that may go into the roots, in any way.
+
+    That is their parts, whatever is assigned or added to the variables and attributes among those,
+    and what the file's own functions return. A node that `skip` picks is listed, but not entered.
+    """
+    found = dict.fromkeys(roots)
+    pending = deque(found)
+    followed = set()
+    while pending:
+        node = pending.popleft()
+        if skip(node):
+            continue
+        sources = list(ast.iter_child_nodes(node))
+        variable = _variable_of(unit, node)
+        if variable is not None and variable not in followed:
+            followed.add(variable)
+            for occurrence in _occurrences(unit, node):
+                sources.extend(_put_into(unit, occurrence))
+        for source in sources:
+            if source not in found and source in unit.parent:
+                found[source] = None
+                pending.append(source)
+    return list(found)
 
 
 def strings_in(unit: PyUnit, *roots: ast.AST) -> list[ast.Constant]:
-    """The literal texts that go into the roots. One that is only tested for does not."""
-    nodes = ingredients(unit, roots, skip=lambda node: isinstance(node, ast.Compare))
-    return [
-        node for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)
-    ]
+    """Return the literal texts that may go into the roots. One that is only compared does not."""
+    nodes = contributing_nodes(unit, roots, skip=lambda node: isinstance(node, ast.Compare))
+    constants = [node for node in nodes if isinstance(node, ast.Constant)]
+    return [constant for constant in constants if isinstance(constant.value, str)]
 
 
 def functions_named(unit: PyUnit, callee: ast.expr) -> list[Function]:
-    bindings = unit.names.bindings(callee.id, callee) if isinstance(callee, ast.Name) else []
+    """Return the file's own functions that the plain name `callee` may refer to."""
+    if not isinstance(callee, ast.Name):
+        return []
+    bindings = unit.names.bindings(callee.id, callee)
     return [binding for binding in bindings if isinstance(binding, Function)]
 
 
-@per_unit
-def attributes(unit: PyUnit) -> dict[str, list[ast.Attribute]]:
-    """Each `a.name` of the file, by name."""
-    found: dict[str, list[ast.Attribute]] = {}
-    for node in unit.nodes(ast.Attribute):
-        found.setdefault(node.attr, []).append(node)
-    return found
-
-
-def _variable(unit: PyUnit, node: ast.AST) -> object:
+def _variable_of(unit: PyUnit, node: ast.AST) -> object:
+    """Return a key that all the occurrences of a variable or an attribute share; else None."""
     if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
         return node.attr
-    return (node.id, unit.names.owner(node.id, node)) if isinstance(node, ast.Name) else None
-
-
-def _uses(unit: PyUnit, node: ast.AST) -> list[ast.AST]:
     if isinstance(node, ast.Name):
-        return [*unit.names.bindings(node.id, node), *unit.names.loads_of(node.id, node)]
-    return [*attributes(unit)[getattr(node, "attr", "")]]
+        return node.id, unit.names.owner(node.id, node)
+    return None
 
 
-def _sources(unit: PyUnit, use: ast.AST) -> Iterator[ast.AST]:
-    """What this use of a variable assigns or adds to it, or what a function returns."""
-    if isinstance(use, Function):
-        yield from (
-            node.value for node in ast.walk(use) if isinstance(node, ast.Return) and node.value
-        )
-    elif isinstance(use, ast.arg):
-        yield from _arguments_for(unit, use)
-    while isinstance(up := unit.parent[use], ast.Subscript) and up.value is use:
-        use = up
-    match parent := unit.parent[use]:
-        case ast.Assign() | ast.AugAssign() | ast.AnnAssign() if parent.value not in (None, use):
-            yield from filter(None, [parent.value])
-        case ast.For() | ast.comprehension() if parent.target is use:
+def _occurrences(unit: PyUnit, node: ast.AST) -> list[ast.AST]:
+    """Return each place that binds or reads the same variable as `node`, or the same attribute."""
+    if isinstance(node, ast.Attribute):
+        return list(unit.attributes_named(node.attr))
+    assert isinstance(node, ast.Name)
+    return [*unit.names.bindings(node.id, node), *unit.names.loads_of(node.id, node)]
+
+
+def _put_into(unit: PyUnit, occurrence: ast.AST) -> Iterator[ast.AST]:
+    """Yield what one occurrence of a variable assigns or adds to it, or what a function returns."""
+    if isinstance(occurrence, Function):
+        for node in ast.walk(occurrence):
+            if isinstance(node, ast.Return) and node.value:
+                yield node.value
+    elif isinstance(occurrence, ast.arg):
+        yield from _arguments_for(unit, occurrence)
+
+    parent = unit.parent[occurrence]
+    while isinstance(parent, ast.Subscript) and parent.value is occurrence:
+        occurrence = parent
+        parent = unit.parent[occurrence]
+    match parent:
+        case ast.Assign() | ast.AugAssign() | ast.AnnAssign():
+            if parent.value and parent.value is not occurrence:
+                yield parent.value
+        case ast.For() | ast.comprehension() if parent.target is occurrence:
             yield parent.iter
-        case ast.Tuple() if value := unit.names.assigned_value(use):
-            yield from [value] if isinstance(parent.ctx, ast.Store) else ()
+        case ast.Tuple(ctx=ast.Store()):
+            if value := unit.names.assigned_value(occurrence):
+                yield value
         case ast.Attribute(attr=method) if method in ADDING_METHODS:
-            yield from getattr(unit.parent[parent], "args", [])
+            if call := unit.call_of(parent):
+                yield from call.args
 
 
-def _arguments_for(unit: PyUnit, parameter: ast.arg) -> Iterator[ast.AST]:
-    """The default of a helper's parameter, and what the file's calls pass for it."""
-    signature = unit.parent[parameter]
-    if not isinstance(signature, ast.arguments) or parameter not in signature.args:
+def _arguments_for(unit: PyUnit, parameter: ast.arg) -> Iterator[ast.expr]:
+    """Yield the default of a function's parameter, and what the file's calls pass for it."""
+    function = unit.parent[unit.parent[parameter]]
+    assert isinstance(function, Function | ast.Lambda)
+    if default := defaults_of(function).get(parameter.arg):
+        yield default
+    if isinstance(function, ast.Lambda):
         return
-    index, function = signature.args.index(parameter), unit.parent[signature]
-    from_end = len(signature.args) - index
-    yield from signature.defaults[-from_end:][:1] if from_end <= len(signature.defaults) else ()
-    callees = unit.names.loads_of(function.name, function) if isinstance(function, Function) else []
-    for call in filter(None, map(unit.call_of, callees)):
-        yield from call.args[index : index + 1]
-        yield from (keyword.value for keyword in call.keywords if keyword.arg == parameter.arg)
+    for callee in unit.names.loads_of(function.name, function):
+        call = unit.call_of(callee)
+        if call and (argument := bind(call, signature_of(function)).given.get(parameter.arg)):
+            yield argument
 
 
 @per_unit
 def _is_shared(unit: PyUnit, name: str, scope: ast.AST) -> bool:
-    """Whether another scope binds it too, with `nonlocal` or `global`, or another cell may."""
+    """Tell whether another scope, or another cell of a notebook, may bind a variable of `scope`."""
+    if unit.is_notebook and scope is unit.root:
+        return True
     names = unit.names
-    bindings = (
-        binding for binding in names.every_binding(name) if names.owner(name, binding) is scope
-    )
-    is_in_cells = unit.is_notebook and scope is unit.root
-    return is_in_cells or any(names.scope_of(binding) is not scope for binding in bindings)
+    for binding in names.every_binding(name):
+        if names.owner(name, binding) is scope and names.scope_of(binding) is not scope:
+            return True  # through `nonlocal` or `global`
+    return False
 
 
-def _regions(unit: PyUnit, use: ast.Name, scope: ast.AST) -> dict[int, tuple[ast.stmt, ast.stmt]]:
-    """For each block around `use`: its statement that holds `use`, and what may run again."""
-    regions, repeated = {}, None
+class _Block(NamedTuple):
+    """One block of statements around a use."""
+
+    holder: ast.stmt  # the statement of the block that holds the use
+    repeated: ast.stmt  # the outermost loop around the use within `holder`, or else its statement
+
+
+def _enclosing_blocks(unit: PyUnit, use: ast.Name, scope: ast.AST) -> dict[int, _Block]:
+    """Return each block of `scope` around `use`, by the block's id."""
+    blocks = {}
+    repeated = None
     for parent, child in unit.ancestors(use):
         if isinstance(child, ast.stmt):
-            is_loop = isinstance(child, ast.For | ast.AsyncFor | ast.While)
-            repeated = child if repeated is None or is_loop else repeated
-            regions[id(unit.block_of(child))] = child, repeated
+            if repeated is None or isinstance(child, ast.For | ast.AsyncFor | ast.While):
+                repeated = child
+            blocks[id(unit.block_of(child))] = _Block(child, repeated)
         if parent is scope:
             break
-    return regions
+    return blocks
 
 
-def _assignment(unit: PyUnit, binding: ast.AST) -> ast.stmt | None:
-    """The statement, if it binds the name whenever it completes."""
+def _unconditional_assignment(unit: PyUnit, binding: ast.AST) -> ast.stmt | None:
+    """Return the statement of `binding`, if that sets the variable whenever it completes."""
     parent = unit.parent[binding]
     if isinstance(parent, ast.Tuple | ast.List):
         parent = unit.parent[parent]
-    return parent if isinstance(parent, ast.Assign | ast.AnnAssign) and parent.value else None
+    if isinstance(parent, ast.Assign | ast.AnnAssign) and parent.value:
+        return parent
+    return None

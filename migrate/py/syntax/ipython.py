@@ -1,5 +1,6 @@
 """Notebook cells as one module, with IPython's own syntax masked."""
 
+import os
 import re
 from collections.abc import Sequence
 
@@ -18,6 +19,7 @@ _LINE_MAGIC = re.compile(
     (?P<magic> (?: \\\r?\n | [^\r\n] )+ )""",
     re.VERBOSE,
 )
+_RUN = re.compile(rb"""%?run(?:\s+-\w+)*\s+(?:["'](?P<quoted>[^"']+)["']|(?P<bare>\S+))""")
 _MAGIC = "an IPython magic"
 _BROKEN = "a cell that is not valid Python"
 
@@ -34,6 +36,15 @@ def parse_cells(text: bytes, cells: Sequence[Span]) -> Parsed:
         hidden += [Hidden(Span(start + a, start + b), place) for (a, b), place in places]
     masked = splice(text, masks)
     return Parsed(masked, parse_plain(masked), tuple(hidden))
+
+
+def run_files(text: bytes, hidden: Sequence[Hidden]) -> list[str]:
+    """Return the path that each `%run` magic of a notebook names."""
+    paths = []
+    for span, _ in hidden:
+        if magic := _RUN.match(text, *span):
+            paths.append(os.fsdecode(magic["quoted"] or magic["bare"]))
+    return paths
 
 
 def _readable_cell(cell: bytes) -> tuple[bytes, list[Hidden]]:

@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate
 from typing import Any, TypeVar
 
 from migrate.core.edit import Span
@@ -19,88 +18,146 @@ Located = ast.expr | ast.stmt | ast.keyword | ast.alias
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Import = ast.Import | ast.ImportFrom
 
+# These fields hold no nodes, or only nodes that are shared and say nothing, such as ast.Load.
 _NOT_WALKED = {"ctx", "op", "ops", "id", "attr", "arg", "asname", "type_comment"}
-_CHILD_FIELDS = {
-    kind: tuple(field for field in kind._fields if field not in _NOT_WALKED)
-    for kind in vars(ast).values()
-    if isinstance(kind, type) and issubclass(kind, ast.AST) and kind is not ast.Constant
-}
+
+
+def _fields_to_walk() -> dict[type, tuple[str, ...]]:
+    """Return, for each class of node, the fields that may hold its children."""
+    fields: dict[type, tuple[str, ...]] = {}
+    for kind in vars(ast).values():
+        if isinstance(kind, type) and issubclass(kind, ast.AST) and kind is not ast.Constant:
+            fields[kind] = tuple(field for field in kind._fields if field not in _NOT_WALKED)
+    return fields
+
+
+_CHILD_FIELDS = _fields_to_walk()
 
 
 class Tree:
-    """Nothing here recurses, so a very long expression cannot overflow the stack."""
+    """The syntax tree of a module, or of a notebook's cells taken as one module.
+
+    Nothing here recurses, so a very long expression cannot overflow the stack.
+    """
 
     def __init__(self, text: bytes, cells: Sequence[Span] | None = None) -> None:
         parsed = parse(text) if cells is None else parse_cells(text, cells)
-        self.text, self.cells, self.is_notebook = text, cells, cells is not None
-        self.root, self.hidden, self._parsed_text = parsed.tree, parsed.hidden, parsed.text
+        self.text = text
+        self.cells = cells
+        self.is_notebook = cells is not None
+        self.root = parsed.tree
+        self.hidden = parsed.hidden  # the text that the tree does not cover, such as a magic
         self.parent: dict[ast.AST, ast.AST] = {}
+        self._parsed_text = parsed.text
         self._by_kind: dict[type, list[Any]] = defaultdict(list)
         self._places: dict[ast.AST, tuple[list[ast.stmt], int]] = {}
         self._walk()
 
     def nodes(self, kind: type[Node]) -> Sequence[Node]:
-        """The nodes of exactly that class, outer before inner."""
+        """Return the nodes of exactly that class, outer before inner."""
         return self._by_kind[kind]
 
+    def attributes_named(self, name: str) -> Sequence[ast.Attribute]:
+        """Return each `owner.name` in the module, whatever its owner."""
+        return self.attributes.get(name, ())
+
     def ancestors(self, node: ast.AST) -> Iterator[tuple[ast.AST, ast.AST]]:
-        """Each ancestor, innermost first, with its child that leads to `node`."""
+        """Yield each ancestor of `node`, innermost first, with its child that leads to `node`."""
         while node is not self.root:
             yield self.parent[node], node
             node = self.parent[node]
 
     def around(self, node: ast.AST) -> Iterator[ast.AST]:
-        return (parent for parent, _ in self.ancestors(node))
+        """Yield each ancestor of `node`, innermost first."""
+        while node is not self.root:
+            node = self.parent[node]
+            yield node
 
     def is_within(self, node: ast.AST, ancestor: ast.AST) -> bool:
+        """Tell whether `node` is `ancestor` or lies inside it."""
         return node is ancestor or ancestor in self.around(node)
 
     def statement_of(self, node: ast.AST) -> ast.stmt:
-        return next(up for up in (node, *self.around(node)) if isinstance(up, ast.stmt))
+        """Return the innermost statement that holds `node`, which may be `node` itself."""
+        while not isinstance(node, ast.stmt):
+            node = self.parent[node]
+        return node
+
+    def function_around(self, node: ast.AST) -> Function | None:
+        """Return the innermost `def` that holds `node`, or None if there is none."""
+        for ancestor in self.around(node):
+            if isinstance(ancestor, Function):
+                return ancestor
+        return None
 
     def place_of(self, statement: ast.stmt) -> tuple[list[ast.stmt], int]:
-        """The block that holds `statement`, and its index there."""
+        """Return the block that holds `statement`, and its index there."""
         if statement not in self._places:
             for field in ("body", "orelse", "finalbody"):
                 block: list[ast.stmt] = getattr(self.parent[statement], field, [])
-                self._places.update((member, (block, at)) for at, member in enumerate(block))
+                for index, member in enumerate(block):
+                    self._places[member] = (block, index)
         return self._places[statement]
 
     def block_of(self, node: ast.AST) -> list[ast.stmt] | None:
-        return self.place_of(node)[0] if isinstance(node, ast.stmt) else None
+        """Return the block that holds `node`, or None if `node` is no statement."""
+        if not isinstance(node, ast.stmt):
+            return None
+        return self.place_of(node)[0]
 
     def outermost(self, node: ast.expr) -> ast.expr:
-        """The `a.b.c` around `a`."""
+        """Return the whole chain `a.b.c` that starts with the node `a`."""
         while isinstance(parent := self.parent[node], ast.Attribute):
             node = parent
         return node
 
     def call_of(self, node: ast.AST) -> ast.Call | None:
+        """Return the call that has `node` as its callee, or None if `node` is not called."""
         parent = self.parent[node]
-        return parent if isinstance(parent, ast.Call) and parent.func is node else None
+        if isinstance(parent, ast.Call) and parent.func is node:
+            return parent
+        return None
+
+    def is_decorator(self, node: ast.AST) -> bool:
+        parent = self.parent[node]
+        return isinstance(parent, Function | ast.ClassDef) and node in parent.decorator_list
+
+    def is_in_annotation(self, node: ast.AST) -> bool:
+        """Tell whether `node` is, or lies in, the annotation of a parameter, result or variable."""
+        for parent, child in self.ancestors(node):
+            if isinstance(parent, ast.arg | ast.AnnAssign) and child is parent.annotation:
+                return True
+            if isinstance(parent, ast.stmt):
+                return isinstance(parent, Function) and child is parent.returns
+        return False
 
     def span(self, node: Located) -> Span:
+        """Return the bytes of the text that `node` covers."""
         starts = self._line_starts
         start = starts[min(node.lineno, len(starts)) - 1] + node.col_offset
         end = starts[min(node.end_lineno or 1, len(starts)) - 1] + (node.end_col_offset or 0)
         return Span(start, end)
 
     def source(self, node: Located) -> bytes:
-        return self.text[slice(*self.span(node))]
+        start, end = self.span(node)
+        return self.text[start:end]
 
     def is_printed_verbatim(self, node: ast.expr) -> bool:
-        """Whether it is in `f"{x=}"`, which parses as the constant `x=` and an ordinary field."""
-        written = re.escape(dotted(node)) + (r"\W*\(" if self.call_of(node) else r"\b")
+        """Tell whether the name `node` is in a field like `f"{x=}"`, which prints its own text.
+
+        Such a field parses as the constant `x=`, followed by an ordinary field.
+        """
+        ending = r"\W*\(" if self.call_of(node) else r"\b"
+        printed = re.escape(dotted(node)) + ending + r".*=\s*$"
         for parent, child in self.ancestors(node):
             if isinstance(parent, ast.JoinedStr) and isinstance(child, ast.FormattedValue):
                 match parent.values[: parent.values.index(child)]:
-                    case [*_, ast.Constant(value=str(text))]:
-                        if re.search(rf"{written}.*=\s*$", text, re.DOTALL):
-                            return True
+                    case [*_, ast.Constant(value=str(text))] if re.search(printed, text, re.DOTALL):
+                        return True
         return False
 
     def is_hidden(self, name: str) -> bool:
-        """Whether `name` occurs in text that the tree does not cover, such as a magic."""
+        """Tell whether `name` occurs in text that the tree does not cover, such as a magic."""
         word = rb"\b%s\b" % re.escape(name.encode())
         return any(re.compile(word).search(self.text, *span) for span, _ in self.hidden)
 
@@ -114,47 +171,74 @@ class Tree:
 
     @cached_property
     def strings(self) -> list[tuple[str, ast.Constant]]:
+        """Each string literal, with its value first."""
         constants = self.nodes(ast.Constant)
         return [(node.value, node) for node in constants if isinstance(node.value, str)]
 
     @cached_property
+    def attributes(self) -> dict[str, list[ast.Attribute]]:
+        """Each `owner.name` in the module, by name."""
+        by_name: dict[str, list[ast.Attribute]] = {}
+        for node in self.nodes(ast.Attribute):
+            by_name.setdefault(node.attr, []).append(node)
+        return by_name
+
+    @cached_property
     def _line_starts(self) -> list[int]:
-        """The tree's own, since a mask can cover a line break."""
-        return (self.lines if self._parsed_text is self.text else Lines(self._parsed_text)).starts
+        """The offsets of the lines that the parser saw. A mask can cover a line break."""
+        if self._parsed_text is self.text:
+            return self.lines.starts
+        return Lines(self._parsed_text).starts
 
     def _walk(self) -> None:
-        parent, by_kind, fields_of = self.parent, self._by_kind, _CHILD_FIELDS.get
-        pending: list[Any] = [self.root]
-        for node in pending:
-            by_kind[type(node)].append(node)
-            for field in fields_of(type(node), ()):
-                if type(value := getattr(node, field)) is list:
-                    pending += value
-                    for child in value:
-                        parent[child] = node
-                elif value is not None:
-                    pending.append(value)
-                    parent[value] = node
+        """Record each node's parent and kind, one level of depth at a time. It is a hot loop."""
+        parent = self.parent
+        by_kind = self._by_kind
+        fields_of = _CHILD_FIELDS.get
+        level: list[Any] = [self.root]
+        while level:
+            children = []
+            for node in level:
+                by_kind[type(node)].append(node)
+                for field in fields_of(type(node), ()):
+                    value = getattr(node, field)
+                    if type(value) is list:
+                        children += value
+                        for child in value:
+                            parent[child] = node
+                    elif value is not None:
+                        children.append(value)
+                        parent[value] = node
+            level = children
 
 
 def position(node: ast.AST) -> tuple[int, int]:
+    """Return the line and column where `node` starts, or zeros for a node without a place."""
     return getattr(node, "lineno", 0), getattr(node, "col_offset", 0)
 
 
+def end_position(node: ast.stmt | ast.expr) -> tuple[int, int]:
+    """Return the line and column where `node` ends."""
+    return node.end_lineno or 0, node.end_col_offset or 0
+
+
 def root_of(node: ast.expr) -> ast.expr:
-    """The `a` of `a.b.c`."""
+    """Return the `a` of `a.b.c`."""
     while isinstance(node, ast.Attribute):
         node = node.value
     return node
 
 
 def dotted(node: ast.expr) -> str:
-    """`a.b.c` as it is written. It starts with a dot if `a` is not a plain name."""
-    return getattr(root_of(node), "id", "") + members(node)
+    """Return `a.b.c` as it is written. It starts with a dot if `a` is not a plain name."""
+    root = root_of(node)
+    if isinstance(root, ast.Name):
+        return root.id + members(node)
+    return members(node)
 
 
 def members(node: ast.expr) -> str:
-    """The `.b.c` of `a.b.c`."""
+    """Return the `.b.c` of `a.b.c`."""
     parts = []
     while isinstance(node, ast.Attribute):
         parts.append(node.attr)
@@ -163,19 +247,16 @@ def members(node: ast.expr) -> str:
 
 
 def last_name(node: ast.expr) -> str:
-    """The `c` of `a.b.c`, or nothing if it is no name."""
-    return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")
+    """Return the `c` of `a.b.c`, or "" if `node` is neither a name nor an attribute."""
+    if isinstance(node, ast.Attribute):
+        return node.attr
+    if isinstance(node, ast.Name):
+        return node.id
+    return ""
 
 
 def identifiers(tree: ast.AST) -> set[str]:
-    named = (node for node in ast.walk(tree) if isinstance(node, ast.Name | ast.Attribute))
-    return {last_name(node) for node in named}
-
-
-def is_under(name: str, prefix: str) -> bool:
-    return name == prefix or name.startswith(f"{prefix}.")
-
-
-def prefixes(name: str) -> list[str]:
-    """`a`, `a.b` and `a.b.c`."""
-    return list(accumulate(name.split("."), "{}.{}".format))
+    """Return the name of each variable and attribute in `tree`."""
+    return {
+        last_name(node) for node in ast.walk(tree) if isinstance(node, ast.Name | ast.Attribute)
+    }

@@ -12,7 +12,7 @@ from migrate.py.model.needs import is_called
 from migrate.py.model.reach import exposure, never_runs
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import Use, uses_of
-from migrate.py.syntax.tree import prefixes
+from migrate.py.syntax.dotted import prefixes
 from migrate.releases import index
 from migrate.releases.reach import supported
 from migrate.releases.sets import Presence, Releases

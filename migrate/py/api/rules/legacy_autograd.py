@@ -5,118 +5,117 @@ from collections.abc import Iterator
 
 from migrate.core.finding import Finding
 from migrate.core.version import TorchVersion
-from migrate.project.unit import per_unit
+from migrate.py.model.classes import Ancestry, Class, ancestry_of, class_named
+from migrate.py.model.flow import readers_of
 from migrate.py.model.reach import level_of
-from migrate.py.model.scopes import bound_name
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.uses import likely
-from migrate.py.model.values import attributes
-from migrate.py.syntax.tree import dotted, is_under, last_name, root_of
+from migrate.py.syntax.tree import Function, dotted, last_name
 from migrate.releases.sets import since
 
 _REFUSED = TorchVersion(1, 5)
 _FUNCTION = "torch.autograd.Function"
-_BASES = {_FUNCTION, *(f"torch.autograd.function.{name}Function" for name in ("", "Inplace"))}
-_DEEPEST = 8  # base classes and re-exports
+_BASES = {_FUNCTION, "torch.autograd.function.Function", "torch.autograd.function.InplaceFunction"}
 _ADVICE = "make forward and backward static methods that take ctx, and call .apply"
 _CALLED = f"an instance of an autograd.Function raises when called, since torch {_REFUSED}"
+_OLD_STYLE = f"this autograd.Function is of the style that torch {_REFUSED} dropped"
 
 
 def find(unit: PyUnit) -> Iterator[Finding]:
-    reported = set()
-    classes = _may_hold_classes(unit)
-    for call in (call for call in unit.nodes(ast.Call) if dotted(root_of(call.func)) in classes):
-        if _is_called(unit, call) and (lineage := _lineage(unit, call.func, _DEEPEST)):
-            reported.update(lineage)
-            if not _method(lineage, "__call__") and not _method(lineage, "__new__"):
-                yield from _finding(unit, call.func, f"{_CALLED}; {_ADVICE}", "call")
+    instantiated: set[Class] = set()
+    for call in unit.nodes(ast.Call):
+        if not _may_name_a_class(unit, call.func) or not _is_result_called(unit, call):
+            continue
+        ancestry = _as_autograd_function(class_named(unit, call.func))
+        if ancestry is None:
+            continue
+        instantiated.update(ancestry.classes)
+        if not ancestry.method("__call__") and not ancestry.method("__new__"):
+            yield from _failure(unit, call.func, f"{_CALLED}; {_ADVICE}", "call")
     for definition in unit.nodes(ast.ClassDef):
-        forward = _method([definition], "forward")
-        if not forward or forward.decorator_list or definition in reported:
-            continue
-        lineage = _lineage_of(unit, definition, _DEEPEST)
-        if not lineage or _method(lineage, "__call__") or _is_used_without_a_call(unit, definition):
-            continue
-        message = f"this autograd.Function is of the style that torch {_REFUSED} dropped; {_ADVICE}"
-        if _needs_an_instance(lineage, forward):
-            yield from _finding(unit, definition.bases[0], message, "class")
-        elif [parameter.arg for parameter in forward.args.args[:1]] == ["self"]:
-            yield Finding.note(unit.span(definition.bases[0]), message, "class")
+        if Class(unit, definition) not in instantiated:
+            yield from _check_class(Class(unit, definition))
 
 
-def _may_hold_classes(unit: PyUnit) -> set[str]:
-    """The variables through which a class of the project's can be named."""
-    imports = unit.nodes(ast.alias)
-    own = (alias for alias in imports if not is_under(unit.names.loaded(alias), "torch"))
-    return {*map(bound_name, own), *(definition.name for definition in unit.nodes(ast.ClassDef))}
+def _may_name_a_class(unit: PyUnit, callee: ast.expr) -> bool:
+    """Tell quickly whether a callee starts with a class, or an import from the project."""
+    variable = dotted(callee).partition(".")[0]
+    for binding in unit.names.every_binding(variable):
+        if isinstance(binding, ast.ClassDef):
+            return True
+        if isinstance(binding, ast.alias):
+            return unit.modules.is_of_the_project(unit.names.imported(binding))
+    return bool(variable) and unit.names.is_open
 
 
-def _finding(unit: PyUnit, node: ast.expr, message: str, subject: str) -> Iterator[Finding]:
-    if (level := level_of(unit, node, _FUNCTION, since(_REFUSED), "RuntimeError")) is not None:
+def _check_class(function: Class) -> Iterator[Finding]:
+    """Yield a finding for a class of the old style whose instances are not seen to be called."""
+    unit, definition = function
+    forward = function.method("forward")
+    if forward is None or forward.decorator_list:
+        return
+    ancestry = _as_autograd_function(function)
+    if ancestry is None or ancestry.method("__call__") or _runs_without_an_instance(function):
+        return
+    message = f"{_OLD_STYLE}; {_ADVICE}"
+    if _needs_an_instance(ancestry, forward):
+        yield from _failure(unit, definition.bases[0], message, "class")
+    elif forward.args.args and forward.args.args[0].arg == "self":
+        yield Finding.note(unit.span(definition.bases[0]), message, "class")
+
+
+def _failure(unit: PyUnit, node: ast.expr, message: str, subject: str) -> Iterator[Finding]:
+    """Yield a finding at `node`, if a release that refuses the old style reaches it."""
+    level = level_of(unit, node, _FUNCTION, since(_REFUSED), "RuntimeError")
+    if level is not None:
         yield Finding(unit.span(node), message, None, level, subject)
 
 
-def _is_called(unit: PyUnit, value: ast.Call) -> bool:
-    """At once, or through the variable or attribute that it is assigned to."""
-    holders: list[ast.AST] = [value]
-    match unit.parent[value]:
+def _as_autograd_function(candidate: Class | None) -> Ancestry | None:
+    """Return the class's ancestry if it derives from torch's Function, and has no metaclass."""
+    if candidate is None:
+        return None
+    ancestry = ancestry_of(candidate)
+    has_metaclass = any(ancestor.node.keywords for ancestor in ancestry.classes)
+    if has_metaclass or _BASES.isdisjoint(ancestry.foreign_bases):
+        return None
+    return ancestry
+
+
+def _is_result_called(unit: PyUnit, call: ast.Call) -> bool:
+    """Tell whether what `call` returns is called, at once or through a variable or attribute."""
+    holders: list[ast.expr] = [call]
+    match unit.parent[call]:
         case ast.Assign([ast.Name(name) as target]) if len(unit.names.bindings(name, target)) == 1:
-            holders += unit.names.loads_of(name, target)
-        case ast.Assign([ast.Attribute(attr=name) as target]):
-            holders += (use for use in attributes(unit)[name] if dotted(use) == dotted(target))
-    return any(map(unit.call_of, holders))
+            holders.extend(unit.names.loads_of(name, target))
+        case ast.Assign([ast.Attribute() as target]):
+            readers = readers_of(unit, target).nodes
+            holders.extend(reader for reader in readers if dotted(reader) == dotted(target))
+    return any(unit.call_of(holder) for holder in holders)
 
 
-def _lineage(unit: PyUnit, name: ast.expr, depth: int) -> list[ast.ClassDef]:
-    """The project's classes from the one named up to torch's Function; none if it is no such."""
-    if not isinstance(name, ast.Name | ast.Attribute):
-        return []
-    bindings = unit.names.bindings(name.id, name) if isinstance(name, ast.Name) else []
-    if len(bindings) == 1 and isinstance(bindings[0], ast.ClassDef):
-        return _lineage_of(unit, bindings[0], depth)
-    return _imported_lineage(unit, unit.names.qualified(name) or "", depth)
+def _runs_without_an_instance(function: Class) -> bool:
+    """Tell whether `forward` is run through `.apply`, or directly. It then need not be static."""
+    unit, definition = function
+    for attribute in unit.attributes_named("apply"):
+        if last_name(attribute.value) == definition.name:
+            return True
+    return any(unit.call_of(attribute) for attribute in unit.attributes_named("forward"))
 
 
-def _imported_lineage(unit: PyUnit, name: str, depth: int) -> list[ast.ClassDef]:
-    module, _, last = name.rpartition(".")
-    module += "." * (bool(name) and not module.strip("."))  # as in `from . import last`
-    if not depth or not module or not (other := unit.module(module)):
-        return []
-    match other.names.global_bindings(last):
-        case [ast.ClassDef() as definition]:
-            return _lineage_of(other, definition, depth)
-        case [ast.alias() as alias]:
-            return _imported_lineage(other, other.names.imported(alias), depth - 1)
-    return []
+def _needs_an_instance(ancestry: Ancestry, forward: Function) -> bool:
+    """Tell whether `forward` reads what only `__init__` sets, which `.apply` never runs."""
+    constructor = ancestry.method("__init__")
+    if constructor is None:
+        return False
+    read = _attributes_of_self(forward, ast.Load) - _attributes_of_self(forward, ast.Store)
+    return bool(read & _attributes_of_self(constructor, ast.Store))
 
 
-@per_unit
-def _lineage_of(unit: PyUnit, definition: ast.ClassDef, depth: int) -> list[ast.ClassDef]:
-    for base in definition.bases if depth and not definition.keywords else ():
-        above = _lineage(unit, base, depth - 1)
-        if above or likely(unit, base) in _BASES:
-            return [definition, *above]
-    return []
-
-
-def _method(lineage: list[ast.ClassDef], name: str) -> ast.FunctionDef | None:
-    members = (member for definition in lineage for member in definition.body)
-    return next((m for m in members if isinstance(m, ast.FunctionDef) and m.name == name), None)
-
-
-def _is_used_without_a_call(unit: PyUnit, definition: ast.ClassDef) -> bool:
-    """Through `.apply`, or called directly, a `forward` that is not static still runs."""
-    owners = (use.value for use in attributes(unit).get("apply", []))
-    is_applied = any(last_name(owner) == definition.name for owner in owners)
-    return is_applied or any(map(unit.call_of, attributes(unit).get("forward", [])))
-
-
-def _needs_an_instance(lineage: list[ast.ClassDef], forward: ast.FunctionDef) -> bool:
-    """Whether `forward` reads what only `__init__` sets, which `.apply` never runs."""
-
-    def own(method: ast.FunctionDef | None, context: type) -> set[str]:
-        uses = (n for n in ast.walk(method) if isinstance(n, ast.Attribute)) if method else ()
-        return {n.attr for n in uses if dotted(n.value) == "self" and isinstance(n.ctx, context)}
-
-    read = own(forward, ast.Load) - own(forward, ast.Store)
-    return bool(read & own(_method(lineage, "__init__"), ast.Store))
+def _attributes_of_self(method: Function, context: type[ast.expr_context]) -> set[str]:
+    """Return the names in each `self.name` that the method loads, or that it stores."""
+    names = set()
+    for node in ast.walk(method):
+        is_of_self = isinstance(node, ast.Attribute) and dotted(node.value) == "self"
+        if isinstance(node, ast.Attribute) and is_of_self and isinstance(node.ctx, context):
+            names.add(node.attr)
+    return names

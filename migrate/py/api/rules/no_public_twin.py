@@ -7,14 +7,14 @@ from migrate.core.edit import Span
 from migrate.core.finding import Finding
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import hidden_names, uses_of
-from migrate.py.syntax.tree import is_under
+from migrate.py.syntax.dotted import is_under
 from migrate.releases.foreach import PRIVATE_PREFIX
 from migrate.releases.twins import REMOVED, TWINS, history, listed_prefix
 
 
 def find(unit: PyUnit) -> Iterator[Finding]:
     names, uses = unit.names, uses_of(unit)
-    for node, name, start, is_certain in uses:
+    for node, name, start, is_borrowed in uses:
         if "._" not in name and (unit.call_of(node) or not isinstance(unit.parent[node], ast.Call)):
             continue
         if isinstance(node, ast.alias):
@@ -27,7 +27,7 @@ def find(unit: PyUnit) -> Iterator[Finding]:
                 case ast.Call(ast.Name("getattr"), [owner, ast.Constant(str(last)), *_]):
                     name = f"{name}.{last}" if owner is node else name
             # A variable that was assigned the private name is not one more use of it.
-            is_assigned = is_certain and not names.imports_under(node)
+            is_assigned = is_borrowed or not names.imports_under(node)
             is_counted = start in TWINS or (is_assigned and bool(_private_name(start)))
         if not is_counted and "._" in name:
             yield from _finding(name, unit.span(node))

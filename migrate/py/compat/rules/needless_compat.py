@@ -8,7 +8,7 @@ from migrate.core.lines import decode
 from migrate.py.editing.import_order import tidy_imports
 from migrate.py.editing.renaming import renamings
 from migrate.py.editing.renaming_meaning import RenamingMeaning
-from migrate.py.model.stand_ins import compat_modules, ops_in
+from migrate.py.model.compat_modules import compat_modules, foreach_ops_in
 from migrate.py.model.unit import PyUnit
 from migrate.releases.foreach import SIGNATURES, SINCE
 from migrate.releases.twins import REMOVED, TWINS, Twin
@@ -45,7 +45,10 @@ def _twins(unit: PyUnit) -> dict[str, Twin]:
     twins: dict[str, Twin] = {}
     for module, text in compat_modules(unit).items():
         twins |= {f"{module}.{op}": _EDITED for op in SIGNATURES}
-        twins |= {f"{module}.{op}": Twin(f"torch.foreach.{op}", since=SINCE) for op in ops_in(text)}
+        twins |= {
+            f"{module}.{op}": Twin(f"torch.foreach.{op}", since=SINCE)
+            for op in foreach_ops_in(text)
+        }
         for name, public, old in re.findall(
             r'_MOVED\["(\w+)"\] = \[\s*"(.+)",\s*"(.+)"', decode(text)
         ):

@@ -10,7 +10,6 @@ from migrate.py.foreach.calls import ForeachCall, known_calls
 from migrate.py.foreach.meaning import lint_meaning
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.values import possible_values
-from migrate.py.syntax.tree import Function
 
 invariant = lint_meaning
 
@@ -58,8 +57,7 @@ def _is_lazy(unit: PyUnit, value: ast.expr) -> bool:
             return True
         case ast.Call(func=ast.Attribute(attr="parameters" | "buffers" as method, value=owner)):
             # The project's own method may give a list, as a GradBucket's does.
-            is_own = any(isinstance(found, Function) for found in unit.names.every_binding(method))
-            is_own = is_own or bool(unit.modules.others_with(f"def {method}("))
+            is_own = unit.modules.defines_method(method)
             return not is_own and b"bucket" not in unit.source(owner).lower()
         case ast.Call(func=ast.Attribute(attr="values", value=owner), args=[]):
             return all(_is_dict(unit, held) for held in possible_values(unit, owner))

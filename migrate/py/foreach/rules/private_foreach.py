@@ -17,7 +17,7 @@ from migrate.py.foreach.meaning import conversion_meaning
 from migrate.py.model.exports import is_exported, is_importable, is_read_by_name
 from migrate.py.model.scopes import bound_name
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.uses import lookup
+from migrate.py.model.uses import owner_and_name
 from migrate.py.syntax.tree import last_name
 from migrate.releases.foreach import PRIVATE_ONLY, PRIVATE_PREFIX, SIGNATURES, SINCE
 
@@ -122,7 +122,7 @@ def _strings(unit: PyUnit) -> Iterator[ast.expr]:
             names = (
                 child
                 for up, child in unit.ancestors(string)
-                if lookup(unit, up) == ("torch", child)
+                if owner_and_name(unit, up) == ("torch", child)
             )
             if isinstance(name := next(names, None), ast.expr):
                 yield name
@@ -135,7 +135,7 @@ def _strings(unit: PyUnit) -> Iterator[ast.expr]:
 
 @per_unit
 def _has_computed_lookup(unit: PyUnit) -> bool:
-    found = filter(None, (lookup(unit, call) for call in unit.nodes(ast.Call)))
+    found = filter(None, (owner_and_name(unit, call) for call in unit.nodes(ast.Call)))
     return any(
         owner == "torch" and isinstance(name, ast.Name | ast.Subscript) for owner, name in found
     )

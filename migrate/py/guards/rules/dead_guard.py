@@ -1,7 +1,6 @@
 """A check of torch that every release from the raised floor on answers alike."""
 
 import ast
-import re
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,14 +11,14 @@ from migrate.core.finding import Finding, Fix, Refusal
 from migrate.core.version import ANY_TORCH
 from migrate.project.unit import per_unit
 from migrate.py.editing.orphans import orphan_edits
-from migrate.py.graph.modules import escaped
 from migrate.py.guards.branches import pruned
 from migrate.py.guards.meaning import LiveCode
 from migrate.py.guards.operands import live_operands, reduced_to
 from migrate.py.guards.verdicts import is_hollow, releases, skip_test, succeeds, verdict
+from migrate.py.model.graph.summary import Role
 from migrate.py.model.scopes import bound_name
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.uses import named_in_strings, replaced_names, replacers_of
+from migrate.py.model.uses import named_in_strings, replaced_names
 from migrate.py.syntax.tree import Located
 
 invariant = LiveCode
@@ -81,14 +80,18 @@ def _guards(unit: PyUnit) -> Iterator[tuple[Located, Fix | Refusal]]:
 @per_unit
 def _faked_version(unit: PyUnit) -> str | None:
     """The condition of each fix, if a test of this module pretends to have another torch."""
-    modules = unit.modules
-    probed = (text for text, _ in named_in_strings(unit) if text.startswith("torch."))
-    replacers = (path for text in probed for path in replacers_of(unit, text))
-    deleters = (path for path in replacers if b"delattr" in modules.text(path))
-    suspects = (*replacers_of(unit, _VERSION), *deleters)
-    fakers = [path for path in suspects if re.search(escaped(modules.stem), modules.text(path))]
-    fakers += [unit.context.path] if _VERSION in replaced_names(unit) else []
-    return f"{fakers[0].name} need not fake an older torch for it" if fakers else None
+    fakers = [sighting.path for sighting in unit.modules.replacements(_VERSION)]
+    for name, _ in named_in_strings(unit):
+        if name.startswith("torch."):
+            replacements = unit.modules.replacements(name)
+            fakers.extend(found.path for found in replacements if found.role is Role.DELETE)
+    if not fakers:
+        return None
+    users = {user.path for user in unit.modules.users()}
+    for path in fakers:
+        if path in users or (path == unit.context.path and _VERSION in replaced_names(unit)):
+            return f"{path.name} need not fake an older torch for it"
+    return None
 
 
 def _sets_a_constant(guard: ast.AST) -> bool:

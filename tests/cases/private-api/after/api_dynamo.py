@@ -9,4 +9,4 @@ def outside(x):
 def run():
     torch.compiler.reset()
     torch._dynamo.graph_break()
-    return outside(torch.ones(2)), torch.compiler.is_compiling()
+    return outside(torch.ones(2)), torch._dynamo.is_compiling()

@@ -15,11 +15,11 @@ def offset():
 
 @torch.compiler.disable(recursive=True, reason="kept out")
 def outside(x):
-    return x + torch.compiler.is_compiling()
+    return x + is_compiling()
 
 
 def step(x):
-    x = opaque(x) + offset() + is_compiling() + torch.compiler.is_compiling()
+    x = opaque(x) + offset() + is_compiling()
     graph_break()
     return outside(x)
 

@@ -16,11 +16,11 @@ def offset():
 
 @dynamo.disable(recursive=True, reason="kept out")
 def outside(x):
-    return x + dynamo.is_compiling()
+    return x + is_compiling()
 
 
 def step(x):
-    x = opaque(x) + offset() + is_compiling() + torch._dynamo.external_utils.is_compiling()
+    x = opaque(x) + offset() + is_compiling()
     graph_break()
     return outside(x)
 

@@ -1,0 +1,117 @@
+"""The files of the user's cache. Nothing that goes wrong here is an error: it is only a miss."""
+
+import os
+import sys
+import time
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass
+from hashlib import blake2b
+from pathlib import Path
+
+from migrate.project.files import read_if_possible
+from migrate.project.project import Project, remembered
+
+DAY = 24 * 60 * 60
+KEPT_SECONDS = 30 * DAY
+KEPT_BYTES = 200 << 20
+_SUFFIX = ".entry"
+_GZIP = 31  # its checksum shows an entry that is damaged or half written
+_DISK_BLOCK = 4096  # the least that a file takes
+_PACKAGE = Path(__file__).parent.parent
+_NOT_IN_RESULTS = {"__pycache__", "fixtures", "verify"}
+_PARSERS = ("libclang", "libcst", "packaging", "pyyaml", "tree_sitter")
+
+
+@dataclass(frozen=True)
+class CacheFolder:
+    """A folder of entries. Each is a list of lines under a key, and belongs to one migrate."""
+
+    path: Path
+    tool: str  # a digest of the migrate that is running
+
+    def key(self, *parts: bytes) -> str:
+        """Return the key of the entry that this migrate keeps about these parts."""
+        return digest(b"\n".join([self.tool.encode(), *parts]))
+
+    def read(self, key: str) -> list[str] | None:
+        """Return the lines of an entry, or None if it is missing or damaged."""
+        path = self._entry(key)
+        try:
+            own_key, *lines = zlib.decompress(read_if_possible(path), _GZIP).decode().split("\n")
+        except (zlib.error, ValueError):
+            return None
+        with suppress(OSError):
+            os.utime(path)  # pruning goes by the last use
+        return lines if own_key == key else None
+
+    def write(self, key: str, lines: list[str]) -> None:
+        temporary = self._entry(os.urandom(8).hex())
+        with suppress(OSError):
+            with open(temporary, "xb", buffering=0) as file:
+                file.write(zlib.compress("\n".join([key, *lines]).encode(), 1, _GZIP))
+            os.replace(temporary, self._entry(key))
+
+    def prune(self) -> None:
+        """Once a day, keep only the entries that were used last."""
+        stamp = self.path / "pruned"
+        now = time.time()
+        with suppress(OSError):
+            if stamp.exists() and abs(now - stamp.stat().st_mtime) < DAY:
+                return
+            stamp.touch()
+            entries = [(path.lstat(), path) for path in self.path.glob(f"*{_SUFFIX}")]
+            entries.sort(key=lambda entry: entry[0].st_mtime, reverse=True)
+            size = 0
+            for status, path in entries:
+                size += max(status.st_size, _DISK_BLOCK)
+                if size > KEPT_BYTES or now - status.st_mtime > KEPT_SECONDS:
+                    with suppress(OSError):
+                        path.unlink()
+
+    def _entry(self, key: str) -> str:
+        return os.path.join(self.path, key + _SUFFIX)
+
+
+@remembered
+def cache_folder(project: Project, name: str) -> CacheFolder | None:
+    """Return a folder of the user's cache; None if it is off, missing or open to others."""
+    if not project.uses_cache:
+        return None
+    from platformdirs import user_cache_path
+
+    try:
+        home = os.environ.get("MIGRATE_CACHE_DIR") or user_cache_path("torch-migrate")
+        path = Path(home, name)
+        path.mkdir(0o700, parents=True, exist_ok=True)
+        status = path.stat()
+    except (OSError, RuntimeError):  # the second is for a user without a home
+        return None
+    if hasattr(os, "getuid") and (status.st_uid != os.getuid() or status.st_mode & 0o022):
+        return None
+    folder = CacheFolder(path, _digest_of_tool(project))
+    folder.prune()
+    return folder
+
+
+def digest(data: bytes) -> str:
+    return blake2b(data, digest_size=16).hexdigest()
+
+
+@remembered
+def _digest_of_tool(project: Project) -> str:
+    """Return a digest of migrate's code and tables, its parsers, and Python.
+
+    A version number would not do, as installs from git all share one.
+    """
+    parts = [sys.version]
+    for folder, subfolders, names in os.walk(_PACKAGE):
+        subfolders[:] = sorted(set(subfolders) - _NOT_IN_RESULTS)
+        for name in sorted(names):
+            parts += [name, digest(Path(folder, name).read_bytes())]
+    for folder in sys.path:
+        if os.path.isdir(folder):
+            # The listing has the versions too, as in libcst-1.10.0.dist-info.
+            installed = sorted(os.listdir(folder))
+            parts += [name for name in installed if name.lower().startswith(_PARSERS)]
+    return digest(ascii(parts).encode())

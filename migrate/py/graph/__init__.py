@@ -1,1 +1,0 @@
-"""What one Python file needs to know of the others in its project."""

@@ -1,0 +1,100 @@
+"""The project's classes, and their bases, through any number of modules."""
+
+import ast
+from typing import NamedTuple
+
+from migrate.project.unit import per_unit
+from migrate.py.model.graph.summary import OWN
+from migrate.py.model.unit import PyUnit
+from migrate.py.model.uses import resolved_name
+from migrate.py.syntax.tree import Function, dotted, root_of
+
+_LONGEST_ANCESTRY = 50
+
+
+class Class(NamedTuple):
+    """A class of the project, in the file that defines it."""
+
+    unit: PyUnit
+    node: ast.ClassDef
+
+    def method(self, name: str) -> Function | None:
+        """Return the method of that name that the class itself defines, if it does."""
+        for member in self.node.body:
+            if isinstance(member, Function) and member.name == name:
+                return member
+        return None
+
+
+class Ancestry(NamedTuple):
+    """A class of the project and all that it derives from, nearest first."""
+
+    classes: list[Class]  # those of the project, starting with the class itself
+    foreign_bases: list[str]  # the dotted names of other packages' classes, such as torch's
+    is_whole: bool  # False if some base is not known
+
+    def method(self, name: str) -> Function | None:
+        """Return the nearest method of that name that the project defines, if there is one."""
+        for ancestor in self.classes:
+            if method := ancestor.method(name):
+                return method
+        return None
+
+
+def class_named(unit: PyUnit, name: ast.expr) -> Class | None:
+    """Return the project's class that an expression certainly names, in any module."""
+    root = root_of(name)
+    if not isinstance(root, ast.Name):
+        return None
+    bindings = unit.names.bindings(root.id, root)
+    if name is root and len(bindings) == 1 and isinstance(bindings[0], ast.ClassDef):
+        return Class(unit, bindings[0])
+    imported = unit.names.qualified(name)
+    if not bindings and unit.names.is_open:
+        imported = OWN + dotted(name)
+    symbol = unit.modules.definition(imported) if imported else None
+    if symbol is None or symbol.module is None:
+        return None
+    summary = unit.modules.summary_of(symbol.module)
+    if summary is None or symbol.name not in summary.classes:
+        return None
+    other = unit.modules.parsed(symbol.module)
+    match other and other.names.global_bindings(symbol.name):
+        case [ast.ClassDef() as definition] if other:
+            return Class(other, definition)
+    return None
+
+
+def ancestry_of(start: Class) -> Ancestry:
+    """Return a class with its bases, depth first. That is Python's order, but for diamonds."""
+    return _ancestry_of(start.unit, start.node)
+
+
+@per_unit
+def _ancestry_of(unit: PyUnit, definition: ast.ClassDef) -> Ancestry:
+    classes: list[Class] = []
+    foreign_bases = []
+    is_whole = True
+    pending: list[Class | str | None] = [Class(unit, definition)]
+    while pending:
+        ancestor = pending.pop()
+        if ancestor is None or len(classes) == _LONGEST_ANCESTRY:
+            is_whole = False
+        elif isinstance(ancestor, str):
+            foreign_bases.append(ancestor)
+        elif ancestor not in classes:
+            classes.append(ancestor)
+            pending.extend(_base_named(ancestor.unit, base) for base in ancestor.node.bases[::-1])
+    return Ancestry(classes, foreign_bases, is_whole)
+
+
+def _base_named(unit: PyUnit, base: ast.expr) -> Class | str | None:
+    """Return the project's class, or another package's dotted name; None if neither is certain."""
+    if isinstance(base, ast.Subscript):  # such as Dataset[int]
+        base = base.value
+    if own := class_named(unit, base):
+        return own
+    name = resolved_name(unit, base)
+    if name is None or unit.modules.is_of_the_project(name):
+        return None
+    return name

@@ -1,0 +1,222 @@
+"""Finding the modules that mention a symbol, under any of the names that they have for it."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from migrate.project.files import text_of
+from migrate.project.project import Project, fact
+from migrate.py.model.graph import store
+from migrate.py.model.graph.resolving import Symbol, spellings
+from migrate.py.model.graph.summary import COMPUTED, NO_NAME, OWN, Mention, Role, Summary
+
+CHANGING_ROLES = (Role.STORE, Role.DELETE, Role.UNKNOWN)
+_LONG_ENOUGH_TO_TELL = 10  # letters; a private name as long as `_foreach_add` is no coincidence
+
+
+class Sighting(NamedTuple):
+    """One way in which a module mentions the symbol that was asked about."""
+
+    path: Path
+    role: Role
+    name: str = ""  # as that module's summary spells it; empty if it only seems to mention it
+    inside: str = ""  # the global function, class or variable whose definition holds the mention
+    member: str = ""  # the `step` of `Scaler.step`, where the symbol is `Scaler`
+
+
+class Summarised(NamedTuple):
+    """A module, ready to be asked what it mentions."""
+
+    project: Project | None  # None for a text that stands alone
+    path: Path
+    summary: Summary
+
+    def sightings(self, symbol: Symbol, word: str) -> Iterator[Sighting]:
+        """Yield this module's mentions of `symbol`, or of its members, that spell `word`."""
+        for mention in self.summary.mentions:
+            if word not in mention.name or word not in _parts(mention.name):
+                continue
+            for target in self.targets(mention):
+                if target.is_under(symbol):
+                    member = target.name.removeprefix(symbol.name).lstrip(".")
+                    yield Sighting(self.path, mention.role, mention.name, mention.inside, member)
+                    break
+        if word == symbol.word and symbol.name:
+            role = self._role_by_name_alone(symbol)
+            if role is not None:
+                yield Sighting(self.path, role)
+
+    def replacements(self, symbol: Symbol) -> Iterator[Sighting]:
+        """Yield the ways in which this module assigns, deletes or patches `symbol`, or may."""
+        for sighting in self.sightings(symbol, symbol.word):
+            if sighting.role in CHANGING_ROLES and not sighting.member:
+                yield sighting
+        for mention in self.computed_mentions(symbol.owner):
+            if mention.role in CHANGING_ROLES:
+                yield Sighting(self.path, Role.UNKNOWN, mention.name)
+
+    def computed_mentions(self, owner: Symbol) -> Iterator[Mention]:
+        """Yield the mentions of a member of `owner` by a name that is not in sight."""
+        for mention in self.summary.mentions:
+            name, _, last = mention.name.rpartition(".")
+            if last == COMPUTED and owner in self.spellings(name):
+                yield mention
+
+    def other_names(self, symbol: Symbol, word: str) -> Iterator[str]:
+        """Yield the globals under which this module passes on the `symbol` that it calls `word`."""
+        for variable, meanings in self.summary.bindings.items():
+            for meaning in meanings:
+                is_renamed = variable != word and meaning != NO_NAME and word in _parts(meaning)
+                if is_renamed and symbol in self.spellings(meaning):
+                    yield variable
+
+    def targets(self, mention: Mention) -> frozenset[Symbol]:
+        """Return the symbols that a mention may read, or for an assignment those that it sets.
+
+        Setting `backend.nn` changes a global of that module, and not the `torch.nn` that it held.
+        """
+        owner, _, last = mention.name.rpartition(".")
+        if mention.role in (Role.STORE, Role.DELETE) and owner.strip("."):
+            return frozenset(symbol.member(last) for symbol in self.spellings(owner))
+        return self.spellings(mention.name)
+
+    def spellings(self, name: str) -> frozenset[Symbol]:
+        if self.project is not None:
+            return spellings(self.project, self.path, self.summary, name)
+        if not name.startswith(OWN):
+            return frozenset([Symbol(None, name)])
+        variable = name.removeprefix(OWN)
+        return frozenset(Symbol(None, f"{star}.{variable}") for star in self.summary.star_imports)
+
+    def _role_by_name_alone(self, symbol: Symbol) -> Role | None:
+        """Return the role of a mention whose owner is not in sight, if there seems to be one.
+
+        The bare name counts if this module lets go of the symbol's owner, as in `wrap(module)`,
+        or if it is a private name of torch that nothing else would have.
+        """
+        summary = self.summary
+        word = symbol.word
+        is_in_a_string = word in summary.strings
+        is_stored = self._stores_on_an_unknown_owner(word) or (
+            is_in_a_string and COMPUTED in summary.attributes_stored
+        )
+        if not is_stored and not is_in_a_string and word not in summary.attributes_read:
+            return None
+        if self._passes_on_as_a_value(symbol.owner):
+            return Role.UNKNOWN if is_stored else Role.VALUE
+        is_telling = symbol.module is None and word[0] == "_" and len(word) >= _LONG_ENOUGH_TO_TELL
+        if is_telling and is_stored:
+            return Role.UNKNOWN
+        if is_in_a_string and (is_telling or any(self.computed_mentions(symbol.owner))):
+            return Role.STRING
+        return None
+
+    def _stores_on_an_unknown_owner(self, attribute: str) -> bool:
+        if attribute not in self.summary.attributes_stored:
+            return False
+        for mention in self.summary.mentions:
+            is_imported = not mention.name.startswith(OWN)
+            if is_imported and mention.role in CHANGING_ROLES and mention.name.endswith(attribute):
+                return False
+        return True
+
+    def _passes_on_as_a_value(self, owner: Symbol) -> bool:
+        for mention in self.summary.mentions:
+            is_candidate = mention.role is Role.VALUE and _parts(mention.name)[-1] == owner.word
+            if is_candidate and owner in self.spellings(mention.name):
+                return True
+        return False
+
+
+# These are facts, so that a cached result rests on their answers, and not on each module's text.
+
+
+@fact
+def find_mentions(
+    project: Project, root: Path, module: Path | None, name: str, ignored: tuple[str, ...]
+) -> list[Sighting]:
+    """Return each mention of a symbol or of its members, by the modules under `root`.
+
+    A mention of the symbol itself is left out if its role is among `ignored`.
+    """
+    sightings = _every_mention(project, root, Symbol(module, name))
+    return [found for found in sightings if found.member or found.role not in ignored]
+
+
+def _every_mention(project: Project, root: Path, symbol: Symbol) -> list[Sighting]:
+    found: list[Sighting] = []
+    pending = [symbol.word]
+    seen = {symbol.word}
+    while pending:
+        word = pending.pop()
+        for path in store.modules_with(project, root, word):
+            module = summarised(project, path)
+            if module is None:
+                found.extend(_in_unparsed_module(project, path, symbol, word))
+                continue
+            found.extend(module.sightings(symbol, word))
+            fresh = set(module.other_names(symbol, word)) - seen
+            pending.extend(sorted(fresh))
+            seen.update(fresh)
+    return found
+
+
+@fact
+def find_replacements(
+    project: Project, root: Path, module: Path | None, name: str
+) -> list[Sighting]:
+    """Return the ways in which the modules under `root` assign, delete or patch a symbol."""
+    symbol = Symbol(module, name)
+    by_name = store.modules_that_may_set(project, root, symbol.word)
+    by_computed_name = store.modules_with_computed_stores(project, root)
+    found: list[Sighting] = []
+    for path in sorted({*by_name, *by_computed_name}):
+        if other := summarised(project, path):
+            found.extend(other.replacements(symbol))
+        elif path in by_name and symbol.owner.word:
+            found.extend(_in_unparsed_module(project, path, symbol, symbol.word))
+    return found
+
+
+@fact
+def find_name_fragments(project: Project, root: Path, word: str) -> list[tuple[Path, str]]:
+    """Return each text with `word` in it that a module looks for in functions' names."""
+    found: list[tuple[Path, str]] = []
+    for path in store.modules_with(project, root, word):
+        summary = store.summary_of(project, path) or Summary()
+        found.extend((path, text) for text in sorted(summary.name_fragments) if word in text)
+    return found
+
+
+def summarised(project: Project, path: Path) -> Summarised | None:
+    """Return the module at `path` with its summary, or None if it does not parse."""
+    summary = store.summary_of(project, path)
+    if summary is None:
+        return None
+    return Summarised(project, path, summary)
+
+
+def _in_unparsed_module(project: Project, path: Path, symbol: Symbol, word: str) -> list[Sighting]:
+    """Return a sighting if a module that does not parse spells both the symbol and its owner.
+
+    Its role is unknown, unless the word is only ever followed by an opening bracket.
+    """
+    text = text_of(project, str(path))
+    is_direct = word == symbol.word and symbol.name and b"import *" not in text
+    if is_direct and not re.search(_whole_word(symbol.owner.word), text):
+        return []
+    if re.search(_whole_word(word) + rb"(?!\()", text):
+        return [Sighting(path, Role.UNKNOWN)]
+    if re.search(_whole_word(word), text):
+        return [Sighting(path, Role.CALL)]
+    return []
+
+
+def _whole_word(word: str) -> bytes:
+    return rb"(?<!\w)%s(?!\w)" % re.escape(os.fsencode(word))
+
+
+def _parts(name: str) -> list[str]:
+    return name.removeprefix(OWN).split(".")

@@ -1,0 +1,270 @@
+"""The questions that one Python file can ask about the rest of its project."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from migrate.core.results import Read
+from migrate.project.context import Context
+from migrate.project.files import text_of
+from migrate.project.index import index_root
+from migrate.project.packages import module_file, package_of
+from migrate.project.project import Project, remembered
+from migrate.py.model.graph import store
+from migrate.py.model.graph.mentions import (
+    Sighting,
+    Summarised,
+    find_mentions,
+    find_name_fragments,
+    find_replacements,
+    summarised,
+)
+from migrate.py.model.graph.resolving import (
+    Symbol,
+    definition,
+    definition_without_project,
+    is_of_the_project,
+)
+from migrate.py.model.graph.summary import OWN, Role, Summary
+from migrate.py.syntax.dotted import is_under
+
+if TYPE_CHECKING:
+    from migrate.py.model.unit import PyUnit
+
+_IMPORT_LINE = re.compile(rb"(?m)^(?:from|import)\b[^(\\\r\n]*(?=[\r\n]|\Z)")
+_MOST_KEPT = 400_000  # bytes of other modules' text; a tree takes about seventy times as much
+
+
+class Modules:
+    """The project's modules and notebooks, as one file sees them.
+
+    A file without a project sees no other. The file's own part in an answer comes from the text
+    at hand, which an edit may have changed, and never from the disk.
+    """
+
+    def __init__(self, context: Context, summarise: Callable[[], Summary]) -> None:
+        self._project = context.project
+        self._path = context.path
+        self._summarise = summarise
+
+    def find(self, module: str, importer: Path | None = None) -> Path | None:
+        """Return the project's file that this one, or `importer`, gets by importing `module`."""
+        if self._project is None:
+            return None
+        return module_file(self._project, (importer or self._path).parent, module)
+
+    def is_of_the_project(self, name: str) -> bool:
+        """Tell whether an imported name starts in one of the project's own files."""
+        if self._project is None:
+            return False
+        return is_of_the_project(self._project, self._path.parent, name)
+
+    def parsed(self, path: Path) -> "PyUnit | None":
+        """Return the syntax tree of another module, or None if it does not parse."""
+        if self._project is None:
+            return None
+        return parsed_modules(self._project).get(path)
+
+    def definition(self, name: str) -> Symbol | None:
+        """Return where a dotted name is defined, through any re-exports; None if that is unsure.
+
+        Start `name` with a colon for a variable that only `import *` or `%run` can have bound.
+        """
+        own = self._own.summary if name.startswith(OWN) else None
+        if self._project is not None:
+            return definition(self._project, self._path, own, name)
+        return definition_without_project(own, name)
+
+    def torch_name(self, name: str) -> str | None:
+        """Return torch's name for what other modules pass on, or None if it is not torch's."""
+        found = self.definition(name)
+        if found is None or found.module is not None or not is_under(found.name, "torch"):
+            return None
+        return found.name
+
+    def may_be(self, name: str, others: Collection[str]) -> bool:
+        """Tell whether a dotted name may lead, through other modules, to one of these names."""
+        symbols = self._own.spellings(name)
+        return any(symbol.module is None and symbol.name in others for symbol in symbols)
+
+    def own_targets(self, *roles: Role) -> set[str]:
+        """Return the names of other packages that this file mentions in one of these roles."""
+        names: set[str] = set()
+        for mention in self._own.summary.mentions:
+            if mention.role in roles:
+                targets = self._own.targets(mention)
+                names.update(target.name for target in targets if target.module is None)
+        return names
+
+    def mentions(self, name: str, ignored: Collection[Role] = ()) -> list[Sighting]:
+        """Return each mention of another package's `name` or its members, this file's first.
+
+        A mention of `name` itself is left out if its role is among `ignored`.
+        """
+        symbol = Symbol(None, name)
+        own = self._own.sightings(symbol, symbol.word)
+        found = [sighting for sighting in own if sighting.member or sighting.role not in ignored]
+        return found + self._not_own(self._mentions_of(symbol, ignored))
+
+    def replacements(self, name: str) -> list[Sighting]:
+        """Return each way in which another package's `name` is, or may be, assigned or patched."""
+        symbol = Symbol(None, name)
+        return [*self._own.replacements(symbol), *self._not_own(self._replacements_of(symbol))]
+
+    def readers(self, variable: str) -> list[Sighting]:
+        """Return the other modules' mentions of a global of this file."""
+        if self._path.stem == "__init__" and self.find(f".{variable}"):
+            return []  # a submodule can be imported whatever its package binds
+        return self._not_own(self._mentions_of(Symbol(self._path, variable)))
+
+    def readers_in_turn(self, reader: Sighting) -> list[Sighting]:
+        """Return the mentions of the function or class that holds `reader`, in any other file."""
+        return self._not_own(self._mentions_of(Symbol(reader.path, reader.inside)))
+
+    def patchers(self, variable: str) -> list[Sighting]:
+        """Return the ways in which other modules replace a global of this file."""
+        return self._not_own(self._replacements_of(Symbol(self._path, variable)))
+
+    def users(self) -> list[Sighting]:
+        """Return the other modules' mentions of this file's module, or of anything in it."""
+        return self._not_own(self._mentions_of(Symbol(self._path, "")))
+
+    def name_fragments(self, word: str) -> list[tuple[Path, str]]:
+        """Return each text with `word` in it that some file looks for in functions' names."""
+        own = sorted(self._own.summary.name_fragments)
+        found = [(self._path, text) for text in own if word in text]
+        if self._project is not None:
+            for path, text in find_name_fragments(self._project, self._root, word):
+                if path != self._path:
+                    found.append((path, text))
+        return found
+
+    def is_looked_into(self) -> bool:
+        """Tell whether another module reads this one's globals by computed names."""
+        if self._project is None:
+            return False
+        for path in store.modules_with_computed_reads(self._project, self._root):
+            module = summarised(self._project, path)
+            if module and any(module.computed_mentions(Symbol(self._path, ""))):
+                return True
+        return False
+
+    def stores_attribute(self, name: str) -> bool:
+        """Tell whether any module, this one too, sets or patches an attribute of that name."""
+        if name in self._own.summary.attributes_stored:
+            return True
+        if self._project is None:
+            return False
+        for path in store.modules_that_may_set(self._project, self._root, name):
+            summary = store.summary_of(self._project, path)
+            if path != self._path and (summary is None or name in summary.attributes_stored):
+                return True
+        return False
+
+    def defines_method(self, name: str) -> bool:
+        """Tell whether a class of the project has a method of that name, or may have."""
+        if name in self._own.summary.methods:
+            return True
+        for _, summary in self.summaries_with(name):
+            if summary is None or name in summary.methods:
+                return True
+        return False
+
+    def is_imported_by(self, package: str) -> bool:
+        """Tell whether a file of `package` imports the package, or lone module, of this file."""
+        if self._project is None:
+            return False
+        top = Context(self._path, project=self._project).module_name.partition(".")[0]
+        for path in store.modules_with(self._project, self._root, top):
+            if path == self._path or package_of(self._project, path.parent)[:1] != (package,):
+                continue
+            summary = store.summary_of(self._project, path)
+            if summary is None or any(is_under(module, top) for module in summary.imports):
+                return True
+        return False
+
+    def summaries_with(self, word: str) -> Iterator[tuple[Path, Summary | None]]:
+        """Yield each other module that may hold `word`, with None if it does not parse."""
+        if self._project is None:
+            return
+        for path in store.modules_with(self._project, self._root, word):
+            if path != self._path:
+                yield path, store.summary_of(self._project, path)
+
+    def summary_of(self, path: Path) -> Summary | None:
+        """Return the summary of another module, or None if it does not parse."""
+        if self._project is None:
+            return None
+        return store.summary_of(self._project, path)
+
+    def _mentions_of(self, symbol: Symbol, ignored: Collection[Role] = ()) -> list[Sighting]:
+        if self._project is None:
+            return []
+        roles = tuple(role.value for role in ignored)
+        return find_mentions(self._project, self._root, symbol.module, symbol.name, roles)
+
+    def _replacements_of(self, symbol: Symbol) -> list[Sighting]:
+        if self._project is None:
+            return []
+        return find_replacements(self._project, self._root, symbol.module, symbol.name)
+
+    def _not_own(self, sightings: list[Sighting]) -> list[Sighting]:
+        return [sighting for sighting in sightings if sighting.path != self._path]
+
+    @cached_property
+    def _own(self) -> Summarised:
+        return Summarised(self._project, self._path, self._summarise())
+
+    @cached_property
+    def _root(self) -> Path:
+        assert self._project is not None
+        return index_root(self._project, self._path.parent) or self._path.parent
+
+
+def borrowed_names(project: Project, path: Path, text: bytes) -> list[str]:
+    """Return the names of torch that the file with this text gets through other modules."""
+    summary = store.summary_of_text(project, text, in_cells=store.is_notebook(path))
+    if summary is None:  # its plain imports still show whether the syntax error is worth a report
+        imports = b"\n".join(_IMPORT_LINE.findall(text))
+        summary = store.summary_of_text(project, imports, in_cells=False) or Summary()
+    modules = Modules(Context(path, project=project), lambda: summary)
+    names = {modules.torch_name(mention.name) for mention in summary.mentions}
+    return sorted(name for name in names if name)
+
+
+class ParsedModules:
+    """The syntax trees that were made for another file's sake, and are kept for the next one.
+
+    A summary cannot say what a helper function computes, so a guard that calls one needs its tree.
+    """
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._size = 0
+        self._units: dict[Path, PyUnit | None] = {}
+
+    def get(self, path: Path) -> "PyUnit | None":
+        # The unit is shared, so what it reads must be recorded for each file that uses it.
+        project = self._project.on_behalf_of(Read(text_of.__name__, (str(path),)))
+        text = text_of(self._project, str(path))
+        if path not in self._units:
+            self._units[path] = store.parse_module(text, Context(path, project=project))
+            self._size += len(text)
+        return self._units[path]
+
+    def trim(self) -> None:
+        """Free all the trees, if they are many. They refer to each other: call it between files."""
+        if self._size <= _MOST_KEPT:
+            return
+        for unit in self._units.values():
+            if unit is not None:
+                unit.release()
+        self._units = {}
+        self._size = 0
+
+
+@remembered
+def parsed_modules(project: Project) -> ParsedModules:
+    return ParsedModules(project)
