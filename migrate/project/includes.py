@@ -1,11 +1,16 @@
-"""Which of the project's files include which.
+"""Which of the project's C++ files include which. This searches their text, and loads no parser.
 
 Include paths are not known, so a name may match several headers. All of them count: the cost of
 a wrong match is a call that stays, with a note.
+
+`root` is the folder below which the project's files are indexed, or None if there is no such
+folder. Paths are strings, which hash many times faster than `Path` objects.
 """
 
 import os
 import re
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,116 +20,195 @@ from migrate.project.files import read_if_possible, text_of, upwards
 from migrate.project.index import files_by_name, index_root
 from migrate.project.project import Project, fact, remembered
 
+# What may stand between the words of a directive: blanks, continued lines and comments.
 _GAP = rb"(?:[ \t]|\\\r?\n|/\*.*?\*/)*"
-# A macro whose value is a header's name counts as an include, for `#include THAT_MACRO`.
 _DIRECTIVE = re.compile(
-    rb"""\#GAP (?: (?:include(?:_next)?|import) GAP ([<"][^>"\r\n]+)
-                | (?:define|undef)\b GAP (\w+) (?: GAP ([<"][\w./-]+\.\w+) )? )""".replace(
-        b"GAP", _GAP
-    ),
+    rb"""
+    \# GAP
+    (?: (?:include(?:_next)?|import) GAP
+        ([<"][^>"\r\n]+)                   # 1: the header, with its opening bracket or quote
+      | (?:define|undef)\b GAP
+        (\w+)                              # 2: the macro
+        (?: GAP ([<"][\w./-]+\.\w+) )?     # 3: its value, if that looks like a header
+    )
+    """.replace(b"GAP", _GAP),
     re.VERBOSE,
 )
-_INCLUDED_NAME = re.compile(rb'include[ \t]*[<"](?:[^>"\r\n]*[/\\])?([^>"\r\n/\\]+)')
+# Captures `b.h` in `include <a/b.h>`.
+_INCLUDED_FILE_NAME = re.compile(rb'include[ \t]*[<"](?:[^>"\r\n]*[/\\])?([^>"\r\n/\\]+)')
 _TORCH_FOLDERS = ("torch/", "ATen/", "c10/", "TH/", "THC/")
-_TORCH_HEADER = re.compile(r"/(ATen|torch/headeronly/core)/Dispatch(_v2)?\.h$")
+_DISPATCH_HEADER = re.compile(r"/(ATen|torch/headeronly/core)/Dispatch(_v2)?\.h$")
+_OVERRIDES_TORCH = re.compile(rb"#\s*(include_next|undef\s+AT_)")
 
 
-class File(NamedTuple):
-    """A file's includes and macros. Paths are strings, which hash many times faster."""
+class Include(NamedTuple):
+    """One header that a file includes."""
+
+    name: str  # as it is written, without quotes or brackets
+    paths: tuple[str, ...]  # the project's files that it may be; none if it comes from outside
+
+
+class ScannedFile(NamedTuple):
+    """What a search of one file's text has found."""
 
     path: str
-    included: list[tuple[str, tuple[str, ...]]]  # each name, with the files that it may be
-    macros: frozenset[str]  # those that it defines, or seems to in a comment
+    includes: list[Include]
+    macros: frozenset[str]  # those that it defines or undefines, or seems to in a comment
+    included_paths: list[str]  # the `paths` of all its includes
 
 
-def scan(project: Project, path: str, text: bytes, root: Path | None) -> File:
-    found, folder = _DIRECTIVE.findall(text), os.path.dirname(path)
-    # Each has its opening quote or bracket.
-    names = [decode(include or value) for include, _, value in found if include or value]
-    included = [(name[1:], included_files(project, folder, name, root)) for name in names]
-    return File(path, included, frozenset(macro.decode() for _, macro, _ in found if macro))
+def is_torch_header(name: str) -> bool:
+    """Tell whether an included name is in a folder that torch has, or once had."""
+    return name.startswith(_TORCH_FOLDERS)
+
+
+def scan_text(project: Project, path: str, text: bytes, root: Path | None) -> ScannedFile:
+    """Find the includes and macros in `text`, as if it were the file at `path`."""
+    folder = os.path.dirname(path)
+    includes = []
+    macros = set()
+    included_paths: list[str] = []
+    for header, macro, macro_value in _DIRECTIVE.findall(text):
+        if macro:
+            macros.add(macro.decode())
+        # A macro whose value is a header counts as an include, for `#include THAT_MACRO`.
+        if quoted_name := decode(header or macro_value):
+            paths = included_files(project, folder, quoted_name, root)
+            includes.append(Include(quoted_name[1:], paths))
+            included_paths += paths
+    return ScannedFile(path, includes, frozenset(macros), included_paths)
 
 
 @remembered
-def scanned(project: Project, path: str, root: Path | None) -> File:
-    return scan(project, path, text_of(project, path), root)
+def scan_file(project: Project, path: str, root: Path | None) -> ScannedFile:
+    """Find the includes and macros of the file at `path`."""
+    return scan_text(project, path, text_of(project, path), root)
+
+
+def reachable_files(
+    project: Project,
+    start: list[ScannedFile],
+    neighbours: Callable[[ScannedFile], Iterable[str]],
+    root: Path | None,
+) -> Iterator[ScannedFile]:
+    """Yield the `start` files, then their `neighbours`, then theirs, and so on, each file once."""
+    seen = {file.path for file in start}
+    pending = deque(start)
+    while pending:
+        file = pending.popleft()
+        yield file
+        for path in neighbours(file):
+            if path not in seen:
+                seen.add(path)
+                pending.append(scan_file(project, path, root))
 
 
 @remembered
 def includes_torch(project: Project, folder: Path, source: str) -> bool:
     """Tell whether `source`, as named from `folder`, includes a torch header at any depth."""
     root = index_root(project, folder)
-    pending = list(included_files(project, str(folder), f'"{source}', root))
-    seen = set(pending)
-    while pending:
-        for name, paths in scanned(project, pending.pop(), root).included:
-            if name.startswith(_TORCH_FOLDERS):
-                return True
-            pending.extend(path for path in paths if path not in seen)
-            seen.update(paths)
+    paths = included_files(project, str(folder), f'"{source}', root)
+    start = [scan_file(project, path, root) for path in paths]
+    for file in reachable_files(project, start, lambda file: file.included_paths, root):
+        if any(is_torch_header(include.name) for include in file.includes):
+            return True
     return False
 
 
 @fact
 def included_files(
-    project: Project, folder: str, include: str, root: Path | None
+    project: Project, folder: str, quoted_name: str, root: Path | None
 ) -> tuple[str, ...]:
-    """The files that `include`, with its opening quote or bracket, may be, seen from `folder`."""
-    parts = [part for part in include[1:].replace("\\", "/").split("/") if part not in ("", ".")]
+    """Return the real paths of the files that an include in `folder` may mean.
+
+    `quoted_name` has its opening quote or bracket, and no closing one: `"a/b.h` or `<a/b.h`.
+    """
+    name = quoted_name[1:]
+    parts = [part for part in name.replace("\\", "/").split("/") if part not in ("", ".")]
     if not parts:
         return ()
-    start = os.sep if include[1] == "/" else folder
-    matches = [path for path in [os.path.join(start, *parts)] if os.path.isfile(path)]
-    is_settled = matches and include.startswith('"')  # only quotes look beside the file first
-    if root and not is_settled:
-        tail = os.path.join(os.sep, *(part for part in parts if part != ".."))
-        namesakes = files_by_name(project, root).get(parts[-1], [])
-        matches += [path for path in namesakes if path.endswith(tail)]
-    elif not is_settled:
-        bases = [base / sub for base in upwards(project, Path(folder)) for sub in ("", "include")]
-        matches += [path for base in bases if os.path.isfile(path := os.path.join(base, *parts))]
-    return tuple(filter(None, (_real_header(project, path) for path in matches)))
+    base = os.sep if name.startswith("/") else folder
+    matches = []
+    beside = os.path.join(base, *parts)
+    if os.path.isfile(beside):
+        matches.append(beside)
 
-
-@remembered
-def _real_header(project: Project, path: str) -> str | None:
-    """Its real path, unless it is a vendored torch's, which does not redefine the macros."""
-    is_named_so = _TORCH_HEADER.search(path.replace(os.sep, "/"))
-    if is_named_so and not re.search(rb"#\s*(include_next|undef\s+AT_)", text_of(project, path)):
-        return None
-    folder, name = os.path.split(path)
-    return (
-        os.path.realpath(path)
-        if os.path.islink(path)
-        else os.path.join(_real(project, folder), name)
+    # Only an include in quotes looks beside the file before it looks anywhere else.
+    is_settled = matches and quoted_name.startswith('"')
+    if not is_settled:
+        if root:
+            matches += _indexed_matches(project, root, parts)
+        else:
+            matches += _matches_above(project, Path(folder), parts)
+    return tuple(
+        _real_path(project, path) for path in matches if not _is_vendored_dispatch(project, path)
     )
 
 
+def _indexed_matches(project: Project, root: Path, parts: list[str]) -> list[str]:
+    """Return every file below `root` whose path ends in `parts`."""
+    ending = os.path.join(os.sep, *[part for part in parts if part != ".."])
+    namesakes = files_by_name(project, root).get(parts[-1], [])
+    return [path for path in namesakes if path.endswith(ending)]
+
+
+def _matches_above(project: Project, folder: Path, parts: list[str]) -> list[str]:
+    """Look for the path `parts` in `folder` and those above it, and in the `include` of each."""
+    matches = []
+    for above in upwards(project, folder):
+        for base in (above, above / "include"):
+            path = os.path.join(base, *parts)
+            if os.path.isfile(path):
+                matches.append(path)
+    return matches
+
+
 @remembered
-def _real(project: Project, folder: str) -> str:
+def _is_vendored_dispatch(project: Project, path: str) -> bool:
+    """Tell whether a file is a copy of torch's own dispatch header, and so redefines nothing."""
+    if not _DISPATCH_HEADER.search(path.replace(os.sep, "/")):
+        return False
+    return not _OVERRIDES_TORCH.search(text_of(project, path))
+
+
+@remembered
+def _real_path(project: Project, path: str) -> str:
+    """Resolve the links in a path. The files of one folder share the work for that folder."""
+    if os.path.islink(path):
+        return os.path.realpath(path)
+    folder, name = os.path.split(path)
+    return os.path.join(_real_folder(project, folder), name)
+
+
+@remembered
+def _real_folder(project: Project, folder: str) -> str:
     return os.path.realpath(folder)
 
 
 @fact
 def includers(project: Project, path: str, root: Path | None) -> tuple[str, ...]:
-    """The files that may include the file at `path` directly."""
+    """Return the files that may include the file at `path` directly."""
     if root is None:
         return ()
     suspects = _files_by_included_name(project, root).get(os.path.basename(path), ())
-    with project.recording():  # the answer itself is what a result rests on
-        files = [scanned(project, suspect, root) for suspect in suspects]
-    return tuple(file.path for file in files if any(path in paths for _, paths in file.included))
+    # A result rests on this answer, and not on each file that was read for it.
+    with project.recording():
+        files = [scan_file(project, suspect, root) for suspect in suspects]
+    return tuple(file.path for file in files if path in file.included_paths)
 
 
 @remembered
 def _files_by_included_name(project: Project, root: Path) -> dict[str, list[str]]:
-    """For facts only: it records no read of its own."""
+    """Map a header's file name to the C++ files that include something of that name.
+
+    Only a `fact` may call this, as it records no read of its own.
+    """
     index: dict[str, list[str]] = {}
     for name, paths in files_by_name(project, root).items():
         if os.path.splitext(name)[1].lower() not in CPP_SUFFIXES:
             continue
         for path in paths:
             text = project.buffers.get(Path(path)) or read_if_possible(path)
-            for included in set(_INCLUDED_NAME.findall(text)):
+            for included in set(_INCLUDED_FILE_NAME.findall(text)):
                 index.setdefault(decode(included), []).append(path)
     return index

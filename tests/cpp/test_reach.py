@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from migrate.core.version import Bound, Target, TorchVersion
+from migrate.cpp.model.reach import reach_at
 from migrate.cpp.model.unit import CppUnit
 from migrate.project.context import Context
 from migrate.releases.sets import EVERY
@@ -33,7 +34,7 @@ def span(text):
 
 def reach(text):
     unit = CppUnit(code(text).encode(), Context(Path("a.cpp")))
-    return unit.reach(unit.indices_of(b"HERE")[0])
+    return reach_at(unit, unit.tokens.indices_of(b"HERE")[0])
 
 
 @pytest.mark.parametrize(
@@ -129,7 +130,9 @@ def test_the_preprocessor_agrees(tool):
         version = [f"-D{MAJOR}={release.major}", f"-D{MINOR}={release.minor}"]
         command = [tool("g++"), "-E", "-P", "-x", "c++", *version, "-"]
         output = subprocess.run(command, input=text, capture_output=True, check=True).stdout
-        reached = [at for at in unit.indices_of(b"HERE") if release in unit.reach(at).certain]
+        reached = [
+            at for at in unit.tokens.indices_of(b"HERE") if release in reach_at(unit, at).certain
+        ]
         assert [unit.tokens.word(at + 1) for at in reached] == output.split()[1::2]
 
 
@@ -157,7 +160,10 @@ def test_any_run_of_directives_has_a_reach(seed):
         for _ in range(60)
     )
     unit = CppUnit("".join(lines).encode(), Context(Path("a.cpp")))
-    assert all(unit.reach(at).certain <= unit.reach(at).possible for at in unit.indices_of(b"HERE"))
+    assert all(
+        reach_at(unit, at).certain <= reach_at(unit, at).possible
+        for at in unit.tokens.indices_of(b"HERE")
+    )
 
 
 def test_the_projects_headers_supply_its_version_macros(project):

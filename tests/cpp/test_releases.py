@@ -6,7 +6,7 @@ import pytest
 
 from migrate.core.version import TorchVersion
 from migrate.cpp.model.unit import CppUnit
-from migrate.cpp.model.uses import uses
+from migrate.cpp.model.uses import all_uses
 from migrate.project.context import Context
 from migrate.releases.sets import EVERY, NEWEST
 from tests.support import lines
@@ -65,7 +65,7 @@ def test_level(project, files, options, expected):
 def test_uses_gives_what_limits_the_range():
     text = f"{ATEN}|{GONE}|#if TORCH_VERSION_MAJOR > 1|AT_CHECK(a); AT_ASSERT(b);|#endif"
     unit = CppUnit(lines(text).encode(), Context(Path("a.cpp")))
-    header, macro = uses(unit)
+    header, macro = all_uses(unit)
     assert (header.name, unit.text[slice(*header.span)]) == ("torch/linalg.h", GONE.encode())
     assert (NEWEST in header.lacking, header.reach.certain) == (True, EVERY)
     assert (macro.name, min(macro.lacking)) == ("AT_CHECK", TorchVersion(1, 5))

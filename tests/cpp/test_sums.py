@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from migrate.cpp.dispatch.add_dtype.sums import Sums
+from migrate.cpp.dispatch.add_dtype.sums import sums_in_dispatch
 from migrate.cpp.dispatch.sites.in_file import dispatch_uses
 from migrate.cpp.model.unit import CppUnit
 from migrate.project.context import Context
@@ -57,9 +57,9 @@ ROWS = [
 def sums(text):
     unit = CppUnit(text.encode(), Context(Path("a.cu")))
     uses = dispatch_uses(unit)
-    return [
-        found.text for use in uses[:1] for found in Sums(unit, uses).of(use.tokens, use.sites[0])
-    ]
+    if not uses:
+        return []
+    return [found.text for found in sums_in_dispatch(unit, uses[0], uses[0].sites[0])]
 
 
 def dispatch(body):

@@ -9,8 +9,8 @@ import pytest
 
 from migrate.cpp.dispatch.survey import survey
 from migrate.cpp.model.unit import CppUnit
+from migrate.cpp.syntax.definitions import substituted
 from migrate.cpp.syntax.lexer import Tokens
-from migrate.cpp.syntax.substitution import substituted
 from migrate.project.context import Context
 from tests.support import ROOT, lines
 

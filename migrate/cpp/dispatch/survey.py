@@ -1,30 +1,37 @@
-"""Every dispatch in a file, with its function, name and dtypes."""
+"""The list of a file's dispatches, for `migrate dtypes` and for the reports' progress figures."""
 
-from migrate.core.lines import decode
 from migrate.core.results import Dispatch, Survey
 from migrate.cpp.dispatch.sites.in_file import dispatch_uses
 from migrate.cpp.model import macros
+from migrate.cpp.model.reach import reach_at
 from migrate.cpp.model.unit import CppUnit
 
 
 def survey(unit: CppUnit) -> Survey:
-    dispatches = [
-        Dispatch(
-            unit.lines.number(start := unit.tokens.starts[use.tokens.start]),
-            unit.structure.function_at(start),
-            site.label,
-            decode(unit.tokens.word(use.tokens.start)),
-            site.dtypes,
-            site.unresolved,
-            site.is_open,
-            site.is_index,
-        )
-        for use in dispatch_uses(unit)
-        for site in use.sites
-    ]
-    migrated = sum(
-        decode(unit.tokens.word(index)) in (macros.V2, macros.HEADER_ONLY_V2)
-        for index in unit.dispatches
-        if unit.reach(index).possible
-    )
-    return Survey({"legacy-dispatch": migrated}, tuple(dispatches))
+    """Describe each dispatch, and count the calls that are in a V2 form already."""
+    dispatches = []
+    for use in dispatch_uses(unit):
+        offset = unit.tokens.starts[use.name]
+        for site in use.sites:
+            dispatch = Dispatch(
+                line=unit.lines.number(offset),
+                function=unit.structure.function_at(offset),
+                label=site.label,
+                macro=unit.tokens.name(use.name),
+                dtypes=site.dtypes,
+                unresolved=site.unresolved,
+                is_open=site.is_open,
+                is_index=site.is_index,
+            )
+            dispatches.append(dispatch)
+    return Survey({"legacy-dispatch": _count_v2_calls(unit)}, tuple(dispatches))
+
+
+def _count_v2_calls(unit: CppUnit) -> int:
+    """Count the uses of both V2 macros that some release compiles."""
+    count = 0
+    for index in unit.dispatches:
+        is_v2 = unit.tokens.name(index) in (macros.V2, macros.HEADER_ONLY_V2)
+        if is_v2 and reach_at(unit, index).possible:
+            count += 1
+    return count

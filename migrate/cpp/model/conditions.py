@@ -1,209 +1,327 @@
-"""What the test of one #if comes to, on each torch release."""
+"""What the test of one #if comes to, on each torch release.
+
+The test is expanded as the preprocessor would, with the version macros of that release and the
+project's own macros. Any other name is unknown: either an option that the build chooses, or a
+test of torch's version that cannot be read.
+"""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from migrate.core.lines import decode
 from migrate.core.version import TorchVersion
 from migrate.cpp.model import presence
-from migrate.cpp.model.removed import OPTION
-from migrate.cpp.syntax.calls import split
-from migrate.cpp.syntax.expressions import SPELLED_OUT, Open, Token, Value, either, evaluate
-from migrate.cpp.syntax.records import Condition, Definition
-from migrate.cpp.syntax.substitution import substituted
+from migrate.cpp.model.removed import BUILD_OPTION_MACRO
+from migrate.cpp.model.unit import CppUnit
+from migrate.cpp.syntax.brackets import macro_arguments
+from migrate.cpp.syntax.definitions import Definition, substituted
+from migrate.cpp.syntax.directives import Condition
+from migrate.cpp.syntax.expressions import KEYWORDS, Term, Unknown, Value, common_value, evaluate
+from migrate.cpp.syntax.words import Words, is_name, spelling, word_at, words_at
+from migrate.project.unit import per_unit
 from migrate.releases.sets import EVERY, NEWEST, Presence, Releases
 
-_NAME = re.compile(rb"[A-Za-z_]\w*")
-_PATCHES = (0, 1, 2)
+_PATCH_NUMBERS = (0, 1, 2)  # a test that reads the patch number must agree on all of these
 _MOST_EXPANSIONS = 200
+_FIXED_VERSION = re.compile(rb"TORCH_VERSION_(?P<major>\d{1,2})_(?P<minor>\d{1,2})_0")
 # A flag from the build, or from a header that cannot be found, whose name says that it is a guard.
 _ABOUT_THE_VERSION = re.compile(
-    rb"(?!\w*_H(PP)?_*$|TORCH_TARGET_VERSION$)(\w*_)?"
-    rb"((PY|LIB)?TORCH_?((ABI_|FEATURE_|IS_)?(VER|M[AI][JN]OR|[GL][ET]_|AT_LEAST|OLD|NEW|V?\d))"
-    rb"|(OLD|NEW|LEGACY)_(PY)?TORCH|VERSION_[GL][ET]_?\d"
-    rb"|HA(S|VE)_(THC?(_|$)|AT_|C10_|ATEN_|TORCH_(CHECK|VERSION)|DISPATCH_V2))\w*"
+    rb"""
+    (?! \w*_H(PP)?_*$ | TORCH_TARGET_VERSION$ )       # not an include guard, or the ABI's target
+    (\w*_)?                                           # the project's prefix
+    ( (PY|LIB)?TORCH_? (ABI_|FEATURE_|IS_)?           # TORCH_VERSION, PYTORCH_GE_2, TORCH110
+      (VER|M[AI][JN]OR|[GL][ET]_|AT_LEAST|OLD|NEW|V?\d)
+    | (OLD|NEW|LEGACY)_(PY)?TORCH
+    | VERSION_[GL][ET]_?\d                            # VERSION_GE_1_5
+    | HA(S|VE)_(THC?(_|$)|AT_|C10_|ATEN_|TORCH_(CHECK|VERSION)|DISPATCH_V2)
+    )
+    \w*
+    """,
+    re.VERBOSE,
 )
 
 
-class Truth(NamedTuple):
-    """On any other release, the build decides whether the test passes."""
+class Outcome(NamedTuple):
+    """The releases on which a test passes in every build, fails in every one, or cannot be read.
+
+    On any other release, the build decides.
+    """
 
     passes: Releases = frozenset()
     fails: Releases = frozenset()
-    unread: Releases = frozenset()
+    unreadable: Releases = frozenset()
 
-    def of(self, condition: Condition) -> "Truth":
-        """The truth of a condition on this test, which may be that it fails."""
-        return self if condition.must_pass else Truth(self.fails, self.passes, self.unread)
+    @property
+    def depends_on_release(self) -> bool:
+        """Whether the test comes to one thing on some releases, and to another on the rest."""
+        return any(releases and releases != EVERY for releases in self)
 
 
-class Conditions:
-    def __init__(self, definitions: Callable[[str], Sequence[Definition]]) -> None:
-        self.definitions = definitions
-        self._truths: dict[tuple[tuple[bytes, ...], int], Truth] = {}
+class _Candidate(NamedTuple):
+    """A #define or #undef that may be the one in force."""
 
-    def truth(self, condition: Condition) -> Truth:
-        key = condition.test, condition.position
-        if key not in self._truths:
-            self._truths[key] = Truth()  # what a test that depends on itself sees
-            self._truths[key] = self._evaluated(condition)
-        return self._truths[key].of(condition)
+    definition: Definition
+    doubt: Unknown | None  # what kind of test decides that; None if it surely takes effect
 
-    def in_force(self, name: str, position: int, release: TorchVersion) -> list[Definition]:
-        """The #defines and #undefs of `name` that some build has in force at a token."""
-        candidates = _Expansion(self, position, release, 0).candidates(name.encode())
-        return [definition for definition, _ in candidates or ()]
 
-    def _evaluated(self, condition: Condition) -> Truth:
-        newest = _Expansion(self, condition.position, NEWEST, 0)
-        value = newest.value(condition.test)
-        if newest.version_reads:
-            patches = _PATCHES if newest.reads_patch else (0,)
-            values = {
-                release: either(
-                    _Expansion(self, condition.position, release, patch).value(condition.test)
-                    for patch in patches
-                )
-                for release in EVERY
-            }
-        else:
-            # A constant of the project's is a switch, which is there to be changed.
-            is_switch = newest.expansions and value is not Open.UNREAD
-            values = dict.fromkeys(EVERY, Open.OPTION if is_switch else value)
-        return Truth(
-            *(
-                frozenset(release for release in EVERY if values[release] == wanted)
-                for wanted in (1, 0, Open.UNREAD)
-            )
+def outcome_of(unit: CppUnit, condition: Condition) -> Outcome:
+    """Return the releases on which a condition is met (`passes`), and those on which it is not."""
+    if not condition.must_pass:
+        passes, fails, unreadable = outcome_of(unit, condition.opposite())
+        return Outcome(passes=fails, fails=passes, unreadable=unreadable)
+    # In a header with `#ifndef X` around `#define X`, each of the two depends on the other.
+    if condition in unit.tests_being_evaluated:
+        return Outcome()
+    return _outcome_of_test(unit, condition)
+
+
+def candidate_definitions(
+    unit: CppUnit, name: str, index: int, release: TorchVersion
+) -> list[Definition]:
+    """Return the #defines and #undefs of `name` that some build has in force at a token."""
+    candidates = _Evaluation(unit, index, release).candidates(name.encode())
+    return [candidate.definition for candidate in candidates or ()]
+
+
+@per_unit
+def _outcome_of_test(unit: CppUnit, condition: Condition) -> Outcome:
+    unit.tests_being_evaluated.add(condition)
+    try:
+        values = _values_by_release(unit, condition)
+    finally:
+        unit.tests_being_evaluated.remove(condition)
+    return Outcome(
+        passes=frozenset(release for release in EVERY if values[release] == 1),
+        fails=frozenset(release for release in EVERY if values[release] == 0),
+        unreadable=frozenset(release for release in EVERY if values[release] is Unknown.UNREADABLE),
+    )
+
+
+def _values_by_release(unit: CppUnit, condition: Condition) -> dict[TorchVersion, Value]:
+    """Evaluate a test on the newest release, and on the others only if they can differ."""
+    newest = _Evaluation(unit, condition.position, NEWEST)
+    value = newest.value_of(condition.test)
+    if not newest.version_reads:
+        # A constant of the project's is a switch, which is there to be changed.
+        if newest.expansions and value is not Unknown.UNREADABLE:
+            value = Unknown.BUILD_OPTION
+        return dict.fromkeys(EVERY, value)
+
+    patches = _PATCH_NUMBERS if newest.reads_patch else (0,)
+    values = {}
+    for release in EVERY:
+        evaluations = [_Evaluation(unit, condition.position, release, patch) for patch in patches]
+        values[release] = common_value(
+            evaluation.value_of(condition.test) for evaluation in evaluations
         )
+    return values
 
 
-class _Expansion:
-    """One test on one release of torch."""
+class _Evaluation:
+    """The evaluation of one test, at the token `position`, on one release of torch."""
 
-    def __init__(
-        self, conditions: Conditions, position: int, release: TorchVersion, patch: int
-    ) -> None:
-        self._conditions, self._position = conditions, position
-        self._release, self._patch = release, patch
-        self.version_reads = self.expansions = 0
+    def __init__(self, unit: CppUnit, position: int, release: TorchVersion, patch: int = 0) -> None:
+        self._unit = unit
+        self._position = position
+        self._release = release
+        self._patch = patch
+        self.version_reads = 0  # how often it has used something that differs between releases
+        self.expansions = 0  # how often it has used a macro of the project's
         self.reads_patch = False
 
-    def value(self, test: Sequence[bytes]) -> Value:
-        """1, 0 or open."""
-        tokens = list(self._expand(test, frozenset()))
-        value = evaluate(tokens)
-        if value is None:
-            return Open.UNREAD if self.version_reads or Open.UNREAD in tokens else Open.OPTION
-        return value if isinstance(value, Open) else int(value != 0)
+    def value_of(self, test: Words) -> Value:
+        """Return 1 if the test passes, 0 if it fails, or else why that is unknown."""
+        terms = self._expand(test, expanding=frozenset())
+        value = evaluate(terms)
+        if isinstance(value, Unknown):
+            return value
+        if value is not None:
+            return int(value != 0)
+        if self.version_reads or Unknown.UNREADABLE in terms:
+            return Unknown.UNREADABLE
+        return Unknown.BUILD_OPTION
 
-    def _expand(self, words: Sequence[bytes], active: frozenset[bytes]) -> Iterator[Token]:
-        at = 0
-        while at < len(words):
-            word, at = words[at], at + 1
-            if word in SPELLED_OUT or not _NAME.fullmatch(word):
-                yield SPELLED_OUT.get(word, word)
+    def _expand(self, words: Words, expanding: frozenset[bytes]) -> list[Term]:
+        """Replace each name by its value. `expanding` has the macros that the words came from."""
+        terms: list[Term] = []
+        index = 0
+        while index < len(words):
+            word = words[index]
+            if word in KEYWORDS or not is_name(word):
+                terms.append(KEYWORDS.get(word, word))
+                index += 1
                 continue
-            arguments = []
-            if at < len(words) and words[at] == b"(":
-                pieces = split(words, range(at + 1, len(words)))
-                arguments = [words[piece.start : piece.stop] for piece in pieces]
-                at = pieces[-1].stop + 1
-            elif word == b"defined":
-                arguments, at = [words[at : at + 1]], at + 1
-            operand = b"".join(arguments[0]) if arguments else b""
+            arguments, index = _arguments_of(words, index)
             if word == b"defined":
-                yield self._is_defined(operand)
+                terms.append(self._is_defined(_operand(arguments)))
             elif word == b"__has_include":
-                yield self._is_in(presence.header(decode(operand.strip(b'<>"'))))
+                terms.append(self._release_has(presence.header(_operand(arguments).strip('<>"'))))
             else:
-                yield from self._macro(word, arguments, active)
+                terms += self._expand_macro(word, arguments, expanding)
+        return terms
 
-    def _macro(
-        self, name: bytes, arguments: Sequence[Sequence[bytes]], active: frozenset[bytes]
-    ) -> list[Token]:
-        if (number := self._version_number(name)) is not None:
+    def _expand_macro(
+        self, name: bytes, arguments: Sequence[Words], expanding: frozenset[bytes]
+    ) -> list[Term]:
+        """Return what one use of a macro stands for."""
+        number = self._version_number(name)
+        if number is not None:
             return [number]
         candidates = self.candidates(name)
-        if candidates is None or name in active or self.expansions > _MOST_EXPANSIONS:
-            reads = self.version_reads
-            inner = [token for words in arguments for token in self._expand(words, active)]
-            is_unread = self.version_reads > reads or Open.UNREAD in inner
-            return [Open.UNREAD if is_unread else _opaque(name)]
-        self.expansions += 1
-        reads = self.version_reads
-        results = {
-            tuple(self._expand(_value(definition, arguments), active | {name}))
-            for definition, _ in candidates
-        }
-        follows_version = self.version_reads > reads
-        doubts = [doubt for _, doubt in candidates if doubt]
-        if len(results) > 1:
-            return [Open.UNREAD if follows_version or Open.UNREAD in doubts else _opaque(name)]
-        if doubts and len(doubts) == len(candidates) and not follows_version:
-            return [Open.UNREAD if Open.UNREAD in doubts else _opaque(name)]
-        return list(results.pop()) if results else [0]
+        if candidates is None or name in expanding or self.expansions > _MOST_EXPANSIONS:
+            return [self._unexpanded_value(name, arguments, expanding)]
+        if not candidates:
+            self.expansions += 1
+            return [0]  # as for any name that is not defined
+        return self._expand_candidates(name, candidates, arguments, expanding | {name})
 
-    def _is_defined(self, name: bytes) -> Value:
-        if name == b"__has_include":
+    def _expand_candidates(
+        self,
+        name: bytes,
+        candidates: list[_Candidate],
+        arguments: Sequence[Words],
+        expanding: frozenset[bytes],
+    ) -> list[Term]:
+        """Expand each definition that a macro may have. Unless they agree, it is unknown."""
+        self.expansions += 1
+        reads_before = self.version_reads
+        results = set()
+        for definition, _ in candidates:
+            words = [b"0"] if definition.is_undef else substituted(definition, arguments)
+            results.add(tuple(self._expand(words, expanding)))
+        follows_version = self.version_reads > reads_before
+
+        doubts = [candidate.doubt for candidate in candidates]
+        is_surely_defined = None in doubts
+        if len(results) == 1 and (is_surely_defined or follows_version):
+            return list(results.pop())
+        if follows_version or Unknown.UNREADABLE in doubts:
+            return [Unknown.UNREADABLE]
+        return [_guess_from_name(name)]
+
+    def _unexpanded_value(
+        self, name: bytes, arguments: Sequence[Words], expanding: frozenset[bytes]
+    ) -> Unknown:
+        """Judge a macro whose body is not known, by its name and by what its arguments read."""
+        reads_before = self.version_reads
+        terms = []
+        for argument in arguments:
+            terms += self._expand(argument, expanding)
+        if self.version_reads > reads_before or Unknown.UNREADABLE in terms:
+            return Unknown.UNREADABLE
+        return _guess_from_name(name)
+
+    def _is_defined(self, name: str) -> Value:
+        """Return the value of `defined(name)`."""
+        if name == "__has_include":
             return 1
-        is_option = OPTION.fullmatch(decode(name))
-        in_torch = Open.OPTION if is_option else self._is_in(presence.macro(decode(name)))
-        candidates = self.candidates(name)
-        if in_torch == 1 or candidates is None:
-            return _opaque(name) if in_torch is Open.OPTION else in_torch
-        self.expansions += 1
-        states = [doubt or int(not definition.is_undef) for definition, doubt in candidates]
-        return either(states or [0])
+        in_torch: Value = Unknown.BUILD_OPTION
+        if not BUILD_OPTION_MACRO.fullmatch(name):
+            in_torch = self._release_has(presence.macro(name))
+        candidates = self.candidates(name.encode())
+        if candidates is None and in_torch is Unknown.BUILD_OPTION:
+            return _guess_from_name(name.encode())
+        if candidates is None or in_torch == 1:
+            return in_torch
 
-    def candidates(self, name: bytes) -> list[tuple[Definition, Open | None]] | None:
-        """The definitions that may be in force, each with any doubt. None if it has none at all."""
-        definitions = self._conditions.definitions(decode(name))
-        earlier = [found for found in definitions if found.position < max(self._position, 0)]
-        candidates: list[tuple[Definition, Open | None]] = []
+        self.expansions += 1
+        if not candidates:
+            return 0
+        return common_value(
+            doubt or int(not definition.is_undef) for definition, doubt in candidates
+        )
+
+    def candidates(self, name: bytes) -> list[_Candidate] | None:
+        """Return the project's #defines and #undefs of a macro that may be in force here.
+
+        The list is empty if this release skips them all. It is None if none stands before here.
+        """
+        # One from another file has a negative position, and counts for a test in any file.
+        here = max(self._position, 0)
+        definitions = self._unit.definitions(decode(name))
+        earlier = [definition for definition in definitions if definition.position < here]
+        if not earlier:
+            return None
+        candidates: list[_Candidate] = []
         for definition in earlier:
-            truths = list(map(self._conditions.truth, definition.conditions))
-            self.version_reads += any(part not in (EVERY, set()) for t in truths for part in t)
-            if any(self._release in truth.fails for truth in truths):
+            outcomes = [outcome_of(self._unit, condition) for condition in definition.conditions]
+            if any(outcome.depends_on_release for outcome in outcomes):
+                self.version_reads += 1
+            if any(self._release in outcome.fails for outcome in outcomes):
                 continue
-            if any(self._release in truth.unread for truth in truths):
-                candidates.append((definition, Open.UNREAD))
-            elif not all(self._release in truth.passes for truth in truths):
-                candidates.append((definition, Open.OPTION))
-            else:
-                others = [pair for pair in candidates if pair[0].path != definition.path]
-                candidates = [*others, (definition, None)]
-        return candidates if earlier else None
+            doubt = self._doubt(outcomes)
+            if doubt is None:
+                # It replaces those before it in its file. The order of the files is not known.
+                candidates = [old for old in candidates if old.definition.path != definition.path]
+            candidates.append(_Candidate(definition, doubt))
+        return candidates
+
+    def _doubt(self, outcomes: list[Outcome]) -> Unknown | None:
+        """Return why some tests, none of which fails, may not pass. None means that they do."""
+        if any(self._release in outcome.unreadable for outcome in outcomes):
+            return Unknown.UNREADABLE
+        if all(self._release in outcome.passes for outcome in outcomes):
+            return None
+        return Unknown.BUILD_OPTION
 
     def _version_number(self, name: bytes) -> int | None:
+        """Return the value of one of torch's version macros, or None for any other name.
+
+        Every release counts as having them: before torch did, a project passed them in itself.
+        """
+        if fixed := _FIXED_VERSION.fullmatch(name):
+            return _abi_version(int(fixed["major"]), int(fixed["minor"]), patch=0)
         major, minor = self._release
         numbers = {
             b"TORCH_VERSION_MAJOR": major,
             b"TORCH_VERSION_MINOR": minor,
             b"TORCH_VERSION_PATCH": self._patch,
-            b"TORCH_ABI_VERSION": major << 56 | minor << 48 | self._patch << 40,
+            b"TORCH_ABI_VERSION": _abi_version(major, minor, self._patch),
         }
-        if fixed := re.fullmatch(rb"TORCH_VERSION_(\d{1,2})_(\d{1,2})_0", name):
-            return int(fixed[1]) << 56 | int(fixed[2]) << 48
         if name not in numbers:
             return None
-        self.reads_patch |= name.endswith((b"PATCH", b"ABI_VERSION"))
         self.version_reads += 1
-        return numbers[name]  # before torch defined them, a project that tests them passed them in
+        if name in (b"TORCH_VERSION_PATCH", b"TORCH_ABI_VERSION"):
+            self.reads_patch = True
+        return numbers[name]
 
-    def _is_in(self, where: Presence) -> Value:
-        if not where.absent:  # then it tells no release from another
-            return Open.OPTION
+    def _release_has(self, releases: Presence) -> Value:
+        """Return whether this release has a macro or a header, given the releases that do."""
+        if not releases.absent:  # then the test tells no release from another
+            return Unknown.BUILD_OPTION
         self.version_reads += 1
-        if self._release in where.present or self._release in where.absent:
-            return int(self._release in where.present)
-        return Open.UNREAD
+        if self._release in releases.present:
+            return 1
+        if self._release in releases.absent:
+            return 0
+        return Unknown.UNREADABLE
 
 
-def _opaque(name: bytes) -> Open:
-    return Open.UNREAD if _ABOUT_THE_VERSION.fullmatch(name) else Open.OPTION
+def _arguments_of(words: Words, name: int) -> tuple[list[Words], int]:
+    """Return the arguments, if any, of the name at an index, and the index that follows them."""
+    if word_at(words, name + 1) == b"(":
+        arguments = macro_arguments(words, name + 1)
+        return [words_at(words, argument) for argument in arguments], arguments[-1].stop + 1
+    if words[name] == b"defined":  # it needs no parentheses
+        return [[word_at(words, name + 1)]], name + 2
+    return [], name + 1
 
 
-def _value(definition: Definition, arguments: Sequence[Sequence[bytes]]) -> list[bytes]:
-    return [b"0"] if definition.is_undef else substituted(definition, arguments)
+def _operand(arguments: Sequence[Words]) -> str:
+    """Return the text of the first argument, or "" if there is none."""
+    if not arguments:
+        return ""
+    return spelling(arguments[0])
+
+
+def _abi_version(major: int, minor: int, patch: int) -> int:
+    """Pack a version into one number, as TORCH_ABI_VERSION does."""
+    return major << 56 | minor << 48 | patch << 40
+
+
+def _guess_from_name(name: bytes) -> Unknown:
+    """Judge by its name whether an unknown macro follows torch's version, or is a build option."""
+    if _ABOUT_THE_VERSION.fullmatch(name):
+        return Unknown.UNREADABLE
+    return Unknown.BUILD_OPTION

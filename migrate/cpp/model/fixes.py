@@ -1,4 +1,4 @@
-"""The level of a finding, and the floor and the safety of its fix."""
+"""The level of a finding, and which torch and which condition its fix needs."""
 
 import re
 from collections.abc import Iterable
@@ -7,6 +7,7 @@ from migrate.core.edit import Edit
 from migrate.core.finding import Fix, Level
 from migrate.core.lines import decode
 from migrate.core.version import ANY_TORCH, TorchVersion
+from migrate.cpp.model.reach import reach_at, reach_under
 from migrate.cpp.model.unit import CppUnit
 from migrate.releases.reach import supported
 from migrate.releases.sets import NEWEST, Releases, since
@@ -16,38 +17,60 @@ def fix_at(
     unit: CppUnit,
     index: int,
     edits: Iterable[Edit],
-    first: TorchVersion = ANY_TORCH,
+    needs: TorchVersion = ANY_TORCH,
     condition: str | None = None,
 ) -> Fix | None:
-    """A fix that writes what came in the release `first`. A fallback for older ones has none."""
-    reach = unit.reach(index)
-    if reach.is_fallback(first, unit.context.target):
+    """Make the fix for the code at a token, from edits whose result `needs` a torch release.
+
+    Return None if that code is the fallback for older releases. A `condition` makes the fix unsafe,
+    and so does a macro of the project's that would replace a name which the edits write.
+    """
+    if is_fallback(unit, index, needs):
         return None
     edits = tuple(edits)
-    code = re.sub(rb"#.*", b"", b"\n".join(edit.text for edit in edits))
-    captures = (_capture(unit, index, name, first) for name in re.findall(rb"\w+", code))
-    return Fix(edits, reach.floor_for(first), condition or next(filter(None, captures), None))
+    condition = condition or _condition_for_names(unit, index, edits, needs)
+    return Fix(edits, reach_at(unit, index).floor_for(needs), condition)
 
 
-def _capture(unit: CppUnit, index: int, name: bytes, first: TorchVersion) -> str | None:
-    """The condition for writing `name`, if a macro of the project's would replace it."""
-    if name in unit.parameters_at(index):
-        return f"the parameter {decode(name)} of the #define stands for that very name"
-    for definition in unit.definitions(decode(name)):
-        # A stand-in for an older torch is not in force where torch has the name.
-        if unit.guards.under(definition.conditions).possible & since(first):
-            return f"the macro {decode(name)} of {definition.place} means what torch's name does"
-    return None
+def is_fallback(unit: CppUnit, index: int, release: TorchVersion) -> bool:
+    """Tell whether a token is in an #if branch for a torch older than `release`, or may be."""
+    return reach_at(unit, index).is_fallback(release, unit.context.target)
 
 
 def level_at(unit: CppUnit, index: int, failing: Releases) -> Level | None:
-    """The level of code that does not build on the releases `failing`; None if all is well."""
-    return unit.reach(index).level(failing, unit.context.target, at_import=True)
+    """Return the level of code that does not build on the releases `failing`.
+
+    None means that this does no harm on the releases that the project supports.
+    """
+    return reach_at(unit, index).level(failing, unit.context.target, at_import=True)
 
 
 def level_of_removed(unit: CppUnit, index: int, removed: TorchVersion) -> Level | None:
-    """The level of a use of what went in `removed`. Before that release it counts as deprecated."""
-    reach = unit.reach(index)
-    is_deprecated = NEWEST in reach.certain and reach.possible & supported(unit.context.target)
+    """Return the level of a use of what went in the release `removed`, or None if all is well.
+
+    For a project that supports only older releases, an unguarded use counts as deprecated.
+    """
     level = level_at(unit, index, since(removed))
-    return Level.WARNING if level is None and is_deprecated else level
+    if level is not None:
+        return level
+    reach = reach_at(unit, index)
+    if NEWEST in reach.certain and reach.possible & supported(unit.context.target):
+        return Level.WARNING
+    return None
+
+
+def _condition_for_names(
+    unit: CppUnit, index: int, edits: Iterable[Edit], needs: TorchVersion
+) -> str | None:
+    """Return what must hold if the project has a macro for a name that the edits write."""
+    text = b"\n".join(edit.text for edit in edits)
+    code = re.sub(rb"#.*", b"", text)  # no macro expands in a new #include line
+    for word in re.findall(rb"\w+", code):
+        name = decode(word)
+        if word in unit.parameters_at(index):
+            return f"the parameter {name} of the #define stands for that very name"
+        for definition in unit.definitions(name):
+            # A stand-in for an older torch is not in force where torch has the name.
+            if reach_under(unit, definition.conditions).possible & since(needs):
+                return f"the macro {name} of {definition.place} means what torch's name does"
+    return None

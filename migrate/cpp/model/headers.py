@@ -5,208 +5,228 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from migrate.core.lines import decode
-from migrate.cpp.syntax.records import Condition, Declaration, Definition
+from migrate.cpp.syntax.definitions import Definition, definitions_in
+from migrate.cpp.syntax.directives import NO_POSITION, Condition, Directives
+from migrate.cpp.syntax.lexer import Tokens
 from migrate.project.context import Context
 from migrate.project.files import text_of
-from migrate.project.includes import File, includers, scan, scanned
+from migrate.project.includes import ScannedFile, includers, reachable_files, scan_file, scan_text
 from migrate.project.index import index_root
 from migrate.project.project import Project, remembered
 
+if TYPE_CHECKING:
+    from migrate.cpp.syntax.structure import Declaration
+
 Answer = TypeVar("Answer")
+# A function of a file's text. The project remembers its answer for each file.
+Question = Callable[[bytes, Context], Answer]
 
 
 class Headers:
-    """What a file gets from the project's headers, directly included or not. Here, nothing."""
+    """Some files that one file, the *owner*, can see. This class has none; its subclasses do."""
 
     def definitions(self, name: str) -> Sequence[Definition]:
+        """Return each #define and #undef of `name` in these files."""
         return ()
 
     def may_define(self, names: Collection[str]) -> set[str]:
+        """Return those of `names` that a quick search, which also reads comments, finds defined."""
         return set()
 
-    def declarations(self, name: str) -> Sequence[Declaration]:
+    def declarations(self, name: str) -> "Sequence[Declaration]":
+        """Return the functions, fields, types and constants of that name in these files."""
         return ()
 
     def mention(self, pattern: bytes) -> bool:
-        """Whether the regular expression matches in any of them."""
+        """Tell whether a regular expression matches in any of these files."""
         return False
 
-    def always_included_by(self, name: str) -> Iterable[str]:
-        """The names that the file's include of `name` goes on to include, under no #if."""
+    def ask(self, question: Question[Answer], containing: bytes = b"") -> Sequence[Answer]:
+        """Return the answer to a question for each of these files that contains some text."""
         return ()
-
-    def inclusions(self) -> Iterable[tuple[Condition, ...]]:
-        """For each #include of the file itself, the conditions around it."""
-        return ()
-
-    def ask(
-        self, question: Callable[[bytes, Context], Answer], holding: bytes
-    ) -> Sequence[tuple[str, Answer]]:
-        """The path of each of them that holds the text `holding`, with its remembered answer."""
-        return ()
-
-    def seeing(self, path: str) -> "Headers":
-        """The file at `path`, and the files that include it, directly or not."""
-        return Headers()
 
     @property
-    def around(self) -> "Headers":
-        """The files that include this one, and their other headers."""
-        return Headers()
-
-    @property
-    def found(self) -> frozenset[str]:
-        """The included names that are files of the project."""
+    def external_includes(self) -> frozenset[str]:
+        """The names that these files include, and that are no files of the project."""
         return frozenset()
 
     @property
-    def outside(self) -> frozenset[str]:
-        """What those files include from elsewhere."""
+    def project_includes(self) -> frozenset[str]:
+        """The names that the owner and these files include, and that are files of the project."""
         return frozenset()
 
+    def always_included_through(self, name: str) -> Iterable[str]:
+        """Yield the names that the owner's include of `name` goes on to include, under no #if."""
+        return ()
 
-class _Files(Headers):
-    """What some of the project's files hold."""
+    def inclusion_conditions(self) -> Iterable[tuple[Condition, ...]]:
+        """Yield the #if tests around each #include of the owner by another file."""
+        return ()
 
-    def __init__(self, project: Project, files: list[File]) -> None:
-        self._project, self._files = project, files
-        self._declarations: dict[str, list[Declaration]] = {}
+    def includers(self) -> "Headers":
+        """Return the files that include the owner, directly or not, and their other headers."""
+        return Headers()
+
+    def files_that_see(self, path: str) -> "Headers":
+        """Return the file at `path`, and the files that include it, directly or not."""
+        return Headers()
+
+
+class _FileSet(Headers):
+    """Any list of the project's files."""
+
+    def __init__(self, project: Project, files: list[ScannedFile]) -> None:
+        self._project = project
+        self._files = files
 
     def definitions(self, name: str) -> Sequence[Definition]:
-        suspects = (file.path for file in self._files if name in file.macros)
-        tables = (_directives_of(self._project, path).definitions for path in suspects)
-        return [definition for table in tables for definition in table.get(name, ())]
+        definitions: list[Definition] = []
+        for file in self._files:
+            if name in file.macros:
+                definitions += _directives_of(self._project, file.path).definitions.get(name, ())
+        return definitions
 
     def may_define(self, names: Collection[str]) -> set[str]:
-        return {name for file in self._files for name in file.macros.intersection(names)}
+        defined: set[str] = set()
+        for file in self._files:
+            defined |= file.macros.intersection(names)
+        return defined
 
-    def declarations(self, name: str) -> Sequence[Declaration]:
-        if name not in self._declarations:
-            project, paths = self._project, (file.path for file in self._files)
-            suspects = (path for path in paths if name.encode() in text_of(project, path))
-            tables = (_declared_in(project, path) for path in suspects)
-            self._declarations[name] = [found for table in tables for found in table.get(name, ())]
-        return self._declarations[name]
+    def declarations(self, name: str) -> "Sequence[Declaration]":
+        declarations: list[Declaration] = []
+        for declared in self.ask(_declarations_in, containing=name.encode()):
+            declarations += declared.get(name, ())
+        return declarations
 
     def mention(self, pattern: bytes) -> bool:
         return any(_mentions(self._project, file.path, pattern) for file in self._files)
 
-    def ask(
-        self, question: Callable[[bytes, Context], Answer], holding: bytes
-    ) -> Sequence[tuple[str, Answer]]:
-        project = self._project
-        paths = (file.path for file in self._files if holding in text_of(project, file.path))
-        return [(path, _answer(project, path, question)) for path in paths]
+    def ask(self, question: Question[Answer], containing: bytes = b"") -> Sequence[Answer]:
+        answers = []
+        for file in self._files:
+            if containing in text_of(self._project, file.path):
+                answers.append(_answer(self._project, file.path, question))
+        return answers
 
     @cached_property
-    def outside(self) -> frozenset[str]:
-        pairs = (pair for file in self._files for pair in file.included)
-        return frozenset(name for name, paths in pairs if not paths)
+    def external_includes(self) -> frozenset[str]:
+        names = set()
+        for file in self._files:
+            names |= {include.name for include in file.includes if not include.paths}
+        return frozenset(names)
 
 
-class ProjectHeaders(_Files):
+class ProjectHeaders(_FileSet):
+    """The project's headers that the file at `path`, with that `text`, includes at any depth."""
+
     def __init__(self, project: Project, path: Path, text: bytes) -> None:
-        self._project, self._root = project, index_root(project, path.parent)
-        self._own = scan(project, str(path), text, self._root)
-        super().__init__(project, self._closure([self._own], _children)[1:])
+        self._project = project
+        self._root = index_root(project, path.parent)
+        self._owner = scan_text(project, str(path), text, self._root)
+        _, *headers = self._with_their_headers([self._owner])
+        super().__init__(project, headers)
 
     @cached_property
-    def found(self) -> frozenset[str]:
-        pairs = (pair for file in (self._own, *self._files) for pair in file.included)
-        return frozenset(name for name, paths in pairs if paths)
+    def project_includes(self) -> frozenset[str]:
+        names = set()
+        for file in (self._owner, *self._files):
+            names |= {include.name for include in file.includes if include.paths}
+        return frozenset(names)
 
-    @cached_property
-    def around(self) -> Headers:
-        above = self._closure([self._own], self._parents)
-        known = {file.path for file in (self._own, *self._files)}
-        beside = self._closure(above, _children)
-        return _Files(self._project, [file for file in beside if file.path not in known])
+    def always_included_through(self, name: str) -> Iterator[str]:
+        def next_paths(file: ScannedFile) -> Iterator[str]:
+            followed = {name} if file is self._owner else self._unconditional_includes(file)
+            for include in file.includes:
+                if include.name in followed:
+                    yield from include.paths
 
-    def seeing(self, path: str) -> Headers:
-        start = scanned(self._project, path, self._root)
-        above = self._closure([start], self._parents)
-        # Without a root nothing is indexed, and only this file is known to include it.
-        is_missed = all(file.path != self._own.path for file in above)
-        return _Files(self._project, [*above, self._own] if is_missed else above)
+        for file in reachable_files(self._project, [self._owner], next_paths, self._root):
+            if file is not self._owner:
+                yield from self._unconditional_includes(file)
 
-    def inclusions(self) -> Iterator[tuple[Condition, ...]]:
-        for path in self._parents(self._own):
-            included = scanned(self._project, path, self._root).included
-            names = {name for name, paths in included if self._own.path in paths}
-            includes = _directives_of(self._project, path).includes
-            yield from (conditions for name, conditions in includes if name in names)
+    def inclusion_conditions(self) -> Iterator[tuple[Condition, ...]]:
+        for path in self._direct_includers(self._owner):
+            includes = scan_file(self._project, path, self._root).includes
+            owners_names = {name for name, paths in includes if self._owner.path in paths}
+            for name, conditions in _directives_of(self._project, path).includes:
+                if name in owners_names:
+                    yield conditions
 
-    def always_included_by(self, name: str) -> Iterator[str]:
-        def names(file: File) -> set[str]:
-            includes = _directives_of(self._project, file.path).includes
-            return {name for name, conditions in includes if not conditions}
+    def includers(self) -> Headers:
+        files = self._with_their_headers(self._with_their_includers([self._owner]))
+        own = {file.path for file in (self._owner, *self._files)}
+        return _FileSet(self._project, [file for file in files if file.path not in own])
 
-        def children(file: File) -> Iterator[str]:
-            wanted = {name} if file is self._own else names(file)
-            return (path for child, paths in file.included if child in wanted for path in paths)
+    def files_that_see(self, path: str) -> Headers:
+        files = self._with_their_includers([scan_file(self._project, path, self._root)])
+        # Without a root nothing is indexed, and only the owner is known to include it.
+        if all(file.path != self._owner.path for file in files):
+            files.append(self._owner)
+        return _FileSet(self._project, files)
 
-        for file in self._closure([self._own], children)[1:]:
-            yield from names(file)
+    def _with_their_headers(self, files: list[ScannedFile]) -> list[ScannedFile]:
+        """Return `files`, and then all that they include, directly or not."""
+        return list(
+            reachable_files(self._project, files, lambda file: file.included_paths, self._root)
+        )
 
-    def _parents(self, file: File) -> tuple[str, ...]:
+    def _with_their_includers(self, files: list[ScannedFile]) -> list[ScannedFile]:
+        """Return `files`, and then all that include them, directly or not."""
+        return list(reachable_files(self._project, files, self._direct_includers, self._root))
+
+    def _direct_includers(self, file: ScannedFile) -> tuple[str, ...]:
         return includers(self._project, file.path, self._root)
 
-    def _closure(self, start: list[File], step: Callable[[File], Iterable[str]]) -> list[File]:
-        files, seen = list(start), {file.path for file in start}
-        for file in files:
-            fresh = [path for path in dict.fromkeys(step(file)) if path not in seen]
-            seen.update(fresh)
-            files += (scanned(self._project, path, self._root) for path in fresh)
-        return files
+    def _unconditional_includes(self, file: ScannedFile) -> set[str]:
+        """Return the names that a file includes under no #if."""
+        includes = _directives_of(self._project, file.path).includes
+        return {name for name, conditions in includes if not conditions}
 
 
-def _children(file: File) -> Iterator[str]:
-    return (path for _, paths in file.included for path in paths)
+class _FileDirectives(NamedTuple):
+    """What the directives of one file mean to another, in which their positions mean nothing."""
 
-
-class _Directives(NamedTuple):
     definitions: dict[str, list[Definition]]
-    includes: list[tuple[str, tuple[Condition, ...]]]
+    includes: list[tuple[str, tuple[Condition, ...]]]  # each name, with the #if tests around it
 
 
 @remembered
-def _directives_of(project: Project, path: str) -> _Directives:
-    from migrate.cpp.syntax.definitions import definitions_in
-    from migrate.cpp.syntax.directives import Directives
-    from migrate.cpp.syntax.lexer import Tokens
-
+def _directives_of(project: Project, path: str) -> _FileDirectives:
+    """Lex a file, and keep only its macros and its includes."""
     tokens = Tokens(text_of(project, path))
     directives = Directives(tokens)
-    definitions = {
-        name: [
-            old._replace(conditions=_afar(old.conditions), position=-1, path=path) for old in found
-        ]
-        for name, found in definitions_in(tokens, directives, os.path.basename(path)).items()
-    }
-    includes = [
-        (decode(line.header), _afar(directives.conditions_at(line.first)))
-        for line in directives
-        if line.header
-    ]
-    return _Directives(definitions, includes)
+    definitions = {}
+    for name, versions in definitions_in(tokens, directives, os.path.basename(path)).items():
+        definitions[name] = [_seen_from_outside(definition, path) for definition in versions]
+    includes = []
+    for include in directives.includes:
+        conditions = _without_positions(directives.conditions_at(include.first))
+        includes.append((decode(include.header), conditions))
+    return _FileDirectives(definitions, includes)
 
 
-def _afar(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
-    return tuple(condition._replace(position=-1) for condition in conditions)
+def _seen_from_outside(definition: Definition, path: str) -> Definition:
+    """Return a definition in the file at `path` as it is for the files that include that."""
+    conditions = _without_positions(definition.conditions)
+    return definition._replace(conditions=conditions, position=NO_POSITION, path=path)
 
 
-@remembered
-def _declared_in(project: Project, path: str) -> dict[str, list[Declaration]]:
+def _without_positions(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
+    return tuple(condition.without_position() for condition in conditions)
+
+
+def _declarations_in(text: bytes, context: Context) -> "dict[str, list[Declaration]]":
+    """Parse a file, and keep only the names that it declares."""
     from migrate.cpp.syntax.structure import Structure
 
-    return Structure(text_of(project, path)).declarations
+    return Structure(text).declarations
 
 
 @remembered
-def _answer(project: Project, path: str, question: Callable[[bytes, Context], Answer]) -> Answer:
+def _answer(project: Project, path: str, question: Question[Answer]) -> Answer:
     return question(text_of(project, path), Context(Path(path), project=project))
 
 

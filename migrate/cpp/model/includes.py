@@ -5,84 +5,108 @@ from typing import NamedTuple
 
 from migrate.core.edit import Edit
 from migrate.core.lines import decode
-from migrate.cpp.model.placement import TORCH_FOLDERS, Placement
+from migrate.cpp.model.placement import Placement
 from migrate.cpp.model.unit import CppUnit
-from migrate.cpp.syntax.records import Condition
+from migrate.cpp.syntax.directives import Condition
+from migrate.project.includes import is_torch_header
 
-_MOST_SPLITS = 6
+_CUDA_HEADER_PREFIXES = ("ATen/cuda/", "c10/cuda/", "THC/", "cuda.h", "cuda_runtime")
+_MOST_CASE_SPLITS = 6
 
 
-class Include(NamedTuple):
+class IncludePlan(NamedTuple):
+    """How to make a header visible. It has no edits if the header is there already."""
+
     edits: tuple[Edit, ...] = ()
     condition: str | None = None  # what must hold, where the source does not show it
 
 
-def include(
-    unit: CppUnit, header: str, uses: Sequence[int], beside: str = "", only_macros: bool = False
-) -> Include:
-    """What makes `header` visible at the token indices `uses`, next to `beside` if it can.
+def plan_include(
+    unit: CppUnit, header: str, uses: Sequence[int], *, beside: str = "", only_macros: bool = False
+) -> IncludePlan:
+    """Plan the include that makes `header` visible at the token indices `uses`.
 
-    The line goes at file scope, before the first use, under no #if that a use is not under. A
-    header that has `only_macros` does no harm inside a namespace or a function.
+    The line goes at file scope, before the first use, under no #if that a use is not under, and
+    next to the header `beside` if it can. A header that has `only_macros` does no harm inside a
+    namespace or a function.
     """
     placement = Placement(unit, header, uses)
-    if any(line.header == header.encode() and placement.serves(line) for line in placement.earlier):
-        return Include()
+    if placement.is_already_included():
+        return IncludePlan()
+
     needs_cuda = "/cuda/" in header and unit.context.path.suffix not in (".cu", ".cuh")
-    # A header that only defines a macro may also be read where there is no torch.
-    in_code = [use for use in uses if not (unit.is_header and unit.directives.containing(use))]
-    witnesses = [
+    builds_with_header = [
         frozenset(placement.conditions_at(index))
-        for index in (*in_code, *_includes_of_torch(unit, needs_cuda))
+        for index in _tokens_that_need_torch(unit, uses, needs_cuda=needs_cuda)
     ]
-    for token, edit in placement.places(beside):
-        if _is_implied(frozenset(placement.conditions_at(token)), witnesses, _MOST_SPLITS):
-            is_misplaced = _may_be_fragment(unit) and not only_macros
-            return Include((edit,), "this file is included at file scope" if is_misplaced else None)
+    for place in placement.places(beside):
+        conditions = frozenset(placement.conditions_at(place.token))
+        if not _implies_one_of(conditions, builds_with_header, _MOST_CASE_SPLITS):
+            continue
+        if _may_be_fragment(unit) and not only_macros:
+            return IncludePlan((place.edit,), "this file is included at file scope")
+        return IncludePlan((place.edit,))
+
+    best_place = next(placement.places(beside))
     library = "CUDA" if needs_cuda else "torch"
     condition = f"every build that reads this file has the headers of {library}"
-    return Include((next(placement.places(beside)).edit,), condition)
+    return IncludePlan((best_place.edit,), condition)
 
 
-def _includes_of_torch(unit: CppUnit, needs_cuda: bool) -> list[int]:
-    """The includes that bring in torch, or with `needs_cuda`, its CUDA part."""
+def _tokens_that_need_torch(unit: CppUnit, uses: Sequence[int], *, needs_cuda: bool) -> list[int]:
+    """Return tokens that only a build with torch's headers, or with CUDA's, can compile."""
+    tokens = []
+    for use in uses:
+        # A header that only defines a macro may also be read where there is no torch.
+        if not (unit.is_header and unit.directives.containing(use)):
+            tokens.append(use)
+    return tokens + _includes_of_torch(unit, needs_cuda=needs_cuda)
 
-    def is_torchs(name: str) -> bool:
-        if needs_cuda:
-            return name.startswith(("ATen/cuda/", "c10/cuda/", "THC/", "cuda.h", "cuda_runtime"))
-        return name.encode().startswith((*TORCH_FOLDERS, b"TH/", b"THC/"))
 
-    names = {line.first: decode(line.header) for line in unit.directives if line.header}
+def _includes_of_torch(unit: CppUnit, *, needs_cuda: bool) -> list[int]:
+    """Return the first token of each include that brings in torch, or its CUDA part."""
+    is_wanted = _is_cuda_header if needs_cuda else is_torch_header
+    names = {include.first: decode(include.header) for include in unit.directives.includes}
+    includes = [index for index, name in names.items() if is_wanted(name)]
     # The project's headers are read only if they can tell more than the file does.
-    direct = [index for index, name in names.items() if is_torchs(name)]
-    if any(not unit.directives.conditions_at(index) for index in direct):
-        return direct
-    through = unit.headers.always_included_by
-    return direct + [at for at, name in names.items() if any(map(is_torchs, through(name)))]
+    if any(not unit.directives.conditions_at(index) for index in includes):
+        return includes
+    for index, name in names.items():
+        if any(is_wanted(inner) for inner in unit.headers.always_included_through(name)):
+            includes.append(index)
+    return includes
 
 
-def _is_implied(
-    known: frozenset[Condition], witnesses: list[frozenset[Condition]], splits: int
+def _is_cuda_header(name: str) -> bool:
+    return name.startswith(_CUDA_HEADER_PREFIXES)
+
+
+def _implies_one_of(
+    known: frozenset[Condition], alternatives: list[frozenset[Condition]], splits_left: int
 ) -> bool:
-    """Whether each build that meets the conditions `known` meets those of some witness."""
-    ruled_out = {_opposite(condition) for condition in known}
-    open_ones = [witness - known for witness in witnesses if witness.isdisjoint(ruled_out)]
-    if not all(open_ones):
-        return True
-    mentioned = frozenset().union(*open_ones)
-    pivot = min((part for part in mentioned if _opposite(part) in mentioned), default=None)
-    if pivot is None or not splits:
+    """Tell whether each build that meets the `known` conditions meets all of some alternative.
+
+    One alternative may need `#ifdef A`, and another its #else. Then both cases are tried in turn.
+    """
+    ruled_out = {condition.opposite() for condition in known}
+    undecided: set[Condition] = set()
+    for alternative in alternatives:
+        if not alternative.isdisjoint(ruled_out):
+            continue
+        if alternative <= known:
+            return True
+        undecided |= alternative - known
+
+    needed_both_ways = [condition for condition in undecided if condition.opposite() in undecided]
+    if not needed_both_ways or splits_left == 0:
         return False
-    return all(
-        _is_implied(known | {side}, witnesses, splits - 1) for side in (pivot, _opposite(pivot))
-    )
-
-
-def _opposite(condition: Condition) -> Condition:
-    return condition._replace(must_pass=not condition.must_pass)
+    pivot = min(needed_both_ways)
+    cases = (known | {pivot}, known | {pivot.opposite()})
+    return all(_implies_one_of(case, alternatives, splits_left - 1) for case in cases)
 
 
 def _may_be_fragment(unit: CppUnit) -> bool:
-    """Whether the file may be made for inclusion in the middle of another."""
-    is_once = any(line.words == (b"pragma", b"once") for line in unit.directives)
-    return unit.is_header and not (unit.included or unit.directives.guard or is_once)
+    """Tell whether the file may be made for inclusion in the middle of another."""
+    if not unit.is_header or unit.included or unit.directives.include_guard:
+        return False
+    return all(directive.words != (b"pragma", b"once") for directive in unit.directives)

@@ -2,75 +2,99 @@
 
 import re
 
-from migrate.core.lines import decode
-from migrate.cpp.model.removed import OTHER_CHECKS, RENAMED
+from migrate.cpp.model.removed import OTHER_LIBRARIES_WITH_CHECKS, RENAMED
 from migrate.cpp.model.unit import CppUnit, is_well_known
+from migrate.project.unit import per_unit
 
-_OPENED = rb"\bnamespace\s+(::)?(at|c10|torch)\b|\busing\s+(::)?(at|c10|torch)(::\w+)*::%s\b"
-_ANOTHER_NAMESPACE = rb"\busing\s+namespace\s+(?!(::)?(at|c10|torch|std)\b)"
-_ANOTHER_NAME = rb"\busing\s+(?!(::)?(at|c10|torch)::)[\w:]+::%s\b"
+# In these patterns, %s is the name in question.
+# `namespace at {`, `using namespace torch;` or `using at::Tensor;`
+_BRINGS_IN_TORCHS = (
+    rb"\bnamespace\s+(::)?(at|c10|torch)\b|\busing\s+(::)?(at|c10|torch)(::\w+)*::%s\b"
+)
+# `using namespace cv;`
+_OPENS_ANOTHER_NAMESPACE = rb"\busing\s+namespace\s+(?!(::)?(at|c10|torch|std)\b)"
+# `using other::Tensor;`
+_BRINGS_IN_ANOTHERS = rb"\busing\s+(?!(::)?(at|c10|torch)::)[\w:]+::%s\b"
 
 
 def is_from_outside(unit: CppUnit, index: int) -> bool:
-    """Whether the token is a use of a whole name that neither the file nor its headers supply."""
-    tokens, name = unit.tokens, decode(unit.tokens.word(index))
-    if not unit.is_use(index) or tokens.is_pasted(index) or tokens.word(index - 1) in (b".", b"->"):
+    """Tell whether a token uses a name that may be torch's: the project does not supply it.
+
+    A member does not count, nor does a part of a name that `##` pastes together.
+    """
+    tokens = unit.tokens
+    if not unit.is_use(index) or tokens.is_pasted(index) or tokens.is_member(index):
         return False
-    return not (
-        tokens.word(index) in unit.parameters_at(index)
-        or (_is_common(name) and _is_another_librarys(unit))
-        or unit.definitions(name, around=False)
-        or unit.declarations(name)
-        or name in unit.structure.template_parameters
-        or unit.structure.variable(name, tokens.starts[index])
-    )
+    if tokens.word(index) in unit.parameters_at(index):
+        return False
+    name = tokens.name(index)
+    if _other_libraries_have(name) and _gets_checks_elsewhere(unit):
+        return False
+    if unit.definitions(name, with_includers=False) or unit.declarations(name):
+        return False
+    return name not in unit.structure.template_parameters and unit.variable(name, index) is None
 
 
-def doubt(unit: CppUnit, name: str) -> str | None:
-    """What must hold for a name from outside to be torch's, if the source does not show it."""
-    for definition in unit.around.definitions(name):
-        return f"the {name} that {definition.place} defines is not meant"
-    if unit.around.declarations(name):
+@per_unit
+def condition_to_be_torchs(unit: CppUnit, name: str) -> str | None:
+    """Return what must hold for a name from outside to be torch's; None if the source shows it."""
+    if definitions := unit.includers.definitions(name):
+        return f"the {name} that {definitions[0].place} defines is not meant"
+    if unit.includers.declarations(name):
         return f"{name} does not come from a file that includes this one"
-    if _is_common(name):
-        is_shown = all(map(is_well_known, _unread(unit)))
+    if _other_libraries_have(name):
+        is_shown = all(is_well_known(header) for header in _external_headers_in_sight(unit))
     else:
-        is_shown = name.startswith("TH") or unit.mentions_torch or not unit.may_get_more(False)
-    return None if is_shown else f"{name} is torch's, and not another library's"
+        is_shown = name.startswith("TH") or unit.mentions_torch or not unit.has_unknown_headers
+    if is_shown:
+        return None
+    return f"{name} is torch's, and not another library's"
 
 
-def _is_common(name: str) -> bool:
+def is_in_unused_macro(unit: CppUnit, index: int) -> bool:
+    """Tell whether a token is in a #define that nothing is seen to expand."""
+    define = unit.directives.containing(index)
+    if define is None or unit.uses_of(define.name):
+        return False
+    whole_name = rb"\b%s\b" % re.escape(define.name)
+    return not (unit.includers.mention(whole_name) or unit.headers.mention(whole_name))
+
+
+def is_brought_in_from_torch(unit: CppUnit, name: str) -> bool:
+    """Tell whether a `using` or a namespace makes the bare `name` torch's, and no other's."""
+    if _has_a_rival(unit, name):
+        return False
+    pattern = _BRINGS_IN_TORCHS % name.encode()
+    return unit.mentions(pattern) or unit.includers.mention(pattern)
+
+
+def can_only_be_torchs(unit: CppUnit, name: str) -> bool:
+    """Tell whether torch is in sight, and nothing else that could supply the bare `name`."""
+    if unit.mentions(_OPENS_ANOTHER_NAMESPACE) or unit.has_unknown_headers:
+        return False
+    return unit.mentions_torch and not _has_a_rival(unit, name)
+
+
+def _has_a_rival(unit: CppUnit, name: str) -> bool:
+    """Tell whether `name` is also a template parameter, or is taken from another namespace."""
+    if name in unit.structure.template_parameters:
+        return True
+    return unit.mentions(_BRINGS_IN_ANOTHERS % name.encode())
+
+
+def _other_libraries_have(name: str) -> bool:
+    """Tell whether a removed name of torch's is one that others have too, as glog has CHECK_EQ."""
     return name in RENAMED and RENAMED[name].is_common
 
 
-def _is_another_librarys(unit: CppUnit) -> bool:
-    """Whether a name such as CHECK_EQ comes from a library such as glog."""
-    return not unit.mentions_torch or any(map(OTHER_CHECKS.fullmatch, _unread(unit)))
+def _gets_checks_elsewhere(unit: CppUnit) -> bool:
+    """Tell whether the file gets names such as CHECK_EQ from a library such as glog."""
+    if not unit.mentions_torch:
+        return True
+    headers = _external_headers_in_sight(unit)
+    return any(OTHER_LIBRARIES_WITH_CHECKS.fullmatch(header) for header in headers)
 
 
-def _unread(unit: CppUnit) -> frozenset[str]:
-    return unit.unread | unit.around.outside
-
-
-def may_be_unused(unit: CppUnit, token: int) -> bool:
-    """Whether the token is in a #define that nothing is seen to expand."""
-    define = unit.directives.containing(token)
-    if define is None or any(map(unit.is_use, unit.indices_of(define.name))):
-        return False
-    mention = rb"\b%s\b" % re.escape(define.name)
-    return not (unit.around.mention(mention) or unit.headers.mention(mention))
-
-
-def is_opened(unit: CppUnit, name: str) -> bool:
-    """Whether `name` without a namespace is torch's: it is brought in, and no other is."""
-    if name in unit.structure.template_parameters or unit.mentions(_ANOTHER_NAME % name.encode()):
-        return False
-    opened = _OPENED % name.encode()
-    return unit.mentions(opened) or unit.around.mention(opened)
-
-
-def has_no_other_source(unit: CppUnit, name: str) -> bool:
-    """Whether torch is in sight, and nothing else that could supply `name`."""
-    others = (_ANOTHER_NAMESPACE, _ANOTHER_NAME % name.encode())
-    is_alone = not any(map(unit.mentions, others)) and not unit.may_get_more(from_torch=False)
-    return is_alone and unit.mentions_torch and name not in unit.structure.template_parameters
+def _external_headers_in_sight(unit: CppUnit) -> frozenset[str]:
+    """Return what the file, its headers and its includers include from outside the project."""
+    return unit.external_headers | unit.includers.external_includes

@@ -1,140 +1,217 @@
-"""The places where a new #include can go."""
+"""The places where a new #include can go.
+
+A directive *covers* the uses of a header if the line after it is compiled whenever any use is.
+The *preamble* is the run of directives at the top of a file, before any code.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from migrate.core.edit import Edit
 from migrate.cpp.model import presence
+from migrate.cpp.model.reach import always_met_on, reach_at
 from migrate.cpp.model.unit import CppUnit
-from migrate.cpp.syntax.directives import CONTINUES, OPENS, Directive
-from migrate.cpp.syntax.records import Condition
+from migrate.cpp.syntax.directives import CONTINUES, NO_POSITION, OPENS, Condition, Directive
 from migrate.releases.reach import supported
+from migrate.releases.sets import NONE
 
-TORCH_FOLDERS = (b"ATen/", b"c10/", b"torch/")
+# A new include joins these, and not those of TH, which are on their way out.
+_TODAYS_TORCH_FOLDERS = (b"ATen/", b"c10/", b"torch/")
 
 
 class Place(NamedTuple):
-    token: int  # one that is compiled whenever the new line is; -1 at the top of the file
+    """One way to add the include."""
+
+    token: int  # one that is compiled whenever the new line is; NO_POSITION at the top of the file
     edit: Edit
 
 
 class Placement:
+    """Finds places for an include of `header`, which the tokens `uses` need."""
+
     def __init__(self, unit: CppUnit, header: str, uses: Sequence[int]) -> None:
-        self.unit, self.lines, self.header = unit, unit.lines, header
+        self._unit = unit
+        self._lines = unit.lines
+        self._header = header.encode()
+        self._releases_without_header = presence.header(header).absent
+
         first_use = min(uses)
-        self.earlier = [line for line in unit.directives if line.stop <= first_use]
-        self.conditions = set.intersection(*(set(self.conditions_at(use)) for use in uses))
-        self.needing = frozenset().union(*(unit.reach(use).possible for use in uses))
-        # The directives before any code need no parser to be known as file scope.
-        self.preamble: list[Directive] = []
-        for line in self.earlier:
-            if line.first != (self.preamble[-1].stop if self.preamble else 0):
-                break
-            self.preamble.append(line)
+        self._directives_above = [line for line in unit.directives if line.stop <= first_use]
+        self._preamble = _preamble_of(self._directives_above)
 
-    def places(self, beside: str) -> Iterator[Place]:
-        """First where a maintainer would put it, then ever deeper inside the #if blocks."""
-        includes = [line for line in self.earlier if line.header and self._covers(line)]
-        from_torch = [line for line in includes if line.header.startswith(TORCH_FOLDERS)]
-        besides = (line for line in from_torch if line.header == beside.encode())
-        yield from map(self._after, filter(self._is_file_scope, besides))
-        if from_torch := list(filter(self._is_file_scope, from_torch)):
-            yield self._sorted_among(from_torch)
-        yield self._after_other_includes(includes) or self._at_top()
-        yield from map(self._after, filter(self._is_file_scope, reversed(includes)))
-        for line in self.earlier:
-            is_opener = line.keyword in OPENS | CONTINUES
-            if is_opener and self._covers(line) and self._is_file_scope(line):
-                yield self._after(line)
-
-    def _covers(self, directive: Directive) -> bool:
-        """Whether the line after `directive` is under no #if that a use is not under."""
-        return self.conditions_at(directive.first).keys() <= self.conditions
-
-    def serves(self, include: Directive) -> bool:
-        """Whether `include` is compiled whenever a use is, on each release that has the header."""
-        own = self.conditions_at(include.first)
-        others = (own[identity] for identity in own.keys() - self.conditions)
-        return self.needing - presence.header(self.header).absent <= self.unit.guards.surely(others)
-
-    def _is_file_scope(self, line: Directive) -> bool:
-        if self.preamble and line.first <= self.preamble[-1].first:
-            return True
-        return self.unit.structure.is_file_scope(self._start(line))
-
-    def _sorted_among(self, includes: list[Directive]) -> Place:
-        lower = [include for include in includes if include.header < self.header.encode()]
-        if lower:
-            return self._after(max(lower, key=lambda include: include.header))
-        first = includes[0]
-        start = self.lines.start(self._start(first))
-        above = self.lines.starts[max(self.lines.number(start) - 2, 0)]
-        # Do not part an include from the comment above it.
-        if any(comment.end > above for comment in self.unit.tokens.comments_in(0, start)):
-            return self._after(first)
-        text = self._text(first.first, self.lines.indent(start), start)
-        return Place(first.first, Edit.insert(start, text))
-
-    def _after_other_includes(self, includes: list[Directive]) -> Place | None:
-        """The place after the headers that bring torch in, since they may configure it first."""
-        anchor = None
-        is_waiting = False  # for the #endif of a block with includes
-        for line in self.preamble:
-            is_waiting = is_waiting or bool(line.header)
-            if is_waiting and self._covers(line):
-                anchor, is_waiting = line, False
-        for include in includes:
-            is_closer = anchor is None or self._depth(include) > self._depth(anchor)
-            if is_closer and self._is_file_scope(include):
-                anchor = include
-        return self._after(anchor) if anchor else None
-
-    def _at_top(self) -> Place:
-        """The place in a file without includes: after its guard or its opening comment."""
-        openers = [line for line in self.preamble if self._covers(line) and b"(" not in line.words]
-        if openers:
-            token, edit = self._after(openers[-1])
-            return Place(token, edit._replace(text=self.lines.newline(openers[-1].end) + edit.text))
-        tokens = self.unit.tokens
-        first_code = tokens.starts[0]
-        offset = self.lines.start(min([first_code, *(start for start, _ in tokens.comments[:1])]))
-        for comment in tokens.comments_in(0, first_code):
-            below = self.lines.next_start(comment.end)
-            if below < first_code and not self.unit.text[below : self.lines.end(below)].strip():
-                if self.lines.end(comment.end) - comment.end < 2:
-                    offset = self.lines.next_start(below)
-                break
-        text = self._text(-1, self.lines.indent(offset), offset)
-        return Place(-1, Edit.insert(offset, text + self.lines.newline(offset)))
-
-    def _after(self, directive: Directive) -> Place:
-        indent = self.lines.indent(self._start(directive)) if directive.header else b""
-        text = self._text(directive.first, indent, directive.end)
-        return Place(directive.first, Edit.insert(self.lines.next_start(directive.end), text))
-
-    def _text(self, index: int, indent: bytes, offset: int) -> bytes:
-        """The include, guarded if a release that lacks it reaches `index` but none of the uses."""
-        name = self.header.encode()
-        lacking = presence.header(self.header).absent & supported(self.unit.context.target)
-        lines = [b"#include <%s>" % name]
-        if (
-            self.needing
-            and not lacking & self.needing
-            and lacking & self.unit.reach(index).possible
-        ):
-            lines = [b"#if __has_include(<%s>)" % name, *lines, b"#endif"]
-        return b"".join(indent + line + self.lines.newline(offset) for line in lines)
-
-    def _start(self, directive: Directive) -> int:
-        return self.unit.tokens.starts[directive.first]
-
-    def _depth(self, directive: Directive) -> int:
-        return len(self.unit.directives.branches_at(directive.first))
+        self._shared_conditions = set(self.conditions_at(first_use))
+        self._releases_with_a_use = NONE
+        for use in uses:
+            self._shared_conditions.intersection_update(self.conditions_at(use))
+            self._releases_with_a_use |= reach_at(unit, use).possible
 
     def conditions_at(self, index: int) -> dict[Condition, Condition]:
-        """Those at a token, by identity: equal tests agree, unless the file changes their names."""
-        changed = self.unit.directives.defined
-        return {
-            part._replace(position=-1) if changed.isdisjoint(part.test) else part: part
-            for part in self.unit.directives.conditions_at(index)
-        }
+        """Return the conditions at a token, each under a key by which equal ones can be matched.
+
+        Two tests with the same words agree, unless the file defines or undefines one of the words.
+        """
+        conditions = {}
+        for condition in self._unit.directives.conditions_at(index):
+            if self._unit.directives.defined_names.isdisjoint(condition.test):
+                conditions[condition.without_position()] = condition
+            else:
+                conditions[condition] = condition
+        return conditions
+
+    def is_already_included(self) -> bool:
+        """Tell whether an earlier include serves the uses on each release that has the header."""
+        needing = self._releases_with_a_use - self._releases_without_header
+        for include in self._directives_above:
+            if include.header != self._header:
+                continue
+            conditions = self.conditions_at(include.first)
+            its_own = [conditions[key] for key in conditions.keys() - self._shared_conditions]
+            if needing <= always_met_on(self._unit, its_own):
+                return True
+        return False
+
+    def places(self, beside: str) -> Iterator[Place]:
+        """Yield first where a maintainer would put it, then places deeper inside the #if blocks.
+
+        The best place of all is after an include of the header `beside`. There is at least one.
+        """
+        includes = [line for line in self._directives_above if line.header and self._covers(line)]
+        of_torch = [line for line in includes if line.header.startswith(_TODAYS_TORCH_FOLDERS)]
+        for include in of_torch:
+            if include.header == beside.encode() and self._is_file_scope(include):
+                yield self._after(include)
+
+        of_torch = [include for include in of_torch if self._is_file_scope(include)]
+        if of_torch:
+            yield self._sorted_among(of_torch)
+        yield self._after_other_includes(includes) or self._at_top()
+
+        for include in reversed(includes):
+            if self._is_file_scope(include):
+                yield self._after(include)
+        for directive in self._directives_above:
+            starts_branch = directive.keyword in OPENS | CONTINUES
+            if starts_branch and self._covers(directive) and self._is_file_scope(directive):
+                yield self._after(directive)
+
+    def _covers(self, directive: Directive) -> bool:
+        """Tell whether the line after a directive is under no #if that a use is not under."""
+        return self.conditions_at(directive.first).keys() <= self._shared_conditions
+
+    def _is_file_scope(self, directive: Directive) -> bool:
+        """Tell whether a directive is outside every namespace and body."""
+        if self._preamble and directive.first <= self._preamble[-1].first:
+            return True  # without the cost of a parse
+        return self._unit.structure.is_file_scope(self._offset(directive))
+
+    def _sorted_among(self, includes: list[Directive]) -> Place:
+        """Return the place that keeps some includes in alphabetical order."""
+        sorting_before = [include for include in includes if include.header < self._header]
+        if sorting_before:
+            return self._after(max(sorting_before, key=lambda include: include.header))
+        first = includes[0]
+        line_start = self._lines.start(self._offset(first))
+        previous_line_start = self._lines.start(max(line_start - 1, 0))
+        # Do not part an include from the comment above it.
+        for comment in self._unit.tokens.comments_in(0, line_start):
+            if comment.end > previous_line_start:
+                return self._after(first)
+        text = self._new_lines(first.first, self._lines.indent(line_start), line_start)
+        return Place(first.first, Edit.insert(line_start, text))
+
+    def _after_other_includes(self, includes: list[Directive]) -> Place | None:
+        """Return the place after the headers that bring torch in, as they may configure it first.
+
+        None means that the file has no include to follow.
+        """
+        anchor = None
+        awaits_anchor = False  # an include has passed, and its #if block has not ended yet
+        for directive in self._preamble:
+            if directive.header:
+                awaits_anchor = True
+            if awaits_anchor and self._covers(directive):
+                anchor = directive
+                awaits_anchor = False
+        for include in includes:
+            is_deeper = anchor is None or self._if_depth(include) > self._if_depth(anchor)
+            if is_deeper and self._is_file_scope(include):
+                anchor = include
+        if anchor is None:
+            return None
+        return self._after(anchor)
+
+    def _at_top(self) -> Place:
+        """Return the place in a file without includes: after its guard or its opening comment."""
+        # Lines such as a guard come first. One with a parenthesis is part of the content already.
+        leading = [line for line in self._preamble if self._covers(line) and b"(" not in line.words]
+        if leading:
+            token, edit = self._after(leading[-1])
+            blank_line = self._lines.newline(leading[-1].end)
+            return Place(token, Edit.insert(edit.start, blank_line + edit.text))
+        offset = self._below_opening_comment()
+        text = self._new_lines(NO_POSITION, self._lines.indent(offset), offset)
+        blank_line = self._lines.newline(offset)
+        return Place(NO_POSITION, Edit.insert(offset, text + blank_line))
+
+    def _below_opening_comment(self) -> int:
+        """Return the offset after a comment and a blank line that open the file, such as a licence.
+
+        Without those, return the start of the first line that is not blank.
+        """
+        lines = self._lines
+        first_code = self._unit.tokens.starts[0]
+        comments = self._unit.tokens.comments_in(0, first_code)
+        if not comments:
+            return lines.start(first_code)
+        for comment in comments:
+            below = lines.next_start(comment.end)
+            is_blank_below = not self._unit.text[below : lines.end(below)].strip()
+            if below < first_code and is_blank_below:
+                has_room_for_more = lines.end(comment.end) - comment.end >= len(b"/*")
+                if has_room_for_more:  # another comment may open there, and hold the blank line
+                    break
+                return lines.next_start(below)
+        return lines.start(comments[0].start)
+
+    def _after(self, directive: Directive) -> Place:
+        """Return the place on the line after a directive. After an include, it has that indent."""
+        indent = b""
+        if directive.header:
+            indent = self._lines.indent(self._offset(directive))
+        text = self._new_lines(directive.first, indent, directive.end)
+        return Place(directive.first, Edit.insert(self._lines.next_start(directive.end), text))
+
+    def _new_lines(self, index: int, indent: bytes, offset: int) -> bytes:
+        """Return the include to write next to a token, with the line break in use at `offset`."""
+        lines = [b"#include <%s>" % self._header]
+        if self._needs_guard(index):
+            lines = [b"#if __has_include(<%s>)" % self._header, *lines, b"#endif"]
+        newline = self._lines.newline(offset)
+        return b"".join(indent + line + newline for line in lines)
+
+    def _needs_guard(self, index: int) -> bool:
+        """Tell whether a release that lacks the header compiles a token, but none of the uses."""
+        lacking = self._releases_without_header & supported(self._unit.context.target)
+        if not self._releases_with_a_use or lacking & self._releases_with_a_use:
+            return False
+        return bool(lacking & reach_at(self._unit, index).possible)
+
+    def _offset(self, directive: Directive) -> int:
+        """Return the offset of a directive's `#`."""
+        return self._unit.tokens.starts[directive.first]
+
+    def _if_depth(self, directive: Directive) -> int:
+        """Count the #if blocks around the line after a directive."""
+        return len(self._unit.directives.branches_at(directive.first))
+
+
+def _preamble_of(directives: list[Directive]) -> list[Directive]:
+    """Return those of a file's first directives that have no code before them."""
+    preamble = []
+    next_token = 0
+    for directive in directives:
+        if directive.first != next_token:
+            break
+        preamble.append(directive)
+        next_token = directive.stop
+    return preamble

@@ -1,4 +1,7 @@
-"""Which releases have a macro or a header of torch's: the index, and the tables for the rest."""
+"""Which releases have a macro or a header of torch's.
+
+The index of releases answers first. Where it does not know, what the tables state fills the gap.
+"""
 
 from functools import cache
 
@@ -7,45 +10,60 @@ from migrate.cpp.model import macros, removed
 from migrate.releases import index
 from migrate.releases.sets import EVERY, UNKNOWN, Presence, before, since
 
-_VERSION_SINCE = TorchVersion(1, 8)
+_VERSION_MACROS = ("TORCH_VERSION_MAJOR", "TORCH_VERSION_MINOR", "TORCH_VERSION_PATCH")
+_VERSION_MACROS_SINCE = TorchVersion(1, 8)
 
 
 @cache
 def macro(name: str) -> Presence:
-    return _completed(index.macro(name), stated_macro(name))
+    """Return the releases that have a macro, and those that lack it."""
+    return _with_gaps_filled(index.macro(name), stated_macro(name))
 
 
 @cache
 def header(path: str) -> Presence:
-    return _completed(index.header(path), stated_header(path))
+    """Return the releases that have a header, and those that lack it."""
+    return _with_gaps_filled(index.header(path), stated_header(path))
 
 
 def stated_macro(name: str) -> Presence:
-    if name in ("TORCH_VERSION_MAJOR", "TORCH_VERSION_MINOR", "TORCH_VERSION_PATCH"):
-        return _between(_VERSION_SINCE)
+    """Return what the tables alone say of a macro."""
+    if name in _VERSION_MACROS:
+        return _present_from(_VERSION_MACROS_SINCE)
     if name == macros.V2:
-        return _between(macros.V2_SINCE)
-    if group := macros.GROUPS.get(name):
-        return _between(group.since)
-    if (row := removed.RENAMED.get(name) or macros.LEGACY.get(name)) and row.removed:
-        return _between(ANY_TORCH, row.removed)
-    firsts = (row.since for row in removed.RENAMED.values() if row.new == name)
-    return next(map(_between, firsts), UNKNOWN)
+        return _present_from(macros.V2_SINCE)
+    if name in macros.GROUPS:
+        return _present_from(macros.GROUPS[name].since)
+    old = removed.RENAMED.get(name) or macros.LEGACY.get(name)
+    if old and old.removed:
+        return _present_from(ANY_TORCH, until=old.removed)
+    for renamed in removed.RENAMED.values():
+        if renamed.new == name:
+            return _present_from(renamed.since)
+    return UNKNOWN
 
 
 def stated_header(path: str) -> Presence:
+    """Return what the tables alone say of a header."""
     if path == macros.V2_HEADER:
-        return _between(macros.V2_SINCE)
-    return _between(ANY_TORCH, removed.TH_REMOVED) if removed.is_th_header(path) else UNKNOWN
+        return _present_from(macros.V2_SINCE)
+    if removed.is_th_header(path):
+        return _present_from(ANY_TORCH, until=removed.TH_REMOVED)
+    return UNKNOWN
 
 
-def _completed(known: Presence, stated: Presence) -> Presence:
-    unknown = EVERY - known.present - known.absent
+def _with_gaps_filled(indexed: Presence, stated: Presence) -> Presence:
+    """Take the index's answer, and the stated one for each release that the index leaves open."""
+    gaps = indexed.unknown
     return Presence(
-        known.present | stated.present & unknown, known.absent | stated.absent & unknown
+        present=indexed.present | (stated.present & gaps),
+        absent=indexed.absent | (stated.absent & gaps),
     )
 
 
-def _between(first: TorchVersion, gone: TorchVersion | None = None) -> Presence:
-    present = since(first) & (before(gone) if gone else EVERY)
-    return Presence(present, EVERY - present)
+def _present_from(first: TorchVersion, until: TorchVersion | None = None) -> Presence:
+    """Describe something that came in the release `first`, and went in the release `until`."""
+    present = since(first)
+    if until:
+        present &= before(until)
+    return Presence(present, absent=EVERY - present)

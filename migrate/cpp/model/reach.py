@@ -1,85 +1,90 @@
-"""Which torch releases reach a token, given the #if tests around it and each #error before it."""
+"""Which torch releases compile a token, given the #if tests around it and each #error before it.
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+The answer is a `Reach`: the releases that possibly do, and those that certainly do. The two differ
+where a test follows torch's version in a way that cannot be read. A build option shuts no release
+out: both of its branches count as compiled.
+"""
 
-from migrate.core.version import TorchVersion
-from migrate.cpp.model.conditions import Conditions
-from migrate.cpp.syntax.directives import Directive, Directives
-from migrate.cpp.syntax.records import Condition, Definition
+from collections.abc import Iterable
+
+from migrate.cpp.model.conditions import outcome_of
+from migrate.cpp.model.unit import CppUnit
+from migrate.cpp.syntax.directives import NO_POSITION, Condition, Directive
+from migrate.project.unit import per_unit
 from migrate.releases.reach import Reach
-from migrate.releases.sets import EVERY, Releases
+from migrate.releases.sets import EVERY, NONE, Releases
 
 
-class Guards:
-    """A build option is no guard: both of its branches are reached."""
+def reach_at(unit: CppUnit, index: int) -> Reach:
+    """Return the releases that compile a token. A directive counts as the line after it."""
+    # All the tokens from one directive to the next share an answer.
+    directive = unit.directives.latest(index)
+    return _reach_after(unit, directive.first if directive else NO_POSITION)
 
-    def __init__(
-        self,
-        directives: Directives,
-        definitions: Callable[[str], Sequence[Definition]],
-        inclusions: Iterable[tuple[Condition, ...]],
-    ) -> None:
-        self._directives = directives
-        self._conditions = Conditions(definitions)
-        self._reaches: dict[Directive | None, Reach] = {}
-        self._entry = self._any_of(inclusions)
 
-    def at(self, index: int) -> Reach:
-        """The reach of a token. At a directive, that of the line after it."""
-        latest = self._directives.latest(index)
-        if latest not in self._reaches:
-            conditions = self._directives.conditions_at(index)
-            reach = self.under(conditions)
-            stopped = frozenset().union(
-                *(
-                    self.surely(set(needed) - set(conditions))
-                    for error, needed in self._errors
-                    if error.first < index
-                )
-            )
-            self._reaches[latest] = Reach(
-                reach.possible & self._entry.possible - stopped,
-                reach.certain & self._entry.certain - stopped,
-            )
-        return self._reaches[latest]
+def reach_under(unit: CppUnit, conditions: Iterable[Condition]) -> Reach:
+    """Return the releases on which some build meets all of `conditions`."""
+    possible = EVERY
+    unreadable = NONE
+    for condition in conditions:
+        outcome = outcome_of(unit, condition)
+        possible -= outcome.fails
+        unreadable |= outcome.unreadable
+    return Reach(possible, certain=possible - unreadable)
 
-    def under(self, conditions: Iterable[Condition]) -> Reach:
-        truths = list(map(self._conditions.truth, conditions))
-        possible = EVERY.difference(*(truth.fails for truth in truths))
-        return Reach(possible, possible.difference(*(truth.unread for truth in truths)))
 
-    def surely(self, conditions: Iterable[Condition]) -> Releases:
-        """The releases on which every build meets `conditions`."""
-        return EVERY.intersection(*(self._conditions.truth(part).passes for part in conditions))
+def always_met_on(unit: CppUnit, conditions: Iterable[Condition]) -> Releases:
+    """Return the releases on which every build meets all of `conditions`."""
+    releases = EVERY
+    for condition in conditions:
+        releases &= outcome_of(unit, condition).passes
+    return releases
 
-    def in_force(self, name: str, index: int, release: TorchVersion) -> list[Definition]:
-        """The #defines of `name` that some build which compiles the token has in force there."""
-        ruled_out = {
-            (condition.test, not condition.must_pass)
-            for condition in self._directives.conditions_at(index)
-            if self._directives.defined.isdisjoint(condition.test)
-        }
-        return [
-            definition
-            for definition in self._conditions.in_force(name, index, release)
-            if not definition.is_undef
-            and ruled_out.isdisjoint(condition[:2] for condition in definition.conditions)
-        ]
 
-    def _any_of(self, inclusions: Iterable[tuple[Condition, ...]]) -> Reach:
-        """The reach of a header, from its includes. One that nothing includes has every release."""
-        possible: Releases = frozenset()
-        certain: Releases = frozenset()
-        for reach in map(self.under, inclusions):
-            possible, certain = possible | reach.possible, certain | reach.certain
-            if certain == EVERY:
-                break
-        return Reach(possible, certain) if possible else Reach()
+@per_unit
+def _reach_after(unit: CppUnit, position: int) -> Reach:
+    """Return the reach of the code after the directive that starts at the token `position`."""
+    of_file = _reach_of_file(unit)
+    conditions = unit.directives.conditions_at(position)
+    of_branch = reach_under(unit, conditions)
+    stopped = NONE
+    for error in _version_errors(unit):
+        if error.first <= position:
+            # The conditions that the two lines share are known to be met.
+            remaining = set(unit.directives.conditions_at(error.first)) - set(conditions)
+            stopped |= always_met_on(unit, remaining)
+    return Reach(
+        possible=(of_file.possible & of_branch.possible) - stopped,
+        certain=(of_file.certain & of_branch.certain) - stopped,
+    )
 
-    @cached_property
-    def _errors(self) -> list[tuple[Directive, tuple[Condition, ...]]]:
-        """Each #error that turns some releases away and not others, with its conditions."""
-        errors = (directive for directive in self._directives if directive.keyword == b"error")
-        guarded = ((error, self._directives.conditions_at(error.first)) for error in errors)
-        return [pair for pair in guarded if set() < self.under(pair[1]).possible < EVERY]
+
+@per_unit
+def _reach_of_file(unit: CppUnit) -> Reach:
+    """Return the releases on which a header is included. One that never is has every release."""
+    if not unit.is_header:
+        return Reach()
+    possible = NONE
+    certain = NONE
+    for conditions in unit.headers.inclusion_conditions():
+        reach = reach_under(unit, conditions)
+        possible |= reach.possible
+        certain |= reach.certain
+        if certain == EVERY:
+            break
+    if not possible:
+        return Reach()
+    return Reach(possible, certain)
+
+
+@per_unit
+def _version_errors(unit: CppUnit) -> list[Directive]:
+    """Return each #error that turns some releases away, and not others."""
+    errors = []
+    for directive in unit.directives:
+        if directive.keyword != b"error":
+            continue
+        reaching = reach_under(unit, unit.directives.conditions_at(directive.first)).possible
+        if reaching and reaching != EVERY:
+            errors.append(directive)
+    return errors

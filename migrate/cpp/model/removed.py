@@ -1,4 +1,7 @@
-"""What torch has removed from its C++ API, from rules/tables/removed-cpp.toml."""
+"""What torch has removed from its C++ API, from rules/tables/removed-cpp.toml.
+
+TH and THC were torch's C libraries for the CPU and for CUDA, which ATen replaced.
+"""
 
 import re
 from dataclasses import dataclass
@@ -9,66 +12,91 @@ from migrate.releases.tables import table
 
 _TABLE = table("removed-cpp")
 
-TH_REMOVED = TorchVersion.parse(_TABLE["th"]["removed"])
-BROUGHT_IN = {
-    re.compile(names.encode()): header for names, header in _TABLE["th"]["brought_in"].items()
-}
-_BY_HAND: dict[str, str] = _TABLE["by_hand"]
-
 
 @dataclass(frozen=True)
 class Renamed:
+    """A removed macro or function that has a direct replacement."""
+
     new: str
-    removed: TorchVersion
-    since: TorchVersion
-    include: str | None = None
-    drops: int | None = None
-    arguments: int | None = None
-    adds: str | None = None
-    is_common: bool = False
+    removed: TorchVersion  # the first release without the old name
+    since: TorchVersion  # the first release with the new name
+    include: str | None = None  # the header that the new name needs
+    drops: int | None = None  # the position of an argument that the new name does not take
+    arguments: int | None = None  # how many a call must have for `drops` to apply
+    adds: str | None = None  # a new first argument
+    is_common: bool = False  # other libraries have the old name too
 
 
 @dataclass(frozen=True)
 class Qualified:
-    removed: TorchVersion
-    since: TorchVersion = ANY_TORCH
+    """A removed name in one of torch's namespaces, such as `c10::guts::apply`."""
+
+    removed: TorchVersion  # the first release without the old name
+    since: TorchVersion = ANY_TORCH  # the first release on which the new name works
     new: str | None = None
-    takes: str | None = None
-    advice: str | None = None
+    takes: str | None = None  # the kind of call that `new` is for: "number", "name and function"
+    advice: str | None = None  # what a person should write, where `new` does not apply
 
 
-def _with_versions(row: dict[str, Any]) -> dict[str, Any]:
-    return row | {key: TorchVersion.parse(row[key]) for key in row.keys() & {"removed", "since"}}
+def _with_parsed_versions(row: dict[str, Any]) -> dict[str, Any]:
+    """Return a copy of a table's row, with its releases as `TorchVersion` objects."""
+    parsed = dict(row)
+    for key in ("removed", "since"):
+        if key in row:
+            parsed[key] = TorchVersion.parse(row[key])
+    return parsed
 
 
-RENAMED = {name: Renamed(**_with_versions(row)) for name, row in _TABLE["names"].items()}
-QUALIFIED = {name: Qualified(**_with_versions(row)) for name, row in _TABLE["qualified"].items()}
-MOVED_HEADERS: dict[str, str] = _TABLE["moved_headers"]
-OTHER_CHECKS = re.compile(_TABLE["other_checks"])
-ADVICE: dict[str, str] = _TABLE["advice"]
-OPTION = re.compile(_TABLE["options"])
-_ANY_BY_HAND = re.compile("|".join(_BY_HAND))
+RENAMED = {name: Renamed(**_with_parsed_versions(row)) for name, row in _TABLE["names"].items()}
+QUALIFIED = {
+    name: Qualified(**_with_parsed_versions(row)) for name, row in _TABLE["qualified"].items()
+}
+ADVICE: dict[str, str] = _TABLE["advice"]  # what to write in place of a removed macro
+
+TH_REMOVED = TorchVersion.parse(_TABLE["th"]["removed"])
+# What TH's headers also brought in: a pattern for some names, and the header that declares them.
+BROUGHT_IN_BY_TH: dict[re.Pattern[bytes], str] = {
+    re.compile(names.encode()): header for names, header in _TABLE["th"]["brought_in"].items()
+}
+
+# Matches the headers of other libraries that have a CHECK_EQ.
+OTHER_LIBRARIES_WITH_CHECKS = re.compile(_TABLE["other_checks"])
+# Matches the macros that torch defines only in some builds, whichever the release.
+BUILD_OPTION_MACRO = re.compile(_TABLE["options"])
+
+_MOVED_HEADERS: dict[str, str] = _TABLE["moved_headers"]  # a key that ends in / is a folder
+_ADVICE_BY_PATTERN: dict[str, str] = _TABLE["by_hand"]
+_ANY_ADVISED_NAME = re.compile("|".join(_ADVICE_BY_PATTERN))
 
 
 def modern_equivalent(name: str) -> str | None:
-    """What a person should write for a TH name that has no direct replacement."""
-    rows = _BY_HAND.items() if _ANY_BY_HAND.fullmatch(name) else ()
-    return next((advice for names, advice in rows if re.fullmatch(names, name)), None)
+    """Return what a person should write in place of a TH name, or None for any other name."""
+    if not _ANY_ADVISED_NAME.fullmatch(name):  # one quick test, as every word of a file is asked
+        return None
+    for pattern, advice in _ADVICE_BY_PATTERN.items():
+        if re.fullmatch(pattern, name):
+            return advice
+    return None
 
 
 def is_th_tensor(name: str) -> bool:
-    """Whether it is a tensor or a storage of TH's, or a function of one."""
-    return bool(re.search("(?<!Device)Tensor|Storage", name) and modern_equivalent(name))
+    """Tell whether a name is a tensor or a storage of TH's, or a function of one."""
+    # THCDeviceTensor is only a view for kernels, which an accessor can replace.
+    if not re.search("(?<!Device)Tensor|Storage", name):
+        return False
+    return modern_equivalent(name) is not None
 
 
 def moved_header(path: str) -> str | None:
-    """The path that a header has today, if it only moved."""
+    """Return the path that a header has today, or None unless all it did was move."""
     folder, slash, rest = path.partition("/")
-    new_folder = MOVED_HEADERS.get(folder + slash)
-    return new_folder + rest if new_folder else MOVED_HEADERS.get(path)
+    if new_folder := _MOVED_HEADERS.get(folder + slash):
+        return new_folder + rest
+    return _MOVED_HEADERS.get(path)
 
 
 def is_th_header(path: str) -> bool:
-    """Whether it went with TH and THC. Another suffix, such as .muh, is a vendor's port."""
-    is_named_so = re.fullmatch(r"THC?/.*\.(h|hpp|cuh)", path)
-    return bool(is_named_so) and path not in _TABLE["th"]["kept_headers"]
+    """Tell whether a header went with TH and THC. Another suffix, such as .muh, is a vendor's."""
+    if path in _TABLE["th"]["kept_headers"]:
+        return False
+    return re.fullmatch(r"THC?/.*\.(h|hpp|cuh)", path) is not None

@@ -1,42 +1,59 @@
-"""One C++ file, as its rules see it."""
+"""One C++ file, as its rules see it.
+
+An `index` is that of a token, and a `range` holds such indices. A *word* is a token's spelling.
+"""
 
 import re
-from collections.abc import Callable, Collection
+from bisect import bisect_right
+from collections.abc import Collection, Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
 from migrate.core.edit import Span
+from migrate.core.finding import Refusal
 from migrate.core.lines import Lines, decode
 from migrate.cpp.model.headers import Headers, ProjectHeaders
-from migrate.cpp.model.reach import Guards
-from migrate.cpp.syntax.calls import Calls, delimit
-from migrate.cpp.syntax.definitions import definitions_in, parameters_of
-from migrate.cpp.syntax.directives import Directives
+from migrate.cpp.syntax.calls import Call, Calls, find_calls
+from migrate.cpp.syntax.definitions import Definition, definitions_in, parameters_of
+from migrate.cpp.syntax.directives import Condition, Directives
 from migrate.cpp.syntax.lexer import Tokens
-from migrate.cpp.syntax.records import Declaration, Definition
+from migrate.cpp.syntax.words import spelling
 from migrate.project.context import Context
-from migrate.project.unit import Unit
-from migrate.releases.reach import Reach
+from migrate.project.unit import Unit, per_unit
 
 if TYPE_CHECKING:
-    from migrate.cpp.syntax.structure import Structure
+    from tree_sitter import Node
 
-Answer = TypeVar("Answer")
-_TRANSLATION_UNIT = re.compile(r"\.(c|cpp|cc|cxx|c\+\+|cu|hip|mm|mu|mlu|sycl)")
-# torch's, the standard library's and CUDA's. Only ATen/native includes the V2 header.
-_WELL_KNOWN_HEADER = re.compile(
-    r"(ATen|c10|torch|THC?|pybind11|sys|cub|thrust|cuda|sycl|hip)/.*|[a-z_]+"
-    r"|(assert|errno|fcntl|float|inttypes|nccl|nvToolsExt|pthread|device_launch_parameters|mma|cooperative_groups"
-    r"|limits|math|omp|Python|std\w+|string|time|unistd|cuda\w*|cu(blas|sparse|rand)\w*)\.h"
+    from migrate.cpp.syntax.structure import Declaration, Structure, Variable
+
+_SOURCE_SUFFIXES = frozenset(
+    {".c", ".cpp", ".cc", ".cxx", ".c++", ".cu", ".hip", ".mm", ".mu", ".mlu", ".sycl"}
 )
-_TORCH = rb"\b(ATen/|torch/|c10/|THC?/|at::|torch::|c10::|namespace at\b|AT_DISPATCH_|TORCH_CHECK)"
+_WELL_KNOWN_HEADER = re.compile(
+    r"""
+      (ATen|c10|torch|THC?|pybind11|sys|cub|thrust|cuda|sycl|hip)/.*
+    | [a-z_]+                                          # the C++ standard library
+    | ( assert|errno|fcntl|float|inttypes|limits|math|std\w+|string|time     # C's
+      | omp|pthread|Python|unistd                                            # the system's
+      | cuda\w*|cu(blas|sparse|rand)\w*|nccl|nvToolsExt                      # CUDA's
+      | device_launch_parameters|mma|cooperative_groups
+      )\.h
+    """,
+    re.VERBOSE,
+)
+_SIGN_OF_TORCH = (
+    rb"\b(ATen/|torch/|c10/|THC?/|at::|torch::|c10::|namespace at\b|AT_DISPATCH_|TORCH_CHECK)"
+)
 
 
 def is_well_known(header: str) -> bool:
+    """Tell whether a header is torch's, CUDA's or the system's, and so holds no surprise."""
     return _WELL_KNOWN_HEADER.fullmatch(header) is not None
 
 
 class CppUnit(Unit):
+    """A lexed file, and what it gets from the rest of its project."""
+
     def __init__(self, text: bytes, context: Context, headers: Headers | None = None) -> None:
         """`headers` stands in for what the text includes, as when it is a macro's expansion."""
         super().__init__(context)
@@ -44,35 +61,75 @@ class CppUnit(Unit):
         self.text = text
         self.tokens = Tokens(text)
         self.directives = Directives(self.tokens)
-        self._mentions: dict[bytes, bool] = {}
-        self._remembered: dict[object, Any] = {}
+        # The #if tests whose evaluation is under way, so that one which needs itself can stop.
+        self.tests_being_evaluated: set[Condition] = set()
 
-    def once(self, question: Callable[["CppUnit"], Answer]) -> Answer:
-        """The answer to a question about the whole file, which several rules ask."""
-        if question not in self._remembered:
-            self._remembered[question] = question(self)
-        answer: Answer = self._remembered[question]
-        return answer
+    # The text and its tokens.
 
     @cached_property
     def lines(self) -> Lines:
         return Lines(self.text)
 
-    @cached_property
-    def structure(self) -> "Structure":
-        from migrate.cpp.syntax.structure import Structure
+    @property
+    def comments(self) -> list[Span]:
+        return self.tokens.comments
 
-        return Structure(self.text)
+    @cached_property
+    def is_header(self) -> bool:
+        """Whether the file is one to include, and not one to compile, to judge by its suffix."""
+        return self.context.path.suffix.lower() not in _SOURCE_SUFFIXES
+
+    def words(self, tokens: range) -> list[bytes]:
+        """Return the spelling of each of some tokens."""
+        return self.tokens.words_in(tokens.start, tokens.stop)
+
+    def spelling(self, tokens: range) -> str:
+        """Return some tokens joined without spaces or comments, such as `at::kHalf`."""
+        return spelling(self.words(tokens))
+
+    def text_of(self, tokens: range) -> bytes:
+        """Return some tokens as they are written, with all that stands between them."""
+        start, end = self.tokens.extent(tokens)
+        return self.text[start:end]
+
+    def is_use(self, index: int) -> bool:
+        """Tell whether a token is in code, or in a #define after the macro's name."""
+        directive = self.directives.containing(index)
+        if directive is None:
+            return True
+        macro_name = directive.first + 2
+        return directive.keyword == b"define" and index > macro_name
+
+    def uses_of(self, word: bytes) -> list[int]:
+        """Return the index of each `word` in code, or in a #define after the macro's name."""
+        return [index for index in self.tokens.indices_of(word) if self.is_use(index)]
+
+    # Macro calls.
+
+    def calls_at(self, names: Iterable[int]) -> Calls:
+        """Return the call that starts at each of some tokens, or why it cannot be read."""
+        return find_calls(self.tokens, self.directives, names)
+
+    def call_at(self, name: int) -> Call | Refusal:
+        """Return the call that starts at a token, or why it cannot be read."""
+        return self.calls_at([name])[name]
 
     @cached_property
     def dispatches(self) -> Calls:
         """Each `AT_DISPATCH_*` or `THO_DISPATCH_*` name in code or in the body of a #define."""
-        found = map(self.tokens.starting_with, (b"AT_DISPATCH_", b"THO_DISPATCH_"))
-        names = [index for indices in found for index in indices if self.is_use(index)]
-        return delimit(self.tokens, self.directives, names)
+        names = self.tokens.starting_with(b"AT_DISPATCH_")
+        names += self.tokens.starting_with(b"THO_DISPATCH_")
+        return self.calls_at(index for index in names if self.is_use(index))
+
+    def holds_dispatch(self, tokens: range) -> bool:
+        """Tell whether a dispatch macro of torch's is named among some tokens."""
+        return any(index in self.dispatches for index in tokens)
+
+    # The rest of the project.
 
     @cached_property
     def headers(self) -> Headers:
+        """The project's headers that this file includes, directly or not."""
         if self._given_headers is not None:
             return self._given_headers
         if self.context.project is None:
@@ -80,87 +137,97 @@ class CppUnit(Unit):
         return ProjectHeaders(self.context.project, self.context.path, self.text)
 
     @cached_property
-    def included(self) -> frozenset[str]:
-        """The names in this file's own includes."""
-        return frozenset(decode(line.header) for line in self.directives if line.header)
-
-    @property
-    def comments(self) -> list[Span]:
-        return self.tokens.comments
-
-    @property
-    def is_header(self) -> bool:
-        return not _TRANSLATION_UNIT.fullmatch(self.context.path.suffix.lower())
-
-    def words(self, indices: range) -> list[bytes]:
-        return self.tokens.words_in(indices.start, indices.stop)
-
-    def indices_of(self, word: bytes) -> list[int]:
-        return [at for at in self.tokens.starting_with(word) if self.tokens.word(at) == word]
+    def includers(self) -> Headers:
+        """The files that include this one, if it is a header, and their other headers."""
+        if self.is_header:
+            return self.headers.includers()
+        return Headers()
 
     @cached_property
-    def around(self) -> Headers:
-        """The files that include this header, and their other headers."""
-        return self.headers.around if self.is_header else Headers()
+    def included(self) -> frozenset[str]:
+        """The names in this file's own includes."""
+        return frozenset(decode(include.header) for include in self.directives.includes)
+
+    @cached_property
+    def external_headers(self) -> frozenset[str]:
+        """What this file and its headers include from outside the project, which is not read."""
+        own = self.included - self.headers.project_includes
+        return own | self.headers.external_includes
+
+    @cached_property
+    def has_unknown_headers(self) -> bool:
+        """Whether it gets a header that is neither read nor well known, and may define anything."""
+        return not all(is_well_known(header) for header in self.external_headers)
 
     @cached_property
     def mentions_torch(self) -> bool:
-        return self.mentions(_TORCH) or self.around.mention(_TORCH)
+        """Whether this file, its headers or the files that include it show any sign of torch."""
+        return self.mentions(_SIGN_OF_TORCH) or self.includers.mention(_SIGN_OF_TORCH)
 
+    @per_unit
     def mentions(self, pattern: bytes) -> bool:
-        """Whether the regular expression matches in this file or in one of its headers."""
-        if pattern not in self._mentions:
-            is_here = re.search(pattern, self.text) is not None
-            self._mentions[pattern] = is_here or self.headers.mention(pattern)
-        return self._mentions[pattern]
+        """Tell whether a regular expression matches in this file or in one of its headers."""
+        return re.search(pattern, self.text) is not None or self.headers.mention(pattern)
 
-    def declarations(self, name: str) -> list[Declaration]:
-        """What this file and its headers declare `name` as."""
-        return [*self.structure.declarations.get(name, ()), *self.headers.declarations(name)]
+    # Macros that the project defines.
 
-    def definitions(self, name: str, around: bool = True) -> list[Definition]:
-        """Each #define and #undef of `name` in this file, in its headers, and `around` it."""
-        outer = self.around.definitions(name) if around else ()
-        return [*outer, *self.headers.definitions(name), *self._definitions.get(name, ())]
+    def definitions(self, name: str, *, with_includers: bool = True) -> list[Definition]:
+        """Return each #define and #undef of `name`: the includers', the headers', then its own."""
+        definitions: list[Definition] = []
+        if with_includers:
+            definitions += self.includers.definitions(name)
+        definitions += self.headers.definitions(name)
+        definitions += self._own_definitions.get(name, ())
+        return definitions
 
-    def definers(self, names: Collection[str]) -> dict[str, str]:
-        """Which of the macros `names` the project defines or undefines, and where."""
-        suspects = self.headers.may_define(names) | self.around.may_define(names)
-        suspects |= self._definitions.keys() & names
-        return {name: found[-1].place for name in suspects if (found := self.definitions(name))}
+    def redefinitions(self, names: Collection[str]) -> dict[str, str]:
+        """Map each of the macros `names` that the project defines or undefines to where it does.
+
+        The place is for a message: "this file", or the name of a header.
+        """
+        suspects = self.headers.may_define(names) | self.includers.may_define(names)
+        suspects |= self._own_definitions.keys() & names
+        places = {}
+        for name in suspects:
+            if definitions := self.definitions(name):
+                places[name] = definitions[-1].place
+        return places
 
     def parameters_at(self, index: int) -> tuple[bytes, ...]:
-        """The parameters of the #define that holds the token."""
-        return parameters_of(self.tokens, self.directives.containing(index)) or ()
-
-    def reach(self, index: int) -> Reach:
-        """The torch releases on which the token is compiled."""
-        return self.guards.at(index)
-
-    @cached_property
-    def guards(self) -> Guards:
-        inclusions = self.headers.inclusions() if self.is_header else ()
-        return Guards(self.directives, self.definitions, inclusions)
-
-    def may_get_more(self, from_torch: bool) -> bool:
-        """Whether a header that was not read could define a macro.
-
-        `from_torch` is for AT_DISPATCH_V2, which some of torch's own headers bring in.
-        """
-        if from_torch and any(name.startswith("ATen/native/") for name in self.unread):
-            return True
-        return not all(map(is_well_known, self.unread))
+        """Return the parameters of the #define that holds a token; none outside a #define."""
+        define = self.directives.containing(index)
+        if define is None:
+            return ()
+        return parameters_of(self.tokens, define) or ()
 
     @cached_property
-    def unread(self) -> frozenset[str]:
-        """What this file and its headers include from outside the project."""
-        return (self.included - self.headers.found) | self.headers.outside
+    def _own_definitions(self) -> dict[str, list[Definition]]:
+        return definitions_in(self.tokens, self.directives, place="this file")
+
+    # C++ declarations, which need the parser.
 
     @cached_property
-    def _definitions(self) -> dict[str, list[Definition]]:
-        return definitions_in(self.tokens, self.directives, "this file")
+    def structure(self) -> "Structure":
+        """The syntax tree. Most files never need it, so the parser is imported only here."""
+        from migrate.cpp.syntax.structure import Structure
 
-    def is_use(self, index: int) -> bool:
-        """Whether the token is in code or in the body of a #define."""
-        directive = self.directives.containing(index)
-        return not directive or (directive.keyword == b"define" and index > directive.first + 2)
+        return Structure(self.text)
+
+    @per_unit
+    def declarations(self, name: str) -> "list[Declaration]":
+        """Return the functions, fields, types and constants of that name, here and in headers."""
+        return [*self.structure.declarations.get(name, ()), *self.headers.declarations(name)]
+
+    def variable(self, name: str, index: int) -> "Variable | None":
+        """Return the nearest declaration of a variable that is in scope at a token, if any."""
+        offset = self.tokens.starts[index]
+        for scope in self.structure.scopes_around(offset):
+            declared = self._variables_in(scope).get(name, [])
+            visible = bisect_right(declared, offset, key=lambda variable: variable.visible_from)
+            if visible:
+                return declared[visible - 1]
+        return None
+
+    @per_unit
+    def _variables_in(self, scope: "Node") -> "dict[str, list[Variable]]":
+        return self.structure.variables_in(scope)

@@ -8,65 +8,94 @@ from migrate.core.finding import Level
 from migrate.core.lines import decode
 from migrate.core.version import Target, TorchVersion
 from migrate.cpp.model import presence
-from migrate.cpp.model.names import doubt, is_from_outside, may_be_unused
+from migrate.cpp.model.names import condition_to_be_torchs, is_from_outside, is_in_unused_macro
+from migrate.cpp.model.reach import reach_at
 from migrate.cpp.model.removed import RENAMED
 from migrate.cpp.model.unit import CppUnit
-from migrate.releases import index
+from migrate.project.unit import per_unit
+from migrate.releases.index import changed_macros
 from migrate.releases.reach import Reach
-from migrate.releases.sets import UNKNOWN, Presence, Releases
+from migrate.releases.sets import NONE, Presence, Releases
+
+# Picks headers or macros by the releases that have them. The others cost no search of the project.
+PresenceFilter = Callable[[Presence], bool]
 
 
 class Use(NamedTuple):
+    """An include of one of torch's headers, or a use of one of its macros."""
+
     span: Span
     name: str
-    where: Presence
+    presence: Presence  # the releases that have the name, and those that lack it
     reach: Reach  # no release is certain if the name may be another's, or may never be expanded
     token: int
 
     @property
     def lacking(self) -> Releases:
-        return self.where.absent
+        """The releases that do not have the name."""
+        return self.presence.absent
 
     def level(self, target: Target) -> Level | None:
-        """Its level. What an old release lacks stops the build there, as an import does."""
+        """Return the level of the use for a project with that target, or None if all is well."""
+        # What an old release lacks stops the whole build there, as a failed import does in Python.
         return self.reach.level(self.lacking, target, at_import=True)
 
     def removal(self, target: Target) -> TorchVersion | None:
-        """The release that removed it, if it is gone from the newest one that reaches it."""
+        """Return the release that removed the name, if the newest one to reach it lacks it."""
         newest = self.reach.newest(target)
-        return self.where.removal(newest) if newest and newest in self.lacking else None
+        if newest is None or newest not in self.lacking:
+            return None
+        return self.presence.removal(newest)
 
 
-Wanted = Callable[[Presence], bool]
+def all_uses(unit: CppUnit) -> Iterator[Use]:
+    """Yield each include, and then each use of a macro, that some release lacks."""
+    yield from header_uses(unit, is_wanted=lambda releases: True)
+    for use in _possible_macro_uses(unit, is_wanted=lambda releases: True):
+        if is_from_outside(unit, use.token):
+            yield _allowing_for_doubt(unit, use)
 
 
-def uses(unit: CppUnit) -> Iterator[Use]:
-    """Each include, and then each use of a macro, that some release lacks."""
-    yield from header_uses(unit, lambda where: True)
-    yield from macro_uses(unit, lambda where: True, only_failing=False)
+def header_uses(unit: CppUnit, is_wanted: PresenceFilter) -> Iterator[Use]:
+    """Yield each wanted include that some release lacks, unless the project has that header."""
+    for include in unit.directives.includes:
+        name = decode(include.header)
+        releases = presence.header(name)
+        if releases.absent and is_wanted(releases) and name not in unit.headers.project_includes:
+            span = unit.tokens.extent(include.tokens)
+            yield Use(span, name, releases, reach_at(unit, include.first), include.first)
 
 
-def header_uses(unit: CppUnit, is_wanted: Wanted) -> Iterator[Use]:
-    """The includes that `is_wanted`. The others cost no search of the project."""
-    for line in unit.directives:
-        name = decode(line.header)
-        where = presence.header(name) if name else UNKNOWN
-        if where.absent and is_wanted(where) and name not in unit.headers.found:
-            span = unit.tokens.extent(range(line.first, line.stop))
-            yield Use(span, name, where, unit.reach(line.first), line.first)
+def failing_macro_uses(unit: CppUnit, is_wanted: PresenceFilter) -> Iterator[Use]:
+    """Yield each use of a wanted macro that fails on a release which the project supports."""
+    for use in _possible_macro_uses(unit, is_wanted):
+        # The level comes first, so that a use which does not fail costs no search of the project.
+        if use.level(unit.context.target) is not None and is_from_outside(unit, use.token):
+            yield _allowing_for_doubt(unit, use)
 
 
-def macro_uses(unit: CppUnit, is_wanted: Wanted, only_failing: bool = True) -> Iterator[Use]:
-    """The uses that `is_wanted`. One that does not fail costs no search of the project."""
-    changed = index.changed_macros()
-    names = (
-        name for name in map(decode, set(unit.tokens.words)) if name in changed or name in RENAMED
-    )
-    wanted = {name.encode() for name in names if is_wanted(presence.macro(name))}
-    for token in filter(unit.is_use, unit.tokens.among(wanted) if wanted else ()):
-        name = decode(unit.tokens.word(token))
-        use = Use(unit.tokens.span(token), name, presence.macro(name), unit.reach(token), token)
-        is_fine = only_failing and use.level(unit.context.target) is None
-        if not is_fine and is_from_outside(unit, token):
-            is_sure = not (doubt(unit, name) or may_be_unused(unit, token))
-            yield use if is_sure else use._replace(reach=Reach(use.reach.possible, frozenset()))
+def _possible_macro_uses(unit: CppUnit, is_wanted: PresenceFilter) -> Iterator[Use]:
+    """Yield each use of a name that a wanted macro of torch's has, whoever defines it here."""
+    wanted = {name.encode() for name in _changed_macros_in(unit) if is_wanted(presence.macro(name))}
+    if not wanted:
+        return
+    for index in unit.tokens.among(wanted):
+        if unit.is_use(index):
+            name = unit.tokens.name(index)
+            span = unit.tokens.span(index)
+            yield Use(span, name, presence.macro(name), reach_at(unit, index), index)
+
+
+@per_unit
+def _changed_macros_in(unit: CppUnit) -> list[str]:
+    """Return the names in the file that are macros in some releases of torch, and not in all."""
+    changed = changed_macros()
+    names = [decode(word) for word in set(unit.tokens.words)]
+    return [name for name in names if name in changed or name in RENAMED]
+
+
+def _allowing_for_doubt(unit: CppUnit, use: Use) -> Use:
+    """Make a use certain on no release, if the macro may be another's or may never be expanded."""
+    if condition_to_be_torchs(unit, use.name) or is_in_unused_macro(unit, use.token):
+        return use._replace(reach=Reach(use.reach.possible, certain=NONE))
+    return use

@@ -1,1 +1,1 @@
-"""What no longer builds on today's torch."""
+"""Repairs of C++ and CUDA code that no longer builds on today's torch, or not on an older one."""

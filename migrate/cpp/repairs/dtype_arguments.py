@@ -1,104 +1,164 @@
-"""The arguments that a dispatch switches on, in torch's macros and in the project's own."""
+"""The arguments that a dispatch switches on, in torch's macros and in the project's own.
 
-from collections.abc import Iterator, Sequence
+In torch's macros that is the TYPE argument. In a macro of the project's, it is the parameter that
+the body passes on as such an argument. `depth` counts the macros on the way, to end a cycle.
+"""
+
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from migrate.core.lines import decode
 from migrate.cpp.model import macros
 from migrate.cpp.model.unit import CppUnit
-from migrate.cpp.syntax.calls import Call, delimit, split
-from migrate.cpp.syntax.records import Definition
+from migrate.cpp.syntax.brackets import macro_arguments
+from migrate.cpp.syntax.calls import Call
+from migrate.cpp.syntax.definitions import VA_ARGS, Definition
+from migrate.cpp.syntax.words import Words, has_sequence, word_at
+from migrate.project.unit import per_unit
 
 _MAX_DEPTH = 8
-_LONGEST_HEAD = 100  # tokens up to the end of a dtype argument
+_LONGEST_HEAD = 99  # tokens from a call's `(` to the end of its dtype argument
 
 
-class _Parameter(NamedTuple):
+class DtypeArgument(NamedTuple):
+    """An argument that must be a ScalarType."""
+
+    tokens: range
+    is_only_a_dtype: bool  # the macro does not also use it as, say, tensor options
+
+
+class _DtypeParameter(NamedTuple):
+    """Which argument of a macro must be a ScalarType."""
+
     position: int
-    is_only_a_dtype: bool = True  # the macro does not also use it as, say, tensor options
+    is_only_a_dtype: bool = True
 
 
-def dtype_arguments(unit: CppUnit) -> Iterator[tuple[range, bool]]:
-    """Each argument, and whether the macro uses it for nothing else."""
+def dtype_arguments(unit: CppUnit) -> Iterator[DtypeArgument]:
+    """Yield the dtype argument of each call in the file that has one."""
     words = unit.tokens.words
-    called = [at for at, word in enumerate(words[:-1]) if words[at + 1] == b"(" and word.isupper()]
-    known = {name: _parameter(unit, decode(name), 0) for name in {words[at] for at in called}}
-    uses = [at for at in called if known[words[at]] and unit.is_use(at)]
-    for index, call in delimit(unit.tokens, unit.directives, uses).items():
-        position, is_only_a_dtype = known[words[index]] or _Parameter(0)
-        # A call whose end cannot be found still has its first arguments.
-        arguments = call.arguments() if isinstance(call, Call) else _leading(words, index)
-        if position < len(arguments) and arguments[position]:
-            yield arguments[position], is_only_a_dtype
-
-
-def _parameter(unit: CppUnit, name: str, depth: int) -> _Parameter | None:
-    """Which argument of the macro `name` must be a ScalarType, in each of its definitions."""
-    definitions = [definition for definition in unit.definitions(name) if definition.body]
-    if definitions:
-        found = {
-            _of_definition(unit, definition, depth + 1)
-            for definition in definitions
-            if depth < _MAX_DEPTH
-        }
-        return found.pop() if len(found) == 1 else None
-    if name in (macros.V2, macros.HEADER_ONLY_V2):
-        return _Parameter(0)
-    macro = macros.LEGACY.get(name) or macros.STAYING.get(name)
-    return _Parameter(macro.extras) if macro else None
-
-
-def _of_definition(unit: CppUnit, definition: Definition, depth: int) -> _Parameter | None:
-    parameters, body = definition.parameters, definition.body
-    if parameters is None:  # an alias
-        return _parameter(unit, decode(body[0]), depth) if len(body) == 1 else None
-    passed = dict(_passed_as_dtype(unit, body, depth))
-    for at, inner in passed.items():
-        if body[at] == b"__VA_ARGS__":
-            return inner._replace(position=len(parameters) - 1 + inner.position)
-
-    # `const auto& the_type = TYPE;` gives the parameter a second name.
-    copies = [at for at in range(2, len(body) - 2) if (body[at], body[at + 2]) == (b"=", b";")]
-    for position, parameter in enumerate(parameters):
-        own_copies = [at for at in copies if body[at + 1] == parameter]
-        names = {parameter, *(body[at - 1] for at in own_copies)}
-        uses = {at for at, word in enumerate(body) if word in names}
-        # A macro that calls a method on it wants the object that type() gives.
-        if uses.isdisjoint(passed) or any(body[at + 1 : at + 2] == (b".",) for at in uses):
+    parameters = {}  # by the token of each call's name
+    for opening in unit.tokens.among({b"("}):
+        name = opening - 1
+        if not word_at(words, name).isupper():
             continue
-        harmless = {at for at in uses if at in passed and passed[at].is_only_a_dtype}
-        harmless |= {
-            at + side
-            for at in own_copies
-            if b"auto" in body[max(at - 3, 0) : at]
-            for side in (-1, 1)
-        }
-        harmless |= {at for at in uses if body[at - 1] == b"#" or body[at - 2] == b"toString"}
-        return _Parameter(position, uses <= harmless)
+        parameter = _dtype_parameter(unit, decode(words[name]), depth=0)
+        if parameter and unit.is_use(name):
+            parameters[name] = parameter
+
+    for name, call in unit.calls_at(parameters).items():
+        position, is_only_a_dtype = parameters[name]
+        if isinstance(call, Call):
+            arguments = call.arguments()
+        else:  # a call whose end cannot be found still has its first arguments
+            arguments = macro_arguments(words, name + 1, _LONGEST_HEAD)
+        if position < len(arguments) and arguments[position]:
+            yield DtypeArgument(arguments[position], is_only_a_dtype)
+
+
+@per_unit
+def _dtype_parameter(unit: CppUnit, name: str, depth: int) -> _DtypeParameter | None:
+    """Return the dtype parameter of a macro; None if it has none, or if its definitions differ."""
+    definitions = [definition for definition in unit.definitions(name) if definition.body]
+    if not definitions:
+        return _parameter_of_torch_macro(name)
+    if depth >= _MAX_DEPTH:
+        return None
+    answers = {_parameter_of_definition(unit, definition, depth + 1) for definition in definitions}
+    if len(answers) > 1:
+        return None
+    return answers.pop()
+
+
+def _parameter_of_torch_macro(name: str) -> _DtypeParameter | None:
+    """Return the TYPE parameter of a dispatch macro of torch's, or None for any other name."""
+    if name in (macros.V2, macros.HEADER_ONLY_V2):
+        return _DtypeParameter(position=0)
+    if name in macros.LEGACY_OR_STAYING:
+        return _DtypeParameter(position=macros.LEGACY_OR_STAYING[name].extras)
     return None
 
 
-def _passed_as_dtype(
-    unit: CppUnit, body: Sequence[bytes], depth: int
-) -> Iterator[tuple[int, _Parameter]]:
-    """Each token that is a whole dtype argument. For `__VA_ARGS__`, the position is within it."""
-    for at, word in enumerate(body[:-1]):
-        if body[at + 1] != b"(":
+def _parameter_of_definition(
+    unit: CppUnit, definition: Definition, depth: int
+) -> _DtypeParameter | None:
+    """Return the first parameter that a #define passes on as a dtype, if there is one."""
+    body = definition.body
+    if definition.parameters is None:
+        if len(body) == 1:  # another name for a macro
+            return _dtype_parameter(unit, decode(body[0]), depth)
+        return None
+
+    passed = _passed_as_dtype(unit, body, depth)
+    for index, inner in passed.items():
+        if body[index] == VA_ARGS:
+            named_parameters = len(definition.parameters) - 1
+            return inner._replace(position=named_parameters + inner.position)
+
+    for position, parameter in enumerate(definition.parameters):
+        copies = _copies_of(body, parameter)
+        names = {parameter, *[body[equals - 1] for equals in copies]}
+        uses = {index for index, word in enumerate(body) if word in names}
+        # A macro that calls a method on it wants the object that type() gives.
+        has_method_call = any(word_at(body, index + 1) == b"." for index in uses)
+        if uses.isdisjoint(passed) or has_method_call:
             continue
-        if tuple(body[max(at - 2, 0) : at + 1]) == (b"detail", b"::", b"scalar_type"):
-            inner = _Parameter(0)
-        elif word.isupper() and (found := _parameter(unit, decode(word), depth)):
-            inner = found
-        else:
+        is_only_a_dtype = all(_takes_any_dtype(body, use, passed, copies) for use in uses)
+        return _DtypeParameter(position, is_only_a_dtype)
+    return None
+
+
+def _copies_of(body: Words, parameter: bytes) -> list[int]:
+    """Return the index of the `=` in each statement like `const auto& copy = PARAMETER;`."""
+    statement_end = [b"=", parameter, b";"]
+    return [index for index in range(2, len(body)) if has_sequence(body, index, statement_end)]
+
+
+def _takes_any_dtype(
+    body: Words, use: int, passed: dict[int, _DtypeParameter], copies: list[int]
+) -> bool:
+    """Tell whether a use of a parameter works as well with a ScalarType as with what type() gives.
+
+    `passed` has the uses that are dtype arguments, and `copies` the `=` of each copy of it.
+    """
+    if use in passed and passed[use].is_only_a_dtype:
+        return True
+    for equals in copies:
+        declared_type = body[max(equals - 3, 0) : equals]
+        if use in (equals - 1, equals + 1) and b"auto" in declared_type:
+            return True
+    # `#TYPE` and `toString(TYPE)` only print it.
+    return word_at(body, use - 1) == b"#" or word_at(body, use - 2) == b"toString"
+
+
+def _passed_as_dtype(unit: CppUnit, body: Words, depth: int) -> dict[int, _DtypeParameter]:
+    """Map each word in a macro's body that is a whole dtype argument to the parameter it fills.
+
+    For `__VA_ARGS__`, the position counts within the arguments that it stands for.
+    """
+    passed = {}
+    for name in range(len(body)):
+        parameter = _parameter_of_call(unit, body, name, depth)
+        if parameter is None:
             continue
-        for number, argument in enumerate(_leading(body, at)[: inner.position + 1]):
-            written = [index for index in argument if body[index] not in (b"(", b")")]
-            if len(written) != 1:
+        arguments = macro_arguments(body, name + 1, _LONGEST_HEAD)
+        for position, argument in enumerate(arguments[: parameter.position + 1]):
+            without_parentheses = [index for index in argument if body[index] not in (b"(", b")")]
+            if len(without_parentheses) != 1:
                 continue
-            if number == inner.position or body[written[0]] == b"__VA_ARGS__":
-                yield written[0], inner._replace(position=inner.position - number)
+            index = without_parentheses[0]
+            if position == parameter.position or body[index] == VA_ARGS:
+                passed[index] = parameter._replace(position=parameter.position - position)
+    return passed
 
 
-def _leading(words: Sequence[bytes], name: int) -> list[range]:
-    """The first arguments of the call at `name`, whether or not it can be seen to end."""
-    return split(words, range(name + 2, min(name + _LONGEST_HEAD, len(words))))
+def _parameter_of_call(unit: CppUnit, body: Words, name: int, depth: int) -> _DtypeParameter | None:
+    """Return the dtype parameter of what is called at an index of a macro's body, if any."""
+    if word_at(body, name + 1) != b"(":
+        return None
+    # Copies of torch's old macros call this function, which took what type() gives.
+    if has_sequence(body, name - 2, [b"detail", b"::", b"scalar_type"]):
+        return _DtypeParameter(position=0)
+    if body[name].isupper():
+        return _dtype_parameter(unit, decode(body[name]), depth)
+    return None

@@ -1,4 +1,7 @@
-"""Replacing a TH or THC header with the includes that the file needs."""
+"""Replacing a header of TH or THC, torch's old C libraries, with the includes that the file needs.
+
+Those headers also brought in others, such as cuda_runtime.h, which files came to rely on.
+"""
 
 import re
 from collections.abc import Collection
@@ -8,87 +11,103 @@ from migrate.core.finding import Fix
 from migrate.core.lines import decode
 from migrate.core.version import TorchVersion
 from migrate.cpp.model.fixes import fix_at
-from migrate.cpp.model.removed import BROUGHT_IN, TH_REMOVED, moved_header
+from migrate.cpp.model.removed import BROUGHT_IN_BY_TH, TH_REMOVED, moved_header
 from migrate.cpp.model.unit import CppUnit
-from migrate.cpp.syntax.directives import Directive
+from migrate.cpp.syntax.directives import Branch, Directive
 
-_SINCE = TorchVersion(1, 1)
-_UMBRELLAS = ("TH/TH.h", "THC/THC.h", "THC/THCGeneral.h")
-_TH_NAME = rb"\bTHC?([A-Z][a-z]|_[A-Za-z])"
+_REPLACEMENTS_SINCE = TorchVersion(1, 1)
+# Files include these out of habit. Any other header of TH's was included for what it declares.
+_UMBRELLA_HEADERS = ("TH/TH.h", "THC/THC.h", "THC/THCGeneral.h")
+_TH_NAME = rb"\bTHC?([A-Z][a-z]|_[A-Za-z])"  # such as THError, THCState and TH_CONCAT
 _CUDA_RUNTIME = "cuda_runtime.h"
-_EVERYTHING_CUDA = "ATen/cuda/CUDAContext.h"
-_SAME_AS = {"assert.h": "cassert", "stdio.h": "cstdio"}
+_ALL_OF_CUDA = "ATen/cuda/CUDAContext.h"  # it brings in every other header that TH did
+_CPP_NAMES_OF_C_HEADERS = {"assert.h": "cassert", "stdio.h": "cstdio"}
 
 
-class Replacer:
-    """It remembers what its earlier fixes include, so that a later one does not repeat that."""
+class ThHeaderReplacer:
+    """Makes the fixes for one file's TH includes, in order. No two of them add the same header."""
 
     def __init__(self, unit: CppUnit) -> None:
         self._unit = unit
-        self._supplied: set[tuple[object, str]] = set()
+        self._added: dict[tuple[Branch, ...], set[str]] = {}  # by the #if branches around them
 
     def fix(self, include: Directive, span: Span) -> Fix | None:
-        branches = self._unit.directives.branches_at(include.first)
-        needed = _needed(self._unit, include)
-        needed = [header for header in needed if (branches, header) not in self._supplied]
-        self._supplied.update((branches, header) for header in needed)
-        return _fix(self._unit, include, span, needed)
+        """Make the fix that replaces or removes an include, whose text is at `span`."""
+        unit = self._unit
+        added = self._added.setdefault(unit.directives.branches_at(include.first), set())
+        headers = [header for header in _replacements(unit, include) if header not in added]
+        added.update(headers)
+        needs = TH_REMOVED if _may_supply_th_names(unit, include) else _REPLACEMENTS_SINCE
+        return fix_at(unit, include.first, [_replace(unit, include, span, headers)], needs)
 
 
 def lost_headers(unit: CppUnit) -> list[str]:
-    """The headers that TH brought in, and that the file uses and does not include."""
-    return _lacking(unit, _used(unit), unit.included)
+    """Return the headers that TH brought in, and that the file uses and does not include."""
+    return _not_yet_included(unit, _headers_relied_on(unit), unit.included)
 
 
-def _fix(unit: CppUnit, include: Directive, span: Span, needed: list[str]) -> Fix | None:
-    lines = unit.lines
-    if needed:
-        separator = lines.newline(span.start) + lines.indent(span.start)
-        edit = Edit(*span, separator.join(b"#include <%s>" % name.encode() for name in needed))
-    elif comments := unit.tokens.comments_in(span.end, include.end):
-        edit = Edit.delete(span.start, comments[0].start)
-    else:
-        edit = lines.paragraph_removal(span)
-    # On an older torch, the header may still be what declares a TH name here or in an includer.
-    names = (at for at in unit.tokens.starting_with(b"TH") if unit.is_use(at))
-    is_relied_on = (
-        unit.is_header
-        or decode(include.header) not in _UMBRELLAS
-        or any(
-            re.match(_TH_NAME, unit.tokens.word(at)) or unit.tokens.is_pasted(at) for at in names
-        )
-        or unit.headers.mention(_TH_NAME)
-    )
-    return fix_at(unit, include.first, [edit], TH_REMOVED if is_relied_on else _SINCE)
+def _replace(unit: CppUnit, include: Directive, span: Span, headers: list[str]) -> Edit:
+    """Write includes of `headers` in place of an include. A comment on its line stays."""
+    if headers:
+        separator = unit.lines.newline(span.start) + unit.lines.indent(span.start)
+        return Edit(*span, separator.join(b"#include <%s>" % name.encode() for name in headers))
+    if comments := unit.tokens.comments_in(span.end, include.end):
+        return Edit.delete(span.start, comments[0].start)
+    return unit.lines.paragraph_removal(span)
 
 
-def _needed(unit: CppUnit, include: Directive) -> list[str]:
-    """The headers that must take the place of `include`."""
-    used = _used(unit)
+def _may_supply_th_names(unit: CppUnit, include: Directive) -> bool:
+    """Tell whether an older torch may still need a TH include, for this file or for an includer."""
+    if unit.is_header or decode(include.header) not in _UMBRELLA_HEADERS:
+        return True
+    for index in unit.tokens.starting_with(b"TH"):
+        may_be_th_name = re.match(_TH_NAME, unit.tokens.word(index)) or unit.tokens.is_pasted(index)
+        if may_be_th_name and unit.is_use(index):
+            return True
+    return unit.headers.mention(_TH_NAME)
+
+
+def _replacements(unit: CppUnit, include: Directive) -> list[str]:
+    """Return the headers that must take the place of a TH include."""
+    needed = _headers_relied_on(unit)
     if include.header.startswith(b"THC/") and unit.is_header:
-        used.append(_CUDA_RUNTIME)  # for the files that include this one
-    around = set(unit.directives.branches_at(include.first))
-    first_code = next(
-        (at for at in range(len(unit.tokens)) if not unit.directives.containing(at)), 0
-    )
-    present = {
-        decode(line.header)
-        for line in unit.directives.between(0, max(first_code, include.first))
-        if set(unit.directives.branches_at(line.first)) <= around
-    }
-    return _lacking(unit, used, present)
+        needed.append(_CUDA_RUNTIME)  # for the files that include this one
+
+    # Another include serves if it comes before the code, and under no #if that this one is not.
+    branches = set(unit.directives.branches_at(include.first))
+    in_time = unit.directives.between(0, max(_first_token_of_code(unit), include.first))
+    included = set()
+    for directive in in_time:
+        if branches.issuperset(unit.directives.branches_at(directive.first)):
+            included.add(decode(directive.header))
+    return _not_yet_included(unit, needed, included)
 
 
-def _used(unit: CppUnit) -> list[str]:
+def _first_token_of_code(unit: CppUnit) -> int:
+    """Return the index of the first token outside a directive, or 0 if there is none."""
+    for index in range(len(unit.tokens)):
+        if not unit.directives.containing(index):
+            return index
+    return 0
+
+
+def _headers_relied_on(unit: CppUnit) -> list[str]:
+    """Return the headers that TH brought in, and whose names the file uses."""
     words = set(unit.tokens.words)
-    return [header for names, header in BROUGHT_IN.items() if any(map(names.fullmatch, words))]
+    headers = []
+    for names, header in BROUGHT_IN_BY_TH.items():
+        if any(names.fullmatch(word) for word in words):
+            headers.append(header)
+    return headers
 
 
-def _lacking(unit: CppUnit, used: list[str], included: Collection[str]) -> list[str]:
-    present = {moved_header(name) or _SAME_AS.get(name, name) for name in included}
+def _not_yet_included(unit: CppUnit, needed: list[str], included: Collection[str]) -> list[str]:
+    """Return the fewest headers that supply those which are `needed`, given those `included`."""
+    present = {moved_header(name) or _CPP_NAMES_OF_C_HEADERS.get(name, name) for name in included}
+    if _ALL_OF_CUDA in present:
+        return []
+    if _ALL_OF_CUDA in needed:
+        return [_ALL_OF_CUDA]
     if unit.context.path.suffix == ".cu":  # nvcc includes it by itself
         present.add(_CUDA_RUNTIME)
-    lacking = [name for name in dict.fromkeys(used) if name not in present]
-    if _EVERYTHING_CUDA in present:
-        return []
-    return [_EVERYTHING_CUDA] if _EVERYTHING_CUDA in lacking else lacking
+    return [name for name in dict.fromkeys(needed) if name not in present]

@@ -1,1 +1,1 @@
-"""Tokens, directives, macro calls and structure."""
+"""C++ text as tokens, directives, macro calls and scopes. Nothing here knows about torch."""

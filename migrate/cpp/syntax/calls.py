@@ -1,12 +1,12 @@
-"""The extent and arguments of macro calls, as the preprocessor sees them."""
+"""Where a macro call ends, and where its arguments are, even if an #if stands inside it."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
-from typing import NamedTuple
+from bisect import bisect_left
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from migrate.core.errors import MigrateError
 from migrate.core.finding import Refusal
+from migrate.cpp.syntax.brackets import ranges_between, scan
 from migrate.cpp.syntax.directives import CONTINUES, OPENS, Directive, Directives
 from migrate.cpp.syntax.lexer import Tokens
 
@@ -21,124 +21,143 @@ _UNEVEN = Refusal("#if branches inside the call leave different parentheses open
 
 @dataclass(frozen=True, eq=False)
 class Call:
-    """A macro call. All positions are token indices."""
+    """A macro call. `name`, `commas` and `close` are token indices."""
 
     name: int
-    commas: tuple[int, ...]
-    close: int
+    commas: tuple[int, ...]  # the commas that separate its arguments
+    close: int  # its closing parenthesis
     define: Directive | None  # the #define that the call stands in
-    nesting: int  # 1 if it holds no other call
+    nesting: int  # 1 if it holds no other call, 2 if the calls that it holds hold none, and so on
 
-    def arguments(self, most: int | None = None) -> list[range]:
-        """The tokens of each argument. With `most`, the last one takes all that remain."""
-        commas = self.commas if most is None else self.commas[: most - 1]
-        return _between(self.name + 1, *commas, self.close)
+    @property
+    def tokens(self) -> range:
+        """All of the call, from its name to its closing parenthesis."""
+        return range(self.name, self.close + 1)
+
+    def arguments(self, at_most: int | None = None) -> list[range]:
+        """Return the tokens of each argument. With `at_most`, the last takes all that remain."""
+        commas = self.commas
+        if at_most is not None:
+            commas = commas[: at_most - 1]
+        return ranges_between(self.name + 1, *commas, self.close)
 
 
+# By the token index of a macro's name: its call, or why it has no arguments that can be edited.
 Calls = dict[int, Call | Refusal]
 
 
-def delimit(tokens: Tokens, directives: Directives, names: Iterable[int]) -> Calls:
-    """The call at each of the token indices `names`, or why it has no arguments to edit."""
-    found: Calls = {}
-    # Last first, so that an outer call can skip the inner ones and the work stays linear.
-    for name in sorted(names, reverse=True):
-        found[name] = _call(tokens, directives, name, found)
-    return dict(reversed(found.items()))
+def find_calls(tokens: Tokens, directives: Directives, names: Iterable[int]) -> Calls:
+    """Read the call that starts at each of the token indices `names`, in the order of the text."""
+    reader = _CallReader(tokens, directives, sorted(names))
+    return reader.read_all()
 
 
-def split(words: Sequence[bytes], tokens: range | None = None) -> list[range]:
-    """`tokens`, or all `words`, as macro arguments. They end early at an unmatched `)`."""
-    tokens = range(len(words)) if tokens is None else tokens
-    scan = _scan(words, tokens, None, {})
-    return _between(tokens.start - 1, *scan.commas, scan.end)
+class _CallReader:
+    """Reads the last call first, so that an outer call can skip those inside it in one step."""
 
+    def __init__(self, tokens: Tokens, directives: Directives, names: list[int]) -> None:
+        self._tokens = tokens
+        self._directives = directives
+        self._names = names
+        self._later_calls: Calls = {}
 
-def _call(tokens: Tokens, directives: Directives, name: int, later: Calls) -> Call | Refusal:
-    define = directives.containing(name)
-    stop = define.stop if define else len(tokens)
-    if tokens.is_pasted(name):
-        return PASTED
-    if name + 1 >= stop or tokens.word(name + 1) != b"(":
-        return NOT_CALLED
-    scan = _scan(tokens.words, range(name + 2, stop), None if define else directives, later)
-    if scan.nesting > MAX_NESTING:
-        raise MigrateError(f"dispatches are nested deeper than the limit of {MAX_NESTING}")
-    return scan.fault or Call(name, tuple(scan.commas), scan.end, define, scan.nesting)
+    def read_all(self) -> Calls:
+        for name in reversed(self._names):
+            self._later_calls[name] = self._read(name)
+        return {name: self._later_calls[name] for name in self._names}
 
+    def _read(self, name: int) -> Call | Refusal:
+        """Read the call whose macro is named at a token."""
+        if self._tokens.is_pasted(name):
+            return PASTED
+        define = self._directives.containing(name)
+        stop = define.stop if define else len(self._tokens)
+        if name + 1 >= stop or self._tokens.word(name + 1) != b"(":
+            return NOT_CALLED
+        return self._read_arguments(name, define, stop)
 
-class _Scan(NamedTuple):
-    commas: list[int]
-    end: int
-    fault: Refusal | None = None  # why `end` is not the closing parenthesis
-    nesting: int = 1
-
-
-def _scan(
-    words: Sequence[bytes],
-    tokens: range,
-    directives: Directives | None,
-    later: Mapping[int, Call | Refusal],
-) -> _Scan:
-    """The commas that part arguments. Only parentheses protect one; <>, [] and {} do not."""
-    commas: list[int] = []
-    depth = nesting = 1
-    conditionals = _Conditionals()
-    index, stop = tokens.start, tokens.stop
-    while index < stop:
-        word, inner = words[index], later.get(index)
-        if isinstance(inner, Call):
-            nesting, index = max(nesting, inner.nesting + 1), inner.close
-        elif inner is _UNCLOSED:
-            break
-        elif word == b"(":
-            depth += 1
-        elif word == b")":
-            depth -= 1
+    def _read_arguments(self, name: int, define: Directive | None, stop: int) -> Call | Refusal:
+        """Scan for the closing parenthesis, and pause at each inner call and each directive."""
+        commas: list[int] = []
+        depth = 1
+        nesting = 1
+        if_blocks = _IfBlocks()
+        index = name + 2
+        while True:
+            pause = self._next_pause(index, stop)
+            scanned = scan(self._tokens.words, range(index, pause), depth=depth)
+            commas += scanned.commas
+            depth = scanned.depth
             if depth == 0:
-                return _Scan(commas, index, _SPLIT if conditionals.are_open else None, nesting)
-        elif word == b"," and depth == 1:
-            commas.append(index)
-        elif word == b"#" and directives and (directive := directives.containing(index)):
-            depth_after = conditionals.step(directive.keyword, depth)
-            if isinstance(depth_after, Refusal):
-                return _Scan(commas, index, depth_after)
-            depth, index = depth_after, directive.stop - 1
-        index += 1
-    return _Scan(commas, stop, _UNCLOSED)
+                break
+            inner = self._later_calls.get(pause)
+            if pause == stop or inner is _UNCLOSED:
+                return _UNCLOSED
+            if isinstance(inner, Call):
+                nesting = max(nesting, inner.nesting + 1)
+                index = inner.close + 1
+            elif isinstance(inner, Refusal):
+                index = pause + 1
+            else:
+                directive = self._directives.containing(pause)
+                assert directive
+                depth_after = if_blocks.depth_after(directive.keyword, depth)
+                if isinstance(depth_after, Refusal):
+                    return depth_after
+                depth = depth_after
+                index = directive.stop
+
+        if nesting > MAX_NESTING:
+            raise MigrateError(f"dispatches are nested deeper than the limit of {MAX_NESTING}")
+        if if_blocks.open_blocks:
+            return _SPLIT
+        return Call(name, tuple(commas), scanned.end, define, nesting)
+
+    def _next_pause(self, index: int, stop: int) -> int:
+        """Return the first token from `index` on that starts a call or a directive, or `stop`."""
+        pause = stop
+        position = bisect_left(self._names, index)
+        if position < len(self._names):
+            pause = min(pause, self._names[position])
+        if directive := self._directives.following(index):
+            pause = min(pause, directive.first)
+        return pause
 
 
-def _between(*separators: int) -> list[range]:
-    return [range(left + 1, right) for left, right in pairwise(separators)]
+@dataclass
+class _IfBlock:
+    """An #if inside a call. A depth is the number of open parentheses."""
+
+    depth_at_start: int
+    depths_at_end: set[int] = field(default_factory=set)  # of each branch so far
+    has_else: bool = False
 
 
-class _Conditionals:
-    """The #if blocks inside one call. Every way through them must end at the same depth."""
+class _IfBlocks:
+    """Follows the #if blocks inside one call. Every way through them must end at the same depth."""
 
     def __init__(self) -> None:
-        self._entry_depths: list[int] = []
-        self._exit_depths: list[set[int]] = []
-        self._has_else: list[bool] = []
+        self.open_blocks: list[_IfBlock] = []
 
-    @property
-    def are_open(self) -> bool:
-        return bool(self._entry_depths)
-
-    def step(self, keyword: bytes, depth: int) -> int | Refusal:
-        """The parenthesis depth after a directive."""
+    def depth_after(self, keyword: bytes, depth: int) -> int | Refusal:
+        """Return how many parentheses are open after a directive, given `depth` before it."""
         if keyword in OPENS:
-            self._entry_depths.append(depth)
-            self._exit_depths.append(set())
-            self._has_else.append(False)
+            self.open_blocks.append(_IfBlock(depth))
+            return depth
         if keyword not in CONTINUES and keyword != b"endif":
             return depth
-        if not self.are_open:
+        if not self.open_blocks:
             return _SPLIT
-        self._exit_depths[-1].add(depth)
+
+        block = self.open_blocks[-1]
+        block.depths_at_end.add(depth)
         if keyword in CONTINUES:
-            self._has_else[-1] = keyword == b"else"
-            return self._entry_depths[-1]
-        entry, exits = self._entry_depths.pop(), self._exit_depths.pop()
-        if not self._has_else.pop():
-            exits.add(entry)
-        return depth if len(exits) == 1 else _UNEVEN
+            block.has_else = keyword == b"else"
+            return block.depth_at_start
+
+        self.open_blocks.pop()
+        if not block.has_else:  # then a build can skip every branch
+            block.depths_at_end.add(block.depth_at_start)
+        if len(block.depths_at_end) > 1:
+            return _UNEVEN
+        return depth

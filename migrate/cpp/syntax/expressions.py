@@ -1,42 +1,58 @@
-"""The value of an #if expression whose macros are expanded, and whose operands may be open."""
+"""The value of an #if expression whose macros are expanded, and whose operands may be unknown."""
 
 import operator
 import re
 from collections import deque
 from collections.abc import Callable, Iterable
 from enum import Enum, auto
+from typing import NamedTuple
 
 
-class Open(Enum):
+class Unknown(Enum):
     """A value that the source does not settle."""
 
-    OPTION = auto()  # the build chooses it, whichever torch it uses
-    UNREAD = auto()  # it follows the version of torch, in a way that cannot be read
+    BUILD_OPTION = auto()  # the build chooses it, whichever torch it uses
+    UNREADABLE = auto()  # it follows the version of torch, in a way that cannot be read
 
 
-Value = int | Open
-Token = bytes | Value
+Value = int | Unknown
+# A piece of an expression: a word, or the value that has taken the place of a macro.
+Term = bytes | Value
 
-_LEVELS: list[dict[bytes, Callable[[int, int], int]]] = [
-    {b"||": lambda a, b: bool(a or b)},
-    {b"&&": lambda a, b: bool(a and b)},
-    {b"|": operator.or_},
-    {b"^": operator.xor},
-    {b"&": operator.and_},
-    {b"==": operator.eq, b"!=": operator.ne},
-    {b"<": operator.lt, b"<=": operator.le, b">": operator.gt, b">=": operator.ge},
-    {b"<<": lambda a, b: a << min(b, 64), b">>": operator.rshift},
-    {b"+": operator.add, b"-": operator.sub},
-    {b"*": operator.mul, b"/": operator.floordiv, b"%": operator.mod},
-]
-_PRECEDENCE: dict[Token, int] = {sign: at for at, level in enumerate(_LEVELS) for sign in level}
-_UNARY: dict[Token, Callable[[int], int]] = {
+
+class _Operator(NamedTuple):
+    precedence: int  # a higher one binds more tightly
+    apply: Callable[[int, int], int]
+
+
+_BINARY: dict[Term, _Operator] = {
+    b"||": _Operator(0, lambda left, right: bool(left or right)),
+    b"&&": _Operator(1, lambda left, right: bool(left and right)),
+    b"|": _Operator(2, operator.or_),
+    b"^": _Operator(3, operator.xor),
+    b"&": _Operator(4, operator.and_),
+    b"==": _Operator(5, operator.eq),
+    b"!=": _Operator(5, operator.ne),
+    b"<": _Operator(6, operator.lt),
+    b"<=": _Operator(6, operator.le),
+    b">": _Operator(6, operator.gt),
+    b">=": _Operator(6, operator.ge),
+    b"<<": _Operator(7, lambda left, right: left << min(right, 64)),
+    b">>": _Operator(7, operator.rshift),
+    b"+": _Operator(8, operator.add),
+    b"-": _Operator(8, operator.sub),
+    b"*": _Operator(9, operator.mul),
+    b"/": _Operator(9, operator.floordiv),
+    b"%": _Operator(9, operator.mod),
+}
+_UNARY: dict[Term, Callable[[int], int]] = {
     b"!": operator.not_,
     b"~": operator.invert,
     b"-": operator.neg,
     b"+": operator.pos,
 }
-SPELLED_OUT: dict[bytes, Token] = {
+# The names in an #if that are no macros, and what each stands for.
+KEYWORDS: dict[bytes, Term] = {
     b"and": b"&&",
     b"or": b"||",
     b"not": b"!",
@@ -46,72 +62,100 @@ SPELLED_OUT: dict[bytes, Token] = {
 }
 
 
-def evaluate(tokens: Iterable[Token]) -> Value | None:
-    """The expression's value, or None if it is malformed."""
-    rest = deque(tokens)
+def evaluate(terms: Iterable[Term]) -> Value | None:
+    """Return the value of an expression, or None if it is malformed."""
+    rest = deque(terms)
     try:
-        value = _conditional(rest)
+        value = _read_conditional(rest)
     except (ArithmeticError, IndexError, RecursionError, ValueError):
         return None
-    return None if rest else value
+    if rest:
+        return None
+    return value
 
 
-def either(values: Iterable[Value]) -> Value:
-    """The value of something that is one of `values`."""
+def common_value(values: Iterable[Value]) -> Value:
+    """Return the value of something that may be any of `values`: unknown, unless they agree."""
     distinct = set(values)
-    return distinct.pop() if len(distinct) == 1 else _open(*distinct)
+    if len(distinct) == 1:
+        return distinct.pop()
+    return _unknown_from(*distinct)
 
 
-def _conditional(rest: deque[Token]) -> Value:
-    test = _binary(rest, 0)
+def _read_conditional(rest: deque[Term]) -> Value:
+    """Take a whole expression, which may be `a ? b : c`, off the front of `rest`."""
+    test = _read_binary(rest, lowest_precedence=0)
     if not rest or rest[0] != b"?":
         return test
     rest.popleft()
-    chosen = _conditional(rest)
+    if_true = _read_conditional(rest)
     _expect(rest, b":")
-    other = _conditional(rest)
-    if isinstance(test, Open):
-        return _open(test, chosen, other)
-    return chosen if test else other
+    if_false = _read_conditional(rest)
+    if isinstance(test, Unknown):
+        return _unknown_from(test, if_true, if_false)
+    if test:
+        return if_true
+    return if_false
 
 
-def _binary(rest: deque[Token], lowest: int) -> Value:
-    left = _operand(rest)
-    while rest and _PRECEDENCE.get(rest[0], -1) >= lowest:
+def _read_binary(rest: deque[Term], lowest_precedence: int) -> Value:
+    """Take operands off the front of `rest`, while their operators bind tightly enough."""
+    left = _read_operand(rest)
+    while rest and rest[0] in _BINARY:
+        precedence = _BINARY[rest[0]].precedence
+        if precedence < lowest_precedence:
+            break
         sign = rest.popleft()
-        assert isinstance(sign, bytes)
-        right = _binary(rest, _PRECEDENCE[sign] + 1)
-        known = [side for side in (left, right) if isinstance(side, int)]
-        if len(known) == 2:
-            left = int(_LEVELS[_PRECEDENCE[sign]][sign](*known))
-        elif sign == b"||" and any(known):
-            left = 1
-        elif sign == b"&&" and not all(known):
-            left = 0
-        else:
-            left = _open(left, right)
+        right = _read_binary(rest, precedence + 1)
+        left = _apply(sign, left, right)
     return left
 
 
-def _operand(rest: deque[Token]) -> Value:
-    token = rest.popleft()
-    if not isinstance(token, bytes):
-        return token
-    if token == b"(":
-        value = _conditional(rest)
+def _apply(sign: Term, left: Value, right: Value) -> Value:
+    """Apply a binary operator. One known side can settle `||` and `&&`."""
+    if isinstance(left, int) and isinstance(right, int):
+        return int(_BINARY[sign].apply(left, right))
+    known = [side for side in (left, right) if isinstance(side, int)]
+    if sign == b"||" and any(known):
+        return 1
+    if sign == b"&&" and not all(known):
+        return 0
+    return _unknown_from(left, right)
+
+
+def _read_operand(rest: deque[Term]) -> Value:
+    """Take a number, a parenthesis, or a unary operator and its operand, off the front."""
+    term = rest.popleft()
+    if not isinstance(term, bytes):
+        return term
+    if term == b"(":
+        value = _read_conditional(rest)
         _expect(rest, b")")
         return value
-    if token in _UNARY:
-        value = _operand(rest)
-        return value if isinstance(value, Open) else int(_UNARY[token](value))
-    digits = token.replace(b"'", b"").rstrip(b"uUlL")
-    return int(digits, 8 if re.fullmatch(rb"0\d+", digits) else 0)
+    if term in _UNARY:
+        value = _read_operand(rest)
+        if isinstance(value, Unknown):
+            return value
+        return int(_UNARY[term](value))
+    return _integer(term)
 
 
-def _expect(rest: deque[Token], sign: bytes) -> None:
+def _integer(literal: bytes) -> int:
+    """Read a literal such as `10'000`, `0x1FUL` or the octal `017`, or raise ValueError."""
+    digits = literal.replace(b"'", b"").rstrip(b"uUlL")
+    if re.fullmatch(rb"0\d+", digits):
+        return int(digits, base=8)
+    return int(digits, base=0)
+
+
+def _expect(rest: deque[Term], sign: bytes) -> None:
+    """Take `sign` off the front of `rest`, or raise ValueError."""
     if rest.popleft() != sign:
         raise ValueError(sign)
 
 
-def _open(*values: Value) -> Open:
-    return Open.UNREAD if Open.UNREAD in values else Open.OPTION
+def _unknown_from(*operands: Value) -> Unknown:
+    """Return the kind of an unknown result, which is unreadable if any operand is."""
+    if Unknown.UNREADABLE in operands:
+        return Unknown.UNREADABLE
+    return Unknown.BUILD_OPTION

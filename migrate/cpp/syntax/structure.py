@@ -1,10 +1,11 @@
-"""Scopes and declarations from tree-sitter. A syntax error only makes it answer "not known"."""
+"""Scopes and declarations, from tree-sitter. A syntax error only makes an answer "not known".
+
+Importing this module loads the parser, so other modules import it only when they need it.
+"""
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache, cached_property
-from operator import itemgetter
 from typing import NamedTuple
 
 import tree_sitter
@@ -13,19 +14,22 @@ from tree_sitter import Node
 
 from migrate.core.edit import Span
 from migrate.core.lines import decode
-from migrate.cpp.syntax.records import Declaration
 
-_TRANSPARENT = frozenset(
+# The grammar puts code under a node for its #if, though that makes no scope.
+_IF_BRANCHES = frozenset(
     {"preproc_if", "preproc_ifdef", "preproc_elif", "preproc_elifdef", "preproc_else"}
 )
-_DECLARATIONS = frozenset(
+# The `(...)` of an `if`, `for` or `while`, whose variables belong to that statement.
+_STATEMENT_HEADS = frozenset({"condition_clause", "init_statement"})
+_VARIABLE_DECLARATIONS = frozenset(
     {"declaration", "field_declaration", "parameter_declaration", "optional_parameter_declaration"}
+)
+_NON_GLOBAL_SCOPES = frozenset(
+    {"namespace_definition", "field_declaration_list", "template_declaration", "compound_statement"}
 )
 _LONE_CR = re.compile(rb"\r(?!\n)")  # it ends a line for a compiler, but not for the grammar
 _COMMENT = re.compile(rb"//[^\r\n]*|/\*.*?\*/", re.DOTALL)
-_SCOPES = frozenset(
-    {"namespace_definition", "field_declaration_list", "template_declaration", "compound_statement"}
-)
+# A tree-sitter query. Each `@label` but `@parameter` is the kind of a Declaration.
 _DECLARED_NAMES = """
 (function_declarator declarator: [(identifier) (field_identifier)] @function)
 (field_declaration declarator: [(field_identifier) @field (_ (field_identifier) @field)])
@@ -40,165 +44,237 @@ _DECLARED_NAMES = """
 """
 
 
+class Declaration(NamedTuple):
+    """What a name is declared as, if it is not a variable."""
+
+    kind: str  # "function", "field", "type", "alias" or "constant"
+    type: str = ""  # what a function returns, a field holds or an alias stands for
+
+
 class Variable(NamedTuple):
-    type: str  # without const, & or *
-    value: Span | None
-    is_pointer: bool = False  # or an array
+    """One declaration of a variable, a parameter or a field."""
+
+    type: str  # without const, & or *; empty if it is not known
+    visible_from: int  # the offset from which on its scope can use it
+    value: Span | None = None  # its initial value, or the list that a `for` runs it through
+    is_pointer: bool = False  # an array counts as one
 
 
 class Structure:
+    """The syntax tree of one file. Each position here is a byte offset."""
+
     def __init__(self, text: bytes) -> None:
         # The CUDA grammar reads plain C++ as well as the C++ grammar does.
-        self._tree = tree_sitter.Parser(_language()).parse(_LONE_CR.sub(b"\n", text))
-        self._variables: dict[int, dict[str, list[tuple[int, Variable]]]] = {}
+        self._tree = tree_sitter.Parser(_grammar()).parse(_LONE_CR.sub(b"\n", text))
 
     def is_file_scope(self, offset: int) -> bool:
-        """Whether the #include or #if at `offset` is certainly outside every namespace and body."""
-        around = [node.type for node in self._around(offset) if node.type not in _TRANSPARENT]
-        return around[1:] in (["preproc_include", "translation_unit"], ["translation_unit"])
+        """Tell whether the `#` of an #include or #if is surely outside every namespace and body."""
+        kinds = [node.type for node in self.scopes_around(offset)]
+        above_the_token = kinds[1:]
+        return above_the_token in (["preproc_include", "translation_unit"], ["translation_unit"])
 
     def is_global(self, offset: int) -> bool:
-        """Whether `offset` is outside every namespace, class, template and body."""
-        return all(node.type not in _SCOPES for node in self._around(offset))
+        """Tell whether an offset is outside every namespace, class, template and body."""
+        return all(node.type not in _NON_GLOBAL_SCOPES for node in self.scopes_around(offset))
 
     def function_at(self, offset: int) -> str:
-        """The name of the function around `offset`, or nothing."""
-        return _function_name(next(filter(_is_function, self._around(offset)), None))
+        """Return the name of the function around an offset, or "" outside any."""
+        for node in self.scopes_around(offset):
+            if _is_function_definition(node):
+                return _function_name(node)
+        return ""
 
     def block_at(self, offset: int) -> Span | None:
-        """The innermost `{}` of a function around `offset`."""
-        block = next((n for n in self._around(offset) if n.type == "compound_statement"), None)
-        return Span(*block.byte_range) if block else None
-
-    def variable(self, name: str, offset: int) -> Variable | None:
-        """The nearest declaration of `name` that is in scope at `offset`."""
-        for scope in (node for node in self._around(offset) if node.type not in _TRANSPARENT):
-            declared = self._variables_in(scope).get(name, [])
-            is_class = scope.type == "field_declaration_list"
-            count = len(declared) if is_class else bisect_right(declared, offset, key=itemgetter(0))
-            if count:
-                return declared[count - 1][1]
+        """Return the innermost `{...}` of statements around an offset; None outside a function."""
+        for node in self.scopes_around(offset):
+            if node.type == "compound_statement":
+                return Span(*node.byte_range)
         return None
+
+    def scopes_around(self, offset: int) -> Iterator[Node]:
+        """Yield the token at an offset, and then each node around it, apart from #if branches."""
+        node = self._tree.root_node.descendant_for_byte_range(offset, offset + 1)
+        while node:
+            if node.type not in _IF_BRANCHES:
+                yield node
+            node = node.parent
+
+    def variables_in(self, scope: Node) -> dict[str, list[Variable]]:
+        """Return the variables that a node declares directly, by name and in order."""
+        variables: dict[str, list[Variable]] = {}
+        is_class = scope.type == "field_declaration_list"
+        for declaration in _declarations_in(scope):
+            # A method can use a field that is declared below it.
+            visible_from = 0 if is_class else declaration.start_byte
+            for name, variable in _declared_variables(declaration, visible_from):
+                earlier = variables.setdefault(name, [])
+                # The branches of an #if may declare one name in two ways.
+                if earlier and (earlier[-1].type != variable.type or variable.type == "auto"):
+                    earlier.append(Variable("", visible_from))
+                else:
+                    earlier.append(variable)
+        return variables
 
     @cached_property
     def declarations(self) -> dict[str, list[Declaration]]:
-        found: dict[str, list[Declaration]] = {}
-        for kind, nodes in self._captures.items():
-            for node in nodes if kind != "parameter" else ():
+        """The file's functions, fields, types, aliases and enum constants, by name."""
+        declarations: dict[str, list[Declaration]] = {}
+        for kind, names in self._declared_names.items():
+            if kind == "parameter":
+                continue
+            for name in names:
                 # In a function, a macro without a semicolon makes a call look like a declaration.
-                if kind != "function" or not self.block_at(node.start_byte):
-                    found.setdefault(_text(node), []).append(Declaration(kind, _type_of(node)))
-        return found
+                if kind == "function" and self.block_at(name.start_byte):
+                    continue
+                declaration = Declaration(kind, _declared_type(name))
+                declarations.setdefault(_text(name), []).append(declaration)
+        return declarations
 
     @cached_property
     def template_parameters(self) -> frozenset[str]:
-        return frozenset(map(_text, self._captures.get("parameter", ())))
+        """The names of the type parameters of all the file's templates."""
+        return frozenset(_text(name) for name in self._declared_names.get("parameter", ()))
 
     @cached_property
-    def _captures(self) -> dict[str, list[Node]]:
-        return tree_sitter.QueryCursor(_query()).captures(self._tree.root_node)
-
-    def _variables_in(self, scope: Node) -> dict[str, list[tuple[int, Variable]]]:
-        if scope.id not in self._variables:
-            found = self._variables[scope.id] = {}
-            for declaration in _declarations_in(scope):
-                kind = _text(declaration.child_by_field_name("type"))
-                for declarator in declaration.children_by_field_name("declarator"):
-                    for name, variable in _bindings(declaration, declarator, kind):
-                        earlier = found.setdefault(name, [])
-                        # The branches of an #if may declare one name in two ways.
-                        is_sure = not earlier or earlier[-1][1].type == kind != "auto"
-                        known = variable if is_sure else Variable("", None)
-                        earlier.append((declaration.start_byte, known))
-        return self._variables[scope.id]
-
-    def _around(self, offset: int) -> Iterator[Node]:
-        node = self._tree.root_node.descendant_for_byte_range(offset, offset + 1)
-        while node:
-            yield node
-            node = node.parent
+    def _declared_names(self) -> dict[str, list[Node]]:
+        """The node of each declared name, by the label that `_DECLARED_NAMES` gives it."""
+        return tree_sitter.QueryCursor(_declared_names_query()).captures(self._tree.root_node)
 
 
-def _is_function(node: Node) -> bool:
-    """Whether it defines one. A macro such as `FOR_EACH(i, n) {` only looks so."""
+def _is_function_definition(node: Node) -> bool:
+    """Tell whether a node defines a function. A macro such as `FOR_EACH(i, n) {` only looks so."""
+    if node.type != "function_definition":
+        return False
     is_in_block = node.parent is not None and node.parent.type == "compound_statement"
-    has_type = node.child_by_field_name("type") is not None
-    return node.type == "function_definition" and (has_type or not is_in_block)
+    has_return_type = node.child_by_field_name("type") is not None
+    return has_return_type or not is_in_block
 
 
-def _function_name(node: Node | None) -> str:
-    while node and node.type != "function_declarator":
-        node = _inner_declarator(node)
-    whole = part = node.child_by_field_name("declarator") if node else None
-    if whole is None:
+def _function_name(definition: Node) -> str:
+    """Return the name of a function, with any `Class::` before it, or "" if it cannot be read."""
+    declarator: Node | None = definition
+    while declarator and declarator.type != "function_declarator":
+        declarator = _inner_declarator(declarator)
+    if declarator is None:
         return ""
-    # After an export macro, the parser takes the return type for a scope that lacks its `::`.
-    start = whole.start_byte
+    name = declarator.child_by_field_name("declarator")
+    if name is None or name.text is None:
+        return ""
+    text = name.text[_real_start(name) - name.start_byte :]
+    return " ".join(decode(_COMMENT.sub(b"", text)).split())
+
+
+def _real_start(name: Node) -> int:
+    """Return the offset at which a function's name really starts.
+
+    After an export macro, the parser takes the return type for a scope that lacks its `::`.
+    """
+    start = name.start_byte
+    part: Node | None = name
     while part and part.type == "qualified_identifier":
         for child in part.children:
-            start = child.start_byte if child.is_missing or child.is_error else start
+            if child.is_missing or child.is_error:
+                start = child.start_byte
         part = part.child_by_field_name("name")
-    name = (whole.text or b"")[start - whole.start_byte :]
-    return " ".join(decode(_COMMENT.sub(b"", name)).split())
+    return start
 
 
-def _declarations_in(scope: Node) -> Iterator[Node]:
+def _declarations_in(scope: Node) -> list[Node]:
+    """Return the nodes that declare variables directly in a scope, in order."""
     if scope.type == "for_range_loop":
-        yield scope
-    elif scope.type in ("function_definition", "lambda_expression"):
-        declarator = scope.child_by_field_name("declarator")
-        while declarator and not declarator.child_by_field_name("parameters"):
-            declarator = _inner_declarator(declarator)
-        parameters = declarator.child_by_field_name("parameters") if declarator else None
-        yield from parameters.named_children if parameters else ()
-    else:
-        pending = scope.named_children[::-1]
-        while pending:
-            child = pending.pop()
-            if child.type in _DECLARATIONS:
-                yield child
-            elif child.type in _TRANSPARENT or child.type in ("condition_clause", "init_statement"):
-                pending += child.named_children[::-1]
+        return [scope]
+    if scope.type in ("function_definition", "lambda_expression"):
+        return _parameters_of(scope)
+    declarations = []
+    pending = list(reversed(scope.named_children))
+    while pending:
+        child = pending.pop()
+        if child.type in _VARIABLE_DECLARATIONS:
+            declarations.append(child)
+        elif child.type in _IF_BRANCHES or child.type in _STATEMENT_HEADS:
+            pending.extend(reversed(child.named_children))
+    return declarations
 
 
-def _bindings(declaration: Node, declarator: Node, kind: str) -> Iterator[tuple[str, Variable]]:
-    """Each name that `declarator` declares, with its value or the list that it runs through."""
+def _parameters_of(function: Node) -> list[Node]:
+    """Return the declarations of the parameters of a function or a lambda."""
+    declarator = function.child_by_field_name("declarator")
+    while declarator:
+        if parameters := declarator.child_by_field_name("parameters"):
+            return parameters.named_children
+        declarator = _inner_declarator(declarator)
+    return []
+
+
+def _declared_variables(declaration: Node, visible_from: int) -> Iterator[tuple[str, Variable]]:
+    """Yield each name in a declaration such as `int a = 0, *b;` or `auto [c, d] = f();`."""
+    type_name = _text(declaration.child_by_field_name("type"))
+    for declarator in declaration.children_by_field_name("declarator"):
+        core, is_pointer = _core_of(declarator)
+        if core and core.type == "structured_binding_declarator":
+            for name in core.named_children:
+                yield _text(name), Variable(type_name, visible_from)
+        else:
+            value = _initial_value(declaration, declarator)
+            yield _text(core), Variable(type_name, visible_from, value, is_pointer)
+
+
+def _core_of(declarator: Node) -> tuple[Node | None, bool]:
+    """Return the name or the `[a, b]` in a declarator, and whether a `*` or `[]` applies to it."""
+    cores = ("identifier", "field_identifier", "structured_binding_declarator")
+    node: Node | None = declarator
+    is_pointer = False
+    while node and node.type not in cores:
+        if node.type in ("pointer_declarator", "array_declarator"):
+            is_pointer = True
+        node = _inner_declarator(node)
+    return node, is_pointer
+
+
+def _initial_value(declaration: Node, declarator: Node) -> Span | None:
+    """Return what a variable is set to, or for `for (auto x : list)`, the list."""
     value = (
         declarator.child_by_field_name("value")
         or declaration.child_by_field_name("value")
         or declaration.child_by_field_name("right")
     )
-    node: Node | None = declarator
-    is_pointer = False
-    while node and node.type not in ("identifier", "field_identifier"):
-        if node.type == "structured_binding_declarator":
-            yield from ((_text(name), Variable(kind, None)) for name in node.named_children)
-            return
-        is_pointer = is_pointer or node.type in ("pointer_declarator", "array_declarator")
-        node = _inner_declarator(node)
-    yield _text(node), Variable(kind, Span(*value.byte_range) if value else None, is_pointer)
+    if value is None:
+        return None
+    return Span(*value.byte_range)
 
 
-def _type_of(name: Node) -> str:
+def _declared_type(name: Node) -> str:
+    """Return the type in the declaration of a name, or "" if it has none."""
     node = name.parent
     while node and node.type.endswith("_declarator"):
         node = node.parent
-    return _text(node.child_by_field_name("type") if node else None)
+    if node is None:
+        return ""
+    return _text(node.child_by_field_name("type"))
 
 
 def _inner_declarator(node: Node) -> Node | None:
-    return node.child_by_field_name("declarator") or next(iter(node.named_children[-1:]), None)
+    """Go one step towards a declared name, as from `*a[3]` to `a[3]`."""
+    if inner := node.child_by_field_name("declarator"):
+        return inner
+    # In `&a` and `(a)`, the grammar gives the inner part no field name.
+    if node.named_children:
+        return node.named_children[-1]
+    return None
 
 
 def _text(node: Node | None) -> str:
-    return " ".join(decode(node.text or b"").split()) if node else ""
+    """Return the text of a node with each run of white space as one space, or "" for None."""
+    if node is None or node.text is None:
+        return ""
+    return " ".join(decode(node.text).split())
 
 
 @cache
-def _language() -> tree_sitter.Language:
+def _grammar() -> tree_sitter.Language:
     return tree_sitter.Language(tree_sitter_cuda.language())
 
 
 @cache
-def _query() -> tree_sitter.Query:
-    return tree_sitter.Query(_language(), _DECLARED_NAMES)
+def _declared_names_query() -> tree_sitter.Query:
+    return tree_sitter.Query(_grammar(), _DECLARED_NAMES)

@@ -4,78 +4,69 @@ They are found in the tokens, as kernels are too full of attribute macros for a 
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
-Words = Sequence[bytes]
-_CLOSERS = {b"(": b")", b"[": b"]", b"{": b"}"}
-_ATTRIBUTE = re.compile(rb"[A-Z0-9_]+|__\w+|decltype|alignas|requires|\W+")
+from migrate.cpp.syntax.brackets import closing_bracket, list_items
+from migrate.cpp.syntax.words import Words, word_at, words_at
+
+# What can stand before a `(` in a declaration without being the function's name.
+_NOT_A_FUNCTION_NAME = re.compile(
+    rb"""
+      [A-Z0-9_]+                     # a macro, such as C10_LAUNCH_BOUNDS_1
+    | __\w+                          # an attribute, such as __launch_bounds__
+    | decltype | alignas | requires
+    | \W+                            # punctuation
+    """,
+    re.VERBOSE,
+)
 
 
 class Template(NamedTuple):
+    """A template with a body, such as `template <typename T> void add(T* a, T b) {...}`."""
+
     name: bytes
-    parameters: list[bytes]  # the names between `template <` and `>`
-    arguments: list[range]  # the tokens of each of a function's parameters
+    parameters: list[bytes]  # the names between `template <` and `>`: here `T`
+    function_parameters: list[range]  # here `T* a` and `T b`; a class has none
     tokens: range  # from its name to the end of its body
 
 
 def templates_in(words: Words) -> Iterator[Template]:
-    for at in range(len(words) - 1):
-        if words[at] == b"template" and words[at + 1] == b"<":
-            parameters = listed(words, at + 1)
-            names = [_declared_name(words[part.start : part.stop]) for part in parameters]
-            if parameters and (found := _defined(words, parameters[-1].stop + 1, names)):
-                yield found
+    """Yield each template that has a body."""
+    for index, word in enumerate(words):
+        if word != b"template" or word_at(words, index + 1) != b"<":
+            continue
+        parameters = list_items(words, index + 1)
+        if not parameters:
+            continue
+        names = [_parameter_name(words_at(words, parameter)) for parameter in parameters]
+        if template := _read_definition(words, parameters[-1].stop + 1, names):
+            yield template
 
 
-def closing(words: Words, opening: int) -> int:
-    """The index of the bracket that closes the `(`, `[` or `{` at `opening`, or of the end."""
-    depth, opener, closer = 0, words[opening], _CLOSERS[words[opening]]
-    for at in range(opening, len(words)):
-        if not (depth := depth + (words[at] == opener) - (words[at] == closer)):
-            return at
-    return len(words)
+def _parameter_name(words: Words) -> bytes:
+    """Return the name in a template parameter: `I` in `class I = int`."""
+    if b"=" in words:
+        words = words[: words.index(b"=")]
+    return word_at(words, len(words) - 1)
 
 
-def listed(words: Words, opening: int) -> list[range]:
-    """The items in the `<`, `(` or `{` at `opening`. None, if a `<` turns out to compare."""
-    is_angle = words[opening] == b"<"
-    stop = len(words) if is_angle else closing(words, opening)
-    items, start, angles = list[range](), opening + 1, 0
-    at = start
-    while at < stop:
-        word = words[at]
-        if word in _CLOSERS:
-            at = closing(words, at)
-        elif word == b"<":
-            angles += 1
-        elif not word.strip(b">"):
-            if is_angle and len(word) > angles:
-                return [*items, range(start, at)]
-            angles = max(angles - len(word), 0)
-        elif word == b"," and not angles:
-            items, start = [*items, range(start, at)], at + 1
-        elif is_angle and word in (b";", b")", b"]", b"}"):
-            break
-        at += 1
-    return [] if is_angle else [*items, range(start, stop)]
-
-
-def _declared_name(words: Words) -> bytes:
-    head = words[: words.index(b"=")] if b"=" in words else words
-    return head[-1] if head else b""
-
-
-def _defined(words: Words, start: int, parameters: list[bytes]) -> Template | None:
-    name, arguments, at = None, list[range](), start
-    while at < len(words) and words[at] not in (b";", b"{", b"}", b"template"):
-        if name is None and words[at - 1] in (b"struct", b"class"):
-            name = at
-        elif words[at] == b"(":
-            if name is None and not _ATTRIBUTE.fullmatch(words[at - 1]):
-                name, arguments = at - 1, listed(words, at)
-            at = closing(words, at)
-        at += 1
-    if name is None or at >= len(words) or words[at] != b"{":
+def _read_definition(words: Words, start: int, parameters: list[bytes]) -> Template | None:
+    """Read what follows `template <...>`. Return None unless it is a class or function's body."""
+    name = None
+    function_parameters: list[range] = []
+    index = start
+    while index < len(words) and words[index] not in (b";", b"{", b"}", b"template"):
+        previous = words[index - 1]
+        if name is None and previous in (b"struct", b"class"):
+            name = index
+        elif words[index] == b"(":
+            if name is None and not _NOT_A_FUNCTION_NAME.fullmatch(previous):
+                name = index - 1
+                function_parameters = list_items(words, index)
+            index = closing_bracket(words, index)
+        index += 1
+    if name is None or word_at(words, index) != b"{":
         return None
-    return Template(words[name], parameters, arguments, range(name, closing(words, at)))
+    tokens = range(name, closing_bracket(words, index))
+    return Template(words[name], parameters, function_parameters, tokens)

@@ -10,7 +10,7 @@ from collections.abc import Collection
 from migrate.core.errors import MigrateError
 from migrate.core.lines import decode
 from migrate.cpp.dispatch.dtype_lists import single_dtype
-from migrate.cpp.syntax.templates import closing
+from migrate.cpp.syntax.brackets import closing_bracket
 
 # The header-only macros have no hook for selective builds, and throw another type. These
 # definitions make the ordinary macros do the same.
@@ -45,10 +45,10 @@ def with_bare_bodies(tokens: list[bytes]) -> list[bytes]:
         if token != b"return" or not _has_at(tokens, index + 1, b"("):
             continue
         opening = index + 1
-        close = closing(tokens, opening)
+        close = closing_bracket(tokens, opening)
         if not _has_at(tokens, close + 1, b"(", b")", b";"):
             continue
-        while _has_at(tokens, opening, b"(") and closing(tokens, opening) == close:
+        while _has_at(tokens, opening, b"(") and closing_bracket(tokens, opening) == close:
             dropped.update((opening, close))
             opening += 1
             close -= 1
@@ -97,7 +97,7 @@ def _cases_of_next_switch(tokens: list[bytes], start: int) -> list[slice]:
     cases = []
     while _starts_dtype_case(tokens, index):
         brace = index + 3
-        stop = closing(tokens, brace) + 1
+        stop = closing_bracket(tokens, brace) + 1
         cases.append(slice(index, stop))
         index = stop
         if _has_at(tokens, index, b";"):

@@ -1,195 +1,303 @@
-"""Where a dispatch's body, or a template that it calls, keeps a sum in the dispatched type."""
+"""Where a dispatch's body, or a template that it calls, keeps a sum in the dispatched type.
+
+In a dtype such as BFloat16, a running sum soon stops growing, so `migrate add-dtype` warns of each.
+Something is *typed* here if it has the dispatched type, or points to data of that type.
+"""
 
 import re
+from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from migrate.core.lines import decode
-from migrate.cpp.dispatch.add_dtype.typed_names import Holds, TypedNames
-from migrate.cpp.dispatch.sites.in_file import Use
+from migrate.cpp.dispatch.add_dtype.typed_names import Storage, TypedNames, TypedVariable
+from migrate.cpp.dispatch.sites.in_file import DispatchUse, dispatch_uses
 from migrate.cpp.dispatch.sites.site import Site
-from migrate.cpp.model.expansion import in_force
+from migrate.cpp.model.expansion import definitions_in_force
 from migrate.cpp.model.unit import CppUnit
-from migrate.cpp.syntax.calls import split
-from migrate.cpp.syntax.substitution import substituted
-from migrate.cpp.syntax.templates import Template, Words, closing, listed, templates_in
+from migrate.cpp.syntax.brackets import closing_bracket, list_items, macro_arguments
+from migrate.cpp.syntax.definitions import substituted
+from migrate.cpp.syntax.templates import templates_in
+from migrate.cpp.syntax.words import Words, has_sequence, is_name, word_at, words_at
 from migrate.project.context import Context
+from migrate.project.unit import per_unit
 
+# Such as atomicAdd, gpuAtomicMul and atomic_fetch_add.
 _ATOMIC = re.compile(rb"\w*[aA]tomic_?(?:[aA]dd|[sS]ub|[mM]ul|fetch_add)\w*")
-_REDUCTION = re.compile(rb"accumulate|inner_product|reduce")
+# The standard library's reductions, each with the position of its starting value.
+_REDUCTIONS = {b"accumulate": 2, b"reduce": 2, b"inner_product": 3}
+# A loop's keyword, or a macro such as CUDA_KERNEL_LOOP.
 _LOOP = re.compile(rb"for|while|do|[A-Z0-9_]*(?:LOOP|FOR)[A-Z0-9_]*")
-_NAME = re.compile(rb"[A-Za-z_]\w*")
+# The lexer may give the `<<<` of a kernel launch as `<<` and `<`.
+_LAUNCH_OPENERS = (b"<<<", b"<<")
 _LONGEST_LAUNCH = 200  # tokens between <<< and >>>
 
 
 class Sum(NamedTuple):
+    """One place that adds to a value of the dispatched type."""
+
     path: str
     line: int
     text: str  # such as `total +=`
 
 
 class _Code(NamedTuple):
+    """A piece of some file, or of the expansion of a macro."""
+
     path: str
     words: list[bytes]
     lines: Sequence[int]  # of each word
 
     def part(self, tokens: range) -> "_Code":
+        """Return a copy of some of the code."""
         part = slice(tokens.start, tokens.stop)
         return _Code(self.path, self.words[part], self.lines[part])
 
 
-_Templates = dict[bytes, list[tuple[_Code, Template]]]
+class _Callee(NamedTuple):
+    """A template, such as `template <typename T> void add(T* a, int n) {...}`."""
+
+    code: _Code  # from its name to the end of its body
+    parameters: list[bytes]  # here `T`
+    function_parameters: list[Words]  # here `T* a` and `int n`
 
 
-class Sums:
-    def __init__(self, unit: CppUnit, uses: Sequence[Use]) -> None:
-        self._unit, self._uses, self._code = unit, uses, _code_of(unit)
-        self._own = _templates(self._code)
-        self._callees: _Templates = {}
+class _Search(NamedTuple):
+    """Some code that is still to be searched."""
 
-    def of(self, tokens: range, site: Site) -> list[Sum]:
-        """Those of the dispatch `site`, which is written at `tokens`."""
-        bound, body = site.binds.encode(), self._code.part(tokens)
-        # A dispatch inside it that binds the same name hides it.
-        for inner in self._uses:
-            is_inside = inner.tokens.start in tokens[1:]
-            if is_inside and any(other.binds == site.binds for other in inner.sites):
-                for at in range(
-                    inner.tokens.start - tokens.start, inner.tokens.stop - tokens.start
-                ):
-                    body.words[at] = b"inner_t" if body.words[at] == bound else body.words[at]
-        bodies = [body, *self._macros_in(body, tokens.start)]
-        pending, found = [(code, frozenset({bound})) for code in bodies], list[Sum]()
-        seen = set()
-        for code, types in pending:
-            names = TypedNames(code.words, types)
-            found += _sums_in(code, names)
-            for callee, inner_types in self._calls(code.words, names):
-                if (key := (id(callee.words), inner_types)) not in seen:
-                    seen.add(key)
-                    pending.append((callee, inner_types))
-        return list(dict.fromkeys(found))
+    code: _Code
+    type_names: frozenset[bytes]  # the names that it has for the dispatched type
 
-    def _macros_in(self, body: _Code, index: int) -> Iterator[_Code]:
-        """What the project's macros in a body stand for. Each one is expanded once."""
-        pending, seen = [body], set()
-        for code in pending:
-            for at, word in enumerate(code.words):
-                if word in seen or not word.isupper():
-                    continue
-                seen.add(word)
-                is_called = code.words[at + 1 : at + 2] == [b"("]
-                parts = split(code.words, range(at + 2, len(code.words))) if is_called else []
-                # A block among the arguments has been read where it is written.
-                arguments = [code.words[part.start : part.stop] for part in parts]
-                arguments = [[b"block"] if b"{" in words else words for words in arguments]
-                for definition in in_force(self._unit, decode(word), index):
-                    words = substituted(definition, arguments)
-                    path = definition.path or body.path
-                    pending.append(_Code(path, words, [definition.line] * len(words)))
-                    yield pending[-1]
 
-    def _calls(self, words: Words, names: TypedNames) -> Iterator[tuple[_Code, frozenset[bytes]]]:
-        """Each template that is given the type, with its own names for that."""
-        for at, word in enumerate(words[:-1]):
-            if words[at + 1] not in (b"<", b"<<<", b"<<", b"(") or not _NAME.fullmatch(word):
+def sums_in_dispatch(unit: CppUnit, use: DispatchUse, site: Site) -> list[Sum]:
+    """Return the sums in the type of `site`, which is one of the dispatches of `use`."""
+    body = _body_of(unit, use, site)
+    type_names = frozenset({site.binds.encode()})
+    pending = deque(_Search(code, type_names) for code in _with_its_macros(unit, body, use.name))
+    searched_callees = set()
+    sums: list[Sum] = []
+    while pending:
+        code, type_names = pending.popleft()
+        names = TypedNames(code.words, type_names)
+        sums += _sums_in(code, names)
+        for search in _callees_given_the_type(unit, code.words, names):
+            key = (id(search.code), search.type_names)
+            if key not in searched_callees:
+                searched_callees.add(key)
+                pending.append(search)
+    return list(dict.fromkeys(sums))
+
+
+def _body_of(unit: CppUnit, use: DispatchUse, site: Site) -> _Code:
+    """Return the code of a dispatch. Where an inner one binds the same name, that is renamed."""
+    body = _code_of(unit).part(use.tokens)
+    bound_name = site.binds.encode()
+    for inner in dispatch_uses(unit):
+        if inner.name == use.name or inner.name not in use.tokens:
+            continue
+        if all(other.binds != site.binds for other in inner.sites):
+            continue
+        for index in inner.tokens:
+            if unit.tokens.words[index] == bound_name:
+                body.words[index - use.name] = b"inner_t"
+    return body
+
+
+def _with_its_macros(unit: CppUnit, body: _Code, index: int) -> list[_Code]:
+    """Return the body of the dispatch at a token, and the expansion of each macro that it uses.
+
+    Each of the project's macros is expanded once, for its first use.
+    """
+    result = []
+    seen = set()
+    pending = deque([body])
+    while pending:
+        code = pending.popleft()
+        result.append(code)
+        for position, word in enumerate(code.words):
+            if word in seen or not word.isupper():
                 continue
-            explicit = listed(words, at + 1) if words[at + 1] == b"<" else []
-            given = [len(item) == 1 and words[item.start] in names.types for item in explicit]
-            passed = list(
-                map(names.is_typed, _arguments(words, explicit[-1].stop if explicit else at))
-            )
-            for code, template in self._named(word) if any(given + passed) else ():
-                types = {
-                    name for name, is_it in zip(template.parameters, given, strict=False) if is_it
-                }
-                deduced = set(template.parameters[len(given) :])
-                for argument, is_it in zip(template.arguments, passed, strict=False):
-                    types |= deduced.intersection(code.part(argument).words) if is_it else set()
-                if types:
-                    yield code, frozenset(types)
-
-    def _named(self, name: bytes) -> list[tuple[_Code, Template]]:
-        if name not in self._callees:
-            answers = self._unit.headers.ask(_templates_of, holding=name)
-            tables = (self._own, *(table for _, table in answers))
-            self._callees[name] = [found for table in tables for found in table.get(name, ())]
-        return self._callees[name]
+            seen.add(word)
+            for definition in definitions_in_force(unit, decode(word), index):
+                words = substituted(definition, _arguments_without_blocks(code.words, position))
+                lines = [definition.line] * len(words)
+                pending.append(_Code(definition.path or body.path, words, lines))
+    return result
 
 
-def _arguments(words: Words, last: int) -> list[range]:
-    """Those of the call or launch whose name ends at the token `last`."""
-    at = last + 1
-    if words[at : at + 1] in ([b"<<<"], [b"<<"]):
-        ends = range(at, min(at + _LONGEST_LAUNCH, len(words) - 1))
-        at = next((end + 1 for end in ends if _ends_a_launch(words, end)), at)
-    return listed(words, at) if words[at : at + 1] == [b"("] else []
+def _arguments_without_blocks(words: Words, name: int) -> list[Words]:
+    """Return a macro's arguments, but not those with a block, which are read where they stand."""
+    if word_at(words, name + 1) != b"(":
+        return []
+    arguments = []
+    for tokens in macro_arguments(words, name + 1):
+        argument = words_at(words, tokens)
+        if b"{" in argument:
+            argument = [b"block"]
+        arguments.append(argument)
+    return arguments
 
 
-def _ends_a_launch(words: Words, at: int) -> bool:
-    return words[at + 1] == b"(" and b"".join(words[at - 1 : at + 1]).endswith(b">>>")
+# Following the type into templates.
 
 
-def _sums_in(code: _Code, names: TypedNames) -> Iterator[Sum]:
-    words = code.words
-    for at, word in enumerate(words[:-1]):
-        is_atomic = _ATOMIC.fullmatch(word)
-        if words[at + 1] == b"(" and (is_atomic or _REDUCTION.fullmatch(word)):
-            arguments = listed(words, at + 1)
-            # The type of a reduction is that of its first value.
-            deciding = arguments[
-                0 if is_atomic else -1 if len(arguments) < 4 else 2 + (word == b"inner_product")
-            ]
-            if names.is_typed(deciding):
-                yield Sum(code.path, code.lines[at], decode(word))
-        elif names.variable(at)[1] and (operator := _adds_to(words, at, names)):
-            yield Sum(code.path, code.lines[at], f"{decode(word)} {decode(operator)}")
+def _callees_given_the_type(unit: CppUnit, words: Words, names: TypedNames) -> Iterator[_Search]:
+    """Yield each template to which some code gives the type, with its own names for that."""
+    for index, word in enumerate(words):
+        following = word_at(words, index + 1)
+        if following not in (b"<", b"(", *_LAUNCH_OPENERS) or not is_name(word):
+            continue
+        template_arguments = list_items(words, index + 1) if following == b"<" else []
+        end_of_name = template_arguments[-1].stop if template_arguments else index
+        is_the_type = [names.is_the_type(argument) for argument in template_arguments]
+        is_typed = [names.is_typed(argument) for argument in _call_arguments(words, end_of_name)]
+        if not any(is_the_type) and not any(is_typed):
+            continue
+        for callee in _templates_named(unit, word):
+            if type_names := _parameters_with_the_type(callee, is_the_type, is_typed):
+                yield _Search(callee.code, type_names)
 
 
-def _adds_to(words: Words, at: int, names: TypedNames) -> bytes | None:
-    """The operator, if the variable at a token is the target of a sum."""
-    declared, holds = names.variable(at)
-    end = at + 1
-    if words[at - 2 : at] == [b"*", b"("]:
-        end = closing(words, at - 1) + 1
-    while words[end : end + 1] in ([b"["], [b"("]):
-        end = closing(words, end) + 1
-    target, operator = words[at:end], b"".join(words[end : end + 1])
-    is_repeated = words[end + 1 : end + 2 + len(target)] in ([*target, b"+"], [*target, b"-"])
-    if operator not in (b"+=", b"-=") and not (operator == b"=" and is_repeated):
-        return None
-    if holds is Holds.ELEMENTS:  # or else the pointer itself moves
-        return operator if len(target) > 1 or words[at - 1] == b"*" else None
-    is_running = holds is Holds.REFERENCE or _is_in_a_loop(words, declared, at)
-    return operator if is_running else None
+def _parameters_with_the_type(
+    callee: _Callee, is_the_type: list[bool], is_typed: list[bool]
+) -> frozenset[bytes]:
+    """Return the template parameters that a call sets to the dispatched type.
+
+    `is_the_type` has a flag for each argument in `<...>`, and `is_typed` for each in `(...)`.
+    """
+    type_names = set()
+    for parameter, is_set in zip(callee.parameters, is_the_type, strict=False):
+        if is_set:
+            type_names.add(parameter)
+    deduced = set(callee.parameters[len(is_the_type) :])
+    for declaration, is_set in zip(callee.function_parameters, is_typed, strict=False):
+        if is_set:
+            type_names |= deduced.intersection(declaration)
+    return frozenset(type_names)
 
 
-def _is_in_a_loop(words: Words, start: int, use: int) -> bool:
-    """Whether the token `use` is in a loop that begins after the token `start`."""
-    for at in range(start, use):
-        if _LOOP.fullmatch(words[at]):
-            body = closing(words, at + 1) + 1 if words[at + 1] == b"(" else at + 1
-            is_block = words[body : body + 1] == [b"{"]
-            if closing(words, body) > use if is_block else b";" not in words[body:use]:
-                return True
-    return False
+def _call_arguments(words: Words, end_of_name: int) -> list[range]:
+    """Return the arguments of the call or kernel launch whose name ends at an index, if any."""
+    opening = end_of_name + 1
+    if word_at(words, opening) in _LAUNCH_OPENERS:
+        opening = _after_launch(words, opening)
+    if word_at(words, opening) != b"(":
+        return []
+    return list_items(words, opening)
 
 
+def _after_launch(words: Words, start: int) -> int:
+    """Return the index of the `(` after the `<<<...>>>` at `start`, or `start` if there is none."""
+    for index in range(start, min(start + _LONGEST_LAUNCH, len(words) - 1)):
+        if words[index + 1] == b"(" and (words[index - 1] + words[index]).endswith(b">>>"):
+            return index + 1
+    return start
+
+
+@per_unit
+def _templates_named(unit: CppUnit, name: bytes) -> list[_Callee]:
+    """Return the templates of that name in a file and in its headers."""
+    callees = list(_templates_of(unit).get(name, ()))
+    for templates in unit.headers.ask(_templates_of_header, containing=name):
+        callees += templates.get(name, ())
+    return callees
+
+
+def _templates_of_header(text: bytes, context: Context) -> dict[bytes, list[_Callee]]:
+    return _templates_of(CppUnit(text, context))
+
+
+@per_unit
+def _templates_of(unit: CppUnit) -> dict[bytes, list[_Callee]]:
+    """Return the templates that a file defines, by name."""
+    code = _code_of(unit)
+    callees: dict[bytes, list[_Callee]] = {}
+    for template in templates_in(code.words):
+        declarations = [words_at(code.words, tokens) for tokens in template.function_parameters]
+        callee = _Callee(code.part(template.tokens), template.parameters, declarations)
+        callees.setdefault(template.name, []).append(callee)
+    return callees
+
+
+@per_unit
 def _code_of(unit: CppUnit) -> _Code:
-    lines = list(map(unit.lines.number, unit.tokens.starts))
+    """Return all the code of a file."""
+    lines = [unit.lines.number(offset) for offset in unit.tokens.starts]
     return _Code(str(unit.context.path), unit.tokens.words, lines)
 
 
-def _templates(code: _Code) -> _Templates:
-    """By name. Each has its own code, and its positions count from the start of that."""
-    found: _Templates = {}
-    for template in templates_in(code.words):
-        first = template.tokens.start
-        arguments = [range(part.start - first, part.stop - first) for part in template.arguments]
-        entry = code.part(template.tokens), template._replace(arguments=arguments)
-        found.setdefault(template.name, []).append(entry)
-    return found
+# Recognising a sum.
 
 
-def _templates_of(text: bytes, context: Context) -> _Templates:
-    return _templates(_code_of(CppUnit(text, context)))
+def _sums_in(code: _Code, names: TypedNames) -> Iterator[Sum]:
+    """Yield each atomic addition, reduction and running sum whose result is typed."""
+    words = code.words
+    for index, word in enumerate(words):
+        if word_at(words, index + 1) == b"(" and (word in _REDUCTIONS or _ATOMIC.fullmatch(word)):
+            if names.is_typed(_accumulator_argument(words, index)):
+                yield Sum(code.path, code.lines[index], decode(word))
+        elif variable := names.variable_at(index):
+            operator = _summing_operator(words, index, variable)
+            if operator:
+                yield Sum(code.path, code.lines[index], f"{decode(word)} {decode(operator)}")
+
+
+def _accumulator_argument(words: Words, function: int) -> range:
+    """Return the argument whose type an atomic addition or a reduction keeps its sum in."""
+    arguments = list_items(words, function + 1)
+    if words[function] not in _REDUCTIONS:
+        return arguments[0]  # the address
+    # The type of a reduction is that of its starting value, which a short call has last.
+    if len(arguments) < 4:
+        return arguments[-1]
+    return arguments[_REDUCTIONS[words[function]]]
+
+
+def _summing_operator(words: Words, index: int, variable: TypedVariable) -> bytes | None:
+    """Return `+=`, `-=` or `=` if the variable at an index keeps a sum there, and else None."""
+    end = _end_of_target(words, index)
+    target = words[index:end]
+    operator = word_at(words, end)
+    if operator == b"=":  # as in `a = a + b`
+        sign = word_at(words, end + 1 + len(target))
+        if not has_sequence(words, end + 1, target) or sign not in (b"+", b"-"):
+            return None
+    elif operator not in (b"+=", b"-="):
+        return None
+
+    if variable.storage is Storage.ELEMENTS:
+        # Without an index or a `*`, it is the pointer itself that moves.
+        is_sum = len(target) > 1 or words[index - 1] == b"*"
+    elif variable.storage is Storage.REFERENCE:
+        is_sum = True
+    else:
+        is_sum = _is_in_a_loop(words, variable.declared_at, index)
+    if not is_sum:
+        return None
+    return operator
+
+
+def _end_of_target(words: Words, variable: int) -> int:
+    """Return the index after `a`, `a[i][j]`, `a(i)` or `*(a + i)`, given the index of `a`."""
+    end = variable + 1
+    if has_sequence(words, variable - 2, [b"*", b"("]):
+        end = closing_bracket(words, variable - 1) + 1
+    while word_at(words, end) in (b"[", b"("):
+        end = closing_bracket(words, end) + 1
+    return end
+
+
+def _is_in_a_loop(words: Words, start: int, use: int) -> bool:
+    """Tell whether the index `use` is in a loop that begins after the index `start`."""
+    for index in range(start, use):
+        if not _LOOP.fullmatch(words[index]):
+            continue
+        body = index + 1
+        if words[body] == b"(":
+            body = closing_bracket(words, body) + 1
+        if word_at(words, body) == b"{":
+            if closing_bracket(words, body) > use:
+                return True
+        elif b";" not in words[body:use]:  # a body of one statement, which has not ended yet
+            return True
+    return False

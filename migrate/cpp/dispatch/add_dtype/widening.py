@@ -2,108 +2,161 @@
 
 from migrate.core.edit import Edit
 from migrate.core.finding import Fix, Refusal
-from migrate.core.lines import decode
 from migrate.core.version import ANY_TORCH
-from migrate.cpp.dispatch.editing.layout import aligned, appended, prepended, spelled_like
-from migrate.cpp.dispatch.editing.to_v2 import V2_FORM, v2_edits
-from migrate.cpp.dispatch.legacy_call import LegacyCall, examined
-from migrate.cpp.dispatch.sites.torch_macros import cases_of
+from migrate.cpp.dispatch.editing.adding import append_item, prepend_arguments, spelled_like
+from migrate.cpp.dispatch.editing.backslashes import with_aligned_backslashes
+from migrate.cpp.dispatch.editing.to_v2 import V2Form, v2_edits
+from migrate.cpp.dispatch.legacy_call import LegacyCall, read_convertible
+from migrate.cpp.dispatch.sites.torch_macros import Cases, all_bodies, cases_of
+from migrate.cpp.dispatch.v2_availability import can_have_v2, oldest_torch_for
 from migrate.cpp.dispatch.v2_call import read_v2
-from migrate.cpp.dispatch.v2_header import can_have_v2, floor_for_v2
 from migrate.cpp.model import macros, presence
-from migrate.cpp.model.includes import Include
+from migrate.cpp.model.includes import IncludePlan
+from migrate.cpp.model.reach import reach_at
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.calls import Call
-from migrate.releases import index as releases
+from migrate.releases import index as release_index
 from migrate.releases.reach import supported
-from migrate.releases.sets import NEWEST, Presence, Releases
+from migrate.releases.sets import NEWEST, NONE, Presence, Releases
 
 
-def widened(unit: CppUnit, index: int, dtype: str, include: Include) -> Fix | Refusal:
-    """For the call at a token, which lacks `dtype`. `include` is what V2 would need."""
-    name, call = decode(unit.tokens.word(index)), unit.dispatches[index]
+def fix_that_adds(unit: CppUnit, index: int, dtype: str, v2_include: IncludePlan) -> Fix | Refusal:
+    """Make the fix that adds `dtype` to the call at a token, or say why there is none.
+
+    `v2_include` is what the file needs if a legacy call has to become V2 for that.
+    """
+    call = unit.dispatches[index]
     if isinstance(call, Refusal):
         return call
-    known = releases.name(f"torch.{dtype.lower()}")
-    if NEWEST in known.present and (lacking := _lacking(unit, index, known)):
-        return Refusal(f"torch {max(lacking)} has no {dtype}; give a newer --target-torch")
+    # The index knows a dtype by its Python name, if that is the C++ name in lower case.
+    having_dtype = release_index.name(f"torch.{dtype.lower()}")
+    if NEWEST in having_dtype.present:
+        lacking = _lacking_releases(unit, index, having_dtype)
+        if lacking:
+            return Refusal(f"torch {max(lacking)} has no {dtype}; give a newer --target-torch")
+
+    name = unit.tokens.name(index)
     if name in macros.LEGACY:
-        legacy = examined(unit, macros.LEGACY[name], call, unit.definers(macros.ALL_NAMES))
-        return legacy if isinstance(legacy, Refusal) else _legacy(unit, legacy, dtype, include)
+        return _add_to_legacy(unit, macros.LEGACY[name], call, dtype, v2_include)
     if name in macros.SWITCHES:
-        return _switch(unit, name, call, dtype)
+        return _add_to_switch(unit, name, call, dtype)
     if name in macros.STAYING:
         return Refusal(f"{name} {macros.STAYING[name].reason_to_stay}")
+    return _add_to_v2(unit, call, dtype)
+
+
+def _add_to_v2(unit: CppUnit, call: Call, dtype: str) -> Fix | Refusal:
+    """Put the dtype at the end of a V2 call's list."""
     v2 = read_v2(unit, call)
     if not v2 or v2.misplaced or v2.trailing_comma or not v2.dtypes:
         return Refusal("its arguments are not those of V2; `migrate check` says what is wrong")
-    prefix = macros.HEADER_ONLY_DTYPE if v2.is_header_only else "at::k"
-    edits = appended(unit, call, v2.dtypes[-1], spelled_like(unit, v2.dtypes, dtype, prefix))
-    return Fix.of(aligned(unit, call, edits), ANY_TORCH)
+    text = spelled_like(unit, v2.dtypes, dtype, is_header_only=v2.is_header_only)
+    edits = append_item(unit, call, v2.dtypes[-1], text)
+    return Fix.of(with_aligned_backslashes(unit, call, edits), ANY_TORCH)
 
 
-def _legacy(unit: CppUnit, legacy: LegacyCall, dtype: str, include: Include) -> Fix | Refusal:
-    index = legacy.call.name
-    if legacy.macro.condition:
-        return Refusal(f"torch has removed {legacy.macro.name}, so `migrate repair` comes first")
-    if can_have_v2(unit, index) and not include.condition:
-        form = V2_FORM._replace(added=(spelled_like(unit, legacy.extras, dtype),))
-        return Fix.of([*include.edits, *v2_edits(unit, legacy, form)], floor_for_v2(unit, index))
-    if not (larger := _next_macro(unit, legacy)):
-        needs = (
-            include.condition if can_have_v2(unit, index) else f"the target is {macros.V2_SINCE}"
-        )
-        return Refusal(
-            f"no macro has one dtype more than {legacy.macro.name}, and V2 works only if {needs}"
-        )
-    # What the old macro implied, as _AND_HALF does, is spelled out. It has no extras then.
-    added = [*legacy.macro.dtypes[len(larger.dtypes) :], dtype]
-    texts = [spelled_like(unit, legacy.extras, name) for name in added]
-    rename = Edit(*unit.tokens.span(index), larger.name.encode())
-    edits = [rename, prepended(unit, legacy.call, legacy.dtype, texts)]
-    return Fix.of(aligned(unit, legacy.call, edits), ANY_TORCH)
+def _add_to_legacy(
+    unit: CppUnit, macro: macros.Macro, call: Call, dtype: str, v2_include: IncludePlan
+) -> Fix | Refusal:
+    """Make a legacy call V2 with the dtype. Where V2 is not safe, take a larger legacy macro."""
+    legacy = read_convertible(unit, macro, call, unit.redefinitions(macros.ALL_NAMES_RELIED_ON))
+    if isinstance(legacy, Refusal):
+        return legacy
+    if macro.condition:
+        return Refusal(f"torch has removed {macro.name}, so `migrate repair` comes first")
+
+    if can_have_v2(unit, call.name):
+        v2_condition = v2_include.condition
+    else:
+        v2_condition = f"the target is {macros.V2_SINCE}"
+    if v2_condition is None:
+        form = V2Form(added_dtypes=(spelled_like(unit, legacy.extras, dtype),))
+        edits = [*v2_include.edits, *v2_edits(unit, legacy, form)]
+        return Fix.of(edits, oldest_torch_for(unit, call.name, macros.V2_SINCE))
+    if larger := _larger_macro(unit, legacy):
+        return _change_macro(unit, legacy, larger, dtype)
+    return Refusal(
+        f"no macro has one dtype more than {macro.name}, and V2 works only if {v2_condition}"
+    )
 
 
-def _next_macro(unit: CppUnit, legacy: LegacyCall) -> macros.Macro | None:
-    """A legacy macro with room for the same cases and one more, wherever the call builds now."""
-    old, index = legacy.macro, legacy.call.name
-    failing = _lacking(unit, index, presence.macro(old.name)) if not old.removed else frozenset()
-    fitting = [
-        new
-        for new in macros.LEGACY.values()
-        if new.extras
-        and old.dtypes[: len(new.dtypes)] == new.dtypes
-        and len(new.dtypes) + new.extras == len(old.dtypes) + old.extras + 1
-        and (new.dtypes == old.dtypes or not old.extras)
-        and _lacking(unit, index, presence.macro(new.name)) <= failing
-        and (new.since == macros.V2_SINCE or not unit.context.target.blocker(new.since))
-        and not unit.definers([new.name, new.case_name])
+def _change_macro(unit: CppUnit, legacy: LegacyCall, larger: macros.Macro, dtype: str) -> Fix:
+    """Rename a legacy call to a `larger` macro, and give it the dtype as its last extra one."""
+    # What the old name implied, as _AND_HALF does, is spelled out. The call has no extras then.
+    implied = legacy.macro.dtypes[len(larger.dtypes) :]
+    texts = [spelled_like(unit, legacy.extras, name) for name in (*implied, dtype)]
+    edits = [
+        Edit(*unit.tokens.span(legacy.call.name), larger.name.encode()),
+        prepend_arguments(unit, legacy.call, legacy.dtype, texts),
     ]
-    return max(fitting, key=lambda new: len(new.dtypes), default=None)
+    return Fix.of(with_aligned_backslashes(unit, legacy.call, edits), ANY_TORCH)
 
 
-def _switch(unit: CppUnit, name: str, call: Call, dtype: str) -> Fix | Refusal:
+def _larger_macro(unit: CppUnit, legacy: LegacyCall) -> macros.Macro | None:
+    """Find a legacy macro with room for one more dtype, which builds wherever the call does now."""
+    index = legacy.call.name
+    failing_now = NONE
+    if not legacy.macro.removed:
+        failing_now = _lacking_releases(unit, index, presence.macro(legacy.macro.name))
+
+    candidates = []
+    for macro in macros.LEGACY.values():
+        if not _has_room_for_one_more(legacy.macro, macro):
+            continue
+        if not _lacking_releases(unit, index, presence.macro(macro.name)) <= failing_now:
+            continue
+        is_newer_than_v2 = macro.since != macros.V2_SINCE
+        if is_newer_than_v2 and unit.context.target.blocker(macro.since):
+            continue
+        if not unit.redefinitions([macro.name, macro.case_name]):
+            candidates.append(macro)
+    return max(candidates, key=lambda macro: len(macro.dtypes), default=None)
+
+
+def _has_room_for_one_more(old: macros.Macro, new: macros.Macro) -> bool:
+    """Tell whether `new` can have the cases of `old` in their order, and then one more."""
+    if not new.extras or len(new.dtypes) + new.extras != len(old.dtypes) + old.extras + 1:
+        return False
+    if old.extras:
+        return new.dtypes == old.dtypes
+    return new.dtypes == old.dtypes[: len(new.dtypes)]
+
+
+def _add_to_switch(unit: CppUnit, name: str, call: Call, dtype: str) -> Fix | Refusal:
+    """Add a case to a switch, with the body that all its other cases have."""
     cases = cases_of(unit, name, call)
-    bodies, last = {body for case in cases for body in case.bodies}, cases[-1].call
-    is_plain = not macros.SWITCHES[name] and all(case.binds == macros.SCALAR for case in cases)
-    if len(bodies) != 1 or b"{" in (body := min(bodies)) or not is_plain or not last:
+    body = _shared_body(cases)
+    last_case = cases[-1].call
+    takes_other_macros = macros.SWITCHES[name] > 0
+    if body is None or last_case is None or takes_other_macros:
         return Refusal("its cases have bodies of their own, so the new one has to be written")
     if not call.define and unit.directives.between(call.name, call.close):
         return Refusal("an #if chooses among its cases")
-    is_header_only = name.startswith("THO_")
-    listed = [case.call.arguments()[0] for case in cases if case.call]
-    prefix = macros.HEADER_ONLY_DTYPE if is_header_only else "at::k"
-    text = b"%s(%s, %s)" % (
-        name.replace("SWITCH", "CASE").encode(),
-        spelled_like(unit, listed, dtype, prefix),
-        b" ".join(body),
-    )
-    edits = appended(unit, call, range(last.name, last.close + 1), text, comma=b"")
-    return Fix.of(aligned(unit, call, edits), ANY_TORCH)
+
+    case_macro = name.replace("SWITCH", "CASE").encode()
+    other_dtypes = [case.call.arguments()[0] for case in cases if case.call]
+    new_dtype = spelled_like(unit, other_dtypes, dtype, is_header_only=name.startswith("THO_"))
+    text = b"%s(%s, %s)" % (case_macro, new_dtype, body)
+    edits = append_item(unit, call, last_case.tokens, text, is_case=True)
+    return Fix.of(with_aligned_backslashes(unit, call, edits), ANY_TORCH)
 
 
-def _lacking(unit: CppUnit, index: int, where: Presence) -> Releases:
-    """The releases that must build the token, and do not have something."""
+def _shared_body(cases: list[Cases]) -> bytes | None:
+    """Return the body that all the cases run with `scalar_t`, if it is no block to be copied."""
+    bodies = all_bodies(cases)
+    if len(bodies) != 1 or any(case.binds != macros.SCALAR_T for case in cases):
+        return None
+    (body,) = bodies
+    if b"{" in body:
+        return None
+    return b" ".join(body)
+
+
+def _lacking_releases(unit: CppUnit, index: int, having: Presence) -> Releases:
+    """Return the releases that must build a token, and are not among those `having` something."""
     target = unit.context.target
-    reaching = unit.reach(index).possible & supported(target)
-    return where.absent & (reaching if target.floor else {max(reaching, default=NEWEST)})
+    reaching = reach_at(unit, index).possible & supported(target)
+    if target.floor:
+        return having.absent & reaching
+    # A project that states no oldest torch is held only to the newest.
+    return having.absent & {max(reaching, default=NEWEST)}

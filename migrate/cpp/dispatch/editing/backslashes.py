@@ -4,71 +4,111 @@ import re
 from collections import Counter
 
 from migrate.core.edit import Edit
-from migrate.core.lines import decode
+from migrate.cpp.dispatch.editing.layout import width
 from migrate.cpp.model.unit import CppUnit
-from migrate.cpp.syntax.directives import Directive
+from migrate.cpp.syntax.calls import Call
 
-_CONTINUATION = re.compile(rb"([ \t]*)\\(?:\r\n|\r|\n)")
+_CONTINUATION = re.compile(rb"(?P<padding>[ \t]*)\\(?:\r\n|\r|\n)")
+_TAB_SIZE = 8
 
 
-def realigned(unit: CppUnit, define: Directive, edits: list[Edit]) -> list[Edit]:
-    """`edits`, with padding added or removed on just the lines that they touch."""
-    start = unit.lines.start(unit.tokens.starts[define.first])
-    column = _backslash_column(unit, start, define.end)
+def with_aligned_backslashes(unit: CppUnit, call: Call, edits: list[Edit]) -> list[Edit]:
+    """Return the `edits` of a call, with padding added or removed on just the lines they touch.
+
+    They come back as they are unless the call is in a #define whose author aligned its backslashes.
+    """
+    if call.define is None:
+        return edits
+    start = unit.lines.start(unit.tokens.starts[call.define.first])
+    column = _backslash_column(unit, start, call.define.end)
     if column is None:
         return edits
-    result = []
-    line, touched = b"", False  # the output line so far
-    position = start
-    for edit in [*sorted(edits), None]:
-        end = edit.start if edit else define.end
-        for match in _CONTINUATION.finditer(unit.text, position, end):
-            line += unit.text[position : match.start()]
-            # Space before a backslash inside a string or comment is content.
-            if touched and not unit.tokens.is_inside(match.end(1)):
-                result.append(Edit(*match.span(1), _padding(line, column)))
-            line, touched, position = b"", False, match.end()
-        if edit is None:
-            break
-        line += unit.text[position:end]
-        text, copied = b"", 0
-        for match in _CONTINUATION.finditer(edit.text):
-            piece, lead = edit.text[copied : match.start()], edit.text[: match.start()]
-            in_comment = lead.rfind(b"/*") > lead.rfind(b"*/")
-            padding = match[1] if in_comment else _padding(line + piece, column)
-            text += piece + padding + edit.text[match.end(1) : match.end()]
-            line, copied = b"", match.end()
-        line += edit.text[copied:]
-        result.append(edit._replace(text=text + edit.text[copied:]))
-        touched, position = True, edit.end
-    return _joined(result)
+    aligner = _Aligner(unit, start, column)
+    for edit in sorted(edits):
+        aligner.pass_old_text(until=edit.start)
+        aligner.pass_edit(edit)
+    aligner.pass_old_text(until=call.define.end)
+    return _merge_adjacent(aligner.edits)
 
 
 def _backslash_column(unit: CppUnit, start: int, end: int) -> int | None:
-    """The column that the backslashes share, if the author aligned them."""
-    matches = list(_CONTINUATION.finditer(unit.text, start, end))
-    columns = Counter(_width(unit.lines.before(match.end(1))) for match in matches)
-    if not columns:
+    """Return the column of most backslashes between two offsets; None if they are not aligned."""
+    continuations = list(_CONTINUATION.finditer(unit.text, start, end))
+    if not continuations:
         return None
-    column, count = columns.most_common(1)[0]
-    is_padded = any(match[1] not in (b"", b" ") for match in matches)
-    return column if is_padded or count == len(matches) > 1 else None
+    columns: Counter[int] = Counter()
+    for continuation in continuations:
+        line = unit.lines.before(continuation.end("padding"))
+        columns[width(line, _TAB_SIZE)] += 1
+    column, _ = columns.most_common(1)[0]
+    is_padded = any(continuation["padding"] not in (b"", b" ") for continuation in continuations)
+    all_agree = len(continuations) > 1 and len(columns) == 1
+    if is_padded or all_agree:
+        return column
+    return None
 
 
-def _joined(edits: list[Edit]) -> list[Edit]:
+class _Aligner:
+    """Walks through a #define as it will be, and pads the backslash of each line that changes."""
+
+    def __init__(self, unit: CppUnit, start: int, column: int) -> None:
+        self._unit = unit
+        self._column = column
+        self._position = start  # in the old text
+        self._line = b""  # the current line of the new text, so far
+        self._is_line_changed = False
+        self.edits: list[Edit] = []
+
+    def pass_old_text(self, until: int) -> None:
+        """Move over text that stays, up to an offset, and add an edit where a line needs one."""
+        text = self._unit.text
+        for continuation in _CONTINUATION.finditer(text, self._position, until):
+            padding_start, backslash = continuation.span("padding")
+            self._line += text[self._position : padding_start]
+            # Space before a backslash inside a string or comment is content.
+            if self._is_line_changed and not self._unit.tokens.is_in_token_or_comment(backslash):
+                self.edits.append(Edit(padding_start, backslash, self._padding()))
+            self._line = b""
+            self._is_line_changed = False
+            self._position = continuation.end()
+        self._line += text[self._position : until]
+
+    def pass_edit(self, edit: Edit) -> None:
+        """Add an edit, with the backslashes in its own text padded."""
+        new_text = b""
+        copied = 0
+        for continuation in _CONTINUATION.finditer(edit.text):
+            padding_start, backslash = continuation.span("padding")
+            piece = edit.text[copied:padding_start]
+            self._line += piece
+            padding = self._padding()
+            if _ends_inside_comment(edit.text[:padding_start]):
+                padding = continuation["padding"]
+            new_text += piece + padding + edit.text[backslash : continuation.end()]
+            self._line = b""
+            copied = continuation.end()
+        rest = edit.text[copied:]
+        self.edits.append(Edit(edit.start, edit.end, new_text + rest))
+        self._line += rest
+        self._is_line_changed = True
+        self._position = edit.end
+
+    def _padding(self) -> bytes:
+        """Return the spaces that take the current line to the column, and at least one."""
+        return b" " * max(self._column - width(self._line, _TAB_SIZE), 1)
+
+
+def _ends_inside_comment(text: bytes) -> bool:
+    return text.rfind(b"/*") > text.rfind(b"*/")
+
+
+def _merge_adjacent(edits: list[Edit]) -> list[Edit]:
     """Merge an edit with padding that directly follows it, so that their order is fixed."""
-    result = edits[:1]
-    for edit in edits[1:]:
-        if result[-1].end == edit.start:
-            result[-1] = Edit(result[-1].start, edit.end, result[-1].text + edit.text)
+    merged: list[Edit] = []
+    for edit in edits:
+        if merged and merged[-1].end == edit.start:
+            previous = merged.pop()
+            merged.append(Edit(previous.start, edit.end, previous.text + edit.text))
         else:
-            result.append(edit)
-    return result
-
-
-def _padding(line: bytes, column: int) -> bytes:
-    return b" " * max(column - _width(line), 1)
-
-
-def _width(text: bytes) -> int:
-    return len(decode(text).expandtabs())
+            merged.append(edit)
+    return merged

@@ -1,76 +1,49 @@
-"""The edits that put dtypes into a list that is already there, in that list's own layout."""
+"""Line lengths, line breaks and indents, for the edits inside a dispatch call."""
 
-import re
-from collections.abc import Iterable, Sequence
-
-from migrate.core.edit import Edit
 from migrate.core.lines import decode
-from migrate.cpp.dispatch.dtype_lists import single_dtype
-from migrate.cpp.dispatch.editing.backslashes import realigned
-from migrate.cpp.dispatch.editing.comments import is_line_comment, start_with_comments
-from migrate.cpp.dispatch.editing.to_v2 import column_limit, width
-from migrate.cpp.model import macros
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.calls import Call
 
-# Not torch::k, which has only some of the dtypes.
-_WHOLE_FAMILY = re.compile(r"(.*ScalarType::|(?:(?:at|c10)::)?k)\w+")
+# Where the project states no limit, only a line that no style would accept is wrapped.
+_FALLBACK_COLUMN_LIMIT = 120
 
 
-def spelled_like(
-    unit: CppUnit, others: Iterable[range], dtype: str, prefix: str = "at::k"
-) -> bytes:
-    """`dtype` as the last of the arguments `others` spells its own, or else with `prefix`."""
-    for text in (decode(b"".join(unit.words(other))) for other in others):
-        match = single_dtype(text) in macros.DTYPES and _WHOLE_FAMILY.fullmatch(text)
-        # `using at::kHalf;` brings in no other.
-        if match and not (match[1] == "k" and unit.mentions(rb"using\s+[\w:]+::k[A-Z]")):
-            prefix = match[1]
-    return f"{prefix}{dtype}".encode()
+def column_limit(unit: CppUnit) -> int:
+    """Return the longest line that an edit may write."""
+    return unit.context.column_limit or _FALLBACK_COLUMN_LIMIT
 
 
-def appended(
-    unit: CppUnit, call: Call, last: range, text: bytes, comma: bytes = b","
-) -> list[Edit]:
-    """`text` as one more item after `last`, which ends the call."""
-    lines, tokens = unit.lines, unit.tokens
-    start, end = tokens.extent(last)
-    comments = tokens.comments_in(end, tokens.starts[call.close])
-    after = comments[-1].end if comments else end
-    is_commented = bool(comments) and is_line_comment(unit, comments[-1])
-    is_one_line = lines.same_line(tokens.starts[call.name], end)
-    has_room = width(lines.before(after) + b", %s);" % text) <= column_limit(unit)
-    fits = is_one_line or (has_room and comma)  # cases take no comma, and a line each
-    is_own_line = is_commented or lines.is_first(start) or not fits
-    gap = line_break(unit, call, start) if is_own_line else b" "
-    if is_commented:
-        return [Edit.insert(end, comma), Edit.insert(after, gap + text)]
-    return [Edit.insert(after, comma + gap + text)]
+def width(text: bytes, tab_size: int = 4) -> int:
+    """Return how many columns a text takes at the start of a line."""
+    return len(decode(text).expandtabs(tab_size))
 
 
-def prepended(unit: CppUnit, call: Call, before: range, texts: Sequence[bytes]) -> Edit:
-    """`texts` as more arguments, in front of the argument `before`."""
-    lines, start = unit.lines, start_with_comments(unit, before)
-    following = unit.tokens.starts[before.stop + 1]
-    is_one_per_line = lines.is_first(start) and not lines.same_line(start, following)
-    gap = line_break(unit, call, start) if is_one_per_line else b" "
-    joined = b"".join(text + b"," + gap for text in texts)
-    line = unit.text[lines.start(start) : lines.end(start)]
-    if gap == b" " and lines.is_first(start) and width(line + joined) > column_limit(unit):
-        joined = joined[:-1] + line_break(unit, call, start)
-    return Edit.insert(start, joined)
+def one_level_deeper(indent: bytes) -> bytes:
+    """Return an indent with a tab more if it has tabs, or else with four spaces more."""
+    if b"\t" in indent:
+        return indent + b"\t"
+    return indent + b"    "
 
 
-def line_break(unit: CppUnit, call: Call, item: int) -> bytes:
-    """What starts a new line for an argument that follows the one at the offset `item`."""
+def newline_in(unit: CppUnit, call: Call, offset: int) -> bytes:
+    """Return the line break to write at an offset in a call. In a #define, it has a backslash."""
+    newline = unit.lines.newline(offset)
+    if call.define:
+        return b" \\" + newline
+    return newline
+
+
+def new_argument_line(unit: CppUnit, call: Call, offset: int) -> bytes:
+    """Return the line break and the indent for a new argument next to the one at an offset.
+
+    The indent is that of the latest argument, up to that one, which starts a line.
+    """
     lines = unit.lines
     starts = [unit.tokens.starts[argument.start] for argument in call.arguments() if argument]
-    leading = [start for start in (*starts, item) if start <= item and lines.is_first(start)]
-    indent = lines.indent(leading[-1] if leading else unit.tokens.starts[call.name])
-    if not leading:
-        indent += b"\t" if b"\t" in indent else b"    "
-    return (b" \\" if call.define else b"") + lines.newline(item) + indent
-
-
-def aligned(unit: CppUnit, call: Call, edits: list[Edit]) -> list[Edit]:
-    return realigned(unit, call.define, edits) if call.define else edits
+    starts.append(offset)
+    line_starters = [start for start in starts if start <= offset and lines.is_first(start)]
+    if line_starters:
+        indent = lines.indent(line_starters[-1])
+    else:
+        indent = one_level_deeper(lines.indent(unit.tokens.starts[call.name]))
+    return newline_in(unit, call, offset) + indent

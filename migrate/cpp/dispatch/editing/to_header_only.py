@@ -1,70 +1,95 @@
-"""The edits that turn a legacy or a V2 call into THO_DISPATCH_V2."""
+"""The edits that turn a legacy or a V2 call into THO_DISPATCH_V2.
 
-from collections.abc import Iterator
+The body goes in plain parentheses, as AT_WRAP protects no comma from that macro. Each single dtype
+gets the spelling that needs no ATen: `torch::headeronly::ScalarType::Half`.
+"""
 
 from migrate.core.edit import Edit
-from migrate.core.lines import decode
 from migrate.cpp.dispatch.dtype_lists import single_dtype
-from migrate.cpp.dispatch.editing.layout import aligned, line_break
-from migrate.cpp.dispatch.editing.to_v2 import Form, column_limit, v2_edits, width
+from migrate.cpp.dispatch.editing.backslashes import with_aligned_backslashes
+from migrate.cpp.dispatch.editing.layout import column_limit, new_argument_line, width
+from migrate.cpp.dispatch.editing.to_v2 import V2Form, v2_edits
 from migrate.cpp.dispatch.legacy_call import LegacyCall
-from migrate.cpp.dispatch.v2_call import V2Call, is_wrapped
+from migrate.cpp.dispatch.v2_call import V2Call
 from migrate.cpp.model import macros
 from migrate.cpp.model.unit import CppUnit
-from migrate.cpp.syntax.calls import split
+from migrate.cpp.syntax.brackets import is_wrapped, split_at_commas, unwrapped
+from migrate.cpp.syntax.words import spelling
 
-_NAME = macros.HEADER_ONLY_V2.encode()
+_NEW_NAME = macros.HEADER_ONLY_V2.encode()
 
 
-def header_only_edits(unit: CppUnit, call: LegacyCall | V2Call) -> list[Edit]:
-    """The body goes in plain parentheses, as AT_WRAP protects no comma from this macro."""
-    if isinstance(call, LegacyCall):
-        opening = b"" if is_wrapped(unit, call.body, b"") else b"("
-        return v2_edits(unit, call, Form(_NAME, opening, lambda text: _respelled(unit, text)))
-    rename = Edit(*unit.tokens.span(call.call.name), _NAME)
-    return aligned(unit, call.call, [rename, *_body(unit, call.body), *_dtypes(unit, call)])
+def header_only_edits(unit: CppUnit, parts: LegacyCall | V2Call) -> list[Edit]:
+    """Return the edits that rewrite a call as THO_DISPATCH_V2."""
+    if isinstance(parts, LegacyCall):
+        wrapper = b"" if is_wrapped(unit.tokens.words, parts.body) else b"("
+        form = V2Form(_NEW_NAME, wrapper, respell=lambda dtype: _respelled(unit, dtype))
+        return v2_edits(unit, parts, form)
+    edits = [Edit(*unit.tokens.span(parts.call.name), _NEW_NAME)]
+    edits += _parenthesise_body(unit, parts.body)
+    edits += _respell_dtypes(unit, parts)
+    return with_aligned_backslashes(unit, parts.call, edits)
 
 
 def _respelled(unit: CppUnit, text: bytes) -> bytes:
-    """One dtype in the spelling that needs no ATen. Anything else stays as it is."""
-    name = decode(b"".join(text.split()))
-    dtype = None if unit.definitions(name) else single_dtype(name)
-    return f"{macros.HEADER_ONLY_DTYPE}{dtype}".encode() if dtype else text
+    """Return one dtype in its header-only spelling. Any other text comes back as it is."""
+    name = spelling(text.split())
+    dtype = single_dtype(name)
+    if dtype is None or unit.definitions(name):
+        return text
+    return f"{macros.HEADER_ONLY_DTYPE_PREFIX}{dtype}".encode()
 
 
-def _body(unit: CppUnit, body: range) -> list[Edit]:
-    starts, (start, end) = unit.tokens.starts, unit.tokens.extent(body)
-    if is_wrapped(unit, body, b""):
+def _parenthesise_body(unit: CppUnit, body: range) -> list[Edit]:
+    """Return the edits that leave a body in one pair of plain parentheses."""
+    words = unit.tokens.words
+    start, end = unit.tokens.extent(body)
+    if is_wrapped(words, body):
         return []
-    if not is_wrapped(unit, body, b"AT_WRAP"):
+    if not is_wrapped(words, body, b"AT_WRAP"):
         return [Edit.insert(start, b"("), Edit.insert(end, b")")]
-    if is_wrapped(unit, body[2:-1], b"") and starts[body.start + 2] == start + len(b"AT_WRAP("):
-        return [Edit.delete(start, starts[body.start + 2]), Edit.delete(end - 1, end)]
-    return [Edit.delete(*unit.tokens.span(body.start))]
+    inside = unwrapped(words, body, b"AT_WRAP")
+    inside_start = unit.tokens.starts[inside.start]
+    if is_wrapped(words, inside) and unit.text[start:inside_start] == b"AT_WRAP(":
+        return [Edit.delete(start, inside_start), Edit.delete(end - 1, end)]
+    return [Edit.delete(*unit.tokens.span(body.start))]  # the parentheses of AT_WRAP stay
 
 
-def _dtypes(unit: CppUnit, v2: V2Call) -> Iterator[Edit]:
-    """The new spellings are long, so a list that outgrows its line is broken."""
-    lines, shift, line = unit.lines, 0, -1
-    for dtype in _single(unit, v2.dtypes):
+def _respell_dtypes(unit: CppUnit, v2: V2Call) -> list[Edit]:
+    """Respell the listed dtypes. The new spellings are long, so a line that overflows is broken."""
+    lines = unit.lines
+    line_of_call = lines.number(unit.tokens.starts[v2.call.name])
+    edits = []
+    line = None
+    shift = 0  # by how many columns the edits so far have moved the rest of `line`
+    for dtype in _single_items(unit, v2.dtypes):
         start, end = unit.tokens.extent(dtype)
-        text = _respelled(unit, unit.text[start:end])
-        shift, line = shift if lines.number(start) == line else 0, lines.number(start)
-        comma = unit.tokens.ends[dtype.start - 1]
-        may_break = not lines.same_line(unit.tokens.starts[v2.call.name], start)
-        is_too_long = width(lines.before(start) + text + b");") + shift > column_limit(unit)
-        if may_break and is_too_long and unit.text[comma:start] == b" ":
-            gap = line_break(unit, v2.call, start)
-            shift = width(gap.splitlines()[-1]) - width(lines.before(start))
-            yield Edit(comma, end, gap + text)
-        elif text != unit.text[start:end]:
-            yield Edit(start, end, text)
-        shift += len(text) - (end - start)
+        if lines.number(start) != line:
+            line = lines.number(start)
+            shift = 0
+        old_text = unit.text[start:end]
+        new_text = _respelled(unit, old_text)
+
+        comma_end = unit.tokens.ends[dtype.start - 1]
+        may_break = line != line_of_call and unit.text[comma_end:start] == b" "
+        if may_break and width(lines.before(start) + new_text + b");") + shift > column_limit(unit):
+            line_break = new_argument_line(unit, v2.call, start)
+            edits.append(Edit(comma_end, end, line_break + new_text))
+            indent = line_break.splitlines()[-1]
+            shift = width(indent) - width(lines.before(start))
+        elif new_text != old_text:
+            edits.append(Edit(start, end, new_text))
+        shift += len(new_text) - len(old_text)
+    return edits
 
 
-def _single(unit: CppUnit, arguments: list[range]) -> Iterator[range]:
+def _single_items(unit: CppUnit, arguments: list[range]) -> list[range]:
+    """Return the arguments, with the items of each `AT_EXPAND(a, b)` in the place of that."""
+    items = []
     for argument in arguments:
-        is_a_list = is_wrapped(unit, argument, b"AT_EXPAND") and len(argument) > 4
-        yield from filter(
-            None, split(unit.tokens.words, argument[2:-1]) if is_a_list else [argument]
-        )
+        inside = unwrapped(unit.tokens.words, argument, b"AT_EXPAND")
+        if inside == argument or len(inside) <= 1:  # one word in AT_EXPAND is a group
+            items.append(argument)
+        else:
+            items += [item for item in split_at_commas(unit.tokens.words, inside) if item]
+    return items

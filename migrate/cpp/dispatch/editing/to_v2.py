@@ -1,155 +1,174 @@
-"""The edits that turn one legacy call into V2, in the layout that the call already has."""
+"""The edits that turn one legacy call into V2, in the layout that the call already has.
+
+    AT_DISPATCH_ALL_TYPES_AND(kHalf, TYPE, NAME, body)
+    AT_DISPATCH_V2(TYPE, NAME, AT_WRAP(body), AT_EXPAND(AT_ALL_TYPES), kHalf)
+
+The extra dtypes move from the front to the end, with their comments. The body is never touched.
+"""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import NamedTuple
 
 from migrate.core.edit import Edit
-from migrate.core.lines import decode
-from migrate.cpp.dispatch.editing.backslashes import realigned
+from migrate.cpp.dispatch.editing.backslashes import with_aligned_backslashes
 from migrate.cpp.dispatch.editing.comments import (
     Argument,
     is_line_comment,
-    lift,
+    lift_argument,
     start_with_comments,
 )
+from migrate.cpp.dispatch.editing.layout import column_limit, newline_in, one_level_deeper, width
 from migrate.cpp.dispatch.legacy_call import LegacyCall
 from migrate.cpp.model import macros
 from migrate.cpp.model.unit import CppUnit
 
-# Where the project states no limit, only a line that no style would accept is wrapped.
-_FALLBACK_COLUMN_LIMIT = 120
+
+def _as_written(dtype: bytes) -> bytes:
+    return dtype
 
 
-class Form(NamedTuple):
-    """A macro with the arguments of V2."""
+class V2Form(NamedTuple):
+    """What to write. The default is AT_DISPATCH_V2; other macros take the same arguments."""
 
-    name: bytes
-    opening: bytes  # what goes before the body; if anything does, a `)` goes after it
-    spell: Callable[[bytes], bytes] = bytes  # each dtype argument
-    added: tuple[bytes, ...] = ()  # more dtypes
-
-
-V2_FORM = Form(macros.V2.encode(), b"AT_WRAP(")
+    name: bytes = macros.V2.encode()
+    wrapper: bytes = b"AT_WRAP("  # it goes before the body; unless it is empty, a `)` goes after
+    respell: Callable[[bytes], bytes] = _as_written  # applied to each dtype argument
+    added_dtypes: tuple[bytes, ...] = ()
 
 
-def v2_edits(unit: CppUnit, legacy: LegacyCall, form: Form = V2_FORM) -> list[Edit]:
-    layout = _Layout(unit, legacy, form)
-    rename = Edit(*unit.tokens.span(legacy.call.name), form.name)
-    edits = [rename, *layout.remove_extras(), layout.open_wrap(), *layout.close_wrap()]
-    return realigned(unit, legacy.call.define, edits) if legacy.call.define else edits
+def v2_edits(unit: CppUnit, legacy: LegacyCall, form: V2Form) -> list[Edit]:
+    """Return the edits that rewrite a legacy call in a V2 form."""
+    conversion = _Conversion(unit, legacy, form)
+    edits = [Edit(*unit.tokens.span(legacy.call.name), form.name)]
+    if legacy.extras:
+        edits.append(conversion.remove_extras())
+    edits.append(conversion.open_wrapper())
+    edits += conversion.close_wrapper_and_list_dtypes()
+    return with_aligned_backslashes(unit, legacy.call, edits)
 
 
-class _Layout:
-    def __init__(self, unit: CppUnit, legacy: LegacyCall, form: Form) -> None:
-        self.unit, self.legacy, self.form = unit, legacy, form
-        self.tokens, self.lines = unit.tokens, unit.lines
-        self.start = self.tokens.starts[legacy.call.name]
-        self.close = self.tokens.starts[legacy.call.close]
-        self.newline = (b" \\" if legacy.call.define else b"") + self.lines.newline(self.start)
-        self.dtypes = [Argument(form.spell(dtype.encode())) for dtype in legacy.macro.v2]
-        self.dtypes += [*map(self._lifted, legacy.extras), *map(Argument, form.added)]
-        self.next_line = self.newline + self._argument_indent()
+class _Conversion:
+    """The steps of the rewrite of one call."""
 
-    def remove_extras(self) -> list[Edit]:
-        if not self.legacy.extras:
-            return []
-        start = start_with_comments(self.unit, self.legacy.extras[0])
-        end = start_with_comments(self.unit, self.legacy.dtype)
-        if self.lines.is_first(start) or self.lines.same_line(start, end):
-            return [Edit.delete(start, end)]
+    def __init__(self, unit: CppUnit, legacy: LegacyCall, form: V2Form) -> None:
+        self._unit = unit
+        self._tokens = unit.tokens
+        self._lines = unit.lines
+        self._legacy = legacy
+        self._form = form
+        self._name_offset = unit.tokens.starts[legacy.call.name]
+        self._close_offset = unit.tokens.starts[legacy.call.close]
+        self._newline = newline_in(unit, legacy.call, self._name_offset)
+        self._indent = self._argument_indent()
+
+        self._dtypes = [Argument(form.respell(dtype.encode())) for dtype in legacy.macro.v2]
+        for extra in legacy.extras:
+            self._dtypes.append(lift_argument(unit, extra, form.respell(unit.text_of(extra))))
+        self._dtypes += [Argument(dtype) for dtype in form.added_dtypes]
+
+    def remove_extras(self) -> Edit:
+        """Delete the extra dtypes in front of TYPE."""
+        start = start_with_comments(self._unit, self._legacy.extras[0])
+        end = start_with_comments(self._unit, self._legacy.dtype)
+        if self._lines.is_first(start) or self._lines.same_line(start, end):
+            return Edit.delete(start, end)
         # TYPE keeps its own line, since the body is indented relative to that line.
-        start = len(self.unit.text[:start].rstrip(b" \t"))
-        return [Edit(start, end, self.newline + self.lines.indent(end))]
+        before_blanks = len(self._unit.text[:start].rstrip(b" \t"))
+        return Edit(before_blanks, end, self._newline + self._lines.indent(end))
 
-    def open_wrap(self) -> Edit:
-        body = self.legacy.body
-        if self._is_directive(body.start):
-            return Edit.insert(self.tokens.ends[body.start - 1], b" " + self.form.opening)
-        return Edit.insert(self.tokens.starts[body.start], self.form.opening)
+    def open_wrapper(self) -> Edit:
+        """Insert `AT_WRAP(` before the body. If a directive starts that, it follows the comma."""
+        first = self._legacy.body.start
+        if self._is_in_inner_directive(first):
+            return Edit.insert(self._tokens.ends[first - 1], b" " + self._form.wrapper)
+        return Edit.insert(self._tokens.starts[first], self._form.wrapper)
 
-    def close_wrap(self) -> list[Edit]:
-        last = self.legacy.body.stop - 1
-        end = self.close if self._is_directive(last) else self.tokens.ends[last]
-        comments = self.tokens.comments_in(end, self.close)
-        closing = b")" if self.form.opening else b""
+    def close_wrapper_and_list_dtypes(self) -> list[Edit]:
+        """Insert `)` after the body, and the dtypes after any comments that follow it."""
+        last = self._legacy.body[-1]
+        body_end = self._tokens.ends[last]
+        if self._is_in_inner_directive(last):
+            body_end = self._close_offset
+        closing = b")" if self._form.wrapper else b""
+
+        comments = self._tokens.comments_in(body_end, self._close_offset)
         if not comments:
-            return self._append_dtypes(end, closing + b",", fresh_line=False)
-        if is_line_comment(self.unit, comments[-1]):
-            return [
-                Edit.insert(end, closing + b","),
-                *self._append_dtypes(comments[-1].end, b"", True),
-            ]
-        return [Edit.insert(end, closing), *self._append_dtypes(comments[-1].end, b",", False)]
-
-    def _lifted(self, extra: range) -> Argument:
-        argument, (start, end) = lift(self.unit, extra), self.tokens.extent(extra)
-        lead = start - start_with_comments(self.unit, extra)
-        text, spelling = argument.text, self.form.spell(self.unit.text[start:end])
-        return replace(argument, text=text[:lead] + spelling + text[lead + end - start :])
-
-    def _append_dtypes(self, offset: int, lead: bytes, fresh_line: bool) -> list[Edit]:
-        *others, last = self.dtypes
-        items = [dtype.text + b"," + dtype.trailing for dtype in others] + [last.text]
-        if self._is_one_per_line():
-            text = b"".join(self.next_line + item for item in items)
-        elif fresh_line or self._starts_line(self.legacy.body) or not self._fits(offset, items):
-            text = self._filled(items)
+            return self._insert_last(body_end, closing + b"," + self._dtype_list(body_end))
+        after_comments = comments[-1].end
+        if is_line_comment(self._unit, comments[-1]):
+            closing += b","
+            text = self._dtype_list(after_comments, on_new_line=True)
         else:
-            text = b" " + b" ".join(items)
-        text = lead + text
+            text = b"," + self._dtype_list(after_comments)
+        return [Edit.insert(body_end, closing), *self._insert_last(after_comments, text)]
 
-        if not last.ends_line or not self.lines.same_line(offset, self.close):
+    def _dtype_list(self, offset: int, *, on_new_line: bool = False) -> bytes:
+        """Lay the dtypes out for an offset, with the space or the line break before the first."""
+        *others, last = self._dtypes
+        items = [dtype.text + b"," + dtype.trailing for dtype in others]
+        items.append(last.text)
+        if self._wants_one_per_line():
+            return self._on_new_lines(items)
+        if on_new_line or self._starts_line(self._legacy.body) or not self._fits(offset, items):
+            return self._on_new_lines(self._filled_rows(items))
+        return b" " + b" ".join(items)
+
+    def _insert_last(self, offset: int, text: bytes) -> list[Edit]:
+        """Insert the last text of the call, and then the comments that trail its last dtype."""
+        last = self._dtypes[-1]
+        if not last.ends_line or not self._lines.same_line(offset, self._close_offset):
             return [Edit.insert(offset, text + last.trailing)]
         # A // comment must not swallow the closing parenthesis.
-        line_end = self.lines.end(self.close)
-        if self.unit.text[self.close + 1 : line_end] in (b"", b";"):
+        line_end = self._lines.end(self._close_offset)
+        if self._unit.text[self._close_offset + 1 : line_end] in (b"", b";"):
             return [Edit.insert(offset, text), Edit.insert(line_end, last.trailing)]
-        own_line = self.newline + self.lines.indent(self.start)
-        return [Edit.insert(offset, text + last.trailing + own_line)]
+        line_for_close = self._newline + self._lines.indent(self._name_offset)
+        return [Edit.insert(offset, text + last.trailing + line_for_close)]
 
-    def _is_one_per_line(self) -> bool:
-        spread = self._starts_line(self.legacy.label) and self._starts_line(self.legacy.body)
-        return spread or any(dtype.needs_own_line for dtype in self.dtypes)
+    def _wants_one_per_line(self) -> bool:
+        """Tell whether the call has a line for each argument, or a comment forces that."""
+        if self._starts_line(self._legacy.label) and self._starts_line(self._legacy.body):
+            return True
+        return any(dtype.needs_own_line for dtype in self._dtypes)
 
     def _fits(self, offset: int, items: list[bytes]) -> bool:
-        before = self.lines.before(offset)
-        if self.lines.same_line(self.start, offset):
+        """Tell whether all the items can go on the line of an offset."""
+        if self._lines.same_line(self._name_offset, offset):
             return True  # a call on one line stays on one line
-        if self.lines.same_line(self.tokens.starts[self.legacy.body.start], offset):
-            before += self.form.opening
-        return width(before + b"), %s);" % b" ".join(items)) <= column_limit(self.unit)
+        line = self._lines.before(offset)
+        if self._lines.same_line(self._tokens.starts[self._legacy.body.start], offset):
+            line += self._form.wrapper
+        line += b"), %s);" % b" ".join(items)
+        return width(line) <= column_limit(self._unit)
 
-    def _filled(self, items: list[bytes]) -> bytes:
-        """`items` on as few new lines as the column limit allows."""
-        room = column_limit(self.unit) - width(self._argument_indent()) - len(b");")
-        rows = items[:1]
-        for item in items[1:]:
-            if width(rows[-1] + b" " + item) <= room:
+    def _filled_rows(self, items: list[bytes]) -> list[bytes]:
+        """Put the items in as few rows as the column limit allows."""
+        room = column_limit(self._unit) - width(self._indent) - len(b");")
+        rows: list[bytes] = []
+        for item in items:
+            if rows and width(rows[-1] + b" " + item) <= room:
                 rows[-1] += b" " + item
             else:
                 rows.append(item)
-        return b"".join(self.next_line + row for row in rows)
+        return rows
+
+    def _on_new_lines(self, rows: list[bytes]) -> bytes:
+        return b"".join(self._newline + self._indent + row for row in rows)
 
     def _argument_indent(self) -> bytes:
-        legacy = self.legacy
+        """Return the indent of an argument that starts a line, or else one deeper than the call."""
+        legacy = self._legacy
         for argument in (legacy.label, legacy.dtype, *reversed(legacy.extras), legacy.body):
             if self._starts_line(argument):
-                return self.lines.indent(start_with_comments(self.unit, argument))
-        indent = self.lines.indent(self.start)
-        return indent + (b"\t" if b"\t" in indent else b"    ")
+                return self._lines.indent(start_with_comments(self._unit, argument))
+        return one_level_deeper(self._lines.indent(self._name_offset))
 
     def _starts_line(self, argument: range) -> bool:
-        start = start_with_comments(self.unit, argument)
-        return self.lines.is_first(start) and not self._is_directive(argument.start)
+        """Tell whether an argument, with its comments, comes first on its line."""
+        if self._is_in_inner_directive(argument.start):
+            return False
+        return self._lines.is_first(start_with_comments(self._unit, argument))
 
-    def _is_directive(self, index: int) -> bool:
-        return not self.legacy.call.define and self.unit.directives.containing(index) is not None
-
-
-def column_limit(unit: CppUnit) -> int:
-    return unit.context.column_limit or _FALLBACK_COLUMN_LIMIT
-
-
-def width(text: bytes) -> int:
-    return len(decode(text).expandtabs(4))
+    def _is_in_inner_directive(self, index: int) -> bool:
+        """Tell whether a token belongs to a directive inside the call, such as an #if."""
+        return self._unit.directives.containing(index) is not self._legacy.call.define

@@ -1,17 +1,18 @@
-"""Dtypes before the body, where the legacy macros took them."""
+"""Dtypes before the body of a V2 call, where the legacy macros took them."""
 
 from collections.abc import Iterator
 
 from migrate.core.edit import Edit
 from migrate.core.finding import Finding, Fix
 from migrate.core.version import ANY_TORCH
-from migrate.cpp.dispatch.dtype_lists import members_of
-from migrate.cpp.dispatch.editing.comments import lift, start_with_comments
-from migrate.cpp.dispatch.v2_call import V2Call, can_edit_body, mistake, v2_calls
-from migrate.cpp.dispatch.v2_meaning import v2_meaning
+from migrate.cpp.dispatch.dtype_lists import listed_dtypes
+from migrate.cpp.dispatch.editing.comments import lift_argument, start_with_comments
+from migrate.cpp.dispatch.editing.layout import newline_in
+from migrate.cpp.dispatch.invariants import v2_repair_invariant
+from migrate.cpp.dispatch.v2_call import V2Call, can_edit_body, mistake_finding, v2_calls
 from migrate.cpp.model.unit import CppUnit
 
-invariant = v2_meaning
+invariant = v2_repair_invariant
 
 
 def find(unit: CppUnit) -> Iterator[Finding]:
@@ -19,26 +20,27 @@ def find(unit: CppUnit) -> Iterator[Finding]:
         if v2.misplaced:
             span = unit.tokens.extent(range(v2.misplaced[0].start, v2.misplaced[-1].stop))
             message = "only the type and the name come before the body; dtypes go last"
-            yield mistake(unit, v2, span, message, _fix(unit, v2))
+            yield mistake_finding(unit, v2, span, message, _move_to_end(unit, v2))
 
 
-def _fix(unit: CppUnit, v2: V2Call) -> Fix | None:
-    moved = [lift(unit, argument) for argument in v2.misplaced]
-    if (
-        not all(member.is_known for member in members_of(unit, v2.misplaced))
-        or v2.misplaced[-1].start > v2.dtype.start
-        or v2.is_open
-        or not can_edit_body(unit, v2)
-        or any(dtype.needs_own_line for dtype in moved)
-    ):
+def _move_to_end(unit: CppUnit, v2: V2Call) -> Fix | None:
+    """Make the fix that moves the misplaced dtypes to the end, or None if that is not simple."""
+    if not all(dtype.is_known for dtype in listed_dtypes(unit, v2.misplaced)):
         return None
-    start, end = unit.tokens.extent((v2.dtypes or [v2.body])[-1])
+    all_precede_type = v2.misplaced[-1].start < v2.dtype.start
+    if not all_precede_type or v2.is_open or not can_edit_body(unit, v2):
+        return None
+    moved = [lift_argument(unit, argument) for argument in v2.misplaced]
+    if any(argument.needs_own_line for argument in moved):
+        return None
+
+    last_argument = v2.dtypes[-1] if v2.dtypes else v2.body
+    start, end = unit.tokens.extent(last_argument)
     separator = b", "
     if unit.lines.is_first(start):
-        backslash = b" \\" if v2.call.define else b""
-        separator = b"," + backslash + unit.lines.newline(start) + unit.lines.indent(start)
+        separator = b"," + newline_in(unit, v2.call, start) + unit.lines.indent(start)
     removal = Edit.delete(
         start_with_comments(unit, v2.misplaced[0]), start_with_comments(unit, v2.dtype)
     )
-    addition = Edit.insert(end, b"".join(separator + dtype.text for dtype in moved))
+    addition = Edit.insert(end, b"".join(separator + argument.text for argument in moved))
     return Fix.of([removal, addition], ANY_TORCH)

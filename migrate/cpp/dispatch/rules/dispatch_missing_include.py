@@ -4,42 +4,52 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from migrate.core.finding import Finding
-from migrate.core.lines import decode
-from migrate.cpp.dispatch.v2_call import (
-    mistake,
-    v2_calls,
-)
-from migrate.cpp.dispatch.v2_header import can_have_v2, v2_include
-from migrate.cpp.dispatch.v2_meaning import v2_meaning
+from migrate.cpp.dispatch.invariants import v2_repair_invariant
+from migrate.cpp.dispatch.v2_availability import future_v2_calls, plan_v2_include
+from migrate.cpp.dispatch.v2_call import V2Call, mistake_finding, v2_calls
 from migrate.cpp.model import macros
 from migrate.cpp.model.fixes import fix_at
 from migrate.cpp.model.unit import CppUnit
 
 
 def invariant(unit: CppUnit) -> object:
-    return v2_meaning(unit, may_include=macros.V2_HEADER)
+    """Return the tokens without the include of V2's header."""
+    return v2_repair_invariant(unit, ignored_header=macros.V2_HEADER)
 
 
 def find(unit: CppUnit) -> Iterator[Finding]:
+    """Report a file once, at its first V2 call."""
     calls = [v2 for v2 in v2_calls(unit) if not v2.is_header_only]
-    if not calls or unit.may_get_more(from_torch=True):
+    calls_in_code = [v2 for v2 in calls if not v2.call.define]
+    if not calls or _may_come_with_another_header(unit) or _is_included(unit, calls_in_code):
         return
-    own = [line.first for line in unit.directives if line.header == macros.V2_HEADER.encode()]
-    in_code = [v2.call.name for v2 in calls if not v2.call.define]
-    if macros.V2_HEADER in unit.headers.outside or (own and (not in_code or own[0] < in_code[0])):
-        return
-    # Placed before the legacy calls too, so that converting them does not add a second one.
-    legacy = [
-        index
-        for index in unit.dispatches
-        if decode(unit.tokens.words[index]) in macros.LEGACY and can_have_v2(unit, index)
-    ]
-    first, uses = calls[0], [*(v2.call.name for v2 in calls), *legacy]
-    edits, condition = v2_include(unit, uses)
-    fix = fix_at(unit, first.call.name, edits, condition=condition)
+
+    # It goes before the legacy calls too, so that converting them does not add a second one.
+    uses = [v2.call.name for v2 in calls] + future_v2_calls(unit, unit.dispatches)
+    include = plan_v2_include(unit, uses)
+    first = calls[0]
+    fix = fix_at(unit, first.call.name, include.edits, condition=include.condition)
+
     message = f"{macros.V2} is used, and {macros.V2_HEADER} is not included"
-    may_be_supplied = unit.is_header or not in_code or not unit.included
-    if may_be_supplied:
-        message = f"{message}, so this relies on its users to"
+    users_may_include_it = unit.is_header or not calls_in_code or not unit.included
+    if users_may_include_it:
+        message += ", so this relies on its users to"
     span = unit.tokens.span(first.call.name)
-    yield replace(mistake(unit, first, span, message, fix, not may_be_supplied), subject="file")
+    finding = mistake_finding(unit, first, span, message, fix, breaks=not users_may_include_it)
+    yield replace(finding, subject="file")
+
+
+def _may_come_with_another_header(unit: CppUnit) -> bool:
+    """Tell whether a header that the file includes has V2's header, or is unknown and may."""
+    if unit.has_unknown_headers or macros.V2_HEADER in unit.headers.external_includes:
+        return True
+    # Of torch's own headers, only those of ATen/native include it.
+    return any(header.startswith("ATen/native/") for header in unit.external_headers)
+
+
+def _is_included(unit: CppUnit, calls_in_code: list[V2Call]) -> bool:
+    """Tell whether the file includes V2's header before its first call outside a #define."""
+    for include in unit.directives.includes:
+        if include.header == macros.V2_HEADER.encode():
+            return not calls_in_code or include.first < calls_in_code[0].call.name
+    return False

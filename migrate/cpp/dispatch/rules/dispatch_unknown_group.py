@@ -1,4 +1,4 @@
-"""A group that torch does not have, or that the project's oldest torch does not."""
+"""A group of dtypes that torch does not have, or that the project's oldest torch does not."""
 
 import re
 from collections.abc import Iterator
@@ -6,48 +6,67 @@ from collections.abc import Iterator
 from migrate.core.catalogue import suggestion
 from migrate.core.edit import Edit
 from migrate.core.finding import Finding, Fix
-from migrate.core.lines import decode
-from migrate.cpp.dispatch.v2_call import (
-    is_wrapped,
-    mistake,
-    v2_calls,
-)
-from migrate.cpp.dispatch.v2_meaning import v2_meaning
+from migrate.cpp.dispatch.invariants import v2_repair_invariant
+from migrate.cpp.dispatch.v2_call import V2Call, mistake_finding, v2_calls
 from migrate.cpp.model import macros
 from migrate.cpp.model.fixes import fix_at, level_at
 from migrate.cpp.model.unit import CppUnit
+from migrate.cpp.syntax.brackets import unwrapped
 from migrate.releases.reach import supported
 from migrate.releases.sets import before, since
 
-invariant = v2_meaning
+invariant = v2_repair_invariant
+
+_LIKE_A_GROUP = re.compile(r"AT_\w*TYPES\w*")
 
 
 def find(unit: CppUnit) -> Iterator[Finding]:
     for v2 in v2_calls(unit):
         for argument in v2.dtypes:
-            inner = argument[2:-1] if is_wrapped(unit, argument, b"AT_EXPAND") else argument
-            name = decode(b"".join(unit.words(inner)))
-            if not re.fullmatch(r"AT_\w*TYPES\w*", name) or unit.definitions(name):
-                continue
-            if name.encode() in unit.parameters_at(inner.start):
-                continue
-            span = unit.tokens.extent(inner)
-            if group := macros.GROUPS.get(name):
-                lacking = since(macros.V2_SINCE) & before(group.since)
-                if (level := level_at(unit, inner.start, lacking)) is not None:
-                    oldest = min(supported(unit.context.target))
-                    message = f"{name} needs torch {group.since}, and the project supports {oldest}"
-                    yield Finding(span, message, None, level, extent=v2.extent)
-            elif not unit.may_get_more(from_torch=False):
-                advice, fix = _correction(unit, name, argument)
-                yield mistake(unit, v2, span, f"torch has no group {name}; {advice}", fix)
+            if finding := _check_argument(unit, v2, argument):
+                yield finding
 
 
-def _correction(unit: CppUnit, name: str, argument: range) -> tuple[str, Fix | None]:
-    """What to write for a guessed group: the dtypes of its legacy namesake, if it has one."""
-    legacy = macros.LEGACY.get(name.replace("AT_", "AT_DISPATCH_", 1))
+def _check_argument(unit: CppUnit, v2: V2Call, argument: range) -> Finding | None:
+    """Report an argument that is named like one of torch's groups, and that some torch lacks."""
+    tokens = unwrapped(unit.tokens.words, argument, b"AT_EXPAND")
+    name = unit.spelling(tokens)
+    if not _LIKE_A_GROUP.fullmatch(name):
+        return None
+    if unit.definitions(name) or name.encode() in unit.parameters_at(tokens.start):
+        return None
+    if name in macros.GROUPS:
+        return _too_new_group(unit, v2, tokens, name)
+    if unit.has_unknown_headers:  # one of them may define it
+        return None
+
+    # A group that someone guessed at means the dtypes of its legacy namesake, if it has one.
+    legacy = macros.legacy_namesake(name)
     if legacy is None or legacy.extras or legacy.removed:
-        return suggestion(name, macros.GROUPS), None
-    spelling, span = ", ".join(legacy.v2), unit.tokens.extent(argument)
-    fix = fix_at(unit, argument.start, [Edit(*span, spelling.encode())])
-    return f"write {spelling}", None if unit.tokens.comments_in(*span) else fix
+        advice = suggestion(name, macros.GROUPS)
+        fix = None
+    else:
+        replacement = ", ".join(legacy.v2)
+        advice = f"write {replacement}"
+        fix = _replace_argument(unit, argument, replacement)
+    message = f"torch has no group {name}; {advice}"
+    return mistake_finding(unit, v2, unit.tokens.extent(tokens), message, fix)
+
+
+def _too_new_group(unit: CppUnit, v2: V2Call, tokens: range, name: str) -> Finding | None:
+    """Report a real group, if it came later than V2 and a supported release lacks it."""
+    first = macros.GROUPS[name].since
+    level = level_at(unit, tokens.start, since(macros.V2_SINCE) & before(first))
+    if level is None:
+        return None
+    oldest = min(supported(unit.context.target))
+    message = f"{name} needs torch {first}, and the project supports {oldest}"
+    return Finding(unit.tokens.extent(tokens), message, level=level, extent=v2.extent)
+
+
+def _replace_argument(unit: CppUnit, argument: range, replacement: str) -> Fix | None:
+    """Make the fix that replaces an argument, or None if that would lose a comment."""
+    span = unit.tokens.extent(argument)
+    if unit.tokens.comments_in(*span):
+        return None
+    return fix_at(unit, argument.start, [Edit(*span, replacement.encode())])

@@ -1,68 +1,83 @@
 """Dispatches that a macro spells out itself, with `if` or `switch`."""
 
 import re
-from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from migrate.core.lines import decode
 from migrate.cpp.dispatch.dtype_lists import single_dtype
-from migrate.cpp.syntax.calls import split
+from migrate.cpp.syntax.brackets import macro_arguments
+from migrate.cpp.syntax.words import Words, spelling, word_at, words_at
 
-_LONGEST_SPELLING = 8  # in tokens
-_LIKE_A_WRAPPER = re.compile(rb"(?!\w*CASE)[A-Z0-9_]*DISPATCH\w*")
+_LONGEST_SPELLING = 8  # of a dtype, in tokens
+# Such as MY_DISPATCH_TYPES, but not MY_DISPATCH_CASE, which is only a part of a dispatch.
+_DISPATCH_NAME = re.compile(rb"(?!\w*CASE)[A-Z0-9_]*DISPATCH\w*")
 
 
-class Branch(NamedTuple):
+class DtypeTest(NamedTuple):
     """One dtype that the code tests for."""
 
     dtype: str
-    is_taken: bool  # it leads to code for that dtype, and is no mere check
-    selector: tuple[bytes, ...] = ()  # what an `if` compares it with
+    dispatches: bool  # it leads to code for that dtype, and is no mere check
+    selector: tuple[bytes, ...] = ()  # what an `if` compares the dtype with
 
 
-def is_named_like_a_wrapper(word: bytes) -> bool:
-    return b"DISPATCH" in word and _LIKE_A_WRAPPER.fullmatch(word) is not None
+def is_named_like_a_dispatch(word: bytes) -> bool:
+    """Tell whether a macro's name suggests a whole dispatch."""
+    return b"DISPATCH" in word and _DISPATCH_NAME.fullmatch(word) is not None
 
 
-def branches(name: bytes, words: Sequence[bytes]) -> Iterator[Branch]:
-    """Those in `words`, which are the body of the macro `name`."""
-    has_switch = b"switch" in words
-    for at, word in enumerate(words):
+def dtype_tests(macro: bytes, body: Words) -> list[DtypeTest]:
+    """Return the tests for a dtype in the body of a macro: `case`, `==`, `!=` and case macros."""
+    tests = []
+    has_switch = b"switch" in body
+    for index, word in enumerate(body):
         if word in (b"case", b"==", b"!="):
-            yield from _tested(words, at, is_named_like_a_wrapper(name))
-        elif has_switch and b"CASE" in word and b"(" in words[at + 1 : at + 2]:
-            for argument in split(words, range(at + 2, len(words)))[:2]:
-                if dtype := single_dtype(decode(b"".join(words[argument.start : argument.stop]))):
-                    yield Branch(dtype, True)
+            if test := _test_at(macro, body, index):
+                tests.append(test)
+        elif has_switch and b"CASE" in word and word_at(body, index + 1) == b"(":
+            # A case macro takes its dtype first, or after the kernel's name.
+            for argument in macro_arguments(body, index + 1)[:2]:
+                if dtype := single_dtype(spelling(words_at(body, argument))):
+                    tests.append(DtypeTest(dtype, dispatches=True))
+    return tests
 
 
-def has_a_case_for_a_parameter(words: Sequence[bytes], parameters: Sequence[bytes]) -> bool:
-    return any(
-        word == b"case" and words[at + 1] in parameters and _binds(words, at + 2)
-        for at, word in enumerate(words[:-1])
-    )
+def has_case_for_parameter(body: Words, parameters: Words) -> bool:
+    """Tell whether a macro is like `#define ONE(DTYPE, T) case DTYPE: { using scalar_t = T; }`."""
+    for index, word in enumerate(body):
+        is_case = word == b"case" and word_at(body, index + 1) in parameters
+        if is_case and _declares_type_alias(body, index + 2):
+            return True
+    return False
 
 
-def _tested(words: Sequence[bytes], at: int, is_named: bool) -> Iterator[Branch]:
-    for stop in range(at + 2, min(at + 2 + _LONGEST_SPELLING, len(words) + 1)):
-        if dtype := single_dtype(decode(b"".join(words[at + 1 : stop]))):
-            selector = _selector(words, at)
-            opens_code = is_named and (words[at] == b"case" or bool(selector))
-            yield Branch(
-                dtype, words[at] != b"!=" and (opens_code or _binds(words, stop)), selector
-            )
-            return
+def _test_at(macro: bytes, body: Words, operator: int) -> DtypeTest | None:
+    """Read the test of the `case`, `==` or `!=` at an index. Return None if no dtype follows."""
+    start = operator + 1
+    for stop in range(start + 1, min(start + _LONGEST_SPELLING, len(body)) + 1):
+        dtype = single_dtype(spelling(body[start:stop]))
+        if dtype is None:
+            continue
+        selector = _selector(body, operator)
+        if body[operator] == b"!=":
+            return DtypeTest(dtype, dispatches=False, selector=selector)
+        is_branch = body[operator] == b"case" or bool(selector)
+        is_announced = is_branch and is_named_like_a_dispatch(macro)
+        dispatches = is_announced or _declares_type_alias(body, stop)
+        return DtypeTest(dtype, dispatches, selector)
+    return None
 
 
-def _selector(words: Sequence[bytes], operator: int) -> tuple[bytes, ...]:
-    """What stands between `if (` and the operator, if that is all of one operand."""
-    for at in reversed(range(operator)):
-        if words[at] == b"if":
-            return tuple(words[at + 2 : operator])
-        if words[at] in (b";", b"{", b"}", b",", b"&&"):
+def _selector(body: Words, operator: int) -> tuple[bytes, ...]:
+    """Return the words between `if (` and an operator, or none unless they are all one operand."""
+    for index in reversed(range(operator)):
+        if body[index] == b"if":
+            return tuple(body[index + 2 : operator])
+        if body[index] in (b";", b"{", b"}", b",", b"&&"):
             break
     return ()
 
 
-def _binds(words: Sequence[bytes], at: int) -> bool:
-    return not {b"using", b"typedef"}.isdisjoint(words[at : at + 3])
+def _declares_type_alias(body: Words, start: int) -> bool:
+    """Tell whether the words from an index on are like `: { using` or `) { typedef`."""
+    ahead = body[start : start + 3]
+    return b"using" in ahead or b"typedef" in ahead

@@ -1,55 +1,70 @@
-"""One dispatch and its dtypes, whether it is written out or stands behind a macro."""
+"""A *site*: one dispatch and its dtypes, whether it is written out or stands behind a macro."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from migrate.cpp.dispatch.dtype_lists import Member, in_every
+from migrate.cpp.dispatch.dtype_lists import ListedDtype, merge_lists
 from migrate.cpp.model import macros
-from migrate.cpp.syntax.records import Definition
+from migrate.cpp.syntax.definitions import Definition
 
-UNKNOWN = Member("...", False)
+# In a list of dtypes, this stands for any number of them that cannot be read.
+UNREAD_DTYPES = ListedDtype("...", is_known=False)
 
 
 @dataclass(frozen=True, eq=False)
 class Site:
-    members: Sequence[Member] = (UNKNOWN,)
-    binds: str = macros.SCALAR  # the name that the body has for the type
-    label: str = ""
-    selector: tuple[bytes, ...] = ()  # its TYPE argument
-    origins: tuple[Definition, ...] = ()  # the #defines that hold it, if a macro's use stands here
-    is_by_hand: bool = False  # no macro of torch's is behind it
-    is_fragment: bool = False  # hand-written cases, whose `switch` is somewhere else
+    """One dispatch. `Site()` is one of which nothing is known."""
+
+    listed: Sequence[ListedDtype] = (UNREAD_DTYPES,)
+    binds: str = macros.SCALAR_T  # the name that the body has for the C++ type
+    label: str = ""  # what its NAME argument prints
+    selector: tuple[bytes, ...] = ()  # the words of its TYPE argument
+    origins: tuple[Definition, ...] = ()  # the #defines that hold it, if it is behind a macro
+    is_by_hand: bool = False  # it is a plain `if` or `switch`, with no macro of torch's behind it
+    is_fragment: bool = False  # it is only hand-written cases, whose `switch` is somewhere else
 
     @property
     def dtypes(self) -> tuple[str, ...]:
-        """Those that every build has."""
-        return tuple(dict.fromkeys(member.name for member in self.members if member.is_known))
+        """The dtypes that it has in every build, each once."""
+        names = [dtype.name for dtype in self.listed if dtype.is_known]
+        return tuple(dict.fromkeys(names))
 
     @property
     def unresolved(self) -> tuple[str, ...]:
-        names = (member.name for member in self.members if member.name not in self.dtypes)
+        """The rest of its list, each once: dtypes of some builds, and text that is not a dtype."""
+        known = self.dtypes
+        names = [dtype.name for dtype in self.listed if dtype.name not in known]
         return tuple(dict.fromkeys(names))
 
     @property
     def is_open(self) -> bool:
-        """Whether it may have any dtype at all."""
-        return not set(self.unresolved) <= set(macros.DTYPES)
+        """Whether its list has something that may be any dtype at all."""
+        return any(name not in macros.DTYPES for name in self.unresolved)
 
     @property
     def is_index(self) -> bool:
-        """Whether it picks the type of an index, which is never meant to be another."""
-        is_like_one = self.binds != macros.SCALAR and set(self.dtypes) == {"Int", "Long"}
-        return self.binds == macros.INDEX or (is_like_one and not self.unresolved)
+        """Whether it picks the type of an index, which is never meant to be another dtype."""
+        if self.binds == macros.INDEX_T:
+            return True
+        if self.binds == macros.SCALAR_T or self.unresolved:
+            return False
+        return set(self.dtypes) == {"Int", "Long"}
 
-    def having(self, members: Iterable[Member]) -> "Site":
-        return replace(self, members=[*self.members, *members])
+    def with_more(self, dtypes: Iterable[ListedDtype]) -> "Site":
+        """Return a copy with more dtypes at the end of its list."""
+        return replace(self, listed=[*self.listed, *dtypes])
 
 
-def either(sites: Sequence[Site | None]) -> Site:
-    """One site for those that builds choose between. In a build with None, it is not there."""
-    present = [site for site in sites if site]
-    return replace(
-        present[0],
-        members=in_every([site.members if site else [UNKNOWN] for site in sites]),
-        origins=tuple(dict.fromkeys(origin for site in present for origin in site.origins)),
-    )
+def merge_sites(builds: Sequence[Site | None]) -> Site:
+    """Make one site of those that builds choose between. None is a build that lacks the site."""
+    lists: list[Sequence[ListedDtype]] = []
+    present = []
+    origins: list[Definition] = []
+    for site in builds:
+        if site is None:
+            lists.append([UNREAD_DTYPES])
+            continue
+        lists.append(site.listed)
+        present.append(site)
+        origins += site.origins
+    return replace(present[0], listed=merge_lists(lists), origins=tuple(dict.fromkeys(origins)))

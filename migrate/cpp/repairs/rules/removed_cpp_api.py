@@ -1,127 +1,250 @@
-"""Functions, templates, operators and tensor methods that torch no longer has."""
+"""Functions, templates, operators and tensor methods that torch no longer has.
+
+Two sources say what is gone. The table `QUALIFIED` lists names such as `c10::guts::to_string`, each
+with a new name or with advice. For an *operator*, such as `at::solve` or `x.solve()`, the index of
+releases also tells, as each operator has had a header of its own since torch 1.11.
+"""
 
 import re
 from collections.abc import Iterator
 from functools import cache
+from typing import NamedTuple
 
 from migrate.core.edit import Edit
 from migrate.core.finding import Finding, Level
 from migrate.core.lines import decode
 from migrate.cpp.model import presence
+from migrate.cpp.model.comparable import blank, comparable_words, joined
 from migrate.cpp.model.fixes import fix_at, level_at, level_of_removed
-from migrate.cpp.model.meaning import blank, joined, words_without
-from migrate.cpp.model.receivers import Receiver, is_number, receiver_of
+from migrate.cpp.model.receivers import Receiver, receiver_of
 from migrate.cpp.model.removed import QUALIFIED, Qualified
 from migrate.cpp.model.unit import CppUnit
-from migrate.cpp.repairs.qualified import QualifiedName, qualified_names
-from migrate.cpp.syntax.calls import split
+from migrate.cpp.syntax.brackets import macro_arguments
+from migrate.cpp.syntax.words import has_sequence, is_name
 from migrate.releases.index import changed_headers
 from migrate.releases.sets import NEWEST, since
 
+# `guts` is c10's, and is often written without that.
+_NAMESPACES = frozenset({b"at", b"c10", b"c10d", b"torch", b"guts"})
+# torch's namespaces take over each other's names, so a row is found by what follows the first.
+_KEYS_BY_INNER_NAME = {key.partition("::")[2]: key for key in QUALIFIED}
+# `add_`, `add_out` and `add_outf` are declared in the header of `add`.
+_VARIANT_SUFFIX = re.compile(r"(_outf?|_)$")
+_NUMBER_TYPE = re.compile(
+    r"""
+      (?:(?:un)?signed|short|long|int|float|double|[ ])+
+    | (?:std::)? (?:u?int\d+_t|s?size_t|ptrdiff_t)
+    """,
+    re.VERBOSE,
+)
+# Such as `x.numel()` and `x.size(-1)`.
+_TENSOR_COUNT = re.compile(r"\w+\.(?:(?:dim|numel)\(\)|(?:size|stride)\(-?\w+\))", re.ASCII)
 _LONGEST_CALL = 200  # tokens
 
 
+class _QualifiedName(NamedTuple):
+    """A name in one of torch's namespaces, such as `c10::guts::to_string`."""
+
+    tokens: range  # without any `::` in front
+    inner: str  # what follows the outermost namespace: `guts::to_string`
+
+    @property
+    def key(self) -> str | None:
+        """Its key in the table `QUALIFIED`, or None if it has no row there."""
+        return _KEYS_BY_INNER_NAME.get(self.inner)
+
+
 def invariant(unit: CppUnit) -> object:
-    """The tokens, with each old name in its new form."""
-    words = words_without(unit, lambda header: False)
-    for name in qualified_names(unit):
-        if name.row and (new := QUALIFIED[name.row].new):
-            *namespace, last = new.replace("::", " :: ").encode().split()
-            end = name.tokens[-1]
-            blank(words, name.tokens.start, end)
-            words[end] = words[end].replace(unit.tokens.word(end), b" ".join([*namespace, last]))
+    """Return the tokens, with each old name in its new form."""
+    words = comparable_words(unit)
+    for name in _qualified_names(unit):
+        if name.key is None:
+            continue
+        if new := QUALIFIED[name.key].new:
+            last = name.tokens[-1]
+            blank(words, name.tokens.start, last)
+            new_words = new.replace("::", " :: ").encode()
+            words[last] = words[last].replace(unit.tokens.word(last), new_words)
     return joined(words)
 
 
 def find(unit: CppUnit) -> Iterator[Finding]:
-    for name in qualified_names(unit):
-        if finding := _listed(unit, name, name.row) if name.row else _operator(unit, name):
+    for name in _qualified_names(unit):
+        if name.key:
+            finding = _check_listed_name(unit, name, name.key)
+        else:
+            finding = _check_operator_call(unit, name)
+        if finding:
             yield finding
-    yield from filter(None, _methods(unit))
+    for accessor in unit.tokens.among({b".", b"->"}):
+        if finding := _check_method_call(unit, accessor + 1):
+            yield finding
 
 
-def _listed(unit: CppUnit, name: QualifiedName, key: str) -> Finding | None:
-    row, first, span = QUALIFIED[key], name.tokens.start, unit.tokens.extent(name.tokens)
-    level = level_of_removed(unit, first, row.removed)
+# Finding the names.
+
+
+def _qualified_names(unit: CppUnit) -> Iterator[_QualifiedName]:
+    """Yield each name that starts with a namespace of torch's."""
+    for first in unit.tokens.among(_NAMESPACES):
+        if unit.tokens.word(first + 1) != b"::" or _is_inside_a_name(unit, first):
+            continue
+        if name := _read_name(unit, first):
+            yield name
+
+
+def _read_name(unit: CppUnit, first: int) -> _QualifiedName | None:
+    """Read `a::b::c` from a token to its end, or to the first part that has a row in the table."""
+    tokens = unit.tokens
+    last = first
+    while tokens.word(last + 1) == b"::" and is_name(tokens.word(last + 2)):
+        last += 2
+        inner = unit.spelling(range(first, last + 1))
+        if tokens.word(first) != b"guts":
+            inner = inner.partition("::")[2]
+        if inner in _KEYS_BY_INNER_NAME or tokens.word(last + 1) != b"::":
+            return _QualifiedName(range(first, last + 1), inner)
+    return None
+
+
+def _is_inside_a_name(unit: CppUnit, index: int) -> bool:
+    """Tell whether a token follows `other::`. After a space, `::` is the global namespace."""
+    tokens = unit.tokens
+    if tokens.word(index - 1) != b"::" or not is_name(tokens.word(index - 2)):
+        return False
+    return tokens.ends[index - 2] == tokens.starts[index - 1]
+
+
+def _is_torchs(unit: CppUnit, name: _QualifiedName) -> bool:
+    """Tell whether a name is in use, and the project does not put it in that namespace itself."""
+    last = name.tokens[-1]
+    if not unit.is_use(name.tokens.start) or unit.tokens.is_pasted(last) or not unit.mentions_torch:
+        return False
+    namespace = unit.tokens.word(last - 2)
+    if not unit.mentions(rb"\bnamespace\s+(\w+::)*%s\s*\{" % namespace):
+        return True
+    bare_name = unit.tokens.word(last)
+    is_declared = bool(unit.declarations(decode(bare_name)))
+    return not is_declared and not unit.mentions(rb"\busing\s+std::%s\b" % bare_name)
+
+
+# The names in the table.
+
+
+def _check_listed_name(unit: CppUnit, name: _QualifiedName, key: str) -> Finding | None:
+    """Report a name that has the row `key`, with a fix if the row's new name suits this use."""
+    row = QUALIFIED[key]
+    level = level_of_removed(unit, name.tokens.start, row.removed)
     if level is None or not _is_torchs(unit, name):
         return None
-    gone, is_replaced = f"{key} was removed", row.new is not None
+    change = f"{key} was removed in torch {row.removed}"
     if row.takes == "name and function":
         if not _takes_name_and_function(unit, name):
             return None
-        gone = f"{key} stopped taking a name and a function"
-    elif row.takes == "number":
-        arguments = _arguments(unit, name.tokens.stop)
-        is_replaced = len(arguments) == 1 and is_number(unit, arguments[0])
+        change = f"{key} stopped taking a name and a function in torch {row.removed}"
+
+    span = unit.tokens.extent(name.tokens)
+    if row.new is None or (row.takes == "number" and not _takes_a_number(unit, name)):
+        # What has no replacement to offer is only a note, while it still builds.
+        if level is not Level.ERROR:
+            level = Level.NOTE
+        return Finding(span, f"{change}; use {row.advice}", level=level)
     fix = None
-    if row.new and is_replaced and level is not Level.NOTE:
-        fix = fix_at(unit, first, [Edit(*span, row.new.encode())], row.since)
-    message = f"{gone} in torch {row.removed}; use {row.new if is_replaced else row.advice}"
-    return Finding(span, message, fix, level if is_replaced or level is Level.ERROR else Level.NOTE)
+    if level is not Level.NOTE:
+        fix = fix_at(unit, name.tokens.start, [Edit(*span, row.new.encode())], row.since)
+    return Finding(span, f"{change}; use {row.new}", fix, level)
 
 
-def _operator(unit: CppUnit, name: QualifiedName) -> Finding | None:
-    is_called = unit.tokens.word(name.tokens.stop) == b"(" and len(name.tokens) == 3
-    gone = _gone_operator(name.inner) if is_called else None
-    return _call(unit, name.tokens, gone) if gone and _is_torchs(unit, name) else None
+def _takes_name_and_function(unit: CppUnit, name: _QualifiedName) -> bool:
+    """Tell whether a RegisterOperators is built from `("name", f)`, or continued with `().op`.
+
+    One that is built from a list of operators still works.
+    """
+    opening = name.tokens.stop
+    if is_name(unit.tokens.word(opening)):  # the name of a variable
+        opening += 1
+    if has_sequence(unit.tokens.words, opening, [b"(", b")", b".", b"op"]):
+        return True
+    arguments = _arguments_at(unit, opening)
+    return len(arguments) > 1 and unit.tokens.word(arguments[0].start) not in (b"{", b"std")
 
 
-def _methods(unit: CppUnit) -> Iterator[Finding | None]:
-    words = unit.tokens.words
-    for index in (at + 1 for at in unit.tokens.among({b".", b"->"})):
-        if words[index + 1 : index + 2] == [b"("]:
-            gone = _gone_operator(decode(words[index]))
-            if gone and unit.is_use(index) and receiver_of(unit, index) is Receiver.TENSOR:
-                yield _call(unit, range(index, index + 1), gone)
+def _takes_a_number(unit: CppUnit, name: _QualifiedName) -> bool:
+    """Tell whether a name is called with one argument, which the source shows to be a number."""
+    arguments = _arguments_at(unit, name.tokens.stop)
+    return len(arguments) == 1 and _is_number(unit, arguments[0])
 
 
-def _call(unit: CppUnit, name: range, gone: Qualified) -> Finding | None:
-    if (level := level_at(unit, name.start, since(gone.removed))) is None:
+def _is_number(unit: CppUnit, expression: range) -> bool:
+    """Tell whether an expression is a literal, a variable of a number type, or a tensor's count."""
+    text = unit.spelling(expression)
+    first = expression.start
+    if len(expression) != 1:
+        method = first + 2
+        return bool(_TENSOR_COUNT.fullmatch(text)) and receiver_of(unit, method) is Receiver.TENSOR
+    if text[0] in "0123456789":
+        return True
+    if unit.directives.containing(first):  # in a #define, the name may mean anything
+        return False
+    variable = unit.variable(text, first)
+    if variable is None or variable.is_pointer:
+        return False
+    return _NUMBER_TYPE.fullmatch(variable.type) is not None
+
+
+def _arguments_at(unit: CppUnit, opening: int) -> list[range]:
+    """Return the arguments in the `(` at a token, or none if that token is something else."""
+    if unit.tokens.word(opening) != b"(":
+        return []
+    return macro_arguments(unit.tokens.words, opening, _LONGEST_CALL)
+
+
+# Operators.
+
+
+def _check_operator_call(unit: CppUnit, name: _QualifiedName) -> Finding | None:
+    """Report a call such as `at::solve(a, b)`, if that operator is gone."""
+    if unit.tokens.word(name.tokens.stop) != b"(" or len(name.tokens) != 3:
         return None
-    message = (
-        f"{decode(b''.join(unit.words(name)))} does not exist in torch {gone.removed} and newer"
-    )
-    advice = f"; use {gone.advice}" if gone.advice else ""
-    return Finding(unit.tokens.extent(name), message + advice, None, level)
+    row = _gone_operator(name.inner)
+    if row is None or not _is_torchs(unit, name):
+        return None
+    return _operator_finding(unit, name.tokens, row)
+
+
+def _check_method_call(unit: CppUnit, method: int) -> Finding | None:
+    """Report a call such as `x.solve(a)`, if that operator is gone and `x` is surely a tensor."""
+    if unit.tokens.word(method + 1) != b"(":
+        return None
+    row = _gone_operator(unit.tokens.name(method))
+    if row is None or not unit.is_use(method) or receiver_of(unit, method) is not Receiver.TENSOR:
+        return None
+    return _operator_finding(unit, range(method, method + 1), row)
+
+
+def _operator_finding(unit: CppUnit, name: range, row: Qualified) -> Finding | None:
+    """Report a removed operator, unless no supported release that compiles it has lost it."""
+    level = level_at(unit, name.start, since(row.removed))
+    if level is None:
+        return None
+    message = f"{unit.spelling(name)} does not exist in torch {row.removed} and newer"
+    if row.advice:
+        message += f"; use {row.advice}"
+    return Finding(unit.tokens.extent(name), message, level=level)
 
 
 @cache
 def _gone_operator(name: str) -> Qualified | None:
-    """Its row, or what the index knows of the header that each operator has since torch 1.11."""
+    """Return an operator's row in the table, or make one if its header is gone; or else None."""
     if row := QUALIFIED.get(f"at::{name}"):
         return row
-    header = f"ATen/ops/{re.sub('(_outf?|_)$', '', name)}.h"
-    if header not in changed_headers() or NEWEST not in (where := presence.header(header)).absent:
+    header = f"ATen/ops/{_VARIANT_SUFFIX.sub('', name)}.h"
+    if header not in changed_headers() or NEWEST not in presence.header(header).absent:
         return None
-    removal, successor = where.removal(NEWEST), f"linalg_{name}"
-    has_successor = NEWEST in presence.header(f"ATen/ops/{successor}.h").present
-    advice = f"at::{successor}, whose arguments and results may differ" if has_successor else None
-    return Qualified(removal, advice=advice) if removal else None
-
-
-def _is_torchs(unit: CppUnit, name: QualifiedName) -> bool:
-    """Whether it is a use, and the project does not put the name in that namespace itself."""
-    first, last = name.tokens.start, name.tokens[-1]
-    if not unit.is_use(first) or unit.tokens.is_pasted(last) or not unit.mentions_torch:
-        return False
-    namespace, own = unit.tokens.word(last - 2), unit.tokens.word(last)
-    if not unit.mentions(rb"\bnamespace\s+(\w+::)*%s\s*\{" % namespace):
-        return True
-    return not (unit.declarations(decode(own)) or unit.mentions(rb"\busing\s+std::%s\b" % own))
-
-
-def _takes_name_and_function(unit: CppUnit, name: QualifiedName) -> bool:
-    """Whether it is built from those two, or continued with `.op`. A list of operators works."""
-    word, opening = unit.tokens.word, name.tokens.stop
-    opening += decode(word(opening)).isidentifier()  # a variable's name
-    if unit.words(range(opening, opening + 4)) == [b"(", b")", b".", b"op"]:
-        return True
-    arguments = _arguments(unit, opening)
-    return len(arguments) > 1 and word(arguments[0].start) not in (b"{", b"std")
-
-
-def _arguments(unit: CppUnit, opening: int) -> list[range]:
-    if unit.tokens.word(opening) != b"(":
-        return []
-    stop = min(opening + _LONGEST_CALL, len(unit.tokens))
-    return split(unit.tokens.words, range(opening + 1, stop))
+    removal = presence.header(header).removal(NEWEST)
+    if removal is None:
+        return None
+    successor = f"linalg_{name}"
+    if NEWEST in presence.header(f"ATen/ops/{successor}.h").present:
+        return Qualified(removal, advice=f"at::{successor}, whose arguments and results may differ")
+    return Qualified(removal)

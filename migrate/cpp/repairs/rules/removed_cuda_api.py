@@ -1,99 +1,137 @@
-"""CUDA names that the nvcc of today's torch no longer has."""
+"""CUDA names that the nvcc of today's torch no longer has, from rules/tables/removed-cuda.toml."""
 
 import re
 from collections.abc import Iterator
-from itertools import chain
+from typing import NamedTuple
 
 from migrate.core.edit import Edit
 from migrate.core.finding import Finding, Level
 from migrate.core.lines import decode
+from migrate.cpp.model.comparable import comparable_words, joined
 from migrate.cpp.model.fixes import fix_at, level_at
-from migrate.cpp.model.meaning import joined, words_without
-from migrate.cpp.model.names import is_from_outside, may_be_unused
-from migrate.cpp.model.receivers import value_of
+from migrate.cpp.model.names import is_from_outside, is_in_unused_macro
+from migrate.cpp.model.receivers import declared_variable
 from migrate.cpp.model.unit import CppUnit
-from migrate.cpp.syntax.records import Condition
+from migrate.cpp.syntax.directives import Condition
 from migrate.releases.tables import table
 from migrate.releases.toolchains import NVCC, WITH_NVCC
 
+
+class _RemovedName(NamedTuple):
+    """A row of the table. It has either a `new` name or `advice`."""
+
+    key: str  # `function`, `namespace::member` or `struct.field`
+    new: str | None = None
+    advice: str | None = None
+    in_kernels: bool = False  # it is device code, which other vendors' compilers still take
+    is_template: bool = False  # it declares a global, as in `texture<float> name;`
+
+
 _TABLE = table("removed-cuda")
-_ROWS = _TABLE["names"]
-_KEYS = {re.split(r"\.|::", key)[-1].encode(): key for key in _ROWS}
-_ONE_MACRO = re.compile(r"(?P<negated>! )?(?:defined )?(?:\( )?(?P<macro>\w+)(?: \))?")
+# By the last word of the key, which is the token to look for.
+_REMOVED = {
+    re.split(r"\.|::", key)[-1].encode(): _RemovedName(key, **row)
+    for key, row in _TABLE["names"].items()
+}
+# A test of one macro, with a space between its words: `A`, `defined A` or `! defined ( A )`.
+_TEST_OF_ONE_MACRO = re.compile(r"(?P<negated>! )?(?:defined )?(?:\( )?(?P<macro>\w+)(?: \))?")
+# The end of a call of one of torch's functions that give a cudaDeviceProp.
+_GETS_DEVICE_PROPERTIES = re.compile(r"get(Current)?DeviceProperties\(.*\)$")
+_LONGEST_GETTER_CALL = 9  # tokens
 
 
 def invariant(unit: CppUnit) -> object:
-    """The tokens, with each old name in its new form."""
-    words = words_without(unit, lambda header: False)
-    for index, word in enumerate(unit.tokens.words):
-        if word in _KEYS and (new := _ROWS[_KEYS[word]].get("new")):
-            words[index] = words[index].replace(word, new.encode())
+    """Return the tokens, with each old name in its new form."""
+    words = comparable_words(unit)
+    for index in unit.tokens.among(_REMOVED):
+        old = unit.tokens.word(index)
+        if new := _REMOVED[old].new:
+            words[index] = words[index].replace(old, new.encode())
     return joined(words)
 
 
 def find(unit: CppUnit) -> Iterator[Finding]:
-    for index in unit.tokens.among(_KEYS):
-        key = _KEYS[unit.tokens.word(index)]
-        if _is_cudas(unit, index, key) and (level := _level(unit, index)) is not None:
-            span, new = unit.tokens.span(index), _ROWS[key].get("new")
-            fix = fix_at(unit, index, [Edit(*span, new.encode())]) if new else None
-            message = f"{key} does not compile with nvcc {NVCC}; use {new or _ROWS[key]['advice']}"
-            yield Finding(span, message, fix, level)
+    for index in unit.tokens.among(_REMOVED):
+        removed = _REMOVED[unit.tokens.word(index)]
+        if not _is_cudas(unit, index, removed):
+            continue
+        level = _level(unit, index)
+        if level is None:
+            continue
+        span = unit.tokens.span(index)
+        fix = None
+        if removed.new:
+            fix = fix_at(unit, index, [Edit(*span, removed.new.encode())])
+        advice = removed.new or removed.advice
+        message = f"{removed.key} does not compile with nvcc {NVCC}; use {advice}"
+        yield Finding(span, message, fix, level)
 
 
-def _is_cudas(unit: CppUnit, index: int, key: str) -> bool:
-    """Whether the token is the name, the member of a namespace, or the field that `key` means."""
-    word, row = unit.tokens.word, _ROWS[key]
-    name = decode(word(index))
-    if row.get("in_kernels") and unit.context.path.suffix not in (".cu", ".cuh"):
+def _is_cudas(unit: CppUnit, index: int, removed: _RemovedName) -> bool:
+    """Tell whether a token really is the removed name, and not another with the same spelling."""
+    if removed.in_kernels and unit.context.path.suffix not in (".cu", ".cuh"):
         return False
-    if "." in key:
-        is_field = word(index - 1) in (b".", b"->") and unit.is_use(index)
+    name = unit.tokens.name(index)
+    if "." in removed.key:
+        if not unit.tokens.is_member(index) or not unit.is_use(index):
+            return False
+        struct = removed.key.partition(".")[0]
+        return _has_type(unit, index - 2, struct) and not unit.declarations(name)
+    if not _is_written_as_expected(unit, index, removed):
+        return False
+    return is_from_outside(unit, index) and not unit.definitions(name)
+
+
+def _is_written_as_expected(unit: CppUnit, index: int, removed: _RemovedName) -> bool:
+    """Tell whether a token has its namespace, declares a global, or is called, as its row says."""
+    tokens = unit.tokens
+    if "::" in removed.key:
         return (
-            is_field
-            and _is_a(unit, index - 2, key.partition(".")[0])
-            and not unit.declarations(name)
+            f"{tokens.name(index - 2)}{tokens.name(index - 1)}{tokens.name(index)}" == removed.key
         )
-    if "::" in key:
-        is_written_so = b"".join(unit.words(range(max(index - 2, 0), index + 1))) == key.encode()
-    elif row.get("is_template"):
-        is_written_so = word(index + 1) == b"<" and word(index - 1) != b"::"
-        is_written_so = is_written_so and not unit.structure.block_at(unit.tokens.starts[index])
-    else:
-        is_written_so = word(index + 1) == b"("
-    return is_written_so and is_from_outside(unit, index) and not unit.definitions(name)
+    if removed.is_template:
+        if tokens.word(index + 1) != b"<" or tokens.word(index - 1) == b"::":
+            return False
+        return unit.structure.block_at(tokens.starts[index]) is None
+    return tokens.word(index + 1) == b"("
 
 
-def _is_a(unit: CppUnit, last: int, struct: str) -> bool:
-    """Whether the expression that ends at `last` is declared so, or is fetched as one."""
-    declared, value = value_of(unit, last, last) or ("auto", last)
-    if declared != "auto" or value is None:
-        return declared.endswith(struct)
-    ending = b"".join(unit.words(range(max(value - 8, 0), value + 1)))
-    return re.search(rb"get(Current)?DeviceProperties\(.*\)$", ending) is not None
+def _has_type(unit: CppUnit, last: int, struct: str) -> bool:
+    """Tell whether what ends at a token is declared as `struct`, or is a call that gives one."""
+    if variable := declared_variable(unit, last, seen_from=last):
+        if variable.type != "auto" or variable.value_end is None:
+            return variable.type.endswith(struct)
+        last = variable.value_end
+    first = max(last + 1 - _LONGEST_GETTER_CALL, 0)
+    return _GETS_DEVICE_PROPERTIES.search(unit.spelling(range(first, last + 1))) is not None
 
 
 def _level(unit: CppUnit, index: int) -> Level | None:
-    conditions = [*unit.directives.conditions_at(index)]
+    """Return the level of a removed name at a token, or None if an #if may keep it from nvcc."""
+    conditions = list(unit.directives.conditions_at(index))
     if unit.is_header:
-        plainest = sorted(unit.headers.inclusions(), key=len)[:1]
-        conditions += chain(*plainest)
-    open_ones = [_text(part) for part in conditions if not _holds_with_nvcc(part)]
-    if any(re.fullmatch(_TABLE["guards"], test) for test in open_ones):
+        # Of the places that include it, the one under the fewest #if tests counts.
+        least_guarded = min(unit.headers.inclusion_conditions(), key=len, default=())
+        conditions.extend(least_guarded)
+    undecided = [condition for condition in conditions if not _holds_with_nvcc(condition)]
+    if any(re.fullmatch(_TABLE["guards"], _text(condition)) for condition in undecided):
         return None
     level = level_at(unit, index, WITH_NVCC)
-    return Level.NOTE if level and (open_ones or may_be_unused(unit, index)) else level
+    if level is not None and (undecided or is_in_unused_macro(unit, index)):
+        return Level.NOTE
+    return level
 
 
 def _holds_with_nvcc(condition: Condition) -> bool:
-    """Whether it only asks for CUDA, or for no other vendor."""
-    if not (test := _ONE_MACRO.fullmatch(_text(condition))):
+    """Tell whether a condition only asks for CUDA, or for no other vendor."""
+    test = _TEST_OF_ONE_MACRO.fullmatch(_text(condition))
+    if test is None:
         return False
-    is_set = condition.must_pass != bool(test["negated"])
-    return (
-        re.fullmatch(_TABLE["with_cuda" if is_set else "other_vendors"], test["macro"]) is not None
-    )
+    must_be_set = condition.must_pass != bool(test["negated"])
+    expected = _TABLE["with_cuda"] if must_be_set else _TABLE["other_vendors"]
+    return re.fullmatch(expected, test["macro"]) is not None
 
 
 def _text(condition: Condition) -> str:
+    """Return the words of a condition's test, with a space between each two."""
     return decode(b" ".join(condition.test))

@@ -1,4 +1,4 @@
-"""Includes of headers that torch has removed."""
+"""Includes of headers that torch has removed or moved, such as those of its old TH library."""
 
 from collections.abc import Iterator
 
@@ -6,70 +6,97 @@ from migrate.core.edit import Edit
 from migrate.core.finding import Finding, Fix, Level
 from migrate.core.lines import decode
 from migrate.cpp.model import presence
+from migrate.cpp.model.comparable import blank, comparable_words, joined
 from migrate.cpp.model.fixes import fix_at, level_of_removed
-from migrate.cpp.model.meaning import blank, joined, words_without
-from migrate.cpp.model.removed import BROUGHT_IN, is_th_header, moved_header
+from migrate.cpp.model.removed import BROUGHT_IN_BY_TH, is_th_header, moved_header
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.model.uses import Use, header_uses
-from migrate.cpp.repairs.gone import gone_message, may_be_gone
-from migrate.cpp.repairs.th_headers import Replacer, lost_headers
-from migrate.cpp.repairs.th_ports import port
+from migrate.cpp.repairs.availability import gone_message, may_be_gone
+from migrate.cpp.repairs.th_headers import ThHeaderReplacer, lost_headers
+from migrate.cpp.repairs.th_ports import needed_port
 from migrate.releases import index
 from migrate.releases.sets import NEWEST, OLDEST
 
 
 def invariant(unit: CppUnit) -> object:
-    """The other tokens, and which of the names that TH brought in have lost their header."""
+    """Return the tokens, and the headers that the file needs and no longer gets through TH.
 
-    def may_change(name: str) -> bool:
-        return is_th_header(name) or (moved_header(name) or name) in BROUGHT_IN.values()
+    In the tokens, a moved header has its new path, and those that a fix may add or remove are gone.
+    """
+    words = comparable_words(unit, _may_be_added_or_removed)
+    for include in unit.directives.includes:
+        name = decode(include.header)
+        if not _may_be_added_or_removed(name):
+            blank(words, include.first, include.stop)
+            words[include.first] = ascii(moved_header(name) or name).encode()
+    if any(is_th_header(name) for name in unit.included):
+        return joined(words), []
+    return joined(words), lost_headers(unit)
 
-    words = words_without(unit, may_change)
-    for line in unit.directives:
-        if (name := decode(line.header)) and not may_change(name):
-            blank(words, line.first, line.stop)
-            words[line.first] = ascii(moved_header(name) or name).encode()
-    return joined(words), [] if any(map(is_th_header, unit.included)) else lost_headers(unit)
+
+def _may_be_added_or_removed(header: str) -> bool:
+    """Tell whether a header is TH's, or is one that can take the place of TH's."""
+    return is_th_header(header) or (moved_header(header) or header) in BROUGHT_IN_BY_TH.values()
 
 
 def find(unit: CppUnit) -> Iterator[Finding]:
-    uses, replacer = list(header_uses(unit, may_be_gone)), Replacer(unit)
-    if any(is_th_header(use.name) for use in uses) and (needed := port(unit)):
-        uses = [use for use in uses if not is_th_header(use.name)]
-        yield from [needed.error] if needed.is_on_include else ()
+    uses = list(header_uses(unit, may_be_gone))
+    port = None
+    if any(is_th_header(use.name) for use in uses):
+        port = needed_port(unit)
+    if port and port.is_on_include:
+        yield port.error
+
+    replacer = ThHeaderReplacer(unit)
     for use in uses:
-        finding = _th_header(unit, use, replacer) if is_th_header(use.name) else _other(unit, use)
+        if not is_th_header(use.name):
+            finding = _check_other_header(unit, use)
+        elif port:
+            continue  # the one error that asks for a port stands for all of TH
+        else:
+            finding = _check_th_header(unit, use, replacer)
         if finding:
             yield finding
 
 
-def _th_header(unit: CppUnit, use: Use, replacer: Replacer) -> Finding | None:
-    removal, include = use.where.removal(NEWEST), unit.directives.containing(use.token)
+def _check_th_header(unit: CppUnit, use: Use, replacer: ThHeaderReplacer) -> Finding | None:
+    """Report an include of TH, with the fix that replaces it, unless an #if guards it."""
+    removal = use.presence.removal(NEWEST)
+    include = unit.directives.containing(use.token)
     assert removal and include
-    if (level := level_of_removed(unit, use.token, removal)) is None:
+    level = level_of_removed(unit, use.token, removal)
+    if level is None:
         return None
-    fix = None if level is Level.NOTE else replacer.fix(include, use.span)
-    return Finding(use.span, gone_message(use, removal), fix, level, "include")
+    fix = None
+    if level is not Level.NOTE:
+        fix = replacer.fix(include, use.span)
+    return Finding(use.span, gone_message(use, removal), fix, level, subject="include")
 
 
-def _other(unit: CppUnit, use: Use) -> Finding | None:
-    target = unit.context.target
-    removal, level = use.removal(target), use.level(target)
+def _check_other_header(unit: CppUnit, use: Use) -> Finding | None:
+    """Report any other include that fails. It has a fix if the table says where the header went."""
+    removal = use.removal(unit.context.target)
+    level = use.level(unit.context.target)
     if removal is None or level is None:
         return None
-    message, fix = gone_message(use, removal), None
-    if (new := moved_header(use.name)) and NEWEST in presence.header(new).present:
-        message = f"{message}; it moved to {new}"
-        fix = None if level is Level.NOTE else _move(unit, use, new)
+    message = gone_message(use, removal)
+    fix = None
+    new_path = moved_header(use.name)
+    if new_path and NEWEST in presence.header(new_path).present:
+        message += f"; it moved to {new_path}"
+        if level is not Level.NOTE:
+            fix = _change_path(unit, use, new_path)
     elif guess := index.moved_header(use.name):
-        message = f"{message}; it seems to have moved to {guess}"
-    return Finding(use.span, message, fix, level, "include")
+        message += f"; it seems to have moved to {guess}"
+    return Finding(use.span, message, fix, level, subject="include")
 
 
-def _move(unit: CppUnit, use: Use, new: str) -> Fix | None:
+def _change_path(unit: CppUnit, use: Use, new_path: str) -> Fix | None:
+    """Make the fix that writes a header's new path, unless the old one is not in one piece."""
     start = unit.text.find(use.name.encode(), *use.span)
-    where = presence.header(new)
-    first = where.arrival(max(where.absent, default=OLDEST))
-    if start < 0 or first is None:
+    releases = presence.header(new_path)
+    first_with_new_path = releases.arrival(max(releases.absent, default=OLDEST))
+    if start < 0 or first_with_new_path is None:
         return None
-    return fix_at(unit, use.token, [Edit(start, start + len(use.name), new.encode())], first)
+    edit = Edit(start, start + len(use.name), new_path.encode())
+    return fix_at(unit, use.token, [edit], first_with_new_path)

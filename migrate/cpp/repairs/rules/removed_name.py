@@ -1,108 +1,169 @@
-"""Macros and functions that torch has removed, and that have a direct replacement."""
+"""Macros and functions that torch has removed, and that have a direct replacement.
+
+The table `RENAMED` has the new name of each, the header for that, and any argument that it gains or
+loses: `THCudaFree(state, p)` becomes `c10::cuda::CUDACachingAllocator::raw_delete(p)`.
+"""
 
 import re
 from collections.abc import Iterator
 
 from migrate.core.edit import Edit
 from migrate.core.finding import Finding, Level, Refusal
-from migrate.core.lines import decode
+from migrate.core.version import TorchVersion
+from migrate.cpp.model.comparable import blank, comparable_words, joined
 from migrate.cpp.model.fixes import fix_at
-from migrate.cpp.model.includes import Include, include
-from migrate.cpp.model.meaning import blank, joined, words_without
-from migrate.cpp.model.removed import RENAMED
+from migrate.cpp.model.includes import IncludePlan, plan_include
+from migrate.cpp.model.removed import RENAMED, Renamed
 from migrate.cpp.model.unit import CppUnit
-from migrate.cpp.repairs.old_names import old_names
-from migrate.cpp.repairs.th_ports import port
-from migrate.cpp.syntax.calls import Call, delimit
+from migrate.cpp.repairs.old_names import OldName, old_names
+from migrate.cpp.repairs.th_ports import needed_port
+from migrate.cpp.syntax.calls import Call
+from migrate.cpp.syntax.words import has_sequence
+
+_OLD_WORDS = frozenset(name.encode() for name in RENAMED)
+_NEW_HEADERS = frozenset(row.include for row in RENAMED.values() if row.include)
+_STRING_WITH_PRINTF_FIELD = re.compile(r'"[^"]*%')
 
 
 def invariant(unit: CppUnit) -> object:
-    """The tokens with every old name in its new form, and the headers that are there or owed."""
-    headers = {row.include for row in RENAMED.values()}
-    words = words_without(unit, headers.__contains__)
-    rows = {
-        at: row for at, word in enumerate(unit.tokens.words) if (row := RENAMED.get(decode(word)))
-    }
-    for index, call in delimit(unit.tokens, unit.directives, rows).items():
-        row = rows[index]
-        words[index] = words[index].replace(
-            unit.tokens.words[index], row.new.replace("::", " :: ").encode()
-        )
-        if row.adds and isinstance(call, Call):
-            words[index + 1] += b" %s ," % row.adds.encode()
-        if row.drops is not None and isinstance(call, Call):
-            for dropped in call.arguments()[row.drops : row.drops + 1]:
-                blank(words, dropped.start, min(dropped.stop + 1, call.close))
-    owed = {row.include for row in rows.values()}
-    return joined(words), (owed | unit.included) & headers - {None}
+    """Return the tokens with each old name in its new form, and the headers that the new need.
+
+    A header counts if the file includes it, or still has an old name whose fix will bring it.
+    """
+    words = comparable_words(unit, lambda header: header in _NEW_HEADERS)
+    headers = set(unit.included & _NEW_HEADERS)
+    for index, call in unit.calls_at(unit.tokens.among(_OLD_WORDS)).items():
+        row = RENAMED[unit.tokens.name(index)]
+        new_words = row.new.replace("::", " :: ").encode()
+        words[index] = words[index].replace(unit.tokens.word(index), new_words)
+        if isinstance(call, Call):
+            _change_arguments_in_words(call, row, words)
+        if row.include:
+            headers.add(row.include)
+    return joined(words), headers
+
+
+def _change_arguments_in_words(call: Call, row: Renamed, words: list[bytes]) -> None:
+    """Add or blank the argument that a call's new name gains or loses, for the self-check."""
+    if row.adds:
+        words[call.name + 1] += b" %s ," % row.adds.encode()
+    arguments = call.arguments()
+    if row.drops is not None and row.drops < len(arguments):
+        dropped = arguments[row.drops]
+        after_its_comma = min(dropped.stop + 1, call.close)
+        blank(words, dropped.start, after_its_comma)
 
 
 def find(unit: CppUnit) -> Iterator[Finding]:
-    uses = list(old_names(unit, lambda name: RENAMED[name].removed if name in RENAMED else None))
-    if any(use.name.startswith("TH") for use in uses) and port(unit):
+    uses = list(old_names(unit, _removed_in))
+    # A file that must be ported away from TH gets one error for all of that, from another rule.
+    if any(use.name.startswith("TH") for use in uses) and needed_port(unit):
         uses = [use for use in uses if not use.name.startswith("TH")]
-    calls = delimit(unit.tokens, unit.directives, (use.token for use in uses))
-    includes = {}
-    for header in {RENAMED[use.name].include for use in uses}:
-        needing = [use.token for use in uses if RENAMED[use.name].include == header]
-        includes[header] = include(unit, header, needing) if header else Include()
-    for index, name, level, doubt in uses:
-        row, span = RENAMED[name], unit.tokens.span(index)
-        message, fix = f"{name} was removed in torch {row.removed}; use {row.new}", None
-        reshaped = _reshape(unit, name, calls[index])
-        if isinstance(reshaped, Refusal):
-            message = f"{message}. {reshaped}"
-        elif level is not Level.NOTE or doubt:
-            added = includes[row.include]
-            edits = [*added.edits, Edit(*span, row.new.encode()), *reshaped]
-            if not _is_called(unit, index):
-                doubt = doubt or "no macro pastes the name or turns it into a string"
-            fix = fix_at(unit, index, edits, row.since, doubt or added.condition)
-        yield Finding(span, message, fix, level)
+    calls = unit.calls_at(use.token for use in uses)
+    includes = _plan_includes(unit, uses)
+    for use in uses:
+        include = includes.get(RENAMED[use.name].include, IncludePlan())
+        yield _report(unit, use, calls[use.token], include)
+
+
+def _removed_in(name: str) -> TorchVersion | None:
+    """Return the release that removed a name, or None if the table does not have it."""
+    if name not in RENAMED:
+        return None
+    return RENAMED[name].removed
+
+
+def _plan_includes(unit: CppUnit, uses: list[OldName]) -> dict[str | None, IncludePlan]:
+    """Plan one include for each header that the new names need."""
+    tokens_by_header: dict[str, list[int]] = {}
+    for use in uses:
+        if header := RENAMED[use.name].include:
+            tokens_by_header.setdefault(header, []).append(use.token)
+    return {header: plan_include(unit, header, uses) for header, uses in tokens_by_header.items()}
+
+
+def _report(unit: CppUnit, use: OldName, call: Call | Refusal, include: IncludePlan) -> Finding:
+    """Report one use of an old name, with its fix or with why a person must make that."""
+    row = RENAMED[use.name]
+    span = unit.tokens.span(use.token)
+    message = f"{use.name} was removed in torch {row.removed}; use {row.new}"
+    argument_edits = _argument_edits(unit, use.name, call)
+    if isinstance(argument_edits, Refusal):
+        return Finding(span, f"{message}. {argument_edits}", level=use.level)
+    # A note gets a fix only if the doubt is about whose name it is, and not about an #if.
+    if use.level is Level.NOTE and not use.condition:
+        return Finding(span, message, level=use.level)
+
+    condition = use.condition
+    if not condition and not _is_called(unit, use.token):
+        condition = "no macro pastes the name or turns it into a string"
+    edits = [*include.edits, Edit(*span, row.new.encode()), *argument_edits]
+    fix = fix_at(unit, use.token, edits, row.since, condition or include.condition)
+    return Finding(span, message, fix, use.level)
 
 
 def _is_called(unit: CppUnit, index: int) -> bool:
-    """Whether the name is called, or is all that an alias stands for."""
+    """Tell whether the name at a token is called, or is all that a #define stands for."""
+    if unit.tokens.word(index + 1) in (b"(", b"<"):
+        return True
     define = unit.directives.containing(index)
-    is_alias = define is not None and define.words[2:] == (unit.tokens.word(index),)
-    return is_alias or unit.tokens.word(index + 1) in (b"(", b"<")
+    return define is not None and define.words[2:] == (unit.tokens.word(index),)
 
 
-def _reshape(unit: CppUnit, name: str, call: Call | Refusal) -> list[Edit] | Refusal:
-    """The edits of the arguments, or why a person must make them."""
+def _argument_edits(unit: CppUnit, name: str, call: Call | Refusal) -> list[Edit] | Refusal:
+    """Return the edits that suit the arguments to the new name, or why a person must make them."""
     row = RENAMED[name]
     if row.adds:
-        return _add(unit, call, row.adds)
-    return [] if row.drops is None else _drop(unit, name, call, row.drops)
+        return _add_first_argument(unit, call, row.adds)
+    if row.drops is not None:
+        return _drop_argument(unit, name, call, row.drops)
+    return []
 
 
-def _add(unit: CppUnit, call: Call | Refusal, argument: str) -> list[Edit] | Refusal:
+def _add_first_argument(unit: CppUnit, call: Call | Refusal, argument: str) -> list[Edit] | Refusal:
+    """Return the edit that gives a call a new first argument, or why a person must make it."""
     if isinstance(call, Refusal) or not call.arguments()[0]:
         return Refusal(f"It takes {argument} as its first argument")
-    if unit.words(range(call.close + 1, call.close + 3)) == [b";", b"else"]:
+    if has_sequence(unit.tokens.words, call.close + 1, [b";", b"else"]):
         return Refusal(
             f"It takes {argument} as its first argument, and needs braces before an else"
         )
     offset = unit.tokens.ends[call.name + 1]
-    is_spaced = unit.text[offset : offset + 1].isspace()
-    return [Edit.insert(offset, argument.encode() + (b"," if is_spaced else b", "))]
+    text = argument.encode() + b","
+    if not unit.text[offset : offset + 1].isspace():
+        text += b" "
+    return [Edit.insert(offset, text)]
 
 
-def _drop(unit: CppUnit, name: str, call: Call | Refusal, position: int) -> list[Edit] | Refusal:
-    """The edit that removes an argument, or why a person must."""
-    tokens = unit.tokens
+def _drop_argument(
+    unit: CppUnit, name: str, call: Call | Refusal, position: int
+) -> list[Edit] | Refusal:
+    """Return the edit that removes the argument at `position`, or why a person must make it."""
     arguments = call.arguments() if isinstance(call, Call) else []
     if isinstance(call, Refusal) or position >= len(arguments) or len(arguments[position]) != 1:
         return Refusal("The argument that it does not take is not a plain name or number")
-    is_checked = tokens.word(call.name - 2) in (b"THCudaCheck", b"C10_CUDA_CHECK")
-    has_other_arguments = RENAMED[name].arguments not in (None, len(arguments))
-    if has_other_arguments or (is_checked and name == "THCudaFree"):
+    if _is_older_form(unit, name, call):
         return Refusal("This is the older form, which returned an error code")
-    rest = b"".join(word for later in arguments[position + 1 :] for word in unit.words(later))
-    if name == "THArgCheck" and (len(arguments) > 3 or re.search(rb'"[^"]*%', rest)):
+    later_text = "".join(unit.spelling(argument) for argument in arguments[position + 1 :])
+    # THArgCheck formatted its message as printf does.
+    if name == "THArgCheck" and (
+        len(arguments) > 3 or _STRING_WITH_PRINTF_FIELD.search(later_text)
+    ):
         return Refusal("It joins its arguments, and would print a printf field as it is")
-    start, end = tokens.extent(arguments[position])
-    end = tokens.starts[arguments[position + 1].start] if rest else end
-    if tokens.comments_in(start, end):
+
+    start, end = unit.tokens.extent(arguments[position])
+    if later_text:
+        end = unit.tokens.starts[arguments[position + 1].start]
+    if unit.tokens.comments_in(start, end):
         return Refusal("A comment stands by the argument that it does not take")
     return [Edit.delete(start, end)]
+
+
+def _is_older_form(unit: CppUnit, name: str, call: Call) -> bool:
+    """Tell whether a call is of an older function of that name, which returned an error code."""
+    expected = RENAMED[name].arguments
+    if expected is not None and len(call.arguments()) != expected:
+        return True
+    # Both forms of THCudaFree take two arguments, but only the older has a result to check.
+    is_checked = unit.tokens.word(call.name - 2) in (b"THCudaCheck", b"C10_CUDA_CHECK")
+    return name == "THCudaFree" and is_checked

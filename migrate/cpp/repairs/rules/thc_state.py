@@ -1,105 +1,163 @@
-"""Declarations of a THCState, which nothing that replaces THC takes."""
+"""Declarations of a THCState, which nothing that replaces torch's old THC library takes.
+
+The fix removes one that is unused, such as `extern THCState* state;`. In a function, a call of
+`at::globalContext().lazyInitCUDA()` that gave the state stays, as it starts CUDA.
+"""
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from migrate.core.edit import Edit, Span
 from migrate.core.finding import Finding, Fix, Level
 from migrate.core.version import TorchVersion
+from migrate.cpp.model.comparable import blank, comparable_words, joined
 from migrate.cpp.model.fixes import fix_at, level_of_removed
-from migrate.cpp.model.meaning import blank, joined, words_without
 from migrate.cpp.model.removed import TH_REMOVED
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.repairs.old_names import old_names
-from migrate.cpp.repairs.th_ports import port
+from migrate.cpp.repairs.th_ports import needed_port
 
-_LONGEST = 16  # tokens from the name to the semicolon
-_INITIALISERS = {
-    b"at::globalContext().lazyInitCUDA()": True,  # whether the call does something
-    b"at::globalContext().getTHCState()": False,
-    b"NULL": False,
-    b"nullptr": False,
-}
+_LONGEST_DECLARATION = 16  # tokens from the variable's name to the semicolon
+_STARTS_CUDA = "at::globalContext().lazyInitCUDA()"
+_GETTERS = (_STARTS_CUDA, "at::globalContext().getTHCState()")
+_KNOWN_VALUES = (*_GETTERS, "NULL", "nullptr")
+_REMOVABLE_SINCE = TorchVersion(1, 1)
 
-
-_STATEMENT = re.compile(
-    rb"(?:extern |static )?(?:THCState|auto(?=.* globalContext )) (?:\* )?(?P<name>\S+) "
-    rb"(?:= (?P<value>NULL|nullptr|at :: globalContext \( \) \. \w+ \( \)) )?;"
+# The self-check reads a declaration in its own way, from tokens with a space after each.
+_DECLARATION = re.compile(
+    rb"""
+    (?: extern\ | static\ )?
+    (?: THCState | auto(?=.*\ globalContext\ ) )\ (?: \*\ )?
+    (?P<name>\S+)[ ]
+    (?: =\ (?P<value> NULL | nullptr | at\ ::\ globalContext\ \(\ \)\ \.\ \w+\ \(\ \) )[ ] )?
+    ;
+    """,
+    re.VERBOSE,
 )
 
 
+class _Declaration(NamedTuple):
+    """What may be `[extern or static] TYPE [*] name [= value];`. Positions are token indices."""
+
+    first: int
+    name: int
+    semicolon: int  # or `name`, if there is none nearby
+    value: str  # without spaces; empty if there is none
+
+
 def invariant(unit: CppUnit) -> object:
-    """The tokens without unused states, but with each call in a function that starts CUDA."""
-    words = words_without(unit, lambda header: False)
-    for index in (*unit.indices_of(b"THCState"), *unit.indices_of(b"auto")):
-        first = index - (unit.tokens.word(index - 1) in (b"extern", b"static"))
-        ahead = b" ".join(unit.words(range(first, first + 2 * _LONGEST)))
-        if statement := _STATEMENT.match(ahead.partition(b";")[0] + b";"):
-            stop = first + len(statement[0].split())
-            block = unit.structure.block_at(unit.tokens.starts[index])
-            if not _is_used(unit, statement["name"], stop - 1, block):
-                is_kept = block and b"lazyInitCUDA" in statement[0]
-                blank(words, first, stop)
-                words[first] = statement["value"] + b" ;" if is_kept else b""
+    """Return the tokens without unused states, but with a function's calls that start CUDA."""
+    words = comparable_words(unit)
+    for index in unit.tokens.indices_of(b"THCState") + unit.tokens.indices_of(b"auto"):
+        first = _start_of_declaration(unit, index)
+        ahead = b" ".join(unit.words(range(first, first + 2 * _LONGEST_DECLARATION)))
+        statement = _DECLARATION.match(ahead.partition(b";")[0] + b";")
+        if statement is None:
+            continue
+        stop = first + len(statement[0].split())
+        block = unit.structure.block_at(unit.tokens.starts[index])
+        if _is_used(unit, statement["name"], after=stop - 1, block=block):
+            continue
+        blank(words, first, stop)
+        if block and b"lazyInitCUDA" in statement[0]:
+            words[first] = statement["value"] + b" ;"
     return joined(words)
 
 
 def find(unit: CppUnit) -> Iterator[Finding]:
-    if port(unit):
+    if needed_port(unit):  # then another rule gives one error for all of the file's use of THC
         return
-    named = old_names(unit, {"THCState": TH_REMOVED}.get)
-    levels: dict[int, Level | None] = {use.token: use.level for use in named}
-    for index in unit.indices_of(b"auto"):
-        if (value := _declaration(unit, index)[2]) in _INITIALISERS and value.startswith(b"at::"):
-            levels[index] = level_of_removed(unit, index, TH_REMOVED)
-    for index, level in levels.items():
+    for use in old_names(unit, {"THCState": TH_REMOVED}.get):
+        yield _report(unit, use.token, use.level)
+    for index in unit.tokens.indices_of(b"auto"):
+        if _read_declaration(unit, index).value not in _GETTERS:
+            continue
+        level = level_of_removed(unit, index, TH_REMOVED)
         if level is not None:
-            fix = None if level is Level.NOTE else _removal(unit, index)
-            advice = "this one is unused" if fix else "remove this one once nothing uses it"
-            message = f"THCState was removed in torch {TH_REMOVED}; {advice}"
-            yield Finding(unit.tokens.span(index), message, fix, level, "declaration")
+            yield _report(unit, index, level)
 
 
-def _declaration(unit: CppUnit, index: int) -> tuple[int, int, bytes]:
-    """The indices of the name and of the `;` after the type at `index`, and the value."""
-    word = unit.tokens.word
-    name = index + 1 + (word(index + 1) == b"*")
-    last = next((at for at in range(name, name + _LONGEST) if word(at) == b";"), name)
-    return (
-        name,
-        last,
-        b"".join(unit.words(range(name + 2, last))) if word(name + 1) == b"=" else b"",
-    )
+def _report(unit: CppUnit, index: int, level: Level) -> Finding:
+    """Report the `THCState` or `auto` at a token."""
+    fix = None
+    if level is not Level.NOTE:
+        fix = _remove_declaration(unit, index)
+    advice = "this one is unused" if fix else "remove this one once nothing uses it"
+    message = f"THCState was removed in torch {TH_REMOVED}; {advice}"
+    return Finding(unit.tokens.span(index), message, fix, level, subject="declaration")
 
 
-def _removal(unit: CppUnit, index: int) -> Fix | None:
-    """The fix for an unused `THCState* name;`, perhaps extern, static or initialised."""
-    tokens, word = unit.tokens, unit.tokens.word
-    first = index - (word(index - 1) in (b"extern", b"static"))
-    name, last, value = _declaration(unit, index)
-    is_simple = last == name + 1 or value in _INITIALISERS
-    starts_statement = word(first - 1) in (b"", b";", b"{", b"}") or unit.directives.containing(
-        first - 1
-    )
-    if not is_simple or not starts_statement or unit.directives.containing(index):
+def _start_of_declaration(unit: CppUnit, index: int) -> int:
+    """Return the `extern` or `static` before the type at a token, or else that token."""
+    if unit.tokens.word(index - 1) in (b"extern", b"static"):
+        return index - 1
+    return index
+
+
+def _read_declaration(unit: CppUnit, index: int) -> _Declaration:
+    """Read the tokens around the type at a token as if they declared a variable."""
+    name = index + 1
+    if unit.tokens.word(name) == b"*":
+        name += 1
+    semicolon = name
+    ahead = unit.words(range(name, name + _LONGEST_DECLARATION))
+    if b";" in ahead:
+        semicolon = name + ahead.index(b";")
+    value = ""
+    if unit.tokens.word(name + 1) == b"=":
+        value = unit.spelling(range(name + 2, semicolon))
+    return _Declaration(_start_of_declaration(unit, index), name, semicolon, value)
+
+
+def _remove_declaration(unit: CppUnit, index: int) -> Fix | None:
+    """Make the fix for the declaration whose type is at a token, if it is plainly unused."""
+    tokens = unit.tokens
+    declaration = _read_declaration(unit, index)
+    if unit.directives.containing(index) or not _is_plain_statement(unit, declaration):
         return None
-    span = Span(tokens.starts[first], tokens.ends[last])
+    span = tokens.extent(range(declaration.first, declaration.semicolon + 1))
+    name = tokens.word(declaration.name)
     block = unit.structure.block_at(span.start)
-    if tokens.comments_in(*span) or _is_used(unit, word(name), last, block):
+    if tokens.comments_in(*span) or _is_used(unit, name, after=declaration.semicolon, block=block):
         return None
+
     # On an older torch, other files may link to a definition, or get the name from a header.
-    is_shared = not block and (unit.is_header or first == index)
-    # A macro may name it too.
-    in_macro = any(word(name) in line.words[2:] for line in unit.directives)
-    is_shared = is_shared or in_macro or unit.headers.mention(rb"\b%s\b" % re.escape(word(name)))
-    since = TH_REMOVED if is_shared else TorchVersion(1, 1)
-    if block and _INITIALISERS.get(value):
-        return fix_at(unit, index, [Edit.delete(span.start, tokens.starts[name + 2])], since)
-    return fix_at(unit, index, [unit.lines.paragraph_removal(span)], since)
+    has_no_specifier = declaration.first == index
+    is_shared = not block and (unit.is_header or has_no_specifier)
+    needs = TH_REMOVED if is_shared or _is_named_elsewhere(unit, name) else _REMOVABLE_SINCE
+    if block and declaration.value == _STARTS_CUDA:
+        edit = Edit.delete(span.start, tokens.starts[declaration.name + 2])  # up to the value
+    else:
+        edit = unit.lines.paragraph_removal(span)
+    return fix_at(unit, index, [edit], needs)
+
+
+def _is_plain_statement(unit: CppUnit, declaration: _Declaration) -> bool:
+    """Tell whether a declaration is a whole statement, with no value or a known one."""
+    has_no_value = declaration.semicolon == declaration.name + 1
+    if not has_no_value and declaration.value not in _KNOWN_VALUES:
+        return False
+    previous = declaration.first - 1
+    if unit.directives.containing(previous):
+        return True
+    return unit.tokens.word(previous) in (b"", b";", b"{", b"}")
+
+
+def _is_named_elsewhere(unit: CppUnit, name: bytes) -> bool:
+    """Tell whether a macro in the file, or any of its headers, may use a variable."""
+    if any(name in directive.words[2:] for directive in unit.directives):
+        return True
+    return unit.headers.mention(rb"\b%s\b" % re.escape(name))
 
 
 def _is_used(unit: CppUnit, name: bytes, after: int, block: Span | None) -> bool:
-    """Whether the variable `name` is read between the token `after` and the end of its block."""
-    end, word = block.end if block else len(unit.text), unit.tokens.word
-    later = (at for at in unit.indices_of(name) if at > after and unit.tokens.starts[at] < end)
-    return any(word(at - 1) not in (b".", b"->") and word(at - 2) != b"THCState" for at in later)
+    """Tell whether a variable is read from the token `after` to the end of its block or file."""
+    end = block.end if block else len(unit.text)
+    for index in unit.tokens.indices_of(name):
+        if index <= after or unit.tokens.starts[index] >= end:
+            continue
+        is_another_declaration = unit.tokens.word(index - 2) == b"THCState"
+        if not is_another_declaration and not unit.tokens.is_member(index):
+            return True
+    return False

@@ -1,0 +1,42 @@
+"""Where AT_DISPATCH_V2 can be written, and the include that it needs."""
+
+from collections.abc import Iterable, Sequence
+
+from migrate.core.version import TorchVersion
+from migrate.cpp.model import macros
+from migrate.cpp.model.fixes import is_fallback
+from migrate.cpp.model.includes import IncludePlan, plan_include
+from migrate.cpp.model.reach import reach_at
+from migrate.cpp.model.unit import CppUnit
+from migrate.releases.reach import supported
+
+
+def oldest_torch_for(unit: CppUnit, index: int, needs: TorchVersion) -> TorchVersion:
+    """Return the oldest torch that a project can keep, if the dispatch at a token `needs` one.
+
+    That is older than `needs` where an #if keeps the older releases away from the token.
+    """
+    reach = reach_at(unit, index)
+    if not reach.possible & supported(unit.context.target):
+        return needs  # code that is switched off may be switched on again
+    return reach.floor_for(needs)
+
+
+def can_have_v2(unit: CppUnit, index: int) -> bool:
+    """Tell whether every supported torch that compiles a token has AT_DISPATCH_V2."""
+    if unit.context.target.blocker(oldest_torch_for(unit, index, macros.V2_SINCE)):
+        return False
+    return not is_fallback(unit, index, macros.V2_SINCE)
+
+
+def future_v2_calls(unit: CppUnit, indices: Iterable[int]) -> list[int]:
+    """Return those of some tokens that name a legacy macro in a place where V2 can be written."""
+    legacy = [index for index in indices if unit.tokens.name(index) in macros.LEGACY]
+    return [index for index in legacy if can_have_v2(unit, index)]
+
+
+def plan_v2_include(unit: CppUnit, uses: Sequence[int]) -> IncludePlan:
+    """Plan the include of V2's header for the calls at some tokens. No calls need none."""
+    if not uses:
+        return IncludePlan()
+    return plan_include(unit, macros.V2_HEADER, uses, beside="ATen/Dispatch.h", only_macros=True)
