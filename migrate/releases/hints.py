@@ -1,99 +1,114 @@
-"""Other names in the newest release: a public twin, or where something seems to have gone."""
+"""Other names in the newest release: a public one, or where something seems to have gone.
+
+A *mask* is a set of releases, with one bit for each, so `bit << 1` is the release after `bit`.
+"""
 
 from collections.abc import Iterator
 
-from migrate.releases.facts import HEADERS, Kind
-from migrate.releases.sets import NEWEST_BIT
-from migrate.releases.shards import holds, listed, modules_listing
-from migrate.releases.walk import Place, Reached, reach
+from migrate.releases.facts import HEADERS, Kind, dotted_name, is_class_owner
+from migrate.releases.sets import NEWEST_BIT, last_bit
+from migrate.releases.shards import listed_members, mask_with, modules_listing
+from migrate.releases.walk import Resolved, resolve
 
 
 def is_private(dotted: str) -> bool:
+    """Tell whether any part of a name starts with `_`, apart from those such as `__init__`."""
     return any(part.startswith("_") and not part.endswith("__") for part in dotted.split("."))
 
 
-def public_twin(dotted: str) -> str | None:
-    if not is_private(dotted) or not reach(dotted).present & NEWEST_BIT:
+def public_name(dotted: str) -> str | None:
+    """Return a public name for the very same object as the private `dotted`, if there is one."""
+    if not is_private(dotted) or not _is_in_newest(dotted):
         return None
-    for home in reach(dotted).homes:
-        for fact, mask in home.facts(Kind.TWIN):
-            if mask & NEWEST_BIT:
-                return fact.detail
+    for fact, mask in resolve(dotted).facts_at_home(Kind.PUBLIC_NAME):
+        if mask & NEWEST_BIT:
+            return fact.detail
     prefix, _, member = dotted.rpartition(".")
-    twin = None if is_private(member) else public_twin(prefix)
-    return twin if twin is None else _if_present(f"{twin}.{member}")
+    if is_private(member):
+        return None
+    public_prefix = public_name(prefix)
+    if public_prefix and _is_in_newest(f"{public_prefix}.{member}"):
+        return f"{public_prefix}.{member}"
+    return None
 
 
 def moved_name(dotted: str) -> str | None:
-    gone = reach(dotted)
+    """Guess the new name of one that an earlier release had, and the newest lacks."""
+    gone = resolve(dotted)
     if not gone.absent & NEWEST_BIT or not gone.present:
         return None
-    last = 1 << gone.present.bit_length() - 1
-    for guess in _guesses(dotted, gone, last):
-        if _if_present(guess):
-            return public_twin(guess) or guess
+    for guess in _guesses(dotted, gone, last_bit(gone.present)):
+        if _is_in_newest(guess):
+            return public_name(guess) or guess
     return None
 
 
 def moved_header(path: str) -> str | None:
-    had = holds(HEADERS, path, Kind.VALUE)
+    """Guess the new path of a header that an earlier release had, and the newest lacks."""
+    had = mask_with(HEADERS, path, Kind.VALUE)
     if not had or had & NEWEST_BIT:
         return None
+    last = last_bit(had)
     ending = "/" + path.rpartition("/")[2]
-    namesakes = {
-        other: mask
-        for other in listed(HEADERS)
-        if other.endswith(ending) and (mask := holds(HEADERS, other, Kind.VALUE)) & NEWEST_BIT
-    }
-    last = 1 << had.bit_length() - 1
+    namesakes = []
+    arrived = []  # in the very release in which `path` went
+    for other in listed_members(HEADERS):
+        if not other.endswith(ending):
+            continue
+        mask = mask_with(HEADERS, other, Kind.VALUE)
+        if mask & NEWEST_BIT:
+            namesakes.append(other)
+            if mask & (last << 1) and not mask & last:
+                arrived.append(other)
     # A namesake that was there all along is another header, unless the name is rare.
-    arrived = [other for other, mask in namesakes.items() if not mask & last and mask & last << 1]
-    return _nearest(path, arrived or [*namesakes] * (len(namesakes) == 1), "/")
+    if len(namesakes) == 1:
+        return namesakes[0]
+    return _nearest(path, arrived, separator="/")
 
 
-def _guesses(dotted: str, gone: Reached, last: int) -> Iterator[str]:
-    """Names that may stand for `dotted`, likeliest first. `last` is the last release with it."""
+def _guesses(dotted: str, gone: Resolved, last: int) -> Iterator[str]:
+    """Yield names that may stand for `dotted`, likeliest first. `last` is its last release."""
     prefix, _, member = dotted.rpartition(".")
     for home in gone.homes:
         if home.mask & last:
-            yield f"{home.owner}.{home.member}".replace(":", ".")
-    if moved_owner := moved_name(prefix):
-        yield f"{moved_owner}.{member}"
+            yield dotted_name(home.owner, home.member)
+    if moved_prefix := moved_name(prefix):
+        yield f"{moved_prefix}.{member}"
     for renamed in (f"{prefix}._{member}", f"{prefix}.{member.removeprefix('_')}"):
-        if not reach(renamed).present & last:
+        if not resolve(renamed).present & last:
             yield renamed
-    if not any(":" in owner for owner in reach(prefix).owners):
-        arrived = [f"{owner}.{member}" for owner in _arrivals(member, gone, last)]
-        if nearest := _nearest(dotted, arrived, "."):
+    is_in_class = any(is_class_owner(owner) for owner in resolve(prefix).owners)
+    if not is_in_class:
+        arrived = [f"{module}.{member}" for module in _new_definers(member, gone, last)]
+        if nearest := _nearest(dotted, arrived, separator="."):
             yield nearest
 
 
-def _arrivals(member: str, gone: Reached, last: int) -> Iterator[str]:
-    """The modules that began to define a `member` of the same kind, as the old one went."""
-    kinds = [
-        fact.kind
-        for home in gone.homes
-        for fact, mask in home.facts(Kind.FUNCTION, Kind.CLASS)
-        if mask & last
-    ]
-    if not kinds and any(mask & last for mask in gone.owners.values()):
+def _new_definers(member: str, gone: Resolved, last: int) -> Iterator[str]:
+    """Yield the modules that began to define a `member` of the same kind, as the old one went."""
+    facts = gone.facts_at_home(Kind.FUNCTION, Kind.CLASS)
+    kinds = [fact.kind for fact, mask in facts if mask & last]
+    if not kinds:
+        was_module = any(mask & last for mask in gone.owners.values())
+        if not was_module:
+            return
         kinds = [Kind.IMPORT]
-    for owner in modules_listing(member) if kinds else ():
-        defined = Place(owner, member, NEWEST_BIT | last | last << 1).holds(*kinds)
-        if defined == NEWEST_BIT | last << 1:
-            yield owner
+    ever_since = (last << 1) | NEWEST_BIT
+    for module in modules_listing(member):
+        if mask_with(module, member, *kinds) & (last | ever_since) == ever_since:
+            yield module
 
 
 def _nearest(name: str, candidates: list[str], separator: str) -> str | None:
-    """The candidate that shares most of its path with `name`."""
-    parts = name.split(separator)
+    """Return the candidate that shares most of its path with `name`, or None if there is none."""
+    parts = set(name.split(separator))
 
     def distance(candidate: str) -> tuple[int, int, str]:
         others = candidate.split(separator)
-        return -len({*parts} & {*others}), len(others), candidate
+        return -len(parts.intersection(others)), len(others), candidate
 
     return min(candidates, key=distance, default=None)
 
 
-def _if_present(dotted: str) -> str | None:
-    return dotted if reach(dotted).present & NEWEST_BIT else None
+def _is_in_newest(dotted: str) -> bool:
+    return bool(resolve(dotted).present & NEWEST_BIT)

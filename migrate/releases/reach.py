@@ -1,4 +1,7 @@
-"""Which releases reach a line, and what follows for its level and its fix. For any language."""
+"""Which releases reach a line, and what follows for its level and its fix. For any language.
+
+A project's *floor* is the oldest torch that it supports, and its *ceiling* the newest.
+"""
 
 from functools import cache
 from typing import NamedTuple
@@ -10,14 +13,18 @@ from migrate.releases.sets import EVERY, IN_ORDER, NEWEST, OLDEST, Releases, bef
 
 @cache
 def supported(target: Target) -> Releases:
-    """The known releases in a project's range. The nearest one stands for a range beyond them."""
-    floor = min(target.floor.version, NEWEST) if target.floor else OLDEST
-    ceiling = max(target.ceiling.version, floor) if target.ceiling else NEWEST
+    """Return the known releases in a project's range. The nearest stands for a range beyond."""
+    floor = OLDEST
+    if target.floor:
+        floor = min(target.floor.version, NEWEST)
+    ceiling = NEWEST
+    if target.ceiling:
+        ceiling = max(target.ceiling.version, floor)
     return frozenset(release for release in EVERY if floor <= release <= ceiling)
 
 
 def unbroken_since(having: Releases) -> TorchVersion:
-    """The release from which on every one is among `having`; for all of them, any."""
+    """Return the release from which on every one is among `having`; ANY_TORCH if all are."""
     return Reach(EVERY - having).floor_for(NEWEST)
 
 
@@ -28,29 +35,41 @@ class Reach(NamedTuple):
     certain: Releases = EVERY  # for the other possible ones, a guard cannot be read
 
     def level(self, lacking: Releases, target: Target, at_import: bool) -> Level | None:
-        """The level of a use of what the releases `lacking` do not have; None if all is well."""
+        """Return the level of a use of what the releases `lacking` lack. None if all is well."""
         reaching = self.possible & supported(target)
-        if not (failing := reaching & lacking):
+        failing = reaching & lacking
+        if not failing:
             return None
-        if (newest := max(reaching)) in failing:
+        newest = max(reaching)
+        if newest in failing:
             return Level.ERROR if newest in self.certain else Level.NOTE
         if not target.floor:
             return None
-        return Level.WARNING if at_import and failing & self.certain else Level.NOTE
+        if at_import and failing & self.certain:
+            return Level.WARNING
+        return Level.NOTE
 
     def newest(self, target: Target) -> TorchVersion | None:
+        """Return the newest supported release that may reach the line, or None if none does."""
         return max(self.possible & supported(target), default=None)
 
     def floor_for(self, first: TorchVersion) -> TorchVersion:
-        """The floor that a project needs to write here what came in the release `first`."""
-        if not (lacking := self.possible & before(first)):
+        """Return the floor that a project needs to write here what came in the release `first`."""
+        lacking = self.possible & before(first)
+        if not lacking:
             return ANY_TORCH
-        later = IN_ORDER[IN_ORDER.index(max(lacking)) + 1 :]
-        return later[0] if later else first
+        if NEWEST in lacking:
+            return first
+        return IN_ORDER[IN_ORDER.index(max(lacking)) + 1]
 
     def is_fallback(self, first: TorchVersion, target: Target) -> bool:
-        """Whether the line is there for a torch older than `first`, or may be, and so stays."""
-        if NEWEST in self.certain or (self.possible and not self.possible & before(first)):
+        """Tell whether the line is, or may be, there for a torch older than `first`, and stays."""
+        if NEWEST in self.certain:
             return False
-        is_raised = target.floor is not None and target.floor.version >= first
-        return not (is_raised and self.possible & since(first) & supported(target))
+        is_only_for_newer = self.possible and not self.possible & before(first)
+        if is_only_for_newer:
+            return False
+        if target.floor is None or target.floor.version < first:
+            return True
+        # The project has left the older releases behind. The line stays only if it is dead code.
+        return not self.possible & since(first) & supported(target)

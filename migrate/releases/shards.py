@@ -1,20 +1,24 @@
-"""Reading the index's files. Only the shards that a question needs are opened."""
+"""Reading the index's files. Only the shards that a question needs are opened.
+
+A *shard* is one gzipped file, with the facts of a run of owners in sorted order. facts.py explains
+facts, owners and masks.
+"""
 
 import json
 import zlib
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from migrate.releases.facts import Facts, Kind, parse_facts
+from migrate.releases.facts import DETAILS_PREFIX, Facts, Kind, is_class_owner, parse_facts
 
 FOLDER = Path(__file__).parent / "data"
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
-    """`releases`, in the order of their bits, and `shards`: the first owner in each."""
+    """Return `releases`, in the order of their bits, and `shards`: the first owner in each."""
     return dict(json.loads((folder / "manifest.json").read_bytes()))
 
 
@@ -23,12 +27,13 @@ def shard_path(folder: Path, number: int) -> Path:
 
 
 def read_shard(folder: Path, number: int) -> dict[str, str]:
-    """The lines of each owner's members."""
+    """Return the lines of each owner in a shard, as one text."""
     text = zlib.decompress(shard_path(folder, number).read_bytes(), wbits=31).decode()
     return dict(block.split("\n", 1) for block in text.rstrip("\n").split("\n\n"))
 
 
 def split_members(lines: str) -> dict[str, str]:
+    """Return the rest of each of an owner's lines, by the member that it starts with."""
     return dict(line.split("\t", 1) for line in lines.splitlines())
 
 
@@ -41,39 +46,45 @@ def _shard(number: int) -> dict[str, str]:
 
 
 @cache
-def listed(owner: str) -> dict[str, str]:
-    """The members that `owner` lists in any release, with their facts still as text."""
+def listed_members(owner: str) -> dict[str, str]:
+    """Return the members that `owner` lists in any release, with their facts still as text."""
     number = max(bisect_right(MANIFEST["shards"], owner) - 1, 0)
     return split_members(_shard(number).get(owner, ""))
 
 
 @cache
-def facts(owner: str, member: str) -> Facts:
-    cells = listed(owner).get(member)
+def facts_of(owner: str, member: str) -> Facts:
+    """Return each fact about a member, with the mask of the releases in which it is true."""
+    cells = listed_members(owner).get(member)
     return parse_facts(cells) if cells else {}
 
 
-def holds(owner: str, member: str, *kinds: Kind) -> int:
-    """The releases in which the member has a fact of one of these kinds."""
+def mask_with(owner: str, member: str, *kinds: Kind) -> int:
+    """Return the mask of the releases in which the member has a fact of one of these kinds."""
     mask = 0
-    for fact, releases in facts(owner, member).items():
+    for fact, releases in facts_of(owner, member).items():
         if fact.kind in kinds:
             mask |= releases
     return mask
 
 
-def in_some_releases(owner: str) -> Collection[str]:
-    """The members that are a value in some releases, and not in all. They keep their order."""
-    always = f"{(1 << len(MANIFEST['releases'])) - 1:x} {Kind.VALUE}"
-    lines = listed(owner).items()
-    return {
-        member: None for member, cells in lines if Kind.VALUE in cells and cells != always
-    }.keys()
+def changed_values(owner: str) -> Collection[str]:
+    """Return the members that are a value in some releases, and not in all, in order."""
+    every_release = (1 << len(MANIFEST["releases"])) - 1
+    # There are thousands, so their text is compared and not parsed.
+    unchanged = f"{every_release:x} {Kind.VALUE}"
+    changed = [
+        member
+        for member, cells in listed_members(owner).items()
+        if Kind.VALUE in cells and cells != unchanged
+    ]
+    return dict.fromkeys(changed).keys()
 
 
 def modules_listing(member: str) -> Iterator[str]:
-    """The modules that list `member` in any release. This opens every shard."""
-    for number in range(len(MANIFEST["shards"])):
+    """Yield the modules that list `member` in any release. This opens every shard of names."""
+    first_of_details = bisect_left(MANIFEST["shards"], DETAILS_PREFIX)
+    for number in range(first_of_details):
         for owner, lines in _shard(number).items():
-            if ":" not in owner and f"\n{member}\t" in f"\n{lines}":
+            if not is_class_owner(owner) and f"\n{member}\t" in f"\n{lines}":
                 yield owner

@@ -11,10 +11,10 @@ _LIBRARIES = frozenset({
     "aclnn", "bkcl", "cann", "ccl", "cncl", "cnnl", "eccl", "hccl", "mccl", "mudnn", "rccl", "tccl",
     "xccl",
 })  # fmt: skip
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")  # ProcessGroupHCCL: Process, Group, HCCL
 
 
-def is_vendors(name: str) -> bool:
-    """Whether a word of `name` is a vendor's, as in `npu`, `is_mlu` or `ProcessGroupHCCL`."""
+def has_vendor_word(name: str) -> bool:
+    """Tell whether a word of `name` is a vendor's, as in `is_mlu` or `ProcessGroupHCCL`."""
     words = {word.lower() for word in _WORD.findall(name)}
     return not (words.isdisjoint(_DEVICES) and words.isdisjoint(_LIBRARIES))

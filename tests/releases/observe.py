@@ -22,9 +22,8 @@ SPREAD = ("torch", "torch._C", "torch.nn.functional", "torch.cuda", "torch.distr
 
 
 def ever_listed(dotted):
-    return {member for owner in walk.reach(dotted).owners for member in shards.listed(owner)} - {
-        "."
-    }
+    owners = walk.resolve(dotted).owners
+    return {member for owner in owners for member in shards.listed_members(owner)} - {"."}
 
 
 def load(module):

@@ -16,8 +16,8 @@ from tools.add_release.__main__ import main
 from tools.add_release.breaks import break_list
 from tools.add_release.build import build_column
 from tools.add_release.column import Column
+from tools.add_release.sources import module_files
 from tools.add_release.store import Store
-from tools.add_release.tree import module_files
 
 PACKAGE = {
     "__init__.py": """
@@ -116,7 +116,7 @@ def column(tmp_path_factory):
     files["headers/macos/fmt/core.h"] = "#define C10_NOT_OURS 1"
     files["modules.json"] = json.dumps([f"torch.{name}" for name in ("board", "ffi")])
     files["natives.json"] = json.dumps(
-        {"signatures": {}, "schemas": {}, "numpy_keywords": {}, "deprecated": []}
+        {"tensor_properties": {}, "schemas": {}, "numpy_keywords": {}, "deprecated": []}
     )
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -124,7 +124,7 @@ def column(tmp_path_factory):
     assert len(module_files(folder / "torch")) == 5
     command = [sys.executable, gather.IN_TORCH / "objects.py", "modules.json", "objects.json"]
     subprocess.run(command, cwd=folder, env={"PYTHONPATH": str(folder)}, check=True)
-    gather.keep_wrappers(folder / "torch", folder)
+    gather.detach_from_install(folder / "torch", folder)
     return build_column(folder)
 
 

@@ -334,9 +334,9 @@ def test_what_changed():
     assert "AT_ERROR" not in index.changed_macros()
 
 
-def test_the_data_fits_in_3_mb_and_holds_no_prose():
+def test_the_data_fits_in_5_mb_and_holds_no_prose():
     files = sorted(shards.FOLDER.glob("*.gz"))
-    assert sum(file.stat().st_size for file in files) < 3_000_000
+    assert sum(file.stat().st_size for file in files) < 5_000_000
     for file in files:
         assert b" is not " not in gzip.decompress(file.read_bytes())
 

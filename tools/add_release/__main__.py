@@ -1,4 +1,4 @@
-"""scripts/add-release."""
+"""The command behind scripts/add-release: gather a release, build its facts, and store them."""
 
 import json
 import shutil
@@ -35,21 +35,25 @@ def main(version: str, python: str | None, keep: Path | None) -> None:
         raise click.BadParameter(str(error), param_hint="VERSION") from None
     for known in MANIFEST["releases"]:
         if minor(known["version"]) == release:
-            version = known["version"] if version == str(release) else version
+            if version == str(release):  # no patch is named
+                version = known["version"]
             python = python or f"python{known['python']}"
     with TemporaryDirectory(prefix="add-release-") as scratch:
         folder = (keep or Path(scratch)) / version
         if not (folder / "about.json").exists():
             _gather(version, python or sys.executable, folder)
+        about = json.loads((folder / "about.json").read_bytes())
+        column = build_column(folder)
         store = Store(FOLDER)
-        store.put(json.loads((folder / "about.json").read_bytes()), build_column(folder))
+        store.put(about, column)
         store.write()
-    # This process has the old index loaded.
+    # Another process prints the list, as this one has the old index loaded.
     breaks = [sys.executable, "-m", "tools.add_release.breaks", str(release)]
     sys.exit(subprocess.run(breaks).returncode)
 
 
 def _gather(version: str, python: str, folder: Path) -> None:
+    """Gather a release in `folder`, and turn a failure into a message."""
     if not shutil.which(python):
         raise click.ClickException(f"there is no {python}; name another with --python")
     try:

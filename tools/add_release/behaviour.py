@@ -1,113 +1,150 @@
-"""What a call does whatever its arguments: warn of a deprecation, or raise as a stub."""
+"""What a call or an import does whatever its arguments: warn of a deprecation, or only raise.
+
+A *stub* is a function that torch has removed, and that is left only to raise an error that says so.
+"""
 
 import ast
 import re
 from collections.abc import Callable, Iterator
 
-from tools.add_release.dump import Dump, Thing
-from tools.add_release.sources import Def, Source, Sources, chain
+from tools.add_release.dump import Dump, DumpedObject
+from tools.add_release.sources import FunctionNode, Source, Sources, dotted_parts
 
 _DEPRECATION = re.compile(r"deprecat|FutureWarning", re.IGNORECASE)
 _REMOVAL = re.compile(r"removed|deprecated|no longer", re.IGNORECASE)
-_HELPER_DEPTH = 2
+_HELPER_DEPTH = 2  # how many calls deep the statement is looked for
+
+# Takes a statement, and the dotted path of the function that it is in.
+StatementTest = Callable[[ast.stmt, str], bool]
 
 
 class Behaviour:
     def __init__(self, dump: Dump, sources: Sources) -> None:
-        self._dump, self._sources = dump, sources
+        self._dump = dump
+        self._sources = sources
 
-    def warns(self, thing: Thing) -> bool:
-        if thing.name in self._dump.natives.deprecated:
-            is_operator = thing.kind == "builtin" and thing.doc is None
-            if is_operator or self._dump.member(self._dump.modules["torch"], thing.name) is thing:
+    def warns(self, callee: DumpedObject) -> bool:
+        """Tell whether every call of a function or a class warns that it is deprecated."""
+        if callee.name in self._dump.natives.deprecated:
+            is_the_one_tried = self._dump.named(f"torch.{callee.name}") is callee
+            if is_the_one_tried or _is_compiled_operator(callee):
                 return True
-        return thing.is_deprecated or self._always(thing, _is_deprecation, _HELPER_DEPTH)
+        return callee.is_deprecated or self._always_runs(callee, _is_deprecation, _HELPER_DEPTH)
 
-    def is_stub(self, thing: Thing) -> bool:
-        return self._always(thing, _is_removal, _HELPER_DEPTH)
+    def is_stub(self, callee: DumpedObject) -> bool:
+        return self._always_runs(callee, _is_removal, _HELPER_DEPTH)
 
-    def _always(self, thing: Thing, test: Callable[[ast.stmt, str], bool], depth: int) -> bool:
-        """Whether every call of `thing` runs a statement that passes `test`."""
-        if thing.kind == "class":
-            steps = (self._dump.things[number] for number in thing.constructors)
-            return any(self._always(step, test, depth) for step in steps)
-        for layer in self._dump.layers(thing):
+    def _always_runs(self, callee: DumpedObject, test: StatementTest, depth: int) -> bool:
+        """Tell whether every call of `callee` runs a statement that passes `test`."""
+        if callee.kind == "class":
+            steps = self._dump.constructors(callee)
+            return any(self._always_runs(step, test, depth) for step in steps)
+        for layer in self._dump.layers(callee):
             source = self._sources.file(layer.file)
-            if not source or not (definition := source.definition(layer.line)):
+            definition = self._sources.function_at(layer.file, layer.line)
+            if not source or not definition:
                 continue
-            for statement in certain_statements(definition.node.body):
+            for statement in _certain_statements(definition.node.body):
                 if test(statement, definition.path):
                     return True
-                helper = self._helper(statement, definition.node, source) if depth else None
-                if helper and helper.kind == "function" and self._always(helper, test, depth - 1):
+                if depth == 0:
+                    continue
+                helper = self._called_function(statement, definition.node, source)
+                if helper and self._always_runs(helper, test, depth - 1):
                     return True
         return False
 
-    def _helper(self, statement: ast.stmt, caller: Def, source: Source) -> Thing | None:
-        """The function that `statement` does nothing but call."""
-        call = statement.value if isinstance(statement, ast.Expr | ast.Return) else None
-        if not isinstance(call, ast.Call) or not (path := chain(call.func)):
+    def _called_function(
+        self, statement: ast.stmt, caller: FunctionNode, source: Source
+    ) -> DumpedObject | None:
+        """Return the Python function that `statement` does nothing but call, if there is one."""
+        if not isinstance(statement, ast.Expr | ast.Return):
             return None
-        module, name = source.module, path[0]
-        if name in (node.arg for node in ast.walk(caller.args) if isinstance(node, ast.arg)):
+        if not isinstance(statement.value, ast.Call):
             return None
-        for local in (part for part in caller.body if isinstance(part, ast.ImportFrom)):
-            for alias in local.names:
-                if (alias.asname or alias.name) == path[0]:
-                    module, name = source.imported_module(local), alias.name
-        return self._dump.follow(self._dump.modules.get(module), [name, *path[1:]])
+        path = dotted_parts(statement.value.func)
+        parameters = {node.arg for node in ast.walk(caller.args) if isinstance(node, ast.arg)}
+        if not path or path[0] in parameters:
+            return None
+        module, name = _origin(path[0], caller, source)
+        called = self._dump.follow(self._dump.modules.get(module), [name, *path[1:]])
+        return called if called and called.kind == "function" else None
 
 
 def import_warns(source: Source) -> bool:
-    body = source.tree.body if source.tree else []
-    return any(_is_deprecation(statement, "") for statement in certain_statements(body))
+    """Tell whether every import of a module warns that it is deprecated."""
+    return any(_is_deprecation(statement, "") for statement in _certain_statements(source.body))
 
 
 def import_raises(source: Source) -> bool:
-    return any(isinstance(part, ast.Raise) for part in (source.tree.body if source.tree else []))
+    return any(isinstance(statement, ast.Raise) for statement in source.body)
 
 
-def certain_statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:
-    """The statements that run unless an earlier one raises."""
+def _is_compiled_operator(callee: DumpedObject) -> bool:
+    """Tell whether it is a tensor's method or a module's function, bound without pybind11."""
+    if callee.kind != "builtin" or callee.pybind11_doc is not None:
+        return False
+    cls = callee.qualified_name.rpartition(".")[0]
+    return not cls or "TensorBase" in cls or "VariableFunctions" in cls
+
+
+def _origin(name: str, function: FunctionNode, source: Source) -> tuple[str, str]:
+    """Return the module and the member that a name means in `function`, which may import it."""
+    origin = source.module, name
+    for statement in function.body:
+        if isinstance(statement, ast.ImportFrom):
+            for alias in statement.names:
+                if (alias.asname or alias.name) == name:
+                    origin = source.imported_module(statement), alias.name
+    return origin
+
+
+def _certain_statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """Yield the calls, returns, raises and `if`s that run unless an earlier statement raises."""
     for statement in body:
         if isinstance(statement, ast.With):
-            if "'ignore'" not in ast.unparse(statement):
-                yield from certain_statements(statement.body)
+            may_silence_warnings = "'ignore'" in ast.unparse(statement)
+            if not may_silence_warnings:
+                yield from _certain_statements(statement.body)
         elif isinstance(statement, ast.Expr | ast.Return | ast.Raise | ast.If):
             yield statement
-        if _may_return(statement) and not _hands_over(statement):
+        if _may_return(statement) and not _is_subclass_hook(statement):
             return
 
 
 def _may_return(node: ast.AST) -> bool:
-    if isinstance(node, ast.expr | Def | ast.ClassDef):
+    if isinstance(node, ast.expr | FunctionNode | ast.ClassDef):
         return False
-    return isinstance(node, ast.Return) or any(map(_may_return, ast.iter_child_nodes(node)))
+    if isinstance(node, ast.Return):
+        return True
+    return any(_may_return(child) for child in ast.iter_child_nodes(node))
 
 
-def _hands_over(statement: ast.stmt) -> bool:
-    """Whether it is the usual test for a tensor subclass that overrides the function."""
+def _is_subclass_hook(statement: ast.stmt) -> bool:
+    """Tell whether it is the usual test for a tensor subclass that overrides the function."""
     return isinstance(statement, ast.If) and "has_torch_function" in ast.unparse(statement)
 
 
 def _is_deprecation(statement: ast.stmt, function: str) -> bool:
+    """Tell whether a statement of the function so named is sure to warn of a deprecation."""
     match statement:
-        case ast.Expr(value=ast.Call(func=callee)) if chain(callee) in (
-            ["warn"],
-            ["warnings", "warn"],
-        ):
+        case ast.Expr(value=ast.Call(func=callee)):
+            if dotted_parts(callee) not in (["warn"], ["warnings", "warn"]):
+                return False
             text = f"{function} {ast.unparse(statement)}"
             # autograd.Function objects to being instantiated, and is not deprecated.
             return bool(_DEPRECATION.search(text)) and "instantiat" not in text
         case ast.If(body=body, orelse=orelse):
-            return all(
-                any(_is_deprecation(part, function) for part in certain_statements(branch))
-                for branch in (orelse, body)
-            )
+            return _branch_warns(orelse, function) and _branch_warns(body, function)
     return False
 
 
+def _branch_warns(branch: list[ast.stmt], function: str) -> bool:
+    return any(_is_deprecation(statement, function) for statement in _certain_statements(branch))
+
+
 def _is_removal(statement: ast.stmt, function: str) -> bool:
+    """Tell whether a statement of the function so named raises to say that it was removed."""
     if not isinstance(statement, ast.Raise):
         return False
     text = ast.unparse(statement)

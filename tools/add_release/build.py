@@ -1,8 +1,12 @@
-"""From a gathered release to its column. The column depends on no other release."""
+"""From a gathered release to its column: its facts. The column depends on no other release."""
 
 from pathlib import Path
 
-from tools.add_release import headers, unimported
+from tools.add_release import classes, headers, unimported
+from tools.add_release.calls.functions import Interfaces
+from tools.add_release.calls.library import BINDINGS_LIBRARY, Library
+from tools.add_release.calls.operators import Operators
+from tools.add_release.calls.results import Results
 from tools.add_release.column import Column
 from tools.add_release.doubts import Doubts
 from tools.add_release.dump import Dump
@@ -12,12 +16,19 @@ from tools.add_release.sources import Sources
 
 
 def build_column(folder: Path) -> Column:
-    column, dump, sources = Column(), Dump(folder), Sources(folder)
+    """Return the facts of the release that was gathered in `folder`."""
+    dump = Dump(folder)
+    sources = Sources(folder)
     homes = Homes(dump)
-    Imported(column, dump, sources, homes).record()
-    unimported.record(
-        column, sources, [name for name in sources.modules if name not in dump.modules]
-    )
-    Doubts(column, dump, sources, homes).record()
+    operators = Operators(Library(folder / BINDINGS_LIBRARY), dump.natives.numpy_keywords)
+    interfaces = Interfaces(dump, sources, operators)
+    results = Results(dump, sources)
+
+    column = Column()
+    Imported(column, dump, sources, homes, interfaces, results).record()
+    classes.record(column, dump, sources, homes)
+    only_read = [module for module in sources.modules if module not in dump.modules]
+    unimported.record(column, sources, only_read)
+    Doubts(column, dump, sources, homes).record()  # after the others, as it adds what they lack
     headers.record(column, folder / "headers")
     return column

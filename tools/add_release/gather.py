@@ -1,7 +1,14 @@
 """Installs one release, imports it, and keeps what the rest of the builder reads.
 
-The result is a folder with `torch/` (sources and stubs), `headers/<platform>/`, `foreign/` (the
-other packages' files that torch's functions are wrapped in), `objects.json` and `natives.json`.
+The result is a *gathered folder*, which holds:
+
+    about.json          the exact version, its Python, and the platforms of the headers
+    torch/              the sources and stubs
+    foreign/            the other packages' files that torch's functions are wrapped in
+    headers/<platform>/ each wheel's include tree
+    libtorch_python.so  the bindings, whose code holds the operators' signatures
+    objects.json        the output of in_torch/objects.py
+    natives.json        the output of in_torch/natives.py
 """
 
 import json
@@ -13,16 +20,19 @@ import zipfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from tools.add_release.calls.library import BINDINGS_LIBRARY
+from tools.add_release.sources import module_files
 from tools.add_release.store import minor
-from tools.add_release.tree import HEADER_SUFFIXES, module_files
 
 IN_TORCH = Path(__file__).parent / "in_torch"
-OTHER_PLATFORMS = {
+
+_HEADER_SUFFIXES = (".h", ".hpp", ".cuh", ".inl", ".inc", ".cpp", ".cu", ".hh", ".def")
+_WHEEL_TAGS = {
     "macos": ["macosx_14_0_arm64", "macosx_10_15_x86_64"],
     "windows": ["win_amd64"],
 }
 # Importing these runs a program, or changes torch's global state. They are only read.
-NOT_IMPORTED = ("torch.testing._internal.", "torch.utils.benchmark.examples.")
+_NOT_IMPORTED = ("torch.testing._internal.", "torch.utils.benchmark.examples.")
 
 
 class UnusableBuild(Exception):
@@ -30,36 +40,37 @@ class UnusableBuild(Exception):
 
 
 def gather(version: str, python: str, folder: Path) -> None:
-    """Fills `folder` for torch `version`. A version such as 2.4 means its latest patch."""
+    """Fill `folder` for torch `version`. A version such as 2.4 means its latest patch."""
     with TemporaryDirectory(prefix="add-release-") as name:
         scratch = Path(name)
         installed = _install(version, python, scratch / "venv")
-        exact = _output(installed, "import torch; print(torch.__version__)")
-        exact = exact.partition("+")[0]
+        exact = _output(installed, "import torch; print(torch.__version__)").partition("+")[0]
         if _output(installed, "import torch; print(torch.version.cuda)") == "None":
             raise UnusableBuild(f"pip chose a build without CUDA; name the patch, as in {exact}")
         package = Path(_output(installed, "import torch; print(torch.__path__[0])"))
-        shutil.rmtree(folder, ignore_errors=True)
-        _copy(package, folder / "torch", (".py", ".pyi"))
-        for root in (package / "include", package / "lib" / "include"):  # the second is 1.0's
-            _copy(root, folder / "headers" / "linux", HEADER_SUFFIXES)
-        look_inside(installed, package, folder)
         python_version = _output(installed, "import sys; print(*sys.version_info[:2], sep='.')")
-        platforms = [
-            platform
-            for platform in OTHER_PLATFORMS
-            if _add_headers(exact, python_version, platform, scratch, folder)
-        ]
-    about = {"version": exact, "python": python_version, "platforms": ["linux", *platforms]}
+
+        shutil.rmtree(folder, ignore_errors=True)
+        _copy_files(package, folder / "torch", (".py", ".pyi"))
+        shutil.copyfile(package / "lib" / BINDINGS_LIBRARY, folder / BINDINGS_LIBRARY)
+        look_inside(installed, package, folder)
+
+        _copy_headers(package, folder / "headers" / "linux")
+        platforms = ["linux"]
+        for platform, tags in _WHEEL_TAGS.items():
+            if wheel := _download_wheel(exact, python_version, tags, scratch / platform):
+                _copy_headers(_unpack_headers(wheel), folder / "headers" / platform)
+                platforms.append(platform)
+    about = {"version": exact, "python": python_version, "platforms": platforms}
     (folder / "about.json").write_text(json.dumps(about))
 
 
 def look_inside(python: Path, package: Path, folder: Path) -> None:
-    """Runs the scripts of `in_torch` under `python`, whose torch is in `package`."""
+    """Run the scripts of `in_torch` under `python`, whose torch is in `package`."""
     wanted = [
         module
         for module, path in module_files(package).items()
-        if not module.startswith(NOT_IMPORTED) and path.stem != "__main__"
+        if not module.startswith(_NOT_IMPORTED) and path.stem != "__main__"
     ]
     with TemporaryDirectory(prefix="add-release-") as name:
         # torch reads hundreds of variables, and some modules write files as they load.
@@ -72,61 +83,72 @@ def look_inside(python: Path, package: Path, folder: Path) -> None:
         ):
             command: list[str | Path] = [python, "-B", *script]
             subprocess.run(command, cwd=name, env=environment, stdout=sys.stderr, check=True)
-    keep_wrappers(package, folder)
+    detach_from_install(package, folder)
 
 
-def keep_wrappers(package: Path, folder: Path) -> None:
-    """Makes each function's file relative to `folder`, and copies in those that are not torch's."""
+def detach_from_install(package: Path, folder: Path) -> None:
+    """Make `objects.json` usable once the installed `package` is gone.
+
+    Each function's file becomes relative to `folder`, and those that are not torch's are copied in.
+    The package's binaries and subfolders are listed too, as they can be imported.
+    """
     dump = json.loads((folder / "objects.json").read_text())
     (folder / "foreign").mkdir(exist_ok=True)
-    for function in dump["objects"]:
-        path = Path(function.pop("file", ""))
+    for description in dump["objects"]:
+        path = Path(description.pop("file", ""))
         if path.is_relative_to(package):
-            function["file"] = path.relative_to(package.parent).as_posix()
+            description["file"] = path.relative_to(package.parent).as_posix()
         elif path.is_absolute() and path.is_file():
-            function["file"] = f"foreign/{path.parent.name}.{path.name}"
-            if not (folder / function["file"]).exists():
-                shutil.copy(path, folder / function["file"])
+            description["file"] = f"foreign/{path.parent.name}.{path.name}"
+            if not (folder / description["file"]).exists():
+                shutil.copy(path, folder / description["file"])
     dump["binaries"] = sorted(path.name.partition(".")[0] for path in package.glob("*.so"))
     dump["folders"] = sorted(path.name for path in package.iterdir() if path.is_dir())
     (folder / "objects.json").write_text(json.dumps(dump))
 
 
 def _install(version: str, python: str, venv: Path) -> Path:
+    """Install torch in the new environment `venv`, and return that environment's Python."""
     subprocess.run([python, "-m", "venv", venv], check=True)
+    is_minor = version.count(".") == 1
     # `===` leaves out local builds, such as +cpu.
-    requirement = f"torch=={version}.*" if version.count(".") == 1 else f"torch==={version}"
+    requirement = f"torch=={version}.*" if is_minor else f"torch==={version}"
+    numpy = "numpy<2" if minor(version) < (2, 3) else "numpy"
     # Parts of torch import these without declaring them.
-    others = [
-        "numpy<2" if minor(version) < (2, 3) else "numpy",
-        "packaging",
-        "pyyaml",
-        "setuptools",
-        "six",
-    ]
+    others = [numpy, "packaging", "pyyaml", "setuptools", "six"]
     pip = [str(venv / "bin" / "python"), "-m", "pip", "install", "--quiet", "--no-cache-dir"]
     subprocess.run([*pip, "--no-compile", requirement, *others], stdout=sys.stderr, check=True)
     return venv / "bin" / "python"
 
 
-def _add_headers(version: str, python: str, platform: str, scratch: Path, folder: Path) -> bool:
-    """Copies the headers of another platform's wheel. False if pip finds no such wheel."""
+def _download_wheel(version: str, python: str, tags: list[str], folder: Path) -> Path | None:
+    """Download torch's wheel for another platform into `folder`. None if pip finds no such one."""
     command = [sys.executable, "-m", "pip", "download", "--quiet", "--no-cache-dir", "--no-deps"]
-    command += ["--only-binary=:all:", f"--python-version={python}", f"--dest={scratch / platform}"]
-    command += [f"--platform={tag}" for tag in OTHER_PLATFORMS[platform]]
+    command += ["--only-binary=:all:", f"--python-version={python}", f"--dest={folder}"]
+    command += [f"--platform={tag}" for tag in tags]
     done = subprocess.run([*command, f"torch=={version}"], capture_output=True, text=True)
     if "No matching distribution" in done.stderr:
-        return False
+        return None
     done.check_returncode()
-    unpacked = scratch / platform / "unpacked"
-    with zipfile.ZipFile(next((scratch / platform).glob("*.whl"))) as wheel:
-        wheel.extractall(unpacked, [name for name in wheel.namelist() if "/include/" in name])
-    for root in (unpacked / "torch" / "include", unpacked / "torch" / "lib" / "include"):
-        _copy(root, folder / "headers" / platform, HEADER_SUFFIXES)
-    return True
+    [wheel] = folder.glob("*.whl")
+    return wheel
 
 
-def _copy(source: Path, target: Path, suffixes: tuple[str, ...]) -> None:
+def _unpack_headers(wheel: Path) -> Path:
+    """Unpack a wheel's headers beside it, and return the torch package that holds them."""
+    unpacked = wheel.parent / "unpacked"
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(unpacked, [name for name in archive.namelist() if "/include/" in name])
+    return unpacked / "torch"
+
+
+def _copy_headers(package: Path, target: Path) -> None:
+    for root in (package / "include", package / "lib" / "include"):  # the second is 1.0's
+        _copy_files(root, target, _HEADER_SUFFIXES)
+
+
+def _copy_files(source: Path, target: Path, suffixes: tuple[str, ...]) -> None:
+    """Copy the files under `source` that have one of `suffixes`, keeping their folders."""
     for path in source.rglob("*"):
         if path.suffix in suffixes and path.is_file():
             copy = target / path.relative_to(source)
@@ -135,5 +157,6 @@ def _copy(source: Path, target: Path, suffixes: tuple[str, ...]) -> None:
 
 
 def _output(python: Path, program: str) -> str:
+    """Run `program` under `python`, and return what it prints."""
     done = subprocess.run([python, "-I", "-c", program], stdout=subprocess.PIPE, check=True)
     return done.stdout.decode().strip()

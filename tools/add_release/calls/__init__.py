@@ -1,0 +1,1 @@
+"""What a release's functions take, and what they give."""
