@@ -1,4 +1,8 @@
-"""Finding and reading the files that describe a project."""
+"""Looking at a project's folders and reading its files.
+
+`@fact` and `@remembered` both keep a function's answers for the run. A fact also records that it
+was asked, so that a cached result is dropped once the answer changes.
+"""
 
 import os
 import re
@@ -14,18 +18,32 @@ from migrate.project.project import Project, fact, remembered
 _TOOL_FOLDERS = frozenset(
     {".git", ".hg", ".svn", ".ipynb_checkpoints", ".eggs", "__pycache__", "node_modules"}
 )
+# A line of .gitmodules such as `path = third_party/cutlass`.
+_SUBMODULE_PATH = re.compile(r'^\s*path\s*=\s*"?(.*?)"?\s*$', re.MULTILINE)
+_LONGEST_SHEBANG = 200
 
 
 @remembered
 def entries_in(project: Project, folder: Path) -> list[os.DirEntry[str]]:
-    """For discovery and for facts: it records no read of its own."""
+    """List a folder, sorted by name, or raise OSError.
+
+    No read is recorded, so only discovery and facts may rely on the listing.
+    """
     with os.scandir(folder) as scan:
         return sorted(scan, key=attrgetter("name"))
 
 
+def entries_if_possible(project: Project, folder: Path) -> list[os.DirEntry[str]]:
+    """List a folder as `entries_in` does, but return nothing if it cannot be read."""
+    try:
+        return entries_in(project, folder)
+    except OSError:
+        return []
+
+
 @remembered
-def names_in(project: Project, folder: Path) -> frozenset[str] | None:
-    """In lower case. One listing answers the dozen questions that are asked of each folder."""
+def _lowercase_names_in(project: Project, folder: Path) -> frozenset[str] | None:
+    """Return the names in a folder, in lower case, or None if it cannot be listed."""
     try:
         return frozenset([entry.name.lower() for entry in entries_in(project, folder)])
     except OSError:
@@ -33,7 +51,11 @@ def names_in(project: Project, folder: Path) -> frozenset[str] | None:
 
 
 def may_have(project: Project, folder: Path, name: str) -> bool:
-    names = names_in(project, folder)
+    """Return False if a folder surely has nothing of that name, in upper or lower case.
+
+    So one listing answers most of the dozen questions that are asked of each folder.
+    """
+    names = _lowercase_names_in(project, folder)
     return names is None or name.lower() in names
 
 
@@ -44,12 +66,16 @@ def has_file(project: Project, folder: Path, name: str) -> bool:
 
 @fact
 def has_entry(project: Project, folder: Path, name: str) -> bool:
+    """Tell whether a folder has a file or a subfolder of that name."""
     return may_have(project, folder, name) and os.path.exists(os.path.join(folder, name))
 
 
 @fact
 def text_of(project: Project, path: str) -> bytes:
-    """A file that is only searched. What cannot be read cannot be compiled or imported."""
+    """Return a file's text for searching. An editor's unsaved text takes the place of the file.
+
+    A file that cannot be read counts as empty, since it cannot be compiled or imported either.
+    """
     if project.buffers and Path(path) in project.buffers:
         return searchable(project.buffers[Path(path)])
     return read_if_possible(path)
@@ -57,67 +83,55 @@ def text_of(project: Project, path: str) -> bytes:
 
 @fact
 def repository_root(project: Project, folder: Path) -> Path | None:
-    if any(has_entry(project, folder, name) for name in (".git", ".hg")):
+    """Return the root of the nearest git or Mercurial repository, or None if there is none."""
+    if has_entry(project, folder, ".git") or has_entry(project, folder, ".hg"):
         return folder
-    return None if (parent := folder.parent) == folder else repository_root(project, parent)
+    if folder.parent == folder:
+        return None
+    return repository_root(project, folder.parent)
 
 
 @remembered
 def upwards(project: Project, folder: Path) -> tuple[Path, ...]:
-    """`folder` and its parents, as far as the repository's root."""
-    is_last = repository_root(project, folder) == folder or folder.parent == folder
-    return (folder,) if is_last else (folder, *upwards(project, folder.parent))
+    """Return `folder` and its parents, nearest first, as far as the repository's root."""
+    if repository_root(project, folder) == folder or folder.parent == folder:
+        return (folder,)
+    return (folder, *upwards(project, folder.parent))
+
+
+def folder_above(project: Project, folder: Path) -> Path | None:
+    """Return the parent of `folder`, or None at the root of the repository or the file system."""
+    if len(upwards(project, folder)) == 1:
+        return None
+    return folder.parent
 
 
 def is_tool_folder(name: str) -> bool:
+    """Tell whether a folder of that name belongs to a tool, as `.git` does."""
     return name in _TOOL_FOLDERS
 
 
 def is_environment(project: Project, folder: Path) -> bool:
-    is_installed = folder.name in ("site-packages", "dist-packages")
-    return is_installed or any(
-        has_entry(project, folder, name) for name in ("pyvenv.cfg", "conda-meta")
-    )
-
-
-def read_text(path: Path) -> str:
-    try:
-        return as_text(path.read_bytes())
-    except OSError as error:
-        raise ProjectFileError(path, f"cannot read: {error.strerror}") from None
-
-
-def as_text(data: bytes) -> str:
-    """Editors on Windows add byte order marks, and `pip freeze >` there writes UTF-16."""
-    text = searchable(data).decode("utf-8-sig", "replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise ProjectFileError(path, f"invalid TOML: {error}") from None
-
-
-def subtable(table: object, *keys: str) -> dict[str, Any]:
-    """A nested table, or an empty one if the path is missing or holds something else."""
-    for key in keys:
-        table = table.get(key) if isinstance(table, dict) else None
-    return table if isinstance(table, dict) else {}
+    """Tell whether a folder is a virtual or conda environment, or has installed packages."""
+    if folder.name in ("site-packages", "dist-packages"):
+        return True
+    return has_entry(project, folder, "pyvenv.cfg") or has_entry(project, folder, "conda-meta")
 
 
 def is_submodule(project: Project, folder: Path) -> bool:
-    # Clones side by side are not submodules of the plain folder that holds them.
+    """Tell whether a folder is a git submodule, or a clone inside another repository."""
+    if has_file(project, folder, ".git"):
+        return True
     is_clone = repository_root(project, folder) == folder and os.path.isdir(folder / ".git")
-    if has_file(project, folder, ".git") or (is_clone and repository_root(project, folder.parent)):
+    # Clones side by side are not submodules of the plain folder that contains them.
+    if is_clone and repository_root(project, folder.parent):
         return True
     return folder in _listed_submodules(project, folder.parent)
 
 
 @remembered
 def outermost_root(project: Project, folder: Path) -> Path | None:
-    """The root of the repository, or of the one that has it as a submodule."""
+    """Return the root of the repository, or of the outermost one that has it as a submodule."""
     root = repository_root(project, folder)
     if root and root in _listed_submodules(project, root.parent):
         return outermost_root(project, root.parent) or root
@@ -126,31 +140,76 @@ def outermost_root(project: Project, folder: Path) -> Path | None:
 
 @remembered
 def _listed_submodules(project: Project, folder: Path) -> frozenset[Path]:
-    """Those of `folder` and of the folders above it."""
-    text = read_text(folder / ".gitmodules") if has_file(project, folder, ".gitmodules") else ""
-    names = re.findall(r"^\s*path\s*=\s*\"?(.*?)\"?\s*$", text, re.MULTILINE)
-    above = frozenset[Path]().union(
-        *(_listed_submodules(project, up) for up in upwards(project, folder)[1:2])
-    )
-    return above.union(folder / name for name in names) if names else above
+    """Return the paths that a .gitmodules in `folder`, or in a folder above it, lists."""
+    names = []
+    if has_file(project, folder, ".gitmodules"):
+        names = _SUBMODULE_PATH.findall(read_text(folder / ".gitmodules"))
+    listed = frozenset(folder / name for name in names)
+    if parent := folder_above(project, folder):
+        listed |= _listed_submodules(project, parent)
+    return listed
 
 
 def is_python_script(path: Path) -> bool:
+    """Tell whether a file has no suffix, and starts with a `#!` line that names Python."""
     if path.suffix or not os.path.isfile(path):
         return False
     try:
         with path.open("rb") as file:
-            first_line = file.readline(200)
+            first_line = file.readline(_LONGEST_SHEBANG)
     except OSError:
         return False
     return first_line.startswith(b"#!") and b"python" in first_line
 
 
 def read_if_possible(path: str | Path) -> bytes:
+    """Return a file's text for searching, or nothing if it cannot be read. No read is recorded."""
+    if not os.path.isfile(path):
+        return b""
     try:
-        if os.path.isfile(path):
-            with open(path, "rb", buffering=0) as file:
-                return searchable(file.read())
+        with open(path, "rb", buffering=0) as file:
+            return searchable(file.read())
     except OSError:
-        pass
-    return b""
+        return b""
+
+
+def read_text(path: Path) -> str:
+    """Read a file that configures the project, or raise ProjectFileError."""
+    try:
+        return as_text(path.read_bytes())
+    except OSError as error:
+        raise ProjectFileError(path, f"cannot read: {error.strerror}") from None
+
+
+def as_text(data: bytes) -> str:
+    """Decode a file that configures the project, and end each line with LF.
+
+    Editors on Windows add byte order marks, and `pip freeze >` there writes UTF-16.
+    """
+    text = searchable(data).decode("utf-8-sig", "replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    """Parse TOML, or raise a ValueError with a message for the user."""
+    try:
+        return tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise ValueError(f"invalid TOML: {error}") from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """Read a TOML file, or raise ProjectFileError."""
+    try:
+        return parse_toml(read_text(path))
+    except ValueError as error:
+        raise ProjectFileError(path, str(error)) from None
+
+
+def subtable(table: object, *keys: str) -> dict[str, Any]:
+    """Follow keys into nested tables. Return an empty table if one is missing or is no table."""
+    if not isinstance(table, dict):
+        return {}
+    if not keys:
+        return table
+    return subtable(table.get(keys[0]), *keys[1:])
