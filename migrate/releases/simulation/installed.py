@@ -20,9 +20,11 @@ from migrate.releases.simulation.values import (
 )
 from migrate.releases.twins import presence
 
-_MOST_STEPS, _LONGEST_VALUE = 600, 1000
-_VERSIONS = ("torch.__version__", "torch.version.__version__", "torch.torch_version.__version__")
-# By the names of Python's own syntax nodes.
+_MOST_STEPS = 600
+_LONGEST_VALUE = 1000  # in characters of its `repr`
+_VERSION_NAME = "torch.__version__"
+_VERSION_NAMES = (_VERSION_NAME, "torch.version.__version__", "torch.torch_version.__version__")
+# By the names of the classes in Python's `ast` module.
 _OPERATORS: dict[str, Callable[..., Any]] = {
     "Lt": operator.lt,
     "LtE": operator.le,
@@ -36,9 +38,10 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     "Sub": operator.sub,
     "Div": operator.truediv,
     "USub": operator.neg,
-    "Mult": lambda left, right: (left + 0) * (right + 0),  # only of numbers
+    # Only numbers survive the `+ 0`. Repeating a string or a list could fill the memory.
+    "Mult": lambda left, right: (left + 0) * (right + 0),
 }
-_NEGATIONS = {"IsNot": "Is", "NotIn": "In"}
+_NEGATED_OPERATORS = {"IsNot": "Is", "NotIn": "In"}
 
 
 class TooInvolvedError(Exception):
@@ -46,132 +49,181 @@ class TooInvolvedError(Exception):
 
 
 class Installed:
+    """The torch of one evaluation. It keeps track of what the evaluation has asked about it.
+
+    With `posing_as`, it has the names of `release`, but reports that other, future version.
+    """
+
     def __init__(
         self, release: TorchVersion, patch: int, posing_as: TorchVersion | None = None
     ) -> None:
-        self._release, self._patch, self.steps = release, patch, 0
-        self._shown = posing_as or release  # a version to come, with the names of `release`
+        self._release = release
+        self._patch = patch
+        self._reported_version = posing_as or release
+        self.steps = 0  # how much work the evaluation has done
         self.probed: set[str] = set()  # the names of torch that have been asked for
+        self.questions = 0  # how many answers have depended on the release
         self.alike = EVERY  # the releases that would have given the same answers so far
-        self.questions = 0  # how many of those there were
 
     @property
     def version(self) -> str:
-        self.probed.add(_VERSIONS[0])
+        """Return `torch.__version__`, and note that the evaluation now depends on the release."""
+        self.probed.add(_VERSION_NAME)
         self.is_among(frozenset({self._release}))
-        return libraries.version_text(self._shown, self._patch)
+        return libraries.version_text(self._reported_version, self._patch)
 
     @property
     def build(self) -> tuple[TorchVersion, TorchVersion, int]:
-        return self._release, self._shown, self._patch
+        """Return a key that tells this torch from any other, without counting as a question."""
+        return self._release, self._reported_version, self._patch
 
     @property
     def reads_version(self) -> bool:
-        return _VERSIONS[0] in self.probed
+        """Tell whether the evaluation has read `torch.__version__`."""
+        return _VERSION_NAME in self.probed
 
     @property
     def unreadable(self) -> Unknown:
-        """The result of what cannot be worked out. It is a guard if torch was looked at."""
-        return Unknown(topics=frozenset({VERSION} if self.probed else ()))
+        """Return the value of what cannot be worked out. If torch was probed, it may be a guard."""
+        if self.probed:
+            return Unknown(topics=frozenset({VERSION}))
+        return Unknown()
 
     def can_afford(self, steps: int) -> bool:
+        """Tell whether so many more steps stay within the limit."""
         return self.steps + steps <= _MOST_STEPS
 
     def step(self, count: int = 1) -> None:
+        """Count work, and raise TooInvolvedError if that goes over the limit."""
         self.steps += count
         if self.steps > _MOST_STEPS:
             raise TooInvolvedError
 
     def is_among(self, releases: Releases) -> bool:
-        """The only way in which an evaluation learns its release."""
-        is_in, self.questions = self._release in releases, self.questions + 1
-        self.alike = self.alike & releases if is_in else self.alike - releases
-        return is_in
+        """Tell whether this is one of `releases`. Only so does an evaluation learn its release."""
+        self.questions += 1
+        if self._release in releases:
+            self.alike = self.alike & releases
+            return True
+        self.alike = self.alike - releases
+        return False
 
     def has(self, name: str, keyword: str = "") -> bool | Unknown:
-        """Whether this release has the name of torch, or takes that keyword in it."""
+        """Tell whether this release has a dotted name, or whether that function takes `keyword`."""
         if not name.startswith("torch."):
             return Unknown()
-        found = index.keyword(name, keyword) if keyword else presence(name)
-        if not any(found):  # a vendor's, which no release decides
+        releases = index.keyword(name, keyword) if keyword else presence(name)
+        decided = releases.present | releases.absent
+        if not decided:  # a vendor adds it, so no release decides
             return Unknown()
         self.probed.add(name)
-        is_known_here = self.is_among(found.present | found.absent)
-        return self.is_among(found.present) if is_known_here else self.unreadable
+        if not self.is_among(decided):
+            return self.unreadable
+        return self.is_among(releases.present)
 
     def from_library(self, name: str) -> Any:
-        """What a dotted name of torch or of a well-known library is; None if it is not modelled."""
-        for version in (prefix for prefix in _VERSIONS if f"{name}.".startswith(f"{prefix}.")):
-            return self.member(self.version, *name.removeprefix(version).split(".")[1:])
+        """Return the value of a dotted name of torch or a well-known library, or else None."""
+        for version_name in _VERSION_NAMES:
+            if name == version_name or name.startswith(f"{version_name}."):
+                members = name.removeprefix(version_name).split(".")[1:]
+                return self.member(self.version, *members)
         if name.endswith(".__dict__"):
-            return Listing(name.rpartition(".")[0])
-        return Skip(True, True) if name.endswith(".mark.skip") else libraries.function_named(name)
+            return Listing(name.removesuffix(".__dict__"))
+        if name.endswith(".mark.skip"):
+            return Skip(condition=True, is_unconditional=True)
+        return libraries.function_named(name)
 
     def member(self, owner: Any, *names: str) -> Any:
+        """Return the value of `owner.a.b` for the names "a" and "b"."""
         for name in names:
             if isinstance(owner, Named):
                 owner = Named(f"{owner.name}.{name}", owner.origin)
-            elif not isinstance(owner, Listing):  # whose `.parameters` and `.keys()` are itself
-                owner = (
-                    self.apply(getattr, owner, name)
-                    if name in libraries.MEMBERS
-                    else blurred([owner])
-                )
+            elif isinstance(owner, Listing):
+                continue  # its `.parameters` and `.keys()` list the same names
+            elif name in libraries.MEMBERS:
+                owner = self.apply(getattr, owner, name)
+            else:
+                owner = blurred([owner])
         return owner
 
     def apply(self, function: Callable[..., Any] | None, *arguments: Any) -> Any:
+        """Really call a pure function. The result is unknown if it or an argument is."""
         if function is None or not is_known(arguments):
             return blurred(arguments)
         try:
             result = function(*arguments)
-            is_long = len(repr(result)) > _LONGEST_VALUE
+            is_too_long = len(repr(result)) > _LONGEST_VALUE
         except Exception:  # it would raise on this release, or is not modelled well enough
             return self.unreadable
-        return self.unreadable if is_long else result
+        return self.unreadable if is_too_long else result
 
     def operate(self, sign: str, *operands: Any) -> Any:
+        """Apply an operator. `sign` is the name of its class in `ast`, such as "NotIn"."""
         match sign, operands:
             case "Not", [operand]:
                 return self.apply(operator.not_, truth(operand))
-            case _ if sign in _NEGATIONS:
-                return self.operate("Not", self.operate(_NEGATIONS[sign], *operands))
-            case "In", [str(name), Listing(owner, of_parameters)]:
-                return self.has(owner, name) if of_parameters else self.has(f"{owner}.{name}")
-            case "In", [str(part), str()] if not part[:1].isdigit():
+            case _ if sign in _NEGATED_OPERATORS:
+                return self.operate("Not", self.operate(_NEGATED_OPERATORS[sign], *operands))
+            case "In", [str(name), Listing(owner, of_parameters=True)]:
+                return self.has(owner, keyword=name)
+            case "In", [str(name), Listing(owner)]:
+                return self.has(f"{owner}.{name}")
+            case "In", [str(part), str()] if not (part and part[0].isdigit()):
                 return Unknown()  # a build's suffix, such as "rocm" or "dev"
             case "Is" | "Eq" | "NotEq", [Named(is_object=True), None]:
                 return sign == "NotEq"
         return self.apply(_OPERATORS.get(sign), *operands)
 
     def probe(self, function: str, arguments: list[Any]) -> Any:
-        """The result of a call that looks into torch or skips a test; else NotImplemented."""
+        """Return the result of a call that looks into torch, as `hasattr` does, or skips a test.
+
+        `function` is a dotted name. For any other call, return NotImplemented.
+        """
         match function.rpartition(".")[2], arguments:
             case "hasattr", [Named(owner), str(name)]:
                 return self.has(f"{owner}.{name}")
-            case "getattr", [Named() as owner, str(name), *default]:
-                there = self.has(f"{owner.name}.{name}") if default else True
-                return self.member(owner, name) if there is True else there or default[0]
+            case "getattr", [Named() as owner, str(name)]:
+                return self.member(owner, name)
+            case "getattr", [Named() as owner, str(name), default, *_]:
+                return self._member_or_default(owner, name, default)
             case "find_spec" | "module_available", [str(name)] if name.startswith("torch."):
-                return self.has(name) or None
+                return self.has(name) or None  # `find_spec` gives None for a missing module
             case "dir" | "vars", [Named(owner)]:
                 return Listing(owner)
             case "signature" | "getfullargspec", [Named(owner)]:
                 return Listing(owner, of_parameters=True)
-            case "callable", [value] if value is None or truth(value) is True:
-                return value is not None
+            case "callable", [None]:
+                return False
+            case "callable", [value] if truth(value) is True:
+                return True
+            case "skipif" | "skipIf" | "xfail", [str(), *_]:
+                return Skip(Unknown())  # pytest evaluates a string as code
             case "skipif" | "skipIf" | "xfail", [condition, *_]:
-                return Skip(Unknown() if isinstance(condition, str) else truth(condition))
+                return Skip(truth(condition))
             case "skipUnless", [condition, *_]:
                 return Skip(self.operate("Not", condition))
             case "skip", [] | [str()] if function.startswith(("pytest.", "unittest.")):
-                return Skip(True, is_unconditional=True)
+                return Skip(condition=True, is_unconditional=True)
         return NotImplemented
 
     def by_convention(self, name: str, arguments: list[Any] | None = None) -> Any:
-        """What a constant, or with arguments a helper, of that well-known name gives; else None."""
-        of_version = (
-            libraries.conventional_value(name.rpartition(".")[2])
-            if arguments is None
-            else libraries.conventional_call(name, arguments)
-        )
-        return of_version and self.apply(of_version, self.version)
+        """Guess a constant's value, or with `arguments` a call's, from a well-known name.
+
+        Examples are `TORCH_VERSION` and `is_torch_version`. For any other name, return None.
+        """
+        if arguments is None:
+            from_version = libraries.conventional_value(name.rpartition(".")[2])
+        else:
+            from_version = libraries.conventional_call(name, arguments)
+        if from_version is None:
+            return None
+        return self.apply(from_version, self.version)
+
+    def _member_or_default(self, owner: Named, name: str, default: Any) -> Any:
+        """Return the value of `getattr(owner, name, default)`."""
+        is_present = self.has(f"{owner.name}.{name}")
+        if isinstance(is_present, Unknown):
+            return is_present
+        if is_present:
+            return self.member(owner, name)
+        return default
