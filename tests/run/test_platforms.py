@@ -112,6 +112,11 @@ def test_a_path_in_a_submodule_is_relative_to_the_superproject(project):
         ("ColumnLimit: 90|---|Language: Cpp|BasedOnStyle: Microsoft", 120),
         ("Language: ObjC|ColumnLimit: 60|---|Language: Cpp|BasedOnStyle: Google", 80),
         ("BasedOnStyle: InheritParentConfig", 111),
+        ("{BasedOnStyle: Google, ColumnLimit: 100}", 100),
+        ('"ColumnLimit": 100', 100),
+        ("  IndentWidth: 2|  ColumnLimit: 100", 100),
+        ("ColumnLimit:\t100\t# tabs", 100),
+        ("ColumnLimit: 100|RawStringFormats:|- Language: Proto|  BasedOnStyle: GNU", 100),
     ],
 )
 def test_the_column_limit_is_the_one_that_clang_format_takes(project, tool, style, limit):
@@ -122,6 +127,12 @@ def test_the_column_limit_is_the_one_that_clang_format_takes(project, tool, styl
     dumped = subprocess.check_output([tool("clang-format"), "--dump-config", "a/x.cpp"])
     assert column_limit(Project(), project.root / "a") == limit
     assert yaml.safe_load(dumped)["ColumnLimit"] == limit
+
+
+@pytest.mark.parametrize("style", ["ColumnLimit: [", "- a list", "ColumnLimit: [1]", "\0", ""])
+def test_a_style_file_that_says_nothing_readable_has_the_usual_limit(project, style):
+    project.write({".clang-format": style})
+    assert column_limit(Project(), project.root) == 80
 
 
 def test_the_action_finds_libpython_and_refuses_to_check_nothing(tmp_path):
