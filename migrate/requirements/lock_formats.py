@@ -2,10 +2,9 @@
 
 import re
 
-from migrate.project.files import subtable
+from migrate.project.files import parse_toml, subtable
 from migrate.requirements.constraints import from_address, from_table, pinned, unread
 from migrate.requirements.statements import Reading, Role, Statement
-from migrate.requirements.toml_formats import parsed
 
 _PACKAGE = re.compile(r"^\[\[packages?\]\].*", re.MULTILINE)
 _NAMES_TORCH = re.compile(r"""^name\s*=\s*["']torch["']""", re.MULTILINE | re.IGNORECASE)
@@ -14,7 +13,7 @@ _NAMES_TORCH = re.compile(r"""^name\s*=\s*["']torch["']""", re.MULTILINE | re.IG
 def packages(text: str) -> Reading:
     """The lock of uv, Poetry or PDM, or pylock.toml."""
     for block in filter(_NAMES_TORCH.search, _PACKAGE.split(text)[1:]):
-        package = parsed(block)
+        package = parse_toml(block)
         if str(package.get("name")).lower() == "torch":
             version = package.get("version")
             pin = pinned(str(version)) if version else unread("torch without a version")

@@ -1,4 +1,8 @@
-"""Raising a lower bound on torch in the file that states it, and touching nothing else."""
+"""Raising a lower bound on torch in the file that states it, and touching nothing else.
+
+No parser gives a requirement's offset. So each place that has its text is edited on trial, and the
+file is read again to see whether that was the one.
+"""
 
 import re
 from collections.abc import Collection
@@ -10,32 +14,47 @@ from migrate.core.finding import Refusal
 from migrate.core.version import TorchVersion
 from migrate.project.files import as_text
 from migrate.requirements.constraints import CLAUSE, CONDA_NAME, Constraint
-from migrate.requirements.statements import Include, Reader, Role, Statement
+from migrate.requirements.statements import Reader, Role, Statement
 
-_MOST_PLACES = 500  # each is tried by reading the file again
-_SETTING = Refusal("it is a setting of migrate; change it, or remove it")
+_MOST_TRIALS = 500  # for one statement, since each costs a reading of the file
+# The start of `torch[opt]>=2.1`, up to the first clause. A value in a TOML table has none.
+_NAME_AND_EXTRAS = re.compile(rf"(?:{CONDA_NAME.pattern})?(?:\[[\w, -]*\])?", re.IGNORECASE)
 
 
-def raised(
+def raise_floor(
     data: bytes, reader: Reader, outdated: Collection[str], floor: TorchVersion
 ) -> tuple[bytes, dict[str, Refusal]]:
-    """The new bytes, and why each of the `outdated` statements that is still there stays."""
-    document = Document.from_cpp(data)
-    # Another fix of the run may have dropped a statement, as it does a dead test in setup.py.
-    gone = set(outdated) - {statement.constraint.text for statement in _statements(reader, data)}
-    refusals = dict.fromkeys(gone, Refusal(f"it is gone now; require torch>={floor} in its place"))
-    refusals |= {text: _SETTING for text in gone if text.startswith("target-torch")}
-    for index, statement in enumerate(_statements(reader, data)):
-        if statement.constraint.text in outdated:
-            outcome = _refusal(statement, floor) or _edited(document, reader, index, floor)
-            if isinstance(outcome, Refusal):
-                refusals[statement.constraint.text] = outcome
-            else:
-                document = outcome
+    """Raise to `floor` each statement in a file whose text is among `outdated`.
+
+    Return the file's new bytes, and for each of those texts that could not be raised, why not.
+    """
+    document = Document.from_cpp(data)  # like C++, these formats declare no encoding
+    statements = _read_statements(reader, data)
+    present = {statement.constraint.text for statement in statements}
+    refusals = {text: _why_it_is_absent(text, floor) for text in outdated if text not in present}
+    for index, statement in enumerate(statements):
+        text = statement.constraint.text
+        if text not in outdated:
+            continue
+        if refusal := _why_it_must_stay(statement, floor):
+            refusals[text] = refusal
+        elif edited := _raise_statement(document, reader, index, floor):
+            document = edited
+        else:
+            refusals[text] = Refusal("it is not written as a plain lower bound; change it by hand")
     return document.data, refusals
 
 
-def _refusal(statement: Statement, floor: TorchVersion) -> Refusal | None:
+def _why_it_is_absent(text: str, floor: TorchVersion) -> Refusal:
+    """Explain an outdated statement that the file's reader does not find."""
+    if text.startswith("target-torch"):
+        return Refusal("it is a setting of migrate; change it, or remove it")
+    # Another fix of the run may have dropped it, as one does a dead test in setup.py.
+    return Refusal(f"it is gone now; require torch>={floor} in its place")
+
+
+def _why_it_must_stay(statement: Statement, floor: TorchVersion) -> Refusal | None:
+    """Return why a person has to change this statement, or None if it may be edited."""
     constraint = statement.constraint
     if statement.role is Role.LOCK:
         return Refusal("it is in a lock file; lock again with the tool that wrote it")
@@ -46,47 +65,66 @@ def _refusal(statement: Statement, floor: TorchVersion) -> Refusal | None:
     return None
 
 
-def _edited(
+def _raise_statement(
     document: Document, reader: Reader, index: int, floor: TorchVersion
-) -> Document | Refusal:
-    """The same text may stand in a comment or for another package, so the reader is the judge."""
-    before = _statements(reader, document.data)
-    constraint, others = before[index].constraint, before[:index] + before[index + 1 :]
-    old, new = constraint.written.encode(), _with_floor(constraint, floor).encode()
-    places = re.finditer(re.escape(old), document.text) if old else iter(())
-    for place in islice(places, _MOST_PLACES):
-        candidate = document.edited([Edit(*place.span(), new)])
+) -> Document | None:
+    """Return the document with the statement at `index` raised, or None if no edit does that."""
+    before = _read_statements(reader, document.data)
+    constraint = before[index].constraint
+    if not constraint.written:
+        return None
+    new_text = _with_floor(constraint, floor).encode()
+    # The same text may also stand in a comment, or for another package.
+    places = re.finditer(re.escape(constraint.written.encode()), document.text)
+    for place in islice(places, _MOST_TRIALS):
+        trial = document.edited([Edit(place.start(), place.end(), new_text)])
         try:
-            after = _statements(reader, candidate.data)
+            after = _read_statements(reader, trial.data)
         except ValueError:
             continue
-        are_others_equal = after[:index] + after[index + 1 :] == others
-        if are_others_equal and after[index:] and _is_raised(before[index], after[index], floor):
-            return candidate
-    return Refusal("it is not written as a plain lower bound; change it by hand")
+        if _is_only_change(before, after, index, floor):
+            return trial
+    return None
 
 
-def _is_raised(old: Statement, new: Statement, floor: TorchVersion) -> bool:
-    ends = new.constraint.floor, new.constraint.ceiling
-    return new.role is old.role and ends == (floor, old.constraint.ceiling)
+def _is_only_change(
+    before: list[Statement], after: list[Statement], index: int, floor: TorchVersion
+) -> bool:
+    """Tell whether the statement at `index` now has `floor`, and all else is as it was."""
+    if len(after) != len(before):
+        return False
+    if after[:index] != before[:index] or after[index + 1 :] != before[index + 1 :]:
+        return False
+    old = before[index]
+    new = after[index]
+    return (
+        new.role is old.role
+        and new.constraint.floor == floor
+        and new.constraint.ceiling == old.constraint.ceiling
+    )
 
 
 def _with_floor(constraint: Constraint, floor: TorchVersion) -> str:
-    name = re.match(rf"(?:{CONDA_NAME.pattern})?(?:\[[\w, -]*\])?", constraint.written, re.I)
-    head = name[0] if name else ""
-    specifier = constraint.written.removeprefix(head)
-    if not constraint.floor:
-        others = specifier.strip().strip("*")
-        return f"{head}>={floor}{',' if others else ''}{others}"
-
-    def lifted(clause: re.Match[str]) -> str:
-        if clause[1] not in (">=", ">", "^", "~="):
-            return clause[0]
-        gap = clause.string[clause.end(1) : clause.start(2)].rstrip("v")
-        return f"{'>=' if clause[1] == '>' else clause[1]}{gap}{floor}"
-
-    return head + CLAUSE.sub(lifted, specifier)
+    """Return a constraint's text with its lower bound raised to `floor`, or with one added."""
+    specifier = _NAME_AND_EXTRAS.sub("", constraint.written, count=1)
+    name = constraint.written.removesuffix(specifier)
+    if constraint.floor:
+        return name + CLAUSE.sub(lambda clause: _raise_clause(clause, floor), specifier)
+    if other_clauses := specifier.strip().strip("*"):
+        return f"{name}>={floor},{other_clauses}"
+    return f"{name}>={floor}"
 
 
-def _statements(reader: Reader, data: bytes) -> list[Statement]:
-    return [found for found in reader(as_text(data)) if not isinstance(found, Include)]
+def _raise_clause(clause: re.Match[str], floor: TorchVersion) -> str:
+    """Return a clause such as `>= 2.1` with `floor` as its version. Only a lower bound changes."""
+    operator = clause["operator"]
+    if operator not in (">=", ">", "^", "~="):
+        return clause[0]
+    if operator == ">":
+        operator = ">="
+    spacing = clause.string[clause.end("operator") : clause.start("version")].rstrip("v")
+    return f"{operator}{spacing}{floor}"
+
+
+def _read_statements(reader: Reader, data: bytes) -> list[Statement]:
+    return [item for item in reader(as_text(data)) if isinstance(item, Statement)]

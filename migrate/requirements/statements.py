@@ -1,4 +1,8 @@
-"""What the reader of a format yields. It takes a file's text, and raises ValueError on bad text."""
+"""What the readers of all formats have in common.
+
+A reader takes a file's text, and yields its statements about torch and the files that it includes.
+It raises ValueError, with a message for the user, if the text is not in its format.
+"""
 
 import re
 from collections.abc import Callable, Iterator
@@ -7,36 +11,41 @@ from typing import NamedTuple
 
 from migrate.requirements.constraints import Constraint
 
-_DOCS = re.compile(r"(?<![a-z])(?:docs?|documentation|rtd|readthedocs|sphinx)(?![a-z])")
-_OPTIONAL = re.compile(
+# Whole words in a name such as "requirements-docs.txt" or "dev_gpu".
+_DOCS_WORD = re.compile(r"(?<![a-z])(?:docs?|documentation|rtd|readthedocs|sphinx)(?![a-z])")
+_OPTIONAL_WORD = re.compile(
     r"(?<![a-z])(?:dev|devel|develop|development|tests?|testing|lint|ci|optional|extras?)(?![a-z])"
 )
 
 
 class Role(Enum):
-    """Whom a statement binds."""
+    """Whom a statement applies to."""
 
     RUNTIME = auto()  # whoever installs the package, or runs the script
-    ASSERTED = auto()  # whoever runs setup.py
-    ENVIRONMENT = auto()  # whoever sets the project up as it says
-    LOCK = auto()  # the same, but a tool wrote it
+    ASSERTED = auto()  # whoever runs setup.py, which tests torch's version
+    ENVIRONMENT = auto()  # whoever sets the project up as its files say
+    LOCK = auto()  # the same, but a tool wrote the statement
     OPTIONAL = auto()  # those who ask for an extra, or work on the project
-    DOCS = auto()
+    DOCS = auto()  # those who build its documentation
 
     def narrowed_by(self, name: str) -> "Role":
-        """This role, or a lesser one if the name of the file or group says so."""
-        if self is Role.DOCS or _DOCS.search(name.lower()):
+        """Return DOCS or OPTIONAL if the name of a file or group says so, and else this role."""
+        if self is Role.DOCS or _DOCS_WORD.search(name.lower()):
             return Role.DOCS
-        return Role.OPTIONAL if _OPTIONAL.search(name.lower()) else self
+        if _OPTIONAL_WORD.search(name.lower()):
+            return Role.OPTIONAL
+        return self
 
 
 class Statement(NamedTuple):
+    """One requirement on torch, and whom it applies to."""
+
     constraint: Constraint
     role: Role
 
 
 class Include(NamedTuple):
-    """A requirements file that the text names."""
+    """A requirements file that the text names, and the role of the statements in it."""
 
     name: str
     role: Role

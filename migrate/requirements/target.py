@@ -1,134 +1,205 @@
-"""The torch versions that a file's project supports. The installed torch plays no part."""
+"""The torch versions that a file's project supports. The installed torch plays no part.
 
-from collections.abc import Iterable, Sequence
+The "floor" is the oldest supported torch, and the "ceiling" is the newest. A "side" declaration is
+one for an extra, for development or for the docs, which most users never install.
+"""
+
+from collections.abc import Iterable
 from pathlib import Path
 
 from migrate.core.errors import ProjectFileError
-from migrate.core.version import ANY_TORCH, Bound, Declared, Target
-from migrate.project.files import upwards
+from migrate.core.version import ANY_TORCH, Bound, Declared, Target, TorchVersion
+from migrate.project.files import folder_above, upwards
 from migrate.project.project import Project, remembered
 from migrate.project.settings import settings_in
-from migrate.requirements.places import PACKAGE_FILES, Stated, stated_in
+from migrate.requirements.declarations import PACKAGE_FILES, Declaration, declared_in_folder
 from migrate.requirements.statements import Role
 
-_ON_THE_SIDE = (Role.OPTIONAL, Role.DOCS)
+_SIDE_ROLES = (Role.OPTIONAL, Role.DOCS)
+
+Declarations = tuple[Declaration, ...]
 
 
 @remembered
-def target_for(
-    project: Project, folder: Path, chosen: Target, own: tuple[Stated, ...] = ()
-) -> Target:
-    """`chosen` holds the ends that a flag or setting gives, and `own` what the file itself says."""
-    stated = _governing(project, folder, chosen, own)
-    floor, ceiling = chosen.floor or _floor(stated), chosen.ceiling or _ceiling(stated)
-    if floor and ceiling and ceiling.version < floor.version:
-        floor, ceiling = (ceiling, ceiling) if chosen.ceiling else (floor, None)
-    return Target(floor, ceiling, None if chosen.floor else _in_use(stated))
+def target_for(project: Project, folder: Path, chosen: Target, own: Declarations = ()) -> Target:
+    """Return the supported range for a file in `folder`.
+
+    `chosen` has the ends that a flag or a setting gives, which win over the project's. `own` is
+    what the file declares itself, as a script or a notebook can.
+    """
+    declarations = _declarations_for_file(project, folder, chosen, own)
+    floor = chosen.floor or _floor(declarations)
+    ceiling = chosen.ceiling or _ceiling(declarations)
+    if floor and ceiling and ceiling.version < floor.version:  # the declared end gives way
+        if chosen.ceiling:
+            floor = ceiling
+        else:
+            ceiling = None
+    if chosen.floor:
+        return Target(floor, ceiling)
+    return Target(floor, ceiling, in_use=_limit_on_fixes(declarations))
 
 
 @remembered
 def declared_for(
-    project: Project, folder: Path, chosen: Target, own: tuple[Stated, ...] = ()
+    project: Project, folder: Path, chosen: Target, own: Declarations = ()
 ) -> Declared:
-    """What a run has to say about the statements behind that target."""
-    stated = _governing(project, folder, chosen, own)
-    if chosen.floor and _with_role(stated, Role.RUNTIME):  # that one is there to be raised
-        stated = tuple(statement for statement in stated if statement.role is not Role.ASSERTED)
-    promises = _promises(stated)
-    is_open = not any(statement.constraint.floor for statement in promises)
+    """Return what a run has to say about the declarations for a file in `folder`.
+
+    The arguments are those of `target_for`.
+    """
+    declarations = _declarations_for_file(project, folder, chosen, own)
     if not chosen.floor:
-        unread = (statement for statement in stated if not statement.constraint.is_read)
-        return Declared(not stated, is_open, unread=tuple(dict.fromkeys(map(_bound, unread))))
-    outdated = (
-        statement
-        for statement in stated
-        if statement.constraint.is_read
-        and (statement.constraint.lowest or (is_open and statement in promises))
-        and _bound(statement).version < chosen.floor.version
-    )
-    setting = settings_in(project, folder)[0].target_torch
-    overridden = [setting] if setting and setting.version < chosen.floor.version else []
-    return Declared(not stated, outdated=(*dict.fromkeys(map(_bound, outdated)), *overridden))
+        unread = [entry for entry in declarations if not entry.constraint.is_read]
+        is_open = not _has_lower_bound(_used_to_install(declarations))
+        return Declared(is_absent=not declarations, is_open=is_open, unread=_bounds(unread))
+
+    outdated = _bounds(_older_than(chosen.floor.version, declarations))
+    settings, _ = settings_in(project, folder)
+    if settings.target_torch and settings.target_torch.version < chosen.floor.version:
+        outdated += (settings.target_torch,)  # a flag has overridden it
+    return Declared(is_absent=not declarations, outdated=outdated)
 
 
-def _governing(
-    project: Project, folder: Path, chosen: Target, own: tuple[Stated, ...]
-) -> tuple[Stated, ...]:
+def _declarations_for_file(
+    project: Project, folder: Path, chosen: Target, own: Declarations
+) -> Declarations:
+    """Return a file's `own` declarations if they give a floor, and else those of its project."""
     if _floor(own):
         return own
     try:
-        # A file that only asks for some torch gets the one that its project has.
-        unread = (statement for statement in own if not statement.constraint.is_read)
-        return (*unread, *_nearest(project, folder))
+        nearest = _nearest_declarations(project, folder)
     except ProjectFileError as error:
         if chosen.floor:
             return ()
         advice = "mend it, or give --target-torch"
         raise ProjectFileError(error.path, f"{error.message}; {advice}") from None
+    # A file that only asks for some torch gets the one that its project has.
+    unread = tuple(entry for entry in own if not entry.constraint.is_read)
+    return unread + nearest
 
 
 @remembered
-def _nearest(project: Project, folder: Path) -> tuple[Stated, ...]:
-    """Up to the nearest folder that states a floor, or whose package depends on torch."""
-    stated, above = stated_in(project, folder), upwards(project, folder)[1:]
-    if any(statement.constraint.floor for statement in _with_role(stated, Role.RUNTIME)):
+def _nearest_declarations(project: Project, folder: Path) -> Declarations:
+    """Collect declarations upwards, until a folder gives a floor or has a package using torch."""
+    declarations = declared_in_folder(project, folder)
+    if _has_lower_bound(_with_role(declarations, Role.RUNTIME)):
         # Both must hold, so a laxer test in setup.py lets nobody in.
-        stated = tuple(statement for statement in stated if statement.role is not Role.ASSERTED)
-    if _floor(stated) or not above:
-        return stated
-    if not any(statement.path.name in PACKAGE_FILES for statement in stated):
-        return (*stated, *_nearest(project, above[0]))
-    # A workspace keeps one lock for all of its packages.
-    locks = (_with_role(stated_in(project, parent), Role.LOCK) for parent in above)
-    return (*stated, *next(filter(None, locks), ()))
+        declarations = _without_asserted(declarations)
+    parent = folder_above(project, folder)
+    if _floor(declarations) or parent is None:
+        return declarations
+    if any(entry.path.name in PACKAGE_FILES for entry in declarations):
+        # A workspace keeps one lock for all of its packages.
+        return declarations + _nearest_lock(project, parent)
+    return declarations + _nearest_declarations(project, parent)
 
 
-def _floor(stated: Sequence[Stated]) -> Bound | None:
-    """The lowest release of any statement. One on the side can lower a floor, but not set it."""
-    main = [statement for statement in stated if statement.role not in _ON_THE_SIDE]
-    is_set = _lowest(main or _with_role(stated, Role.OPTIONAL))
-    return _lowest(stated) if is_set else None
+def _nearest_lock(project: Project, folder: Path) -> Declarations:
+    """Return the pins of the nearest lock file, in or above `folder`, that has torch."""
+    for candidate in upwards(project, folder):
+        if pins := _with_role(declared_in_folder(project, candidate), Role.LOCK):
+            return pins
+    return ()
 
 
-def _in_use(stated: Sequence[Stated]) -> Bound | None:
-    """What still holds fixes back: a pin on the side, or a statement that may say anything."""
-    has_floor = _floor(stated) is not None
-    for statement in stated:
-        binds = statement.role is Role.RUNTIME if has_floor else statement.role not in _ON_THE_SIDE
-        if binds and not statement.constraint.is_read:
-            return _bound(statement)
-    return None if has_floor else _lowest(stated)
+def _floor(declarations: Declarations) -> Bound | None:
+    """Return the lowest release of any declaration, or None if they set no floor.
+
+    A side declaration can lower a floor, but not set one. Only if a project has no main declaration
+    do its optional ones take that place.
+    """
+    deciding = tuple(entry for entry in declarations if entry.role not in _SIDE_ROLES)
+    if not deciding:
+        deciding = _with_role(declarations, Role.OPTIONAL)
+    if _lowest(deciding) is None:
+        return None
+    return _lowest(declarations)
 
 
-def _ceiling(stated: Sequence[Stated]) -> Bound | None:
-    """Only the package's own requirement caps: a pin elsewhere must not hide what breaks later."""
-    runtime = _with_role(stated, Role.RUNTIME)
-    bounds = [
-        Bound(constraint.ceiling, constraint.text, path)
-        for constraint, _, path in runtime
-        if constraint.ceiling
-    ]
-    # One marker without an upper bound is enough to support the newest torch.
-    is_capped = len(bounds) == len(runtime)
-    return max(bounds, key=lambda bound: bound.version, default=None) if is_capped else None
+def _ceiling(declarations: Declarations) -> Bound | None:
+    """Return the newest release that the package's own requirement allows, or None for any.
+
+    A pin anywhere else does not count, since it must not hide what breaks on a later torch.
+    """
+    ceilings = []
+    for constraint, _, path in _with_role(declarations, Role.RUNTIME):
+        if constraint.ceiling is None:  # one platform without an upper bound is enough
+            return None
+        ceilings.append(Bound(constraint.ceiling, constraint.text, path))
+    return max(ceilings, key=lambda bound: bound.version, default=None)
 
 
-def _promises(stated: Sequence[Stated]) -> list[Stated]:
-    """The statements that people go by when they install the project."""
-    ranks = ((Role.RUNTIME, Role.ASSERTED), (Role.ENVIRONMENT,), (Role.OPTIONAL,))
-    return next(filter(None, (_with_role(stated, *roles) for roles in ranks)), [])
+def _limit_on_fixes(declarations: Declarations) -> Bound | None:
+    """Return a bound that holds fixes back although it is not the floor, or None if none does.
+
+    That is a declaration that cannot be read, and so may mean any version. Without a floor, it can
+    also be a side declaration's pin.
+    """
+    unread = [entry for entry in declarations if not entry.constraint.is_read]
+    if _floor(declarations):
+        for entry in unread:
+            if entry.role is Role.RUNTIME:
+                return _bound(entry)
+        return None
+    for entry in unread:
+        if entry.role not in _SIDE_ROLES:
+            return _bound(entry)
+    return _lowest(declarations)
 
 
-def _with_role(stated: Iterable[Stated], *roles: Role) -> list[Stated]:
-    return [statement for statement in stated if statement.role in roles]
+def _older_than(floor: TorchVersion, declarations: Declarations) -> list[Declaration]:
+    """Return the declarations that let in a torch older than `floor`, and so need raising."""
+    if _with_role(declarations, Role.RUNTIME):  # raising that one is enough
+        declarations = _without_asserted(declarations)
+    used_to_install = _used_to_install(declarations)
+    is_open = not _has_lower_bound(used_to_install)
+    outdated = []
+    for entry in declarations:
+        if not entry.constraint.is_read:
+            continue
+        # A bare `torch` needs raising only where nothing else keeps an old torch out.
+        matters = entry.constraint.lowest or (is_open and entry in used_to_install)
+        if matters and _bound(entry).version < floor:
+            outdated.append(entry)
+    return outdated
 
 
-def _lowest(stated: Iterable[Stated]) -> Bound | None:
-    bounds = (_bound(statement) for statement in stated if statement.constraint.lowest)
+def _used_to_install(declarations: Declarations) -> Declarations:
+    """Return the declarations that people go by when they install the project."""
+    return (
+        _with_role(declarations, Role.RUNTIME, Role.ASSERTED)
+        or _with_role(declarations, Role.ENVIRONMENT)
+        or _with_role(declarations, Role.OPTIONAL)
+    )
+
+
+def _with_role(declarations: Declarations, *roles: Role) -> Declarations:
+    return tuple(entry for entry in declarations if entry.role in roles)
+
+
+def _without_asserted(declarations: Declarations) -> Declarations:
+    """Leave out the versions that a setup.py tests for."""
+    return tuple(entry for entry in declarations if entry.role is not Role.ASSERTED)
+
+
+def _has_lower_bound(declarations: Declarations) -> bool:
+    return any(entry.constraint.floor for entry in declarations)
+
+
+def _lowest(declarations: Declarations) -> Bound | None:
+    """Return the oldest torch that a declaration leads to, or None if none names a version."""
+    bounds = [_bound(entry) for entry in declarations if entry.constraint.lowest]
     return min(bounds, key=lambda bound: bound.version, default=None)
 
 
-def _bound(statement: Stated) -> Bound:
-    constraint = statement.constraint
+def _bounds(declarations: Iterable[Declaration]) -> tuple[Bound, ...]:
+    """Return the lower bound of each declaration, in order, without repeats."""
+    return tuple(dict.fromkeys(_bound(entry) for entry in declarations))
+
+
+def _bound(declaration: Declaration) -> Bound:
+    """Return a declaration's lower bound. One that names no version gets ANY_TORCH."""
+    constraint = declaration.constraint
     version = constraint.lowest or ANY_TORCH
-    return Bound(version, constraint.text, statement.path, constraint.is_read)
+    return Bound(version, constraint.text, declaration.path, constraint.is_read)

@@ -1,107 +1,131 @@
-"""pyproject.toml, pixi.toml, Pipfile, and a script's inline metadata."""
+"""Requirements in TOML: pyproject.toml, pixi.toml, Pipfile, and a script's inline metadata."""
 
 import re
-import tomllib
 from collections.abc import Iterator
 from typing import Any
 
-from migrate.project.files import subtable
+from migrate.project.files import parse_toml, subtable
 from migrate.requirements.constraints import CONDA_NAME, from_table
-from migrate.requirements.pip_formats import in_lines
+from migrate.requirements.pip_formats import read_requirements
 from migrate.requirements.statements import Include, Reading, Role, Statement
 
-_SCRIPT_BLOCK = re.compile(r"^# /// script[ \t]*\n((?:#(?: .*)?\n)*+)", re.MULTILINE)
+# The line `# /// script`, and all the comment lines straight below it.
+_SCRIPT_BLOCK = re.compile(r"^# /// script[ \t]*\n(?P<comments>(?:#(?: .*)?\n)*+)", re.MULTILINE)
+
+Table = dict[str, Any]
 
 
-def parsed(text: str) -> dict[str, Any]:
-    try:
-        return tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise ValueError(f"invalid TOML: {error}") from None
+def read_pyproject(text: str) -> Reading:
+    document = parse_toml(text)
+    tools = subtable(document, "tool")
+    yield from _read_list(subtable(document, "project").get("dependencies"), Role.RUNTIME)
+    yield from _read_list(subtable(document, "build-system").get("requires"), Role.ENVIRONMENT)
+    yield from _read_uv(subtable(tools, "uv"))
+    yield from _read_groups(subtable(document, "project", "optional-dependencies"))
+    yield from _read_groups(subtable(document, "dependency-groups"))
+    yield from _read_groups(subtable(tools, "pdm", "dev-dependencies"))
+    yield from _read_hatch_environments(subtable(tools, "hatch", "envs"))
+    yield from _read_dynamic_metadata(subtable(tools, "setuptools", "dynamic"))
+    yield from _read_poetry(subtable(tools, "poetry"))
+    yield from _read_pixi(subtable(tools, "pixi"), Role.ENVIRONMENT)
 
 
-def pyproject(text: str) -> Reading:
-    document = parsed(text)
-    project, tool = subtable(document, "project"), subtable(document, "tool")
-    yield from _listed(project.get("dependencies"), Role.RUNTIME)
-    uv = subtable(tool, "uv")
-    yield from _listed(subtable(document, "build-system").get("requires"), Role.ENVIRONMENT)
-    yield from _listed(uv.get("constraint-dependencies"), Role.ENVIRONMENT)
-    yield from _listed(uv.get("override-dependencies"), Role.ENVIRONMENT)
-    yield from _listed(uv.get("dev-dependencies"), Role.OPTIONAL)
-    hatch = subtable(tool, "hatch", "envs")
-    for groups in (
-        subtable(project, "optional-dependencies"),
-        subtable(document, "dependency-groups"),
-        subtable(tool, "pdm", "dev-dependencies"),
-        {name: subtable(hatch, name).get("dependencies") for name in hatch},
-    ):
-        for name, group in groups.items():
-            yield from _listed(group, Role.OPTIONAL.narrowed_by(name))
-    dynamic = subtable(tool, "setuptools", "dynamic")
-    yield from (Include(name, Role.RUNTIME) for name in _strings(dynamic.get("dependencies")))
-    for extra, files in subtable(dynamic, "optional-dependencies").items():
-        yield from (Include(name, Role.OPTIONAL.narrowed_by(extra)) for name in _strings(files))
-    yield from _poetry(subtable(tool, "poetry"))
-    yield from _pixi(subtable(tool, "pixi"), Role.ENVIRONMENT)
+def read_pixi_toml(text: str) -> Reading:
+    return _read_pixi(parse_toml(text), Role.ENVIRONMENT)
 
 
-def pixi(text: str) -> Reading:
-    return _pixi(parsed(text), Role.ENVIRONMENT)
+def read_pipfile(text: str) -> Reading:
+    document = parse_toml(text)
+    for category in document:
+        role = Role.ENVIRONMENT if category == "packages" else Role.OPTIONAL.narrowed_by(category)
+        yield from _read_package_table(subtable(document, category), role)
 
 
-def pipfile(text: str) -> Reading:
-    document = parsed(text)
-    for name in document:
-        role = Role.ENVIRONMENT if name == "packages" else Role.OPTIONAL.narrowed_by(name)
-        yield from _keyed(subtable(document, name), role)
-
-
-def script(text: str) -> Reading:
-    """The `# /// script` block of PEP 723."""
+def read_script_metadata(text: str) -> Reading:
+    """Read the dependencies in a Python file's `# /// script` block, as PEP 723 defines it."""
     block = _SCRIPT_BLOCK.search(text + "\n")
-    lines = [line[2:] for line in block[1].split("\n")] if block else []
-    if closers := [number for number, line in enumerate(lines) if line.rstrip() == "///"]:
-        metadata = parsed("\n".join(lines[: closers[-1]]))
-        yield from _listed(metadata.get("dependencies"), Role.RUNTIME)
+    if not block:
+        return
+    lines = [comment[len("# ") :] for comment in block["comments"].split("\n")]
+    closing_lines = [index for index, line in enumerate(lines) if line.rstrip() == "///"]
+    if closing_lines:  # the last one counts, since a string in the block may have another
+        metadata = parse_toml("\n".join(lines[: closing_lines[-1]]))
+        yield from _read_list(metadata.get("dependencies"), Role.RUNTIME)
 
 
-def _poetry(poetry: dict[str, Any]) -> Reading:
-    yield from _keyed(subtable(poetry, "dependencies"), Role.RUNTIME)
-    yield from _keyed(subtable(poetry, "dev-dependencies"), Role.OPTIONAL)
+def _read_uv(uv: Table) -> Reading:
+    yield from _read_list(uv.get("constraint-dependencies"), Role.ENVIRONMENT)
+    yield from _read_list(uv.get("override-dependencies"), Role.ENVIRONMENT)
+    yield from _read_list(uv.get("dev-dependencies"), Role.OPTIONAL)
+
+
+def _read_groups(groups: Table) -> Reading:
+    """Read a table with a list of requirements for each extra or group."""
+    for name, requirements in groups.items():
+        yield from _read_list(requirements, Role.OPTIONAL.narrowed_by(name))
+
+
+def _read_hatch_environments(environments: Table) -> Reading:
+    for name in environments:
+        requirements = subtable(environments, name).get("dependencies")
+        yield from _read_list(requirements, Role.OPTIONAL.narrowed_by(name))
+
+
+def _read_dynamic_metadata(dynamic: Table) -> Reading:
+    """Yield the files that setuptools is told to read, as in `dependencies = {file = [...]}`."""
+    for file_name in _strings_in(dynamic.get("dependencies")):
+        yield Include(file_name, Role.RUNTIME)
+    for extra, files in subtable(dynamic, "optional-dependencies").items():
+        for file_name in _strings_in(files):
+            yield Include(file_name, Role.OPTIONAL.narrowed_by(extra))
+
+
+def _read_poetry(poetry: Table) -> Reading:
+    yield from _read_package_table(subtable(poetry, "dependencies"), Role.RUNTIME)
+    yield from _read_package_table(subtable(poetry, "dev-dependencies"), Role.OPTIONAL)
     for name, group in subtable(poetry, "group").items():
-        yield from _keyed(subtable(group, "dependencies"), Role.OPTIONAL.narrowed_by(name))
+        role = Role.OPTIONAL.narrowed_by(name)
+        yield from _read_package_table(subtable(group, "dependencies"), role)
 
 
-def _pixi(table: dict[str, Any], role: Role) -> Reading:
-    for key in table:
-        if key.endswith("dependencies"):
-            yield from _keyed(subtable(table, key), role)
-    for platform in subtable(table, "target"):
-        yield from _pixi(subtable(table, "target", platform), role)
-    for feature in subtable(table, "feature"):
-        yield from _pixi(subtable(table, "feature", feature), Role.OPTIONAL.narrowed_by(feature))
+def _read_pixi(pixi: Table, role: Role) -> Reading:
+    """Read pixi's top table, or that of one platform or feature, which has the same keys."""
+    for key in pixi:
+        if key.endswith("dependencies"):  # also `pypi-dependencies`, `host-dependencies`, ...
+            yield from _read_package_table(subtable(pixi, key), role)
+    for platform in subtable(pixi, "target"):
+        yield from _read_pixi(subtable(pixi, "target", platform), role)
+    for feature in subtable(pixi, "feature"):
+        feature_role = Role.OPTIONAL.narrowed_by(feature)
+        yield from _read_pixi(subtable(pixi, "feature", feature), feature_role)
 
 
-def _keyed(table: dict[str, Any], role: Role) -> Reading:
-    """A table with a key for each package."""
-    for entries in (value for name, value in table.items() if CONDA_NAME.fullmatch(name)):
-        for entry in entries if isinstance(entries, list) else [entries]:
+def _read_package_table(packages: Table, role: Role) -> Reading:
+    """Read a table with a key for each package, such as `torch = "^2.1"`."""
+    for name, value in packages.items():
+        if not CONDA_NAME.fullmatch(name):
+            continue
+        entries = value if isinstance(value, list) else [value]
+        for entry in entries:
             # Beside `project.dependencies`, Poetry's entry may only name an index.
-            if not (isinstance(entry, dict) and entry.keys() <= {"source", "markers"}):
+            only_names_index = isinstance(entry, dict) and entry.keys() <= {"source", "markers"}
+            if not only_names_index:
                 yield Statement(from_table(entry), role)
 
 
-def _listed(value: object, role: Role) -> Reading:
-    return in_lines(_strings(value), role)
+def _read_list(value: object, role: Role) -> Reading:
+    """Read a list of requirements in pip's syntax. A missing list, given as None, has none."""
+    return read_requirements(_strings_in(value), role)
 
 
-def _strings(value: object) -> Iterator[str]:
-    """The strings anywhere in nested lists and tables, but for the names of included groups."""
+def _strings_in(value: object) -> Iterator[str]:
+    """Yield all the strings in nested lists and tables, except the names of included groups."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, list):
         for item in value:
-            yield from _strings(item)
+            yield from _strings_in(item)
     elif isinstance(value, dict):
-        yield from _strings([item for key, item in value.items() if key != "include-group"])
+        for key, item in value.items():
+            if key != "include-group":
+                yield from _strings_in(item)

@@ -10,8 +10,8 @@ from migrate.core.errors import MigrateError, ProjectFileError
 from migrate.core.results import FileError, FileResult, Raise, RunResult
 from migrate.core.version import Bound, TorchVersion
 from migrate.reports.wording import short_path
-from migrate.requirements.places import reader_for
-from migrate.requirements.raising import raised
+from migrate.requirements.declarations import reader_for
+from migrate.requirements.raising import raise_floor
 from migrate.requirements.target import declared_for
 from migrate.run import disk
 from migrate.run.request import Request, project_error
@@ -48,7 +48,7 @@ def _raise_in_file(
 
     floor = min(targets.values())
     reader = reader_for(path, is_source=source is not None and path.name != "setup.py")
-    new, refusals = raised(old, reader, {bound.statement for bound in targets}, floor)
+    new, refusals = raise_floor(old, reader, {bound.statement for bound in targets}, floor)
     if request.write and new != old:
         disk.replace(real_path, old, new)
 

@@ -6,8 +6,8 @@ import subprocess
 import pytest
 
 from migrate.core.version import TorchVersion
-from migrate.requirements.places import reader_for
-from migrate.requirements.raising import raised
+from migrate.requirements.declarations import reader_for
+from migrate.requirements.raising import raise_floor
 from tests.requirements.test_target import DECLARATIONS, LOCKED, POETRY, SCRIPT
 from tests.support import PRIVATE, PUBLIC, notebook
 
@@ -120,6 +120,6 @@ def test_damaged_files_are_read_or_refused_and_never_crash(tmp_path, monkeypatch
         except ValueError:
             outcomes.add("refused")
         else:
-            new, _ = raised(text.encode(), reader, texts, TorchVersion(2, 15))
+            new, _ = raise_floor(text.encode(), reader, texts, TorchVersion(2, 15))
             outcomes.add("kept" if new == text.encode() else "raised")
     assert outcomes == {"refused", "kept", "raised"}

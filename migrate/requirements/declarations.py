@@ -1,0 +1,204 @@
+"""Finding a project's declarations: its statements about torch, each with the file that makes it.
+
+They stand in a folder's project files, such as pyproject.toml, or in a script or notebook itself.
+"""
+
+import os
+import re
+from collections import deque
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from migrate.core.errors import ProjectFileError
+from migrate.project.files import as_text, entries_if_possible, read_text
+from migrate.project.project import Project, fact, remembered
+from migrate.requirements import (
+    conda_formats,
+    lock_formats,
+    pip_formats,
+    setup_formats,
+    toml_formats,
+)
+from migrate.requirements.constraints import Constraint, unread
+from migrate.requirements.statements import Include, Reader, Role, Statement
+
+PACKAGE_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
+# By a pattern for the file's name in lower case. The first that matches wins.
+_READERS: dict[str, Reader] = {
+    r"pyproject\.toml": toml_formats.read_pyproject,
+    r"setup\.cfg": setup_formats.read_setup_cfg,
+    r"setup\.py": setup_formats.read_setup_py,
+    r"pixi\.toml": toml_formats.read_pixi_toml,
+    r"pipfile": toml_formats.read_pipfile,
+    r"(?:uv|poetry|pdm)\.lock|pylock\.(?:[^.]+\.)?toml": lock_formats.packages,
+    r"pipfile\.lock": lock_formats.pipenv,
+    r"pixi\.lock|.*conda-lock\.ya?ml|conda-.*\.lock": lock_formats.addresses,
+    r".*\.ya?ml": conda_formats.read_environment,
+    r"(?:.*requirement|constraints|reqs).*\.(?:txt|in|pip|lock)": (
+        pip_formats.read_requirements_file
+    ),
+}
+_KNOWN_NAME = re.compile("|".join(_READERS))
+_YAML_SUFFIXES = (".yml", ".yaml")
+# The subfolders in which any file with one of these suffixes counts, whatever its name.
+_SUFFIXES_BY_SUBFOLDER = {
+    "requirements": (".txt", ".in", *_YAML_SUFFIXES),
+    "reqs": (".txt", ".in", *_YAML_SUFFIXES),
+    "conda": _YAML_SUFFIXES,
+    "envs": _YAML_SUFFIXES,
+    "environments": _YAML_SUFFIXES,
+}
+_CONDA_KEY = re.compile(r"^dependencies\s*:", re.MULTILINE)
+_MOST_BYTES_SEARCHED = 1024 * 1024  # of a YAML file, for that key
+
+
+class Declaration(NamedTuple):
+    """A statement about torch, and the file that makes it."""
+
+    constraint: Constraint
+    role: Role
+    path: Path
+
+
+class _FileToRead(NamedTuple):
+    path: Path
+    reader: Reader
+    environment_role: Role = Role.ENVIRONMENT  # what that role means here; in `docs/` it is DOCS
+
+
+def reader_for(path: Path, is_source: bool = False) -> Reader:
+    """Return the reader for a project file, or with `is_source` for a script or a notebook."""
+    name = path.name.lower()
+    if is_source:
+        if name.endswith(".ipynb"):
+            return pip_formats.read_notebook
+        return toml_formats.read_script_metadata
+    for pattern, reader in _READERS.items():
+        if re.fullmatch(pattern, name):
+            return reader
+    # A file under an unknown name is one that another includes, and so is in pip's format.
+    return pip_formats.read_requirements_file
+
+
+def declared_in_source(path: Path, data: bytes) -> tuple[Declaration, ...]:
+    """Return what the script or notebook `data` asks for itself."""
+    telltale = b"install" if path.suffix.lower() == ".ipynb" else b"# /// script"
+    if telltale not in data:
+        return ()
+    reader = reader_for(path, is_source=True)
+    try:
+        statements = [item for item in reader(as_text(data)) if isinstance(item, Statement)]
+    except ValueError as error:
+        return (Declaration(unread(str(error)), Role.RUNTIME, path),)
+    return tuple(Declaration(constraint, role, path) for constraint, role in statements)
+
+
+@remembered
+def declared_in_folder(project: Project, folder: Path) -> tuple[Declaration, ...]:
+    """Return what the project files of one folder declare, with the files that they include.
+
+    Raise ProjectFileError if one of them is malformed.
+    """
+    pending: deque[_FileToRead] = deque()
+    for path in requirement_files(project, folder):
+        pending.append(_FileToRead(path, reader_for(path), _environment_role(path, folder)))
+    included = set()
+    declarations = []
+    while pending:
+        file = pending.popleft()
+        for item in _read_file(project, file, folder):
+            role = file.environment_role if item.role is Role.ENVIRONMENT else item.role
+            if isinstance(item, Statement):
+                declarations.append(Declaration(item.constraint, role, file.path))
+                continue
+            path = included_path(project, file.path, item.name)
+            if requirement_text(project, path) is None:
+                missing = unread(f"it includes {item.name}, which is not there")
+                declarations.append(Declaration(missing, role, file.path))
+            elif (path, role) not in included:
+                included.add((path, role))
+                reader = partial(pip_formats.read_requirements_file, role=role)
+                pending.append(_FileToRead(path, reader))
+    return tuple(dict.fromkeys(declarations))
+
+
+@fact
+def requirement_files(project: Project, folder: Path) -> tuple[Path, ...]:
+    """Return the files that may state what the sources in and below `folder` need."""
+    names = _names_in(project, folder)
+    candidates = [folder / name for name in names if _KNOWN_NAME.fullmatch(name.lower())]
+    for subfolder, suffixes in _SUFFIXES_BY_SUBFOLDER.items():
+        if subfolder in names:
+            paths = _two_levels_below(project, folder / subfolder)
+            candidates += [path for path in paths if path.suffix in suffixes]
+    return tuple(path for path in candidates if os.path.isfile(path) and not _is_other_yaml(path))
+
+
+@fact
+def requirement_text(project: Project, path: Path) -> str | None:
+    """Return a file's text, or an editor's unsaved text of it. Return None if it is not there."""
+    if path in project.buffers:
+        return as_text(project.buffers[path])
+    if os.path.isfile(path):
+        return read_text(path)
+    return None
+
+
+@fact
+def included_path(project: Project, includer: Path, name: str) -> Path:
+    """Return the file that `-r name` means in the file `includer`, with links resolved."""
+    name = name.replace("\0", "")  # `realpath` would raise
+    return Path(os.path.realpath(includer.parent / name))
+
+
+def _read_file(project: Project, file: _FileToRead, folder: Path) -> list[Statement | Include]:
+    """Read one project file of `folder`. Raise ProjectFileError if it is malformed."""
+    path = file.path
+    try:
+        return list(file.reader(requirement_text(project, path) or ""))
+    except ValueError as error:
+        if path.suffix not in _YAML_SUFFIXES or path.stem == "environment":
+            raise ProjectFileError(path, str(error)) from None
+        # It only looked like conda's, and may be a template or another tool's. So it stops no run.
+        is_named_like_conda = re.search("env|conda", str(path.relative_to(folder)).lower())
+        role = Role.ENVIRONMENT if is_named_like_conda else Role.OPTIONAL
+        return [Statement(unread(str(error)), role)]
+
+
+def _environment_role(path: Path, folder: Path) -> Role:
+    """Return ENVIRONMENT, or DOCS or OPTIONAL if the file's name or its `folder` says so."""
+    if path.name in PACKAGE_FILES:
+        return Role.ENVIRONMENT
+    if folder.name in ("doc", "docs"):
+        return Role.DOCS
+    return Role.ENVIRONMENT.narrowed_by(str(path.relative_to(folder)))
+
+
+def _is_other_yaml(path: Path) -> bool:
+    """Tell whether a file is YAML, but by its text no conda environment that could bring in torch.
+
+    conda's files go by any name. A search picks them out, so that other YAML is never parsed.
+    """
+    if reader_for(path) is not conda_formats.read_environment or path.stem == "environment":
+        return False
+    try:
+        with path.open("rb") as file:
+            start = as_text(file.read(_MOST_BYTES_SEARCHED))
+    except OSError:
+        return True
+    may_bring_torch = "torch" in start or "pip" in start
+    return not (may_bring_torch and _CONDA_KEY.search(start))
+
+
+def _two_levels_below(project: Project, folder: Path) -> list[Path]:
+    """Return the paths in `folder`, and then those in its subfolders."""
+    children = [folder / name for name in _names_in(project, folder)]
+    grandchildren = []
+    for child in children:
+        grandchildren += [child / name for name in _names_in(project, child)]
+    return children + grandchildren
+
+
+def _names_in(project: Project, folder: Path) -> list[str]:
+    return [entry.name for entry in entries_if_possible(project, folder)]
