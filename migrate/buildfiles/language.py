@@ -19,7 +19,7 @@ def _parse_cmake(code: bytes, context: Context, cells: Sequence[Span] | None) ->
 
 
 def _parse_make(code: bytes, context: Context, cells: Sequence[Span] | None) -> "BuildUnit":
-    from migrate.buildfiles.make import MakeUnit
+    from migrate.buildfiles.make.unit import MakeUnit
 
     return MakeUnit(code, context)
 

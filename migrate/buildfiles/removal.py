@@ -5,39 +5,74 @@ import re
 from migrate.buildfiles.unit import BuildUnit
 from migrate.buildfiles.values import Value
 from migrate.core.edit import Edit, Span
+from migrate.core.lines import Lines
 
-_TO_THE_NEXT = re.compile(rb"""[ \t;]++(?=[^\s;)#\\"']|["'][^\s)])""")
-_TO_THE_NEXT_LINE = re.compile(rb"[ \t]*\\\r?\n[ \t]*(?=\S)")
-_CONTINUES = re.compile(rb"[ \t]*\\")
-_SHELL_GROUP = b"SHELL:"
+_GAP_TO_NEXT_WORD = re.compile(
+    rb"""
+    [ \t;]++
+    (?= [^\s;)#\\"']   # a bare word on the same line
+      | ["'][^\s)] )   # or a quote that opens one, and does not close the list
+    """,
+    re.VERBOSE,
+)
+_GAP_TO_CONTINUED_LINE = re.compile(rb"[ \t]*\\\r?\n[ \t]*(?=\S)")
+_SHELL_GROUP = b"SHELL:"  # CMake's way to keep two options together: "SHELL:-arch sm_50"
 
 
 def removal(unit: BuildUnit, value: Value, span: Span) -> Edit:
-    """Neighbours that both go may collide, and then the second is worked out again."""
-    text, lines = unit.text, unit.lines
-    if value.addition and _is_all_of(value, span) and b"#" not in text[slice(*value.addition)]:
-        return lines.removal(value.addition)
-    start, end = span
-    start -= len(_SHELL_GROUP) * text.endswith(_SHELL_GROUP, 0, start) * text.startswith(b'"', end)
-    if text[start - 1 : start] == text[end : end + 1] in (b'"', b"'"):
-        start, end = start - 1, end + 1
-    if following := _TO_THE_NEXT.match(text, end):
-        return Edit.delete(start, following.end())
-    if span.start == value.items[0].start and (below := _TO_THE_NEXT_LINE.match(text, end)):
-        return Edit.delete(start, below.end())  # the list still starts beside its name
+    """Return the edit that takes `span` out of `value`, with the separator on one side of it.
+
+    The edits for two neighbours may collide. The engine then asks for the second again.
+    """
+    text = unit.text
+    lines = unit.lines
+    if statement := _statement_that_only_adds(value, span):
+        return lines.removal(statement)
+    start, end = _with_own_quotes(text, span)
+    if gap := _GAP_TO_NEXT_WORD.match(text, end):
+        return Edit.delete(start, gap.end())
+    is_first_word = span.start == value.words[0].start
+    gap = _GAP_TO_CONTINUED_LINE.match(text, end)
+    if is_first_word and gap:
+        return Edit.delete(start, gap.end())  # so the list still starts beside its name
     if not lines.is_first(start):
-        before = lines.before(start)
-        kept = len(before.rstrip(b" \t;")) if not before.endswith((b'"', b"'")) else len(before)
-        return Edit.delete(lines.start(start) + kept, end)
-    rest = text[end : lines.end(end)]
-    if _CONTINUES.fullmatch(rest):
-        return Edit.delete(lines.start(start), lines.next_start(end))
-    above = text[lines.start(max(lines.start(start) - 1, 0)) : start].rstrip()
-    if above.endswith(b"\\"):  # the line above must no longer continue
-        gap_start = lines.start(max(lines.start(start) - 1, 0)) + len(above[:-1].rstrip())
-        return Edit.delete(gap_start, end)
-    return lines.removal(Span(start, end))
+        kept = lines.before(start).rstrip(b" \t;")
+        return Edit.delete(lines.start(start) + len(kept), end)
+    return _removal_at_line_start(lines, Span(start, end))
 
 
-def _is_all_of(value: Value, span: Span) -> bool:
-    return span.start <= value.items[0].start and value.items[-1].end <= span.end
+def _statement_that_only_adds(value: Value, span: Span) -> Span | None:
+    """Return the value's statement if it adds nothing but `span` and has no comment, or None."""
+    statement = value.adding_statement
+    if statement is None:
+        return None
+    is_all_of_it = span.start <= value.words[0].start and value.words[-1].end <= span.end
+    has_comment = b"#" in value.file_text[statement.start : statement.end]
+    if is_all_of_it and not has_comment:
+        return statement
+    return None
+
+
+def _with_own_quotes(text: bytes, span: Span) -> Span:
+    """Widen `span` over the quotes, and a `SHELL:`, that enclose nothing else."""
+    start, end = span
+    if text.endswith(_SHELL_GROUP, 0, start) and text.startswith(b'"', end):
+        start -= len(_SHELL_GROUP)
+    for quote in (b'"', b"'"):
+        if text.endswith(quote, 0, start) and text.startswith(quote, end):
+            return Span(start - 1, end + 1)
+    return Span(start, end)
+
+
+def _removal_at_line_start(lines: Lines, span: Span) -> Edit:
+    """Delete the only word of a list on its line, and keep the continuation marks right."""
+    line_start = lines.start(span.start)
+    rest_of_line = lines.text[span.end : lines.end(span.end)]
+    if rest_of_line.lstrip(b" \t") == b"\\":
+        return Edit.delete(line_start, lines.next_start(span.end))
+    start_above = lines.start(max(line_start - 1, 0))
+    line_above = lines.text[start_above : span.start].rstrip()
+    if line_above.endswith(b"\\"):  # it becomes the last line, and so must no longer continue
+        kept = line_above.removesuffix(b"\\").rstrip()
+        return Edit.delete(start_above + len(kept), span.end)
+    return lines.removal(span)

@@ -1,4 +1,7 @@
-"""One build file, as its rules see it."""
+"""One parsed build file, as its rules see it, whether it is for CMake or for make.
+
+A "pin" is a value that fixes the C++ standard, such as `-std=c++14`.
+"""
 
 import re
 from abc import abstractmethod
@@ -13,28 +16,34 @@ from migrate.project.context import Context
 from migrate.project.unit import Unit
 from migrate.releases.toolchains import CUDA, CXX
 
-# Its headers or libraries, or a way to ask for them. A mere `pip install torch` is none of these.
-TORCH = re.compile(
-    rb"(?i)libtorch|torch/(?:include|lib\b|share)|-l(?:torch|c10)|torch\.utils\.(?:c|ffi)"
-    rb"|torch\.__(?:file|path)__|\b(?:py)?torch_?(?:inc|lib|dir|root|home|path|install|c\w*flags)"
-    rb"|torch_cuda_arch_list"
+# A mere `pip install torch` is none of these.
+_BUILDS_AGAINST_TORCH = re.compile(
+    rb"""
+      libtorch | torch/(?:include|lib\b|share) | -l(?:torch|c10)  # its headers or libraries
+    | torch\.utils\.(?:c|ffi) | torch\.__(?:file|path)__          # asking Python where they are
+    | \b(?:py)?torch_?(?:inc|lib|dir|root|home|path|install|c\w*flags)  # a variable for them
+    | torch_cuda_arch_list
+    """,
+    re.VERBOSE | re.IGNORECASE,
 )
-_LEADING_VARIABLE = re.compile(rb".*[)}]/")
+_FOLDER_FROM_VARIABLE = re.compile(rb".*[)}]/")  # as `${SRC}/` in `${SRC}/op.cpp`
 
 
 class Exposure(IntEnum):
-    """What becomes of a pinned standard, the worst last."""
+    """Whether torch's headers are compiled under a pinned standard. The worst case comes last."""
 
-    NONE = auto()  # it is not used on torch's headers
+    NONE = auto()  # the pin is not used on them
     UNKNOWN = auto()
-    OUTRANKED = auto()  # by the standard that a newer torch passes on to what links it
-    FULL = auto()
+    OUTRANKED = auto()  # it is, unless a newer torch passes its own standard on to what links it
+    FULL = auto()  # it is, with every torch
 
 
 class BuildUnit(Unit):
+    """A build file. Its subclass parses it, and sets these three attributes."""
+
     values: list[Value]
-    _comments: list[Span]
     statements: list[bytes]  # the text of each, without comments
+    _comments: list[Span]
 
     def __init__(self, text: bytes, context: Context) -> None:
         super().__init__(context)
@@ -48,37 +57,48 @@ class BuildUnit(Unit):
     @property
     @abstractmethod
     def flows(self) -> Flows:
-        """Of this file, and of the others that share its variables."""
+        """Return the flow of values in this file and in the others that share its variables."""
 
     @abstractmethod
-    def exposure(self, pin: Value) -> Exposure: ...
+    def exposure(self, pin: Value) -> Exposure:
+        """Tell whether torch's headers are compiled under the standard that `pin` sets."""
 
     @cached_property
     def uses_torch(self) -> bool:
-        values = self.flows.values
-        return any(map(names_torch, values)) or any(map(self.compiles_torch, values))
+        """Tell whether the build names torch's files, or compiles a source that includes them."""
+        if any(names_torch(value) for value in self.flows.values):
+            return True
+        return any(self.compiles_torch(value) for value in self.flows.values)
 
     def compiles_torch(self, value: Value, suffixes: tuple[str, ...] = CXX + CUDA) -> bool:
-        """Whether `value` names a source of the project that includes torch's headers."""
-        return any(map(self._is_torch_source, self.sources(value, suffixes)))
+        """Tell whether `value` names a source of the project that includes torch's headers."""
+        return any(self.context.includes_torch(path) for path in self.sources(value, suffixes))
 
     def sources(self, value: Value, suffixes: tuple[str, ...]) -> Iterator[str]:
-        """The project's files that `value` names, by a path or a pattern."""
-        for start, end in value.items:
-            word = _LEADING_VARIABLE.sub(b"", value.source[start:end].rstrip(b"),"), count=1)
-            if (name := decode(word).replace("%", "*")).endswith(suffixes) and "$" not in name:
-                name = name.replace("*", "**/*", 1) if value.is_recursive else name
-                yield from self.context.files_like(value.folder, name)
+        """Yield the project's files with these suffixes that `value` names, by path or pattern."""
+        for start, end in value.words:
+            word = value.file_text[start:end].rstrip(b"),")  # as in `$(wildcard *.cu)`
+            word = _FOLDER_FROM_VARIABLE.sub(b"", word, count=1)
+            pattern = decode(word).replace("%", "*")
+            if not pattern.endswith(suffixes) or "$" in pattern:
+                continue
+            if value.is_recursive:
+                pattern = pattern.replace("*", "**/*", 1)
+            yield from self.context.files_like(value.folder, pattern)
 
-    def feeding(self, prefix: bytes) -> set[str]:
-        """The variables whose values end up right after `prefix`, as in `sm_$(ARCH)`."""
+    def variables_after(self, prefix: bytes) -> set[str]:
+        """Return the variables whose values end up right after a match of the pattern `prefix`.
+
+        For `sm_`, that is ARCH in `sm_$(ARCH)`, and each variable that goes into ARCH.
+        """
         pattern = re.compile(prefix + REFERENCE)
-        named = (found[1] for value in self.flows.values for found in value.matches(pattern))
-        return self.flows.into(map(decode, named))
-
-    def _is_torch_source(self, path: str) -> bool:
-        return self.context.includes_torch(path)
+        names = []
+        for value in self.flows.values:
+            names += [decode(reference[1]) for reference in value.matches(pattern)]
+        return self.flows.with_inputs(names)
 
 
 def names_torch(value: Value) -> bool:
-    return any(map(TORCH.search, (value.text, value.asks, value.name.encode())))
+    """Tell whether a value, or its variable's name, refers to torch's headers or libraries."""
+    texts = (value.text, value.shell_commands, value.name.encode())
+    return any(_BUILDS_AGAINST_TORCH.search(text) for text in texts)

@@ -1,4 +1,7 @@
-"""What both kinds of build file come down to: values that flow through variables."""
+"""What CMake files and Makefiles both come down to: values that flow through variables.
+
+A "value" is the text that one statement gives to a variable, or the words of one command.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,106 +14,121 @@ from migrate.core.lines import decode
 from migrate.releases.reach import Reach
 from migrate.releases.sets import EVERY, Releases
 
-REFERENCE = rb"\$(?:ENV)?[({]([\w.-]+)"
-_ITEM = re.compile(rb"""[^\s;"'\\]+""")
+REFERENCE = rb"\$(?:ENV)?[({]([\w.-]+)"  # the start of $(NAME), ${NAME} or $ENV{NAME}
+_WORD = re.compile(rb"""[^\s;"'\\]+""")
 
 
 @dataclass(frozen=True)
 class Guard:
-    """The torch releases with which a line is run, given today's nvcc."""
+    """The torch releases with which the conditions around a line let it run, given today's nvcc."""
 
-    reach: Reach = field(default_factory=Reach)
-    always: Releases = EVERY  # whatever the options and the platform
+    reach: Reach = field(default_factory=Reach)  # those with which it runs in some build
+    always: Releases = EVERY  # those with which it runs whatever the options and the platform
 
     def within(self, outer: "Guard") -> "Guard":
-        possible, certain = (
-            mine & theirs for mine, theirs in zip(self.reach, outer.reach, strict=True)
-        )
+        """Return the guard of a line that is behind both this guard and `outer`."""
+        possible = self.reach.possible & outer.reach.possible
+        certain = self.reach.certain & outer.reach.certain
         return Guard(Reach(possible, certain), self.always & outer.always)
 
 
 @dataclass(frozen=True, eq=False)
 class Value:
-    """What an assignment gives a variable or a property, or the words of a command."""
+    """What an assignment gives a variable or a CMake property, or the words of a command."""
 
-    name: str  # empty for a command
-    spans: tuple[Span, ...]
-    source: bytes  # the whole file
-    folder: Path
+    name: str  # of the variable or property; empty for a command
+    spans: tuple[Span, ...]  # where its text stands in `file_text`
+    file_text: bytes
+    folder: Path  # of its file
     guard: Guard
-    addition: Span | None = None  # its statement, if that only adds to the variable
-    replaces: bool = False  # the variable loses what it had
-    targets: tuple[str, ...] = ()  # those of CMake that it is set on
-    also_reads: tuple[str, ...] = ()  # variables that it names without a `$`
-    is_recursive: bool = False  # its patterns match in any folder below
-    asks: bytes = b""  # shell commands whose output is part of it
+    adding_statement: Span | None = None  # its whole statement, if that only adds to the variable
+    replaces: bool = False  # the variable loses what it had before
+    targets: tuple[str, ...] = ()  # the CMake targets that the property is set on
+    bare_references: tuple[str, ...] = ()  # variables that it reads without a `$`
+    is_recursive: bool = False  # its file patterns also match in any folder below
+    shell_commands: bytes = b""  # those whose output is part of it, as in `$(shell ...)`
 
     @cached_property
     def text(self) -> bytes:
-        return b" ".join(self.source[start:end] for start, end in self.spans)
+        return b" ".join(self.file_text[start:end] for start, end in self.spans)
 
     @cached_property
     def references(self) -> frozenset[str]:
-        return frozenset(map(decode, re.findall(REFERENCE, self.text))).union(self.also_reads)
+        """Return the names of the variables that it reads."""
+        names = [decode(name) for name in re.findall(REFERENCE, self.text)]
+        return frozenset([*names, *self.bare_references])
 
     @cached_property
-    def items(self) -> list[Span]:
-        """Its words, apart from the quotes and separators of either syntax."""
-        return [Span(*item.span()) for item in self.matches(_ITEM)]
+    def words(self) -> list[Span]:
+        """Return the place of each of its words, without the quotes and separators around it."""
+        return [Span(*word.span()) for word in self.matches(_WORD)]
 
     def matches(self, pattern: re.Pattern[bytes]) -> Iterator[re.Match[bytes]]:
-        return (found for span in self.spans for found in pattern.finditer(self.source, *span))
+        """Yield the matches of `pattern` in its text, with offsets that count in the whole file."""
+        for start, end in self.spans:
+            yield from pattern.finditer(self.file_text, start, end)
+
+
+ValueTest = Callable[[Value], bool]
 
 
 def without_overridden(values: Sequence[Value | None]) -> list[Value]:
-    """Each value, for only the releases on which no later one takes its place before it is read.
+    """Narrow each value's guard to the releases on which it is not replaced before it is read.
 
-    None stands for a point at which every variable may be read.
+    `values` are in the order of their file. None marks a point at which any variable may be read.
     """
-    kept, replaced = [], dict[str, Releases]()
+    narrowed = []
+    replaced_on: dict[str, Releases] = {}  # by variable, when a value further down replaces it
     for value in reversed(values):
         if value is None:
-            replaced.clear()
+            replaced_on.clear()
             continue
-        if lost := replaced.get(value.name):
-            live = EVERY - lost
-            kept.append(replace(value, guard=value.guard.within(Guard(Reach(live, live)))))
+        lost_on = replaced_on.get(value.name, frozenset())
+        if lost_on:
+            survives_on = EVERY - lost_on
+            guard = value.guard.within(Guard(Reach(survives_on, survives_on)))
+            narrowed.append(replace(value, guard=guard))
         else:
-            kept.append(value)
+            narrowed.append(value)
         if value.replaces:
-            replaced[value.name] = replaced.get(value.name, frozenset()) | value.guard.always
+            replaced_on[value.name] = lost_on | value.guard.always
         for name in value.references:
-            replaced.pop(name, None)
-    return kept[::-1]
+            replaced_on.pop(name, None)
+    narrowed.reverse()
+    return narrowed
 
 
 class Flows:
-    """Which variables go into which. Order and scope are left out."""
+    """Which variables go into which others. The order and the scope of statements are ignored."""
 
     def __init__(self, values: Iterable[Value]) -> None:
         self.values = list(values)
-        self._parts: dict[str, set[str]] = {}
-        self._users: dict[str, set[str]] = {}
-        for value in (value for value in self.values if value.name):
-            self._parts.setdefault(value.name, set()).update(value.references)
+        self._inputs: dict[str, set[str]] = {}  # for each variable, those that it reads
+        self._readers: dict[str, set[str]] = {}  # and those that read it
+        for value in self.values:
+            if not value.name:
+                continue
+            self._inputs.setdefault(value.name, set()).update(value.references)
             for name in value.references:
-                self._users.setdefault(name, set()).add(value.name)
+                self._readers.setdefault(name, set()).add(value.name)
 
-    def into(self, names: Iterable[str]) -> set[str]:
-        """`names`, and the variables whose values end up in them."""
-        return closure(names, self._parts)
+    def with_inputs(self, names: Iterable[str]) -> set[str]:
+        """Return the variables `names`, and all those whose values end up in them."""
+        return reachable(names, self._inputs)
 
-    def holding(self, is_source: Callable[[Value], object]) -> Callable[[Value], bool]:
-        """A test of whether a value passes `is_source`, or takes in one that does."""
-        named = (value.name for value in self.values if value.name and is_source(value))
-        names = closure(named, self._users)
-        return lambda value: bool(not names.isdisjoint(value.references) or is_source(value))
+    def through_variables(self, test: ValueTest) -> ValueTest:
+        """Extend a test, so that a value also passes if one that passes flows into it."""
+        passing = [value.name for value in self.values if value.name and test(value)]
+        carriers = reachable(passing, self._readers)
+        return lambda value: not carriers.isdisjoint(value.references) or test(value)
 
 
-def closure(start: Iterable[str], steps: dict[str, set[str]]) -> set[str]:
-    pending = list(seen := set(start))
+def reachable(start: Iterable[str], edges: dict[str, set[str]]) -> set[str]:
+    """Return the names in `start`, and all those that any number of `edges` lead to from them."""
+    seen = set(start)
+    pending = list(seen)
     while pending:
-        fresh = steps.get(pending.pop(), set()) - seen
-        seen |= fresh
-        pending += fresh
+        unseen = edges.get(pending.pop(), set()) - seen
+        seen |= unseen
+        pending += unseen
     return seen

@@ -1,21 +1,32 @@
-"""One CMake file, with the files that share its variables."""
+"""One CMake file, together with the files that share its variables.
+
+A "pin" is a value that fixes the C++ standard. A "list file" is a CMakeLists.txt.
+"""
 
 import re
-from collections.abc import Iterator
+from collections import deque
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
-from migrate.buildfiles.cmake.settings import FEATURES, OPTIONS, values_of
+from migrate.buildfiles.cmake.assignments import FEATURES, OPTIONS, values_of
 from migrate.buildfiles.cmake.syntax import Command, parse
 from migrate.buildfiles.cmake.targets import Targets
 from migrate.buildfiles.unit import BuildUnit, Exposure
 from migrate.buildfiles.values import Flows, Value
 from migrate.core.errors import InvalidSourceError
 from migrate.project.context import Context
+from migrate.project.unit import per_unit
 from migrate.releases.toolchains import CUDA, CXX
 
-_LISTS = "CMakeLists.txt"
-_MOST_LEVELS = 6  # above a file, in which to look for the list file that it serves
+_LIST_FILE = "CMakeLists.txt"
+_MOST_LEVELS = 6  # of folders above a file, in which to look for the list file that it serves
+
+
+class _RelatedFile(NamedTuple):
+    path: Path
+    text: bytes
+    commands: list[Command]
 
 
 class CMakeUnit(BuildUnit):
@@ -26,123 +37,164 @@ class CMakeUnit(BuildUnit):
         except InvalidSourceError:
             if b"torch" in text.lower():
                 raise
-            self._commands, self._comments = [], []  # such as a vendored library's template
+            # It is no concern of ours, as a vendored library's template is not.
+            self._commands = []
+            self._comments = []
         self.values = values_of(self._commands, text, context.path.parent)
-        self.statements = [
-            b" ".join([command.name.encode(), *(text[start:end] for start, end in command.spans)])
-            for command in self._commands
-        ]
+        self.statements = [_statement_text(command, text) for command in self._commands]
 
     @cached_property
     def flows(self) -> Flows:
-        return Flows([*self.values, *self._values_elsewhere()])
+        values = list(self.values)
+        for file in self._related_files:
+            values += values_of(file.commands, file.text, file.path.parent)
+        return Flows(values)
 
     @cached_property
     def uses_torch(self) -> bool:
-        return self._finds_torch or super().uses_torch
+        return self._has_find_package_torch or super().uses_torch
 
     def exposure(self, pin: Value) -> Exposure:
-        is_for_cuda = b"LANGUAGE:CUDA" in pin.text or b"cuda_std" in pin.text
-        if pin.name in self._for_cuda or is_for_cuda:
-            if is_for_cuda or pin.name not in self._for_cxx:
-                return self._cuda_exposure
-            return max(self._cuda_exposure, self._cxx_exposure(pin))
-        return self._cxx_exposure(pin)
+        if b"LANGUAGE:CUDA" in pin.text or b"cuda_std" in pin.text:
+            return self._cuda_exposure
+        if pin.name not in self._variables_for_cuda:
+            return self._cxx_exposure(pin)
+        if pin.name not in self._variables_for_cxx:
+            return self._cuda_exposure
+        return max(self._cuda_exposure, self._cxx_exposure(pin))
 
     def _cxx_exposure(self, pin: Value) -> Exposure:
-        if pin.name == FEATURES and (self._is_subdirectory or self._sets_standard):
+        """Tell whether the C++ compiler meets torch's headers under `pin`."""
+        if pin.name == FEATURES and (self._is_subdirectory or self._sets_cxx_standard):
             return Exposure.NONE  # a feature is only a minimum, so the other pin is the cause
-        is_outranked = pin.name in self._outranked
+        is_weak = pin.name in self._weak_variables
         if not pin.targets:
-            return self._general_exposure[is_outranked]
-        return max(self._targets.exposure(target, is_outranked) for target in pin.targets)
+            return self._exposure_of_all_targets(is_weak)
+        return max(self._targets.exposure(target, is_weak) for target in pin.targets)
 
-    @cached_property
-    def _general_exposure(self) -> dict[bool, Exposure]:
-        """Of a pin on all targets, by whether a target's own standard would win over it."""
-        return {is_weak: self._targets.general_exposure(is_weak) for is_weak in (True, False)}
+    @per_unit
+    def _exposure_of_all_targets(self, is_weak: bool) -> Exposure:
+        return self._targets.worst_exposure(is_weak)
 
     @cached_property
     def _cuda_exposure(self) -> Exposure:
-        """Linking torch does not raise the standard that is pinned for CUDA."""
-        values = self.flows.values
-        if any(self.compiles_torch(value, CUDA) for value in values):
+        """Tell whether nvcc meets torch's headers. Linking torch does not raise nvcc's standard."""
+        if any(self.compiles_torch(value, CUDA) for value in self.flows.values):
             return Exposure.FULL
-        is_seen = any(any(self.sources(value, CUDA)) for value in values)
-        return Exposure.NONE if is_seen else Exposure.UNKNOWN
+        for value in self.flows.values:
+            if any(self.sources(value, CUDA)):  # its CUDA sources are seen, and do not use torch
+                return Exposure.NONE
+        return Exposure.UNKNOWN
 
     @cached_property
     def _targets(self) -> Targets:
-        has_package = self._finds_torch or self._is_subdirectory
-        return Targets(self.flows, has_package, lambda value: self.compiles_torch(value, CXX))
+        return Targets(
+            self.flows,
+            has_package=self._has_find_package_torch or self._is_subdirectory,
+            compiles_torch=lambda value: self.compiles_torch(value, CXX),
+        )
 
     @cached_property
-    def _for_cuda(self) -> set[str]:
-        return self._going_into("CUDA|NVCC")
+    def _variables_for_cuda(self) -> set[str]:
+        return self._variables_going_into("CUDA|NVCC")
 
     @cached_property
-    def _for_cxx(self) -> set[str]:
-        return self._going_into(f"CXX|{OPTIONS}")
+    def _variables_for_cxx(self) -> set[str]:
+        return self._variables_going_into(f"CXX|{OPTIONS}")
 
     @cached_property
-    def _outranked(self) -> set[str]:
-        """CMake puts its own flag after these. A newer CMake puts compile options later still."""
-        weak = self._going_into(f"^(?:CMAKE_)?CXX_STANDARD$|^CMAKE_CXX_FLAGS|{FEATURES}")
-        return weak - self.flows.into([OPTIONS, "COMPILE_FLAGS"])
+    def _weak_variables(self) -> set[str]:
+        """Return the variables whose pin loses to the standard of a linked library.
 
-    def _going_into(self, pattern: str) -> set[str]:
-        return self.flows.into(v.name for v in self.flows.values if re.search(pattern, v.name))
+        CMake puts its own flag after these. A newer CMake puts compile options later still.
+        """
+        weak = self._variables_going_into(f"^(?:CMAKE_)?CXX_STANDARD$|^CMAKE_CXX_FLAGS|{FEATURES}")
+        return weak - self.flows.with_inputs([OPTIONS, "COMPILE_FLAGS"])
+
+    def _variables_going_into(self, pattern: str) -> set[str]:
+        """Return the variables and properties whose names match `pattern`, and their inputs."""
+        names = [value.name for value in self.flows.values if re.search(pattern, value.name)]
+        return self.flows.with_inputs(names)
 
     @cached_property
-    def _sets_standard(self) -> bool:
+    def _sets_cxx_standard(self) -> bool:
         return any(value.name == "CMAKE_CXX_STANDARD" for value in self.flows.values)
 
     @cached_property
-    def _finds_torch(self) -> bool:
-        commands = (*self._commands, *(c for _, _, others in self._others for c in others))
-        packages = (words[0] for name, _, _, words in commands if name == "find_package" and words)
-        return any(package.lower() == "torch" for package in packages)
+    def _has_find_package_torch(self) -> bool:
+        """Tell whether this file, or a related one, has `find_package(Torch)`."""
+        commands = list(self._commands)
+        for file in self._related_files:
+            commands += file.commands
+        for command in commands:
+            match command.name, command.arguments:
+                case "find_package", [package, *_] if package.lower() == "torch":
+                    return True
+        return False
 
     @cached_property
     def _is_subdirectory(self) -> bool:
-        """Whether this is a part of a larger build, whose variables and targets it gets."""
+        """Tell whether this is a part of a larger build, whose variables and targets it gets."""
         is_top = any(command.name == "project" for command in self._commands)
-        return not is_top and bool(self._list_above)
+        return not is_top and self._enclosing_list_file is not None
 
     @cached_property
-    def _list_above(self) -> Path | None:
-        lists = (folder / _LISTS for folder in self.context.path.parents[:_MOST_LEVELS])
-        others = (path for path in lists if path != self.context.path)
-        return next(filter(self.context.text_of, others), None)
-
-    def _values_elsewhere(self) -> Iterator[Value]:
-        for path, text, commands in self._others:
-            yield from values_of(commands, text, path.parent)
+    def _enclosing_list_file(self) -> Path | None:
+        """Return the nearest other list file beside or above this file, or None."""
+        for folder in self.context.path.parents[:_MOST_LEVELS]:
+            path = folder / _LIST_FILE
+            if path != self.context.path and self.context.text_of(path):
+                return path
+        return None
 
     @cached_property
-    def _others(self) -> list[tuple[Path, bytes, list[Command]]]:
-        """What this file includes or adds; for a module, also the list file that it serves."""
-        path, found = self.context.path, []
-        pending = list(self._named_by(path, self._commands))
-        if path.name != _LISTS and self._list_above:
-            pending.append(self._list_above)
-        seen = {path}
-        for other in pending:
-            if other not in seen:
-                seen.add(other)
-                try:
-                    commands, _ = parse(text := self.context.text_of(other))
-                except InvalidSourceError:
-                    continue  # it gets its own error, if it holds anything that matters
-                found.append((other, text, commands))
-                pending += self._named_by(other, commands)
-        return found
+    def _related_files(self) -> list[_RelatedFile]:
+        """Return the files that this one brings in, directly or not.
 
-    def _named_by(self, path: Path, commands: list[Command]) -> Iterator[Path]:
-        for name, _, _, words in commands:
-            if name in ("add_subdirectory", "include") and words:
-                place = words[0].rpartition("}/")[2]
-                is_module = name == "include" and not place.endswith((".cmake", ".txt"))
-                place = f"**/{place}.cmake" if is_module else place
-                place = f"{place}/{_LISTS}" if name == "add_subdirectory" else place
-                yield from map(Path, self.context.files_like(path.parent, place))
+        For a .cmake module, also return the list file that it serves, and what that brings in.
+        """
+        own_path = self.context.path
+        pending = deque(self._files_brought_in(own_path, self._commands))
+        if own_path.name != _LIST_FILE and self._enclosing_list_file:
+            pending.append(self._enclosing_list_file)
+        seen = {own_path}
+        files = []
+        while pending:
+            path = pending.popleft()
+            if path in seen:
+                continue
+            seen.add(path)
+            text = self.context.text_of(path)
+            try:
+                commands, _ = parse(text)
+            except InvalidSourceError:
+                continue  # it gets its own error, if it has anything that matters
+            files.append(_RelatedFile(path, text, commands))
+            pending += self._files_brought_in(path, commands)
+        return files
+
+    def _files_brought_in(self, path: Path, commands: list[Command]) -> list[Path]:
+        """Return the files that `include` and `add_subdirectory` name in the file at `path`."""
+        files = []
+        for command in commands:
+            if pattern := _pattern_of_file_brought_in(command):
+                files += [Path(file) for file in self.context.files_like(path.parent, pattern)]
+        return files
+
+
+def _pattern_of_file_brought_in(command: Command) -> str | None:
+    """Return a glob for the file that a command makes CMake read, or None if it reads none."""
+    if command.name not in ("add_subdirectory", "include") or not command.arguments:
+        return None
+    name = command.arguments[0].rpartition("}/")[2]  # without a leading `${SOME_DIR}/`
+    if command.name == "add_subdirectory":
+        return f"{name}/{_LIST_FILE}"
+    if name.endswith((".cmake", ".txt")):
+        return name
+    return f"**/{name}.cmake"  # a module, which may be anywhere on CMake's path
+
+
+def _statement_text(command: Command, text: bytes) -> bytes:
+    """Return a command's name and its arguments as written, without comments or parentheses."""
+    arguments = [text[start:end] for start, end in command.argument_spans]
+    return b" ".join([command.name.encode(), *arguments])

@@ -1,1 +1,1 @@
-"""One module per rule. Each has a namesake for setup.py."""
+"""The rules for build files, one to a module. Each has a namesake that reads setup.py."""

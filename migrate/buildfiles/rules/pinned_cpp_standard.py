@@ -1,4 +1,7 @@
-"""A pinned C++ standard that torch's headers reject. Nothing adds another, so it is raised."""
+"""A build file pins a C++ standard that torch's headers reject.
+
+The fix raises the pin. It cannot drop it, since nothing else would then ask for a newer standard.
+"""
 
 import re
 from collections.abc import Iterator
@@ -18,50 +21,67 @@ from migrate.releases.toolchains import (
 )
 
 _SPELLINGS = "|".join(STANDARDS).encode()
+_ANY_STANDARD = re.compile(rb"(?<![^\W_])(?:%s)\b" % _SPELLINGS)
+# The three ways to write a pin: `-std=c++14`, `cxx_std_14`, and a whole word `14` or `c++14`.
 _FLAG = re.compile(STANDARD_FLAG.pattern.encode())
 _FEATURE = re.compile(rb"\b(?:cxx|cuda)_std_(?P<standard>%s)\b" % _SPELLINGS)
-_ALONE = re.compile(
+_BARE_STANDARD = re.compile(
     rb"""(?<![^\s;"'=(])(?:(?:c|gnu)\+\+)?(?P<standard>%s)(?![^\s;"'])""" % _SPELLINGS
 )
-_SETTINGS = ("CMAKE_CXX_STANDARD", "CMAKE_CUDA_STANDARD", "CXX_STANDARD", "CUDA_STANDARD")
-
-
-def invariant(unit: BuildUnit) -> object:
-    """Every word, with any standard for any other."""
-    standard = re.compile(rb"(?<![^\W_])(?:%s)\b" % _SPELLINGS)
-    return [standard.sub(b"NN", statement).split() for statement in unit.statements]
+# A bare one is a pin only if it ends up in one of these, or as in `-std=c++${STD}`.
+_CMAKE_SETTINGS = ("CMAKE_CXX_STANDARD", "CMAKE_CUDA_STANDARD", "CXX_STANDARD", "CUDA_STANDARD")
+_BEFORE_A_STANDARD = rb"(?:std[=:](?:(?:c|gnu)\+\+)?|_std_)"
 
 
 def find(unit: BuildUnit) -> Iterator[Finding]:
-    holders = unit.flows.into(_SETTINGS) | unit.feeding(rb"(?:std[=:](?:(?:c|gnu)\+\+)?|_std_)")
-    seen = set()
+    standard_variables = unit.flows.with_inputs(_CMAKE_SETTINGS)
+    standard_variables |= unit.variables_after(_BEFORE_A_STANDARD)
+    reported_ends = set()  # two patterns can match one pin, and two values can share it
     for value in unit.values:
-        patterns = (_FLAG, _FEATURE, *([_ALONE] if value.name in holders else []))
-        for pin in (pin for pattern in patterns for pin in value.matches(pattern)):
-            if pin.end() not in seen and (finding := _finding(unit, value, pin)):
-                seen.add(pin.end())
+        pins = [*value.matches(_FLAG), *value.matches(_FEATURE)]
+        if value.name in standard_variables:
+            pins += value.matches(_BARE_STANDARD)
+        for pin in pins:
+            if pin.end() in reported_ends:
+                continue
+            if finding := _check_pin(unit, value, pin):
+                reported_ends.add(pin.end())
                 yield finding
 
 
-def _finding(unit: BuildUnit, value: Value, pin: re.Match[bytes]) -> Finding | None:
-    standard, target = STANDARDS[pin["standard"].decode()], unit.context.target
-    rejecting, reach = standard.rejecting, value.guard.reach
-    if not (rejecting & reach.possible & supported(target) and unit.uses_torch):
+def invariant(unit: BuildUnit) -> object:
+    """Return the words of each statement, with all standards made equal."""
+    return [_ANY_STANDARD.sub(b"NN", statement).split() for statement in unit.statements]
+
+
+def _check_pin(unit: BuildUnit, value: Value, pin: re.Match[bytes]) -> Finding | None:
+    """Return the finding for a pin in `value`, or None if it harms no supported release."""
+    spelling = pin["standard"].decode()
+    standard = STANDARDS[spelling]
+    target = unit.context.target
+    reach = value.guard.reach
+    failing = standard.rejecting & reach.possible & supported(target)
+    if not failing or not unit.uses_torch:
         return None
-    if (exposure := unit.exposure(value)) is Exposure.OUTRANKED:
-        rejecting &= before(CMAKE_PASSES_STANDARD_ON)
-    level = reach.level(rejecting, target, at_import=False)
-    if exposure is Exposure.NONE or level is None:
+    exposure = unit.exposure(value)
+    if exposure is Exposure.NONE:
         return None
-    newest = max(rejecting & reach.possible & supported(target))
-    span, needed = Span(*pin.span()), standard_needed_by(newest).year
-    cause = f"torch {standard.rejected} and newer reject C++{pin['standard'].decode()}"
+    if exposure is Exposure.OUTRANKED:
+        failing &= before(CMAKE_PASSES_STANDARD_ON)
+    level = reach.level(failing, target, at_import=False)
+    if level is None:
+        return None
+
+    span = Span(*pin.span())
+    cause = f"torch {standard.rejected} and newer reject C++{spelling}"
+    needed = standard_needed_by(max(failing)).year
     if exposure is Exposure.OUTRANKED and level is not Level.ERROR:
         overruled = f"only from {CMAKE_PASSES_STANDARD_ON} on does linking torch overrule the pin"
-        return Finding.note(span, f"{cause}, and {overruled}", "flag")
+        return Finding.note(span, f"{cause}, and {overruled}", subject="flag")
     if exposure is Exposure.UNKNOWN or level is not Level.ERROR:
         advice = f"if this is used on torch's headers, raise it to {needed}"
-        return Finding.note(span, f"{cause}; {advice}", "flag")
+        return Finding.note(span, f"{cause}; {advice}", subject="flag")
+    edit = Edit(pin.start("standard"), pin.end("standard"), str(needed).encode())
     condition = f"your compilers, and the project's own code, take C++{needed}"
-    fix = Fix.of([Edit(*pin.span("standard"), b"%d" % needed)], ANY_TORCH, condition)
-    return Finding(span, f"{cause}; raise it to {needed}", fix, Level.ERROR, "flag")
+    fix = Fix.of([edit], ANY_TORCH, condition)
+    return Finding(span, f"{cause}; raise it to {needed}", fix, Level.ERROR, subject="flag")

@@ -1,0 +1,1 @@
+"""Makefiles: their assignments and recipes, and which of those compile against torch."""
