@@ -12,7 +12,7 @@ def read_environment(text: str) -> Reading:
     try:
         document = yaml.safe_load(text)
     except (yaml.YAMLError, ValueError, RecursionError) as error:
-        raise _invalid_yaml(error) from None
+        raise invalid_yaml(error) from None
     for entry in _list_under(document, "dependencies"):
         if isinstance(entry, str):
             if constraint := from_conda(entry.strip()):
@@ -30,6 +30,6 @@ def _list_under(mapping: object, key: str) -> list[object]:
     return value if isinstance(value, list) else []
 
 
-def _invalid_yaml(error: Exception) -> ValueError:
-    """Put PyYAML's message of several lines on one."""
+def invalid_yaml(error: Exception) -> ValueError:
+    """Return the error that a reader raises, with PyYAML's message put on one line."""
     return ValueError(f"invalid YAML: {' '.join(str(error).split())}")

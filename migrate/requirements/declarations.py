@@ -31,9 +31,10 @@ _READERS: dict[str, Reader] = {
     r"setup\.py": setup_formats.read_setup_py,
     r"pixi\.toml": toml_formats.read_pixi_toml,
     r"pipfile": toml_formats.read_pipfile,
-    r"(?:uv|poetry|pdm)\.lock|pylock\.(?:[^.]+\.)?toml": lock_formats.packages,
-    r"pipfile\.lock": lock_formats.pipenv,
-    r"pixi\.lock|.*conda-lock\.ya?ml|conda-.*\.lock": lock_formats.addresses,
+    r"(?:uv|poetry|pdm)\.lock|pylock\.(?:[^.]+\.)?toml": lock_formats.read_toml_lock,
+    r"pipfile\.lock": lock_formats.read_pipfile_lock,
+    r"pixi\.lock|.*conda-lock\.ya?ml": lock_formats.read_yaml_lock,
+    r"conda-.*\.lock": lock_formats.read_explicit_lock,
     r".*\.ya?ml": conda_formats.read_environment,
     r"(?:.*requirement|constraints|reqs).*\.(?:txt|in|pip|lock)": (
         pip_formats.read_requirements_file
@@ -49,7 +50,7 @@ _SUFFIXES_BY_SUBFOLDER = {
     "envs": _YAML_SUFFIXES,
     "environments": _YAML_SUFFIXES,
 }
-_CONDA_KEY = re.compile(r"^dependencies\s*:", re.MULTILINE)
+_CONDA_KEY = re.compile(r"""^["']?dependencies["']?\s*:""", re.MULTILINE)
 _MOST_BYTES_SEARCHED = 1024 * 1024  # of a YAML file, for that key
 
 

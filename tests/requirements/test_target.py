@@ -77,6 +77,15 @@ DECLARATIONS = [
     ("pylock.toml", LOCKED.replace("package", "packages") % ("torch", "2.7.0"), "2.7"),
     ("pixi.lock", "- conda: https://example.org/pytorch-2.5.1-cpu_py312_1.conda", "2.5"),
     ("conda-lock.yml", "  url: https://example.org/pytorch-lightning-1.5.0-py_0.conda", None),
+    ("uv.lock", "package = [{name = 'torch', version = '2.6.0'}]", "2.6"),
+    ("uv.lock", '[[ package ]]\n  "name" = "torch"\n  version = "2.6.0"', "2.6"),
+    ("pdm.lock", LOCKED % ("a", "1") + "summary = '''\n" + LOCKED % ("torch", "1") + "'''", None),
+    ("poetry.lock", "not TOML, and about other packages", None),
+    ("pixi.lock", "# was https://example.org/pytorch-1.9.0-0.conda\npackages: []", None),
+    ("pixi.lock", "- {conda: a/pytorch-2.5.1-0.conda}\n- [a/pytorch-2.4.0-0.conda]", "2.4"),
+    ("conda-lock.yml", 'url: "https://example.org/pytorch-\\\n  2.3.1-0.conda"', "2.3"),
+    ("conda-linux-64.lock", "@EXPLICIT\nhttps://example.org/pytorch-2.2.0-0.conda#0f", "2.2"),
+    ("env.yml", '"dependencies":\n- pytorch>=1.12', "1.12"),
     ("env.yml", "dependencies:\n- conda-forge::pytorch>=1.12", "1.12"),
     ("envs/gpu.yaml", "name: a\ndependencies:\n- pytorch=2.0", "2.0"),
     ("config.yaml", "model: {{ torch==1.0", None),
@@ -178,11 +187,19 @@ def test_an_upper_bound_alone_holds_back_what_it_excludes(project):
     assert project.read("a.py") == PRIVATE
 
 
-def test_requirements_that_cannot_be_read_stop_the_rewrite(project):
-    project.write({"environment.yml": "dependencies: [", "a.py": PRIVATE})
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("environment.yml", "dependencies: [", "invalid YAML"),
+        ("uv.lock", "<<<<<<< HEAD\n" + LOCKED % ("torch", "2.16.0"), "invalid TOML"),
+        ("pixi.lock", "- conda: [https://example.org/pytorch-2.16.0-0.conda", "invalid YAML"),
+    ],
+)
+def test_requirements_that_cannot_be_read_stop_the_rewrite(project, name, content, cause):
+    project.write({name: content, "a.py": PRIVATE})
     result = project.run("py", ".")
     assert (result.exit_code, project.read("a.py")) == (2, PRIVATE)
-    assert result.stderr.startswith("error: environment.yml: invalid YAML")
+    assert result.stderr.startswith(f"error: {name}: {cause}")
     assert project.run("py", ".", "--target-torch", "2.15").exit_code == 0
 
 
@@ -273,6 +290,7 @@ def test_a_script_or_notebook_states_its_own_requirement(project):
         ("pyproject.toml", POETRY % "{path = '../torch'}", "torch @ ../torch"),
         ("environment.yml", "dependencies:\n- pytorch=latest", "pytorch=latest"),
         ("a.py", SCRIPT % 'torch"' + PRIVATE, "invalid TOML"),
+        ("conda-lock.yml", "url: [https://example.org/pytorch-2.16.0-0.conda", "invalid YAML"),
     ],
 )
 def test_a_statement_that_cannot_be_read_is_reported_and_not_guessed(project, name, content, said):
