@@ -353,7 +353,7 @@ def _is_only_tested(unit: PyUnit, node: ast.expr) -> bool:
             return test is node
         case ast.Compare(_, [ast.Is() | ast.IsNot()], [ast.Constant(None)]):
             return True
-        case ast.Call(ast.Name("callable" | "bool" | "dir" | "print")):
+        case ast.Call(ast.Name("callable" | "bool" | "dir")):
             return True
         case ast.BoolOp() as joint:
             return _is_only_tested(unit, joint)
