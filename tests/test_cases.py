@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from migrate.core.catalogue import rules
-from migrate.py.compat.module import with_ops
+from migrate.py.compat.module import with_definitions
 from migrate.releases.twins import TWINS
 from tests.oracles import same_dispatch
 from tests.support import CASES, RIVALS, ROOT, case_index, outcome
@@ -74,7 +74,7 @@ def test_the_example_in_the_rule_text(project, rule):
     name = "example.cpp" if rule.language == "cpp" else "example.py"
     target = ["--target-torch", rule.target] if rule.target else []
     project.write({f"before/{name}": rule.text.before, f"after/{name}": rule.text.after})
-    project.write({"mypkg/_torch_foreach.py": with_ops(b"", ["mul_"])})
+    project.write({"mypkg/_torch_foreach.py": with_definitions(b"", ["mul_"])})
     target += ["--extend-select", rule.name]
     checking = ["fix", "--check", "--raise-floor"] if rule.needs_raise_floor else ["check"]
     found = project.report(*checking, "before", *target)["findings"]

@@ -10,7 +10,7 @@ from migrate.core.results import Excerpt
 from migrate.core.source import EmbeddedCode, Source, UneditableStringError
 from migrate.engine.languages import FileKind
 from migrate.project.context import Context
-from migrate.py.build.inline_sources import Literal, inline_sources
+from migrate.py.build.inline_sources import SourceLiteral, inline_sources
 from migrate.py.model.unit import PyUnit
 
 _STRING_PIECE = re.compile(
@@ -27,7 +27,7 @@ _STRING_PIECE = re.compile(
 class InlineCpp(Source):
     """The value of one literal in the code `python`, which may itself lie in a notebook."""
 
-    def __init__(self, python: Source, literal: Literal) -> None:
+    def __init__(self, python: Source, literal: SourceLiteral) -> None:
         self._python = python
         self._literal = literal
         self._embedded = _read_literal(python.code, literal)
@@ -67,12 +67,12 @@ def find_inline_cpp(kind: FileKind, data: bytes) -> list[InlineCpp]:
     """Return each literal with a whole C++ source in a Python file or notebook, in order."""
     python = kind.extract(kind.decode(data).text)
     unit = PyUnit(python.code, Context(Path()), python.cells)
-    literals = [source for source in inline_sources(unit) if isinstance(source, Literal)]
+    literals = [source for source in inline_sources(unit) if isinstance(source, SourceLiteral)]
     unit.release()
     return [InlineCpp(python, literal) for literal in sorted(literals)]
 
 
-def _read_literal(python_code: bytes, literal: Literal) -> EmbeddedCode:
+def _read_literal(python_code: bytes, literal: SourceLiteral) -> EmbeddedCode:
     """Work out the literal's value, and where each piece of it is written in `python_code`."""
     start, end = literal.content
     embedded = EmbeddedCode()

@@ -46,9 +46,9 @@ def _limits(unit: "PyUnit") -> Iterator[Limit]:
 
 def releases_that_finish(code: bytes) -> "Releases":
     """Return the releases that get to the end of a module, past its assertions and exits."""
-    from migrate.py.model.reach import finishing
+    from migrate.py.model.reach.control_flow import reach_at_end
 
-    return finishing(_parse(code, Context(Path()), None)).possible
+    return reach_at_end(_parse(code, Context(Path()), None)).possible
 
 
 def _borrowed_names(text: bytes, context: Context) -> bytes:

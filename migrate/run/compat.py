@@ -7,7 +7,7 @@ from migrate.core.errors import MigrateError
 from migrate.core.results import Entry, FileError, FileResult, OutgrownModule, RunResult
 from migrate.project.context import Context
 from migrate.project.project import Project
-from migrate.py.compat.module import with_ops
+from migrate.py.compat.module import with_definitions
 from migrate.py.model.graph.modules import Modules
 from migrate.py.model.graph.summary import Role, Summary
 from migrate.reports.wording import short_path
@@ -58,7 +58,7 @@ def _extended(path: Path, ops: set[str], write: bool) -> tuple[bytes, bytes] | N
     for attempt in reversed(range(_ATTEMPTS)):
         exists = path.exists()
         old = disk.read(path) if exists else b""
-        new = with_ops(old, ops)
+        new = with_definitions(old, ops)
         try:
             if write and new != old:
                 disk.replace(path.resolve(), old, new) if exists else disk.create(path, new)

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from migrate.py.compat.module import with_ops
+from migrate.py.compat.module import with_definitions
 from migrate.releases.foreach import SIGNATURES
 from tests.support import CASES, FIXTURES, ROOT
 
@@ -16,7 +16,7 @@ COMPAT = ("--compat", "pkg._torch_foreach")
 @pytest.mark.torch
 def test_the_module_passes_strict_mypy_and_ruff(tmp_path):
     path = tmp_path / "_torch_foreach.py"
-    path.write_bytes(with_ops(b"", SIGNATURES))
+    path.write_bytes(with_definitions(b"", SIGNATURES))
     for tool in (["mypy", "--strict"], ["ruff", "check"], ["ruff", "format", "--diff"]):
         command = [sys.executable, "-m", *tool, path.name]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)

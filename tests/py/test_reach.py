@@ -8,7 +8,7 @@ from migrate.core.version import TorchVersion
 from migrate.project.context import Context
 from migrate.project.project import Project
 from migrate.py.language import releases_that_finish
-from migrate.py.model.reach import reach
+from migrate.py.model.reach.control_flow import reach
 from migrate.py.model.unit import PyUnit
 from migrate.releases.sets import since
 from tests.support import lines

@@ -10,7 +10,7 @@ from migrate.core.errors import SelfCheckError
 from migrate.core.version import Bound, Target, TorchVersion
 from migrate.engine.languages import logic_of
 from migrate.project.project import Project
-from migrate.py.compat.module import with_ops
+from migrate.py.compat.module import with_definitions
 from tests.support import lines, outcome
 
 FIXING = [rule.name for rule in rules().values() if rule.language == "py" and rule.has_fix]
@@ -83,7 +83,7 @@ def test_no_rule_is_forgotten():
     [(name, *change) for name, (_, changes) in SABOTAGE.items() for change in changes],
 )
 def test_a_wrong_fix_is_refused(project, monkeypatch, name, right, wrong):
-    project.write({"pkg/_torch_foreach.py": with_ops(b"", ["mul_"])})
+    project.write({"pkg/_torch_foreach.py": with_definitions(b"", ["mul_"])})
     source, logic = lines(f"import torch|{SABOTAGE[name][0]}").encode(), logic_of(rules()[name])
     options = {
         "name": project.root / "a.py",

@@ -17,7 +17,8 @@ from migrate.py.model.needs import (
     module_presence,
     passed_keywords,
 )
-from migrate.py.model.reach import exposure, level_of, never_runs
+from migrate.py.model.reach.control_flow import never_runs
+from migrate.py.model.reach.guarded_uses import guards_of_use, level_of
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import replaced_names
 from migrate.py.syntax.dotted import is_under, prefixes
@@ -137,7 +138,7 @@ def _break(unit: PyUnit, need: Need) -> Break | None:
     is_ahead = target.floor and target.floor.version > NEWEST and not need.where.present
     if not is_listed and (is_ahead or is_under(unit.context.module_name, "torch")):
         return None
-    reaching = exposure(unit, need.node, need.name, need.lacking, need.failure).reach
+    reaching = guards_of_use(unit, need.node, need.name, need.lacking, need.failure).reach
     release = max(reaching.possible & supported(target) & need.lacking)
     found = Break(need, *missing_part(unit, need, release), level, release, is_excluded)
     if level > Level.NOTE and (file := supplier(unit, need, found.name)):

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from migrate.core.results import Limit
 from migrate.py.api.breaks import is_supplied, missing_part, place_of, shown, supplier
 from migrate.py.model.needs import every_need
-from migrate.py.model.reach import exposure, never_runs, runs_at_import
+from migrate.py.model.reach.control_flow import never_runs, runs_at_import
+from migrate.py.model.reach.guarded_uses import guards_of_use
 from migrate.py.model.unit import PyUnit
 
 
 def limits(unit: PyUnit) -> Iterator[Limit]:
     for need in (need for need in every_need(unit) if need.lacking):
-        reaching = exposure(unit, need.node, need.name, need.lacking, need.failure).reach
+        reaching = guards_of_use(unit, need.node, need.name, need.lacking, need.failure).reach
         lacking = need.lacking & reaching.certain
         if not lacking or never_runs(unit, need.node) or is_supplied(unit, need):
             continue

@@ -6,7 +6,7 @@ from migrate.core.finding import Finding, Fix, Level, Refusal
 from migrate.core.version import TorchVersion
 from migrate.py.api.breaks import Break, Kind, every_break
 from migrate.py.editing.renaming import renaming_at
-from migrate.py.model.reach import never_runs
+from migrate.py.model.reach.control_flow import never_runs
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import hidden_names
 from migrate.releases import index

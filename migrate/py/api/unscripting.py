@@ -8,12 +8,12 @@ from migrate.core.edit import Edit, Span
 from migrate.core.finding import Fix, Refusal
 from migrate.core.version import ANY_TORCH
 from migrate.py.api.programs import use_as_program
-from migrate.py.editing.import_statements import remove_names
+from migrate.py.editing.imports.edits import remove_names
 from migrate.py.editing.renaming import through_compat
 from migrate.py.editing.statements import comments_within, remove_statement
 from migrate.py.model.compat_modules import SCRIPT, compat_function
 from migrate.py.model.exports import is_exported, must_stay_bound
-from migrate.py.model.passages import passing
+from migrate.py.model.reach.conditions import guards_of_test
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import Use, resolved_name
 from migrate.py.syntax.tree import Import, dotted
@@ -102,7 +102,7 @@ def _needless(unit: PyUnit, statement: ast.AST) -> ast.stmt | None:
         case ast.If(test, body, []) if all(_only_rebinds(unit, line) for line in body):
             is_elif = unit.source(parent).startswith(b"elif")
             has_comments = comments_within(unit, unit.span(parent))
-            if passing(unit, test, True, frozenset()).asked and not (is_elif or has_comments):
+            if guards_of_test(unit, test, outcome=True).checked and not (is_elif or has_comments):
                 return parent
     return statement
 

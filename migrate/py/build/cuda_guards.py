@@ -4,7 +4,7 @@ import ast
 import operator
 import re
 
-from migrate.py.model.reach import enclosing_tests
+from migrate.py.model.reach.control_flow import enclosing_tests
 from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.tree import position
 from migrate.releases.toolchains import NVCC

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from migrate.project.unit import per_unit
-from migrate.py.build.inline_sources import Literal, sources_of
-from migrate.py.model.passages import passing
-from migrate.py.model.reach import enclosing_tests, reach
+from migrate.py.build.inline_sources import SourceLiteral, sources_of
+from migrate.py.model.reach.conditions import guards_of_test
+from migrate.py.model.reach.control_flow import enclosing_tests, reach
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import resolved_name, uses_of
 from migrate.py.model.values import contributing_nodes, possible_values, strings_in
@@ -122,8 +122,10 @@ def reach_of_flag(unit: PyUnit, flag: ast.Constant) -> Reach:
             for later in (unit.parent[binding] for binding in unit.names.bindings(name, first)):
                 if isinstance(later, ast.Assign) and first.lineno < (later.end_lineno or 0) < read:
                     tests = set(enclosing_tests(unit, later)) - set(enclosing_tests(unit, first))
-                    avoided = (passing(unit, test, not holds, frozenset()) for test, holds in tests)
-                    lost = EVERY.difference(*(passage.reach.possible for passage in avoided))
+                    avoided = (
+                        guards_of_test(unit, test, not holds, frozenset()) for test, holds in tests
+                    )
+                    lost = EVERY.difference(*(guards.reach.possible for guards in avoided))
                     possible -= lost if tests else frozenset()
     return Reach(possible, certain & possible)
 
@@ -173,7 +175,7 @@ def _is_free_of_torch(unit: PyUnit, call: ast.Call) -> bool:
     """Whether each of its sources is found, and none includes one of torch's headers."""
     if any(k.arg == "no_implicit_headers" and getattr(k.value, "value", 0) for k in call.keywords):
         return all(
-            isinstance(source, Literal)
+            isinstance(source, SourceLiteral)
             and not re.search(r'(torch|ATen|c10)/|include\s*"', source.value)
             for source in sources_of(unit, [call])
         )

@@ -15,7 +15,7 @@ _PARAMETERS = ("cpp_sources", "cuda_sources", "sycl_sources")
 _LITERAL = re.compile(rb"""(?P<prefix>[rRuU]?)(?P<quote>\"\"\"|'''|"|')""")
 
 
-class Literal(NamedTuple):
+class SourceLiteral(NamedTuple):
     """One plain or raw string literal that holds a whole source."""
 
     content: Span
@@ -24,13 +24,13 @@ class Literal(NamedTuple):
     value: str
 
 
-def inline_sources(unit: PyUnit) -> Iterator[Literal | ast.expr]:
+def inline_sources(unit: PyUnit) -> Iterator[SourceLiteral | ast.expr]:
     """An expression for a source that is put together, and so cannot be edited as one text."""
     calls = (unit.call_of(use.node) for use in uses_of(unit) if use.name == _LOAD_INLINE)
     return sources_of(unit, filter(None, calls))
 
 
-def sources_of(unit: PyUnit, calls: Iterable[ast.Call]) -> Iterator[Literal | ast.expr]:
+def sources_of(unit: PyUnit, calls: Iterable[ast.Call]) -> Iterator[SourceLiteral | ast.expr]:
     pending = [value for call in calls for value in (*call.args[1:4], *_by_keyword(unit, call))]
     seen = set()
     for source in pending:
@@ -94,7 +94,7 @@ def _works_on_text(unit: PyUnit, reader: ast.AST) -> bool:
     return isinstance(reader, ast.Subscript | ast.Compare | ast.BinOp)
 
 
-def _literal(unit: PyUnit, node: ast.Constant, value: str) -> Literal | None:
+def _literal(unit: PyUnit, node: ast.Constant, value: str) -> SourceLiteral | None:
     start, end = unit.span(node)
     opening = _LITERAL.match(unit.text, start)
     if opening is None:
@@ -105,6 +105,6 @@ def _literal(unit: PyUnit, node: ast.Constant, value: str) -> Literal | None:
     )
     if closing is None or closing.end() != end:  # adjacent literals
         return None
-    return Literal(
+    return SourceLiteral(
         Span(opening.end(), end - len(quote)), quote, opening["prefix"] in (b"r", b"R"), value
     )

@@ -72,7 +72,7 @@ def __getattr__(name: str) -> Any:
 }
 
 
-def with_ops(text: bytes, ops: Iterable[str]) -> bytes:
+def with_definitions(text: bytes, ops: Iterable[str]) -> bytes:
     """`text`, which is empty for a new module, with `ops` added. Nothing in it is changed."""
     text = text or _HEAD.encode()
     marker = re.search(re.escape(COMPAT_MARKER) + rb"([0-9]+)", text)

@@ -5,7 +5,7 @@ import re
 
 from migrate.core.finding import Refusal
 from migrate.py.model.exports import is_exported, is_importable, is_read_by_name
-from migrate.py.model.reach import runs_at_import
+from migrate.py.model.reach.control_flow import runs_at_import
 from migrate.py.model.scopes import bound_name
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import replaced_names

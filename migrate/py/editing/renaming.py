@@ -9,11 +9,12 @@ from typing import NamedTuple
 from migrate.core.edit import Span
 from migrate.core.finding import Fix, Refusal
 from migrate.core.version import ANY_TORCH, TorchVersion
-from migrate.py.editing.compat_import import spell_compat, spell_compat_source
 from migrate.py.editing.evidence import Likeness, doubt_about_renaming
+from migrate.py.editing.imports.compat import compat_import_source, reference_to_compat
 from migrate.py.editing.obstacles import reason_to_stay
 from migrate.py.editing.replacing import DISPLACING, replace_chain, replace_imported
-from migrate.py.model.reach import floor_for, never_runs, reach
+from migrate.py.model.reach.control_flow import never_runs, reach
+from migrate.py.model.reach.guarded_uses import oldest_torch_for_rename
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import Use, hidden_names, named_in_strings, uses_of
 from migrate.releases.twins import TWINS, Twin, Twins, listed_prefix, stand_in_for
@@ -139,12 +140,12 @@ def through_compat(
     """The fix that takes a chain, or the names of one import, from the compatibility module."""
     statement = unit.parent[node]
     if isinstance(node, ast.expr):
-        if isinstance(way := spell_compat(unit, module, node), Refusal):
+        if isinstance(way := reference_to_compat(unit, module, node), Refusal):
             return way
         fix = replace_chain(unit, twin, node, way._replace(text=f"{way.text}.{ops[0]}"))
     else:
         assert isinstance(statement, ast.ImportFrom)
-        if isinstance(way := spell_compat_source(unit, module, statement), Refusal):
+        if isinstance(way := compat_import_source(unit, module, statement), Refusal):
             return way
         moved = {
             alias: replace(old, public=f"{way.text}.{op}", condition=way.condition)
@@ -164,7 +165,7 @@ def _floor(
         # A repair has work only where its rule found a release that needs it.
         is_migration = name in TWINS and not twin.removed
         floor = (
-            floor_for(unit, place, name, twin.public, first)
+            oldest_torch_for_rename(unit, place, name, twin.public, first)
             if is_migration
             else reach(unit, place).floor_for(first)
         )

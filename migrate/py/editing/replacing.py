@@ -8,8 +8,8 @@ from migrate.core.edit import Edit
 from migrate.core.finding import Fix, Refusal
 from migrate.py.editing.arguments import Passed, Plan, plan
 from migrate.py.editing.calls import quoted, respell
-from migrate.py.editing.import_statements import move_names
-from migrate.py.editing.importer import Spelling, spell
+from migrate.py.editing.imports.edits import move_names
+from migrate.py.editing.imports.references import Reference, reference_to
 from migrate.py.editing.obstacles import condition_at
 from migrate.py.model.exports import (
     is_exported,
@@ -27,7 +27,7 @@ DISPLACING = Refusal("moving the import would displace a comment")
 
 
 def replace_chain(
-    unit: PyUnit, twin: Twin, node: ast.expr, spelling: Spelling | None = None
+    unit: PyUnit, twin: Twin, node: ast.expr, spelling: Reference | None = None
 ) -> Fix | Refusal:
     """`spelling` is how to write the twin there, if that is not by its own name."""
     root = root_of(node)
@@ -40,9 +40,9 @@ def replace_chain(
         module = (
             twin.public if twin.keeps_name else twin.public.rpartition(".")[0] * twin.needs_import
         )
-        spelling = spelling or spell(unit, twin.public, node, module)
+        spelling = spelling or reference_to(unit, twin.public, node, module)
     elif twin.public.startswith("torch."):
-        spelling = spelling or Spelling(twin.public, [])
+        spelling = spelling or Reference(twin.public, [])
     if spelling is None and borrowed and not twin.value:
         return Refusal("this file does not import `torch` itself")
     if spelling is None:
@@ -82,7 +82,7 @@ def replace_imported(
         )
         for reader in unit.names.readers(alias):
             spelling = (
-                _spell_value(unit, twin, reader, but=alias) if twin.value else Spelling(name, [])
+                _spell_value(unit, twin, reader, but=alias) if twin.value else Reference(name, [])
             )
             if spelling is None:
                 return Refusal(f"a variable is in the way of {twin.value}")
@@ -139,7 +139,7 @@ def _spelled(unit: PyUnit, arguments: Plan, node: ast.expr, imports: list[Edit])
     new = []
     for value, keyword in arguments.new:
         if isinstance(value, str) and value.startswith("torch."):
-            if not (spelling := spell(unit, value, node)):
+            if not (spelling := reference_to(unit, value, node)):
                 return Refusal(f"a variable is in the way of {value}")
             value = spelling.text
             imports += spelling.edits
@@ -149,8 +149,8 @@ def _spelled(unit: PyUnit, arguments: Plan, node: ast.expr, imports: list[Edit])
 
 def _spell_value(
     unit: PyUnit, twin: Twin, node: ast.expr, but: ast.AST | None = None
-) -> Spelling | None:
+) -> Reference | None:
     """The twin's expression of builtins, unless a binding other than `but` hides one of them."""
     builtins = (name.id for name in ast.walk(ast.parse(twin.value)) if isinstance(name, ast.Name))
     hiding = (binding for name in builtins for binding in unit.names.bindings(name, node))
-    return Spelling(twin.value, []) if all(binding is but for binding in hiding) else None
+    return Reference(twin.value, []) if all(binding is but for binding in hiding) else None

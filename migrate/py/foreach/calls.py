@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from migrate.core.finding import Finding, Fix, Level
 from migrate.project.unit import per_unit
-from migrate.py.model.attempts import catches
 from migrate.py.model.compat_modules import compat_modules
+from migrate.py.model.reach.exceptions import catchers_around
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import resolved_name, uses_of
 from migrate.py.syntax.dotted import is_under
@@ -122,7 +122,7 @@ def every_call(unit: PyUnit) -> list[ForeachCall]:
         ForeachCall(unit, call, op.name, op.is_public)
         for node, op in references(unit)
         if (call := unit.call_of(node)) and op.is_torchs and unit.names.qualified(node)
-        if not any(catch.is_expected for catch in catches(unit, call))
+        if not any(catch.is_expected for catch in catchers_around(unit, call))
     ]
 
 

@@ -8,9 +8,9 @@ from migrate.core.finding import Finding, Fix, Refusal
 from migrate.core.version import ANY_TORCH, TorchVersion
 from migrate.py.editing.arguments import plan
 from migrate.py.editing.calls import respell
-from migrate.py.editing.compat_import import spell_compat
 from migrate.py.editing.evidence import Likeness, doubt_about_renaming
-from migrate.py.editing.importer import spell
+from migrate.py.editing.imports.compat import reference_to_compat
+from migrate.py.editing.imports.references import reference_to
 from migrate.py.foreach.calls import PUBLIC
 from migrate.py.foreach.holds import is_passed_on_as_it_is, wanted_module
 from migrate.py.model.compat_modules import AS_NUMBER
@@ -63,7 +63,7 @@ def convert(unit: PyUnit, op: str, call: ast.Call, floor: TorchVersion) -> Findi
 def _number_reader(unit: PyUnit, use: ast.expr, keyword: str | None) -> tuple[str, Fix] | Refusal:
     """The function that turns a 0-D tensor into the number that the private call made of it."""
     module = unit.context.compat
-    if module and not isinstance(through := spell_compat(unit, module, use), Refusal):
+    if module and not isinstance(through := reference_to_compat(unit, module, use), Refusal):
         fix = Fix(tuple(through.edits), ANY_TORCH, through.condition, (AS_NUMBER,))
         return f"{through.text}.{AS_NUMBER}", fix
     if unit.names.bindings("float", use):
@@ -84,11 +84,11 @@ def public_callee(
 ) -> tuple[str, Fix] | Refusal:
     """How `use` can name the public `op`, and the fix that imports what that needs."""
     if (module := wanted_module(unit)) and floor != ANY_TORCH:
-        if isinstance(through := spell_compat(unit, module, use, origin), Refusal):
+        if isinstance(through := reference_to_compat(unit, module, use, origin), Refusal):
             return through
         return f"{through.text}.{op}", Fix(
             tuple(through.edits), ANY_TORCH, through.condition, (op,)
         )
-    if spelling := spell(unit, f"{PUBLIC}.{op}", use, origin=origin):
+    if spelling := reference_to(unit, f"{PUBLIC}.{op}", use, origin=origin):
         return spelling.text, Fix.of(spelling.edits, floor)
     return Refusal("the name `torch` is not free here, so torch.foreach cannot be reached")

@@ -7,8 +7,9 @@ from migrate.core.finding import Refusal
 from migrate.core.version import TorchVersion
 from migrate.project.unit import per_unit
 from migrate.py.foreach.calls import PUBLIC, every_call
-from migrate.py.model import attempts
-from migrate.py.model.reach import FALLBACK, GUARDED, floor_for, passage_to
+from migrate.py.model.reach import exceptions
+from migrate.py.model.reach.control_flow import guards_on_way_to
+from migrate.py.model.reach.guarded_uses import FALLBACK, GUARDED, oldest_torch_for_rename
 from migrate.py.model.scopes import bound_name
 from migrate.py.model.torchscript import is_scripted
 from migrate.py.model.unit import PyUnit
@@ -31,7 +32,9 @@ def wanted_module(unit: PyUnit) -> str | None:
 
 def floor_at(unit: PyUnit, node: ast.AST, op: str) -> TorchVersion | Refusal:
     """The floor that the public `op` needs in place of `node`."""
-    floor = floor_for(unit, node, f"torch.{PRIVATE_PREFIX}{op}", f"{PUBLIC}.{op}", SINCE)
+    floor = oldest_torch_for_rename(
+        unit, node, f"torch.{PRIVATE_PREFIX}{op}", f"{PUBLIC}.{op}", SINCE
+    )
     if isinstance(floor, Refusal) and wanted_module(unit) and _has_another_guard(unit, node, op):
         floor = SINCE  # the module calls the private function wherever this line did
     if isinstance(node, ast.Call) and _is_mirrored(unit, node, op):
@@ -54,11 +57,11 @@ def floor_at(unit: PyUnit, node: ast.AST, op: str) -> TorchVersion | Refusal:
 
 def _has_another_guard(unit: PyUnit, node: ast.AST, op: str) -> bool:
     """Whether its guards can be read, and do not care that torch.foreach came."""
-    passage, around = passage_to(unit, node, f"{PUBLIC}.{op}"), {max(before(SINCE)), SINCE}
-    is_alike = all(len(releases & around) != 1 for releases in passage.reach)
-    is_asked = any(is_under(name, PUBLIC) or "." not in name for name in passage.asked)
-    is_tried = any(attempts.catches(unit, node))
-    return bool(passage.reach.certain) and is_alike and not is_asked and not is_tried
+    guards, around = guards_on_way_to(unit, node, f"{PUBLIC}.{op}"), {max(before(SINCE)), SINCE}
+    is_alike = all(len(releases & around) != 1 for releases in guards.reach)
+    is_asked = any(is_under(name, PUBLIC) or "." not in name for name in guards.checked)
+    is_tried = any(exceptions.catchers_around(unit, node))
+    return bool(guards.reach.certain) and is_alike and not is_asked and not is_tried
 
 
 def is_passed_on_as_it_is(call: ast.Call, op: str) -> bool:

@@ -3,8 +3,8 @@
 import ast
 
 from migrate.py.editing.arguments import Passed, Plan, compared, passed, plan
-from migrate.py.editing.compat_import import imports_of
 from migrate.py.editing.flattening import flattened
+from migrate.py.editing.imports.compat import imports_of
 from migrate.py.foreach.calls import named_op, references
 from migrate.py.model.compat_modules import AS_NUMBER, compat_function
 from migrate.py.model.unit import PyUnit

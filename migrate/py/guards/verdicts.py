@@ -4,8 +4,8 @@ import ast
 import re
 
 from migrate.project.unit import per_unit
-from migrate.py.model import attempts
-from migrate.py.model.passages import settled
+from migrate.py.model.reach import exceptions
+from migrate.py.model.reach.conditions import settled
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import replaced_names
 from migrate.py.model.values import functions_named, is_changed_in_place
@@ -50,14 +50,14 @@ def succeeds(unit: PyUnit, statement: ast.Try) -> bool | None:
     names = [name for line in wanted for name in line or ()]
     if statement.finalbody or None in wanted or not names or not releases(unit):
         return None
-    if attempts.is_about_having_torch(unit, statement) or replaced_names(unit) & {*names}:
+    if exceptions.is_about_having_torch(unit, statement) or replaced_names(unit) & {*names}:
         return None
     if all(presence(name).present >= releases(unit) for name in names):
         was_a_guard = any(presence(name).absent for name in names)
         return True if was_a_guard and not any(map(_may_be_missing, names)) else None
     first, handler = statement.body[0], statement.handlers[0]
     failure = "ImportError" if isinstance(first, Import) else "AttributeError"
-    is_taken = attempts.caught_by(handler, statement.body).stops(failure) and not handler.name
+    is_taken = exceptions.caught_by(handler, statement.body).stops(failure) and not handler.name
     raises_again = any(isinstance(node, ast.Raise) and not node.exc for node in ast.walk(handler))
     fails = wanted[0] and presence(names[0]).absent >= releases(unit)
     return False if fails and is_taken and not raises_again else None

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from migrate.project.unit import per_unit
 from migrate.py.model.compat_modules import SCRIPT, compat_function
 from migrate.py.model.graph.summary import OWN, Role, Summary
-from migrate.py.model.reach import reach
+from migrate.py.model.reach.control_flow import reach
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import resolved_name
 from migrate.py.model.values import contributing_nodes

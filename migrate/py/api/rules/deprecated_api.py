@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from migrate.core.finding import Finding, Fix, Level
 from migrate.core.version import TorchVersion
-from migrate.py.editing.import_order import tidy_imports
+from migrate.py.editing.imports.tidying import tidy_imports
 from migrate.py.editing.renaming import Renaming, renaming_at
 from migrate.py.editing.renaming_meaning import RenamingMeaning
 from migrate.py.model.needs import is_called
-from migrate.py.model.reach import exposure, never_runs
+from migrate.py.model.reach.control_flow import never_runs
+from migrate.py.model.reach.guarded_uses import guards_of_use
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import Use, uses_of
 from migrate.py.syntax.dotted import prefixes
@@ -30,7 +31,7 @@ def find(unit: PyUnit) -> Iterator[Finding]:
             listed_prefix(name, table) for table in (TWINS, REMOVED)
         ):
             continue
-        reaching = exposure(unit, use.node, name, warning, "FutureWarning").reach
+        reaching = guards_of_use(unit, use.node, name, warning, "FutureWarning").reach
         newest = reaching.newest(target)
         if newest is None or newest not in warning or never_runs(unit, use.node):
             continue

@@ -7,7 +7,7 @@ from migrate.core.finding import Finding
 from migrate.core.version import TorchVersion
 from migrate.py.model.classes import Ancestry, Class, ancestry_of, class_named
 from migrate.py.model.flow import readers_of
-from migrate.py.model.reach import level_of
+from migrate.py.model.reach.guarded_uses import level_of
 from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.tree import Function, dotted, last_name
 from migrate.releases.sets import since

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from migrate.core.finding import Finding, Refusal
-from migrate.py.editing.import_order import tidy_imports
+from migrate.py.editing.imports.tidying import tidy_imports
 from migrate.py.editing.renaming import renamings
 from migrate.py.editing.renaming_meaning import RenamingMeaning
 from migrate.py.model.unit import PyUnit

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from migrate.core.finding import Finding
 from migrate.py.api.removals import gone, hidden_removals, removals
-from migrate.py.editing.import_order import tidy_imports
+from migrate.py.editing.imports.tidying import tidy_imports
 from migrate.py.editing.renaming_meaning import RenamingMeaning
 from migrate.py.model.unit import PyUnit
 from migrate.releases.twins import REMOVED

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from migrate.core.finding import Finding, Level
 from migrate.py.api.removals import gone, hidden_removals, removal, removals
 from migrate.py.api.unscripting import SCRIPT_NAME, unscripted, without_script
-from migrate.py.editing.import_order import tidy_imports
+from migrate.py.editing.imports.tidying import tidy_imports
 from migrate.py.editing.renaming_meaning import RenamingMeaning
-from migrate.py.model.reach import never_runs
+from migrate.py.model.reach.control_flow import never_runs
 from migrate.py.model.unit import PyUnit
 from migrate.releases.twins import REMOVED
 

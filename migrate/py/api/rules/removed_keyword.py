@@ -10,7 +10,7 @@ from migrate.py.editing.arguments import Passed, Plan, compared, passed
 from migrate.py.editing.calls import quoted, rearrange
 from migrate.py.editing.flattening import flattened
 from migrate.py.model.needs import Need, every_need, passed_keywords
-from migrate.py.model.reach import reach
+from migrate.py.model.reach.control_flow import reach
 from migrate.py.model.unit import PyUnit
 from migrate.releases import index
 from migrate.releases.keywords import Keyword, removed_keyword

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from migrate.core.edit import Span
 from migrate.core.finding import Finding
-from migrate.py.build.inline_sources import Literal, inline_sources
+from migrate.py.build.inline_sources import SourceLiteral, inline_sources
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.values import strings_in
 
@@ -18,7 +18,7 @@ _OLD_CPP = re.compile(
 def find(unit: PyUnit) -> Iterator[Finding]:
     places = set()
     for source in inline_sources(unit):
-        if isinstance(source, Literal):
+        if isinstance(source, SourceLiteral):
             continue
         strings = strings_in(unit, source)
         for string in strings:

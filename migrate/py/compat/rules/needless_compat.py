@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from migrate.core.finding import Finding, Level, Refusal
 from migrate.core.lines import decode
-from migrate.py.editing.import_order import tidy_imports
+from migrate.py.editing.imports.tidying import tidy_imports
 from migrate.py.editing.renaming import renamings
 from migrate.py.editing.renaming_meaning import RenamingMeaning
 from migrate.py.model.compat_modules import compat_modules, foreach_ops_in

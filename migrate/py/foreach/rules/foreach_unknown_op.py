@@ -5,7 +5,8 @@ from difflib import get_close_matches
 
 from migrate.core.finding import Finding
 from migrate.py.foreach.calls import PUBLIC, every_call
-from migrate.py.model.reach import level_of, never_runs
+from migrate.py.model.reach.control_flow import never_runs
+from migrate.py.model.reach.guarded_uses import level_of
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import replaced_names
 from migrate.releases.foreach import PRIVATE_ONLY, SIGNATURES

@@ -9,12 +9,12 @@ from migrate.core.edit import Edit
 from migrate.core.finding import Finding, Fix, Refusal
 from migrate.core.version import TorchVersion
 from migrate.py.editing.flattening import flattened
-from migrate.py.editing.importer import is_bound_at
+from migrate.py.editing.imports.references import is_bound_at
 from migrate.py.foreach.calls import named_op
 from migrate.py.foreach.conversion import public_callee
 from migrate.py.foreach.holds import floor_at
 from migrate.py.foreach.loops import Loop, as_loop
-from migrate.py.model.reach import enclosing_tests
+from migrate.py.model.reach.control_flow import enclosing_tests
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import uses_of
 from migrate.py.model.values import possible_values

@@ -8,8 +8,8 @@ from migrate.core.edit import Edit, Span
 from migrate.core.finding import Finding, Fix, Refusal
 from migrate.core.version import ANY_TORCH
 from migrate.project.unit import per_unit
-from migrate.py.editing.import_order import tidy_imports
-from migrate.py.editing.import_statements import remove_names
+from migrate.py.editing.imports.edits import remove_names
+from migrate.py.editing.imports.tidying import tidy_imports
 from migrate.py.foreach.calls import Op, references
 from migrate.py.foreach.conversion import convert
 from migrate.py.foreach.holds import floor_at, reason_for_import, wanted_module

@@ -10,7 +10,7 @@ from migrate.core.edit import Edit, Span
 from migrate.core.finding import Finding, Fix, Refusal
 from migrate.core.version import ANY_TORCH
 from migrate.project.unit import per_unit
-from migrate.py.editing.orphans import orphan_edits
+from migrate.py.editing.imports.unused import orphan_edits
 from migrate.py.guards.branches import pruned
 from migrate.py.guards.meaning import LiveCode
 from migrate.py.guards.operands import live_operands, reduced_to

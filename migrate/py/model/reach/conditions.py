@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from migrate.core.version import TorchVersion
 from migrate.project.unit import per_unit
-from migrate.py.model.evaluation import Defined, Frame
-from migrate.py.model.interpreter import Interpreter
+from migrate.py.model.reach.expressions import Defined, Frame
+from migrate.py.model.reach.interpreter import Interpreter
 from migrate.py.model.unit import PyUnit
 from migrate.releases.reach import Reach
 from migrate.releases.sets import EVERY, NEWEST, NONE, Releases
@@ -27,48 +27,50 @@ class Settled(NamedTuple):
     probed: frozenset[str]  # the names of torch that it rests on
 
 
-class Passage(NamedTuple):
+class Guards(NamedTuple):
     """The releases that get past some guards, and what those ask for."""
 
     reach: Reach = Reach()
-    asked: frozenset[str] = frozenset()  # names of torch, and the topics of flags
+    checked: frozenset[str] = frozenset()  # names of torch, and the topics of flags
 
-    def then(self, other: "Passage") -> "Passage":
-        if other == OPEN:
+    def then(self, other: "Guards") -> "Guards":
+        if other == UNGUARDED:
             return self
         possible, certain = (
             mine & theirs for mine, theirs in zip(self.reach, other.reach, strict=True)
         )
-        return Passage(Reach(possible, certain), self.asked | other.asked)
+        return Guards(Reach(possible, certain), self.checked | other.checked)
 
-    def or_else(self, other: "Passage") -> "Passage":
+    def or_else(self, other: "Guards") -> "Guards":
         possible, certain = (
             mine | theirs for mine, theirs in zip(self.reach, other.reach, strict=True)
         )
         return (
-            OPEN
+            UNGUARDED
             if certain == EVERY
-            else Passage(Reach(possible, certain), self.asked | other.asked)
+            else Guards(Reach(possible, certain), self.checked | other.checked)
         )
 
 
-OPEN, CLOSED = Passage(), Passage(Reach(frozenset(), frozenset()))
+UNGUARDED, UNREACHABLE = Guards(), Guards(Reach(frozenset(), frozenset()))
 
 
-def passing(unit: PyUnit, test: ast.expr, holds: bool, topics: frozenset[str]) -> Passage:
-    """The releases on which `test` can be `holds`. A flag that is not known counts for `topics`."""
+def guards_of_test(
+    unit: PyUnit, test: ast.expr, outcome: bool, topics: frozenset[str] = frozenset()
+) -> Guards:
+    """The releases on which `test` can be `outcome`. An unknown flag counts for `topics`."""
     while isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
-        test, holds = test.operand, not holds
+        test, outcome = test.operand, not outcome
     if isinstance(test, ast.BoolOp):
-        needs_all = isinstance(test.op, ast.And) == holds
-        passage = OPEN if needs_all else CLOSED
-        for operand in (passing(unit, operand, holds, topics) for operand in test.values):
+        needs_all = isinstance(test.op, ast.And) == outcome
+        passage = UNGUARDED if needs_all else UNREACHABLE
+        for operand in (guards_of_test(unit, operand, outcome, topics) for operand in test.values):
             passage = passage.then(operand) if needs_all else passage.or_else(operand)
         return passage
-    return _passage(unit, test, holds, topics, False)
+    return _passage(unit, test, outcome, topics, False)
 
 
-def not_skipped(unit: PyUnit, mark: ast.expr, topics: frozenset[str]) -> Passage:
+def not_skipped(unit: PyUnit, mark: ast.expr, topics: frozenset[str]) -> Guards:
     """The releases on which a test with that decorator, or `pytestmark`, runs."""
     return _passage(unit, mark, False, topics, True)
 
@@ -90,7 +92,7 @@ def settled(unit: PyUnit, test: ast.expr, releases: Releases) -> Settled | None:
 @per_unit
 def _passage(
     unit: PyUnit, node: ast.expr, holds: bool, topics: frozenset[str], is_mark: bool
-) -> Passage:
+) -> Guards:
     outcomes, probed = _outcomes(unit, node, is_mark)
     unknown = {outcome for _, outcome in outcomes if isinstance(outcome, Unknown)}
     flagged = {topic for outcome in unknown for topic in outcome.topics & topics}
@@ -101,8 +103,8 @@ def _passage(
             possible |= releases
             if not isinstance(outcome, Unknown) or not (varies or outcome.topics & topics):
                 certain |= releases
-    passage = Passage(Reach(possible, certain), probed | flagged - {VERSION})
-    return OPEN if passage == OPEN else passage  # which is quick to compare
+    passage = Guards(Reach(possible, certain), probed | flagged - {VERSION})
+    return UNGUARDED if passage == UNGUARDED else passage  # which is quick to compare
 
 
 @per_unit

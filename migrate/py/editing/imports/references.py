@@ -1,11 +1,11 @@
-"""Spelling a dotted name at some place, through the imports there or with a new one."""
+"""Reference a dotted name at some place, through the imports there or with a new one."""
 
 import ast
 from typing import NamedTuple
 
 from migrate.core.edit import Edit
 from migrate.project.unit import per_unit
-from migrate.py.editing.import_statements import put_before
+from migrate.py.editing.imports.edits import put_before
 from migrate.py.model.scopes import bound_name
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import resolved_name, uses_of
@@ -13,15 +13,15 @@ from migrate.py.syntax.dotted import is_under
 from migrate.py.syntax.tree import Import, root_of
 
 
-class Spelling(NamedTuple):
+class Reference(NamedTuple):
     text: str
     edits: list[Edit]  # any that add an import
     condition: str | None = None  # under which that import works
 
 
-def spell(
+def reference_to(
     unit: PyUnit, name: str, use: ast.expr, module: str = "", origin: ast.stmt | None = None
-) -> Spelling | None:
+) -> Reference | None:
     """`name` as it can be written in place of `use`. None if a variable is in the way.
 
     `module` holds `name`, and importing its package does not load it. A new import goes beside
@@ -58,11 +58,11 @@ def spell(
     if module and loaders and not any(is_under(names.loaded(alias), module) for alias in imports):
         origin = unit.statement_of(loaders[0])
     elif known:
-        return Spelling(text, [])
+        return Reference(text, [])
     origin = origin or origin_of(unit, use)
     if origin is None or not _can_import(unit, top, use, origin):
         return None
-    return Spelling(text, [_beside(unit, origin, module or top)])
+    return Reference(text, [_beside(unit, origin, module or top)])
 
 
 def origin_of(unit: PyUnit, use: ast.expr) -> ast.stmt | None:

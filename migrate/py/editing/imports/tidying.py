@@ -7,8 +7,8 @@ from itertools import groupby
 from typing import Any
 
 from migrate.core.edit import Edit, Span
-from migrate.py.editing.import_statements import remove_names, with_clauses
-from migrate.py.editing.orphans import orphan_edits
+from migrate.py.editing.imports.edits import remove_names, with_clauses
+from migrate.py.editing.imports.unused import orphan_edits
 from migrate.py.model.scopes import bound_name
 from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.tree import Import

@@ -21,7 +21,7 @@ _ANYTHING = frozenset({"Exception", "BaseException"})
 _ALWAYS_THERE = frozenset({*sys.stdlib_module_names, "torch", "packaging", "importlib_metadata"})
 
 
-class Catch(NamedTuple):
+class Catcher(NamedTuple):
     """The exceptions that one construct around a node stops."""
 
     names: frozenset[str]
@@ -36,7 +36,7 @@ class Catch(NamedTuple):
         return bool(self.names & (IMPORT_ERRORS if failure in IMPORT_ERRORS else {failure}))
 
 
-def catches(unit: PyUnit, node: ast.AST) -> Iterator[Catch]:
+def catchers_around(unit: PyUnit, node: ast.AST) -> Iterator[Catcher]:
     """Each `try`, `suppress` and `raises` around `node` that does not raise again."""
     is_deferred = False
     for parent, child in unit.ancestors(node):
@@ -68,7 +68,7 @@ def is_caught(unit: PyUnit, node: ast.AST, name: str, failure: str) -> bool:
     return any(
         catch.stops(failure)
         and not (is_numeric and catch.handler and _copes_with_data(unit, catch.handler))
-        for catch in catches(unit, node)
+        for catch in catchers_around(unit, node)
     )
 
 
@@ -142,16 +142,16 @@ def _needs(unit: PyUnit, statements: Sequence[ast.stmt]) -> Iterator[tuple[str, 
                 yield need.failure, need.where
 
 
-def caught_by(handler: ast.ExceptHandler, body: list[ast.stmt]) -> Catch:
+def caught_by(handler: ast.ExceptHandler, body: list[ast.stmt]) -> Catcher:
     names = frozenset(identifiers(handler.type) if handler.type else _ANYTHING)
-    return Catch(names, _is_brief(body), handler=handler)
+    return Catcher(names, _is_brief(body), handler=handler)
 
 
-def _catch_of(call: ast.Call, body: list[ast.stmt]) -> Catch:
+def _catch_of(call: ast.Call, body: list[ast.stmt]) -> Catcher:
     is_expected = last_name(call.func) != "suppress"
     arguments = call.args[:1] if is_expected else call.args
     names = frozenset(name for argument in arguments for name in identifiers(argument))
-    return Catch(names, _is_brief(body), is_expected)
+    return Catcher(names, _is_brief(body), is_expected)
 
 
 def _is_brief(body: list[ast.stmt]) -> bool:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from migrate.project.unit import per_unit
-from migrate.py.model import attempts
-from migrate.py.model.evaluation import Defined, Expressions, Frame
+from migrate.py.model.reach import exceptions
+from migrate.py.model.reach.expressions import Defined, Expressions, Frame
 from migrate.py.model.scopes import bound_name
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.values import reaching_bindings
@@ -176,17 +176,19 @@ class Interpreter(Expressions):
                 return [statement.body, statement.orelse], test
             return [statement.body if test else statement.orelse], Unknown()
         success = [[*statement.body, *getattr(statement, "orelse", ())]]
-        if isinstance(statement, ast.With) and not any(attempts.catches(unit, statement.body[0])):
+        if isinstance(statement, ast.With) and not any(
+            exceptions.catchers_around(unit, statement.body[0])
+        ):
             return success, Unknown()
         failure = [handler.body for handler in getattr(statement, "handlers", ())][:1] or [[]]
-        self.probed.update(attempts.needed_names(unit, statement.body))
-        self.is_exact &= not attempts.is_about_having_torch(unit, statement) and not any(
+        self.probed.update(exceptions.needed_names(unit, statement.body))
+        self.is_exact &= not exceptions.is_about_having_torch(unit, statement) and not any(
             isinstance(node, ast.Call) for line in statement.body for node in ast.walk(line)
         )
-        possible, certain = attempts.survivors(unit, statement.body)
+        possible, certain = exceptions.survivors(unit, statement.body)
         if not self.is_among(certain):
             return success * self.is_among(possible) + failure, self.unreadable
-        return success + failure * attempts.imports_an_option(unit, statement), Unknown()
+        return success + failure * exceptions.imports_an_option(unit, statement), Unknown()
 
 
 @per_unit

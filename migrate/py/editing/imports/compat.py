@@ -7,8 +7,8 @@ from itertools import chain, count, takewhile
 
 from migrate.core.finding import Refusal
 from migrate.project.unit import per_unit
-from migrate.py.editing.import_statements import put_after, put_before
-from migrate.py.editing.importer import Spelling, is_bound_at, origin_of
+from migrate.py.editing.imports.edits import put_after, put_before
+from migrate.py.editing.imports.references import Reference, is_bound_at, origin_of
 from migrate.py.editing.shipping import is_shipped
 from migrate.py.model.graph.summary import Role, Summary
 from migrate.py.model.scopes import bound_name
@@ -30,13 +30,13 @@ def imports_of(unit: PyUnit, module: str) -> list[ast.alias]:
     ]
 
 
-def spell_compat(
+def reference_to_compat(
     unit: PyUnit, module: str, use: ast.expr, origin: ast.stmt | None = None
-) -> Spelling | Refusal:
+) -> Reference | Refusal:
     """The compatibility module as it can be written at `use`."""
     for alias in imports_of(unit, module):
         if is_bound_at(unit, alias, use):
-            return Spelling(bound_name(alias), [])
+            return Reference(bound_name(alias), [])
     # A `torch` that comes from `import *` has no import of its own.
     above = (
         line for line in unit.root.body if isinstance(line, Import) and line.lineno < use.lineno
@@ -46,18 +46,18 @@ def spell_compat(
     return Refusal("no import stands above the call, beside which the module's could go")
 
 
-def spell_compat_source(unit: PyUnit, module: str, statement: ast.stmt) -> Spelling | Refusal:
+def compat_import_source(unit: PyUnit, module: str, statement: ast.stmt) -> Reference | Refusal:
     """The compatibility module as a `from` import in the place of `statement` names it."""
     own = _own_imports(unit, module, statement)
     if isinstance(condition := _condition(unit, module, own), Refusal):
         return condition
     package, dot, last = module.rpartition(".")
     package = _as_the_file_writes(unit, package, own)
-    return Spelling(package + dot * (not package.endswith(".")) + last, [], condition)
+    return Reference(package + dot * (not package.endswith(".")) + last, [], condition)
 
 
 @per_unit
-def _imported_beside(unit: PyUnit, module: str, origin: ast.stmt) -> Spelling | Refusal:
+def _imported_beside(unit: PyUnit, module: str, origin: ast.stmt) -> Reference | Refusal:
     package, _, last = module.rpartition(".")
     name, own = _free_name(unit, last, imports_of(unit, module)), _own_imports(unit, module, origin)
     if isinstance(condition := _condition(unit, module, own), Refusal):
@@ -73,7 +73,7 @@ def _imported_beside(unit: PyUnit, module: str, origin: ast.stmt) -> Spelling | 
     start = unit.span(origin).start
     own = [line for line in own if not _PREPARES.search(unit.text, unit.span(line).end, start)]
     edit = put_before(unit, own[0], code) if own else put_after(unit, last_of_run, code)
-    return Spelling(name, [edit], condition)
+    return Reference(name, [edit], condition)
 
 
 def _own_imports(unit: PyUnit, module: str, origin: ast.stmt) -> list[Import]:

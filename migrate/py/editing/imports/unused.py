@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterable
 
 from migrate.core.edit import Edit
-from migrate.py.editing.import_statements import remove_names, rewrite
-from migrate.py.editing.importer import has_run
+from migrate.py.editing.imports.edits import remove_names, rewrite
+from migrate.py.editing.imports.references import has_run
 from migrate.py.model.compat_modules import compat_modules
 from migrate.py.model.exports import (
     is_importable,
