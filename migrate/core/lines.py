@@ -108,6 +108,7 @@ class Lines:
         return edit
 
     def position(self, offset: int) -> Position:
+        """Return the line and the column of an offset."""
         number = self.number(offset)
         start = self.starts[number - 1]
         if self.line_text(start).isascii():  # then a long line need not be decoded each time

@@ -46,6 +46,7 @@ class Notebook(Source):
         super().__init__(host, bytes(self._embedded.code))
 
     def host_edit(self, edit: Edit) -> Edit:
+        """Translate an edit of the code into one of the JSON. It never runs past its cell."""
         cell = self._cell_spans[self._cell_index(edit.start)]
         start = self._embedded.host_offset(edit.start)
         end = self._embedded.host_offset(min(edit.end, cell.end))
@@ -53,6 +54,7 @@ class Notebook(Source):
         return Edit(start, end, quoted[1:-1].encode())
 
     def host_range(self, span: Span) -> tuple[Position, Position]:
+        """Return where a span of the code starts and ends in the JSON."""
         start = self._embedded.host_offset(span.start)
         end = self._embedded.host_offset(span.end)
         return self._host_lines.position(start), self._host_lines.position(end)

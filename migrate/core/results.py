@@ -151,6 +151,7 @@ class FileResult:
 
     @property
     def is_source(self) -> bool:
+        """Tell whether it is a file that the rules ran on."""
         return not (self.is_compat_module or self.is_declaration)
 
     @property
@@ -237,6 +238,7 @@ class RunResult:
     invocation: Invocation = field(default_factory=Invocation)
 
     def add(self, entry: Entry) -> None:
+        """File an entry under its kind."""
         if isinstance(entry, FileResult):
             self.files.append(entry)
         elif isinstance(entry, Skipped):
@@ -245,6 +247,7 @@ class RunResult:
             self.errors.append(entry)
 
     def sort(self) -> None:
+        """Put the entries in the order of their names."""
         self.files.sort(key=lambda file: file.name)
         self.errors.sort()
         self.skipped.sort()
@@ -257,6 +260,7 @@ class RunResult:
 
     @property
     def changed(self) -> list[FileResult]:
+        """Return the files that have new bytes, whether or not those were written."""
         return [file for file in self.files if file.change]
 
     @property

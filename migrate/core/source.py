@@ -72,5 +72,6 @@ class EmbeddedCode:
         self.code += piece
 
     def host_offset(self, code_offset: int) -> int:
+        """Return where the byte at this offset of the code stands in the host."""
         index = bisect_right(self._code_starts, code_offset) - 1
         return self._host_starts[index] + (code_offset - self._code_starts[index])

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
+from operator import attrgetter
 
 from migrate.core.document import Document
 from migrate.core.edit import Span
@@ -43,9 +44,9 @@ class Draft:
         self.unit.release()
 
     def comments_starting_in(self, span: Span) -> Sequence[Span]:
-        comments = self.unit.comments
-        first = bisect_left(comments, (span.start,))
-        stop = bisect_left(comments, (span.end,))
+        comments = self.unit.comments  # in the order of the text
+        first = bisect_left(comments, span.start, key=attrgetter("start"))
+        stop = bisect_left(comments, span.end, key=attrgetter("start"))
         return comments[first:stop]
 
     def comment_texts(self, outside: Sequence[Span] = ()) -> list[bytes]:

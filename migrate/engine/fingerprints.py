@@ -41,6 +41,7 @@ _ARGUMENT_KEYWORD = re.compile(rb"(?<=[(,])\w+=(?!=)")  # the `alpha=` of `add(a
 
 
 def fingerprint(rule: Rule, finding: Finding, draft: Draft) -> Fingerprint:
+    """Return what a baseline would store about a finding in `draft`."""
     lines = draft.source.lines
     extent = _extent(finding, lines)
     if finding.subject == "comment":

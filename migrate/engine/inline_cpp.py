@@ -34,14 +34,17 @@ class InlineCpp(Source):
         super().__init__(python.host, bytes(self._embedded.code))
 
     def host_edit(self, edit: Edit) -> Edit:
+        """Translate an edit of the C++ into one of the whole file, with the escapes it needs."""
         text = self._escape(edit.text)
         start, end = self._span_in_python(Span(edit.start, edit.end))
         return self._python.host_edit(Edit(start, end, text))
 
     def host_range(self, span: Span) -> tuple[Position, Position]:
+        """Return where a span of the C++ starts and ends in the whole file."""
         return self._python.host_range(self._span_in_python(span))
 
     def excerpt(self, span: Span) -> Excerpt:
+        """Return the line of Python on which a span of the C++ starts."""
         return self._python.excerpt(self._span_in_python(span))
 
     def _span_in_python(self, span: Span) -> Span:

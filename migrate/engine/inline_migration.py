@@ -27,6 +27,8 @@ Baseline = tuple[Fingerprint, ...]
 
 
 class _MigratedLiteral(NamedTuple):
+    """The result of migrating one literal."""
+
     outcome: Outcome  # its `data` is the new C++, but its diagnostics are placed in the Python file
     edits: list[Edit]  # of the Python file
 
@@ -97,6 +99,7 @@ class _LiteralMigrator:
         return [self._migrate(*pair) for pair in zip(sources, baselines, strict=True)]
 
     def _migrate(self, source: InlineCpp, baseline: Baseline) -> _MigratedLiteral:
+        """Migrate one literal. If it cannot contain the fixes, report them as not made."""
         outcome = self._migrate_cpp(source.code, baseline, fixes=self._cpp.fixes)
         cpp_edits = combined(source.code, outcome.passes, outcome.data)
         try:

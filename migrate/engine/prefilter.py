@@ -1,4 +1,8 @@
-"""Telling from bytes alone which rules can find something, so that most files need no parser."""
+"""Telling from bytes alone which rules can find something, so that most files need no parser.
+
+A rule may name three things that each file with a finding has: one of its `triggers`, which are
+plain texts, a match of one of its `patterns`, and a whole word from its `table`.
+"""
 
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -9,7 +13,7 @@ from migrate.releases.tables import trigger_pattern, trigger_words
 
 
 def triggered(rules: Sequence[Rule], code: bytes) -> Iterator[Rule]:
-    """Yield the rules whose triggers, patterns and table of words `code` all matches."""
+    """Yield the rules for which `code` has each of the three that they name."""
     words = None
     for rule in may_be_triggered(rules, code):
         if rule.patterns and not trigger_pattern(rule.patterns).search(code):

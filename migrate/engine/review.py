@@ -106,6 +106,7 @@ class Review:
             return ()
 
     def _run_rule(self, rule: Rule, draft: Draft, suppressions: Suppressions) -> list[Hit]:
+        """Return one rule's findings, except those that are suppressed or too mild for the run."""
         hits = []
         for finding in logic_of(rule).find(draft.unit):
             if suppressions.suppress(rule.name, finding):

@@ -127,6 +127,7 @@ class _Migration:
         self._discard(self._draft)
 
     def _discard(self, draft: Draft) -> None:
+        """Free a draft that has been replaced."""
         if draft is not self._first_draft:  # that one is the caller's
             draft.close()
 
@@ -143,6 +144,7 @@ class _Migration:
         raise SelfCheckError(f"the fixes did not settle in {MAX_PASSES} passes")
 
     def _should_fix(self, hit: Hit) -> bool:
+        """Tell whether the options allow a hit's fix. With `only`, it must be that finding."""
         if not (hit.allowed_fix and self._options.fixes):
             return False
         only = self._options.only

@@ -78,6 +78,7 @@ class Suppressions:
         return for_line + for_file
 
     def _add(self, directive: re.Match[bytes], comment: Span) -> None:
+        """Record one directive of `comment`, as suppressions or as malformed."""
         span = Span(*directive.span("directive"))
         if message := _message_if_malformed(directive, comment):
             self._malformed.append(Finding(span, message, subject="comment"))

@@ -70,6 +70,7 @@ def _compile_glob(pattern: str) -> re.Pattern[str]:
 
 
 def _walk(project: Project, root: Path) -> dict[str, list[str]]:
+    """Index the files below `root` by name, but not those of tools or environments."""
     index: dict[str, list[str]] = {}
     followed_links = set()
     pending = [root]

@@ -1,6 +1,8 @@
 """Finding a project's declarations: its statements about torch, each with the file that makes it.
 
 They stand in a folder's project files, such as pyproject.toml, or in a script or notebook itself.
+A "reader" turns the text of one format into statements. A statement's "role" says whom it applies
+to, such as all users or only developers. One that is "unread" has no version that can be made out.
 """
 
 import os
@@ -65,7 +67,8 @@ class Declaration(NamedTuple):
 class _FileToRead(NamedTuple):
     path: Path
     reader: Reader
-    environment_role: Role = Role.ENVIRONMENT  # what that role means here; in `docs/` it is DOCS
+    # The role that its ENVIRONMENT statements really have, such as DOCS for docs/requirements.txt.
+    environment_role: Role = Role.ENVIRONMENT
 
 
 def reader_for(path: Path, is_source: bool = False) -> Reader:
@@ -133,7 +136,7 @@ def requirement_files(project: Project, folder: Path) -> tuple[Path, ...]:
         if subfolder in names:
             paths = _two_levels_below(project, folder / subfolder)
             candidates += [path for path in paths if path.suffix in suffixes]
-    return tuple(path for path in candidates if os.path.isfile(path) and not _is_other_yaml(path))
+    return tuple(path for path in candidates if os.path.isfile(path) and _is_worth_reading(path))
 
 
 @fact
@@ -176,20 +179,20 @@ def _environment_role(path: Path, folder: Path) -> Role:
     return Role.ENVIRONMENT.narrowed_by(str(path.relative_to(folder)))
 
 
-def _is_other_yaml(path: Path) -> bool:
-    """Tell whether a file is YAML, but by its text no conda environment that could bring in torch.
+def _is_worth_reading(path: Path) -> bool:
+    """Return False for a YAML file that is no conda environment, or could not bring in torch.
 
     conda's files go by any name. A search picks them out, so that other YAML is never parsed.
     """
     if reader_for(path) is not conda_formats.read_environment or path.stem == "environment":
-        return False
+        return True
     try:
         with path.open("rb") as file:
             start = as_text(file.read(_MOST_BYTES_SEARCHED))
     except OSError:
-        return True
+        return False
     may_bring_torch = "torch" in start or "pip" in start
-    return not (may_bring_torch and _CONDA_KEY.search(start))
+    return may_bring_torch and _CONDA_KEY.search(start) is not None
 
 
 def _two_levels_below(project: Project, folder: Path) -> list[Path]:

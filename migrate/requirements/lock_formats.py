@@ -31,7 +31,7 @@ def read_pipfile_lock(text: str) -> Reading:
         raise ValueError(f"invalid JSON: {error}") from None
     for category in subtable(document):
         if entry := subtable(document, category, "torch"):
-            yield Statement(from_table(entry)._replace(written=""), Role.LOCK)
+            yield Statement(from_table(entry)._replace(written=""), Role.LOCK)  # not to be edited
 
 
 def read_yaml_lock(text: str) -> Reading:
@@ -50,6 +50,7 @@ def read_explicit_lock(text: str) -> Reading:
 
 @lru_cache(_MOST_TEXTS_KEPT)
 def _pins_in_toml(text: str) -> list[Statement]:
+    """Return a pin for each package named torch. pylock.toml calls the list `packages`."""
     document = parse_toml(text)
     packages = document.get("package") or document.get("packages")
     if not isinstance(packages, list):

@@ -31,6 +31,7 @@ _Assignments = dict[str, list[ast.expr]]
 
 
 def read_setup_cfg(text: str) -> Reading:
+    """Read the options and the extras of a setup.cfg."""
     import configparser
 
     parser = configparser.ConfigParser(interpolation=None, strict=False, allow_no_value=True)

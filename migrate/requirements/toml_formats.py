@@ -16,6 +16,7 @@ Table = dict[str, Any]
 
 
 def read_pyproject(text: str) -> Reading:
+    """Read the standard tables of a pyproject.toml, and then those of each tool."""
     document = parse_toml(text)
     tools = subtable(document, "tool")
     yield from _read_list(subtable(document, "project").get("dependencies"), Role.RUNTIME)

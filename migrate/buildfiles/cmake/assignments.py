@@ -71,6 +71,7 @@ class _CommandReader:
         self._folder = folder
 
     def values(self) -> Iterator[Value]:
+        """Yield the command's values. One that is not known gives its words, under no name."""
         name = self._command.name
         bare_name = name.removeprefix("target_").removeprefix("cuda_").removeprefix("add_")
         property_name = _PROPERTIES_OF_COMMANDS.get(bare_name)

@@ -54,6 +54,8 @@ _ANSWERS_BY_PRIORITY = {
 
 
 class _OpenBlock(NamedTuple):
+    """An `if`, a loop or a definition whose `end...` command is still to come."""
+
     outside: Guard  # of the code around the block
     remaining: Guard  # of the builds that no branch so far has taken, and so of an `else`
 

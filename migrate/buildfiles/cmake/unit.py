@@ -24,12 +24,16 @@ _MOST_LEVELS = 6  # of folders above a file, in which to look for the list file 
 
 
 class _RelatedFile(NamedTuple):
+    """Another CMake file of the same build."""
+
     path: Path
     text: bytes
     commands: list[Command]
 
 
 class CMakeUnit(BuildUnit):
+    """A parsed CMakeLists.txt or .cmake file."""
+
     def __init__(self, text: bytes, context: Context) -> None:
         super().__init__(text, context)
         try:
@@ -45,6 +49,7 @@ class CMakeUnit(BuildUnit):
 
     @cached_property
     def flows(self) -> Flows:
+        """Return the flow of values in this file and its related files."""
         values = list(self.values)
         for file in self._related_files:
             values += values_of(file.commands, file.text, file.path.parent)
@@ -55,6 +60,7 @@ class CMakeUnit(BuildUnit):
         return self._has_find_package_torch or super().uses_torch
 
     def exposure(self, pin: Value) -> Exposure:
+        """Tell whether torch's headers are compiled under `pin`, by whichever compiler gets it."""
         if b"LANGUAGE:CUDA" in pin.text or b"cuda_std" in pin.text:
             return self._cuda_exposure
         if pin.name not in self._variables_for_cuda:
@@ -96,10 +102,12 @@ class CMakeUnit(BuildUnit):
 
     @cached_property
     def _variables_for_cuda(self) -> set[str]:
+        """Return the variables whose values go to nvcc."""
         return self._variables_going_into("CUDA|NVCC")
 
     @cached_property
     def _variables_for_cxx(self) -> set[str]:
+        """Return the variables whose values go to the C++ compiler."""
         return self._variables_going_into(f"CXX|{OPTIONS}")
 
     @cached_property

@@ -68,6 +68,7 @@ class Makefile:
         self.values = without_overridden(self._values)
 
     def _read_line(self, line: Span) -> None:
+        """Record one line as a recipe, a directive, an assignment or the head of a rule."""
         text = self._text
         is_recipe = self._is_in_rule and text.startswith(b"\t", line.start)
         code = self._split_off_comment(line, is_recipe)
@@ -117,6 +118,7 @@ class Makefile:
                 self.includes.append(decode(name))
 
     def _read_assignment(self, assignment: re.Match[bytes], code: Span) -> None:
+        """Record an assignment's value. `code` is its whole line, without the comment."""
         operator = assignment["operator"]
         adding_statement = None
         if operator == b"+=":

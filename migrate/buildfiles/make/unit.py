@@ -18,6 +18,8 @@ _MOST_LEVELS = 3  # of folders above a fragment, in which to look for the file t
 
 
 class MakeUnit(BuildUnit):
+    """A parsed Makefile, or a fragment of one."""
+
     def __init__(self, text: bytes, context: Context) -> None:
         super().__init__(text, context)
         self._file = Makefile(text, context.path.parent)
@@ -27,6 +29,7 @@ class MakeUnit(BuildUnit):
 
     @cached_property
     def flows(self) -> Flows:
+        """Return the flow of values in this file and its related files."""
         values = list(self.values)
         for file in self._related_files():
             values += file.values
@@ -60,6 +63,7 @@ class MakeUnit(BuildUnit):
 
     @cached_property
     def _variables_of_torch_commands(self) -> set[str]:
+        """Return the variables whose values end up in a command that uses torch."""
         names: set[str] = set()
         for command in self._torch_commands:
             if command.name:  # it goes to the built-in rule, and so meets that rule's other inputs
@@ -70,6 +74,7 @@ class MakeUnit(BuildUnit):
 
     @cached_property
     def _variables_of_any_command(self) -> set[str]:
+        """Return the variables whose values end up in some command."""
         names: set[str] = set()
         for value in self.flows.values:
             if not value.name:
@@ -92,6 +97,7 @@ class MakeUnit(BuildUnit):
         return files
 
     def _included_by(self, file: Makefile) -> list[Path]:
+        """Return the project's files that the `include` lines of `file` name."""
         paths = []
         for pattern in file.includes:
             paths += [Path(path) for path in self.context.files_like(file.folder, pattern)]

@@ -56,6 +56,8 @@ class _ListFormat(NamedTuple):
 
 
 class _RefusedTarget(NamedTuple):
+    """A place that names a target which nvcc refuses."""
+
     span: Span  # of its option, or its entry in a list
     gpu: int  # the oldest that it names
     edit: Edit | None  # None if it cannot be dropped by itself
@@ -65,6 +67,7 @@ def find(unit: BuildUnit) -> Iterator[Finding]:
     list_formats = _list_formats(unit)
     reported = set()  # two values can share their text
     for value in unit.values:
+        # None if the conditions around it keep out each supported torch that has this nvcc.
         level = value.guard.reach.level(WITH_NVCC, unit.context.target, at_import=False)
         if level is None:
             continue
@@ -89,6 +92,7 @@ def invariant(unit: BuildUnit) -> object:
 
 
 def _list_formats(unit: BuildUnit) -> list[_ListFormat]:
+    """Return each format of list, with the variables of this build that are in it."""
     with_versions = unit.flows.with_inputs(["TORCH_CUDA_ARCH_LIST"])
     with_numbers = unit.flows.with_inputs(["CMAKE_CUDA_ARCHITECTURES", "CUDA_ARCHITECTURES"])
     with_numbers |= unit.variables_after(rb"(?:sm|compute)_")
@@ -101,6 +105,7 @@ def _list_formats(unit: BuildUnit) -> list[_ListFormat]:
 
 
 def _finding(target: _RefusedTarget, level: Level) -> Finding:
+    """Report a target as an error with its fix, or at any lower `level` as a note."""
     cause = gpu_refusal(target.gpu)
     if level is not Level.ERROR:  # today's nvcc may never get it
         message = f"{cause}; keep this only for an older CUDA"

@@ -21,12 +21,18 @@ from migrate.releases.toolchains import (
 )
 
 _SPELLINGS = "|".join(STANDARDS).encode()
-_ANY_STANDARD = re.compile(rb"(?<![^\W_])(?:%s)\b" % _SPELLINGS)
+_ANY_STANDARD = re.compile(rb"(?<![^\W_])(?:%s)\b" % _SPELLINGS)  # as in c++14 or std_14
 # The three ways to write a pin: `-std=c++14`, `cxx_std_14`, and a whole word `14` or `c++14`.
 _FLAG = re.compile(STANDARD_FLAG.pattern.encode())
 _FEATURE = re.compile(rb"\b(?:cxx|cuda)_std_(?P<standard>%s)\b" % _SPELLINGS)
 _BARE_STANDARD = re.compile(
-    rb"""(?<![^\s;"'=(])(?:(?:c|gnu)\+\+)?(?P<standard>%s)(?![^\s;"'])""" % _SPELLINGS
+    rb"""
+    (?<![^\s;"'=(])  # at the start of a word
+    (?:(?:c|gnu)\+\+)? (?P<standard>%s)
+    (?![^\s;"'])     # and up to its end
+    """
+    % _SPELLINGS,
+    re.VERBOSE,
 )
 # A bare one is a pin only if it ends up in one of these, or as in `-std=c++${STD}`.
 _CMAKE_SETTINGS = ("CMAKE_CXX_STANDARD", "CMAKE_CUDA_STANDARD", "CXX_STANDARD", "CUDA_STANDARD")
@@ -59,14 +65,14 @@ def _check_pin(unit: BuildUnit, value: Value, pin: re.Match[bytes]) -> Finding |
     spelling = pin["standard"].decode()
     standard = STANDARDS[spelling]
     target = unit.context.target
-    reach = value.guard.reach
+    reach = value.guard.reach  # the releases that get past the conditions around the pin
     failing = standard.rejecting & reach.possible & supported(target)
     if not failing or not unit.uses_torch:
         return None
     exposure = unit.exposure(value)
-    if exposure is Exposure.NONE:
+    if exposure is Exposure.NONE:  # torch's headers are not compiled under it
         return None
-    if exposure is Exposure.OUTRANKED:
+    if exposure is Exposure.OUTRANKED:  # a newer torch replaces it with its own standard
         failing &= before(CMAKE_PASSES_STANDARD_ON)
     level = reach.level(failing, target, at_import=False)
     if level is None:

@@ -1,4 +1,8 @@
-"""One release as if it were installed: its version, its names, and pure operations on those."""
+"""One release as if it were installed: its version, its names, and pure operations on those.
+
+An "evaluation" works out one check in a project's code, such as `torch.__version__ >= "2.1"`, for
+one release. Such a check is a "guard" if its result can differ between releases.
+"""
 
 import operator
 from collections.abc import Callable

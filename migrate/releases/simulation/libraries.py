@@ -57,6 +57,7 @@ class VersionText(str):
     __hash__ = str.__hash__
 
     def _compare(self, relation: str, other: Any) -> Any:
+        """Compare as versions if `other` looks like one, such as "2.1" or (2, 1); else as text."""
         other_text = str(other)
         if isinstance(other, tuple | list):
             other_text = ".".join(str(part) for part in other)

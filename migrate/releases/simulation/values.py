@@ -25,7 +25,7 @@ class Opaque:
 class Unknown(Opaque):
     """A value that only running the code would show.
 
-    If it comes out equal on all releases, it does not depend on torch, and so is no guard.
+    If it comes out equal on all releases, it does not depend on torch, and so guards nothing.
     """
 
     inputs: frozenset[str] = frozenset()  # the `repr` of each known value that went into it
