@@ -1,6 +1,7 @@
 """`migrate server`, as a process that a client library talks to."""
 
 import random
+from importlib.resources import files
 
 import pytest
 from lsprotocol import types
@@ -9,7 +10,7 @@ from pygls.exceptions import JsonRpcException
 from migrate.core.catalogue import rules
 from migrate.py.compat.module import with_definitions
 from tests.server.editor import Editor
-from tests.support import FIXTURES, LEGACY, PRIVATE, PUBLIC, notebook
+from tests.support import LEGACY, PRIVATE, PUBLIC, notebook
 
 FIXING = [
     name
@@ -265,7 +266,8 @@ def test_invalid_python_gives_one_mild_line(editor, project):
 
 
 def test_half_typed_cpp_adds_few_findings(editor, project):
-    text = (FIXTURES / "reference" / "csrc" / "cuda.cu").read_text()
+    # From the package, since these tests also run on an installed wheel, away from the checkout.
+    text = files("migrate").joinpath("fixtures/reference/csrc/cuda.cu").read_text()
     path, rng = project.root / "a.cu", random.Random(0)
     whole = len(editor.type(path, text))
     for _ in range(25):
