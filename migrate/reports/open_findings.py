@@ -25,7 +25,12 @@ class OpenFinding(NamedTuple):
         return full_message(self.diagnostic)
 
     @property
+    def has_fix(self) -> bool:
+        return self.diagnostic.safety is not None
+
+    @property
     def fails_run(self) -> bool:
+        """Whether its level is one that `--fail-on` counts as a failure."""
         return self.diagnostic.level >= self.file.fail_on
 
 

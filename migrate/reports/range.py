@@ -26,6 +26,7 @@ _SHOWN_NAMES = 8
 
 
 def as_text(release_range: ReleaseRange, verbose: bool) -> str:
+    """Say which releases have every use, what sets the ends, and if the requirements are true."""
     lines = [style(headline(release_range), bold=True)]
     for lead, release in _releases_to_explain(release_range):
         lines.append(f"{lead} torch {release} lacks:")

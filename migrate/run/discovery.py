@@ -128,6 +128,7 @@ class _Search:
         return [Path(folder.anchor)]
 
     def _walk(self) -> Iterator[Discovered]:
+        """Yield what is in the named folder and below it. An error costs only its own folder."""
         pending = [_Folder(self._top, self._name, outer_gitignores=None)]
         while pending:
             folder = pending.pop()
@@ -145,6 +146,7 @@ class _Search:
                 yield FileError(folder.name, f"cannot read: {error.strerror}")
 
     def _rules_in(self, folder: _Folder) -> _FolderRules:
+        """Gather the settings, the excludes and the .gitignore files that govern a folder."""
         outer = folder.outer_gitignores
         if outer is None:
             outer = ignore_files_above(self._project, folder.path)

@@ -85,6 +85,7 @@ def replace(path: Path, old: bytes, new: bytes) -> None:
 
 
 def _read_whole(descriptor: int) -> bytes:
+    """Read an open file to its end, even if its size has changed. Refuse a pipe or a huge file."""
     status = os.fstat(descriptor)
     if not stat.S_ISREG(status.st_mode):
         raise MigrateError("not a regular file")

@@ -54,7 +54,7 @@ def _with_verdicts(file: FileResult, verdicts: list[Verdict]) -> Entry:
 
     unproved = 0
     for diagnostic in file.diagnostics:
-        if not diagnostic.applicable:
+        if not diagnostic.applicable:  # the run does not make its fix
             continue
         rule = rules()[diagnostic.rule]
         if not rule.is_migration:

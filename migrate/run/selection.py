@@ -50,6 +50,7 @@ class Selection(NamedTuple):
 
 @cache
 def select_rules(choices: Choices) -> Selection:
+    """Return the rules to run on a file. Files with equal choices share the answer."""
     own = []
     inline = []
     errors_only = set()

@@ -156,6 +156,7 @@ class Workers:
         return self._worker_count < wanted and len(self._queue) > len(self._idle)
 
     def _start_worker(self) -> None:
+        """Start a process, with a pipe to it, and count it as idle."""
         import multiprocessing
 
         our_end, worker_end = multiprocessing.Pipe()

@@ -72,7 +72,8 @@ def damage(monkeypatch):
     def install(file, change):
         def migrate_and_damage(name, before, after, floor):
             check = migrated_copy.migrate_copy(name, before, after, floor)
-            if (path := after / file).exists():
+            path = after / file
+            if path.exists():
                 assert change(path.read_text()) != path.read_text()
                 path.write_text(change(path.read_text()))
             return check

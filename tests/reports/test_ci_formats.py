@@ -80,7 +80,8 @@ def test_gitlab_fingerprints_are_distinct_and_survive_moved_lines(project):
         project.write({"a.cu": text})
         return json.loads(project.run("check", "--format", "gitlab").stdout)
 
-    first, moved = items(LEGACY * 2), items("int a;\n" + LEGACY * 2)
+    first = items(LEGACY * 2)
+    moved = items("int a;\n" + LEGACY * 2)
     assert [issue["fingerprint"] for issue in first] == [issue["fingerprint"] for issue in moved]
     assert first[0]["fingerprint"] != first[1]["fingerprint"]
     assert moved[0]["location"] == {"path": "a.cu", "lines": {"begin": 2}}
@@ -125,7 +126,7 @@ def test_users_text_stays_text_in_json_formats(hostile):
     assert set(map(unquote_to_bytes, uris)) == set(map(os.fsencode, HOSTILE_NAMES))
     for items in (
         json.loads(hostile("gitlab")),
-        [*map(json.loads, hostile("lintrunner").splitlines())],
+        [json.loads(line) for line in hostile("lintrunner").splitlines()],
     ):
         assert len(items) >= len(HOSTILE_NAMES)
         assert json.dumps(items, ensure_ascii=False).encode()  # no lone surrogate

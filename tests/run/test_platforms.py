@@ -34,7 +34,8 @@ def test_on_windows_a_path_is_a_glob_and_an_exclude_is_not_expanded(project):
     )
     project.write(dict.fromkeys(["a_gen.py", "b_gen.py", "c.py"], PRIVATE))
     assert command("py", "*.py", "--exclude", "*_gen.py", prelude=prelude).returncode == 0
-    assert [*map(project.read, ["a_gen.py", "b_gen.py", "c.py"])] == [PRIVATE, PRIVATE, PUBLIC]
+    texts = [project.read(name) for name in ("a_gen.py", "b_gen.py", "c.py")]
+    assert texts == [PRIVATE, PRIVATE, PUBLIC]
 
 
 @pytest.mark.parametrize("glob", [r"src\gen", ".\\src\\gen\\", r"src\gen\*.py", r"**\gen\b.py"])

@@ -17,8 +17,12 @@ class Editor:
     """One server, started with the capabilities of the real editor `name`."""
 
     def __init__(self, name=None):
-        self._loop, self.client = asyncio.new_event_loop(), make_test_lsp_client()
-        self.texts, self.versions, self.published, self.registered = {}, {}, [], []
+        self._loop = asyncio.new_event_loop()
+        self.client = make_test_lsp_client()
+        self.texts = {}
+        self.versions = {}
+        self.published = []
+        self.registered = []
         features = self.client.protocol.fm.features
         features[types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS] = self.published.append
         features[types.CLIENT_REGISTER_CAPABILITY] = self.registered.append

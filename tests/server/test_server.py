@@ -76,7 +76,8 @@ def test_findings_follow_the_text_and_go_with_it(editor, project):
 def test_positions_and_edits_after_other_than_ascii(
     any_editor, project, name, text, marked, newline
 ):
-    path, text = project.root / name, text.replace("\n", newline)
+    path = project.root / name
+    text = text.replace("\n", newline)
     (found,) = any_editor.type(path, text)
     assert any_editor.marked(path, found).removeprefix("torch.") == marked
     encoding = "latin-1" if "latin-1" in text else "utf-8"
@@ -106,7 +107,8 @@ def test_each_rule_with_a_fix_has_a_quick_fix(editor, project, name):
     project.write({"mypkg/_torch_foreach.py": with_definitions(b"", ["mul_"])})
     target = f'target-torch = "{rule.target}"\n' if rule.target else ""
     project.write({"migrate.toml": f'select = ["{rule.name}"]\n{target}'})
-    path, text = project.root / ("a.cpp" if rule.language == "cpp" else "a.py"), rule.text.before
+    path = project.root / ("a.cpp" if rule.language == "cpp" else "a.py")
+    text = rule.text.before
     for _ in range(20):
         editor.type(path, text)
         fixes = [action for action in editor.actions(path) if action.title.startswith("Fix ")]
@@ -131,7 +133,8 @@ def test_an_unsafe_fix_says_so_and_fix_all_leaves_it(any_editor, project):
 
 def test_a_fix_that_the_floor_holds_back_is_not_offered(editor, project):
     project.write({"requirements.txt": "torch>=2.1\n"})
-    (found,) = editor.type(path := project.root / "a.py", PRIVATE)
+    path = project.root / "a.py"
+    (found,) = editor.type(path, PRIVATE)
     assert "declares torch>=2.1" in found.message
     assert [action.title for action in editor.actions(path)] == [
         "Ignore private-foreach on this line"
@@ -141,7 +144,8 @@ def test_a_fix_that_the_floor_holds_back_is_not_offered(editor, project):
 def test_a_fix_brings_the_compatibility_module(editor, project):
     settings = 'compat = "pkg._c"\ntarget-torch = "2.1"'
     project.write({"migrate.toml": settings, "pkg/__init__.py": "", "pkg/a.py": PRIVATE})
-    editor.type(path := project.root / "pkg" / "a.py", PRIVATE)
+    path = project.root / "pkg" / "a.py"
+    editor.type(path, PRIVATE)
     texts = editor.applied(editor.actions(path)[0])
     assert not path.with_name("_c.py").exists()
     project.run("fix", ".")
@@ -154,7 +158,8 @@ def test_embedded_code_is_fixed_in_its_host(editor, project):
     )
     for name, text in {"a.py": inline, "a.ipynb": notebook(PRIVATE).decode()}.items():
         project.write({name: text})
-        editor.type(path := project.root / name, text)
+        path = project.root / name
+        editor.type(path, text)
         project.run("fix", name)
         assert editor.applied(editor.actions(path)[0]) == {name: project.read(name)} != {name: text}
 
@@ -170,7 +175,8 @@ def test_embedded_code_is_fixed_in_its_host(editor, project):
     ],
 )
 def test_a_finding_can_be_ignored_where_a_comment_fits(editors, project, name, text, is_offered):
-    editor, path = editors(None), project.root / name
+    editor = editors(None)
+    path = project.root / name
     assert editor.type(path, text)
     offers = [action for action in editor.actions(path) if action.title.startswith("Ignore")]
     assert len(offers) == is_offered
@@ -179,7 +185,8 @@ def test_a_finding_can_be_ignored_where_a_comment_fits(editors, project, name, t
 
 
 def test_an_offer_for_an_older_text_is_refused(editor, project):
-    editor.type(path := project.root / "a.py", PRIVATE)
+    path = project.root / "a.py"
+    editor.type(path, PRIVATE)
     fix = editor.actions(path)[0]
     editor.type(path, PRIVATE + "x = 1\n")
     with pytest.raises(JsonRpcException, match="has changed"):
@@ -187,7 +194,8 @@ def test_an_offer_for_an_older_text_is_refused(editor, project):
 
 
 def test_hovering_over_a_finding_gives_its_rule(editor, project):
-    (found,) = editor.type(path := project.root / "a.cu", LEGACY)
+    path = project.root / "a.cu"
+    (found,) = editor.type(path, LEGACY)
     text = rules()["legacy-dispatch"].text
     assert text.explanation in editor.hover(path, found.range.start).contents.value
     assert editor.hover(path, types.Position(0, 0)) is None
@@ -205,7 +213,8 @@ def test_hovering_over_a_finding_gives_its_rule(editor, project):
 )
 def test_a_change_on_disk_needs_no_restart(editor, project, edit, told_by):
     project.write({"include/inner.h": "", "migrate.toml": ""})
-    path, text = project.root / "a.cu", f'#include "inner.h"\n{LEGACY}'
+    path = project.root / "a.cu"
+    text = f'#include "inner.h"\n{LEGACY}'
     assert kinds(editor.type(path, text)) == [("legacy-dispatch", WARNING)]
     project.write(edit)
     if told_by == "next key":
@@ -225,7 +234,8 @@ def test_the_editor_is_asked_to_watch_files(editor, project):
 
 def test_an_unsaved_header_counts_until_it_is_closed(editor, project):
     project.write({"inner.h": ""})
-    path, header = project.root / "a.cu", project.root / "inner.h"
+    path = project.root / "a.cu"
+    header = project.root / "inner.h"
     before = editor.type(path, f'#include "inner.h"\n{LEGACY}')
     editor.type(header, REDEFINITION)
     assert editor.next_diagnostics(path) != before
@@ -244,7 +254,8 @@ def test_an_unsaved_module_can_give_another_one_torch(editor, project):
 
 def test_a_bad_settings_file_is_named_until_it_is_mended(editor, project):
     project.write({"migrate.toml": "ignor = []"})
-    (found,) = editor.type(path := project.root / "a.py", PRIVATE)
+    path = project.root / "a.py"
+    (found,) = editor.type(path, PRIVATE)
     assert "migrate.toml: unknown setting 'ignor'" in found.message
     project.write({"migrate.toml": ""})
     editor.save(project.root / "migrate.toml")
@@ -260,7 +271,8 @@ def test_what_the_command_would_leave_out_gets_no_findings(editor, project):
 
 
 def test_invalid_python_gives_one_mild_line(editor, project):
-    (found,) = editor.type(path := project.root / "a.py", TWO + "def half(\n")
+    path = project.root / "a.py"
+    (found,) = editor.type(path, TWO + "def half(\n")
     assert (found.severity, editor.marked(path, found)) == (NOTE, "def half(")
     assert editor.actions(path) == []
 
@@ -268,7 +280,8 @@ def test_invalid_python_gives_one_mild_line(editor, project):
 def test_half_typed_cpp_adds_few_findings(editor, project):
     # From the package, since these tests also run on an installed wheel, away from the checkout.
     text = files("migrate").joinpath("fixtures/reference/csrc/cuda.cu").read_text()
-    path, rng = project.root / "a.cu", random.Random(0)
+    path = project.root / "a.cu"
+    rng = random.Random(0)
     whole = len(editor.type(path, text))
     for _ in range(25):
         at = rng.randrange(len(text))

@@ -40,7 +40,8 @@ torch._foreach_add(torch._foreach_neg(x), other=torch._foreach_neg(y))
 def damage(monkeypatch):
     def install(old, new):
         def run_on(self, draft):
-            data, outcome = draft.document.data, real(self, draft)
+            data = draft.document.data
+            outcome = real(self, draft)
             if self.context.path.stem == "bad":
                 assert old.encode() in outcome.data
                 damaged = outcome.data.replace(old.encode(), new.encode())

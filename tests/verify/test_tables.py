@@ -57,7 +57,8 @@ def test_each_wrong_foreach_row_is_named_and_no_other(torch, monkeypatch):
 
 
 def test_each_wrong_name_row_is_named_and_no_other(torch):
-    scheduler, reset = "torch.optim.lr_scheduler._LRScheduler", "torch._dynamo.reset"
+    scheduler = "torch.optim.lr_scheduler._LRScheduler"
+    reset = "torch._dynamo.reset"
     wrong = {
         scheduler: replace(TWINS[scheduler], safety="same"),
         reset: replace(TWINS[reset], public="torch.compiler.restart"),

@@ -71,7 +71,8 @@ class Machine:
         if device == self.broken:
             raise ChildError("killed")
         if device == "cuda":
-            self.had_gpu_alone.append(is_alone := self._gpu.acquire(blocking=False))
+            is_alone = self._gpu.acquire(blocking=False)
+            self.had_gpu_alone.append(is_alone)
             time.sleep(0.05)  # for another child to come in
             if is_alone:
                 self._gpu.release()
@@ -129,7 +130,8 @@ def test_emulation_does_not_stand_for_a_gpu_run(machine, checks_on):
     ],
 )
 def test_what_goes_wrong_in_emulation_is_no_pass(machine, checks_on, broken, emulated, statuses):
-    machine.broken, machine.emulated = broken or "nothing", emulated
+    machine.broken = broken or "nothing"
+    machine.emulated = emulated
     checks = checks_on(None)
     assert [check.status for name, check in checks.items() if "emulated" in name] == statuses
 

@@ -1,4 +1,5 @@
 """One module for each value of `--format`, with a function `render(result, verbosity) -> str`.
 
-`patch` is the exception: it gives the bytes that `--diff` prints.
+Only `text` and `github` heed the verbosity.
+`patch` is no such format: it gives the bytes that `--diff` prints.
 """

@@ -1,6 +1,7 @@
 """One self-contained page, from the template page.html. It reads without JavaScript.
 
-The page shows progress by counting uses in four states, which `_STATE_LABELS` lists.
+The page shows progress by counting uses in four states, which `_STATE_LABELS` lists. The
+inventory is apart from that: it is the uses of private torch names that have no public name.
 """
 
 from collections import Counter, defaultdict
@@ -58,8 +59,8 @@ class _Reason(NamedTuple):
 def render(result: RunResult, verbosity: Verbosity) -> str:
     project = Project()
     findings = open_findings(result)
-    with_fix = [finding for finding in findings if finding.diagnostic.safety is not None]
-    without_fix = [finding for finding in findings if finding.diagnostic.safety is None]
+    with_fix = [finding for finding in findings if finding.has_fix]
+    without_fix = [finding for finding in findings if not finding.has_fix]
     progress = _count_progress(project, result)
     release_range = ReleaseRange(result)
     dispatches = _dispatches_with_paths(project, result)
@@ -105,6 +106,7 @@ def _printable_value(value: object) -> object:
 
 
 def _count_progress(project: Project, result: RunResult) -> _Progress:
+    """Add up the files' counts by rule, with the migrations first, and by folder."""
     by_rule: dict[str, Counter[str]] = defaultdict(Counter)
     by_folder: dict[str, Counter[str]] = defaultdict(Counter)
     for file in result.files:
@@ -139,7 +141,7 @@ def _count_states(file: FileResult) -> Counter[tuple[str, str]]:
 def _state_of(diagnostic: Diagnostic) -> str:
     if diagnostic.fixed:
         return "done"
-    if diagnostic.safety is not None:
+    if diagnostic.safety is not None:  # it has a fix, safe or not
         return "fix"
     return "left"
 
@@ -165,6 +167,7 @@ def _group_by_reason(findings: list[OpenFinding]) -> dict[_Reason, list[OpenFind
 
 
 def _reason_for(finding: OpenFinding) -> _Reason:
+    """Return what groups a finding. All uses of torch's test helpers in tests are one group."""
     diagnostic = finding.diagnostic
     message = finding.message
     if is_test_helper_in_a_test(FileFinding(finding.file, diagnostic)):

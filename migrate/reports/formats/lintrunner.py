@@ -30,7 +30,8 @@ def _file_messages(file: FileResult) -> Iterator[Message]:
     for diagnostic in file.diagnostics:
         if diagnostic.fixed or diagnostic.level < file.fail_on:
             continue
-        if patch and diagnostic.applicable:
+        is_fixed_by_patch = bool(patch) and diagnostic.applicable
+        if is_fixed_by_patch:
             patched.append(diagnostic)
         else:
             others.append(diagnostic)

@@ -8,7 +8,7 @@ from migrate.core.finding import Level
 from migrate.core.results import FileError, RunResult
 from migrate.reports import Verbosity
 from migrate.reports.findings import FileFinding, all_findings
-from migrate.reports.text.excerpts import error_lines, finding_lines
+from migrate.reports.text.places import error_lines, finding_lines
 from migrate.reports.text.summary import closing_lines, summary_lines
 from migrate.reports.wording import escape_github_commands, join_lines, printable
 

@@ -93,6 +93,7 @@ class PythonProver:
         return CppProver(self.torch.python, include=None).prove(changes, jobs)
 
     def _prove_calls(self, changes: Sequence[Change]) -> list[Verdict]:
+        """Return a verdict on the foreach calls of each Python change, in order."""
         from migrate.verify.proofs.foreach_proof import describe_calls, prove_calls
 
         if not changes:

@@ -74,6 +74,7 @@ class Builder:
         return f"{source.stem}-{digest.hexdigest()[:24]}"
 
     def _build_entry(self, entry: Path, source: Path, cuda: Cuda | None) -> None:
+        """Build `source` in a scratch folder, and move the result into the cache as `entry`."""
         self._cache.mkdir(parents=True, exist_ok=True)
         environment = {"PATH": self._search_path}
         cuda_flags = []

@@ -63,6 +63,7 @@ class FormChecks:
         return compare(results)
 
     def _build_and_run(self) -> FormResults:
+        """Write the two rewritten forms beside rows.h, build all three, and run them."""
         original = self._sources / "rows.h"
         if self._torch_has_header_only:
             header_only = header_only_form(original)

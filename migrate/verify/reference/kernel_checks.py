@@ -2,7 +2,8 @@
 
 The sides are the reference library before and after migration. Its CUDA kernels are compiled to
 PTX, which is CUDA's assembly, and run if there is a GPU. They are also emulated: turned into plain
-C++ and run on the host. in_torch/kernels.py does each run, and describes its answer.
+C++ and run on the host. in_torch/kernels.py does each run, and describes its answer. opcheck
+is torch's own test that a custom op is registered correctly.
 """
 
 import re
@@ -28,7 +29,7 @@ from migrate.verify.reference.workbench import CPU_ONLY, SIDES, Workbench, crash
 from migrate.verify.toolchain.child import ChildError
 from migrate.verify.toolchain.cuda_toolkit import Cuda, find_cuda
 
-# Both by side.
+# The queued jobs for one library or one run, by side.
 Builds = dict[str, Future[Path]]
 Runs = dict[str, Future[Any]]
 
@@ -104,6 +105,7 @@ class KernelChecks:
         self._forms = FormChecks(bench, self._builder, self._sources["before"])
 
     def _start_runs(self) -> None:
+        """Queue a run on each side for each kind of library that is being built."""
         self._cpu_runs = self._run("running the kernels on cpu", "cpu", self._cpu_builds)
         if self._emulated_builds:
             libraries = [self._schema_builds, self._emulated_builds]
@@ -138,6 +140,7 @@ class KernelChecks:
         return runs
 
     def _cpu_checks(self) -> list[Check]:
+        """Check that the CPU kernels build, and that they and every macro behave as before."""
         compiled = _check_builds("CPU compile", self._cpu_builds)
         if compiled.status is Status.FAILED:
             return [compiled, *not_run(["CPU run", *_AFTER_CPU_RUN], "the build failed")]
@@ -149,6 +152,7 @@ class KernelChecks:
         return [compiled, *_check_runs("CPU", before, after), macros]
 
     def _emulated_checks(self) -> list[Check]:
+        """Check that the emulated CUDA kernels behave as before, and as the CPU's do."""
         if not self._emulated_builds:
             return not_run([_EMULATED, _EMULATED_AGAINST_CPU], CPU_ONLY.reason)
         compiled = _check_builds(_EMULATED, [self._emulated_builds])
@@ -168,6 +172,7 @@ class KernelChecks:
         return [unchanged, check_same_as_on_cpu(_EMULATED_AGAINST_CPU, cpu, emulated)]
 
     def _cuda_checks(self) -> list[Check]:
+        """Check that nvcc builds the kernels to the same PTX and, on a GPU, how they behave."""
         cuda = self._cuda
         if isinstance(cuda, Refusal):
             return [
@@ -186,7 +191,10 @@ class KernelChecks:
         return self._checks_of_built_cuda(compiled)
 
     def _checks_of_built_cuda(self, compiled: Check) -> list[Check]:
-        """Return all the CUDA checks. `compiled` has passed, but fails if a library is unusable."""
+        """Return all the CUDA checks, given the passed check of the build.
+
+        That check fails after all if a library does not load, or lacks a kernel.
+        """
         old_library, new_library = _wait_for(self._cuda_builds)
         ptx = check_same_ptx("CUDA PTX", ptx_of(old_library), ptx_of(new_library))
         why_no_gpu = self._bench.why_no_gpu

@@ -37,7 +37,8 @@ def migrate_copy(name: str, before: Path, after: Path, oldest_torch: TorchVersio
         (after / path.name).write_bytes(outcome.data)
 
         for diagnostic in outcome.if_unwritten:  # all the findings, with their old places
-            if not diagnostic.applicable:
+            was_rewritten = diagnostic.applicable
+            if not was_rewritten:
                 left_count += 1
             elif diagnostic.subject == "call":
                 rewritten_count += 1

@@ -12,9 +12,13 @@ from migrate.core.errors import MissingToolError
 from migrate.core.version import TorchVersion
 from migrate.verify.toolchain.compiler import output_of
 
-_PRINT_TORCH_ORIGIN = (
-    "import importlib.util as u; s = u.find_spec('torch'); print(s and s.origin or '')"
-)
+_PRINT_TORCH_ORIGIN = """
+from importlib.util import find_spec
+
+spec = find_spec("torch")
+if spec and spec.origin:
+    print(spec.origin)
+"""
 # Such as `__version__ = '2.16.0+cu132'` in torch/version.py.
 _VERSION_LINE = re.compile(r"""__version__\s*=\s*['"](\d+\.\d+[^'"]*)""")
 # The header has moved over the releases.
