@@ -28,7 +28,8 @@ def test_each_wrong_dispatch_row_is_named_and_no_other(torch, monkeypatch):
     change("AT_DISPATCH_ALL_TYPES_AND2", extras=1)
     change("AT_DISPATCH_ALL_TYPES_AND_HALF", removed=None)
     monkeypatch.delitem(macros.LEGACY, "AT_DISPATCH_BIT_TYPES")
-    monkeypatch.setitem(macros.GROUPS, "AT_INTEGRAL_TYPES", macros.Group(["Int"]))
+    only_int = replace(macros.GROUPS["AT_INTEGRAL_TYPES"], dtypes=["Int"])
+    monkeypatch.setitem(macros.GROUPS, "AT_INTEGRAL_TYPES", only_int)
 
     assert {problem.partition(":")[0] for problem in dispatch_problems(torch)} == {
         "AT_DISPATCH_COMPLEX_TYPES",
