@@ -1,6 +1,6 @@
-"""What the dispatch rules must leave as it is. The self-check compares it before and after a fix.
+"""The *invariants* of the dispatch rules: values that the self-check compares around each fix.
 
-Each function returns the file's tokens, with its dispatches reduced to what they do. There are
+Each invariant is the file's tokens, with its dispatches reduced to what they do. There are
 three, as each kind of fix may change something else, and must be held to all the rest:
 
 - `conversion_invariant`: a legacy call may become V2. Its cases keep their order and spelling.
@@ -23,6 +23,7 @@ from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.brackets import has_bare_comma, is_wrapped, unwrapped
 from migrate.cpp.syntax.calls import Call
 from migrate.cpp.syntax.definitions import VA_ARGS
+from migrate.cpp.syntax.words import has_sequence
 
 _ANY_DISPATCH = b"dispatch("  # takes the place of a macro's name and its parenthesis
 
@@ -40,7 +41,7 @@ def is_v2_header_accounted_for(unit: CppUnit) -> bool:
 def conversion_invariant(unit: CppUnit) -> tuple[bytes, bool]:
     """Write each legacy and V2 call as `dispatch(TYPE, NAME, body` and then its cases in order.
 
-    The second value shows a fix that converts the last legacy call and forgets the header.
+    The second value changes if a fix converts the last legacy call and forgets the header.
     """
     words = comparable_words(unit, lambda header: header == macros.V2_HEADER)
     for index, call in unit.dispatches.items():
@@ -57,7 +58,7 @@ def conversion_invariant(unit: CppUnit) -> tuple[bytes, bool]:
 def _reduce_legacy(unit: CppUnit, call: Call, macro: macros.Macro, words: list[bytes]) -> None:
     """Put a legacy call in the common form, unless it has too few arguments."""
     arguments = call.arguments()
-    if len(arguments) < macro.extras + 3:
+    if len(arguments) < macro.argument_count:
         return
     cases = _as_constants(macro.dtypes)
     cases += [b" ".join(unit.words(extra)) for extra in arguments[: macro.extras]]
@@ -69,12 +70,13 @@ def _reduce_legacy(unit: CppUnit, call: Call, macro: macros.Macro, words: list[b
 def _reduce_converted(unit: CppUnit, call: Call, words: list[bytes]) -> None:
     """Put a V2 call in the common form, if it looks as a conversion would have written it."""
     arguments = call.arguments()
-    if len(arguments) < 4:
+    if len(arguments) < 4:  # TYPE, NAME, the body and a dtype
         return
     body = arguments[2]
     if unit.holds_dispatch(range(body.stop, call.close)):
         return
-    if unit.words(body[:2]) != [b"AT_WRAP", b"("] or unit.tokens.word(body[-1]) != b")":
+    starts_wrap = has_sequence(unit.tokens.words, body.start, [b"AT_WRAP", b"("])
+    if not starts_wrap or unit.tokens.word(body[-1]) != b")":
         return
     cases = []
     for argument in arguments[3:]:
@@ -99,12 +101,12 @@ def v2_repair_invariant(unit: CppUnit, ignored_header: str | None = None) -> byt
     """Write each V2 call as its TYPE, its NAME, its bare body and the set of its dtypes."""
     words = comparable_words(unit, lambda header: header == ignored_header)
     for v2 in v2_calls(unit):
-        blank(words, v2.call.name + 2, v2.dtype.start)  # the misplaced dtypes
+        blank(words, v2.call.inside.start, v2.type_argument.start)  # the misplaced dtypes
         body = _blank_wrapper(unit, words, v2.body, b"AT_WRAP")
         _blank_wrapper(unit, words, body)
-        if v2.dtypes or not v2.is_open:
+        if v2.dtypes or not v2.has_unread_dtypes:
             _reduce_to_set(unit, v2, words)
-        if v2.trailing_comma:
+        if v2.trailing_comma is not None:
             words[v2.trailing_comma] = b""
     return joined(words)
 
@@ -119,7 +121,7 @@ def _reduce_to_set(unit: CppUnit, v2: V2Call, words: list[bytes]) -> None:
         else:
             names.add(dtype.name)
     end = v2.call.close
-    if v2.is_open and not v2.call.define:
+    if v2.has_unread_dtypes and not v2.call.define:
         end = v2.dtypes[-1].stop  # what an #if adds to the list stays as it is written
     blank(words, v2.body.stop, end)
     words[v2.call.close] = "|".join(sorted(names)).encode() + words[v2.call.close]
@@ -155,7 +157,7 @@ def _take_out_cases(unit: CppUnit, call: Call, words: list[bytes]) -> list[str]:
     name = unit.tokens.name(call.name)
     cases: list[str] = []
     if macro := macros.LEGACY.get(name):
-        arguments = call.arguments(at_most=macro.extras + 3)
+        arguments = call.arguments(at_most=macro.argument_count)
         listed = arguments[: macro.extras]
         parts = arguments[macro.extras :]
         cases += macro.dtypes
@@ -168,15 +170,15 @@ def _take_out_cases(unit: CppUnit, call: Call, words: list[bytes]) -> list[str]:
     if len(parts) < 3 or not all(parts):
         return []
 
-    dtype, _, body = parts
+    type_argument, _label, body = parts
     if name != macros.HEADER_ONLY_TEMPLATE:
-        blank(words, call.name, dtype.start)
+        blank(words, call.name, type_argument.start)
         words[call.name] = _ANY_DISPATCH
     blank(words, body.stop, call.close)
     _blank_protection(unit, words, body, name)
 
     cases += [listed_dtype.name for listed_dtype in listed_dtypes(unit, listed)]
-    # Without AT_WRAP, V2 would take all but the first of those arguments for dtypes.
+    # V2 takes all but the first argument in a bare __VA_ARGS__ for dtypes, so losing AT_WRAP shows.
     if name == macros.V2 and unit.tokens.word(body.start) == VA_ARGS:
         cases.append("unprotected")
     return cases

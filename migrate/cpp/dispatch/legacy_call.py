@@ -20,7 +20,7 @@ class LegacyCall:
     macro: Macro
     call: Call
     extras: list[range]  # the dtypes that it adds to those in the macro's name
-    dtype: range  # TYPE: the value that it switches on
+    type_argument: range  # TYPE: the value that it switches on
     label: range  # NAME: what an error message calls the kernel
     body: range  # with any commas in it
 
@@ -44,11 +44,11 @@ def read_legacy(unit: CppUnit, macro: Macro, call: Call | Refusal) -> LegacyCall
     """Return the parts of a call, or why they cannot be told apart or moved."""
     if isinstance(call, Refusal):
         return call
-    arguments = call.arguments(at_most=macro.extras + 3)
+    arguments = call.arguments(at_most=macro.argument_count)
     if refusal := _why_not_split(unit, macro, call, arguments):
         return refusal
-    *extras, dtype, label, body = arguments
-    legacy = LegacyCall(macro, call, extras, dtype, label, body)
+    *extras, type_argument, label, body = arguments
+    legacy = LegacyCall(macro, call, extras, type_argument, label, body)
     return _why_not_moved(unit, legacy) or legacy
 
 
@@ -56,9 +56,9 @@ def _why_not_split(
     unit: CppUnit, macro: Macro, call: Call, arguments: list[range]
 ) -> Refusal | None:
     """Return why a call's arguments may not be those that its macro takes, or None if they are."""
-    expected = macro.extras + 3
+    expected = macro.argument_count
     before_body = arguments[: expected - 1]
-    head = range(call.name + 2, before_body[-1].stop)
+    head = range(call.inside.start, before_body[-1].stop)
     if _has_jinja_statement(unit, call):
         return Refusal("the call holds template syntax, so it is not C++ yet")
     if not call.define and unit.directives.between(call.name, head.stop):

@@ -20,7 +20,7 @@ def survey(unit: CppUnit) -> Survey:
                 macro=unit.tokens.name(use.name),
                 dtypes=site.dtypes,
                 unresolved=site.unresolved,
-                is_open=site.is_open,
+                is_open=site.may_have_any_dtype,
                 is_index=site.is_index,
             )
             dispatches.append(dispatch)

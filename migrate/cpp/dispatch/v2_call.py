@@ -18,7 +18,7 @@ from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.brackets import is_wrapped, left_open
 from migrate.cpp.syntax.calls import Call
 from migrate.cpp.syntax.definitions import variadic_names
-from migrate.cpp.syntax.words import word_at
+from migrate.cpp.syntax.words import last_word
 from migrate.project.unit import per_unit
 from migrate.releases.reach import supported
 from migrate.releases.sets import EVERY
@@ -35,12 +35,12 @@ class V2Call:
     call: Call
     is_header_only: bool  # it calls a THO_ macro
     misplaced: list[range]  # dtypes in front, where the legacy macros had them
-    dtype: range  # TYPE: the value that it switches on
+    type_argument: range  # TYPE: the value that it switches on
     label: range  # NAME: what an error message calls the kernel
     body: range  # with its AT_WRAP, or with any commas that split it
     dtypes: list[range]  # the arguments after the body
     trailing_comma: int | None
-    is_open: bool  # __VA_ARGS__ or an #if supplies dtypes, so the list is not known whole
+    has_unread_dtypes: bool  # __VA_ARGS__ or an #if supplies some, so the list is not known whole
     extent: Span  # the text that tells this call from others: all before its body
 
 
@@ -49,7 +49,7 @@ class _DtypeList(NamedTuple):
 
     dtypes: list[range]
     trailing_comma: int | None
-    is_open: bool
+    has_unread_dtypes: bool
 
 
 @per_unit
@@ -125,12 +125,12 @@ def read_v2(unit: CppUnit, call: Call) -> V2Call | None:
         call=call,
         is_header_only=unit.tokens.name(call.name) != macros.V2,
         misplaced=misplaced,
-        dtype=arguments[label - 1],
+        type_argument=arguments[label - 1],
         label=arguments[label],
         body=body,
         dtypes=listed.dtypes,
         trailing_comma=listed.trailing_comma,
-        is_open=listed.is_open,
+        has_unread_dtypes=listed.has_unread_dtypes,
         extent=unit.tokens.extent(range(call.name, arguments[body_first - 1].stop)),
     )
 
@@ -161,7 +161,7 @@ def _is_head_readable(unit: CppUnit, call: Call, arguments: list[range], body: i
     has_jinja_placeholder = any(unit.tokens.word(argument.start) == b"{" for argument in arguments)
     if has_jinja_placeholder:
         return False
-    head = range(call.name + 2, arguments[body].start)
+    head = range(call.inside.start, arguments[body].start)
     if variadic_names(unit.tokens, call.define).intersection(unit.words(head)):
         return False
     return call.define is not None or not unit.directives.between(head.start, head.stop + 1)
@@ -185,7 +185,7 @@ def _last_piece_of_body(unit: CppUnit, arguments: list[range], first: int) -> in
         if open_brackets != 0:
             continue
         # In a lambda, a `<` may well be a comparison, so only its last brace tells.
-        if is_lambda and word_at(words, len(words) - 1) == b"}":
+        if is_lambda and last_word(words) == b"}":
             return position
         if not is_lambda and open_angles <= 0:
             return position
@@ -199,20 +199,20 @@ def _read_dtype_list(unit: CppUnit, call: Call, body: range, arguments: list[ran
         trailing_comma = arguments[-1].start - 1
 
     certain_until = call.close  # only what stands before the first directive is certain
-    is_open = False
+    has_unread_dtypes = False
     if not call.define:
         if unit.directives.containing(body.stop - 1):
             certain_until = body.stop
-            is_open = True
+            has_unread_dtypes = True
         elif directives := unit.directives.between(body.stop, call.close):
             certain_until = directives[0].first
-            is_open = True
+            has_unread_dtypes = True
     from_end_of_body = unit.words(range(body.stop - 1, call.close))
     if variadic_names(unit.tokens, call.define).intersection(from_end_of_body):
-        is_open = True
+        has_unread_dtypes = True
 
     dtypes = []
     for argument in arguments:
         if certain_part := range(argument.start, min(argument.stop, certain_until)):
             dtypes.append(certain_part)
-    return _DtypeList(dtypes, trailing_comma, is_open)
+    return _DtypeList(dtypes, trailing_comma, has_unread_dtypes)

@@ -86,6 +86,7 @@ def candidate_definitions(
 
 @per_unit
 def _outcome_of_test(unit: CppUnit, condition: Condition) -> Outcome:
+    """Evaluate a test on every release, and sort the releases by the result."""
     unit.tests_being_evaluated.add(condition)
     try:
         values = _values_by_release(unit, condition)
@@ -298,14 +299,14 @@ class _Evaluation:
         return Unknown.UNREADABLE
 
 
-def _arguments_of(words: Words, name: int) -> tuple[list[Words], int]:
+def _arguments_of(words: Words, name_index: int) -> tuple[list[Words], int]:
     """Return the arguments, if any, of the name at an index, and the index that follows them."""
-    if word_at(words, name + 1) == b"(":
-        arguments = macro_arguments(words, name + 1)
+    if word_at(words, name_index + 1) == b"(":
+        arguments = macro_arguments(words, name_index + 1)
         return [words_at(words, argument) for argument in arguments], arguments[-1].stop + 1
-    if words[name] == b"defined":  # it needs no parentheses
-        return [[word_at(words, name + 1)]], name + 2
-    return [], name + 1
+    if words[name_index] == b"defined":  # it needs no parentheses
+        return [[word_at(words, name_index + 1)]], name_index + 2
+    return [], name_index + 1
 
 
 def _operand(arguments: Sequence[Words]) -> str:

@@ -76,7 +76,7 @@ class Headers:
 
 
 class _FileSet(Headers):
-    """Any list of the project's files."""
+    """Any list of the project's files. `Headers` says what each method returns."""
 
     def __init__(self, project: Project, files: list[ScannedFile]) -> None:
         self._project = project
@@ -138,6 +138,7 @@ class ProjectHeaders(_FileSet):
 
     def always_included_through(self, name: str) -> Iterator[str]:
         def next_paths(file: ScannedFile) -> Iterator[str]:
+            """Yield the files that a file surely includes. For the owner, only `name` counts."""
             followed = {name} if file is self._owner else self._unconditional_includes(file)
             for include in file.includes:
                 if include.name in followed:
@@ -227,9 +228,11 @@ def _declarations_in(text: bytes, context: Context) -> "dict[str, list[Declarati
 
 @remembered
 def _answer(project: Project, path: str, question: Question[Answer]) -> Answer:
+    """Ask a question of the file at `path`, once for the whole project."""
     return question(text_of(project, path), Context(Path(path), project=project))
 
 
 @remembered
 def _mentions(project: Project, path: str, pattern: bytes) -> bool:
+    """Tell whether a regular expression matches in the file at `path`."""
     return re.search(pattern, text_of(project, path)) is not None

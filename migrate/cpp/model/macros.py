@@ -77,6 +77,11 @@ class Macro:
     binds: str = SCALAR_T  # the name that its body has for the C++ type
 
     @property
+    def argument_count(self) -> int:
+        """How many arguments it takes: its extra dtypes, TYPE, NAME and the body."""
+        return self.extras + 3
+
+    @property
     def case_name(self) -> str:
         """The macro that holds this one's cases."""
         return self.name.replace("AT_DISPATCH_", "AT_DISPATCH_CASE_")
@@ -97,6 +102,7 @@ def _version(row: Mapping[str, Any], key: str) -> TorchVersion | None:
 
 
 def _legacy_macro(name: str, row: Mapping[str, Any]) -> Macro:
+    """Read a row of the table's `macros`, which takes its dtypes from a row of `bases`."""
     base = _TABLE["bases"][row["base"]]
     return Macro(
         name=name,
@@ -111,6 +117,7 @@ def _legacy_macro(name: str, row: Mapping[str, Any]) -> Macro:
 
 
 def _staying_macro(name: str, row: Mapping[str, Any]) -> Macro:
+    """Read a row of the table's `staying`."""
     return Macro(
         name=name,
         extras=row.get("extras", 0),
@@ -122,6 +129,7 @@ def _staying_macro(name: str, row: Mapping[str, Any]) -> Macro:
 
 
 def _group(row: Mapping[str, Any]) -> Group:
+    """Read a row of the table's `groups`."""
     return Group(row["dtypes"], _version(row, "since") or V2_SINCE, row.get("added", {}))
 
 
@@ -160,6 +168,12 @@ def names_relied_on(macro: Macro) -> list[str]:
     return names
 
 
-ALL_NAMES_RELIED_ON = frozenset(
-    name for macro in LEGACY.values() for name in names_relied_on(macro)
-)
+def _all_names_relied_on() -> frozenset[str]:
+    """Return every name that the conversion of some legacy macro relies on."""
+    names: set[str] = set()
+    for macro in LEGACY.values():
+        names.update(names_relied_on(macro))
+    return frozenset(names)
+
+
+ALL_NAMES_RELIED_ON = _all_names_relied_on()

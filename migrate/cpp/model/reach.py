@@ -61,7 +61,7 @@ def _reach_after(unit: CppUnit, position: int) -> Reach:
 
 @per_unit
 def _reach_of_file(unit: CppUnit) -> Reach:
-    """Return the releases on which a header is included. One that never is has every release."""
+    """Return the releases that include a header. For any other file, return every release."""
     if not unit.is_header:
         return Reach()
     possible = NONE
@@ -72,7 +72,7 @@ def _reach_of_file(unit: CppUnit) -> Reach:
         certain |= reach.certain
         if certain == EVERY:
             break
-    if not possible:
+    if not possible:  # nothing is seen to include it
         return Reach()
     return Reach(possible, certain)
 

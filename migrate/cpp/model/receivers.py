@@ -80,15 +80,15 @@ def receiver_of(unit: CppUnit, member: int) -> Receiver:
     return _expression_ending_at(unit, member - 2, depth=0)
 
 
-def declared_variable(unit: CppUnit, name: int, seen_from: int) -> DeclaredVariable | None:
-    """Look up the token `name` among the variables that are in scope at the token `seen_from`.
+def declared_variable(unit: CppUnit, name_index: int, seen_from: int) -> DeclaredVariable | None:
+    """Look a name up among the variables that are in scope at the token `seen_from`.
 
     Return None if there is none, if the name is a member, or if the place is in a #define.
     """
     tokens = unit.tokens
-    if unit.directives.containing(seen_from) or tokens.word(name - 1) in (b".", b"->", b"::"):
+    if unit.directives.containing(seen_from) or tokens.word(name_index - 1) in (b".", b"->", b"::"):
         return None
-    variable = unit.variable(tokens.name(name), seen_from)
+    variable = unit.variable(tokens.name(name_index), seen_from)
     if variable is None:
         return None
     if variable.value is None:
@@ -114,15 +114,15 @@ def _expression_ending_at(unit: CppUnit, last: int, depth: int) -> Receiver:
     return _variable(unit, last, last, depth + 1)
 
 
-def _variable(unit: CppUnit, name: int, seen_from: int, depth: int) -> Receiver:
-    """Classify the variable that the token `name` means at the token `seen_from`."""
-    if variable := declared_variable(unit, name, seen_from):
+def _variable(unit: CppUnit, name_index: int, seen_from: int, depth: int) -> Receiver:
+    """Classify the variable that a name means at the token `seen_from`."""
+    if variable := declared_variable(unit, name_index, seen_from):
         if variable.type == "auto" and variable.value_end is not None:
             return _expression_ending_at(unit, variable.value_end, depth)
         return _type(unit, variable.type, depth)
     # A method that is defined outside its class can use fields that are declared elsewhere.
     if "::" in unit.structure.function_at(unit.tokens.starts[seen_from]):
-        return _project_declarations(unit, name, "field", depth)
+        return _project_declarations(unit, name_index, "field", depth)
     return Receiver.UNKNOWN
 
 
@@ -173,31 +173,31 @@ def _member(unit: CppUnit, member: int, kind: str, depth: int) -> Receiver:
     return Receiver.UNKNOWN
 
 
-def _project_declarations(unit: CppUnit, name: int, kind: str, depth: int) -> Receiver:
+def _project_declarations(unit: CppUnit, name_index: int, kind: str, depth: int) -> Receiver:
     """Classify a token by all the project's fields, or all its functions, that have that name."""
-    declarations = unit.declarations(unit.tokens.name(name))
+    declarations = unit.declarations(unit.tokens.name(name_index))
     types = [declaration.type for declaration in declarations if declaration.kind == kind]
     return _if_all_agree(_type(unit, type_name, depth) for type_name in types)
 
 
-def _name_in_macro(unit: CppUnit, define: Directive, name: int, depth: int) -> Receiver:
+def _name_in_macro(unit: CppUnit, define: Directive, name_index: int, depth: int) -> Receiver:
     """Classify a name in a #define by what it is at each use of that macro."""
     if unit.is_header:  # the uses are in other files, out of sight
         return Receiver.UNKNOWN
     uses = unit.uses_of(define.name)
-    word = unit.tokens.word(name)
-    parameters = unit.parameters_at(name)
+    word = unit.tokens.word(name_index)
+    parameters = unit.parameters_at(name_index)
     if word in parameters:
         position = parameters.index(word)
         calls = unit.calls_at(uses).values()
         return _if_all_agree(_argument(unit, call, position, depth) for call in calls)
 
     # An earlier mention that does not just read the name may be the macro's own declaration of it.
-    for index in range(define.first, name):
+    for index in range(define.first, name_index):
         is_read = unit.tokens.word(index + 1) in (b".", b"->", b"[", b",", b")")
         if unit.tokens.word(index) == word and not is_read:
             return Receiver.UNKNOWN
-    return _if_all_agree(_variable(unit, name, use, depth) for use in uses)
+    return _if_all_agree(_variable(unit, name_index, use, depth) for use in uses)
 
 
 def _argument(unit: CppUnit, call: Call | Refusal, position: int, depth: int) -> Receiver:

@@ -110,9 +110,9 @@ class CppUnit(Unit):
         """Return the call that starts at each of some tokens, or why it cannot be read."""
         return find_calls(self.tokens, self.directives, names)
 
-    def call_at(self, name: int) -> Call | Refusal:
+    def call_at(self, name_index: int) -> Call | Refusal:
         """Return the call that starts at a token, or why it cannot be read."""
-        return self.calls_at([name])[name]
+        return self.calls_at([name_index])[name_index]
 
     @cached_property
     def dispatches(self) -> Calls:
@@ -202,6 +202,7 @@ class CppUnit(Unit):
 
     @cached_property
     def _own_definitions(self) -> dict[str, list[Definition]]:
+        """Each #define and #undef in this file, by name."""
         return definitions_in(self.tokens, self.directives, place="this file")
 
     # C++ declarations, which need the parser.
@@ -230,4 +231,5 @@ class CppUnit(Unit):
 
     @per_unit
     def _variables_in(self, scope: "Node") -> "dict[str, list[Variable]]":
+        """Return the variables that one node of the syntax tree declares, by name."""
         return self.structure.variables_in(scope)

@@ -17,7 +17,8 @@ from migrate.releases.index import changed_macros
 from migrate.releases.reach import Reach
 from migrate.releases.sets import NONE, Presence, Releases
 
-# Picks headers or macros by the releases that have them. The others cost no search of the project.
+# A test that picks the *wanted* headers or macros, by the releases that have them. It runs first,
+# so that a name which is not wanted costs no search of the project.
 PresenceFilter = Callable[[Presence], bool]
 
 
@@ -79,7 +80,7 @@ def _possible_macro_uses(unit: CppUnit, is_wanted: PresenceFilter) -> Iterator[U
     wanted = {name.encode() for name in _changed_macros_in(unit) if is_wanted(presence.macro(name))}
     if not wanted:
         return
-    for index in unit.tokens.among(wanted):
+    for index in unit.tokens.indices_of_any(wanted):
         if unit.is_use(index):
             name = unit.tokens.name(index)
             span = unit.tokens.span(index)
@@ -95,7 +96,7 @@ def _changed_macros_in(unit: CppUnit) -> list[str]:
 
 
 def _allowing_for_doubt(unit: CppUnit, use: Use) -> Use:
-    """Make a use certain on no release, if the macro may be another's or may never be expanded."""
+    """Weaken a use to a possible one, if the macro may be another's or may never be expanded."""
     if condition_to_be_torchs(unit, use.name) or is_in_unused_macro(unit, use.token):
         return use._replace(reach=Reach(use.reach.possible, certain=NONE))
     return use

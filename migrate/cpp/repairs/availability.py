@@ -47,10 +47,10 @@ def too_new_finding(use: Use, target: Target, subject: str) -> Finding | None:
     if level is None or use.removal(target):
         return None
     failing = use.reach.possible & supported(target) & use.lacking
-    first = use.presence.arrival(max(failing))
-    if first is None:
+    arrival = use.presence.arrival(max(failing))
+    if arrival is None:
         return None
     # An error is about the newest release that reaches the use, and anything less about the oldest.
     named = max(failing) if level is Level.ERROR else min(failing)
-    message = f"{use.name} needs torch {first}, and the project supports {named}"
+    message = f"{use.name} needs torch {arrival}, and the project supports {named}"
     return Finding(use.span, message, level=level, subject=subject)

@@ -38,20 +38,20 @@ def dtype_arguments(unit: CppUnit) -> Iterator[DtypeArgument]:
     """Yield the dtype argument of each call in the file that has one."""
     words = unit.tokens.words
     parameters = {}  # by the token of each call's name
-    for opening in unit.tokens.among({b"("}):
-        name = opening - 1
-        if not word_at(words, name).isupper():
+    for opening in unit.tokens.indices_of_any({b"("}):
+        name_index = opening - 1
+        if not word_at(words, name_index).isupper():
             continue
-        parameter = _dtype_parameter(unit, decode(words[name]), depth=0)
-        if parameter and unit.is_use(name):
-            parameters[name] = parameter
+        parameter = _dtype_parameter(unit, decode(words[name_index]), depth=0)
+        if parameter and unit.is_use(name_index):
+            parameters[name_index] = parameter
 
-    for name, call in unit.calls_at(parameters).items():
-        position, is_only_a_dtype = parameters[name]
+    for name_index, call in unit.calls_at(parameters).items():
+        position, is_only_a_dtype = parameters[name_index]
         if isinstance(call, Call):
             arguments = call.arguments()
         else:  # a call whose end cannot be found still has its first arguments
-            arguments = macro_arguments(words, name + 1, _LONGEST_HEAD)
+            arguments = macro_arguments(words, name_index + 1, _LONGEST_HEAD)
         if position < len(arguments) and arguments[position]:
             yield DtypeArgument(arguments[position], is_only_a_dtype)
 
@@ -137,11 +137,11 @@ def _passed_as_dtype(unit: CppUnit, body: Words, depth: int) -> dict[int, _Dtype
     For `__VA_ARGS__`, the position counts within the arguments that it stands for.
     """
     passed = {}
-    for name in range(len(body)):
-        parameter = _parameter_of_call(unit, body, name, depth)
+    for name_index in range(len(body)):
+        parameter = _parameter_of_call(unit, body, name_index, depth)
         if parameter is None:
             continue
-        arguments = macro_arguments(body, name + 1, _LONGEST_HEAD)
+        arguments = macro_arguments(body, name_index + 1, _LONGEST_HEAD)
         for position, argument in enumerate(arguments[: parameter.position + 1]):
             without_parentheses = [index for index in argument if body[index] not in (b"(", b")")]
             if len(without_parentheses) != 1:
@@ -152,13 +152,15 @@ def _passed_as_dtype(unit: CppUnit, body: Words, depth: int) -> dict[int, _Dtype
     return passed
 
 
-def _parameter_of_call(unit: CppUnit, body: Words, name: int, depth: int) -> _DtypeParameter | None:
+def _parameter_of_call(
+    unit: CppUnit, body: Words, name_index: int, depth: int
+) -> _DtypeParameter | None:
     """Return the dtype parameter of what is called at an index of a macro's body, if any."""
-    if word_at(body, name + 1) != b"(":
+    if word_at(body, name_index + 1) != b"(":
         return None
     # Copies of torch's old macros call this function, which took what type() gives.
-    if has_sequence(body, name - 2, [b"detail", b"::", b"scalar_type"]):
+    if has_sequence(body, name_index - 2, [b"detail", b"::", b"scalar_type"]):
         return _DtypeParameter(position=0)
-    if body[name].isupper():
-        return _dtype_parameter(unit, decode(body[name]), depth)
+    if body[name_index].isupper():
+        return _dtype_parameter(unit, decode(body[name_index]), depth)
     return None

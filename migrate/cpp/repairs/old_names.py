@@ -31,7 +31,7 @@ def old_names(unit: CppUnit, removed_in: Callable[[str], TorchVersion | None]) -
             removals[word] = release
     if not removals:
         return
-    for index in unit.tokens.among(removals):
+    for index in unit.tokens.indices_of_any(removals):
         if not is_from_outside(unit, index):
             continue
         level = level_of_removed(unit, index, removals[unit.tokens.word(index)])

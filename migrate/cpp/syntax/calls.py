@@ -34,6 +34,11 @@ class Call:
         """All of the call, from its name to its closing parenthesis."""
         return range(self.name, self.close + 1)
 
+    @property
+    def inside(self) -> range:
+        """The tokens between its parentheses."""
+        return range(self.name + 2, self.close)
+
     def arguments(self, at_most: int | None = None) -> list[range]:
         """Return the tokens of each argument. With `at_most`, the last takes all that remain."""
         commas = self.commas
@@ -62,27 +67,30 @@ class _CallReader:
         self._later_calls: Calls = {}
 
     def read_all(self) -> Calls:
-        for name in reversed(self._names):
-            self._later_calls[name] = self._read(name)
-        return {name: self._later_calls[name] for name in self._names}
+        """Read every call, and return them in the order of the text."""
+        for name_index in reversed(self._names):
+            self._later_calls[name_index] = self._read(name_index)
+        return {name_index: self._later_calls[name_index] for name_index in self._names}
 
-    def _read(self, name: int) -> Call | Refusal:
+    def _read(self, name_index: int) -> Call | Refusal:
         """Read the call whose macro is named at a token."""
-        if self._tokens.is_pasted(name):
+        if self._tokens.is_pasted(name_index):
             return PASTED
-        define = self._directives.containing(name)
+        define = self._directives.containing(name_index)
         stop = define.stop if define else len(self._tokens)
-        if name + 1 >= stop or self._tokens.word(name + 1) != b"(":
+        if name_index + 1 >= stop or self._tokens.word(name_index + 1) != b"(":
             return NOT_CALLED
-        return self._read_arguments(name, define, stop)
+        return self._read_arguments(name_index, define, stop)
 
-    def _read_arguments(self, name: int, define: Directive | None, stop: int) -> Call | Refusal:
+    def _read_arguments(
+        self, name_index: int, define: Directive | None, stop: int
+    ) -> Call | Refusal:
         """Scan for the closing parenthesis, and pause at each inner call and each directive."""
         commas: list[int] = []
         depth = 1
         nesting = 1
         if_blocks = _IfBlocks()
-        index = name + 2
+        index = name_index + 2
         while True:
             pause = self._next_pause(index, stop)
             scanned = scan(self._tokens.words, range(index, pause), depth=depth)
@@ -111,7 +119,7 @@ class _CallReader:
             raise MigrateError(f"dispatches are nested deeper than the limit of {MAX_NESTING}")
         if if_blocks.open_blocks:
             return _SPLIT
-        return Call(name, tuple(commas), scanned.end, define, nesting)
+        return Call(name_index, tuple(commas), scanned.end, define, nesting)
 
     def _next_pause(self, index: int, stop: int) -> int:
         """Return the first token from `index` on that starts a call or a directive, or `stop`."""

@@ -21,6 +21,8 @@ Term = bytes | Value
 
 
 class _Operator(NamedTuple):
+    """A binary operator."""
+
     precedence: int  # a higher one binds more tightly
     apply: Callable[[int, int], int]
 

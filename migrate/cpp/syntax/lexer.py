@@ -47,6 +47,7 @@ class Tokens:
     def _separate_comments(self, raw: RawTokens) -> None:
         """Put the comments in `comments`, and every other token in `starts` and `ends`."""
         first = 0
+        # `kinds` has a byte for each token, so a search of it finds the comments quickly.
         for match in _COMMENT_KIND.finditer(raw.kinds):
             comment = match.start()
             self.comments.append(Span(raw.starts[comment], raw.ends[comment]))
@@ -95,7 +96,7 @@ class Tokens:
         """Return the spelling of a token as a string, to look it up in a table or to show it."""
         return decode(self.word(index))
 
-    def among(self, wanted: Container[bytes]) -> list[int]:
+    def indices_of_any(self, wanted: Container[bytes]) -> list[int]:
         """Return the indices of the tokens that are one of the `wanted` words."""
         return [index for index, word in enumerate(self.words) if word in wanted]
 

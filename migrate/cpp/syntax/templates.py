@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from migrate.cpp.syntax.brackets import closing_bracket, list_items
-from migrate.cpp.syntax.words import Words, word_at, words_at
+from migrate.cpp.syntax.words import Words, last_word, word_at, words_at
 
 # What can stand before a `(` in a declaration without being the function's name.
 _NOT_A_FUNCTION_NAME = re.compile(
@@ -48,25 +48,25 @@ def _parameter_name(words: Words) -> bytes:
     """Return the name in a template parameter: `I` in `class I = int`."""
     if b"=" in words:
         words = words[: words.index(b"=")]
-    return word_at(words, len(words) - 1)
+    return last_word(words)
 
 
 def _read_definition(words: Words, start: int, parameters: list[bytes]) -> Template | None:
     """Read what follows `template <...>`. Return None unless it is a class or function's body."""
-    name = None
+    name_index = None
     function_parameters: list[range] = []
     index = start
     while index < len(words) and words[index] not in (b";", b"{", b"}", b"template"):
         previous = words[index - 1]
-        if name is None and previous in (b"struct", b"class"):
-            name = index
+        if name_index is None and previous in (b"struct", b"class"):
+            name_index = index
         elif words[index] == b"(":
-            if name is None and not _NOT_A_FUNCTION_NAME.fullmatch(previous):
-                name = index - 1
+            if name_index is None and not _NOT_A_FUNCTION_NAME.fullmatch(previous):
+                name_index = index - 1
                 function_parameters = list_items(words, index)
             index = closing_bracket(words, index)
         index += 1
-    if name is None or word_at(words, index) != b"{":
+    if name_index is None or word_at(words, index) != b"{":
         return None
-    tokens = range(name, closing_bracket(words, index))
-    return Template(words[name], parameters, function_parameters, tokens)
+    tokens = range(name_index, closing_bracket(words, index))
+    return Template(words[name_index], parameters, function_parameters, tokens)

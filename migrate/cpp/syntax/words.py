@@ -18,6 +18,11 @@ def word_at(words: Words, index: int) -> bytes:
     return b""
 
 
+def last_word(words: Words) -> bytes:
+    """Return the last of some words, or an empty one if there are none."""
+    return word_at(words, len(words) - 1)
+
+
 def words_at(words: Words, tokens: range) -> Words:
     """Return the words at a range of indices."""
     return words[tokens.start : tokens.stop]

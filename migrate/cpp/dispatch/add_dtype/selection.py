@@ -70,6 +70,7 @@ def _selectable_uses(unit: CppUnit) -> list[DispatchUse]:
 
 
 def _place_of(unit: CppUnit, use: DispatchUse) -> _Place:
+    """Return the lines by which the command can name a dispatch."""
     tokens = use.tokens
     if define := unit.directives.containing(use.name):
         tokens = define.tokens
@@ -94,6 +95,7 @@ def _positions_on_lines(places: Sequence[_Place], lines: Collection[int]) -> set
 
 
 def _no_dispatch_message(places: Sequence[_Place], line: int) -> str:
+    """Say that a line has no dispatch, and which nearby line has one."""
     message = f"there is no dispatch on line {line}"
     if not places:
         return message

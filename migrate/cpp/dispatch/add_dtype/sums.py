@@ -125,12 +125,12 @@ def _with_its_macros(unit: CppUnit, body: _Code, index: int) -> list[_Code]:
     return result
 
 
-def _arguments_without_blocks(words: Words, name: int) -> list[Words]:
+def _arguments_without_blocks(words: Words, name_index: int) -> list[Words]:
     """Return a macro's arguments, but not those with a block, which are read where they stand."""
-    if word_at(words, name + 1) != b"(":
+    if word_at(words, name_index + 1) != b"(":
         return []
     arguments = []
-    for tokens in macro_arguments(words, name + 1):
+    for tokens in macro_arguments(words, name_index + 1):
         argument = words_at(words, tokens)
         if b"{" in argument:
             argument = [b"block"]
@@ -204,6 +204,7 @@ def _templates_named(unit: CppUnit, name: bytes) -> list[_Callee]:
 
 
 def _templates_of_header(text: bytes, context: Context) -> dict[bytes, list[_Callee]]:
+    """Lex a header, and return the templates that it defines, by name."""
     return _templates_of(CppUnit(text, context))
 
 

@@ -117,26 +117,26 @@ class TypedNames:
 
     def _read_declaration(self, start: int, plain_storage: Storage) -> None:
         """Learn the names that follow a type. One with no `*`, `&` or `[` has `plain_storage`."""
-        for name, decorations in self._declarators(start):
-            if b"*" in decorations or self._words[name + 1] == b"[":
-                self._declare(name, Storage.ELEMENTS)
+        for name_index, decorations in self._declarators(start):
+            if b"*" in decorations or self._words[name_index + 1] == b"[":
+                self._declare(name_index, Storage.ELEMENTS)
             elif b"&" in decorations and plain_storage is Storage.VALUE:
-                self._declare(name, Storage.REFERENCE)
+                self._declare(name_index, Storage.REFERENCE)
             else:
-                self._declare(name, plain_storage)
+                self._declare(name_index, plain_storage)
 
     def _read_auto(self, start: int) -> None:
         """Learn those of the names after an `auto` that are set to something typed."""
-        for name, decorations in self._declarators(start):
-            value = range(name + 2, end_of_expression(self._words, name))
-            if self._words[name + 1] != b"=" or not self.is_typed(value):
+        for name_index, decorations in self._declarators(start):
+            value = range(name_index + 2, end_of_expression(self._words, name_index))
+            if self._words[name_index + 1] != b"=" or not self.is_typed(value):
                 continue
             if not self._is_one_number(value):
-                self._declare(name, Storage.ELEMENTS)
+                self._declare(name_index, Storage.ELEMENTS)
             elif b"&" in decorations:
-                self._declare(name, Storage.REFERENCE)
+                self._declare(name_index, Storage.REFERENCE)
             else:
-                self._declare(name, Storage.VALUE)
+                self._declare(name_index, Storage.VALUE)
 
     def _is_one_number(self, expression: range) -> bool:
         """Tell whether a typed expression gives one number, and not a pointer to some."""
@@ -156,15 +156,15 @@ class TypedNames:
         """Yield each name in a list such as `*a = 0, b;`, or nothing if none starts at an index."""
         words = self._words
         while True:
-            name = start
-            while word_at(words, name) in _DECORATIONS:
-                name += 1
-            if not is_name(word_at(words, name)):
+            name_index = start
+            while word_at(words, name_index) in _DECORATIONS:
+                name_index += 1
+            if not is_name(word_at(words, name_index)):
                 return
-            if word_at(words, name + 1) not in _AFTER_A_DECLARED_NAME:
+            if word_at(words, name_index + 1) not in _AFTER_A_DECLARED_NAME:
                 return
-            yield _Declarator(name, words[start:name])
-            end = end_of_expression(words, name)
+            yield _Declarator(name_index, words[start:name_index])
+            end = end_of_expression(words, name_index)
             if word_at(words, end) != b",":
                 return
             start = end + 1
@@ -180,5 +180,8 @@ class TypedNames:
         follows_a_type = before == b">" or is_name(before)
         return follows_a_type and word_at(self._words, index + 1) in (b"=", b"[", b";")
 
-    def _declare(self, name: int, storage: Storage | None) -> None:
-        self._variables.setdefault(self._words[name], []).append(TypedVariable(name, storage))
+    def _declare(self, name_index: int, storage: Storage | None) -> None:
+        """Record a declaration of the name at an index. None means one of another type."""
+        self._variables.setdefault(self._words[name_index], []).append(
+            TypedVariable(name_index, storage)
+        )

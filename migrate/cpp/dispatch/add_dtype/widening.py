@@ -48,7 +48,7 @@ def fix_that_adds(unit: CppUnit, index: int, dtype: str, v2_include: IncludePlan
 def _add_to_v2(unit: CppUnit, call: Call, dtype: str) -> Fix | Refusal:
     """Put the dtype at the end of a V2 call's list."""
     v2 = read_v2(unit, call)
-    if not v2 or v2.misplaced or v2.trailing_comma or not v2.dtypes:
+    if not v2 or v2.misplaced or v2.trailing_comma is not None or not v2.dtypes:
         return Refusal("its arguments are not those of V2; `migrate check` says what is wrong")
     text = spelled_like(unit, v2.dtypes, dtype, is_header_only=v2.is_header_only)
     edits = append_item(unit, call, v2.dtypes[-1], text)
@@ -87,7 +87,7 @@ def _change_macro(unit: CppUnit, legacy: LegacyCall, larger: macros.Macro, dtype
     texts = [spelled_like(unit, legacy.extras, name) for name in (*implied, dtype)]
     edits = [
         Edit(*unit.tokens.span(legacy.call.name), larger.name.encode()),
-        prepend_arguments(unit, legacy.call, legacy.dtype, texts),
+        prepend_arguments(unit, legacy.call, legacy.type_argument, texts),
     ]
     return Fix.of(with_aligned_backslashes(unit, legacy.call, edits), ANY_TORCH)
 

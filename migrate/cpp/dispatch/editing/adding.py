@@ -13,16 +13,16 @@ from migrate.cpp.syntax.calls import Call
 
 # A spelling whose prefix works for every dtype. `torch::k` does not: it has only some of them.
 _REUSABLE_SPELLING = re.compile(r"(?P<prefix>.*ScalarType::|(?:(?:at|c10)::)?k)\w+")
-# `using at::kHalf;` brings in no other dtype, so a bare `kHalf` is then no model.
+# `using at::kHalf;` brings in no other dtype, so a bare `kHalf` then cannot be imitated.
 _USING_ONE_DTYPE = rb"using\s+[\w:]+::k[A-Z]"
 
 
 def spelled_like(
     unit: CppUnit, others: Iterable[range], dtype: str, *, is_header_only: bool = False
 ) -> bytes:
-    """Spell `dtype` as the last dtype among the arguments `others` is spelled.
+    """Spell `dtype` like the last dtype in the arguments `others`: `kHalf` after `kFloat`.
 
-    Without such a model, it is `at::kHalf`, or for a header-only macro, the spelling for that.
+    If they have none, it is `at::kHalf`, or for a header-only macro, the spelling for that.
     """
     prefix = macros.HEADER_ONLY_DTYPE_PREFIX if is_header_only else "at::k"
     for other in others:

@@ -69,7 +69,7 @@ class _Conversion:
     def remove_extras(self) -> Edit:
         """Delete the extra dtypes in front of TYPE."""
         start = start_with_comments(self._unit, self._legacy.extras[0])
-        end = start_with_comments(self._unit, self._legacy.dtype)
+        end = start_with_comments(self._unit, self._legacy.type_argument)
         if self._lines.is_first(start) or self._lines.same_line(start, end):
             return Edit.delete(start, end)
         # TYPE keeps its own line, since the body is indented relative to that line.
@@ -153,12 +153,13 @@ class _Conversion:
         return rows
 
     def _on_new_lines(self, rows: list[bytes]) -> bytes:
+        """Start a line for each row, at the indent of the arguments."""
         return b"".join(self._newline + self._indent + row for row in rows)
 
     def _argument_indent(self) -> bytes:
         """Return the indent of an argument that starts a line, or else one deeper than the call."""
         legacy = self._legacy
-        for argument in (legacy.label, legacy.dtype, *reversed(legacy.extras), legacy.body):
+        for argument in (legacy.label, legacy.type_argument, *reversed(legacy.extras), legacy.body):
             if self._starts_line(argument):
                 return self._lines.indent(start_with_comments(self._unit, argument))
         return one_level_deeper(self._lines.indent(self._name_offset))

@@ -27,8 +27,8 @@ def _move_to_end(unit: CppUnit, v2: V2Call) -> Fix | None:
     """Make the fix that moves the misplaced dtypes to the end, or None if that is not simple."""
     if not all(dtype.is_known for dtype in listed_dtypes(unit, v2.misplaced)):
         return None
-    all_precede_type = v2.misplaced[-1].start < v2.dtype.start
-    if not all_precede_type or v2.is_open or not can_edit_body(unit, v2):
+    all_precede_type = v2.misplaced[-1].start < v2.type_argument.start
+    if not all_precede_type or v2.has_unread_dtypes or not can_edit_body(unit, v2):
         return None
     moved = [lift_argument(unit, argument) for argument in v2.misplaced]
     if any(argument.needs_own_line for argument in moved):
@@ -40,7 +40,7 @@ def _move_to_end(unit: CppUnit, v2: V2Call) -> Fix | None:
     if unit.lines.is_first(start):
         separator = b"," + newline_in(unit, v2.call, start) + unit.lines.indent(start)
     removal = Edit.delete(
-        start_with_comments(unit, v2.misplaced[0]), start_with_comments(unit, v2.dtype)
+        start_with_comments(unit, v2.misplaced[0]), start_with_comments(unit, v2.type_argument)
     )
     addition = Edit.insert(end, b"".join(separator + argument.text for argument in moved))
     return Fix.of([removal, addition], ANY_TORCH)

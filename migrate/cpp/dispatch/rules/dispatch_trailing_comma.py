@@ -14,7 +14,7 @@ invariant = v2_repair_invariant
 
 def find(unit: CppUnit) -> Iterator[Finding]:
     for v2 in v2_calls(unit):
-        if v2.trailing_comma is not None and (v2.dtypes or v2.is_open):
+        if v2.trailing_comma is not None and (v2.dtypes or v2.has_unread_dtypes):
             span = unit.tokens.span(v2.trailing_comma)
             fix = fix_at(unit, v2.call.name, [Edit.delete(*span)])
             yield mistake_finding(unit, v2, span, "comma after the last dtype", fix)

@@ -55,12 +55,12 @@ def _check_argument(unit: CppUnit, v2: V2Call, argument: range) -> Finding | Non
 
 def _too_new_group(unit: CppUnit, v2: V2Call, tokens: range, name: str) -> Finding | None:
     """Report a real group, if it came later than V2 and a supported release lacks it."""
-    first = macros.GROUPS[name].since
-    level = level_at(unit, tokens.start, since(macros.V2_SINCE) & before(first))
+    arrival = macros.GROUPS[name].since
+    level = level_at(unit, tokens.start, since(macros.V2_SINCE) & before(arrival))
     if level is None:
         return None
     oldest = min(supported(unit.context.target))
-    message = f"{name} needs torch {first}, and the project supports {oldest}"
+    message = f"{name} needs torch {arrival}, and the project supports {oldest}"
     return Finding(unit.tokens.extent(tokens), message, level=level, extent=v2.extent)
 
 

@@ -127,7 +127,7 @@ def _to_older_form(unit: CppUnit, legacy: LegacyCall) -> Fix | None:
     name, extra_dtype = legacy.macro.older_form
     edits = [
         Edit(*unit.tokens.span(legacy.call.name), name.encode()),
-        Edit.insert(unit.tokens.starts[legacy.dtype.start], extra_dtype.encode() + b", "),
+        Edit.insert(unit.tokens.starts[legacy.type_argument.start], extra_dtype.encode() + b", "),
     ]
     return fix_at(unit, legacy.call.name, edits, condition=legacy.macro.condition)
 

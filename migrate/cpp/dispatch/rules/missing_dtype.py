@@ -90,7 +90,7 @@ class _Reporter:
     def _for_torch_macro(self, use: DispatchUse, site: Site) -> Finding:
         """Report a call of one of torch's macros that lacks the dtype, with a fix if it can be."""
         span = self._unit.tokens.span(use.name)
-        if site.is_open or self._dtype in site.unresolved:
+        if site.may_have_any_dtype or self._dtype in site.unresolved:
             return Finding(span, f"cannot add {self._dtype}: {_why_it_may_have_the_dtype(site)}")
         fix = fix_that_adds(self._unit, use.name, self._dtype, self._v2_include)
         if isinstance(fix, Refusal):
@@ -180,6 +180,7 @@ def _why_it_may_have_the_dtype(site: Site) -> str:
 
 
 def _warning_about_sums(dtype: str, sums: Sequence[Sum]) -> str:
+    """Say that some sums are now kept in a small dtype, and show the first few."""
     shown = [f"`{place.text}` at {_shown(place)}" for place in sums[:_MOST_SUMS_SHOWN]]
     if len(sums) > _MOST_SUMS_SHOWN:
         shown.append(f"{len(sums) - _MOST_SUMS_SHOWN:,} more")

@@ -58,7 +58,7 @@ def _find_uses(unit: CppUnit, wrappers: frozenset[bytes]) -> list[DispatchUse]:
     if not suspects:
         return []
     names = []
-    for index in unit.tokens.among(suspects):
+    for index in unit.tokens.indices_of_any(suspects):
         if not unit.directives.containing(index) and reach_at(unit, index).possible:
             names.append(index)
 
@@ -188,7 +188,7 @@ def _arguments_without_code(
     if isinstance(call, Refusal):
         return None
     words = []
-    index = call.name + 2
+    index = call.inside.start
     while index < call.close:
         if index in later_uses:
             words.append(_ELIDED)

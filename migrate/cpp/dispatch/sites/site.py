@@ -37,7 +37,7 @@ class Site:
         return tuple(dict.fromkeys(names))
 
     @property
-    def is_open(self) -> bool:
+    def may_have_any_dtype(self) -> bool:
         """Whether its list has something that may be any dtype at all."""
         return any(name not in macros.DTYPES for name in self.unresolved)
 

@@ -63,7 +63,7 @@ def _legacy_site(unit: CppUnit, macro: macros.Macro, call: Call | Refusal) -> Si
             return site.with_more([UNREAD_DTYPES])
         return site
     site = site.with_more(listed_dtypes(unit, legacy.extras))
-    return _with_type_and_name(unit, site, legacy.dtype, legacy.label)
+    return _with_type_and_name(unit, site, legacy.type_argument, legacy.label)
 
 
 def _v2_site(unit: CppUnit, name: str, call: Call) -> Site:
@@ -72,11 +72,11 @@ def _v2_site(unit: CppUnit, name: str, call: Call) -> Site:
     if v2 is None:
         return Site()
     site = Site(listed_dtypes(unit, [*v2.misplaced, *v2.dtypes]))
-    if v2.is_open:
+    if v2.has_unread_dtypes:
         site = site.with_more([UNREAD_DTYPES])
     if name == macros.HEADER_ONLY_TEMPLATE:
         site = replace(site, binds=_name_bound_by(unit, case_macro=call.arguments()[1]))
-    return _with_type_and_name(unit, site, v2.dtype, v2.label)
+    return _with_type_and_name(unit, site, v2.type_argument, v2.label)
 
 
 def _name_bound_by(unit: CppUnit, case_macro: range) -> str:
@@ -177,6 +177,7 @@ def all_bodies(all_cases: list[Cases]) -> frozenset[tuple[bytes, ...]]:
 
 
 def _all_listed(all_cases: list[Cases]) -> list[ListedDtype]:
+    """Return the dtypes of all the cases, in order."""
     listed = []
     for cases in all_cases:
         listed += cases.listed

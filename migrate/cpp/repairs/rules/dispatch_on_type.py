@@ -85,18 +85,20 @@ def _old_values(unit: CppUnit, argument: range, type_calls: set[int]) -> Iterato
             yield value
 
 
-def _old_value_in_variable(unit: CppUnit, name: int, type_calls: set[int]) -> _OldValue | None:
+def _old_value_in_variable(
+    unit: CppUnit, name_index: int, type_calls: set[int]
+) -> _OldValue | None:
     """Describe the variable at a token, if it holds a result of `type()`."""
-    variable = declared_variable(unit, name, seen_from=name)
+    variable = declared_variable(unit, name_index, seen_from=name_index)
     if variable is None:
         return None
     # The variable may also serve as tensor options, so its declaration stays.
-    edit = Edit.insert(unit.tokens.ends[name], b"".join(_TO_SCALAR_TYPE))
+    edit = Edit.insert(unit.tokens.ends[name_index], b"".join(_TO_SCALAR_TYPE))
     if variable.type.endswith(_RESULT_OF_TYPE):
-        return _OldValue(name, edit, Receiver.TENSOR)
+        return _OldValue(name_index, edit, Receiver.TENSOR)
     if variable.value_end is None:
         return None
     last_method = variable.value_end - 2  # before its `()`
     if last_method not in type_calls:
         return None
-    return _OldValue(name, edit, receiver_of(unit, last_method))
+    return _OldValue(name_index, edit, receiver_of(unit, last_method))

@@ -76,7 +76,7 @@ def find(unit: CppUnit) -> Iterator[Finding]:
             finding = _check_operator_call(unit, name)
         if finding:
             yield finding
-    for accessor in unit.tokens.among({b".", b"->"}):
+    for accessor in unit.tokens.indices_of_any({b".", b"->"}):
         if finding := _check_method_call(unit, accessor + 1):
             yield finding
 
@@ -86,7 +86,7 @@ def find(unit: CppUnit) -> Iterator[Finding]:
 
 def _qualified_names(unit: CppUnit) -> Iterator[_QualifiedName]:
     """Yield each name that starts with a namespace of torch's."""
-    for first in unit.tokens.among(_NAMESPACES):
+    for first in unit.tokens.indices_of_any(_NAMESPACES):
         if unit.tokens.word(first + 1) != b"::" or _is_inside_a_name(unit, first):
             continue
         if name := _read_name(unit, first):

@@ -43,7 +43,7 @@ _LONGEST_GETTER_CALL = 9  # tokens
 def invariant(unit: CppUnit) -> object:
     """Return the tokens, with each old name in its new form."""
     words = comparable_words(unit)
-    for index in unit.tokens.among(_REMOVED):
+    for index in unit.tokens.indices_of_any(_REMOVED):
         old = unit.tokens.word(index)
         if new := _REMOVED[old].new:
             words[index] = words[index].replace(old, new.encode())
@@ -51,7 +51,7 @@ def invariant(unit: CppUnit) -> object:
 
 
 def find(unit: CppUnit) -> Iterator[Finding]:
-    for index in unit.tokens.among(_REMOVED):
+    for index in unit.tokens.indices_of_any(_REMOVED):
         removed = _REMOVED[unit.tokens.word(index)]
         if not _is_cudas(unit, index, removed):
             continue

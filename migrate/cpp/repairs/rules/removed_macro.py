@@ -102,6 +102,7 @@ def _read_case(unit: CppUnit, call: Call) -> _Case | None:
 
 
 def _looks_like_a_dtype(unit: CppUnit, argument: range) -> bool:
+    """Tell whether an argument has `ScalarType` or a name such as `kFloat` in it."""
     return any(_PART_OF_A_DTYPE.fullmatch(word) for word in unit.words(argument))
 
 

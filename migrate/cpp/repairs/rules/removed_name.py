@@ -32,7 +32,7 @@ def invariant(unit: CppUnit) -> object:
     """
     words = comparable_words(unit, lambda header: header in _NEW_HEADERS)
     headers = set(unit.included & _NEW_HEADERS)
-    for index, call in unit.calls_at(unit.tokens.among(_OLD_WORDS)).items():
+    for index, call in unit.calls_at(unit.tokens.indices_of_any(_OLD_WORDS)).items():
         row = RENAMED[unit.tokens.name(index)]
         new_words = row.new.replace("::", " :: ").encode()
         words[index] = words[index].replace(unit.tokens.word(index), new_words)

@@ -97,17 +97,17 @@ def _start_of_declaration(unit: CppUnit, index: int) -> int:
 
 def _read_declaration(unit: CppUnit, index: int) -> _Declaration:
     """Read the tokens around the type at a token as if they declared a variable."""
-    name = index + 1
-    if unit.tokens.word(name) == b"*":
-        name += 1
-    semicolon = name
-    ahead = unit.words(range(name, name + _LONGEST_DECLARATION))
+    name_index = index + 1
+    if unit.tokens.word(name_index) == b"*":
+        name_index += 1
+    semicolon = name_index
+    ahead = unit.words(range(name_index, name_index + _LONGEST_DECLARATION))
     if b";" in ahead:
-        semicolon = name + ahead.index(b";")
+        semicolon = name_index + ahead.index(b";")
     value = ""
-    if unit.tokens.word(name + 1) == b"=":
-        value = unit.spelling(range(name + 2, semicolon))
-    return _Declaration(_start_of_declaration(unit, index), name, semicolon, value)
+    if unit.tokens.word(name_index + 1) == b"=":
+        value = unit.spelling(range(name_index + 2, semicolon))
+    return _Declaration(_start_of_declaration(unit, index), name_index, semicolon, value)
 
 
 def _remove_declaration(unit: CppUnit, index: int) -> Fix | None:
