@@ -14,7 +14,7 @@ A dtype is named as in `at::ScalarType`: "Half", "Long".
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from migrate.core.version import TorchVersion
@@ -51,8 +51,8 @@ class Group:
     """A macro that stands for a list of dtypes, such as AT_FLOATING_TYPES."""
 
     dtypes: list[str]
-    since: TorchVersion
-    added: Mapping[str, str]  # the release of each dtype that joined it later
+    since: TorchVersion = V2_SINCE
+    added: Mapping[str, str] = field(default_factory=dict)  # when later dtypes joined it
 
     def gained(self, dtype: str) -> TorchVersion:
         """Return the first release in which the group has one of its dtypes."""
