@@ -9,6 +9,7 @@ from migrate.core.lines import Lines
 from migrate.py.syntax.parsing import as_string
 
 # Many times faster than `tokenize`. It is exact unless an f-string reuses its own quote.
+# Strings are matched only so that a `#` in one is passed over. `++` and `*+` never backtrack.
 _COMMENT_OR_STRING = re.compile(
     rb"""\#[^\r\n]*+
     | \"\"\" (?: [^"\\]++ | \\. | "(?!"") )*+ \"\"\"
@@ -18,29 +19,42 @@ _COMMENT_OR_STRING = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
-_FORMAT_PREFIX = re.compile(rb"(?<=[fFtT])|(?<=[fFtT][rR])")
+_AFTER_FORMAT_PREFIX = re.compile(rb"(?<=[fFtT])|(?<=[fFtT][rR])")  # as at the quote of f"" or tr""
+# An f-string whose fields all close within it, and hold no comment.
 _PLAIN_FIELDS = re.compile(
-    rb"""(?: [^{]++ | \{\{
-    | \{ (?: [^{}\#'"]++ | '[^'\#{}]*+' | "[^"\#{}]*+" | \{[^{}\#'"]*+\} )*+ \} )*+""",
+    rb"""
+    (?: [^{]++ | \{\{                         # text, or an escaped brace
+      | \{ (?: [^{}\#'"]++                    # a field: code,
+             | '[^'\#{}]*+' | "[^"\#{}]*+"    # simple strings,
+             | \{ [^{}\#'"]*+ \}              # and one more level of braces
+           )*+ \}
+    )*+
+    """,
     re.VERBOSE,
 )
 
 
 def comments_in(text: bytes) -> list[Span]:
+    """Return the place of each comment, in the order of the text."""
     spans = []
     for match in _COMMENT_OR_STRING.finditer(text):
         start, end = match.span()
         if text[start] == ord("#"):
             spans.append(Span(start, end))
-        elif _FORMAT_PREFIX.match(text, start) and not _PLAIN_FIELDS.fullmatch(text, start, end):
-            return _tokenized(text)
+        elif _AFTER_FORMAT_PREFIX.match(text, start) and not _PLAIN_FIELDS.fullmatch(match[0]):
+            return _comments_by_tokenize(text)  # the pattern may have ended this f-string early
     return spans
 
 
-def _tokenized(text: bytes) -> list[Span]:
-    lines, spans = Lines(text), []
+def _comments_by_tokenize(text: bytes) -> list[Span]:
+    lines = Lines(text)
+    spans = []
     for token in tokenize.generate_tokens(io.StringIO(as_string(text)).readline):
-        if token.type == tokenize.COMMENT:
-            end = lines.end(lines.starts[token.start[0] - 1])
-            spans.append(Span(end - len(token.string.rstrip("\r").encode()), end))
+        if token.type != tokenize.COMMENT:
+            continue
+        # `tokenize` counts columns in characters, so the bytes are counted from the line's end.
+        line_number, _ = token.start
+        end = lines.end(lines.starts[line_number - 1])
+        length = len(token.string.rstrip("\r").encode())
+        spans.append(Span(end - length, end))
     return spans

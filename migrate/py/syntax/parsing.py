@@ -1,4 +1,8 @@
-"""From Python text to an `ast` tree whose positions are the text's own."""
+"""From Python text to an `ast` tree whose positions are the text's own.
+
+Syntax that is newer than this interpreter is "masked": older syntax of the same length takes its
+place, so that every offset stays true.
+"""
 
 import ast
 import re
@@ -26,12 +30,15 @@ class Hidden(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Parsed:
+    """A syntax tree, with the text that it was really made from."""
+
     text: bytes  # as long as the source, with whatever `ast` cannot read masked
     tree: ast.Module
     hidden: tuple[Hidden, ...] = ()
 
 
 def parse(text: bytes) -> Parsed:
+    """Parse Python of any version, or raise InvalidSourceError."""
     try:
         return Parsed(text, parse_plain(text))
     except InvalidSourceError as error:
@@ -41,10 +48,12 @@ def parse(text: bytes) -> Parsed:
         raise original_error
     masked = splice(text, masks)
     place = "a string that needs a newer Python than the one running migrate"
-    return Parsed(masked, parse_plain(masked), tuple(Hidden(span, place) for span in strings))
+    hidden = tuple(Hidden(span, place) for span in strings)
+    return Parsed(masked, parse_plain(masked), hidden)
 
 
 def parse_plain(text: bytes) -> ast.Module:
+    """Parse Python that this interpreter knows, or raise InvalidSourceError."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # such as the user's invalid escape sequences
@@ -59,14 +68,19 @@ def parse_plain(text: bytes) -> ast.Module:
 
 
 def as_string(text: bytes) -> str:
-    """Without a byte order mark, and with each lone CR as LF, so that no column moves."""
+    """Decode code without its byte order mark, and with each lone CR as LF. No column moves."""
     text = text.removeprefix(BOM_UTF8)
-    return (re.sub(rb"\r(?!\n)", b"\n", text) if b"\r" in text else text).decode()
+    if b"\r" in text:
+        text = re.sub(rb"\r(?!\n)", b"\n", text)
+    return text.decode()
 
 
 @lru_cache(maxsize=16)  # a notebook's unfinished cell comes back in every pass
 def _masks_for_newer_syntax(text: bytes) -> tuple[list[Edit], list[Span]]:
-    """Ask libcst, in a child process because its parser can crash on deep input."""
+    """Return the masks that a text needs, and the strings that they hide. Invalid text gets none.
+
+    libcst finds them, in a child process because its parser can crash on deep input.
+    """
     import json
     import subprocess
 

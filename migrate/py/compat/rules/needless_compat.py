@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
-from migrate.core.finding import Finding, Level, Refusal
+from migrate.core.finding import Finding, Refusal
 from migrate.core.lines import decode
 from migrate.py.editing.imports.tidying import tidy_imports
 from migrate.py.editing.renaming import renamings
@@ -16,44 +17,44 @@ from migrate.releases.twins import REMOVED, TWINS, Twin
 tidy = tidy_imports
 
 _EDITED = Twin(since=SINCE, advice="this function of it has been edited")
+# Such as `_MOVED["name"] = ["torch.public.name", "torch._old.name"]`, on several lines.
+_MOVED_NAME = re.compile(r'_MOVED\["(?P<name>\w+)"\] = \[\s*"(?P<public>.+)",\s*"(?P<old>.+)"')
 
 
 def find(unit: PyUnit) -> Iterator[Finding]:
     floor = unit.context.target.floor
-    for module in compat_modules(unit) if floor else ():
-        twins = {
-            name: twin
-            for name, twin in _twins(unit).items()
-            if floor and twin.since <= floor.version
-        }
+    if floor is None:
+        return
+    rows = {name: row for name, row in _torch_names(unit).items() if row.since <= floor.version}
+    for module in compat_modules(unit):
         path = unit.modules.find(module)
-        for (name, *_), _, span, subject, outcome in renamings(unit, twins, module):
-            lead = f"the compatibility module is not needed from torch {twins[name].since} on"
+        for renaming in renamings(unit, rows, module):
+            row = rows[renaming.names[0]]
+            lead = f"the compatibility module is not needed from torch {row.since} on"
+            outcome = renaming.outcome
             if isinstance(outcome, Refusal):
-                yield Finding(span, f"{lead}, but {outcome}", None, Level.NOTE, subject, None, path)
+                finding = Finding.note(renaming.span, f"{lead}, but {outcome}")
             else:
-                message = f"{lead}; use {twins[name].public}"
-                yield Finding(span, message, outcome, subject=subject, outgrown=path)
+                finding = Finding(renaming.span, f"{lead}; use {row.public}", outcome)
+            yield replace(finding, subject=renaming.subject, outgrown=path)
 
 
 def invariant(unit: PyUnit) -> object:
-    return RenamingMeaning(unit, _twins(unit))
+    """Return what the fixes must leave equal: the file, with torch's names for the module's."""
+    return RenamingMeaning(unit, _torch_names(unit))
 
 
-def _twins(unit: PyUnit) -> dict[str, Twin]:
-    """From its `since` on, each of these names of the module is torch's own."""
-    twins: dict[str, Twin] = {}
+def _torch_names(unit: PyUnit) -> dict[str, Twin]:
+    """Return, for each dotted name of a compatibility module, torch's own and when that came."""
+    rows = {}
     for module, text in compat_modules(unit).items():
-        twins |= {f"{module}.{op}": _EDITED for op in SIGNATURES}
-        twins |= {
-            f"{module}.{op}": Twin(f"torch.foreach.{op}", since=SINCE)
-            for op in foreach_ops_in(text)
-        }
-        for name, public, old in re.findall(
-            r'_MOVED\["(\w+)"\] = \[\s*"(.+)",\s*"(.+)"', decode(text)
-        ):
-            if (row := TWINS.get(old) or REMOVED.get(old)) and row.public == public:
-                twins[f"{module}.{name}"] = Twin(
-                    public, since=row.since, needs_import=row.needs_import
-                )
-    return twins
+        for op in SIGNATURES:
+            rows[f"{module}.{op}"] = _EDITED
+        for op in foreach_ops_in(text):  # those that are still as they were written
+            rows[f"{module}.{op}"] = Twin(f"torch.foreach.{op}", since=SINCE)
+        for moved in _MOVED_NAME.finditer(decode(text)):
+            row = TWINS.get(moved["old"]) or REMOVED.get(moved["old"])
+            if row and row.public == moved["public"]:
+                name = f"{module}.{moved['name']}"
+                rows[name] = Twin(row.public, since=row.since, needs_import=row.needs_import)
+    return rows
