@@ -1,4 +1,8 @@
-"""Whether a line of a build script runs with today's nvcc."""
+"""Whether a line of a build script runs with today's nvcc.
+
+Each answer is True, False, or None where it rests on a test of the CUDA version, or of the GPU,
+that cannot be read.
+"""
 
 import ast
 import operator
@@ -9,10 +13,20 @@ from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.tree import position
 from migrate.releases.toolchains import NVCC
 
-_VERSION = re.compile(r"(?i)(?:cuda|nvcc|metal|toolkit)[\w.]*?(?:ver|major|minor)|version\.cuda")
-_CHOOSES = re.compile(
-    rf"{_VERSION.pattern}|(?:cuda|nvcc)_?\d|major|capab|(?<![a-z])(?:arch(?!_list['\"])|sm|cc)"
+# Such as `cuda_version`, `bare_metal_major` or `torch.version.cuda`.
+_CUDA_VERSION = re.compile(
+    r"(?:cuda|nvcc|metal|toolkit)[\w.]*?(?:ver|major|minor)|version\.cuda", re.IGNORECASE
 )
+_ABOUT_CUDA_OR_THE_GPU = re.compile(
+    rf"""
+    {_CUDA_VERSION.pattern}
+    | (?:cuda|nvcc)_?\d                                # is_cuda_11
+    | major | capab                                    # get_device_capability()
+    | (?<![a-z]) (?: arch(?!_list['"]) | sm | cc )     # but not "TORCH_CUDA_ARCH_LIST"
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_VERSION_NUMBER = re.compile(r"[0-9]{1,2}(?:\.[0-9]{1,3}){0,2}")
 _RELATIONS = {
     ast.Lt: operator.lt,
     ast.LtE: operator.le,
@@ -24,36 +38,58 @@ _RELATIONS = {
 
 
 def runs_with_nvcc(unit: PyUnit, node: ast.AST) -> bool | None:
-    """None if a test of the CUDA version, or of the GPU, cannot be read."""
-    answers = [_can_be(test, holds) for test, holds in enclosing_tests(unit, node)]
-    return _joined(answers, needs_all=True)
+    """Tell whether the tests around `node` let today's nvcc through. None if that is not known."""
+    return _all_of([_can_be(test, outcome) for test, outcome in enclosing_tests(unit, node)])
 
 
-def _joined(answers: list[bool | None], needs_all: bool) -> bool | None:
-    if (not needs_all) in answers:
-        return not needs_all
-    return None if None in answers else needs_all
-
-
-def _can_be(test: ast.expr, holds: bool) -> bool | None:
+def _can_be(test: ast.expr, outcome: bool) -> bool | None:
+    """Tell whether a test can have the truth `outcome` with today's nvcc."""
     match test:
         case ast.UnaryOp(ast.Not(), operand):
-            return _can_be(operand, not holds)
-        case ast.BoolOp(joint, operands):
-            answers = [_can_be(operand, holds) for operand in operands]
-            return _joined(answers, needs_all=isinstance(joint, ast.And) == holds)
-        case ast.Compare(left, [relation], [right]) if type(relation) in _RELATIONS:
-            name, bound = ast.unparse(left).lower(), _version_in(right)
-            if _VERSION.search(name) and bound:
-                is_minor = "minor" in name and "major" not in name
-                actual = (0, 0, 0) if is_minor else (int(NVCC), 0, 0)
-                return bool(_RELATIONS[type(relation)](actual[: len(bound)], bound)) == holds
-    return None if _CHOOSES.search(ast.unparse(test)) else True
+            return _can_be(operand, not outcome)
+        case ast.BoolOp(sign, operands):
+            answers = [_can_be(operand, outcome) for operand in operands]
+            needs_every_operand = isinstance(sign, ast.And) == outcome
+            return _all_of(answers) if needs_every_operand else _any_of(answers)
+        case ast.Compare():
+            is_true = _compare_cuda_version(test)
+            if is_true is not None:
+                return is_true == outcome
+    if _ABOUT_CUDA_OR_THE_GPU.search(ast.unparse(test)):
+        return None
+    return True
+
+
+def _compare_cuda_version(test: ast.Compare) -> bool | None:
+    """Return the truth of the like of `cuda_major >= 11`, or None for any other comparison."""
+    relation = _RELATIONS.get(type(test.ops[0]))
+    name = ast.unparse(test.left).lower()
+    bound = _version_in(test.comparators[0])
+    if len(test.ops) > 1 or relation is None or not bound or not _CUDA_VERSION.search(name):
+        return None
+    version = (int(NVCC), 0, 0)
+    if "minor" in name and "major" not in name:
+        version = (0, 0, 0)
+    return bool(relation(version[: len(bound)], bound))
 
 
 def _version_in(node: ast.expr) -> tuple[int, ...]:
-    """As in `11`, `(11, 8)` or `Version("11.8")`."""
-    constants = sorted((n for n in ast.walk(node) if isinstance(n, ast.Constant)), key=position)
+    """Return the numbers in the like of `11`, `(11, 8)` or `Version("11.8")`, or else none."""
+    constants = [part for part in ast.walk(node) if isinstance(part, ast.Constant)]
+    constants.sort(key=position)
     text = ".".join(str(constant.value) for constant in constants)
-    is_version = re.fullmatch(r"[0-9]{1,2}(?:\.[0-9]{1,3}){0,2}", text)
-    return tuple(map(int, text.split("."))) if is_version else ()
+    if not _VERSION_NUMBER.fullmatch(text):
+        return ()
+    return tuple(int(number) for number in text.split("."))
+
+
+def _all_of(answers: list[bool | None]) -> bool | None:
+    if False in answers:
+        return False
+    return None if None in answers else True
+
+
+def _any_of(answers: list[bool | None]) -> bool | None:
+    if True in answers:
+        return True
+    return None if None in answers else False

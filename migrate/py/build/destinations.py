@@ -1,4 +1,7 @@
-"""Where a flag goes. Taking it out of a list is safe only if nothing but builders reads that."""
+"""Where a flag goes. Taking it out of a list is safe only if nothing but builders reads that.
+
+A "holder" is an expression whose value is the flag, or a list or dict with the flag in it.
+"""
 
 import ast
 from collections import deque
@@ -15,7 +18,7 @@ Holders = list[ast.expr] | None  # the expressions that hold a flag next; None i
 
 
 @per_unit
-def sole_builders(unit: PyUnit, holder: ast.expr) -> list[ast.Call | None] | None:
+def builds_that_alone_read(unit: PyUnit, holder: ast.expr) -> list[ast.Call | None] | None:
     """Return the builds that the value of `holder` reaches, or None if other code may look at it.
 
     In the list, None stands for a build whose call is not in sight.
@@ -53,24 +56,30 @@ def _next_holders(unit: PyUnit, node: ast.expr) -> Holders:
             return _after_method(unit, parent, method)
         case ast.Assign([target]) | ast.AugAssign(target) | ast.AnnAssign(target):
             return _readers_of_container(unit, target)
-        case ast.Call(callee) if unit.names.qualified(callee) in _COPYING:
-            return [parent]
         case ast.Call(callee) if unit.names.qualified(callee) == "builtins.print":
             return []
-        case ast.Call(ast.Attribute(container, method)) if method in ADDING_METHODS:
-            return _readers_of_container(unit, container)
-        case ast.keyword():
-            match unit.parent[parent]:
-                case ast.Call(callee) as call if unit.names.qualified(callee) in _COPYING:
-                    return [call]
-                case ast.Call(ast.Attribute(container, method)) if method in ADDING_METHODS:
-                    return _readers_of_container(unit, container)
+        case ast.Call() | ast.keyword():
+            return _after_passing(unit, node)
         case ast.BoolOp():  # an empty list would go the other way
             return None
     return _if_all_known(next_readers(unit, node))
 
 
+def _after_passing(unit: PyUnit, argument: ast.expr) -> Holders:
+    """Return the holders that come of passing a holder to a call, such as `dict(cxx=flags)`."""
+    call = unit.parent[argument]
+    if isinstance(call, ast.keyword):
+        call = unit.parent[call]
+    match call:
+        case ast.Call(callee) if unit.names.qualified(callee) in _COPYING:
+            return [call]
+        case ast.Call(ast.Attribute(container, method)) if method in ADDING_METHODS:
+            return _readers_of_container(unit, container)
+    return _if_all_known(next_readers(unit, argument))
+
+
 def _after_method(unit: PyUnit, callee: ast.Attribute, method: str) -> Holders:
+    """Return the holders that come of calling a method of a holder, such as `flags.copy()`."""
     call = unit.call_of(callee)
     if method in ADDING_METHODS:
         return []
@@ -94,6 +103,7 @@ def _readers_of_container(unit: PyUnit, target: ast.expr) -> Holders:
 
 
 def _if_all_known(groups: list[Readers] | None) -> Holders:
+    """Return the nodes of all the groups, or None if any reader may be out of sight."""
     if groups is None or not all(readers.is_all for readers in groups):
         return None
     return [node for readers in groups for node in readers.nodes]

@@ -2,109 +2,142 @@
 
 import ast
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from migrate.core.edit import Span
+from migrate.py.build.builders import LOAD_INLINE, arguments_for, unpacked_dicts
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import uses_of
 from migrate.py.model.values import contributing_nodes, possible_values, strings_in
 
-_LOAD_INLINE = "torch.utils.cpp_extension.load_inline"
-_PARAMETERS = ("cpp_sources", "cuda_sources", "sycl_sources")
-_LITERAL = re.compile(rb"""(?P<prefix>[rRuU]?)(?P<quote>\"\"\"|'''|"|')""")
+_SOURCE_PARAMETERS = ("cpp_sources", "cuda_sources", "sycl_sources")
+_STRIPPING_METHODS = ("strip", "lstrip", "rstrip")
+_OPENING_QUOTE = re.compile(rb"""(?P<prefix>[rRuU]?)(?P<quote>\"\"\"|'''|"|')""")
+_DEFINES_A_NAME_OF_TORCH = re.compile(
+    r"""
+    \#\s*define\s+(AT_|TH)               # a macro such as AT_CHECK
+    | \btype\s*\(\)\s*(const|;|\{)       # a method `type()`
+    """,
+    re.VERBOSE,
+)
 
 
 class SourceLiteral(NamedTuple):
     """One plain or raw string literal that holds a whole source."""
 
-    content: Span
+    content: Span  # between its quotes
     quote: bytes
     is_raw: bool
     value: str
 
 
 def inline_sources(unit: PyUnit) -> Iterator[SourceLiteral | ast.expr]:
-    """An expression for a source that is put together, and so cannot be edited as one text."""
-    calls = (unit.call_of(use.node) for use in uses_of(unit) if use.name == _LOAD_INLINE)
-    return sources_of(unit, filter(None, calls))
+    """Yield each source of the file's `load_inline` calls.
+
+    One that the program puts together cannot be edited as one text, and comes as its expression.
+    """
+    calls = []
+    for use in uses_of(unit):
+        call = unit.call_of(use.node)
+        if call and use.name == LOAD_INLINE:
+            calls.append(call)
+    return sources_of(unit, calls)
 
 
 def sources_of(unit: PyUnit, calls: Iterable[ast.Call]) -> Iterator[SourceLiteral | ast.expr]:
-    pending = [value for call in calls for value in (*call.args[1:4], *_by_keyword(unit, call))]
+    """Yield each source of some `load_inline` calls once: its literal, or else its expression."""
+    pending: deque[ast.expr] = deque()
+    for call in calls:
+        pending += arguments_for(call, LOAD_INLINE, _SOURCE_PARAMETERS)
+        pending += _sources_in_unpacked_dicts(unit, call)
     seen = set()
-    for source in pending:
-        is_edited = _is_extended(unit, source)
-        for node in [source] if is_edited else possible_values(unit, source, anywhere=True):
-            if node in seen:
+    while pending:
+        for value in _values_of(unit, pending.popleft()):
+            if value in seen:
                 continue
-            seen.add(node)
-            match node:
-                case ast.List(items) | ast.Tuple(items):
-                    if len(items) > 1 and any(
-                        _shapes_the_rest(str(s.value)) for s in strings_in(unit, node)
-                    ):
-                        yield node
-                    else:
-                        pending += items
-                case ast.Call(args=[text]) if unit.names.qualified(node.func) == "textwrap.dedent":
-                    pending.append(text)
-                case ast.Call(ast.Attribute(text, "strip" | "lstrip" | "rstrip"), []):
-                    pending.append(text)
-                case ast.Constant(value=str(value)):
-                    yield _literal(unit, node, value) or node
-                case _:
-                    yield node
+            seen.add(value)
+            inner = _sources_inside(unit, value)
+            if inner is None:
+                yield _as_literal(unit, value) or value
+            else:
+                pending += inner
 
 
-def _by_keyword(unit: PyUnit, call: ast.Call) -> Iterator[ast.expr]:
-    yield from (keyword.value for keyword in call.keywords if keyword.arg in _PARAMETERS)
-    spread = [keyword.value for keyword in call.keywords if keyword.arg is None]
-    for node in contributing_nodes(unit, spread):
-        if isinstance(node, ast.keyword) and node.arg in _PARAMETERS:
+def _sources_in_unpacked_dicts(unit: PyUnit, call: ast.Call) -> Iterator[ast.expr]:
+    """Yield the sources that a call gets through `**options`."""
+    for node in contributing_nodes(unit, unpacked_dicts(call)):
+        if isinstance(node, ast.keyword) and node.arg in _SOURCE_PARAMETERS:
             yield node.value
         elif isinstance(node, ast.Dict):
-            pairs = zip(node.keys, node.values, strict=True)
-            yield from (value for key, value in pairs if getattr(key, "value", "") in _PARAMETERS)
+            for key, value in zip(node.keys, node.values, strict=True):
+                if isinstance(key, ast.Constant) and key.value in _SOURCE_PARAMETERS:
+                    yield value
 
 
-def _shapes_the_rest(code: str) -> bool:
-    """torch joins the items of a list, so one can define a name or open a scope for the next."""
-    return bool(
-        re.search(r"#\s*define\s+(AT_|TH)|\btype\s*\(\)\s*(const|;|\{)", code.replace(".type", ""))
-    ) or code.count("{") != code.count("}")
+def _values_of(unit: PyUnit, source: ast.expr) -> list[ast.expr]:
+    """Return the expressions that a source can be. A variable that is worked on stays as it is."""
+    if isinstance(source, ast.Name) and _is_worked_on(unit, source):
+        return [source]
+    return possible_values(unit, source, anywhere=True)
 
 
-def _is_extended(unit: PyUnit, node: ast.expr) -> bool:
-    """Whether it is a parameter, or a variable whose text is added to, searched or edited."""
-    if not isinstance(node, ast.Name):
-        return False
-    readers = (unit.parent[load] for load in unit.names.loads_of(node.id, node))
-    return any(_works_on_text(unit, reader) for reader in readers) or not all(
-        map(unit.names.assigned_value, unit.names.bindings(node.id, node))
-    )
+def _is_worked_on(unit: PyUnit, variable: ast.Name) -> bool:
+    """Tell whether a variable is a parameter, or its text is added to, searched or edited."""
+    names = unit.names
+    if not all(names.assigned_value(binding) for binding in names.bindings(variable.id, variable)):
+        return True
+    loads = names.loads_of(variable.id, variable)
+    return any(_depends_on_exact_text(unit, unit.parent[load]) for load in loads)
 
 
-def _works_on_text(unit: PyUnit, reader: ast.AST) -> bool:
+def _depends_on_exact_text(unit: PyUnit, reader: ast.AST) -> bool:
+    """Tell whether an expression around a string may give another result once that is edited."""
     match reader:
         case ast.Attribute(attr=method):
-            return method not in ("strip", "lstrip", "rstrip", "encode")
-        case ast.Call(function):
-            return (unit.names.qualified(function) or "").startswith(("re.", "string."))
+            return method not in (*_STRIPPING_METHODS, "encode")
+        case ast.Call(callee):
+            return (unit.names.qualified(callee) or "").startswith(("re.", "string."))
     return isinstance(reader, ast.Subscript | ast.Compare | ast.BinOp)
 
 
-def _literal(unit: PyUnit, node: ast.Constant, value: str) -> SourceLiteral | None:
+def _sources_inside(unit: PyUnit, node: ast.expr) -> list[ast.expr] | None:
+    """Return the sources in a list, or in the like of `dedent(a)`. Return None for all else."""
+    match node:
+        case ast.List(items) | ast.Tuple(items):
+            if len(items) > 1 and any(_affects_next_item(text) for text in strings_in(unit, node)):
+                return None
+            return items
+        case ast.Call(callee, [text]) if unit.names.qualified(callee) == "textwrap.dedent":
+            return [text]
+        case ast.Call(ast.Attribute(text, method), []) if method in _STRIPPING_METHODS:
+            return [text]
+    return None
+
+
+def _affects_next_item(string: ast.Constant) -> bool:
+    """Tell whether C++ defines a name or opens a scope for the next item, which torch joins on."""
+    code = str(string.value)
+    if code.count("{") != code.count("}"):
+        return True
+    without_calls = code.replace(".type", "")
+    return bool(_DEFINES_A_NAME_OF_TORCH.search(without_calls))
+
+
+def _as_literal(unit: PyUnit, node: ast.expr) -> SourceLiteral | None:
+    """Describe an expression that is one plain or raw string literal. Return None for any other."""
+    if not isinstance(node, ast.Constant) or not isinstance(node.value, str):
+        return None
     start, end = unit.span(node)
-    opening = _LITERAL.match(unit.text, start)
+    opening = _OPENING_QUOTE.match(unit.text, start)
     if opening is None:
         return None
     quote = opening["quote"]
-    closing = re.compile(rb"(?:\\.|(?!%s).)*+%s" % (quote, quote), re.DOTALL).match(
-        unit.text, opening.end()
-    )
-    if closing is None or closing.end() != end:  # adjacent literals
+    up_to_closing_quote = re.compile(rb"(?:\\.|(?!%s).)*+%s" % (quote, quote), re.DOTALL)
+    closing = up_to_closing_quote.match(unit.text, opening.end())
+    if closing is None or closing.end() != end:  # it is several literals in a row
         return None
-    return SourceLiteral(
-        Span(opening.end(), end - len(quote)), quote, opening["prefix"] in (b"r", b"R"), value
-    )
+    content = Span(opening.end(), end - len(quote))
+    is_raw = opening["prefix"] in (b"r", b"R")
+    return SourceLiteral(content, quote, is_raw, node.value)

@@ -1,8 +1,13 @@
-"""GPU targets that today's nvcc refuses. Dropping one drops those GPUs, so the fix is unsafe."""
+"""GPU targets that today's nvcc refuses. Dropping one drops those GPUs, so the fix is unsafe.
+
+A target is a number here, such as 61. It is written in an "option" of nvcc, such as `-arch=sm_61`,
+or as an "entry" of a list, such as the `6.1` of `TORCH_CUDA_ARCH_LIST="6.1;8.0"`.
+"""
 
 import ast
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from migrate.core.edit import Edit
 from migrate.core.finding import Finding, Fix, Level
@@ -11,7 +16,14 @@ from migrate.core.version import ANY_TORCH
 from migrate.project.unit import per_unit
 from migrate.py.build import flags
 from migrate.py.build.cuda_guards import runs_with_nvcc
-from migrate.py.build.lists import neighbour, removal, text_of, without
+from migrate.py.build.flag_lists import (
+    flattened_without,
+    items_beside,
+    next_item,
+    previous_item,
+    remove_items,
+    text_of,
+)
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.values import strings_in
 from migrate.releases.toolchains import (
@@ -26,135 +38,217 @@ from migrate.releases.toolchains import (
     is_refused,
 )
 
-_VARIABLE = "TORCH_CUDA_ARCH_LIST"
-_OPTION = r"-gencode|--generate-code|-arch|--gpu-architecture"
-_TARGETS = r"""(?:arch=\w+,code=)?["\[]?\w+(?:,\w+)*["\]]?"""
-_NAME = re.compile(r"(?<![^\W_])(compute|sm|lto)_[0-9]{2,3}[af]?\b")
+_ARCH_LIST = "TORCH_CUDA_ARCH_LIST"
+_OPTION_NAME = re.compile(r"-gencode|--generate-code|-arch|--gpu-architecture")
+_WHOLE_OPTION = re.compile(
+    rf"""
+    (?:{_OPTION_NAME.pattern}) [= ]
+    (?:arch=\w+,code=)?
+    ["\[]? \w+(?:,\w+)* ["\]]?    # sm_61, or [sm_61,compute_61]
+    """,
+    re.VERBOSE,
+)
+_SETS_A_TARGET = re.compile(r"(?:arch|code|architecture)[= ]|^sm_\w+$")
+_TARGET_NAME = re.compile(r"(?<![^\W_])(compute|sm|lto)_[0-9]{2,3}[af]?\b")  # sm_61, compute_90a
 _ENTRY = re.compile(r"[^\s;,]+")
-_Hit = tuple[ast.Constant, list[int], Callable[[PyUnit, ast.Constant], Edit | None], bool]
+_FIRST_GPU = 20  # a smaller number is a version of CUDA
 
 
-def invariant(unit: PyUnit) -> object:
-    """The module without the targets up to the oldest, which stands in for one that cannot go."""
+class _Mention(NamedTuple):
+    """A literal that may name GPU targets."""
 
-    def is_dropped(item: ast.expr) -> bool:
-        is_option = re.fullmatch(_OPTION, text_of(item))
-        gpus = _gpus(text_of(neighbour(unit, item, 1) if is_option else item))
-        return bool(gpus) and all(is_refused(gpu) or gpu == OLDEST_GPU for gpu in gpus)
-
-    def later_targets(node: ast.AST) -> list[object] | None:
-        if not (gpus := _gpus(text := text_of(node))):
-            return None
-        words = [word for word in _ENTRY.findall(_NAME.sub("", text)) if not _gpus(word)]
-        return [words, [gpu for gpu in gpus if gpu > OLDEST_GPU and not is_refused(gpu)]]
-
-    return without(unit, is_dropped, later_targets)
+    literal: ast.Constant
+    gpus: list[int]
+    is_option: bool  # if not, it holds entries
+    is_certain: bool  # it is seen to go to nvcc
 
 
 def find(unit: PyUnit) -> Iterator[Finding]:
     seen = set()
-    for node, gpus, edit_of, is_certain in _targets(unit):
-        if not (refused := list(filter(is_refused, gpus))) or node in seen:
+    for mention in _mentions(unit):
+        if mention.literal in seen or not _has_refused(mention.gpus):
             continue
-        seen.add(node)
-        level = flags.reach_of_flag(unit, node).level(WITH_NVCC, unit.context.target, False)
-        if level is None or (runs := runs_with_nvcc(unit, node)) is False:
-            continue
-        span, cause = unit.span(node), gpu_refusal(min(refused))
-        if level is Level.ERROR and runs and is_certain:
-            edit = edit_of(unit, node)
-            fix = Fix.of([edit], ANY_TORCH, WITHOUT_OLD_GPUS) if edit else None
-            yield Finding(
-                span, f"{cause}; drop this one, or build with CUDA 12", fix, level, "flag"
-            )
-        else:
-            yield Finding.note(span, f"{cause}; keep this only for an older CUDA", "flag")
+        seen.add(mention.literal)
+        if finding := _check(unit, mention):
+            yield finding
 
 
-def _targets(unit: PyUnit) -> Iterator[_Hit]:
-    for string in flags.flag_strings(unit):
-        is_value = re.fullmatch(_OPTION, text_of(neighbour(unit, string, -1)))
-        if is_value or re.search(r"(?:arch|code|architecture)[= ]|^sm_\w+$", text_of(string)):
-            yield string, gpus_in_flag(text_of(string)), _without_option, True
-        for hole in flags.holes(unit, string, "sm_|compute_"):
-            is_reached = runs_with_nvcc(unit, string) is True
-            for value, is_certain in flags.fillings(unit, hole):
-                gpus = [gpu for gpu in _gpus(text_of(value)) if gpu >= 20]  # not a CUDA version
-                yield value, gpus, _without_entries, is_certain and is_reached
-    for string in strings_in(unit, *_values_of_variable(unit)):
-        entries = _ENTRY.findall(text_of(string))
-        yield string, [gpu for e in entries for gpu in gpus_in_entry(e)], _without_entries, True
+def invariant(unit: PyUnit) -> object:
+    """Return the module without the refused targets, and without the oldest accepted one.
+
+    A fix puts that one in the place of a target that cannot simply go.
+    """
+
+    def has_only_old_targets(item: ast.expr) -> bool:
+        value = next_item(unit, item) if _is_option_name(item) else item
+        gpus = _gpus_in(text_of(value))
+        return bool(gpus) and all(is_refused(gpu) or gpu == OLDEST_GPU for gpu in gpus)
+
+    def drop_old_targets(node: ast.AST) -> list[object] | None:
+        text = text_of(node)
+        gpus = _gpus_in(text)
+        if not gpus:
+            return None
+        words = _ENTRY.findall(_TARGET_NAME.sub("", text))
+        other_words = [word for word in words if not _gpus_in(word)]
+        newer_gpus = [gpu for gpu in gpus if gpu > OLDEST_GPU and not is_refused(gpu)]
+        return [other_words, newer_gpus]
+
+    return flattened_without(unit, has_only_old_targets, drop_old_targets)
+
+
+def _check(unit: PyUnit, mention: _Mention) -> Finding | None:
+    """Return the finding for a refused target, or None if it is there only for an older CUDA."""
+    literal = mention.literal
+    level = flags.reach_of_flag(unit, literal).level(
+        WITH_NVCC, unit.context.target, at_import=False
+    )
+    runs = runs_with_nvcc(unit, literal)
+    if level is None or runs is False:
+        return None
+    span = unit.span(literal)
+    cause = gpu_refusal(min(gpu for gpu in mention.gpus if is_refused(gpu)))
+    if level is not Level.ERROR or runs is None or not mention.is_certain:
+        return Finding.note(span, f"{cause}; keep this only for an older CUDA", "flag")
+    edit = _drop_option(unit, literal) if mention.is_option else _drop_entries(unit, literal)
+    fix = Fix.of([edit], ANY_TORCH, WITHOUT_OLD_GPUS) if edit else None
+    return Finding(span, f"{cause}; drop this one, or build with CUDA 12", fix, level, "flag")
+
+
+def _mentions(unit: PyUnit) -> Iterator[_Mention]:
+    for flag in flags.flag_strings(unit):
+        text = text_of(flag)
+        if _is_option_name(previous_item(unit, flag)) or _SETS_A_TARGET.search(text):
+            yield _Mention(flag, gpus_in_flag(text), is_option=True, is_certain=True)
+        yield from _mentions_put_into(unit, flag)
+    for string in strings_in(unit, *_values_of_arch_list(unit)):
+        gpus = [gpu for entry in _ENTRY.findall(text_of(string)) for gpu in gpus_in_entry(entry)]
+        yield _Mention(string, gpus, is_option=False, is_certain=True)
     for string in flags.untraced_strings(unit):
-        if re.search(r"arch[= ]", text_of(string)):
-            yield string, gpus_in_flag(text_of(string)), _without_option, False
+        text = text_of(string)
+        if re.search(r"arch[= ]", text):
+            yield _Mention(string, gpus_in_flag(text), is_option=True, is_certain=False)
 
 
-def _values_of_variable(unit: PyUnit) -> Iterator[ast.expr]:
-    for name in (string for text, string in unit.strings if text == _VARIABLE):
-        parent = unit.parent[name]
-        match unit.parent[parent] if isinstance(parent, ast.Subscript) else parent:
+def _mentions_put_into(unit: PyUnit, flag: ast.Constant) -> Iterator[_Mention]:
+    """Yield the values that go into a template such as `f"-arch=sm_{number}"`."""
+    for placeholder in flags.placeholders_after(unit, flag, "sm_|compute_"):
+        flag_runs = runs_with_nvcc(unit, flag) is True
+        for constant, is_certain in flags.fillings(unit, placeholder):
+            gpus = [gpu for gpu in _gpus_in(text_of(constant)) if gpu >= _FIRST_GPU]
+            yield _Mention(constant, gpus, is_option=False, is_certain=is_certain and flag_runs)
+
+
+def _values_of_arch_list(unit: PyUnit) -> Iterator[ast.expr]:
+    """Yield what the file gives the environment variable TORCH_CUDA_ARCH_LIST, or its default."""
+    for text, key in unit.strings:
+        if text != _ARCH_LIST:
+            continue
+        parent = unit.parent[key]
+        user = unit.parent[parent] if isinstance(parent, ast.Subscript) else parent
+        match user:
+            # As in `environ[KEY] = value` or `environ.setdefault(KEY, value)`.
             case ast.Assign(value=value) | ast.Call(args=[_, value]) if value is not parent:
                 yield value
-            case ast.Dict(keys, values) if name in keys:
-                yield values[keys.index(name)]
-    yield from (keyword.value for keyword in unit.nodes(ast.keyword) if keyword.arg == _VARIABLE)
+            case ast.Dict(keys, values) if key in keys:
+                yield values[keys.index(key)]
+    for keyword in unit.nodes(ast.keyword):
+        if keyword.arg == _ARCH_LIST:
+            yield keyword.value
 
 
-def _gpus(text: str) -> list[int]:
-    """Those of nvcc's options, or of a list that holds nothing else."""
-    listed = [gpus_in_entry(entry) or gpus_in_number(entry) for entry in _ENTRY.findall(text)]
-    return gpus_in_flag(text) or [gpu for gpus in listed if all(listed) for gpu in gpus]
+def _gpus_in(text: str) -> list[int]:
+    """Return the targets in options of nvcc, or in a list of entries that holds nothing else."""
+    if gpus := gpus_in_flag(text):
+        return gpus
+    for entry in _ENTRY.findall(text):
+        of_entry = gpus_in_entry(entry) or gpus_in_number(entry)
+        if not of_entry:
+            return []
+        gpus += of_entry
+    return gpus
 
 
-def _without_option(unit: PyUnit, string: ast.Constant) -> Edit | None:
-    """Where the whole option cannot go, the oldest target that is left takes the place."""
-    text, before = text_of(string), neighbour(unit, string, -1)
-    first = before if before and re.fullmatch(_OPTION, text_of(before)) else string
-    whole = f"{text_of(first)} {text}" if first is not string else text
-    is_half = "code" not in whole and _has_code_option(unit)
-    is_whole = re.fullmatch(f"(?:{_OPTION})[= ]{_TARGETS}", whole) and not is_half
-    can_go = is_whole and all(map(is_refused, gpus_in_flag(text)))
-    if can_go and (edit := removal(unit, first, string)):
-        return edit
-    if any(is_refused(gpu) and gpu > OLDEST_GPU for gpu in gpus_in_flag(text)):
-        return None
-
-    def raised(name: re.Match[str]) -> str:
-        return f"{name[1]}_{OLDEST_GPU}" if is_refused(gpus_in_flag(name[0])[0]) else name[0]
-
-    return _retyped(unit, string, _NAME.sub(raised, text))
+def _has_refused(gpus: list[int]) -> bool:
+    return any(is_refused(gpu) for gpu in gpus)
 
 
-def _without_entries(unit: PyUnit, value: ast.Constant) -> Edit | None:
-    text = text_of(value)
-    entries = _ENTRY.findall(text)
-    kept = [entry for entry in entries if not any(map(is_refused, _gpus(entry)))]
-    row = getattr(unit.parent[value], "elts", [value])
-    has_others = value is not row[-1] or not all(
-        any(map(is_refused, _gpus(text_of(i)))) for i in row
-    )
-    if not _gpus(text):
-        return None
-    if not kept and has_others and (edit := removal(unit, value, value)):
-        return edit
-    # Newer GPUs ran on the PTX of a target that goes, so they still need some.
-    needs_ptx = "+PTX" in text and not any("+PTX" in entry for entry in kept)
-    kept = kept or [str(OLDEST_GPU) if gpus_in_number(entries[0]) else OLDEST_ENTRY]
-    start, end = text.index(entries[0]), text.rindex(entries[-1]) + len(entries[-1])
-    separator = next(iter(_ENTRY.split(text[start:end])[1:-1]), "")
-    listed = separator.join(kept) + "+PTX" * needs_ptx
-    return _retyped(unit, value, text[:start] + listed + text[end:])
+def _is_option_name(item: ast.expr | None) -> bool:
+    """Tell whether an item is only the name of an option, whose value is the list's next item."""
+    return bool(_OPTION_NAME.fullmatch(text_of(item)))
 
 
-def _retyped(unit: PyUnit, constant: ast.Constant, text: str) -> Edit | None:
-    """None if the literal does not spell its value out in one piece."""
-    start, source, old = unit.span(constant).start, unit.source(constant), text_of(constant)
-    if old not in decode(source) or not old.isascii():
-        return None
-    return Edit.smallest(start + source.index(old.encode()), old.encode(), text.encode())
+def _drop_option(unit: PyUnit, literal: ast.Constant) -> Edit | None:
+    """Remove an option. If it cannot go, put the oldest accepted target in each old one's place."""
+    text = text_of(literal)
+    gpus = gpus_in_flag(text)
+    first_item: ast.expr = literal
+    option = text
+    previous = previous_item(unit, literal)
+    if previous and _is_option_name(previous):
+        first_item = previous
+        option = f"{text_of(previous)} {text}"
+
+    is_needed_by_code_option = "code" not in option and _has_code_option(unit)
+    is_all_refused = all(is_refused(gpu) for gpu in gpus)
+    if _WHOLE_OPTION.fullmatch(option) and is_all_refused and not is_needed_by_code_option:
+        edit = remove_items(unit, first_item, literal)
+        if edit:
+            return edit
+    if any(is_refused(gpu) and gpu > OLDEST_GPU for gpu in gpus):
+        return None  # the oldest target cannot stand in for a newer one
+    return _replace_text(unit, literal, _TARGET_NAME.sub(_oldest_if_refused, text))
+
+
+def _oldest_if_refused(target: re.Match[str]) -> str:
+    """Return the like of `sm_75` for a refused `sm_61`, and an accepted target as it is."""
+    if _has_refused(gpus_in_flag(target[0])):
+        return f"{target[1]}_{OLDEST_GPU}"
+    return target[0]
 
 
 @per_unit
 def _has_code_option(unit: PyUnit) -> bool:
-    """nvcc takes `-code` only beside an `-arch`."""
-    return any(re.match("-code|--gpu-code", text_of(flag)) for flag in flags.flag_strings(unit))
+    """Tell whether the file passes a separate `-code`, which nvcc takes only beside an `-arch`."""
+    texts = [text_of(flag) for flag in flags.flag_strings(unit)]
+    return any(text.startswith(("-code", "--gpu-code")) for text in texts)
+
+
+def _drop_entries(unit: PyUnit, literal: ast.Constant) -> Edit | None:
+    """Remove the refused entries. If no target would be left, put in the oldest accepted one."""
+    text = text_of(literal)
+    if not _gpus_in(text):
+        return None
+    entries = _ENTRY.findall(text)
+    kept = [entry for entry in entries if not _has_refused(_gpus_in(entry))]
+    if not kept:
+        if _leaves_an_item(unit, literal):
+            edit = remove_items(unit, literal, literal)
+            if edit:
+                return edit
+        kept = [str(OLDEST_GPU)] if gpus_in_number(entries[0]) else [OLDEST_ENTRY]
+
+    before, *separators, after = _ENTRY.split(text)
+    separator = separators[0] if separators else ""
+    listed = separator.join(kept)
+    # Newer GPUs ran on the PTX of a target that goes, so they still need some.
+    if "+PTX" in text and "+PTX" not in listed:
+        listed += "+PTX"
+    return _replace_text(unit, literal, before + listed + after)
+
+
+def _leaves_an_item(unit: PyUnit, literal: ast.Constant) -> bool:
+    """Tell whether a list keeps an item without this one. If all are refused, the last stays."""
+    items = items_beside(unit, literal)
+    is_all_refused = all(_has_refused(_gpus_in(text_of(item))) for item in items)
+    return literal is not items[-1] or not is_all_refused
+
+
+def _replace_text(unit: PyUnit, literal: ast.Constant, new: str) -> Edit | None:
+    """Give a literal a new value. Return None if it does not spell the old one out in one piece."""
+    source = unit.source(literal)
+    old = text_of(literal)
+    if old not in decode(source) or not old.isascii():
+        return None
+    start = unit.span(literal).start + source.index(old.encode())
+    return Edit.smallest(start, old.encode(), new.encode())

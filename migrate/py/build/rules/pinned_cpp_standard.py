@@ -1,73 +1,105 @@
-"""A pinned C++ standard wins over the one that torch's headers need."""
+"""A flag such as `-std=c++14`, which wins over the standard that torch's headers need."""
 
 import ast
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from migrate.core.edit import Edit
 from migrate.core.finding import Finding, Fix, Level
 from migrate.core.version import ANY_TORCH
 from migrate.py.build import flags
-from migrate.py.build.destinations import sole_builders
-from migrate.py.build.lists import removal, text_of, without
+from migrate.py.build.destinations import builds_that_alone_read
+from migrate.py.build.flag_lists import flattened_without, remove_items, text_of
+from migrate.py.build.torch_headers import flags_for_torch_headers, gets_standard_from_torch
 from migrate.py.model.unit import PyUnit
 from migrate.releases.reach import Reach, supported
 from migrate.releases.toolchains import STANDARD_FLAG, STANDARDS, standard_needed_by
 
 _SPELLINGS = "|".join(STANDARDS)
-_ALONE = re.compile(rf"(?:(?:c|gnu)\+\+)?(?P<standard>{_SPELLINGS})")
-_BEFORE_A_HOLE = r"std[=:](?:(?:c|gnu)\+\+)?"
+_BEFORE_PLACEHOLDER = r"std[=:](?:(?:c|gnu)\+\+)?"  # as in f"-std={a}" or f"-std=c++{a}"
+_PLACEHOLDER_VALUE = re.compile(rf"(?:(?:c|gnu)\+\+)?(?P<standard>{_SPELLINGS})")  # 14, or c++14
+_ANY_STANDARD = re.compile(rf"(?:^|(?<=\+\+))(?:{_SPELLINGS})\b")  # the 14 in any of those
 
 
-def invariant(unit: PyUnit) -> object:
-    """The module without the whole pins in its lists, and with any standard for any other."""
+class _Pin(NamedTuple):
+    """One choice of a C++ standard."""
 
-    def any_standard(node: ast.AST) -> list[object] | None:
-        text, count = re.subn(rf"(?:^|(?<=\+\+))(?:{_SPELLINGS})\b", "NN", text_of(node))
-        return [text] if count else None
-
-    return without(unit, lambda item: bool(STANDARD_FLAG.fullmatch(text_of(item))), any_standard)
+    flag: ast.Constant
+    literal: ast.Constant  # that spells the standard: the flag, or a value that is put into it
+    spelling: str  # such as "14" or "1z"
 
 
 def find(unit: PyUnit) -> Iterator[Finding]:
-    for string in dict.fromkeys([*flags.untraced_strings(unit), *flags.flag_strings(unit)]):
-        if pin := STANDARD_FLAG.search(text_of(string)):
-            yield from _finding(unit, string, string, pin["standard"])
-        for hole in flags.holes(unit, string, _BEFORE_A_HOLE):
-            for value, _ in flags.fillings(unit, hole):
-                if pin := _ALONE.fullmatch(text_of(value)):
-                    yield from _finding(unit, string, value, pin["standard"])
+    for pin in _pins(unit):
+        if finding := _check(unit, pin):
+            yield finding
 
 
-def _finding(
-    unit: PyUnit, flag: ast.Constant, node: ast.Constant, spelling: str
-) -> Iterator[Finding]:
-    """`node` spells the standard, in the flag itself or as a value that is put into it."""
-    standard, target, span = STANDARDS[spelling], unit.context.target, unit.span(flag)
-    reaches = flags.reach_of_flag(unit, flag), flags.reach_of_flag(unit, node)
-    reach = Reach(*(mine & theirs for mine, theirs in zip(*reaches, strict=True)))
-    if (level := reach.level(standard.rejecting, target, at_import=False)) is None:
-        return
+def invariant(unit: PyUnit) -> object:
+    """Return the module without the pins in its lists, and with all other standards made alike."""
+
+    def is_pin(item: ast.expr) -> bool:
+        return bool(STANDARD_FLAG.fullmatch(text_of(item)))
+
+    def blank_out_standard(node: ast.AST) -> list[object] | None:
+        text, count = _ANY_STANDARD.subn("NN", text_of(node))
+        return [text] if count else None
+
+    return flattened_without(unit, is_pin, blank_out_standard)
+
+
+def _pins(unit: PyUnit) -> Iterator[_Pin]:
+    for flag in dict.fromkeys([*flags.untraced_strings(unit), *flags.flag_strings(unit)]):
+        if match := STANDARD_FLAG.search(text_of(flag)):
+            yield _Pin(flag, flag, match["standard"])
+        for placeholder in flags.placeholders_after(unit, flag, _BEFORE_PLACEHOLDER):
+            for filling in flags.fillings(unit, placeholder):
+                if match := _PLACEHOLDER_VALUE.fullmatch(text_of(filling.constant)):
+                    yield _Pin(flag, filling.constant, match["standard"])
+
+
+def _check(unit: PyUnit, pin: _Pin) -> Finding | None:
+    """Return the finding for a pin, or None if no release that reaches it rejects it."""
+    standard = STANDARDS[pin.spelling]
+    target = unit.context.target
+    of_flag = flags.reach_of_flag(unit, pin.flag)
+    of_literal = flags.reach_of_flag(unit, pin.literal)
+    reach = Reach(of_flag.possible & of_literal.possible, of_flag.certain & of_literal.certain)
+    level = reach.level(standard.rejecting, target, at_import=False)
+    if level is None:
+        return None
+
+    span = unit.span(pin.flag)
     needed = standard_needed_by(max(reach.possible & supported(target))).year
-    cause = f"torch {standard.rejected} and newer reject C++{spelling}"
-    if level is not Level.ERROR or flag not in flags.strings_for_torch(unit):
+    cause = f"torch {standard.rejected} and newer reject C++{pin.spelling}"
+    if level is not Level.ERROR or pin.flag not in flags_for_torch_headers(unit):
         advice = f"if this is used on torch's headers, raise it to {needed}"
-        yield Finding.note(span, f"{cause}; {advice}", "flag")
-    elif edit := _safe_removal(unit, node):
-        fix = Fix.of([edit], reach.floor_for(standard.supplied or ANY_TORCH))
-        yield Finding(span, f"{cause}, and pick their own standard", fix, level, "flag")
-    else:
-        written = re.compile(rb"(?:(?<=\+\+)|(?<![\w+]))%s\b" % spelling.encode())
-        places = written.finditer(unit.text, *unit.span(node))
-        edits = [Edit(*place.span(), b"%d" % needed) for place in places]
-        condition = f"your compilers, and all that this flag is used on, take C++{needed}"
-        raising = Fix.of(edits, ANY_TORCH, condition) if len(edits) == 1 else None
-        yield Finding(span, f"{cause}; raise it to {needed}", raising, level, "flag")
+        return Finding.note(span, f"{cause}; {advice}", "flag")
+    if edit := _safe_removal(unit, pin.literal):
+        removal = Fix.of([edit], reach.floor_for(standard.supplied or ANY_TORCH))
+        return Finding(span, f"{cause}, and pick their own standard", removal, level, "flag")
+    fix = _raise_to(unit, pin, needed)
+    return Finding(span, f"{cause}; raise it to {needed}", fix, level, "flag")
 
 
-def _safe_removal(unit: PyUnit, node: ast.Constant) -> Edit | None:
-    """torch puts its own standard in the place of a flag that only its builders read."""
-    flag = STANDARD_FLAG.fullmatch(text_of(node))
-    builds = sole_builders(unit, node) if flag and flag["dialect"] == "c" else None
-    is_supplied = builds and all(flags.gets_a_standard(unit, build) for build in builds)
-    return removal(unit, node, node) if is_supplied else None
+def _safe_removal(unit: PyUnit, literal: ast.Constant) -> Edit | None:
+    """Remove a flag that only builders read, if torch then puts its own standard in its place."""
+    flag = STANDARD_FLAG.fullmatch(text_of(literal))
+    if flag is None or flag["dialect"] != "c":  # torch's own would turn GNU's extensions off
+        return None
+    builds = builds_that_alone_read(unit, literal)
+    if not builds or not all(gets_standard_from_torch(unit, build) for build in builds):
+        return None
+    return remove_items(unit, literal, literal)
+
+
+def _raise_to(unit: PyUnit, pin: _Pin, year: int) -> Fix | None:
+    """Return the unsafe fix that pins a later standard, if the old one is written just once."""
+    # It stands after `++`, or on its own.
+    written = re.compile(rb"(?:(?<=\+\+)|(?<![\w+]))%s\b" % pin.spelling.encode())
+    places = list(written.finditer(unit.text, *unit.span(pin.literal)))
+    if len(places) != 1:
+        return None
+    condition = f"your compilers, and all that this flag is used on, take C++{year}"
+    return Fix.of([Edit(*places[0].span(), b"%d" % year)], ANY_TORCH, condition)
