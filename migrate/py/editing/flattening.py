@@ -1,4 +1,8 @@
-"""A syntax tree as a flat list, which the self-check can compare without recursion."""
+"""A syntax tree as a flat list, which the self-check can compare without recursion.
+
+To check a fix, a rule flattens the file before and after it. The rule's `reduce` function takes out
+of both what the fix is meant to change, so the two lists must be equal.
+"""
 
 import ast
 from collections.abc import Callable, Collection
@@ -7,48 +11,69 @@ from functools import partial
 from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.tree import Function
 
-# What stands for a node: an empty list to drop it, or None to keep it as it is.
+# Gives what stands for a node: nodes or other values, none to drop it, or None to keep it as it is.
 Reduce = Callable[[ast.AST], list[object] | None]
-_END = object()
-_WHOLE = Function | ast.ClassDef | ast.Assign | ast.AnnAssign | ast.Expr
+
+_END_OF_LIST = object()
+_ComparedByText = Function | ast.ClassDef | ast.Assign | ast.AnnAssign | ast.Expr
 
 
-class _Statement:
-    """Equal to another with the same text, and only otherwise flattened and compared."""
+class _LazyStatement:
+    """A statement that is flattened only if its text differs from the one it is compared with."""
 
     def __init__(self, text: bytes | None, flatten: Callable[[], list[object]]) -> None:
-        self.text, self.flatten = text, flatten
+        self.text = text  # None if the same text may still mean something else
+        self.flatten = flatten
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, _Statement):
+        if not isinstance(other, _LazyStatement):
             return False
-        return (
-            self.text is not None and self.text == other.text
-        ) or self.flatten() == other.flatten()
+        if self.text is not None and self.text == other.text:
+            return True
+        return self.flatten() == other.flatten()
 
 
 def flattened(unit: PyUnit, reduce: Reduce, suspects: Collection[str] = ()) -> list[object]:
-    """The module in preorder. A statement with one of `suspects` is reduced even if unedited."""
+    """Return the module's nodes and values in preorder, each node passed through `reduce`.
 
-    def flatten(top: ast.AST) -> list[object]:
-        flat: list[object] = []
-        pending: list[object] = [top]
-        while pending:
-            item = pending.pop()
-            if isinstance(item, list):
-                pending += [_END, *reversed(item)]
-            elif not isinstance(item, ast.AST):
-                flat.append((type(item), item))
-            elif (parts := reduce(item)) is not None:
-                pending += [parts] if parts else []
-            elif item is not top and isinstance(item, _WHOLE):
-                first = next(iter(getattr(item, "decorator_list", [])), item)
-                text = unit.text[unit.span(first).start : unit.span(item).end]
-                is_suspect = any(name.encode() in text for name in suspects)
-                flat.append(_Statement(None if is_suspect else text, partial(flatten, item)))
-            else:
-                flat.append(type(item))
-                pending += reversed([value for _, value in ast.iter_fields(item)])
-        return flat
+    A statement with the same text in both files counts as equal, unless it has one of the words
+    `suspects`, such as a variable whose import has changed.
+    """
+    return _flatten(unit, reduce, suspects, top=unit.root)
 
-    return flatten(unit.root)
+
+def _flatten(unit: PyUnit, reduce: Reduce, suspects: Collection[str], top: ast.AST) -> list[object]:
+    flat: list[object] = []
+    pending: list[object] = [top]  # a stack, so all that goes onto it is reversed
+    while pending:
+        item = pending.pop()
+        if isinstance(item, list):
+            pending.append(_END_OF_LIST)
+            pending.extend(reversed(item))
+            continue
+        if not isinstance(item, ast.AST):
+            flat.append((type(item), item))  # with the type, as 1 == 1.0 == True
+            continue
+        replacement = reduce(item)
+        if replacement is not None:
+            if replacement:
+                pending.append(replacement)
+        elif item is not top and isinstance(item, _ComparedByText):
+            text = _comparable_text(unit, item, suspects)
+            flat.append(_LazyStatement(text, partial(_flatten, unit, reduce, suspects, item)))
+        else:
+            flat.append(type(item))
+            values = [value for _, value in ast.iter_fields(item)]
+            pending.extend(reversed(values))
+    return flat
+
+
+def _comparable_text(unit: PyUnit, statement: ast.stmt, suspects: Collection[str]) -> bytes | None:
+    """Return a statement's text with its decorators, or None if that has one of `suspects`."""
+    start, end = unit.span(statement)
+    if isinstance(statement, Function | ast.ClassDef) and statement.decorator_list:
+        start = unit.span(statement.decorator_list[0]).start
+    text = unit.text[start:end]
+    if any(word.encode() in text for word in suspects):
+        return None
+    return text

@@ -4,18 +4,19 @@ import ast
 import io
 import tokenize
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from migrate.core.edit import Edit, Span
 from migrate.core.finding import Refusal
 from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.parsing import as_string
+from migrate.py.syntax.tree import Function
 
 
 def remove_statement(
     unit: PyUnit, statement: ast.stmt, last: ast.stmt | None = None
 ) -> Edit | Refusal:
-    """Remove it, or all from it to `last`. A comment after it stays, on a line of its own."""
+    """Remove a statement, or all from it to `last`. A comment after it stays, on its own line."""
     last = last or statement
     span = Span(start_of(unit, statement), unit.span(last).end)
     if comments_within(unit, span):
@@ -28,108 +29,168 @@ def remove_span(unit: PyUnit, first: ast.stmt, last: ast.stmt, span: Span) -> Ed
 
     Such edits can be made in one pass: those that would together empty a block collide.
     """
-    lines, text, (start, end) = unit.lines, unit.text, span
-    block, at = unit.place_of(first)
-    following = block[unit.place_of(last)[1] + 1 :][:1]
-    is_nested = block is not unit.root.body
-    if at == 0 and (_is_text(following[0]) if following else is_nested):
-        return Edit(start, end, b"pass")
-    if following and not lines.is_first(start_of(unit, following[0])):
-        return Edit.delete(start, start_of(unit, following[0]))
-    if not lines.is_first(start):
-        return Edit.delete(unit.span(block[at - 1]).end, end)
-    rest = text[end : lines.end(end)]
-    if comment := rest.lstrip(b"; \t"):
-        end += len(rest) - len(comment)
+    lines = unit.lines
+    block, index = unit.place_of(first)
+    following = _next_statement(unit, last)
+    opens_nested_block = index == 0 and block is not unit.root.body
+
+    would_empty_block = opens_nested_block and following is None
+    would_make_docstring = index == 0 and following is not None and _is_string(following)
+    if would_empty_block or would_make_docstring:
+        return Edit(span.start, span.end, b"pass")
+    if following and not lines.is_first(start_of(unit, following)):  # as in `removed; following`
+        return Edit.delete(span.start, start_of(unit, following))
+    if not lines.is_first(span.start):  # as in `previous; removed`
+        return Edit.delete(unit.span(block[index - 1]).end, span.end)
+
+    rest_of_line = unit.text[span.end : lines.end(span.end)]
+    if comment := rest_of_line.lstrip(b"; \t"):
+        start = span.start
+        end = lines.end(span.end) - len(comment)
     else:
-        start, end = lines.start(start), lines.next_start(end)
-        above, below = _blank_lines(unit, start, -1), _blank_lines(unit, end, 1)
-        if following and (at == 0 or len(above) >= len(below)):
-            end = lines.next_start(below[-1]) if below else end
-        elif above and (below or not following):
-            start = above[-1]
-    stop = lines.end(start_of(unit, following[0])) if at == 0 and is_nested else end
-    return Edit(start, stop, text[end:stop])
+        start, end = _with_blank_lines(unit, span, is_first=index == 0, is_last=following is None)
+    if opens_nested_block and following:
+        # Writing the next line anew makes this edit collide with the removal of that line.
+        end_of_next_line = lines.end(start_of(unit, following))
+        return Edit(start, end_of_next_line, unit.text[end:end_of_next_line])
+    return Edit.delete(start, end)
+
+
+def _with_blank_lines(unit: PyUnit, span: Span, *, is_first: bool, is_last: bool) -> Span:
+    """Return the whole lines of `span`, with the blank lines on one side that would be too many.
+
+    Between two statements the wider gap stays. `is_first` and `is_last` are its place in its block.
+    """
+    lines = unit.lines
+    start = lines.start(span.start)
+    end = lines.next_start(span.end)
+    if unit.is_notebook:  # blank lines may be what separates two cells
+        return Span(start, end)
+    above = _leading_blank_lines(unit, reversed(range(bisect_left(lines.starts, start))))
+    below = _leading_blank_lines(unit, range(bisect_left(lines.starts, end), len(lines.starts)))
+    if not is_last and (is_first or len(above) >= len(below)):
+        if below:
+            end = lines.next_start(below[-1])
+    elif above:
+        start = above[-1]
+    return Span(start, end)
+
+
+def _leading_blank_lines(unit: PyUnit, line_indexes: Iterable[int]) -> list[int]:
+    """Return the offsets of those lines, in that order, up to the first that is not blank."""
+    offsets = []
+    for index in line_indexes:
+        offset = unit.lines.starts[index]
+        if unit.lines.line_text(offset).strip(" \t"):
+            break
+        offsets.append(offset)
+    return offsets
 
 
 def unwrap(
     unit: PyUnit, statement: ast.stmt, blocks: Sequence[list[ast.stmt]]
 ) -> list[Edit] | Refusal:
-    """Put some of its blocks in the statement's place, with their comments. The rest of it goes."""
-    lines, (start, end) = unit.lines, unit.span(statement)
-    if any(start < span.end and span.start < end for span, _ in unit.hidden):
+    """Put some of a statement's blocks in its place, with their comments. The rest of it goes."""
+    lines = unit.lines
+    span = unit.span(statement)
+    if has_hidden_text(unit, span):
         return Refusal("it holds text that is not plain Python")
-    if _is_text(blocks[0][0]) and unit.place_of(statement)[1] == 0:
+    _, index = unit.place_of(statement)
+    if index == 0 and _is_string(blocks[0][0]):
         return Refusal("a string would become the docstring")
-    indent, position, edits = lines.indent(start), lines.start(start), []
+
+    indent = lines.indent(span.start)
+    edits = []
+    unwanted_start = lines.start(span.start)  # of the text between the last kept block and the next
     for block in blocks:
-        first, stop = start_of(unit, block[0]), end_of(unit, statement, block[-1])
-        if lines.is_first(first):
-            top = lines.number(first) - 1
-            while lines.line_text(lines.starts[top - 1]).strip()[:1] in ("", "#"):
-                top -= 1
-            while not lines.line_text(lines.starts[top]).strip():
-                top += 1
-            edits.append(Edit.delete(position, lines.starts[top]))
-            edits += _moved(unit, Span(lines.starts[top], stop), lines.indent(first), indent)
-        else:
-            edits.append(Edit(position, first, indent))
-        position = lines.next_start(stop)
-    return [*edits, Edit.delete(stop, end_of(unit, statement))] if stop < end else edits
+        block_start = start_of(unit, block[0])
+        block_end = end_of(unit, statement, block[-1])
+        if lines.is_first(block_start):
+            top = _start_of_comments_above(unit, block_start)
+            edits.append(Edit.delete(unwanted_start, top))
+            edits += _reindent(unit, Span(top, block_end), lines.indent(block_start), indent)
+        else:  # as in `else: block`
+            edits.append(Edit(unwanted_start, block_start, indent))
+        unwanted_start = lines.next_start(block_end)
+    if block_end < span.end:
+        edits.append(Edit.delete(block_end, end_of(unit, statement)))
+    return edits
+
+
+def _start_of_comments_above(unit: PyUnit, offset: int) -> int:
+    """Return the start of the first comment line between the line at `offset` and the code above.
+
+    Without one, return the start of that line itself.
+    """
+    lines = unit.lines
+    top = lines.start(offset)
+    for index in reversed(range(lines.number(offset) - 1)):
+        line = lines.line_text(lines.starts[index]).strip()
+        if line.startswith("#"):
+            top = lines.starts[index]
+        elif line:
+            break
+    return top
+
+
+def _reindent(unit: PyUnit, span: Span, old: bytes, new: bytes) -> list[Edit]:
+    """Change the indentation of the lines of `span`, except of those that go on inside a string."""
+    lines = unit.lines
+    code = as_string(unit.text[span.start : span.end])
+    rows_in_strings: set[int] = set()  # counted from 0, where `tokenize` counts from 1
+    for token in tokenize.generate_tokens(io.StringIO(code).readline):
+        rows_in_strings.update(range(token.start[0], token.end[0]))
+    line_starts = lines.starts[lines.number(span.start) - 1 : lines.number(span.end)]
+    edits = []
+    for row, start in enumerate(line_starts):
+        if row not in rows_in_strings and unit.text.startswith(old, start):
+            edits.append(Edit.smallest(start, old, new))
+    return edits
 
 
 def start_of(unit: PyUnit, statement: ast.stmt) -> int:
-    """Where it starts, counting its decorators."""
-    for decorator in getattr(statement, "decorator_list", ()):
-        return unit.text.rindex(b"@", 0, unit.span(decorator).start)
+    """Return the offset at which a statement starts, counting its decorators."""
+    if isinstance(statement, Function | ast.ClassDef) and statement.decorator_list:
+        return unit.text.rindex(b"@", 0, unit.span(statement.decorator_list[0]).start)
     return unit.span(statement).start
 
 
 def end_of(unit: PyUnit, statement: ast.stmt, last: ast.stmt | None = None) -> int:
-    """The end of its last line, or that of `last`, with the comments that are indented under it."""
+    """Return the end of a statement's last line, or of the line of `last`, which lies in it.
+
+    The comments that follow count too, as long as they are indented deeper than the statement.
+    """
     lines = unit.lines
     depth = len(lines.indent(unit.span(statement).start))
     end = lines.end(unit.span(last or statement).end)
-    for number in range(lines.number(end), len(lines.starts)):
-        start = lines.starts[number]
-        if line := lines.line_text(start).strip():
-            if line[0] != "#" or len(lines.indent(start)) <= depth:
-                break
+    for index in range(lines.number(end), len(lines.starts)):
+        start = lines.starts[index]
+        line = lines.line_text(start).strip()
+        if line.startswith("#") and len(lines.indent(start)) > depth:
             end = lines.end(start)
+        elif line:
+            break
     return end
 
 
 def comments_within(unit: PyUnit, span: Span) -> list[Span]:
-    comments = unit.comments
-    return comments[bisect_left(comments, (span.start,)) : bisect_left(comments, (span.end,))]
+    """Return the comments that start in `span`."""
+    first = bisect_left(unit.comments, (span.start,))
+    stop = bisect_left(unit.comments, (span.end,))
+    return unit.comments[first:stop]
 
 
-def _moved(unit: PyUnit, span: Span, old: bytes, new: bytes) -> list[Edit]:
-    """Change the indentation of whole lines, except of those inside a string."""
-    starts = unit.lines.starts[unit.lines.number(span.start) - 1 : unit.lines.number(span.end)]
-    tokens = tokenize.generate_tokens(io.StringIO(as_string(unit.text[slice(*span)])).readline)
-    in_strings = {row for token in tokens for row in range(token.start[0], token.end[0])}
-    return [
-        Edit.smallest(start, old, new)
-        for row, start in enumerate(starts)
-        if row not in in_strings and unit.text.startswith(old, start)
-    ]
+def has_hidden_text(unit: PyUnit, span: Span) -> bool:
+    """Tell whether `span` overlaps text that the tree does not cover, such as an IPython magic."""
+    return any(span.start < hidden.end and hidden.start < span.end for hidden, _ in unit.hidden)
 
 
-def _blank_lines(unit: PyUnit, offset: int, step: int) -> list[int]:
-    """The starts of the blank lines from the line at `offset` down, or above it, nearest first."""
-    lines, found = unit.lines, list[int]()
-    index = bisect_left(lines.starts, offset) + min(step, 0)
-    # In a notebook, they may be what separates two cells.
-    while not unit.is_notebook and 0 <= index < len(lines.starts):
-        if lines.line_text(lines.starts[index]).strip(" \t"):
-            break
-        found.append(lines.starts[index])
-        index += step
-    return found
+def _next_statement(unit: PyUnit, statement: ast.stmt) -> ast.stmt | None:
+    block, index = unit.place_of(statement)
+    return block[index + 1] if index + 1 < len(block) else None
 
 
-def _is_text(statement: ast.stmt) -> bool:
+def _is_string(statement: ast.stmt) -> bool:
     match statement:
         case ast.Expr(ast.Constant(str())):
             return True

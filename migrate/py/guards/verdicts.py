@@ -1,11 +1,13 @@
-"""The tests, and the `try` statements, that go one way on every torch from the floor on."""
+"""The tests, and the `try` statements, that go one way on every torch that the project supports."""
 
 import ast
 import re
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from migrate.project.unit import per_unit
 from migrate.py.model.reach import exceptions
-from migrate.py.model.reach.conditions import settled
+from migrate.py.model.reach.conditions import fixed_answer
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import replaced_names
 from migrate.py.model.values import functions_named, is_changed_in_place
@@ -16,86 +18,77 @@ from migrate.releases.sets import NEWEST, NONE, Releases, since
 from migrate.releases.toolchains import depends_on_the_build
 from migrate.releases.twins import presence
 
-_ONLY_ASKS = re.compile(r"_?(?:is|has)_\w+|isinstance|issubclass|hasattr|callable|len")
-_RUNS_IF = {"skipif": False, "skipIf": False, "skipUnless": True}
+# The name of a function that only answers a question, such as `is_available`.
+_QUESTION = re.compile(r"_?(?:is|has)_\w+|isinstance|issubclass|hasattr|callable|len")
+_TEST_RUNS_IF = {"skipif": False, "skipIf": False, "skipUnless": True}
 
 
-def releases(unit: PyUnit) -> Releases:
-    """A ceiling is left out, as the next release of the project may lift it."""
+class SkipCondition(NamedTuple):
+    """The condition of a decorator such as `skipIf`."""
+
+    test: ast.expr
+    runs_if: bool  # the truth of `test` with which the decorated function is not skipped
+
+
+def releases_to_support(unit: PyUnit) -> Releases:
+    """Return the releases from the project's oldest supported one on, or none if it names none.
+
+    An upper bound is left out, as the next release of the project may lift it.
+    """
     floor = unit.context.target.floor
-    return since(min(floor.version, NEWEST)) if floor else NONE
+    if floor is None:
+        return NONE
+    return since(min(floor.version, NEWEST))
 
 
 @per_unit
-def verdict(unit: PyUnit, test: ast.expr) -> bool | None:
-    """The truth of a test that need not be made any more."""
+def fixed_truth(unit: PyUnit, test: ast.expr) -> bool | None:
+    """Return the truth of a test that need not be made any more, or None if it must stay."""
     match test:
         case ast.UnaryOp(ast.Not(), operand):
-            return None if (inner := verdict(unit, operand)) is None else not inner
-        case ast.BoolOp(joint, operands):
-            deciding = isinstance(joint, ast.Or)
-            answers = [verdict(unit, operand) for operand in operands]
-            if deciding not in answers:
-                return None if None in answers else not deciding
-            before = zip(operands, answers[: answers.index(deciding)], strict=False)
-            unknown = (operand for operand, answer in before if answer is None)
-            return deciding if all(only_asks(unit, operand) for operand in unknown) else None
-    return _of_one_check(unit, test)
+            truth = fixed_truth(unit, operand)
+            return None if truth is None else not truth
+        case ast.BoolOp():
+            return _fixed_truth_of_operands(unit, test)
+    return _fixed_truth_of_check(unit, test)
 
 
-@per_unit
-def succeeds(unit: PyUnit, statement: ast.Try) -> bool | None:
-    """Whether a body that only gets names from torch always does so, or always fails at once."""
-    wanted = [_names_got(unit, line) for line in statement.body]
-    names = [name for line in wanted for name in line or ()]
-    if statement.finalbody or None in wanted or not names or not releases(unit):
+def _fixed_truth_of_operands(unit: PyUnit, test: ast.BoolOp) -> bool | None:
+    deciding = isinstance(test.op, ast.Or)  # the truth with which one operand decides the whole
+    open_operands = []
+    for operand in test.values:
+        truth = fixed_truth(unit, operand)
+        if truth is None:
+            open_operands.append(operand)
+        elif truth is deciding:
+            # The operands before this one go too, so they must not do anything.
+            can_go = all(has_no_effect(unit, earlier) for earlier in open_operands)
+            return deciding if can_go else None
+    return None if open_operands else not deciding
+
+
+def _fixed_truth_of_check(unit: PyUnit, test: ast.expr) -> bool | None:
+    """Return the fixed truth of a test without `not`, `and` or `or`, if it has one."""
+    releases = releases_to_support(unit)
+    if not releases:
         return None
-    if exceptions.is_about_having_torch(unit, statement) or replaced_names(unit) & {*names}:
+    answer = fixed_answer(unit, test, releases)
+    if answer is None:
         return None
-    if all(presence(name).present >= releases(unit) for name in names):
-        was_a_guard = any(presence(name).absent for name in names)
-        return True if was_a_guard and not any(map(_may_be_missing, names)) else None
-    first, handler = statement.body[0], statement.handlers[0]
-    failure = "ImportError" if isinstance(first, Import) else "AttributeError"
-    is_taken = exceptions.caught_by(handler, statement.body).stops(failure) and not handler.name
-    raises_again = any(isinstance(node, ast.Raise) and not node.exc for node in ast.walk(handler))
-    fails = wanted[0] and presence(names[0]).absent >= releases(unit)
-    return False if fails and is_taken and not raises_again else None
-
-
-def is_hollow(unit: PyUnit, statement: ast.If) -> bool:
-    """Whether all that it does is to lead to a dead branch, so that only `pass` would be left."""
-    match statement:
-        case ast.If(test, [ast.If(orelse=[]) as inner], []) if only_asks(unit, test):
-            return verdict(unit, inner.test) is False or is_hollow(unit, inner)
-    return False
-
-
-def skip_test(mark: ast.expr) -> tuple[ast.expr, bool] | None:
-    """The condition of a decorator that skips a test, and the truth that lets the test run."""
-    match mark:
-        case ast.Call(function, [condition, *_]) if last_name(function) in _RUNS_IF:
-            return condition, _RUNS_IF[last_name(function)]
-    return None
-
-
-def _of_one_check(unit: PyUnit, test: ast.expr) -> bool | None:
-    if not releases(unit) or not (found := settled(unit, test, releases(unit))):
-        return None
-    is_patched = not replaced_names(unit).isdisjoint(
-        name for name in found.probed if presence(name).absent >= releases(unit)
-    )
-    if is_patched or any(map(_may_be_missing, found.probed)):
-        return None
-    for node in ast.walk(test):
-        is_an_option = isinstance(node, ast.Name | ast.Attribute) and _may_be_set(unit, node)
-        if is_an_option or isinstance(node, ast.NamedExpr) or _is_an_entry(node):
+    for name in answer.probed:
+        is_supplied_here = name in replaced_names(unit) and presence(name).absent >= releases
+        if is_supplied_here or _may_be_missing(name):
             return None
-    return found.truth
+    for node in ast.walk(test):
+        if isinstance(node, ast.NamedExpr) or _reads_dict_entry(node):
+            return None
+        if isinstance(node, ast.Name | ast.Attribute) and _may_be_set_later(unit, node):
+            return None
+    return answer.is_true
 
 
-def _is_an_entry(node: ast.AST) -> bool:
-    """Of a dict, which any code that has the dict can change."""
+def _reads_dict_entry(node: ast.AST) -> bool:
+    """Tell whether `node` is like `a["b"]` or `a.get`. Any code with the dict can change that."""
     match node:
         case ast.Subscript(slice=ast.Constant(str())) | ast.Attribute(attr="get"):
             return True
@@ -103,55 +96,126 @@ def _is_an_entry(node: ast.AST) -> bool:
 
 
 def _may_be_missing(name: str) -> bool:
-    """From another build, or from a torch to come."""
+    """Tell whether another build of torch, or a release to come, may lack a dotted name."""
     return depends_on_the_build(name) or NEWEST in index.deprecated(name)
 
 
-def _may_be_set(unit: PyUnit, node: ast.Name | ast.Attribute) -> bool:
-    """Whether it is a flag that only starts out as a check of torch."""
+def _may_be_set_later(unit: PyUnit, node: ast.Name | ast.Attribute) -> bool:
+    """Tell whether a flag may only start out as a check of torch, and be changed by other code."""
     name = unit.names.qualified(node) or ""
     if name.startswith("builtins.") or is_under(name, "torch"):
         return False
-    if isinstance(node, ast.Name) and is_changed_in_place(unit, node):
-        return True
-    if isinstance(node, ast.Name) and unit.names.owner(node.id, node) is not unit.root:
-        return node.id in ("self", "cls")
+    if isinstance(node, ast.Name):
+        if is_changed_in_place(unit, node):
+            return True
+        if unit.names.owner(node.id, node) is not unit.root:
+            return node.id in ("self", "cls")
     return unit.modules.stores_attribute(last_name(node))
 
 
-def only_asks(unit: PyUnit, test: ast.expr) -> bool:
-    return all(
-        _ONLY_ASKS.fullmatch(last_name(node.func)) and not _acts(unit, node.func)
-        if isinstance(node, ast.Call)
-        else not isinstance(node, ast.NamedExpr | ast.Await | ast.Yield | ast.YieldFrom)
-        for node in ast.walk(test)
-    )
+@per_unit
+def fixed_success(unit: PyUnit, statement: ast.Try) -> bool | None:
+    """Tell whether a `try` that only gets names from torch always succeeds, or fails at once.
+
+    Return None if it may do either, or if it does more than that.
+    """
+    releases = releases_to_support(unit)
+    if not releases or statement.finalbody:
+        return None
+    names = _torch_names_taken(unit, statement.body)
+    if not names or exceptions.treats_torch_as_optional(unit, statement):
+        return None
+    if not replaced_names(unit).isdisjoint(names):
+        return None
+    if all(presence(name).present >= releases for name in names):
+        was_a_guard = any(presence(name).absent for name in names)
+        if was_a_guard and not any(_may_be_missing(name) for name in names):
+            return True
+    elif _always_goes_to_first_handler(unit, statement, releases):
+        return False
+    return None
 
 
-def _acts(unit: PyUnit, callee: ast.expr) -> bool:
-    """Whether it is a function of the project that, for all its name, does more than answer."""
-    module, _, last = (unit.names.qualified(callee) or "").rpartition(".")
-    other = unit.module(module) if module and not is_under(module, "torch") else None
-    functions = other.names.global_bindings(last) if other else functions_named(unit, callee)
-    return any(
-        isinstance(node, ast.Global | ast.Raise)
-        or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Call))
-        for function in functions
-        for node in ast.walk(function)
-    )
+def _always_goes_to_first_handler(unit: PyUnit, statement: ast.Try, releases: Releases) -> bool:
+    """Tell whether a `try` fails at its first name, into a handler that needs no exception."""
+    first = statement.body[0]
+    names = _torch_names_taken(unit, [first])
+    if not names or not presence(names[0]).absent >= releases:
+        return False
+    handler = statement.handlers[0]
+    raises_again = any(isinstance(node, ast.Raise) and not node.exc for node in ast.walk(handler))
+    if handler.name or raises_again:
+        return False
+    failure = "ImportError" if isinstance(first, Import) else "AttributeError"
+    return exceptions.catcher_of_handler(handler, statement.body).stops(failure)
 
 
-def _names_got(unit: PyUnit, line: ast.stmt) -> list[str] | None:
-    """None if the statement does more than to get names from torch, or to set a flag."""
-    match line:
-        case ast.Import(aliases) | ast.ImportFrom(names=aliases):
-            names = [unit.names.loaded(alias) for alias in aliases]
-        case ast.Assign([ast.Name()], ast.Constant()):
-            return []
-        case ast.Assign([ast.Name()], ast.Attribute() as chain) | ast.Expr(
-            ast.Attribute() as chain
+def _torch_names_taken(unit: PyUnit, block: list[ast.stmt]) -> list[str]:
+    """Return the names of torch that a block imports or looks up.
+
+    Return none at all if it does anything else, other than to set a flag.
+    """
+    names = []
+    for statement in block:
+        match statement:
+            case ast.Import(aliases) | ast.ImportFrom(names=aliases):
+                names += [unit.names.loaded(alias) for alias in aliases]
+            case ast.Assign([ast.Name()], ast.Attribute()) | ast.Expr(ast.Attribute()):
+                names.append(unit.names.qualified(statement.value) or "")
+            case ast.Assign([ast.Name()], ast.Constant()):
+                pass
+            case _:
+                return []
+    if all(is_under(name, "torch") for name in names):
+        return names
+    return []
+
+
+def holds_only_dead_code(unit: PyUnit, statement: ast.If) -> bool:
+    """Tell whether an `if` only leads to a dead branch, so that just `pass` would be left in it."""
+    match statement:
+        case ast.If(test, body=[ast.If(orelse=[]) as inner], orelse=[]) if has_no_effect(
+            unit, test
         ):
-            names = [unit.names.qualified(chain) or ""]
-        case _:
-            return None
-    return names if all(is_under(name, "torch") for name in names) else None
+            return fixed_truth(unit, inner.test) is False or holds_only_dead_code(unit, inner)
+    return False
+
+
+def skip_condition(decorator: ast.expr) -> SkipCondition | None:
+    """Return the condition of a decorator that skips a test, or None for any other decorator."""
+    match decorator:
+        case ast.Call(callee, [condition, *_]) if last_name(callee) in _TEST_RUNS_IF:
+            return SkipCondition(condition, _TEST_RUNS_IF[last_name(callee)])
+    return None
+
+
+def has_no_effect(unit: PyUnit, test: ast.expr) -> bool:
+    """Tell whether a test only asks questions, so that nothing is lost if it is not evaluated."""
+    for node in ast.walk(test):
+        if isinstance(node, ast.NamedExpr | ast.Await | ast.Yield | ast.YieldFrom):
+            return False
+        if isinstance(node, ast.Call) and not _only_answers(unit, node.func):
+            return False
+    return True
+
+
+def _only_answers(unit: PyUnit, callee: ast.expr) -> bool:
+    """Tell whether a function is named like a question and, as far as is seen, does no more."""
+    if not _QUESTION.fullmatch(last_name(callee)):
+        return False
+    for definition in _definitions_of(unit, callee):
+        for node in ast.walk(definition):
+            match node:
+                case ast.Global() | ast.Raise() | ast.Expr(ast.Call()):
+                    return False
+    return True
+
+
+def _definitions_of(unit: PyUnit, callee: ast.expr) -> Sequence[ast.AST]:
+    """Return what binds a function, in the project's module that it comes from or in this file."""
+    module_name, _, function = (unit.names.qualified(callee) or "").rpartition(".")
+    if module_name and not is_under(module_name, "torch"):
+        module = unit.module(module_name)
+        if module:
+            return module.names.global_bindings(function)
+    return functions_named(unit, callee)

@@ -1,9 +1,13 @@
-"""Reaching the compatibility module from a use, with an import where a maintainer puts it."""
+"""How a file gets at the compatibility module, with an import where a maintainer would put it.
+
+Throughout, `module` is the full dotted name of that module, such as `mypkg._torch_foreach`. The
+`origin` is the import of torch that the new import takes over from. The "sibling imports" are those
+that the file has from the module's top-level package already.
+"""
 
 import ast
 import re
 from collections.abc import Iterator
-from itertools import chain, count, takewhile
 
 from migrate.core.finding import Refusal
 from migrate.project.unit import per_unit
@@ -13,98 +17,175 @@ from migrate.py.editing.shipping import is_shipped
 from migrate.py.model.graph.summary import Role, Summary
 from migrate.py.model.scopes import bound_name
 from migrate.py.model.unit import PyUnit
-from migrate.py.syntax.dotted import is_under, prefixes
+from migrate.py.syntax.dotted import is_under, joined, prefixes
 from migrate.py.syntax.tree import Import
 
 _SPARE_NAME = "_torch_foreach"
 _LOADING_BY_PATH = ("spec_from_file_location", "run_path", "SourceFileLoader")
-_PREPARES = re.compile(rb"\b(?:environ|putenv|filterwarnings|simplefilter)\b")
+_PREPARES_FOR_TORCH = re.compile(rb"\b(?:environ|putenv|filterwarnings|simplefilter)\b")
+_MAY_BE_OF_TORCH = re.compile(rb"foreach|torch|jit|script|\._")
 
 
 @per_unit
 def imports_of(unit: PyUnit, module: str) -> list[ast.alias]:
-    return [
-        alias
-        for alias in unit.nodes(ast.alias)
-        if unit.absolute(unit.names.imported(alias)) == module
-    ]
+    """Return the imports that bind a variable to the module itself."""
+    aliases = unit.nodes(ast.alias)
+    return [alias for alias in aliases if unit.absolute(unit.names.imported(alias)) == module]
 
 
 def reference_to_compat(
     unit: PyUnit, module: str, use: ast.expr, origin: ast.stmt | None = None
 ) -> Reference | Refusal:
-    """The compatibility module as it can be written at `use`."""
+    """Return the variable for the module at `use`, with the edit that imports it if need be."""
     for alias in imports_of(unit, module):
         if is_bound_at(unit, alias, use):
             return Reference(bound_name(alias), [])
-    # A `torch` that comes from `import *` has no import of its own.
-    above = (
-        line for line in unit.root.body if isinstance(line, Import) and line.lineno < use.lineno
-    )
-    if origin := origin or origin_of(unit, use) or next(above, None):
-        return _imported_beside(unit, module, origin)
-    return Refusal("no import stands above the call, beside which the module's could go")
+    # A `torch` that comes from `import *` has no import of its own, so any other must do.
+    origin = origin or origin_of(unit, use) or _first_import_above(unit, use)
+    if origin is None:
+        return Refusal("no import stands above the call, beside which the module's could go")
+    return _new_import(unit, module, origin)
 
 
 def compat_import_source(unit: PyUnit, module: str, statement: ast.stmt) -> Reference | Refusal:
-    """The compatibility module as a `from` import in the place of `statement` names it."""
-    own = _own_imports(unit, module, statement)
-    if isinstance(condition := _condition(unit, module, own), Refusal):
+    """Return how to write the module after `from`, in an import that replaces `statement`."""
+    siblings = _sibling_imports(unit, module, statement)
+    condition = _condition_for_import(unit, module, siblings)
+    if isinstance(condition, Refusal):
         return condition
-    package, dot, last = module.rpartition(".")
-    package = _as_the_file_writes(unit, package, own)
-    return Reference(package + dot * (not package.endswith(".")) + last, [], condition)
+    package, _, last = module.rpartition(".")
+    return Reference(joined(_as_the_file_writes(unit, package, siblings), last), [], condition)
+
+
+def _first_import_above(unit: PyUnit, use: ast.expr) -> ast.stmt | None:
+    for statement in unit.root.body:
+        if isinstance(statement, Import) and statement.lineno < use.lineno:
+            return statement
+    return None
 
 
 @per_unit
-def _imported_beside(unit: PyUnit, module: str, origin: ast.stmt) -> Reference | Refusal:
-    package, _, last = module.rpartition(".")
-    name, own = _free_name(unit, last, imports_of(unit, module)), _own_imports(unit, module, origin)
-    if isinstance(condition := _condition(unit, module, own), Refusal):
+def _new_import(unit: PyUnit, module: str, origin: ast.stmt) -> Reference | Refusal:
+    """Import the module: before the sibling imports, or else after the imports at `origin`."""
+    siblings = _sibling_imports(unit, module, origin)
+    condition = _condition_for_import(unit, module, siblings)
+    if isinstance(condition, Refusal):
         return condition
-    clause, package = (
-        last if name == last else f"{last} as {name}",
-        _as_the_file_writes(unit, package, own),
-    )
-    code = f"from {package} import {clause}" if package else f"import {clause}"
-    block, at = unit.place_of(origin)
-    *_, last_of_run = takewhile(lambda line: isinstance(line, Import), block[at:])
-    # The module imports torch, which must still come after whatever prepares for that.
-    start = unit.span(origin).start
-    own = [line for line in own if not _PREPARES.search(unit.text, unit.span(line).end, start)]
-    edit = put_before(unit, own[0], code) if own else put_after(unit, last_of_run, code)
-    return Reference(name, [edit], condition)
+
+    package, _, last = module.rpartition(".")
+    variable = _free_variable(unit, module)
+    code = f"import {last}"
+    if variable != last:
+        code = f"{code} as {variable}"
+    if package:
+        code = f"from {_as_the_file_writes(unit, package, siblings)} {code}"
+
+    for sibling in siblings:
+        # The module imports torch, which must still come after whatever prepares for that.
+        before_origin = unit.text[unit.span(sibling).end : unit.span(origin).start]
+        if not _PREPARES_FOR_TORCH.search(before_origin):
+            return Reference(variable, [put_before(unit, sibling, code)], condition)
+    edit = put_after(unit, _last_import_in_a_row(unit, origin), code)
+    return Reference(variable, [edit], condition)
 
 
-def _own_imports(unit: PyUnit, module: str, origin: ast.stmt) -> list[Import]:
-    """Those from the module's package, above the first code after `origin` that may use torch."""
-    block, at = unit.place_of(origin)
-    lines = [*block[:at], *takewhile(lambda line: not _may_need_it(unit, line), block[at:])]
-    package = module.partition(".")[0] if "." in module else "?"
-    imports = (line for line in lines if isinstance(line, Import))
-    return [
-        line
-        for line in imports
-        if is_under(unit.absolute(unit.names.loaded(line.names[0])), package)
-    ]
+def _last_import_in_a_row(unit: PyUnit, first: ast.stmt) -> ast.stmt:
+    block, index = unit.place_of(first)
+    while index + 1 < len(block) and isinstance(block[index + 1], Import):
+        index += 1
+    return block[index]
 
 
-def _condition(unit: PyUnit, module: str, own: list[Import]) -> str | Refusal | None:
-    """What must hold for the file to import the module, unless the source shows that it can."""
-    package, modules = module.partition(".")[0], unit.modules
-    if own:
+def _free_variable(unit: PyUnit, module: str) -> str:
+    """Return a variable for the module, with a name by which a later run finds its uses.
+
+    It is never the common word `foreach` itself.
+    """
+    last = module.rpartition(".")[2]
+    if re.search("foreach|compat", last) and last != "foreach" and _is_free(unit, last, module):
+        return last
+    variable = _SPARE_NAME
+    number = 1
+    while not _is_free(unit, variable, module):
+        number += 1
+        variable = f"{_SPARE_NAME}{number}"
+    return variable
+
+
+def _is_free(unit: PyUnit, variable: str, module: str) -> bool:
+    """Tell whether the file uses a variable's name for nothing but the module."""
+    names = unit.names
+    if not set(names.every_binding(variable)) <= set(imports_of(unit, module)):
+        return False
+    return all(names.bindings(variable, load) for load in names.loads(variable))
+
+
+def _sibling_imports(unit: PyUnit, module: str, origin: ast.stmt) -> list[Import]:
+    """Return the sibling imports in `origin`'s block, up to the first code that may use torch."""
+    if "." not in module:
+        return []
+    package = module.partition(".")[0]
+    block, origin_index = unit.place_of(origin)
+    siblings = []
+    for index, statement in enumerate(block):
+        if isinstance(statement, Import):
+            if is_under(unit.absolute(unit.names.loaded(statement.names[0])), package):
+                siblings.append(statement)
+        elif index >= origin_index and _may_use_torch(unit, statement):
+            break
+    return siblings
+
+
+def _may_use_torch(unit: PyUnit, statement: ast.stmt) -> bool:
+    """Tell whether a statement may need the module, so that its import must come first."""
+    match statement:
+        case ast.Import() | ast.ImportFrom():
+            return False
+        case ast.Try(body, handlers, orelse, finalbody):
+            inner = [*body, *orelse, *finalbody]
+            for handler in handlers:
+                inner += handler.body
+            return any(_may_use_torch(unit, line) for line in inner)
+        case ast.Expr() | ast.Assign() | ast.Pass():
+            return bool(_MAY_BE_OF_TORCH.search(unit.source(statement)))
+    return True
+
+
+def _as_the_file_writes(unit: PyUnit, package: str, siblings: list[Import]) -> str:
+    """Return a package's name: as a relative one, if that is what all the sibling imports use."""
+    relative = [other for other in siblings if isinstance(other, ast.ImportFrom) and other.level]
+    if not siblings or relative != siblings:
+        return package
+    parts = package.split(".")
+    shared = 0  # how many leading parts it shares with this file's package
+    for own_part, part in zip(unit.package, parts, strict=False):
+        if own_part != part:
+            break
+        shared += 1
+    if shared == 0:
+        return package
+    dots = "." * (len(unit.package) - shared + 1)
+    return dots + ".".join(parts[shared:])
+
+
+def _condition_for_import(
+    unit: PyUnit, module: str, siblings: list[Import]
+) -> str | Refusal | None:
+    """Return what must be so for the file to import the module, or None if it certainly can."""
+    if siblings:
         return None
+    package = module.partition(".")[0]
     if is_under(unit.context.module_name, package):
-        return (
-            f"this file is imported as part of {package}, and never run"
-            if _may_run_alone(unit)
-            else None
-        )
+        if _may_run_alone(unit):
+            return f"this file is imported as part of {package}, and never run"
+        return None
     if unit.context.path.name == "setup.py" or b"sys.path" in unit.text:
         return Refusal(f"{package} may not be importable where this file imports torch")
     if "." not in module:
-        return None if is_shipped(unit, module) else f"{module}.py is installed with this file"
-    if modules.is_imported_by(package):
+        if is_shipped(unit, module):
+            return None
+        return f"{module}.py is installed with this file"
+    if unit.modules.is_imported_by(package):
         return Refusal(
             f"{package} imports this file's package, so importing {module} could be circular"
         )
@@ -114,12 +195,14 @@ def _condition(unit: PyUnit, module: str, own: list[Import]) -> str | Refusal | 
 
 
 def _is_loaded_by_conftest(unit: PyUnit, package: str) -> bool:
-    """Whether the file is in a package of tests, whose conftest.py loads `package` before it."""
-    if unit.package[:1] not in (["test"], ["tests"]):
+    """Tell whether the file is in a package of tests whose conftest.py loads `package` first."""
+    if not unit.package or unit.package[0] not in ("test", "tests"):
         return False
-    for level in range(len(unit.package), 0, -1):
+    for level in range(len(unit.package), 0, -1):  # outermost first, as pytest loads them
         conftest = unit.module("." * level + "conftest")
-        for module in _loaded_in_order(conftest, set()) if conftest else ():
+        if conftest is None:
+            continue
+        for module in _loaded_in_order(conftest, seen=set()):
             if is_under(module, package):
                 return True
             if module == unit.context.module_name:
@@ -128,39 +211,47 @@ def _is_loaded_by_conftest(unit: PyUnit, package: str) -> bool:
 
 
 def _loaded_in_order(unit: PyUnit, seen: set[str]) -> Iterator[str]:
-    """The modules that importing this one always loads, through those of the project too."""
-    for alias in (a for line in unit.root.body if isinstance(line, Import) for a in line.names):
-        for module in prefixes(unit.absolute(unit.names.loaded(alias))):
-            if module not in seen:
+    """Yield the modules that importing a file always loads, also through the project's others."""
+    for statement in unit.root.body:
+        if not isinstance(statement, Import):
+            continue
+        for alias in statement.names:
+            for module in prefixes(unit.absolute(unit.names.loaded(alias))):
+                if module in seen:
+                    continue
                 seen.add(module)
                 yield module
-                if other := unit.module(module):
-                    yield from _loaded_in_order(other, seen)
+                if imported := unit.module(module):
+                    yield from _loaded_in_order(imported, seen)
 
 
 def _may_run_alone(unit: PyUnit) -> bool:
-    """Whether a file in a package is a script, or is imported by its bare name as a script does."""
-    if any(statement.level for statement in unit.nodes(ast.ImportFrom)):
+    """Tell whether a file in a package is a script, or is loaded without its package as one is."""
+    has_relative_import = any(statement.level for statement in unit.nodes(ast.ImportFrom))
+    if has_relative_import:
         return False
-    is_running = any(
-        isinstance(line, ast.For | ast.While | ast.With)
-        or (
-            isinstance(line, ast.Expr)
-            and isinstance(line.value, ast.Call)
-            and b"print" in unit.source(line)
-        )
-        for line in unit.root.body
-    )
-    stem = unit.context.path.stem
-    is_main = b"__main__" in unit.text or unit.text.startswith(b"#!") or stem == "__main__"
-    return is_main or is_running or _is_loaded_without_its_package(unit)
+    if b"__main__" in unit.text or unit.text.startswith(b"#!"):
+        return True
+    if unit.context.path.stem == "__main__":
+        return True
+    if any(_is_typical_of_a_script(unit, statement) for statement in unit.root.body):
+        return True
+    return _is_loaded_without_its_package(unit)
+
+
+def _is_typical_of_a_script(unit: PyUnit, statement: ast.stmt) -> bool:
+    if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
+        return b"print" in unit.source(statement)
+    return isinstance(statement, ast.For | ast.While | ast.With)
 
 
 def _is_loaded_without_its_package(unit: PyUnit) -> bool:
     """Tell whether another module loads this file by its path, or imports it by its bare name."""
     path = unit.context.path
     for _, summary in unit.modules.summaries_with(path.name):
-        if summary is None or (path.name in summary.strings and _loads_files(summary)):
+        if summary is None:  # it names this file, and does not parse
+            return True
+        if path.name in summary.strings and _loads_files(summary):
             return True
     for user in unit.modules.users():
         is_by_bare_name = user.role is Role.IMPORT and is_under(user.name, path.stem)
@@ -171,34 +262,3 @@ def _is_loaded_without_its_package(unit: PyUnit) -> bool:
 
 def _loads_files(summary: Summary) -> bool:
     return any(mention.name.endswith(_LOADING_BY_PATH) for mention in summary.mentions)
-
-
-def _free_name(unit: PyUnit, last: str, imports: list[ast.alias]) -> str:
-    """One by which a later run finds the uses. It is never the common word `foreach` itself."""
-    names = unit.names
-    preferred = [last] if re.search("foreach|compat", last) and last != "foreach" else []
-    return next(
-        name
-        for name in chain(preferred, [_SPARE_NAME], (f"{_SPARE_NAME}{n}" for n in count(2)))
-        if set(imports) >= set(names.every_binding(name))
-        and all(names.bindings(name, load) for load in names.loads(name))
-    )
-
-
-def _may_need_it(unit: PyUnit, statement: ast.stmt) -> bool:
-    if isinstance(statement, Import):
-        return False
-    if isinstance(statement, ast.Try):
-        handlers = (handler.body for handler in statement.handlers)
-        lines = chain(statement.body, *handlers, statement.orelse, statement.finalbody)
-        return any(_may_need_it(unit, line) for line in lines)
-    is_plain = isinstance(statement, ast.Expr | ast.Assign | ast.Pass)
-    return not is_plain or bool(re.search(rb"foreach|torch|jit|script|\._", unit.source(statement)))
-
-
-def _as_the_file_writes(unit: PyUnit, package: str, own: list[Import]) -> str:
-    if not own or not all(isinstance(line, ast.ImportFrom) and line.level for line in own):
-        return package
-    here, there = unit.package, package.split(".")
-    shared = max(n for n in range(len(there) + 1) if here[:n] == there[:n])
-    return "." * (len(here) - shared + 1) + ".".join(there[shared:]) if shared else package

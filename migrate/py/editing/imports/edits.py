@@ -1,161 +1,234 @@
-"""The edits of import statements. Each change inside one goes through libcst."""
+"""The edits of single import statements. Each change inside one goes through libcst.
+
+A "clause" is the text for one name in an import, such as `a` or `a as b`.
+"""
 
 import ast
 import re
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
-from migrate.core.edit import Edit, splice
+from migrate.core.edit import Edit, Span, splice
 from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.tree import Import
 
-_LINE_LENGTH = 88  # the formatters' default
+if TYPE_CHECKING:
+    import libcst as cst
 
-Clauses = Mapping[ast.alias, str]  # what stands for each name from now on, such as `a as b`
+_LINE_LENGTH = 88  # the formatters' default
+_TRAILING_COMMA = re.compile(rb",\s*\)$")
+# A comment for people, and not one like `# type: ignore` or `# pylint: disable`.
+_PROSE_COMMENT = re.compile(rb"[ \t]+#(?!\s*(?:noqa|type:|py\w+:))")
+
+Clauses = Mapping[ast.alias, str]  # the new clause for each of some names; "" drops the name
 
 
 def put_before(unit: PyUnit, statement: ast.stmt, code: str) -> Edit:
-    start, lines = unit.span(statement).start, unit.lines
-    separator = lines.newline(start) + lines.before(start) if lines.is_first(start) else b"; "
-    return Edit.insert(start, code.encode() + separator)
+    """Insert the one-line statement `code` before another."""
+    lines = unit.lines
+    start = unit.span(statement).start
+    if not lines.is_first(start):
+        return Edit.insert(start, f"{code}; ".encode())
+    return Edit.insert(start, code.encode() + lines.newline(start) + lines.before(start))
 
 
 def put_after(unit: PyUnit, statement: ast.stmt, code: str) -> Edit:
-    """At the top of a module it goes after a blank line, as a project's own imports do."""
-    lines, (start, end) = unit.lines, unit.span(statement)
-    if not lines.is_first(start) or unit.text[end : lines.end(end)].strip()[:1] == b";":
+    """Insert the one-line statement `code` after another.
+
+    At the top level it comes after a blank line, as a project's own imports do.
+    """
+    lines = unit.lines
+    start, end = unit.span(statement)
+    if not lines.is_first(start) or rest_of_line(unit, statement).lstrip().startswith(b";"):
         return Edit.insert(end, f"; {code}".encode())
-    gap = lines.newline(end) * (1 if lines.indent(start) else 2)
-    return Edit.insert(lines.end(end), gap + lines.indent(start) + code.encode())
+    newline = lines.newline(end)
+    if indent := lines.indent(start):
+        return Edit.insert(lines.end(end), newline + indent + code.encode())
+    return Edit.insert(lines.end(end), newline + newline + code.encode())
+
+
+def rest_of_line(unit: PyUnit, statement: ast.stmt) -> bytes:
+    """Return what follows a statement on its last line."""
+    end = unit.span(statement).end
+    return unit.text[end : unit.lines.end(end)]
 
 
 def remove_names(unit: PyUnit, statement: Import, unwanted: list[ast.alias]) -> Edit | None:
-    """None if a comment would be lost or stranded."""
+    """Remove some or all names of an import. Return None if a comment would be lost or stranded."""
     if len(unwanted) < len(statement.names):
-        return rewrite(unit, statement, dict.fromkeys(unwanted, ""))
+        return change_clauses(unit, statement, dict.fromkeys(unwanted, ""))
     if b"#" in unit.source(statement):
         return None
-    text, lines = unit.text, unit.lines
-    (start, end), (block, at) = unit.span(statement), unit.place_of(statement)
-    if b"#" in text[end : lines.end(end)]:
-        # Alone on its line, a comment to mypy or a linter would mean something else.
-        previous = unit.span(block[at - 1]).end
-        is_replaced = at > 0 and unit.source(block[at - 1]).startswith(b"import torch")
-        return (
-            Edit.delete(previous, end) if is_replaced and b"#" not in text[previous:start] else None
-        )
+    if b"#" in rest_of_line(unit, statement):
+        return _remove_before_comment(unit, statement)
+
+    start, end = unit.span(statement)
+    block, index = unit.place_of(statement)
     if len(block) == 1 and block is not unit.root.body:
         return Edit(start, end, b"pass")
-    if at + 1 < len(block) and block[at + 1].lineno == statement.end_lineno:
-        return Edit.delete(start, unit.span(block[at + 1]).start)
-    if at and block[at - 1].end_lineno == statement.lineno:
-        return Edit.delete(unit.span(block[at - 1]).end, end)
-    start, stop = lines.start(start), lines.next_start(end)
-    if not unit.is_notebook and not text[stop : lines.end(stop)].strip():
-        # A blank line that only set the import apart goes with it.
-        above = lines.starts[max(lines.number(start) - 2, 0)]
-        if at == 0 or _is_docstring(block[at - 1]):
-            stop = lines.next_start(stop)
-        elif not text[above:start].strip():
-            start = above
-    return Edit.delete(start, stop)
+    if index + 1 < len(block) and block[index + 1].lineno == statement.end_lineno:  # `import a; b`
+        return Edit.delete(start, unit.span(block[index + 1]).start)
+    if index > 0 and block[index - 1].end_lineno == statement.lineno:  # `b; import a`
+        return Edit.delete(unit.span(block[index - 1]).end, end)
+    return Edit.delete(*_lines_to_remove(unit, statement))
+
+
+def _remove_before_comment(unit: PyUnit, statement: Import) -> Edit | None:
+    """Remove an import whose comment can go on to the `import torch` above it, or return None.
+
+    Alone on its line, a comment to mypy or a linter would mean something else.
+    """
+    block, index = unit.place_of(statement)
+    if index == 0 or not unit.source(block[index - 1]).startswith(b"import torch"):
+        return None
+    previous_end = unit.span(block[index - 1]).end
+    start, end = unit.span(statement)
+    if b"#" in unit.text[previous_end:start]:
+        return None
+    return Edit.delete(previous_end, end)
+
+
+def _lines_to_remove(unit: PyUnit, statement: Import) -> Span:
+    """Return the whole lines of an import, and a blank line that only set it apart."""
+    lines = unit.lines
+    start, end = whole_lines(unit, statement)
+    is_blank_below = not unit.text[end : lines.end(end)].strip()
+    if unit.is_notebook or not is_blank_below:
+        return Span(start, end)
+    block, index = unit.place_of(statement)
+    if index == 0 or _is_docstring(block[index - 1]):
+        return Span(start, lines.next_start(end))
+    line_above = lines.start(start - 1)
+    if not unit.text[line_above:start].strip():
+        return Span(line_above, end)
+    return Span(start, end)
+
+
+def whole_lines(unit: PyUnit, statement: ast.stmt) -> Span:
+    """Return the lines that a statement stands on, with the last line break."""
+    start, end = unit.span(statement)
+    return Span(unit.lines.start(start), unit.lines.next_start(end))
+
+
+def _is_docstring(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
 
 
 def move_names(
     unit: PyUnit, statement: ast.ImportFrom, module: str, clauses: Clauses
 ) -> Edit | None:
-    """Take some names from `module` instead, or with no module, drop them.
+    """Import some names from `module` instead, or drop them if `module` is empty.
 
-    The edit covers the whole statement, so that two fixes of one never run in one pass.
+    Return None if a comment would be lost or stranded. The edit covers the whole statement, so that
+    two fixes of one statement never run in one pass.
     """
-    span, is_whole = unit.span(statement), len(clauses) == len(statement.names)
-    if not module and is_whole and _has_prose(unit, statement):
+    span = unit.span(statement)
+    moves_all = len(clauses) == len(statement.names)
+    if moves_all and not module and _has_comment_that_can_stay(unit, statement):
         return Edit.delete(span.start, unit.text.index(b"#", span.end))
-    edit = (
-        rewrite(unit, statement, clauses, module)
-        if module and is_whole
-        else remove_names(unit, statement, list(clauses))
-    )
+
+    if moves_all and module:
+        edit = change_clauses(unit, statement, clauses, module)
+    else:
+        edit = remove_names(unit, statement, list(clauses))
     if edit is None:
         return None
-    code = f"from {module} import {', '.join(clauses.values())}"
-    edits = [edit, put_before(unit, statement, code)] if module and not is_whole else [edit]
-    start, end = min(span.start, edit.start), max(span.end, edit.end)
-    shifted = (Edit(first - start, last - start, text) for first, last, text in edits)
-    return Edit(start, end, splice(unit.text[start:end], shifted))
+    edits = [edit]
+    if module and not moves_all:
+        new_import = f"from {module} import {', '.join(clauses.values())}"
+        edits.append(put_before(unit, statement, new_import))
+    return _as_one_edit(unit, edits, Span(min(span.start, edit.start), max(span.end, edit.end)))
 
 
-def rewrite(unit: PyUnit, statement: Import, clauses: Clauses, module: str = "") -> Edit | None:
-    """Replace some clauses, or drop those that become empty. None if that displaces a comment."""
+def _as_one_edit(unit: PyUnit, edits: list[Edit], span: Span) -> Edit:
+    """Return one replacement of all of `span` that has the effect of the edits within it."""
+    relative = [Edit(start - span.start, end - span.start, text) for start, end, text in edits]
+    return Edit(span.start, span.end, splice(unit.text[span.start : span.end], relative))
+
+
+def _has_comment_that_can_stay(unit: PyUnit, statement: ast.ImportFrom) -> bool:
+    """Tell whether a comment follows that means the same on a line of its own, and can have one."""
+    if not _PROSE_COMMENT.match(rest_of_line(unit, statement)) or b"#" in unit.source(statement):
+        return False
+    block, _ = unit.place_of(statement)
+    return len(block) > 1 and unit.lines.is_first(unit.span(statement).start)
+
+
+def change_clauses(
+    unit: PyUnit, statement: Import, clauses: Clauses, module: str = ""
+) -> Edit | None:
+    """Replace or drop some clauses of an import, and with a `module`, take them all from that.
+
+    Return None if that would displace a comment.
+    """
     import libcst as cst
 
     old = unit.source(statement)
     parsed = cst.parse_module(old.decode())
-    node = cst.ensure_type(parsed.body[0], cst.SimpleStatementLine).body[0]
-    if not isinstance(node, cst.Import | cst.ImportFrom) or isinstance(node.names, cst.ImportStar):
+    node = _only_import(parsed)
+    if isinstance(node.names, cst.ImportStar):
         return None
     kept = []
     for alias, written in zip(statement.names, node.names, strict=True):
-        name, _, bound = clauses.get(alias, "").partition(" as ")
-        asname = cst.AsName(cst.Name(bound)) if bound else None
-        if alias not in clauses or name:
-            kept.append(
-                written.with_changes(name=cst.parse_expression(name), asname=asname)
-                if name
-                else written
-            )
+        if alias not in clauses:
+            kept.append(written)
+        elif clauses[alias]:
+            name, _, variable = clauses[alias].partition(" as ")
+            asname = cst.AsName(cst.Name(variable)) if variable else None
+            kept.append(written.with_changes(name=cst.parse_expression(name), asname=asname))
     kept[-1] = kept[-1].with_changes(comma=node.names[-1].comma)
-    dots = [cst.Dot()] * (len(module) - len(module.lstrip(".")))
-    source = (
-        {"module": cst.parse_expression(module.lstrip(".")), "relative": dots} if module else {}
-    )
-    new = parsed.code_for_node(node.with_changes(names=kept, **source)).encode()
-    is_displacing = len(kept) < len(node.names) and _commented_lines(old) != _commented_lines(new)
-    return None if is_displacing else Edit.smallest(unit.span(statement).start, old, new)
+    changed = node.with_changes(names=kept)
+    if module:
+        name = module.lstrip(".")
+        dots = [cst.Dot()] * (len(module) - len(name))
+        changed = changed.with_changes(module=cst.parse_expression(name), relative=dots)
 
-
-def with_clauses(unit: PyUnit, statement: ast.ImportFrom, clauses: list[str]) -> Edit:
-    """Have a statement without comments import just `clauses`, wrapped as a formatter would."""
-    import libcst as cst
-
-    old, (start, _) = unit.source(statement), unit.span(statement)
-    parsed = cst.parse_module(old.decode())
-    node = cst.ensure_type(parsed.body[0], cst.SimpleStatementLine).body[0]
-    indent, newline = unit.lines.indent(start).decode(), unit.lines.newline(start).decode()
-    listed = ", ".join(clauses)
-    widths = (
-        len(unit.source(line))
-        for line in unit.nodes(ast.ImportFrom)
-        if line.lineno == line.end_lineno
-    )
-    is_long = len(f"{indent}from {statement.module} import {listed}") > max(
-        _LINE_LENGTH, *widths, 0
-    )
-    if is_long or re.search(rb",\s*\)$", old):
-        listed = (
-            f"({''.join(f'{newline}{indent}    {clause},' for clause in clauses)}{newline}{indent})"
-        )
-    names = cst.ensure_type(
-        cst.parse_module(f"from a import {listed}").body[0], cst.SimpleStatementLine
-    ).body[0]
-    changes = {field: getattr(names, field) for field in ("names", "lpar", "rpar")}
-    new = cst.Module([], default_newline=newline).code_for_node(node.with_changes(**changes))
-    return Edit.smallest(start, old, new.encode())
+    new = parsed.code_for_node(changed).encode()
+    if len(kept) < len(node.names) and _commented_lines(old) != _commented_lines(new):
+        return None
+    return Edit.smallest(unit.span(statement).start, old, new)
 
 
 def _commented_lines(statement: bytes) -> list[bytes]:
-    """Whole lines, so that a comment cannot end up beside another name."""
+    """Return each whole line with a comment, so that one that comes beside another name shows."""
     return [line for line in statement.splitlines() if b"#" in line]
 
 
-def _has_prose(unit: PyUnit, statement: ast.ImportFrom) -> bool:
-    """Whether a comment follows that means the same on a line of its own, and can have one."""
-    start, end = unit.span(statement)
-    comment = re.match(
-        rb"[ \t]+#(?!\s*(?:noqa|type:|py\w+:))", unit.text[end : unit.lines.end(end)]
-    )
-    is_alone = unit.lines.is_first(start) and b"#" not in unit.source(statement)
-    return bool(comment) and is_alone and len(unit.place_of(statement)[0]) > 1
+def set_clauses(unit: PyUnit, statement: ast.ImportFrom, clauses: list[str]) -> Edit:
+    """Have a statement without comments import just `clauses`, wrapped as a formatter would."""
+    import libcst as cst
+
+    old = unit.source(statement)
+    start = unit.span(statement).start
+    indent = unit.lines.indent(start).decode()
+    newline = unit.lines.newline(start).decode()
+    listed = ", ".join(clauses)
+    is_too_long = len(f"{indent}from {statement.module} import {listed}") > _line_length(unit)
+    if is_too_long or _TRAILING_COMMA.search(old):
+        rows = "".join(f"{indent}    {clause},{newline}" for clause in clauses)
+        listed = f"({newline}{rows}{indent})"
+
+    model = _only_import(cst.parse_module(f"from a import {listed}"))
+    assert isinstance(model, cst.ImportFrom)
+    node = _only_import(cst.parse_module(old.decode()))
+    changed = node.with_changes(names=model.names, lpar=model.lpar, rpar=model.rpar)
+    new = cst.Module([], default_newline=newline).code_for_node(changed)
+    return Edit.smallest(start, old, new.encode())
 
 
-def _is_docstring(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+def _line_length(unit: PyUnit) -> int:
+    """Return the usual limit on a line, or the length of the file's longest `from` line if more."""
+    length = _LINE_LENGTH
+    for statement in unit.nodes(ast.ImportFrom):
+        if statement.lineno == statement.end_lineno:
+            length = max(length, len(unit.source(statement)))
+    return length
+
+
+def _only_import(module: "cst.Module") -> "cst.Import | cst.ImportFrom":
+    """Return the import statement that is all of a parsed text."""
+    import libcst as cst
+
+    node = cst.ensure_type(module.body[0], cst.SimpleStatementLine).body[0]
+    assert isinstance(node, cst.Import | cst.ImportFrom)
+    return node

@@ -1,4 +1,8 @@
-"""Reference a dotted name at some place, through the imports there or with a new one."""
+"""How to write a dotted name at some place: through the imports there, or with a new one.
+
+Throughout, `use` is the expression that the name is to replace. Its "origin" is the import
+that it starts from, beside which a new import goes.
+"""
 
 import ast
 from typing import NamedTuple
@@ -14,87 +18,124 @@ from migrate.py.syntax.tree import Import, root_of
 
 
 class Reference(NamedTuple):
+    """The code that refers to a name at some place, such as `F.relu`."""
+
     text: str
-    edits: list[Edit]  # any that add an import
-    condition: str | None = None  # under which that import works
+    edits: list[Edit]  # any that add an import for it
+    condition: str | None = None  # what must be so for that import to work, if that is not seen
 
 
 def reference_to(
     unit: PyUnit, name: str, use: ast.expr, module: str = "", origin: ast.stmt | None = None
 ) -> Reference | None:
-    """`name` as it can be written in place of `use`. None if a variable is in the way.
+    """Return how to write the dotted `name` in place of `use`, or None if a variable is in the way.
 
-    `module` holds `name`, and importing its package does not load it. A new import goes beside
-    `origin`, which by default is the one that `use` starts from.
+    Pass the `module` that holds `name` if importing its top-level package does not load it. Pass an
+    `origin` to have a new import go beside that statement.
     """
-    names, root, top = unit.names, root_of(use), name.partition(".")[0]
-    if _is_deleted(unit, top):
+    package = name.partition(".")[0]
+    if _is_deleted(unit, package):
         return None
-    imports = [alias for alias in _imports_from(unit, top) if is_bound_at(unit, alias, use)]
-    known = {bound_name(alias): names.imported(alias) for alias in imports}
-    bindings = names.bindings(top, use)
-    is_assigned = not all(isinstance(binding, ast.alias) for binding in bindings)
-    is_lazy = len(set(map(names.scope_of, bindings))) > 1  # None until some function has run
-    if is_assigned and not is_lazy and names.qualified_name(top, use) == top:
-        known[top] = top  # by importorskip, or None without it
-    if isinstance(root, ast.Name):
-        known[root.id] = resolved_name(unit, root) or "?"
-    known = {variable: meaning for variable, meaning in known.items() if is_under(name, meaning)}
-    known.pop("foreach", None)  # many optimizers have a variable of that name
-    variable = max(known, key=lambda option: (len(known[option]), option == top), default=top)
-    is_sibling = (resolved_name(unit, use) or "").rpartition(".")[0] == name.rpartition(".")[0]
-    if is_sibling and isinstance(root, ast.Name) and root.id in known:
-        variable = root.id  # only the last name changes
-    text = variable + name.removeprefix(known.get(variable, top))
+    variables = _variables_leading_to(unit, name, use)
+    text = name
+    if variables:
+        variable = _best_variable(unit, name, use, variables)
+        text = variable + name.removeprefix(variables[variable])
 
-    # The private module loaded the public one, and its import may be about to go.
-    private = (alias for alias in _imports_from(unit, "torch") if "._" in names.loaded(alias))
-    loaders = [
-        alias
-        for alias in private
-        if is_under(resolved_name(unit, use) or "", names.loaded(alias))
-        and is_bound_at(unit, alias, use)
-    ]
-    if module and loaders and not any(is_under(names.loaded(alias), module) for alias in imports):
-        origin = unit.statement_of(loaders[0])
-    elif known:
+    if module and (private_import := _private_import_that_loads(unit, module, use)):
+        origin = private_import  # which may be about to go, so the module needs its own import
+    elif variables:
         return Reference(text, [])
     origin = origin or origin_of(unit, use)
-    if origin is None or not _can_import(unit, top, use, origin):
+    if origin is None or not _can_import(unit, package, use, origin):
         return None
-    return Reference(text, [_beside(unit, origin, module or top)])
+    return Reference(text, [_import_beside(unit, origin, module or package)])
+
+
+def _variables_leading_to(unit: PyUnit, name: str, use: ast.expr) -> dict[str, str]:
+    """Return the variables at `use` that stand for a start of `name`, each with that start."""
+    package = name.partition(".")[0]
+    variables = {}
+    for alias in _imports_in_force(unit, package, use):
+        variables[bound_name(alias)] = unit.names.imported(alias)
+    if _is_assigned_its_package(unit, package, use):
+        variables[package] = package
+    root = root_of(use)
+    if isinstance(root, ast.Name):
+        variables[root.id] = resolved_name(unit, root) or ""
+    variables.pop("foreach", None)  # many optimizers have a variable of that name
+    return {variable: start for variable, start in variables.items() if is_under(name, start)}
+
+
+def _is_assigned_its_package(unit: PyUnit, package: str, use: ast.expr) -> bool:
+    """Tell whether the variable named like a package holds it, and not through imports alone.
+
+    That is so after `torch = importorskip("torch")`, or with a `torch = None` for a failed import.
+    """
+    names = unit.names
+    bindings = names.bindings(package, use)
+    if all(isinstance(binding, ast.alias) for binding in bindings):
+        return False
+    scopes = {names.scope_of(binding) for binding in bindings}
+    if len(scopes) > 1:  # it is loaded lazily, and is None until some function has run
+        return False
+    return names.qualified_name(package, use) == package
+
+
+def _best_variable(unit: PyUnit, name: str, use: ast.expr, variables: dict[str, str]) -> str:
+    """Choose the variable to write `name` with: that of `use`, or the one that covers the most."""
+    root = root_of(use)
+    old_owner = (resolved_name(unit, use) or "").rpartition(".")[0]
+    only_last_name_changes = old_owner == name.rpartition(".")[0]
+    if only_last_name_changes and isinstance(root, ast.Name) and root.id in variables:
+        return root.id
+    package = name.partition(".")[0]
+    return max(variables, key=lambda variable: (len(variables[variable]), variable == package))
+
+
+def _private_import_that_loads(unit: PyUnit, module: str, use: ast.expr) -> ast.stmt | None:
+    """Return the import of the private module that `use` is in, if only that loads `module`."""
+    names = unit.names
+    for alias in _imports_in_force(unit, module.partition(".")[0], use):
+        if is_under(names.loaded(alias), module):
+            return None
+    old_name = resolved_name(unit, use) or ""
+    for alias in _imports_in_force(unit, "torch", use):
+        if "._" in names.loaded(alias) and is_under(old_name, names.loaded(alias)):
+            return unit.statement_of(alias)
+    return None
 
 
 def origin_of(unit: PyUnit, use: ast.expr) -> ast.stmt | None:
-    """The import that `use` starts from, if there is no doubt which."""
+    """Return the import statement that `use` starts from, or None if there is doubt which."""
     aliases = unit.names.imports_under(use)
-    certain = (
-        aliases if len(aliases) == 1 else [alias for alias in aliases if has_run(unit, alias, use)]
-    )
-    return unit.statement_of(certain[0]) if certain else None
+    for alias in aliases:
+        if len(aliases) == 1 or has_run(unit, alias, use):
+            return unit.statement_of(alias)
+    return None
 
 
 def is_bound_at(unit: PyUnit, alias: ast.alias, use: ast.expr) -> bool:
-    names, name = unit.names, bound_name(alias)
-    is_meant = names.qualified_name(name, use) == names.imported(alias)
-    return (
-        is_meant
-        and names.owner(name, alias) is names.owner(name, use)
-        and has_run(unit, alias, use)
-    )
+    """Tell whether the variable of an import certainly holds what was imported, at `use`."""
+    names = unit.names
+    variable = bound_name(alias)
+    if names.qualified_name(variable, use) != names.imported(alias):
+        return False
+    return names.owner(variable, alias) is names.owner(variable, use) and has_run(unit, alias, use)
 
 
 def has_run(unit: PyUnit, alias: ast.alias, use: ast.expr) -> bool:
-    """Whether the import has certainly run, which one under `if TYPE_CHECKING:` has not."""
+    """Tell whether an import has certainly run at `use`. One under `if TYPE_CHECKING:` has not."""
     statement = unit.statement_of(alias)
     if unit.span(statement).end > unit.span(use).start:
         return False
-    return any(unit.block_of(child) is unit.block_of(statement) for _, child in unit.ancestors(use))
+    block = unit.block_of(statement)
+    return any(unit.block_of(ancestor) is block for ancestor in unit.around(use))
 
 
-@per_unit
-def _is_deleted(unit: PyUnit, name: str) -> bool:
-    return any(isinstance(load.ctx, ast.Del) for load in unit.names.loads(name))
+def _imports_in_force(unit: PyUnit, package: str, use: ast.expr) -> list[ast.alias]:
+    """Return the imports from a package whose variables can be used at `use`."""
+    return [alias for alias in _imports_from(unit, package) if is_bound_at(unit, alias, use)]
 
 
 @per_unit
@@ -103,30 +144,45 @@ def _imports_from(unit: PyUnit, package: str) -> list[ast.alias]:
 
 
 @per_unit
-def _beside(unit: PyUnit, origin: ast.stmt, module: str) -> Edit:
-    """An import of torch is not one of the project's own, so it stays out of their group."""
-    imports = [line for line in unit.place_of(origin)[0] if isinstance(line, Import)]
-    of_torch = [line for line in imports if is_under(unit.names.loaded(line.names[0]), "torch")]
-    if module != "torch" or origin in of_torch or b"foreach" not in unit.source(origin):
-        return put_before(unit, origin, f"import {module}")
-    if of_torch and of_torch[0].lineno < origin.lineno:
-        return put_before(unit, of_torch[0], "import torch")
-    edit, start = put_before(unit, origin, "import torch"), unit.span(origin).start
-    is_group = any(line.lineno == (origin.end_lineno or 0) + 1 for line in imports)
-    gap = unit.lines.newline(start) if is_group and not unit.lines.before(start) else b""
-    return edit._replace(text=edit.text + gap)
-
-
-def _can_import(unit: PyUnit, top: str, use: ast.expr, origin: ast.stmt) -> bool:
-    """Whether an import of the package `top` beside `origin` reaches `use` and captures nothing."""
-    names = unit.names
-    home, owner = names.scope_of(origin), names.owner(top, use)
-    if owner and (names.qualified_name(top, use) != top or not unit.is_within(home, owner)):
-        return False
-    becomes_local = home is not unit.root and owner is not home
-    return not (home in _readers(unit, top) and (becomes_local or not owner))
+def _is_deleted(unit: PyUnit, variable: str) -> bool:
+    return any(isinstance(load.ctx, ast.Del) for load in unit.names.loads(variable))
 
 
 @per_unit
-def _readers(unit: PyUnit, name: str) -> set[ast.AST]:
-    return {above for load in unit.names.loads(name) for above in unit.around(load)}
+def _import_beside(unit: PyUnit, origin: ast.stmt, module: str) -> Edit:
+    """Add `import module` before `origin`, but keep torch out of the project's own imports."""
+    block, _ = unit.place_of(origin)
+    imports = [statement for statement in block if isinstance(statement, Import)]
+    of_torch = [other for other in imports if is_under(unit.names.loaded(other.names[0]), "torch")]
+    is_compat_import = origin not in of_torch and b"foreach" in unit.source(origin)
+    if module != "torch" or not is_compat_import:
+        return put_before(unit, origin, f"import {module}")
+    if of_torch and of_torch[0].lineno < origin.lineno:
+        return put_before(unit, of_torch[0], "import torch")
+
+    edit = put_before(unit, origin, "import torch")
+    start = unit.span(origin).start
+    has_import_below = any(other.lineno - 1 == origin.end_lineno for other in imports)
+    if has_import_below and not unit.lines.before(start):  # a blank line sets torch apart from it
+        return Edit.insert(start, edit.text + unit.lines.newline(start))
+    return edit
+
+
+def _can_import(unit: PyUnit, package: str, use: ast.expr, origin: ast.stmt) -> bool:
+    """Tell whether `import package` beside `origin` reaches `use`, and hides no other variable."""
+    names = unit.names
+    import_scope = names.scope_of(origin)
+    owner = names.owner(package, use)  # the scope that has a variable of that name already
+    if owner:
+        if names.qualified_name(package, use) != package or not unit.is_within(import_scope, owner):
+            return False
+        if import_scope is owner:
+            return True
+    # The import makes a new variable, so nothing in its scope may read that name today.
+    return import_scope not in _nodes_around_loads(unit, package)
+
+
+@per_unit
+def _nodes_around_loads(unit: PyUnit, variable: str) -> set[ast.AST]:
+    """Return each node inside which a variable of that name is read."""
+    return {ancestor for load in unit.names.loads(variable) for ancestor in unit.around(load)}

@@ -1,4 +1,4 @@
-"""A check of torch that every release from the raised floor on answers alike."""
+"""A check of torch that gives the same answer on every release that the project still supports."""
 
 import ast
 import sys
@@ -10,11 +10,17 @@ from migrate.core.edit import Edit, Span
 from migrate.core.finding import Finding, Fix, Refusal
 from migrate.core.version import ANY_TORCH
 from migrate.project.unit import per_unit
-from migrate.py.editing.imports.unused import orphan_edits
-from migrate.py.guards.branches import pruned
-from migrate.py.guards.meaning import LiveCode
-from migrate.py.guards.operands import live_operands, reduced_to
-from migrate.py.guards.verdicts import is_hollow, releases, skip_test, succeeds, verdict
+from migrate.py.editing.imports.unused import remove_unused_imports
+from migrate.py.guards.branches import keep_live_branch
+from migrate.py.guards.live_code import LiveCode
+from migrate.py.guards.operands import keep_live_operands, live_operands
+from migrate.py.guards.verdicts import (
+    fixed_success,
+    fixed_truth,
+    holds_only_dead_code,
+    releases_to_support,
+    skip_condition,
+)
 from migrate.py.model.graph.summary import Role
 from migrate.py.model.scopes import bound_name
 from migrate.py.model.unit import PyUnit
@@ -25,89 +31,138 @@ invariant = LiveCode
 
 _VERSION = "torch.__version__"
 # Importing these has no effect that other code could rely on.
-_INERT = frozenset({*sys.stdlib_module_names, "packaging", "pkg_resources", "distutils", "pytest"})
+_WITHOUT_EFFECT = frozenset(
+    {*sys.stdlib_module_names, "packaging", "pkg_resources", "distutils", "pytest"}
+)
 
 
 def find(unit: PyUnit) -> Iterator[Finding]:
+    releases = releases_to_support(unit)
     # A build script runs before the requirement is enforced, so its checks still matter.
-    if not releases(unit) or unit.context.path.name == "setup.py":
+    if not releases or unit.context.path.name == "setup.py":
         return
-    guards = dict(_guards(unit))
-    fixes = {node for node, outcome in guards.items() if isinstance(outcome, Fix)}
-    outermost = {node for node in fixes if fixes.isdisjoint(unit.around(node))}
-    # A flag that has become a constant no longer shows what it checked, so its readers go first.
-    ready = {node for node in outermost if not _sets_a_constant(node)} or outermost
-    message = f"this check of torch has one answer from {min(releases(unit))} on"
-    for node, outcome in guards.items():
-        span = unit.span(getattr(node, "test", node.body[0] if isinstance(node, ast.Try) else node))
+    guards = dict(_dead_guards(unit))
+    ready = _to_fix_in_this_pass(unit, guards)
+    message = f"this check of torch has one answer from {min(releases)} on"
+    for guard, outcome in guards.items():
+        span = _span_to_report(unit, guard)
         if isinstance(outcome, Refusal):
             yield Finding.note(span, f"{message}, but {outcome}", "guard")
-        elif node in ready:
-            fix = replace(outcome, condition=_faked_version(unit))
+        elif guard in ready:
+            fix = replace(outcome, condition=_condition_if_version_is_faked(unit))
             yield Finding(span, message, fix, subject="guard")
 
 
 def tidy(old: PyUnit, new: PyUnit) -> list[Edit]:
+    """Return the edits that remove the imports which only the dead code used."""
     unread = {bound_name(alias) for alias in new.nodes(ast.alias) if not new.names.readers(alias)}
-    aliases = (alias for alias in old.nodes(ast.alias) if bound_name(alias) in unread)
-    return orphan_edits(old, new, [alias for alias in aliases if _may_go(old, alias)])
+    removable = []
+    for alias in old.nodes(ast.alias):
+        if bound_name(alias) in unread and _may_remove_import(old, alias):
+            removable.append(alias)
+    return remove_unused_imports(old, new, also=removable)
 
 
-def _guards(unit: PyUnit) -> Iterator[tuple[Located, Fix | Refusal]]:
+def _dead_guards(unit: PyUnit) -> Iterator[tuple[Located, Fix | Refusal]]:
+    """Yield each dead guard, with the fix that removes it or the reason why there is none."""
     for statement in unit.nodes(ast.If):
-        if (holds := verdict(unit, statement.test)) is not None:
-            yield statement, pruned(unit, statement, holds)
-        elif is_hollow(unit, statement):
-            yield statement, pruned(unit, statement, False)
+        is_true = fixed_truth(unit, statement.test)
+        if is_true is not None:
+            yield statement, keep_live_branch(unit, statement, passes=is_true)
+        elif holds_only_dead_code(unit, statement):
+            yield statement, keep_live_branch(unit, statement, passes=False)
     for attempt in unit.nodes(ast.Try):
-        if (passes := succeeds(unit, attempt)) is not None:
-            yield attempt, pruned(unit, attempt, passes)
-    for choice in unit.nodes(ast.IfExp):
-        if (holds := verdict(unit, choice.test)) is not None:
-            yield choice, reduced_to(unit, choice, [choice.body if holds else choice.orelse])
-    for joint in unit.nodes(ast.BoolOp):
-        live = live_operands(unit, joint, partial(verdict, unit))
-        if live != joint.values and verdict(unit, joint) is None:
-            yield joint, reduced_to(unit, joint, live)
-    for mark in unit.nodes(ast.Call):
-        is_decorator = mark in getattr(unit.parent[mark], "decorator_list", ())
-        if is_decorator and (found := skip_test(mark)) and verdict(unit, found[0]) is found[1]:
-            start, end = unit.span(mark)
-            whole = Span(unit.lines.start(start), unit.lines.next_start(end))
-            yield mark, Fix((Edit.delete(*whole),), ANY_TORCH, dead=(whole,))
+        succeeds = fixed_success(unit, attempt)
+        if succeeds is not None:
+            yield attempt, keep_live_branch(unit, attempt, passes=succeeds)
+    for conditional in unit.nodes(ast.IfExp):
+        is_true = fixed_truth(unit, conditional.test)
+        if is_true is not None:
+            chosen = conditional.body if is_true else conditional.orelse
+            yield conditional, keep_live_operands(unit, conditional, [chosen])
+    for expression in unit.nodes(ast.BoolOp):
+        live = live_operands(unit, expression, partial(fixed_truth, unit))
+        if live != expression.values and fixed_truth(unit, expression) is None:
+            yield expression, keep_live_operands(unit, expression, live)
+    for call in unit.nodes(ast.Call):
+        if unit.is_decorator(call) and _never_skips(unit, call):
+            start, end = unit.span(call)
+            whole_lines = Span(unit.lines.start(start), unit.lines.next_start(end))
+            yield call, Fix((Edit.delete(*whole_lines),), ANY_TORCH, dead=(whole_lines,))
+
+
+def _never_skips(unit: PyUnit, decorator: ast.Call) -> bool:
+    condition = skip_condition(decorator)
+    return condition is not None and fixed_truth(unit, condition.test) is condition.runs_if
+
+
+def _to_fix_in_this_pass(unit: PyUnit, guards: dict[Located, Fix | Refusal]) -> set[Located]:
+    """Return the guards whose fixes need not wait for that of another."""
+    fixable = {guard for guard, outcome in guards.items() if isinstance(outcome, Fix)}
+    outermost = {guard for guard in fixable if fixable.isdisjoint(unit.around(guard))}
+    # A flag that has become a constant no longer shows what it checked, so its readers go first.
+    setting_no_flag = {guard for guard in outermost if not _sets_a_flag(guard)}
+    return setting_no_flag or outermost
+
+
+def _sets_a_flag(guard: ast.AST) -> bool:
+    """Tell whether a guard has a statement that assigns or returns True or False."""
+    for node in ast.walk(guard):
+        match node:
+            case ast.Assign(value=ast.Constant(bool())) | ast.Return(ast.Constant(bool())):
+                return True
+    return False
+
+
+def _span_to_report(unit: PyUnit, guard: Located) -> Span:
+    if isinstance(guard, ast.If | ast.IfExp):
+        return unit.span(guard.test)
+    if isinstance(guard, ast.Try):
+        return unit.span(guard.body[0])
+    return unit.span(guard)
 
 
 @per_unit
-def _faked_version(unit: PyUnit) -> str | None:
-    """The condition of each fix, if a test of this module pretends to have another torch."""
-    fakers = [sighting.path for sighting in unit.modules.replacements(_VERSION)]
+def _condition_if_version_is_faked(unit: PyUnit) -> str | None:
+    """Return what makes each fix unsafe, if a test of this module pretends to have another torch.
+
+    It may do so by replacing the version, or by deleting a name that this module checks for.
+    """
+    faking_paths = [replacement.path for replacement in unit.modules.replacements(_VERSION)]
     for name, _ in named_in_strings(unit):
-        if name.startswith("torch."):
-            replacements = unit.modules.replacements(name)
-            fakers.extend(found.path for found in replacements if found.role is Role.DELETE)
-    if not fakers:
+        if not name.startswith("torch."):
+            continue
+        for replacement in unit.modules.replacements(name):
+            if replacement.role is Role.DELETE:
+                faking_paths.append(replacement.path)
+    if not faking_paths:
         return None
     users = {user.path for user in unit.modules.users()}
-    for path in fakers:
-        if path in users or (path == unit.context.path and _VERSION in replaced_names(unit)):
+    for path in faking_paths:
+        fakes_it_itself = path == unit.context.path and _VERSION in replaced_names(unit)
+        if path in users or fakes_it_itself:
             return f"{path.name} need not fake an older torch for it"
     return None
 
 
-def _sets_a_constant(guard: ast.AST) -> bool:
-    values = (node.value for node in ast.walk(guard) if isinstance(node, ast.Assign | ast.Return))
-    return any(isinstance(getattr(value, "value", None), bool) for value in values)
-
-
-def _may_go(unit: PyUnit, alias: ast.alias) -> bool:
-    """Any other import may be there for its effect too, such as a patch of torch."""
-    if unit.names.loaded(alias).partition(".")[0] in _INERT:
-        return alias.name != "*" and unit.names.module_of(alias) != "__future__"
-    if not (module := unit.names.module_of(alias)):
+def _may_remove_import(unit: PyUnit, alias: ast.alias) -> bool:
+    """Tell whether an import is there only for its name, not for an effect such as a patch."""
+    module_name = unit.names.module_of(alias)
+    if unit.names.loaded(alias).partition(".")[0] in _WITHOUT_EFFECT:
+        return alias.name != "*" and module_name != "__future__"
+    statement = unit.parent[alias]
+    if not isinstance(statement, ast.ImportFrom):
         return False
-    tests = (up for reader in unit.names.readers(alias) for up in (reader, *unit.around(reader)))
-    is_a_check = any(isinstance(up, ast.expr) and verdict(unit, up) is not None for up in tests)
-    has_neighbours = len(getattr(unit.parent[alias], "names", ())) > 1
-    return has_neighbours or (
-        is_a_check and not ((other := unit.module(module)) and replaced_names(other))
-    )
+    if len(statement.names) > 1:  # the module is still imported for the others
+        return True
+    if not any(_is_in_dead_check(unit, reader) for reader in unit.names.readers(alias)):
+        return False
+    module = unit.module(module_name)
+    return module is None or not replaced_names(module)
+
+
+def _is_in_dead_check(unit: PyUnit, variable: ast.Name) -> bool:
+    for node in (variable, *unit.around(variable)):
+        if isinstance(node, ast.expr) and fixed_truth(unit, node) is not None:
+            return True
+    return False

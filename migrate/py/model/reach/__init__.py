@@ -14,6 +14,7 @@ Each file builds on the ones below it:
 
     guarded_uses.py  what the guards mean for a use: its level, and whether it may be renamed
     control_flow.py  all the guards on the way to a node
+    early_exits.py   the releases that get past a `return`, an `assert` and the like
     conditions.py    the releases on which one test is true, or false
     interpreter.py   statements, variables, helper functions and the project's other modules
     expressions.py   the value of one expression on one release

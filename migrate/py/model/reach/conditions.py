@@ -1,4 +1,11 @@
-"""For one test, the releases on which it holds and those on which it does not."""
+"""For one test, such as that of an `if`, the releases on which it is true or false.
+
+A test may read a flag that cannot be evaluated, such as another package's `HAS_JIT`. The words of
+the flag's name are its "topics". It counts as a guard only if one of them is also a topic of the
+use in question, as "jit" is of `torch.jit.script`. Torch's version is a topic of every use.
+
+A "mark" is a decorator or a `pytestmark`, which may skip a test of a test suite.
+"""
 
 import ast
 import re
@@ -6,7 +13,7 @@ from typing import Any, NamedTuple
 
 from migrate.core.version import TorchVersion
 from migrate.project.unit import per_unit
-from migrate.py.model.reach.expressions import Defined, Frame
+from migrate.py.model.reach.expressions import Frame, ProjectFunction
 from migrate.py.model.reach.interpreter import Interpreter
 from migrate.py.model.unit import PyUnit
 from migrate.releases.reach import Reach
@@ -14,153 +21,202 @@ from migrate.releases.sets import EVERY, NEWEST, NONE, Releases
 from migrate.releases.simulation.installed import TooInvolvedError
 from migrate.releases.simulation.values import VERSION, Skip, Unknown, blurred, truth
 
-_PATCHES = (0, 1, 2)  # no release has had more
-_TO_COME = (
+Topics = frozenset[str]
+
+_PATCHES = (0, 1, 2)  # the Z of X.Y.Z; no release has had more
+_FUTURE_VERSIONS = (
     *(TorchVersion(NEWEST.major, NEWEST.minor + step) for step in (1, 2, 3, 4, 50)),
     TorchVersion(NEWEST.major + 1, 0),
     TorchVersion(9, 9),
 )
-
-
-class Settled(NamedTuple):
-    truth: bool
-    probed: frozenset[str]  # the names of torch that it rests on
+_RETURNS_PARAMETRIZE = re.compile(rb"return [\w.]*mark\.parametrize\(")
 
 
 class Guards(NamedTuple):
-    """The releases that get past some guards, and what those ask for."""
+    """The combined effect of some guards: the releases that get past them, and what they check."""
 
     reach: Reach = Reach()
-    checked: frozenset[str] = frozenset()  # names of torch, and the topics of flags
+    checked: frozenset[str] = frozenset()  # dotted names of torch, and the topics of flags
 
     def then(self, other: "Guards") -> "Guards":
+        """Return the effect of having to pass both these guards and `other`."""
         if other == UNGUARDED:
             return self
-        possible, certain = (
-            mine & theirs for mine, theirs in zip(self.reach, other.reach, strict=True)
-        )
+        possible = self.reach.possible & other.reach.possible
+        certain = self.reach.certain & other.reach.certain
         return Guards(Reach(possible, certain), self.checked | other.checked)
 
     def or_else(self, other: "Guards") -> "Guards":
-        possible, certain = (
-            mine | theirs for mine, theirs in zip(self.reach, other.reach, strict=True)
-        )
-        return (
-            UNGUARDED
-            if certain == EVERY
-            else Guards(Reach(possible, certain), self.checked | other.checked)
-        )
+        """Return the effect of having to pass either these guards or `other`."""
+        possible = self.reach.possible | other.reach.possible
+        certain = self.reach.certain | other.reach.certain
+        if certain == EVERY:
+            return UNGUARDED
+        return Guards(Reach(possible, certain), self.checked | other.checked)
 
 
-UNGUARDED, UNREACHABLE = Guards(), Guards(Reach(frozenset(), frozenset()))
+UNGUARDED = Guards()
+UNREACHABLE = Guards(Reach(NONE, NONE))
+
+
+class FixedAnswer(NamedTuple):
+    """The truth that a check of torch has on all the releases in question."""
+
+    is_true: bool
+    probed: frozenset[str]  # the names of torch that it rests on
+
+
+class _Answers(NamedTuple):
+    """What one test gives on all the releases."""
+
+    by_releases: list[tuple[Releases, bool | Unknown]]  # a release may recur, for each patch
+    probed: frozenset[str]  # the names of torch that it asks for
 
 
 def guards_of_test(
-    unit: PyUnit, test: ast.expr, outcome: bool, topics: frozenset[str] = frozenset()
+    unit: PyUnit, test: ast.expr, outcome: bool, topics: Topics = frozenset()
 ) -> Guards:
-    """The releases on which `test` can be `outcome`. An unknown flag counts for `topics`."""
+    """Return the releases on which `test` can have the truth `outcome`, and what it checks."""
     while isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
-        test, outcome = test.operand, not outcome
-    if isinstance(test, ast.BoolOp):
-        needs_all = isinstance(test.op, ast.And) == outcome
-        passage = UNGUARDED if needs_all else UNREACHABLE
-        for operand in (guards_of_test(unit, operand, outcome, topics) for operand in test.values):
-            passage = passage.then(operand) if needs_all else passage.or_else(operand)
-        return passage
-    return _passage(unit, test, outcome, topics, False)
+        test = test.operand
+        outcome = not outcome
+    if not isinstance(test, ast.BoolOp):
+        return _guards_of_check(unit, test, outcome, topics, is_mark=False)
+
+    needs_every_operand = isinstance(test.op, ast.And) == outcome  # a true `and`, or a false `or`
+    if needs_every_operand:
+        guards = UNGUARDED
+        for operand in test.values:
+            guards = guards.then(guards_of_test(unit, operand, outcome, topics))
+    else:
+        guards = UNREACHABLE
+        for operand in test.values:
+            guards = guards.or_else(guards_of_test(unit, operand, outcome, topics))
+    return guards
 
 
-def not_skipped(unit: PyUnit, mark: ast.expr, topics: frozenset[str]) -> Guards:
-    """The releases on which a test with that decorator, or `pytestmark`, runs."""
-    return _passage(unit, mark, False, topics, True)
+def guards_of_mark(unit: PyUnit, mark: ast.expr, topics: Topics) -> Guards:
+    """Return the releases on which a mark does not skip its test, and what it checks."""
+    return _guards_of_check(unit, mark, outcome=False, topics=topics, is_mark=True)
 
 
-def settled(unit: PyUnit, test: ast.expr, releases: Releases) -> Settled | None:
-    """The one answer that a check of torch gives on `releases`, and on the versions to come."""
-    first = Interpreter(NEWEST, 0)
-    answer = _truth(first, unit, test, False)
-    if isinstance(answer, Unknown) or not first.probed:
+def fixed_answer(unit: PyUnit, test: ast.expr, releases: Releases) -> FixedAnswer | None:
+    """Return the one answer that `test` gives on `releases`, and on the versions to come.
+
+    Return None if it has several, if one is not certain, or if the test does not ask about torch.
+    """
+    on_newest = Interpreter(NEWEST, patch=0)
+    answer = _answer(on_newest, unit, test, is_mark=False)
+    if isinstance(answer, Unknown) or not on_newest.probed:
         return None
-    patches = _PATCHES if first.reads_version else [0]
-    runs = [Interpreter(release, patch) for release in sorted(releases) for patch in patches]
-    runs += (Interpreter(NEWEST, 0, later) for later in _TO_COME if first.reads_version)
-    if not all(_truth(run, unit, test, False) is answer and run.is_exact for run in runs):
-        return None
-    return Settled(answer, frozenset(name for run in runs for name in run.probed))
+    patches = _PATCHES if on_newest.reads_version else [0]
+    interpreters = [
+        Interpreter(release, patch) for release in sorted(releases) for patch in patches
+    ]
+    if on_newest.reads_version:
+        for version in _FUTURE_VERSIONS:
+            interpreters.append(Interpreter(NEWEST, patch=0, posing_as=version))
+    probed: set[str] = set()
+    for interpreter in interpreters:
+        if _answer(interpreter, unit, test, is_mark=False) is not answer:
+            return None
+        if not interpreter.is_exact:
+            return None
+        probed |= interpreter.probed
+    return FixedAnswer(answer, frozenset(probed))
 
 
 @per_unit
-def _passage(
-    unit: PyUnit, node: ast.expr, holds: bool, topics: frozenset[str], is_mark: bool
+def _guards_of_check(
+    unit: PyUnit, check: ast.expr, outcome: bool, topics: Topics, *, is_mark: bool
 ) -> Guards:
-    outcomes, probed = _outcomes(unit, node, is_mark)
-    unknown = {outcome for _, outcome in outcomes if isinstance(outcome, Unknown)}
-    flagged = {topic for outcome in unknown for topic in outcome.topics & topics}
-    varies = len({outcome.inputs for outcome in unknown}) > 1
-    possible = certain = NONE
-    for releases, outcome in outcomes:
-        if isinstance(outcome, Unknown) or outcome is holds:
+    """Return the releases on which a mark, or a test without `and` or `or`, can be `outcome`."""
+    answers = _answers_on_all_releases(unit, check, is_mark=is_mark)
+    unknowns = [answer for _, answer in answers.by_releases if isinstance(answer, Unknown)]
+    depends_on_release = len({unknown.inputs for unknown in unknowns}) > 1
+    possible = NONE
+    certain = NONE
+    checked = answers.probed
+    for releases, answer in answers.by_releases:
+        if answer is outcome:
             possible |= releases
-            if not isinstance(outcome, Unknown) or not (varies or outcome.topics & topics):
-                certain |= releases
-    passage = Guards(Reach(possible, certain), probed | flagged - {VERSION})
-    return UNGUARDED if passage == UNGUARDED else passage  # which is quick to compare
+            certain |= releases
+        elif isinstance(answer, Unknown):
+            possible |= releases
+            shared_topics = answer.topics & topics
+            checked |= shared_topics - {VERSION}
+            if not depends_on_release and not shared_topics:
+                certain |= releases  # it is about something else, so torch does not decide it
+    guards = Guards(Reach(possible, certain), checked)
+    return UNGUARDED if guards == UNGUARDED else guards  # the same object is quick to compare
 
 
 @per_unit
-def _outcomes(
-    unit: PyUnit, node: ast.expr, is_mark: bool
-) -> tuple[list[tuple[Releases, bool | Unknown]], frozenset[str]]:
-    """Its truth on each release, for each patch of it if that can matter, and what it probes."""
-    first = Interpreter(NEWEST, 0)
-    outcome = _truth(first, unit, node, is_mark)
-    if not first.probed:
-        # A constant of the project's is an option too, which a user or a test may set.
-        is_fixed = is_mark or isinstance(node, ast.Constant) or isinstance(outcome, Unknown)
-        return [(EVERY, outcome if is_fixed else Unknown())], frozenset()
-    if not first.can_afford(0):
-        return [(EVERY, outcome)], frozenset(first.probed)
-    outcomes, probed, left = [], set(), EVERY
-    while left:
-        release = max(left)
+def _answers_on_all_releases(unit: PyUnit, check: ast.expr, *, is_mark: bool) -> _Answers:
+    """Evaluate a test or a mark once for each group of releases that it cannot tell apart."""
+    on_newest = Interpreter(NEWEST, patch=0)
+    answer = _answer(on_newest, unit, check, is_mark=is_mark)
+    if not on_newest.probed:
+        if isinstance(answer, bool) and not is_mark and not isinstance(check, ast.Constant):
+            answer = Unknown()  # a constant of the project is an option, which a user may set
+        return _Answers([(EVERY, answer)], frozenset())
+    has_run_out_of_steps = not on_newest.can_afford(0)
+    if has_run_out_of_steps:
+        return _Answers([(EVERY, answer)], frozenset(on_newest.probed))
+
+    by_releases = []
+    probed: set[str] = set()
+    remaining = EVERY
+    while remaining:
+        release = max(remaining)
         for patch in _PATCHES:
-            run = Interpreter(release, patch)
-            outcome = _truth(run, unit, node, is_mark)
-            outcomes.append((run.alike, outcome))
-            probed |= run.probed
-            if not run.reads_version:
+            interpreter = Interpreter(release, patch)
+            answer = _answer(interpreter, unit, check, is_mark=is_mark)
+            by_releases.append((interpreter.alike, answer))
+            probed |= interpreter.probed
+            if not interpreter.reads_version:  # then the other patches give the same
                 break
-        left -= run.alike
-    return outcomes, frozenset(probed)
+        remaining -= interpreter.alike
+    return _Answers(by_releases, frozenset(probed))
 
 
-def _truth(run: Interpreter, unit: PyUnit, node: ast.expr, is_mark: bool) -> bool | Unknown:
+def _answer(
+    interpreter: Interpreter, unit: PyUnit, check: ast.expr, *, is_mark: bool
+) -> bool | Unknown:
+    """Return the truth of a test on the interpreter's release, or whether a mark skips there."""
     try:
-        value = run.value(Frame(unit, {}), node)
+        value = interpreter.evaluate(Frame(unit, {}), check)
         if not is_mark:
             return truth(value)
-        conditions = [
-            _condition(run, mark) for mark in (value if isinstance(value, list) else [value])
-        ]
+        marks = value if isinstance(value, list) else [value]
+        conditions = [_skip_condition(interpreter, mark) for mark in marks]
     except (TooInvolvedError, RecursionError):
-        return run.unreadable
-    unknown = [condition for condition in conditions if isinstance(condition, Unknown)]
-    return True in conditions or (blurred(unknown) if unknown else False)
+        return interpreter.unreadable
+    if True in conditions:
+        return True
+    if unknowns := [condition for condition in conditions if isinstance(condition, Unknown)]:
+        return blurred(unknowns)
+    return False
 
 
-def _condition(run: Interpreter, mark: Any) -> Any:
-    if isinstance(mark, Defined):
+def _skip_condition(interpreter: Interpreter, mark: Any) -> Any:
+    """Return whether the value of one mark skips its test: True, False or an Unknown."""
+    if isinstance(mark, ProjectFunction):
         if _only_parametrizes(mark):
             return False
-        mark = run.invoke(mark, [Unknown()], {})
+        decorated_test = Unknown()
+        mark = interpreter.call_function(mark, [decorated_test], {})
     if not isinstance(mark, Skip):
         return blurred([mark])
-    return mark.condition if run.probed or mark.is_unconditional else blurred([mark.condition])
+    if interpreter.probed or mark.is_unconditional:
+        return mark.condition
+    return blurred([mark.condition])  # it rests on a constant of the project, which a user may set
 
 
-def _only_parametrizes(decorator: Defined) -> bool:
-    """Whether it skips no test, whatever it asks of torch to choose the parameters."""
-    source = decorator.frame.unit.source
-    results = [source(node) for node in ast.walk(decorator.node) if isinstance(node, ast.Return)]
-    is_plain = all(re.match(rb"return [\w.]*mark\.parametrize\(", result) for result in results)
-    return bool(results) and is_plain and not re.search(rb"skip|xfail", source(decorator.node))
+def _only_parametrizes(decorator: ProjectFunction) -> bool:
+    """Tell whether a decorator skips no test, whatever it asks torch to choose the parameters."""
+    unit = decorator.frame.unit
+    returns = [node for node in ast.walk(decorator.node) if isinstance(node, ast.Return)]
+    if not returns or re.search(rb"skip|xfail", unit.source(decorator.node)):
+        return False
+    return all(_RETURNS_PARAMETRIZE.match(unit.source(statement)) for statement in returns)

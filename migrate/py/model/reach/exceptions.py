@@ -1,4 +1,7 @@
-"""`try` and its kin: what they catch, and on which releases their bodies fail."""
+"""Exceptions as guards: what a `try` catches, and the releases on which its body fails.
+
+A "failure" is the name of the exception that a use of torch raises, such as "ImportError".
+"""
 
 import ast
 import sys
@@ -11,152 +14,217 @@ from migrate.py.model.needs import STUB_FAILURE, needs_of
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import Use, uses_of
 from migrate.py.syntax.dotted import is_under
-from migrate.py.syntax.tree import Function, Import, identifiers, last_name, position
+from migrate.py.syntax.tree import Function, Import, end_position, identifiers, last_name, position
 from migrate.releases.reach import Reach
-from migrate.releases.sets import EVERY, Presence
+from migrate.releases.sets import EVERY, NONE, Presence
 from migrate.releases.twins import REMOVED, presence
 
-IMPORT_ERRORS = frozenset({"ImportError", "ModuleNotFoundError"})
-_ANYTHING = frozenset({"Exception", "BaseException"})
-_ALWAYS_THERE = frozenset({*sys.stdlib_module_names, "torch", "packaging", "importlib_metadata"})
+_IMPORT_ERRORS = frozenset({"ImportError", "ModuleNotFoundError"})
+_CATCH_ALLS = frozenset({"Exception", "BaseException"})
+_ALWAYS_INSTALLED = frozenset(
+    {*sys.stdlib_module_names, "torch", "packaging", "importlib_metadata"}
+)
 
 
 class Catcher(NamedTuple):
-    """The exceptions that one construct around a node stops."""
+    """An `except` clause, a `suppress(...)` or a test's `raises(...)`."""
 
-    names: frozenset[str]
-    is_brief: bool  # it guards one statement, or only imports and looks, so it is meant for those
-    is_expected: bool = False  # by a test
+    names: frozenset[str]  # of the exceptions that it catches
+    is_brief: bool  # it is around one statement, or only imports and lookups, so is meant for those
+    is_expected: bool = False  # a test expects the exception
     handler: ast.ExceptHandler | None = None
 
     def stops(self, failure: str) -> bool:
-        return self.names_it(failure) or bool(self.names & _ANYTHING)
+        """Tell whether it catches the exception `failure`, be it only as one of all."""
+        return self.names_it(failure) or self.stops_everything
 
     def names_it(self, failure: str) -> bool:
-        return bool(self.names & (IMPORT_ERRORS if failure in IMPORT_ERRORS else {failure}))
+        """Tell whether it catches the exception `failure` by name."""
+        if failure in _IMPORT_ERRORS:
+            return not self.names.isdisjoint(_IMPORT_ERRORS)
+        return failure in self.names
+
+    @property
+    def stops_everything(self) -> bool:
+        return not self.names.isdisjoint(_CATCH_ALLS)
 
 
 def catchers_around(unit: PyUnit, node: ast.AST) -> Iterator[Catcher]:
-    """Each `try`, `suppress` and `raises` around `node` that does not raise again."""
-    is_deferred = False
+    """Yield what would catch an exception from `node` without raising again, innermost first."""
+    is_in_lambda = False  # which may be called after a `try` around it has ended
     for parent, child in unit.ancestors(node):
         if isinstance(parent, Function) and isinstance(child, ast.stmt):
             return
-        is_deferred |= isinstance(parent, ast.Lambda)
-        if isinstance(parent, ast.Call) and "raises" in last_name(parent.func).lower():
-            yield _catch_of(parent, [])
-        elif is_deferred or unit.block_of(child) is not getattr(parent, "body", ()):
-            continue
-        elif isinstance(parent, ast.Try):
-            handlers = (h for h in parent.handlers if not isinstance(h.body[-1], ast.Raise))
-            yield from (caught_by(handler, parent.body) for handler in handlers)
-        elif isinstance(parent, ast.With):
-            calls = (item.context_expr for item in parent.items)
-            for call in (call for call in calls if isinstance(call, ast.Call)):
-                if "raises" in (name := last_name(call.func).lower()) or name == "suppress":
-                    yield _catch_of(call, parent.body)
+        if isinstance(parent, ast.Lambda):
+            is_in_lambda = True
+        elif isinstance(parent, ast.Call):
+            if "raises" in last_name(parent.func).lower():  # assertRaises(Error, lambda: node)
+                yield _catcher_of_call(parent, body=[])
+        elif isinstance(parent, ast.Try | ast.With) and not is_in_lambda:
+            is_in_body = unit.block_of(child) is parent.body
+            if is_in_body:
+                yield from _catchers_of_body(parent)
+
+
+def _catchers_of_body(statement: ast.Try | ast.With) -> Iterator[Catcher]:
+    if isinstance(statement, ast.Try):
+        for handler in statement.handlers:
+            if not isinstance(handler.body[-1], ast.Raise):
+                yield catcher_of_handler(handler, statement.body)
+        return
+    for item in statement.items:
+        if isinstance(item.context_expr, ast.Call):
+            name = last_name(item.context_expr.func).lower()
+            if "raises" in name or name == "suppress":
+                yield _catcher_of_call(item.context_expr, statement.body)
+
+
+def catcher_of_handler(handler: ast.ExceptHandler, body: list[ast.stmt]) -> Catcher:
+    """Describe an `except` clause of the `try` that has that body."""
+    names = identifiers(handler.type) if handler.type else _CATCH_ALLS
+    return Catcher(frozenset(names), _is_brief(body), handler=handler)
+
+
+def _catcher_of_call(call: ast.Call, body: list[ast.stmt]) -> Catcher:
+    """Describe a call of `suppress`, or of the like of `pytest.raises`, around that body."""
+    is_expected = last_name(call.func) != "suppress"
+    classes = call.args[:1] if is_expected else call.args
+    names: set[str] = set()
+    for exception_class in classes:
+        names |= identifiers(exception_class)
+    return Catcher(frozenset(names), _is_brief(body), is_expected)
+
+
+def _is_brief(body: list[ast.stmt]) -> bool:
+    return len(body) == 1 or all(_is_import_or_lookup(statement) for statement in body)
+
+
+def _is_import_or_lookup(statement: ast.stmt) -> bool:
+    """Tell whether a statement is like `import a`, `b = a.b` or `has_b = True`."""
+    if isinstance(statement, ast.Expr | ast.Assign | ast.AnnAssign | ast.AugAssign | ast.Return):
+        return isinstance(statement.value, ast.Attribute | ast.Constant)
+    return isinstance(statement, Import)
 
 
 def is_caught(unit: PyUnit, node: ast.AST, name: str, failure: str) -> bool:
-    """Whether something around a use of `name` is there for its `failure`.
+    """Tell whether something around a use of the torch name `name` is there to catch `failure`."""
+    may_be_for_data = failure == STUB_FAILURE and _is_removed_linear_algebra(name)
+    for catcher in catchers_around(unit, node):
+        if may_be_for_data and catcher.handler and _handles_bad_matrix(unit, catcher.handler):
+            continue
+        if catcher.stops(failure):
+            return True
+    return False
 
-    Linear algebra also raises for a bad matrix, so a handler counts only if it turns to the
-    function's successor, or does nothing.
+
+def _is_removed_linear_algebra(name: str) -> bool:
+    row = REMOVED.get(name)
+    return row is not None and "linalg" in row.public + row.advice
+
+
+def _handles_bad_matrix(unit: PyUnit, handler: ast.ExceptHandler) -> bool:
+    """Tell whether a handler around removed linear algebra is there for the data, not for torch.
+
+    A bad matrix raises the same exception as the removed function. So a handler is taken for a
+    guard only if it turns to the function's successor, or does nothing.
     """
-    row = REMOVED.get(name) if failure == STUB_FAILURE else None
-    is_numeric = row and "linalg" in row.public + row.advice
-    return any(
-        catch.stops(failure)
-        and not (is_numeric and catch.handler and _copes_with_data(unit, catch.handler))
-        for catch in catchers_around(unit, node)
-    )
-
-
-def _copes_with_data(unit: PyUnit, handler: ast.ExceptHandler) -> bool:
-    code = b"".join(map(unit.source, handler.body))
+    code = b"".join(unit.source(statement) for statement in handler.body)
     return code != b"pass" and b"linalg" not in code
 
 
-def survivors(unit: PyUnit, statements: Sequence[ast.stmt]) -> Reach:
-    """The releases that have every name of torch that the statements use."""
-    present = possible = EVERY
-    for _, found in _needs(unit, statements):
-        present, possible = present & found.present, possible - found.absent
-    return Reach(possible, present)
+def reach_without_failure(unit: PyUnit, statements: Sequence[ast.stmt]) -> Reach:
+    """Return the releases that have everything of torch that the statements use."""
+    possible = EVERY
+    certain = EVERY
+    for _, releases in _failures(unit, statements):
+        possible -= releases.absent
+        certain &= releases.present
+    return Reach(possible, certain)
+
+
+def is_a_guard(unit: PyUnit, statement: ast.Try) -> bool:
+    """Tell whether a `try` has a handler that runs only on some releases."""
+    return any(handler_reach(unit, statement, handler) != Reach() for handler in statement.handlers)
 
 
 @per_unit
 def handler_reach(unit: PyUnit, statement: ast.Try, handler: ast.ExceptHandler) -> Reach:
-    """The releases on which the handler runs. It is all of them if torch is not what it is for."""
-    catch = caught_by(handler, statement.body)
-    needs = [found for failure, found in _needs(unit, statement.body) if catch.stops(failure)]
-    may_fail_anyway = (catch.stops("ImportError") and imports_an_option(unit, statement)) or (
-        len(statement.body) > 2 and not catch.is_brief and catch.names & _ANYTHING
-    )
-    if not needs or may_fail_anyway:
+    """Return the releases on which a handler runs: all of them, if it is not there for torch."""
+    catcher = catcher_of_handler(handler, statement.body)
+    failures = _failures(unit, statement.body)
+    caught = [releases for failure, releases in failures if catcher.stops(failure)]
+    if not caught or _may_catch_something_else(unit, statement, catcher):
         return Reach()
-    unsure = frozenset().union(*(EVERY - found.present for found in needs))
-    return Reach(unsure, frozenset().union(*(found.absent for found in needs)))
+    possible = NONE
+    certain = NONE
+    for releases in caught:
+        possible |= EVERY - releases.present
+        certain |= releases.absent
+    return Reach(possible, certain)
 
 
-def imports_an_option(unit: PyUnit, statement: ast.Try | ast.With) -> bool:
-    """Whether the body imports a package that may not be installed."""
-    aliases = (alias for line in statement.body if isinstance(line, Import) for alias in line.names)
-    return any(unit.names.loaded(alias).partition(".")[0] not in _ALWAYS_THERE for alias in aliases)
+def _may_catch_something_else(unit: PyUnit, statement: ast.Try, catcher: Catcher) -> bool:
+    """Tell whether a handler may also run on a torch that has all that the body uses."""
+    if catcher.stops("ImportError") and imports_optional_package(unit, statement):
+        return True
+    return catcher.stops_everything and len(statement.body) > 2 and not catcher.is_brief
 
 
-def is_about_having_torch(unit: PyUnit, statement: ast.Try | ast.With) -> bool:
-    """Whether it imports torch in a file that may be meant to work without it."""
-
-    def imports_torch(block: Sequence[ast.stmt]) -> bool:
-        aliases = (alias for line in block if isinstance(line, Import) for alias in line.names)
-        return any(is_under(unit.names.loaded(alias), "torch") for alias in aliases)
-
-    fallbacks = (handler.body for handler in getattr(statement, "handlers", ()))
-    is_required = any(map(imports_torch, (unit.root.body, *fallbacks)))
-    return imports_torch(statement.body) and not is_required
+def imports_optional_package(unit: PyUnit, statement: ast.Try | ast.With) -> bool:
+    """Tell whether the statement's body imports a package that may not be installed."""
+    modules = _imported_in(unit, statement.body)
+    return any(module.partition(".")[0] not in _ALWAYS_INSTALLED for module in modules)
 
 
-def needed_names(unit: PyUnit, statements: Sequence[ast.stmt]) -> set[str]:
-    """The names of torch in the statements that some release lacks."""
-    return {use.name for use in _tried_uses(unit, statements) if presence(use.name).absent}
+def treats_torch_as_optional(unit: PyUnit, statement: ast.Try | ast.With) -> bool:
+    """Tell whether the body imports torch in a file that may be meant to work without it."""
+    if not _imports_torch(unit, statement.body) or _imports_torch(unit, unit.root.body):
+        return False
+    if isinstance(statement, ast.Try):
+        return not any(_imports_torch(unit, handler.body) for handler in statement.handlers)
+    return True
 
 
-def _tried_uses(unit: PyUnit, statements: Sequence[ast.stmt]) -> list[Use]:
+def _imports_torch(unit: PyUnit, block: Sequence[ast.stmt]) -> bool:
+    return any(is_under(module, "torch") for module in _imported_in(unit, block))
+
+
+def _imported_in(unit: PyUnit, block: Sequence[ast.stmt]) -> Iterator[str]:
+    """Yield the dotted names that a block imports, leaving out the blocks inside it."""
+    for statement in block:
+        if isinstance(statement, Import):
+            for alias in statement.names:
+                yield unit.names.loaded(alias)
+
+
+def names_that_may_be_missing(unit: PyUnit, statements: Sequence[ast.stmt]) -> set[str]:
+    """Return the names of torch in the statements that some release lacks."""
+    return {use.name for use in _uses_in(unit, statements) if presence(use.name).absent}
+
+
+def _uses_in(unit: PyUnit, statements: Sequence[ast.stmt]) -> list[Use]:
+    """Return the uses of torch in consecutive statements, but not in the scopes inside them."""
     if not statements:
         return []
-    uses, last = uses_of(unit), statements[-1]
-    bounds = position(statements[0]), (last.end_lineno or 0, last.end_col_offset or 0)
-    first, stop = (bisect_left(uses, at, key=lambda use: position(use.node)) for at in bounds)
-    scope = unit.names.scope_of(last)
+    uses = uses_of(unit)
+    first = bisect_left(uses, position(statements[0]), key=_position_of_use)
+    stop = bisect_left(uses, end_position(statements[-1]), key=_position_of_use)
+    scope = unit.names.scope_of(statements[-1])
     return [use for use in uses[first:stop] if unit.names.scope_of(use.node) is scope]
 
 
-def _needs(unit: PyUnit, statements: Sequence[ast.stmt]) -> Iterator[tuple[str, Presence]]:
-    """What some release lacks of the statements' needs, each with what is raised there."""
-    for use in _tried_uses(unit, statements):
+def _position_of_use(use: Use) -> tuple[int, int]:
+    return position(use.node)
+
+
+def _failures(unit: PyUnit, statements: Sequence[ast.stmt]) -> Iterator[tuple[str, Presence]]:
+    """Yield each exception that torch may raise in the statements, and where it does.
+
+    It is raised on the `absent` releases, and is not on the `present` ones.
+    """
+    for use in _uses_in(unit, statements):
         for need in needs_of(unit, use):
             if need.keyword or need.failure == STUB_FAILURE:
                 yield need.failure, Presence(EVERY - need.lacking, need.lacking)
-            elif use.name != use.start:
+            elif use.name != use.start:  # or else the import or assignment of it has failed already
                 yield need.failure, need.where
-
-
-def caught_by(handler: ast.ExceptHandler, body: list[ast.stmt]) -> Catcher:
-    names = frozenset(identifiers(handler.type) if handler.type else _ANYTHING)
-    return Catcher(names, _is_brief(body), handler=handler)
-
-
-def _catch_of(call: ast.Call, body: list[ast.stmt]) -> Catcher:
-    is_expected = last_name(call.func) != "suppress"
-    arguments = call.args[:1] if is_expected else call.args
-    names = frozenset(name for argument in arguments for name in identifiers(argument))
-    return Catcher(names, _is_brief(body), is_expected)
-
-
-def _is_brief(body: list[ast.stmt]) -> bool:
-    return len(body) == 1 or all(
-        isinstance(line, Import)
-        or isinstance(getattr(line, "value", None), ast.Attribute | ast.Constant)
-        for line in body
-    )

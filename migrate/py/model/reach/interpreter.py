@@ -1,4 +1,8 @@
-"""Following an evaluation into variables, helper functions and the project's other modules."""
+"""Following an evaluation into variables, helper functions and the project's other modules.
+
+The interpreter does not go through a module from its top. When a test reads a variable, it
+evaluates only the statements that bind that variable.
+"""
 
 import ast
 import sys
@@ -7,7 +11,7 @@ from typing import Any, NamedTuple
 
 from migrate.project.unit import per_unit
 from migrate.py.model.reach import exceptions
-from migrate.py.model.reach.expressions import Defined, Expressions, Frame
+from migrate.py.model.reach.expressions import ExpressionEvaluator, Frame, ProjectFunction
 from migrate.py.model.scopes import bound_name
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.values import reaching_bindings
@@ -15,15 +19,23 @@ from migrate.py.syntax.tree import Import, dotted
 from migrate.releases.sets import Releases
 from migrate.releases.simulation.values import Named, Unknown, blurred, by_its_name, either, truth
 
+# These are never modules of the project, so they are not looked for in it.
 _LIBRARIES = frozenset({*sys.stdlib_module_names, "torch", "packaging", "pytest"})
-_RESULT = "return"  # the variable for what a function returns
-_UNFINISHED: Any = object()
+_RESULT = "return"  # the name under which a block's variables hold the value that it returns
+_UNFINISHED: Any = object()  # the value of an evaluation that ran out of steps
 
-Branching = ast.If | ast.Try | ast.With
+_Variables = dict[str, Any]
 
 
-class _Evaluated(NamedTuple):
-    """A value, and what working it out did to the interpreter."""
+class _Branches(NamedTuple):
+    """The blocks of an `if`, a `try` or a `with`, of which one runs on this release."""
+
+    blocks: list[list[ast.stmt]]
+    choice: Unknown = Unknown()  # what chooses among them, if there are several
+
+
+class _Evaluation(NamedTuple):
+    """A value, and what working it out did to the interpreter's attributes of the same names."""
 
     value: Any
     steps: int
@@ -33,188 +45,318 @@ class _Evaluated(NamedTuple):
     alike: Releases
 
 
-class Interpreter(Expressions):
+class _SharedEvaluations:
+    """What the interpreters of all tests and releases have worked out about one file.
+
+    An evaluation that asked torch no question serves every release. Any other serves only an
+    interpreter in the same state. Which kind it is shows only once it is done.
+    """
+
+    def __init__(self) -> None:
+        self._evaluations: dict[object, _Evaluation] = {}
+
+    def find(self, subject: object, state: object) -> _Evaluation | None:
+        return self._evaluations.get((subject, state)) or self._evaluations.get((subject, None))
+
+    def add(self, subject: object, state: object, evaluation: _Evaluation) -> None:
+        if not evaluation.questions:
+            state = None
+        self._evaluations[subject, state] = evaluation
+
+
+@per_unit
+def _shared_evaluations(unit: PyUnit) -> _SharedEvaluations:
+    return _SharedEvaluations()
+
+
+class Interpreter(ExpressionEvaluator):
+    """One evaluation of one test, on one release."""
+
     is_exact = True  # False once it has passed over an effect, or assumed that a `try` succeeds
 
-    def looked_up(self, unit: PyUnit, node: ast.Name | ast.Attribute) -> Any:
-        return self._shared(unit, node, lambda: self._look_up(unit, node))
+    def look_up(self, unit: PyUnit, node: ast.Name | ast.Attribute) -> Any:
+        if isinstance(node, ast.Name):
+            return self._once(unit, node, lambda: self._variable(unit, node.id, node))
+        return self._once(unit, node, lambda: self._attribute(unit, node))
 
-    def settled(self, value: Any) -> Any:
+    def resolve(self, value: Any) -> Any:
         if not isinstance(value, Named):
             return value
-        return self._shared(value.origin, value.name, lambda: self._settle(value))
+        return self._once(value.origin, value.name, lambda: self._resolve_name(value))
 
-    def _shared(self, unit: PyUnit, subject: object, evaluate: Callable[[], Any]) -> Any:
-        """Worked out once for all tests, and for all releases if it asks nothing about torch."""
-        general = Interpreter, subject, bool(self.probed)  # the last decides what is `unreadable`
-        special = general, self.build, frozenset(self.probed), self.alike
-        known = unit.remembered.get(special) or unit.remembered.get(general)
-        # Steps count as if they were taken again, or a result would depend on what came before.
-        if known and self.can_afford(known.steps) and known.value is not _UNFINISHED:
-            self.step(known.steps)
-            self.is_exact &= known.is_exact
-            self.questions += known.questions
-            if known.questions:
-                self.probed, self.alike = set(known.probed), known.alike
-            return known.value
-        if known and not self.can_afford(known.steps) and not known.questions:
-            self.step(known.steps)
-        questions, steps, was_exact, self.is_exact = self.questions, self.steps, self.is_exact, True
+    def call_function(
+        self, function: ProjectFunction, arguments: list[Any], keywords: dict[str, Any]
+    ) -> Any:
+        takes_only_text = not keywords and all(isinstance(value, str) for value in arguments)
+        if function.frame.variables or not takes_only_text:
+            return self._run_function(function, arguments, keywords)
+        # The type counts, as torch's version is a string that compares in its own way.
+        call = (function.node, tuple((type(text), str(text)) for text in arguments))
+        unit = function.frame.unit
+        return self._once(unit, call, lambda: self._run_function(function, arguments, keywords))
+
+    def _once(self, unit: PyUnit, subject: object, work_out: Callable[[], Any]) -> Any:
+        """Return `work_out()`, or what an earlier interpreter got for the same subject."""
+        shared = _shared_evaluations(unit)
+        subject = (subject, bool(self.probed))  # what cannot be read may be a guard after a probe
+        state = (self.build, frozenset(self.probed), self.alike)
+        if earlier := shared.find(subject, state):
+            if self.can_afford(earlier.steps):
+                if earlier.value is not _UNFINISHED:
+                    return self._replay(earlier)
+            elif not earlier.questions:
+                self.step(earlier.steps)  # raises at once, as doing the work again would in the end
+
+        steps_before = self.steps
+        questions_before = self.questions
+        was_exact = self.is_exact
+        self.is_exact = True
         value = _UNFINISHED
         try:
-            value = evaluate()
-            return value
+            value = work_out()
         finally:
-            asked = self.questions - questions
-            unit.remembered[special if asked else general] = _Evaluated(
-                value, self.steps - steps, self.is_exact, asked, frozenset(self.probed), self.alike
-            )
+            steps = self.steps - steps_before
+            questions = self.questions - questions_before
+            probed = frozenset(self.probed)
+            evaluation = _Evaluation(value, steps, self.is_exact, questions, probed, self.alike)
+            shared.add(subject, state, evaluation)
             self.is_exact &= was_exact
+        return value
 
-    def _look_up(self, unit: PyUnit, node: ast.Name | ast.Attribute) -> Any:
-        if isinstance(node, ast.Name):
-            return self._variable(unit, node.id, node)
-        stores = [use for use in unit.attributes[node.attr] if isinstance(use.ctx, ast.Store)]
-        is_set_once = len(stores) == 1 and dotted(node.value) == "self"
-        value = unit.names.assigned_value(stores[0]) if is_set_once else None
-        return by_its_name(self.value(Frame(unit, {}), value) if value else Unknown(), node.attr)
+    def _replay(self, earlier: _Evaluation) -> Any:
+        """Return an earlier value, and leave the interpreter as if it had worked that out.
 
-    def _settle(self, value: Named) -> Any:
-        if (modelled := self.from_library(value.name)) is not None:
-            return modelled
-        parts = value.name.lstrip(".").split(".")
-        dots = value.name.removesuffix(".".join(parts))
-        for at in reversed(range(not dots, len(parts) * bool(dots or parts[0] not in _LIBRARIES))):
+        The steps count again, or a result would depend on what had been evaluated before it.
+        """
+        self.step(earlier.steps)
+        self.is_exact &= earlier.is_exact
+        if earlier.questions:
+            self.questions += earlier.questions
+            self.probed = set(earlier.probed)
+            self.alike = earlier.alike
+        return earlier.value
+
+    def _variable(self, unit: PyUnit, name: str, use: ast.Name | None = None) -> Any:
+        """Return a variable's value at `use`, or without one, the value of the module's global."""
+        statements = _statements_binding(unit, name, use)
+        if statements is None:
+            return by_its_name(Unknown(), name)
+        if not statements:
+            return self._unbound_variable(unit, name)
+        variables = self._once(unit, statements, lambda: self._run(Frame(unit, {}), statements))
+        if variables is None or name not in variables:
+            return by_its_name(Unknown(), name)
+        return by_its_name(variables[name], name)
+
+    def _unbound_variable(self, unit: PyUnit, name: str) -> Any:
+        """Return what an `import *` gives a variable that nothing here binds, or just its name."""
+        if self.from_library(name) is not None:  # a builtin, such as `int`
+            return Named(name, unit)
+        for star in unit.names.star_imports:
             self.step()
-            if other := value.origin.module(dots + ".".join(parts[:at])):
-                if (found := self._variable(other, parts[at])) == Named(parts[at], other):
-                    break
-                found = self.settled(self.member(found, *parts[at + 1 :]))
-                return blurred([found, value]) if isinstance(found, Unknown) else found
-        conventional = self.by_convention(value.name)
-        return value if conventional is None else conventional
+            if module := unit.module(unit.names.module_of(star)):
+                value = self._variable(module, name)
+                if value != Named(name, module):
+                    return value
+        return Named(name, unit)
 
-    def invoke(self, function: Defined, arguments: list[Any], keywords: dict[str, Any]) -> Any:
-        unit, enclosed = function.frame
-        if enclosed or keywords or not all(isinstance(given, str) for given in arguments):
-            return self._invoke(function, arguments, keywords)
-        call = function.node, tuple((type(given), str(given)) for given in arguments)
-        return self._shared(unit, call, lambda: self._invoke(function, arguments, keywords))
+    def _attribute(self, unit: PyUnit, node: ast.Attribute) -> Any:
+        """Return the value of `self.name`, if the file assigns that once. Any other is unknown."""
+        occurrences = unit.attributes_named(node.attr)
+        stores = [other for other in occurrences if isinstance(other.ctx, ast.Store)]
+        value = Unknown()
+        if len(stores) == 1 and dotted(node.value) == "self":
+            assigned = unit.names.assigned_value(stores[0])
+            if assigned:
+                value = self.evaluate(Frame(unit, {}), assigned)
+        return by_its_name(value, node.attr)
 
-    def _invoke(self, function: Defined, arguments: list[Any], keywords: dict[str, Any]) -> Any:
+    def _resolve_name(self, named: Named) -> Any:
+        """Return the value of a dotted name: from a library, from the project, or by a guess."""
+        from_library = self.from_library(named.name)
+        if from_library is not None:
+            return from_library
+        for module_name, (variable, *members) in _splits(named.name):
+            self.step()
+            module = named.origin.module(module_name)
+            if module is None:
+                continue
+            owner = self._variable(module, variable)
+            if owner == Named(variable, module):  # the module does not bind it
+                break
+            value = self.resolve(self.member(owner, *members))
+            if isinstance(value, Unknown):
+                return blurred([value, named])
+            return value
+        guess = self.by_convention(named.name)
+        return named if guess is None else guess
+
+    def _run_function(
+        self, function: ProjectFunction, arguments: list[Any], keywords: dict[str, Any]
+    ) -> Any:
         signature, frame = function.node.args, function.frame.copy()
         positional = [parameter.arg for parameter in (*signature.posonlyargs, *signature.args)]
         names = [*positional, *(parameter.arg for parameter in signature.kwonlyargs)]
         defaults = [*signature.defaults, *signature.kw_defaults]
         for name, default in zip(reversed(names), reversed(defaults), strict=False):
-            frame.variables[name] = default and self.value(function.frame, default)
+            frame.variables[name] = default and self.evaluate(function.frame, default)
         frame.variables.update(zip(positional, arguments, strict=False), **keywords)
         if signature.vararg:
             frame.variables[signature.vararg.arg] = tuple(arguments[len(positional) :])
-        return (self._run(frame, function.node.body) or {}).get(_RESULT, Unknown())
+        variables = self._run(frame, function.node.body)
+        if variables is None:
+            return Unknown()
+        return variables.get(_RESULT, Unknown())
 
-    def _variable(self, unit: PyUnit, name: str, use: ast.Name | None = None) -> Any:
-        """Its value at `use`, or else as a global of the module."""
-        if (statements := _binding_statements(unit, name, use)) is None:
-            return by_its_name(Unknown(), name)
-        if not statements:
-            return self._unbound(unit, name)
-        variables = self._shared(unit, statements, lambda: self._run(Frame(unit, {}), statements))
-        return by_its_name((variables or {}).get(name, Unknown()), name)
-
-    def _unbound(self, unit: PyUnit, name: str) -> Any:
-        """What `import *` brings, or else just the name."""
-        for star in unit.names.star_imports if self.from_library(name) is None else ():
-            self.step()
-            other = unit.module(unit.names.module_of(star))
-            if other and (found := self._variable(other, name)) != Named(name, other):
-                return found
-        return Named(name, unit)
-
-    def _run(self, frame: Frame, block: Sequence[ast.stmt]) -> dict[str, Any] | None:
-        """The variables after the block, with the result if it returns. None if it raises."""
-        unit, variables = frame
-        for at, statement in enumerate(block):
+    def _run(self, frame: Frame, block: Sequence[ast.stmt]) -> _Variables | None:
+        """Return the variables after a block: only the result if it returns, None if it raises."""
+        for index, statement in enumerate(block):
             self.step()
             match statement:
                 case ast.Return(result):
-                    return {_RESULT: result and self.value(frame, result)}
+                    return {_RESULT: self.evaluate(frame, result)}
                 case ast.Raise():
                     return None
-                case ast.Assign(value=source) | ast.AnnAssign(value=ast.expr() as source):
-                    value = self.value(frame, source)
-                    for target in getattr(statement, "targets", None) or [
-                        getattr(statement, "target", source)
-                    ]:
+                case ast.Assign(targets, source):
+                    value = self.evaluate(frame, source)
+                    for target in targets:
                         self.assign(frame, target, value)
+                case ast.AnnAssign(target, value=ast.expr() as source):
+                    self.assign(frame, target, self.evaluate(frame, source))
                 case ast.Import() | ast.ImportFrom():
-                    variables.update(_imported_by(unit, statement))
+                    frame.variables.update(_imported_by(frame.unit, statement))
                 case ast.FunctionDef(name):
-                    variables[name] = Defined(statement, frame.copy())
-                case ast.If() | ast.Try() | ast.With():
-                    ways, choice = self._ways(frame, statement)
-                    runs = (self._run(frame.copy(), [*way, *block[at + 1 :]]) for way in ways)
-                    ends = [end for end in runs if end is not None]
-                    names = {name for end in ends for name in end}
-                    return {n: either([end.get(n, choice) for end in ends], choice) for n in names}
+                    frame.variables[name] = ProjectFunction(statement, frame.copy())
+                case ast.If():
+                    branches = self._branches_of_if(frame, statement)
+                    return self._run_branches(frame, branches, rest=block[index + 1 :])
+                case ast.Try() | ast.With():
+                    branches = self._branches_of_try(frame.unit, statement)
+                    return self._run_branches(frame, branches, rest=block[index + 1 :])
                 case _:
-                    for node in ast.walk(statement):
-                        self.is_exact &= not isinstance(node, ast.Call | ast.Assert | ast.Global)
-                        if isinstance(node, ast.Return):
-                            return {_RESULT: self.unreadable}
-                        if isinstance(node, ast.Name):  # it may be set, or changed in place
-                            old = variables.get(node.id)
-                            if isinstance(node.ctx, ast.Store) or isinstance(old, list | dict):
-                                variables[node.id] = blurred([old])
-        return variables
+                    may_return = self._pass_over(frame, statement)
+                    if may_return:
+                        return {_RESULT: self.unreadable}
+        return frame.variables
 
-    def _ways(self, frame: Frame, statement: Branching) -> tuple[list[list[ast.stmt]], Unknown]:
-        """The blocks that may run on this release, and what chooses among them."""
-        unit = frame.unit
-        if isinstance(statement, ast.If):
-            if isinstance(test := truth(self.value(frame, statement.test)), Unknown):
-                return [statement.body, statement.orelse], test
-            return [statement.body if test else statement.orelse], Unknown()
-        success = [[*statement.body, *getattr(statement, "orelse", ())]]
-        if isinstance(statement, ast.With) and not any(
-            exceptions.catchers_around(unit, statement.body[0])
-        ):
-            return success, Unknown()
-        failure = [handler.body for handler in getattr(statement, "handlers", ())][:1] or [[]]
-        self.probed.update(exceptions.needed_names(unit, statement.body))
-        self.is_exact &= not exceptions.is_about_having_torch(unit, statement) and not any(
-            isinstance(node, ast.Call) for line in statement.body for node in ast.walk(line)
-        )
-        possible, certain = exceptions.survivors(unit, statement.body)
-        if not self.is_among(certain):
-            return success * self.is_among(possible) + failure, self.unreadable
-        return success + failure * exceptions.imports_an_option(unit, statement), Unknown()
+    def _pass_over(self, frame: Frame, statement: ast.stmt) -> bool:
+        """Forget what a statement such as a loop may change, and tell whether it may return."""
+        for node in ast.walk(statement):
+            if isinstance(node, ast.Return):
+                return True
+            if isinstance(node, ast.Call | ast.Assert | ast.Global):
+                self.is_exact = False
+            elif isinstance(node, ast.Name):
+                old_value = frame.variables.get(node.id)
+                may_change_in_place = isinstance(old_value, list | dict)
+                if isinstance(node.ctx, ast.Store) or may_change_in_place:
+                    frame.variables[node.id] = blurred([old_value])
+        return False
+
+    def _run_branches(
+        self, frame: Frame, branches: _Branches, rest: Sequence[ast.stmt]
+    ) -> _Variables:
+        """Run each branch and then `rest`. A variable stays known if they all agree on it."""
+        endings = []
+        names: set[str] = set()
+        for block in branches.blocks:
+            variables = self._run(frame.copy(), [*block, *rest])
+            if variables is not None:
+                endings.append(variables)
+                names.update(variables)
+        merged = {}
+        for name in names:
+            values = [variables.get(name, branches.choice) for variables in endings]
+            merged[name] = either(values, branches.choice)
+        return merged
+
+    def _branches_of_if(self, frame: Frame, statement: ast.If) -> _Branches:
+        test = truth(self.evaluate(frame, statement.test))
+        if isinstance(test, Unknown):
+            return _Branches([statement.body, statement.orelse], choice=test)
+        if test:
+            return _Branches([statement.body])
+        return _Branches([statement.orelse])
+
+    def _branches_of_try(self, unit: PyUnit, statement: ast.Try | ast.With) -> _Branches:
+        """Return what may run of a `try` or a `with suppress(...)`: the body, or the handler."""
+        on_success = statement.body
+        on_failure = []
+        if isinstance(statement, ast.Try):
+            on_success = [*statement.body, *statement.orelse]
+            if statement.handlers:
+                on_failure = statement.handlers[0].body
+        elif not any(exceptions.catchers_around(unit, statement.body[0])):
+            return _Branches([on_success])
+
+        self.probed.update(exceptions.names_that_may_be_missing(unit, statement.body))
+        if exceptions.treats_torch_as_optional(unit, statement) or _has_call(statement.body):
+            self.is_exact = False
+        succeeding = exceptions.reach_without_failure(unit, statement.body)
+        if self.is_among(succeeding.certain):
+            if exceptions.imports_optional_package(unit, statement):
+                return _Branches([on_success, on_failure])
+            return _Branches([on_success])
+        if self.is_among(succeeding.possible):
+            return _Branches([on_success, on_failure], choice=self.unreadable)
+        return _Branches([on_failure], choice=self.unreadable)
+
+
+def _splits(name: str) -> list[tuple[str, list[str]]]:
+    """Return each way to read a dotted name as a module of the project and the names in it.
+
+    For `a.b.c` that is `("a.b", ["c"])` and then `("a", ["b", "c"])`.
+    """
+    rest = name.lstrip(".")
+    dots = name.removesuffix(rest)
+    parts = rest.split(".")
+    if not dots and parts[0] in _LIBRARIES:
+        return []
+    fewest_parts = 0 if dots else 1  # dots alone name a package
+    lengths = reversed(range(fewest_parts, len(parts)))
+    return [(dots + ".".join(parts[:length]), parts[length:]) for length in lengths]
+
+
+def _has_call(block: list[ast.stmt]) -> bool:
+    return any(isinstance(node, ast.Call) for statement in block for node in ast.walk(statement))
 
 
 @per_unit
-def _binding_statements(
+def _statements_binding(
     unit: PyUnit, name: str, use: ast.Name | None
 ) -> tuple[ast.stmt, ...] | None:
-    """Each whole, up to the blocks that it shares with `use`. None if other code sets the name."""
+    """Return the statements to run for a variable's value at `use`, or else for a global's.
+
+    Return None if its value comes from elsewhere: a caller, an exception or another scope.
+    """
     bindings = reaching_bindings(unit, use) if use else unit.names.global_bindings(name)
-    shared = {id(unit.block_of(up)) for up in unit.around(use)} if use and bindings[1:] else ()
-    statements: dict[ast.stmt, None] = {}
-    scope = unit.names.owner(name, bindings[0]) if bindings else None
+    if not bindings:
+        return ()
+    scope = unit.names.owner(name, bindings[0])
     for binding in bindings:
-        if (
-            isinstance(binding, ast.arg | ast.ExceptHandler)
-            or unit.names.scope_of(binding) is not scope
-        ):
+        if isinstance(binding, ast.arg | ast.ExceptHandler):
             return None
-        line = unit.statement_of(binding)
-        while bindings[1:] and not (
-            unit.parent[line] is scope or id(unit.block_of(line)) in shared
-        ):
-            line = unit.statement_of(unit.parent[line])
-        statements[line] = None
-    return tuple(statements)
+        if unit.names.scope_of(binding) is not scope:
+            return None
+    if len(bindings) == 1:
+        return (unit.statement_of(bindings[0]),)
+
+    # An `if` or a `try` around a binding chooses among them, unless it is around the use too.
+    blocks_around_use = set()
+    if use:
+        blocks_around_use = {id(unit.block_of(ancestor)) for ancestor in unit.around(use)}
+    statements = []
+    for binding in bindings:
+        statement = unit.statement_of(binding)
+        while unit.parent[statement] is not scope:
+            if id(unit.block_of(statement)) in blocks_around_use:
+                break
+            statement = unit.statement_of(unit.parent[statement])
+        statements.append(statement)
+    return tuple(dict.fromkeys(statements))
 
 
 @per_unit
-def _imported_by(unit: PyUnit, statement: Import) -> dict[str, Named]:
+def _imported_by(unit: PyUnit, statement: Import) -> _Variables:
+    """Return the variables that an import sets."""
     return {bound_name(alias): Named(unit.names.imported(alias), unit) for alias in statement.names}
