@@ -59,6 +59,7 @@ def reached(text, path=Path("a.py")):
         f"new = True|if {OLD}:|    new = False|if not new:|    USE",
         "def at_least(a, b=4):|    if torch.__version__ >= f'{a}.{b}':|        return True|"
         "    return False|if not at_least(2):|    USE",
+        f"old = {OLD}|def is_old(**options):|    return old|if is_old(old=False):|    USE",
         f"class A:|    def __init__(self):|        self.old = {OLD}|"
         "    def f(self):|        if self.old:|            USE",
         f"@unittest.skipUnless({OLD}, '')|class T:|    def test(self):|        USE",
@@ -109,6 +110,7 @@ def test_other_ranges(text, releases):
         "from vendor import HAS_FLASH|if HAS_FLASH:|    USE",
         f"if {OLD}:|    warn()|USE",
         "reader.skip(3)|USE",
+        f"def f(*, forced):|    return forced or {OLD}|if f(**options):|    USE",
         f"def f(x):|    return x.t() if {OLD} else x|assert f(torch.tensor([1])).sum() == 1|USE",
         f"@pytest.mark.skipif({OLD})|@USE|def test():|    pass",
         "def f(x):|    return f(x)|if f(1):|    USE",

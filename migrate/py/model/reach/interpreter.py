@@ -10,12 +10,14 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from migrate.project.unit import per_unit
+from migrate.py.model.binding import bind_values, defaults_of, signature_of
 from migrate.py.model.reach import exceptions
 from migrate.py.model.reach.expressions import ExpressionEvaluator, Frame, ProjectFunction
 from migrate.py.model.scopes import bound_name
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.values import reaching_bindings
 from migrate.py.syntax.tree import Import, dotted
+from migrate.releases.parameters import Signature
 from migrate.releases.sets import Releases
 from migrate.releases.simulation.values import Named, Unknown, blurred, by_its_name, either, truth
 
@@ -194,15 +196,13 @@ class Interpreter(ExpressionEvaluator):
     def _run_function(
         self, function: ProjectFunction, arguments: list[Any], keywords: dict[str, Any]
     ) -> Any:
-        signature, frame = function.node.args, function.frame.copy()
-        positional = [parameter.arg for parameter in (*signature.posonlyargs, *signature.args)]
-        names = [*positional, *(parameter.arg for parameter in signature.kwonlyargs)]
-        defaults = [*signature.defaults, *signature.kw_defaults]
-        for name, default in zip(reversed(names), reversed(defaults), strict=False):
-            frame.variables[name] = default and self.evaluate(function.frame, default)
-        frame.variables.update(zip(positional, arguments, strict=False), **keywords)
-        if signature.vararg:
-            frame.variables[signature.vararg.arg] = tuple(arguments[len(positional) :])
+        frame = function.frame.copy()
+        for name, default in defaults_of(function.node).items():
+            frame.variables[name] = self.evaluate(function.frame, default)
+        binding = bind_values(_signature(frame.unit, function.node), arguments, keywords.items())
+        frame.variables.update(binding.given)
+        if star_parameter := function.node.args.vararg:
+            frame.variables[star_parameter.arg] = tuple(binding.surplus)
         variables = self._run(frame, function.node.body)
         if variables is None:
             return Unknown()
@@ -354,6 +354,11 @@ def _statements_binding(
             statement = unit.statement_of(unit.parent[statement])
         statements.append(statement)
     return tuple(dict.fromkeys(statements))
+
+
+@per_unit
+def _signature(unit: PyUnit, function: ast.FunctionDef) -> Signature:
+    return signature_of(function)
 
 
 @per_unit
