@@ -9,7 +9,7 @@ import pytest
 
 from migrate.core.catalogue import rules
 from migrate.py.compat.module import with_definitions
-from migrate.releases.twins import TWINS
+from migrate.releases.replacements import PRIVATE
 from tests.oracles import same_dispatch
 from tests.support import CASES, RIVALS, ROOT, case_index, outcome
 
@@ -121,7 +121,7 @@ def test_each_twin_that_is_another_object_runs_in_a_case():
         finding for text in texts for finding in outcome(text, "a.py").if_written if finding.fixed
     )
     rewritten = {word for finding in findings for word in re.findall(r"[\w.]+", finding.message)}
-    forwarding = {name: twin for name, twin in TWINS.items() if twin.safety == "forwards"}
+    forwarding = {name: twin for name, twin in PRIVATE.items() if twin.safety == "forwards"}
     assert forwarding.keys() - rewritten == set()
 
 

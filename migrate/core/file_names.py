@@ -3,6 +3,7 @@
 import os
 import re
 from enum import Enum, auto
+from pathlib import PurePath
 
 CPP_SUFFIXES = (
     ".cpp", ".cc", ".cxx", ".c++", ".cppm", ".ixx", ".h", ".hh", ".hpp", ".hxx", ".h++", ".inl",
@@ -20,6 +21,7 @@ _MAKEFILE = re.compile(
     """,
     re.VERBOSE,
 )
+_TEST_NAME = re.compile(r"(?:unit_?|conf)?tests?|tests?_.*|.*_tests?", re.IGNORECASE)
 
 
 class FileType(Enum):
@@ -45,3 +47,8 @@ def file_type(path: str) -> FileType | None:
     if _MAKEFILE.fullmatch(name):
         return FileType.MAKE
     return None
+
+
+def is_test_file(relative: PurePath) -> bool:
+    """Tell whether a path, counted from the project's root, is that of a test or of its helper."""
+    return any(_TEST_NAME.fullmatch(name) for name in (*relative.parent.parts, relative.stem))

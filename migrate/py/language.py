@@ -39,7 +39,7 @@ def _survey(unit: "PyUnit") -> Survey:
 
 
 def _limits(unit: "PyUnit") -> Iterator[Limit]:
-    from migrate.py.api.limits import limits
+    from migrate.py.api.breaks import limits
 
     return limits(unit)
 

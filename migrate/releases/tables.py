@@ -3,6 +3,7 @@
 import re
 import tomllib
 from functools import cache
+from itertools import product
 from typing import Any
 
 from migrate.core.catalogue import RULES_FOLDER
@@ -14,29 +15,34 @@ def table(name: str) -> dict[str, Any]:
 
 @cache
 def named_rows(name: str) -> dict[str, dict[str, Any]]:
-    """A table of Python names, with one row for each full name."""
+    """Return a table of Python names, with one row for each full dotted name.
+
+    In the file, `also` lists more names for a row, and `names` what a `*` in them stands for.
+    """
     rows = {}
     for key, row in table(name).items():
-        others, lasts = row.pop("also", []), row.pop("names", ["*"])
-        for path, last in ((path, last) for path in (key, *others) for last in lasts):
-            public = {"public": row["public"].replace("*", last)} if "public" in row else {}
-            rows["torch." + path.replace("*", last)] = row | public
+        patterns = [key, *row.pop("also", [])]
+        for pattern, word in product(patterns, row.pop("names", ["*"])):
+            filled = dict(row)
+            if "public" in row:
+                filled["public"] = row["public"].replace("*", word)
+            rows["torch." + pattern.replace("*", word)] = filled
     return rows
 
 
 @cache
-def trigger_words(name: str) -> frozenset[bytes]:
-    """For each row of a `table.section`, a word of any use."""
-    if name == "index.macros":
+def trigger_words(section: str) -> frozenset[bytes]:
+    """Return, for each row of a `table.section`, a word that any use of it has."""
+    if section == "index.macros":
         from migrate.releases import index
 
-        return frozenset(map(str.encode, index.changed_macros()))
-    file, _, section = name.partition(".")
-    return frozenset(re.split(r"\.|::", key)[-1].encode() for key in table(file)[section])
+        return frozenset(macro.encode() for macro in index.changed_macros())
+    file, _, heading = section.partition(".")
+    return frozenset(re.split(r"\.|::", key)[-1].encode() for key in table(file)[heading])
 
 
 @cache
-def trigger_pattern(name: str) -> re.Pattern[bytes]:
-    """What matches any row of a `table.section` whose keys are patterns."""
-    file, _, section = name.partition(".")
-    return re.compile("|".join(table(file)[section]).encode())
+def trigger_pattern(section: str) -> re.Pattern[bytes]:
+    """Return what matches any row of a `table.section` whose keys are regular expressions."""
+    file, _, heading = section.partition(".")
+    return re.compile("|".join(table(file)[heading]).encode())

@@ -2,7 +2,7 @@
 
 import pytest
 
-from migrate.releases.twins import DEPRECATED, REMOVED, TWINS
+from migrate.releases.replacements import DEPRECATED, PRIVATE, REMOVED
 from tests.support import lines, notebook
 
 NN = "from torch import nn"
@@ -106,7 +106,7 @@ def test_a_fix_never_writes_a_torch_that_the_file_lacks(project):
     ],
 )
 def test_no_row_fails_its_self_check_through_any_part_of_its_name(project, head):
-    for name in sorted({*TWINS, *REMOVED, *DEPRECATED}):
+    for name in sorted({*PRIVATE, *REMOVED, *DEPRECATED}):
         parts = name.split(".")
         for cut in range(1, len(parts)) if parts[0] == "torch" else ():
             module, last = ".".join(parts[:cut]), parts[cut - 1]

@@ -238,3 +238,13 @@ def test_skipping_modules_changes_no_answer(project, monkeypatch, seed):
     for search in ("modules_with", "modules_that_may_set", "modules_with_computed_stores"):
         monkeypatch.setattr(store, search, lambda *_: every_module)
     assert answers() == lazy
+
+
+@pytest.mark.parametrize(
+    ("shim", "level"),
+    [("latest/attest.py", "note"), ("tests/deep/shim.py", "error"), ("conftest.py", "error")],
+)
+def test_only_a_module_outside_the_tests_can_supply_a_removed_name(project, shim, level):
+    supplies = "import torch\ntorch.set_deterministic = print\n"
+    project.write({shim: supplies, "a.py": "import torch\ntorch.set_deterministic(True)\n"})
+    assert [found["level"] for found in project.report("check", "a.py")["findings"]] == [level]

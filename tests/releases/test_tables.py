@@ -2,9 +2,9 @@
 
 from migrate.releases import index
 from migrate.releases.keywords import removed_keyword
+from migrate.releases.replacements import DEPRECATED, PRIVATE, REMOVED, stubs
 from migrate.releases.sets import NEWEST, before, since
 from migrate.releases.tables import named_rows
-from migrate.releases.twins import DEPRECATED, REMOVED, TWINS, stubs
 
 
 def test_each_removed_name_was_there_and_is_gone():
@@ -18,13 +18,13 @@ def test_each_removed_name_was_there_and_is_gone():
 
 
 def test_each_replacement_is_there_from_its_first_release_on():
-    for table in (TWINS, REMOVED, DEPRECATED):
+    for table in (PRIVATE, REMOVED, DEPRECATED):
         for twin in (twin for twin in table.values() if twin.public.startswith("torch.")):
             assert index.name(twin.public).present >= since(twin.since), twin.public
 
 
 def test_no_twin_waits_for_longer_than_it_must():
-    for twin in (twin for twin in TWINS.values() if twin.safety in ("same", "forwards")):
+    for twin in (twin for twin in PRIVATE.values() if twin.safety in ("same", "forwards")):
         earlier = max(before(twin.since), default=None)
         assert earlier not in index.name(twin.public).present, twin.public
 

@@ -5,7 +5,7 @@ import pytest
 
 from migrate.cpp.model import macros
 from migrate.releases.foreach import SIGNATURES
-from migrate.releases.twins import REMOVED, TWINS
+from migrate.releases.replacements import PRIVATE, REMOVED
 from migrate.verify.tables.dispatch import dispatch_problems
 from migrate.verify.tables.foreach import foreach_problems
 from migrate.verify.tables.names import name_problems
@@ -61,10 +61,10 @@ def test_each_wrong_name_row_is_named_and_no_other(torch):
     scheduler = "torch.optim.lr_scheduler._LRScheduler"
     reset = "torch._dynamo.reset"
     wrong = {
-        scheduler: replace(TWINS[scheduler], safety="same"),
-        reset: replace(TWINS[reset], public="torch.compiler.restart"),
+        scheduler: replace(PRIVATE[scheduler], safety="same"),
+        reset: replace(PRIVATE[reset], public="torch.compiler.restart"),
         "torch.jit.unused": REMOVED["torch.jit.script"],
     }
-    problems = name_problems(torch, {**TWINS, **REMOVED, **wrong})
+    problems = name_problems(torch, {**PRIVATE, **REMOVED, **wrong})
     named = {problem.split()[0].rstrip(":") for problem in problems}
     assert named == {scheduler, "torch.compiler.restart", "torch.jit.unused"}

@@ -7,149 +7,195 @@ from typing import NamedTuple
 
 from migrate.core.edit import Span
 from migrate.core.finding import Finding, Fix, Level
+from migrate.core.results import Limit
 from migrate.core.version import Target, TorchVersion
 from migrate.project.unit import per_unit
 from migrate.py.model.graph.summary import Role
-from migrate.py.model.needs import (
+from migrate.py.model.prerequisites import (
     STUB_FAILURE,
-    Need,
-    every_need,
+    Prerequisite,
     module_presence,
     passed_keywords,
+    prerequisites,
 )
-from migrate.py.model.reach.control_flow import never_runs
+from migrate.py.model.reach.control_flow import never_runs, runs_at_import
 from migrate.py.model.reach.guarded_uses import guards_of_use, level_of
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import replaced_names
 from migrate.py.syntax.dotted import is_under, prefixes
 from migrate.releases import index
 from migrate.releases.foreach import PRIVATE_PREFIX
-from migrate.releases.reach import supported
+from migrate.releases.reach import Reach, supported
+from migrate.releases.replacements import REMOVED, listed_prefix, presence
 from migrate.releases.sets import NEWEST, Presence
-from migrate.releases.twins import REMOVED, listed_prefix, presence
 
 _FOREACH = ("torch.foreach.", f"torch.{PRIVATE_PREFIX}")
 
 
 class Kind(Enum):
-    GONE = auto()
-    TOO_NEW = auto()
-    UNKNOWN = auto()
+    GONE = auto()  # torch has removed it
+    TOO_NEW = auto()  # it came after a release that the project supports
+    UNKNOWN = auto()  # no release had it
 
 
 class Break(NamedTuple):
-    need: Need
-    name: str  # the start of the need's name that is missing, or that a table has a row for
-    where: Presence
+    """A use that fails on a release which the project supports, and which reaches it."""
+
+    needed: Prerequisite
+    name: str  # the start of the needed name that is missing, or that a table has a row for
+    where: Presence  # of that start
     level: Level
     release: TorchVersion  # the newest one that fails
-    is_excluded: bool = False  # only a release above the project's ceiling fails
+    is_excluded: bool = False  # only a release above the project's upper bound fails
     doubt: str = ""  # why it may not fail after all
 
     @property
     def kind(self) -> Kind:
+        comes_later = self.where.arrival(self.release) is not None
         if self.where.removal(self.release):
-            is_back = self.level is not Level.ERROR and self.where.arrival(self.release)
-            return Kind.TOO_NEW if is_back and not self.is_excluded else Kind.GONE
-        if self.where.arrival(self.release):
+            # A name can go and return. If only the gap fails, the project is too early for it.
+            is_in_a_gap = comes_later and self.level is not Level.ERROR and not self.is_excluded
+            return Kind.TOO_NEW if is_in_a_gap else Kind.GONE
+        if comes_later:
             return Kind.TOO_NEW
-        return Kind.GONE if self.name in REMOVED and not self.need.keyword else Kind.UNKNOWN
+        if self.name in REMOVED and not self.needed.keyword:
+            return Kind.GONE
+        return Kind.UNKNOWN
 
     @property
     def shown(self) -> str:
-        return shown(self.need, self.name)
+        """How a message names what is missing."""
+        return _shown(self.needed, self.name)
 
     def finding(self, unit: PyUnit, message: str, fix: Fix | None = None) -> Finding:
-        span, subject = place_of(unit, self.need, self.name)
-        message += f" ({self.doubt})" if self.doubt else ""
+        span, subject = _place_of(unit, self.needed, self.name)
+        if self.doubt:
+            message += f" ({self.doubt})"
         return Finding(span, message, fix, self.level, subject, span)
 
 
 def breaks(unit: PyUnit, kind: Kind) -> Iterator[Break]:
-    """Those in code that runs."""
-    found = (one for one in every_break(unit) if one.kind is kind)
-    return (one for one in found if not never_runs(unit, one.need.node))
+    """Yield the failing uses of one kind, except those that only a type checker reads."""
+    for broken in every_break(unit):
+        if broken.kind is kind and not never_runs(unit, broken.needed.node):
+            yield broken
 
 
 @per_unit
 def every_break(unit: PyUnit) -> list[Break]:
-    needs = (need for need in every_need(unit) if need.lacking and not _is_foreachs(unit, need))
-    return [found for need in needs if (found := _break(unit, need))]
+    found = []
+    for needed in prerequisites(unit):
+        # The rules for foreach know more about its calls.
+        is_foreach_call = needed.name.startswith(_FOREACH) and unit.call_of(needed.use.node)
+        if needed.lacking and not is_foreach_call and (broken := _break_of(unit, needed)):
+            found.append(broken)
+    return found
 
 
-def is_supplied(unit: PyUnit, need: Need) -> bool:
-    """Whether the file itself puts the name in place. A config module refuses a new key."""
-    supplied = (name for name in prefixes(need.name) if name in replaced_names(unit))
-    return any(not index.is_config(name.rpartition(".")[0]) for name in supplied)
+def limits(unit: PyUnit) -> Iterator[Limit]:
+    """Yield the uses that certainly fail on some release, whichever the project supports."""
+    for needed in prerequisites(unit):
+        if not needed.lacking:
+            continue
+        lacking = needed.lacking & _reach_of(unit, needed).certain
+        if not lacking or never_runs(unit, needed.node) or _is_supplied_here(unit, needed):
+            continue
+        name, _ = _missing_part(unit, needed, max(lacking))
+        if not _supplier(unit, needed, name):
+            span, _ = _place_of(unit, needed, name)
+            yield Limit(_shown(needed, name), lacking, runs_at_import(unit, needed.node), span)
 
 
-def supplier(unit: PyUnit, need: Need, name: str) -> str | None:
-    """Another file that assigns the name. What a test patches is not there for other code."""
-    if need.keyword or index.is_config(name.rpartition(".")[0]):
+def _break_of(unit: PyUnit, needed: Prerequisite) -> Break | None:
+    """Return how a prerequisite fails for this project, or None if it does not."""
+    target = unit.context.target
+    level = _level(unit, needed, target)
+    has_a_row = not needed.keyword and listed_prefix(needed.name, REMOVED) is not None
+    is_excluded = level is None and has_a_row and target.ceiling is not None
+    if is_excluded:  # it is worth a note that the upper bound is all that keeps this working
+        target = Target(target.floor)
+        level = Level.NOTE if _level(unit, needed, target) is Level.ERROR else None
+    if level is None or _is_supplied_here(unit, needed):
+        return None
+    if not has_a_row and _is_beyond_the_index(unit, needed):
+        return None
+    release = max(_reach_of(unit, needed).possible & supported(target) & needed.lacking)
+    name, where = _missing_part(unit, needed, release)
+    broken = Break(needed, name, where, level, release, is_excluded)
+    if level > Level.NOTE and (file := _supplier(unit, needed, name)):
+        return broken._replace(level=Level.NOTE, doubt=f"unless {file} has supplied it by then")
+    return broken
+
+
+def _level(unit: PyUnit, needed: Prerequisite, target: Target) -> Level | None:
+    return level_of(unit, needed.node, needed.name, needed.lacking, needed.failure, target)
+
+
+def _reach_of(unit: PyUnit, needed: Prerequisite) -> Reach:
+    """Return the releases that get to a use with nothing to catch its failure."""
+    return guards_of_use(unit, needed.node, needed.name, needed.lacking, needed.failure).reach
+
+
+def _is_beyond_the_index(unit: PyUnit, needed: Prerequisite) -> bool:
+    """Tell whether the use is of a torch that the index does not know.
+
+    torch's own sources are a release of their own, and a newer torch may have any name.
+    """
+    floor = unit.context.target.floor
+    if floor and floor.version > NEWEST and not needed.where.present:
+        return True
+    return is_under(unit.context.module_name, "torch")
+
+
+def _is_supplied_here(unit: PyUnit, needed: Prerequisite) -> bool:
+    """Tell whether the file itself puts the name in place. A config module refuses a new key."""
+    for name in prefixes(needed.name):
+        if name in replaced_names(unit) and not index.is_config(name.rpartition(".")[0]):
+            return True
+    return False
+
+
+def _supplier(unit: PyUnit, needed: Prerequisite, name: str) -> str | None:
+    """Return another file that assigns the name. What a test patches does not count."""
+    if needed.keyword or index.is_config(name.rpartition(".")[0]):
         return None
     for sighting in unit.modules.replacements(name):
         path = sighting.path
-        if path == unit.context.path or "test" in path.name + path.parent.name:
+        if path == unit.context.path or unit.modules.is_a_test(path):
             continue
         if sighting.role is Role.STORE or unit.modules.summary_of(path) is None:
             return path.name
     return None
 
 
-def missing_part(unit: PyUnit, need: Need, release: TorchVersion) -> tuple[str, Presence]:
-    """The start of the name that `release` lacks, and the releases that have that."""
-    if need.keyword or need.failure == STUB_FAILURE:
-        return need.name, need.where
-    listed = listed_prefix(need.name, REMOVED)
-    node = need.node
-    module = unit.names.module_of(node) or need.name if isinstance(node, ast.alias) else ""
-    for name in (*filter(None, [listed]), *prefixes(need.name)):
+def _missing_part(
+    unit: PyUnit, needed: Prerequisite, release: TorchVersion
+) -> tuple[str, Presence]:
+    """Return the start of the needed name that `release` lacks, and the releases that have that."""
+    if needed.keyword or needed.failure == STUB_FAILURE:
+        return needed.name, needed.where
+    module = ""  # what an import needs to be a module, and not just any name
+    if isinstance(needed.node, ast.alias):
+        module = unit.names.module_of(needed.node) or needed.name
+    candidates = prefixes(needed.name)
+    if listed := listed_prefix(needed.name, REMOVED):
+        candidates.insert(0, listed)
+    for name in candidates:
         where = module_presence(name) if is_under(module, name) else presence(name)
         if release in where.absent:
             return name, where
-    return need.name, need.where
+    return needed.name, needed.where
 
 
-def shown(need: Need, name: str) -> str:
-    return f"{name}({need.keyword}=)" if need.keyword else name
+def _shown(needed: Prerequisite, name: str) -> str:
+    return f"{name}({needed.keyword}=)" if needed.keyword else name
 
 
-def place_of(unit: PyUnit, need: Need, name: str) -> tuple[Span, str]:
-    """Where a finding about it goes, and what the summary counts that as."""
-    if need.keyword and isinstance(need.node, ast.Call):
-        value = passed_keywords(need.use.name, need.node)[need.keyword]
+def _place_of(unit: PyUnit, needed: Prerequisite, name: str) -> tuple[Span, str]:
+    """Return where a finding about the missing `name` goes, and what the summary counts it as."""
+    if needed.keyword and isinstance(needed.node, ast.Call):
+        value = passed_keywords(needed.use.name, needed.node)[needed.keyword]
         keyword = unit.parent[value]
         return unit.span(keyword if isinstance(keyword, ast.keyword) else value), "argument"
-    node = need.use.spelling(name) or need.node
+    node = needed.use.spelling(name) or needed.node
     return unit.span(node), "import" if isinstance(node, ast.alias) else "use"
-
-
-def _break(unit: PyUnit, need: Need) -> Break | None:
-    target = unit.context.target
-    level = _level(unit, need, target)
-    is_listed = not need.keyword and listed_prefix(need.name, REMOVED)
-    is_excluded = level is None and bool(is_listed and target.ceiling)
-    if is_excluded:
-        target = Target(target.floor)
-        level = Level.NOTE if _level(unit, need, target) is Level.ERROR else None
-    if level is None or is_supplied(unit, need):
-        return None
-    # torch's own sources are a release of their own, and a newer torch may have any name.
-    is_ahead = target.floor and target.floor.version > NEWEST and not need.where.present
-    if not is_listed and (is_ahead or is_under(unit.context.module_name, "torch")):
-        return None
-    reaching = guards_of_use(unit, need.node, need.name, need.lacking, need.failure).reach
-    release = max(reaching.possible & supported(target) & need.lacking)
-    found = Break(need, *missing_part(unit, need, release), level, release, is_excluded)
-    if level > Level.NOTE and (file := supplier(unit, need, found.name)):
-        return found._replace(level=Level.NOTE, doubt=f"unless {file} has supplied it by then")
-    return found
-
-
-def _level(unit: PyUnit, need: Need, target: Target) -> Level | None:
-    return level_of(unit, need.node, need.name, need.lacking, need.failure, target)
-
-
-def _is_foreachs(unit: PyUnit, need: Need) -> bool:
-    """Whether it is a foreach call, whose own rules know more."""
-    return need.name.startswith(_FOREACH) and unit.call_of(need.use.node) is not None

@@ -1,74 +1,100 @@
-"""What the rules for removed names share."""
+"""The findings for names that torch has removed, which two rules share.
+
+`removed-alias` has those that stood for something in Python itself, and `removed-api` the rest.
+"""
 
 from collections.abc import Iterator
 
 from migrate.core.finding import Finding, Fix, Level, Refusal
 from migrate.core.version import TorchVersion
 from migrate.py.api.breaks import Break, Kind, every_break
-from migrate.py.editing.renaming import renaming_at
+from migrate.py.editing.renaming.finding import Renaming, renaming_at
 from migrate.py.model.reach.control_flow import never_runs
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import hidden_names
 from migrate.releases import index
 from migrate.releases.reach import Reach
-from migrate.releases.twins import REMOVED, Twin, presence, stubs
-
-_NO_ROW = Twin()
+from migrate.releases.replacements import REMOVED, Replacement, presence, stubs
 
 
-def gone(unit: PyUnit, are_aliases: bool) -> Iterator[Break]:
-    for found in every_break(unit):
-        is_name = found.kind is Kind.GONE and not found.need.keyword
-        if is_name and REMOVED.get(found.name, _NO_ROW).is_alias == are_aliases:
-            yield found
+def removed_uses(unit: PyUnit, *, of_aliases: bool) -> list[Break]:
+    """Return the failing uses of removed names: of the aliases, or of all the others."""
+    found = []
+    for broken in every_break(unit):
+        is_of_a_name = broken.kind is Kind.GONE and not broken.needed.keyword
+        if is_of_a_name and _replacement_of(broken.name).is_alias == of_aliases:
+            found.append(broken)
+    return found
 
 
-def removals(unit: PyUnit, found: list[Break]) -> Iterator[Finding]:
-    """One for each use, or for each import whose fix mends several."""
-    seen = set()
-    for one in found:
-        has_equal = REMOVED.get(one.name, _NO_ROW).replacement
-        renaming = renaming_at(unit, REMOVED, one.need.use, one.name) if has_equal else None
-        outcome = renaming.outcome if renaming else None
-        # What still works on every supported torch stays, unless Python itself has its equal.
-        if one.is_excluded and not REMOVED[one.name].is_alias:
-            outcome = None
-        if renaming and isinstance(outcome, Fix):
-            if renaming.span not in seen:
-                seen.add(renaming.span)
-                finding = removal(unit, one, outcome)
-                span = renaming.span
-                level = Level.WARNING if never_runs(unit, one.need.node) else finding.level
-                yield Finding(span, finding.message, outcome, level, renaming.subject, span)
-        elif not never_runs(unit, one.need.node):
-            yield removal(unit, one, outcome)
+def removal_findings(unit: PyUnit, uses: list[Break]) -> Iterator[Finding]:
+    """Yield a finding for each use, or one for an import whose fix mends several."""
+    mended = set()
+    for broken in uses:
+        is_only_for_types = never_runs(unit, broken.needed.node)
+        renaming = _renaming_of(unit, broken)
+        if renaming is None or isinstance(renaming.outcome, Refusal):
+            if not is_only_for_types:
+                yield removal_finding(unit, broken, renaming.outcome if renaming else None)
+        elif renaming.span not in mended:
+            mended.add(renaming.span)
+            finding = removal_finding(unit, broken, renaming.outcome)
+            level = Level.WARNING if is_only_for_types else finding.level
+            span = renaming.span
+            yield Finding(span, finding.message, renaming.outcome, level, renaming.subject, span)
 
 
-def removal(unit: PyUnit, found: Break, outcome: Fix | Refusal | None) -> Finding:
-    version = found.where.removal(found.release)
-    message = _lead(unit, found.name, version, found.is_excluded)
-    if isinstance(outcome, Refusal):
-        return found.finding(unit, f"{message} ({outcome})")
-    return found.finding(unit, message, outcome)
+def _renaming_of(unit: PyUnit, broken: Break) -> Renaming | None:
+    new = _replacement_of(broken.name)
+    # What still works on every supported torch stays, unless Python itself has its equal.
+    if not new.new_code or (broken.is_excluded and not new.is_alias):
+        return None
+    return renaming_at(unit, REMOVED, broken.needed.use, broken.name)
 
 
-def hidden_removals(unit: PyUnit, are_aliases: bool) -> Iterator[Finding]:
-    """Those in text that the tree does not cover, such as a magic."""
-    for name, span, place in hidden_names(unit):
-        where, row = presence(name), REMOVED.get(name, _NO_ROW)
-        level = Reach().level(where.absent | stubs(name), unit.context.target, at_import=False)
-        if level is Level.ERROR and where.present and row.is_alias == are_aliases:
-            message = _lead(unit, name, row.removed or where.removal(max(where.absent)), False)
-            yield Finding(span, f"{message} (it is inside {place})", None, level, "use", span)
-
-
-def _lead(unit: PyUnit, name: str, version: TorchVersion | None, is_excluded: bool) -> str:
-    row, ceiling = REMOVED.get(name, _NO_ROW), unit.context.target.ceiling
-    version = version or row.removed
-    message = f"{name} was removed in torch {version}" if version else f"{name} was removed"
-    if is_excluded and ceiling:
+def removal_finding(unit: PyUnit, broken: Break, outcome: Fix | Refusal | None) -> Finding:
+    """Return the finding for one use, with its fix or the reason why it has none."""
+    message = _was_removed(broken.name, broken.where.removal(broken.release))
+    ceiling = unit.context.target.ceiling
+    if broken.is_excluded and ceiling:
         message += f", which {ceiling.statement} excludes"
-    if advice := row.advice or (row.replacement and f"use {row.replacement}"):
-        return f"{message}; {advice}"
-    moved = index.moved_to(name)
-    return f"{message}; it seems to have moved to {moved}" if moved else message
+    message += _advice(broken.name)
+    if isinstance(outcome, Refusal):
+        return broken.finding(unit, f"{message} ({outcome})")
+    return broken.finding(unit, message, outcome)
+
+
+def hidden_removals(unit: PyUnit, *, of_aliases: bool) -> Iterator[Finding]:
+    """Yield an error for each removed name in text outside the tree, such as a magic."""
+    for name, span, place in hidden_names(unit):
+        where = presence(name)
+        new = _replacement_of(name)
+        level = Reach().level(where.absent | stubs(name), unit.context.target, at_import=False)
+        if level is Level.ERROR and where.present and new.is_alias == of_aliases:
+            message = _was_removed(
+                name, new.removed or where.removal(max(where.absent or stubs(name)))
+            )
+            message += f"{_advice(name)} (it is inside {place})"
+            yield Finding(span, message, None, level, "use", span)
+
+
+def _replacement_of(name: str) -> Replacement:
+    """Return what takes the place of a removed name. It is empty if nothing is known."""
+    return REMOVED.get(name) or Replacement()
+
+
+def _was_removed(name: str, release: TorchVersion | None) -> str:
+    release = release or _replacement_of(name).removed
+    return f"{name} was removed in torch {release}" if release else f"{name} was removed"
+
+
+def _advice(name: str) -> str:
+    """Return the end of a message, from its semicolon on. It is empty if there is no advice."""
+    new = _replacement_of(name)
+    if new.advice:
+        return f"; {new.advice}"
+    if new.new_code:
+        return f"; use {new.new_code}"
+    if moved := index.moved_to(name):
+        return f"; it seems to have moved to {moved}"
+    return ""

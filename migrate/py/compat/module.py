@@ -13,7 +13,7 @@ from migrate.core.lines import Lines
 from migrate.core.settings import COMPAT_MARKER
 from migrate.py.model.compat_modules import AS_NUMBER, FOREACH_DEFINITION, SCRIPT
 from migrate.releases.foreach import OPTIONS, PRIVATE_PREFIX, SIGNATURES
-from migrate.releases.twins import stand_ins
+from migrate.releases.replacements import stand_ins
 
 FORMAT_VERSION = 1
 _WIDTH = 88  # the formatters' default

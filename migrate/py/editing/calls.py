@@ -1,94 +1,161 @@
-"""Giving a call another callee, and the arguments that it needs."""
+"""Giving a call another callee, and the arguments that it then needs."""
 
 import ast
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from itertools import combinations
+from typing import NamedTuple
 
 from migrate.core.edit import Edit, Later
 from migrate.core.finding import Refusal
 from migrate.core.lines import decode
 from migrate.project.unit import per_unit
-from migrate.py.editing.arguments import Plan, keeps_evaluation_order
+from migrate.py.model.effects import can_swap
 from migrate.py.model.unit import PyUnit
-from migrate.py.syntax.tree import last_name
+from migrate.py.syntax.tree import last_name, position
 
-# A comment, or white space that libcst may not give back. Without one, reshaping cannot fail.
+# A comment, or white space that libcst may not give back. Without one, rearranging cannot fail.
 _MAY_NOT_MOVE = re.compile(rb"[#\\\f]|\r(?!\n)")
+_MISPLACED = Refusal("this Python does not report where it is; run migrate on Python 3.12 or newer")
 
 
-def respell(unit: PyUnit, node: ast.expr, text: str, plan: Plan | None = None) -> Later | Refusal:
-    """The edits that make the name `node` read `text`, and its call pass what `plan` says."""
-    start, old, call = unit.span(node).start, unit.source(node), unit.call_of(node)
-    if not old.endswith(last_name(node).encode()):  # Python 3.11 misplaces some f-strings' fields
-        return Refusal(
-            "this Python does not report where it is; run migrate on Python 3.12 or newer"
-        )
-    edit = Edit.smallest(start, old, text.encode())
-    if b"#" in unit.text[edit.start : edit.end]:
+class Argument(NamedTuple):
+    value: ast.expr | str  # a node of the old call, or the code of a new argument
+    keyword: str | None  # None for one by position, and for `**kwargs`
+
+
+@dataclass(frozen=True, eq=False)
+class Rearrangement:
+    """The arguments of a call, before and after a fix."""
+
+    old: list[Argument]
+    new: list[Argument]
+    wrappers: Mapping[object, str] = field(default_factory=dict)  # a function to put a value in
+
+    def changes_evaluation_order(self, unit: PyUnit) -> bool:
+        """Tell whether two arguments would swap places, in a way that could show."""
+        places = {argument.value: place for place, argument in enumerate(self.new)}
+        values = [value for value, _ in self.old if isinstance(value, ast.expr) and value in places]
+        for first, second in combinations(values, 2):
+            if places[first] > places[second] and not can_swap(unit, first, second):
+                return True
+        return False
+
+
+def arguments_of(call: ast.Call) -> list[Argument]:
+    """Return the arguments of a call, in the order in which they are written."""
+    keywords = {keyword.value: keyword.arg for keyword in call.keywords}
+    values = sorted((*call.args, *keywords), key=position)
+    return [Argument(value, keywords.get(value)) for value in values]
+
+
+def edit_call(
+    unit: PyUnit, name: ast.expr, text: str, arguments: Rearrangement | None = None
+) -> Later | Refusal:
+    """Return the edits that make `name` read `text`, and that rearrange its call's arguments."""
+    old = unit.source(name)
+    new = text.encode()
+    call = unit.call_of(name)
+    if not old.endswith(last_name(name).encode()):  # Python 3.11 misplaces some f-strings' fields
+        return _MISPLACED
+    renaming = Edit.smallest(unit.span(name).start, old, new)
+    if b"#" in unit.text[renaming.start : renaming.end]:
         return Refusal("a comment stands inside the name")
-    if unit.is_printed_verbatim(node) and old != text.encode():
+    is_changed = old != new or (arguments is not None and arguments.old != arguments.new)
+    if is_changed and unit.is_printed_verbatim(name):
         return Refusal("an f-string with = prints this text")
-    reshaped = rearrange(unit, call, plan) if call and plan else []
-    if isinstance(reshaped, Refusal):
-        return reshaped
+    rearranging: Iterable[Edit] | Refusal = []
+    if call and arguments:
+        rearranging = rearrange(unit, call, arguments)
+    if isinstance(rearranging, Refusal):
+        return rearranging
 
-    def aligned() -> list[Edit]:
-        edits = [edit, *reshaped] if old != text.encode() else [*reshaped]
-        moves = _realignment(unit, call, len(text) - len(old)) if call and b"\n" not in old else []
-        is_in_the_way = any(move.collides(other) for move in moves for other in edits)
+    def with_alignment() -> list[Edit]:
+        edits = list(rearranging)
+        if old != new:
+            edits.append(renaming)
+        if call is None or b"\n" in old:
+            return edits
+        moves = _realignment(unit, call, len(text) - len(decode(old)))
+        is_in_the_way = any(move.collides(edit) for move in moves for edit in edits)
         return edits if is_in_the_way else edits + moves
 
-    return Later(aligned)
+    return Later(with_alignment)
 
 
-def rearrange(unit: PyUnit, call: ast.Call, plan: Plan) -> Iterable[Edit] | Refusal:
-    """The edits that pass the arguments as `plan` says."""
-    if plan.old == plan.new and not plan.wrappers:
+def rearrange(unit: PyUnit, call: ast.Call, arguments: Rearrangement) -> Iterable[Edit] | Refusal:
+    """Return the edits that make `call` pass the new arguments.
+
+    They are worked out late if they are sure to succeed, as a withheld fix never needs them.
+    """
+    if arguments.old == arguments.new and not arguments.wrappers:
         return []
-    if not keeps_evaluation_order(unit, plan):
-        return Refusal("putting the arguments in order would change the order in which they run")
-    may_share_parentheses = any(isinstance(value, ast.GeneratorExp) for value in call.args[:1])
-    if may_share_parentheses or _MAY_NOT_MOVE.search(unit.source(call)):
-        return _reshaped(unit, call, plan)
+    may_share_brackets = bool(call.args) and isinstance(call.args[0], ast.GeneratorExp)
+    if may_share_brackets or _MAY_NOT_MOVE.search(unit.source(call)):
+        return _rearranged(unit, call, arguments)
 
-    def certain() -> list[Edit]:
-        edits = _reshaped(unit, call, plan)
+    def sure_to_succeed() -> list[Edit]:
+        edits = _rearranged(unit, call, arguments)
         assert not isinstance(edits, Refusal), edits
         return edits
 
-    return Later(certain)
+    return Later(sure_to_succeed)
 
 
-def _reshaped(unit: PyUnit, call: ast.Call, plan: Plan) -> list[Edit] | Refusal:
-    from migrate.py.editing.skeleton import reshape  # libcst takes long to import
+def _rearranged(unit: PyUnit, call: ast.Call, arguments: Rearrangement) -> list[Edit] | Refusal:
+    from migrate.py.editing.skeleton import move_arguments  # libcst takes long to import
 
-    edits = reshape(unit, call, plan)
-    return Refusal("moving the arguments would displace a comment") if edits is None else edits
+    edits = move_arguments(unit, call, arguments)
+    if edits is None:
+        return Refusal("moving the arguments would displace a comment")
+    return edits
+
+
+def quoted(unit: PyUnit, code: str) -> str:
+    """Return new code with the quotes that most of the file's short strings have."""
+    if _prefers_single_quotes(unit):
+        return code.replace('"', "'")
+    return code.replace("'", '"')
 
 
 @per_unit
-def quoted(unit: PyUnit, code: str) -> str:
-    """With the quotes that most of the file's short strings have."""
-    ends = [unit.source(string)[-2:] for _, string in unit.strings]
-    singles, doubles = (sum(end[-1:] == quote != end[:1] for end in ends) for quote in (b"'", b'"'))
-    return code.replace('"', "'") if singles > doubles else code
+def _prefers_single_quotes(unit: PyUnit) -> bool:
+    singles = 0
+    doubles = 0
+    for _, string in unit.strings:
+        source = unit.source(string)
+        singles += source.endswith(b"'") and not source.endswith(b"''")
+        doubles += source.endswith(b'"') and not source.endswith(b'""')
+    return singles > doubles
 
 
 def _realignment(unit: PyUnit, call: ast.Call, shift: int) -> list[Edit]:
-    """Move the continuation lines of a visually indented call by `shift` columns."""
-    lines, after_paren = unit.lines, unit.span(call.func).end + 1
-    starts = lines.starts[lines.number(after_paren) : lines.number(unit.span(call).end - 1)]
+    """Return the edits that move a call's continuation lines by `shift` columns.
+
+    They move only if they are aligned with the call's opening bracket.
+    """
+    lines = unit.lines
+    after_bracket = unit.span(call.func).end + 1
+    starts = lines.starts[lines.number(after_bracket) : lines.number(unit.span(call).end - 1)]
     starts = [start for start in starts if lines.end(start) > start]
     if not shift or not starts:
         return []
-    column = len(decode(lines.before(after_paren)))
-    strings = (node for node in ast.walk(call) if isinstance(node, ast.Constant | ast.JoinedStr))
-    if lines.indent(starts[0]) != b" " * column or any(s.lineno != s.end_lineno for s in strings):
+    column = len(decode(lines.before(after_bracket)))
+    if lines.indent(starts[0]) != b" " * column or _has_a_string_of_many_lines(call):
         return []
-    # The last spaces before the column, so that nested calls edit different bytes.
-    replaced = max(-shift, 0) + (shift > 0)
-    return [
-        Edit(start + column - replaced, start + column, b" " * (replaced + shift))
-        for start in starts
-        if lines.indent(start).startswith(b" " * column)
-    ]
+    # Replace the last spaces before the column, so that nested calls edit different bytes.
+    replaced = 1 if shift > 0 else -shift
+    edits = []
+    for start in starts:
+        if lines.indent(start).startswith(b" " * column):
+            end = start + column
+            edits.append(Edit(end - replaced, end, b" " * (replaced + shift)))
+    return edits
+
+
+def _has_a_string_of_many_lines(call: ast.Call) -> bool:
+    for node in ast.walk(call):
+        if isinstance(node, ast.Constant | ast.JoinedStr) and node.lineno != node.end_lineno:
+            return True
+    return False

@@ -5,7 +5,7 @@ of both what the fix is meant to change, so the two lists must be equal.
 """
 
 import ast
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 
 from migrate.py.model.unit import PyUnit
@@ -33,16 +33,28 @@ class _LazyStatement:
         return self.flatten() == other.flatten()
 
 
-def flattened(unit: PyUnit, reduce: Reduce, suspects: Collection[str] = ()) -> list[object]:
+def flattened(
+    unit: PyUnit,
+    reduce: Reduce,
+    suspects: Collection[str] = (),
+    substitutions: Mapping[ast.AST, ast.AST] | None = None,
+) -> list[object]:
     """Return the module's nodes and values in preorder, each node passed through `reduce`.
 
     A statement with the same text in both files counts as equal, unless it has one of the words
-    `suspects`, such as a variable whose import has changed.
+    `suspects`, such as a variable whose import has changed. `substitutions` gives nodes that stand
+    in the place of the module's own, and are then reduced like any other.
     """
-    return _flatten(unit, reduce, suspects, top=unit.root)
+    return _flatten(unit, reduce, suspects, substitutions or {}, top=unit.root)
 
 
-def _flatten(unit: PyUnit, reduce: Reduce, suspects: Collection[str], top: ast.AST) -> list[object]:
+def _flatten(
+    unit: PyUnit,
+    reduce: Reduce,
+    suspects: Collection[str],
+    substitutions: Mapping[ast.AST, ast.AST],
+    top: ast.AST,
+) -> list[object]:
     flat: list[object] = []
     pending: list[object] = [top]  # a stack, so all that goes onto it is reversed
     while pending:
@@ -54,13 +66,15 @@ def _flatten(unit: PyUnit, reduce: Reduce, suspects: Collection[str], top: ast.A
         if not isinstance(item, ast.AST):
             flat.append((type(item), item))  # with the type, as 1 == 1.0 == True
             continue
+        item = substitutions.get(item, item)
         replacement = reduce(item)
         if replacement is not None:
             if replacement:
                 pending.append(replacement)
         elif item is not top and isinstance(item, _ComparedByText):
             text = _comparable_text(unit, item, suspects)
-            flat.append(_LazyStatement(text, partial(_flatten, unit, reduce, suspects, item)))
+            flatten = partial(_flatten, unit, reduce, suspects, substitutions, item)
+            flat.append(_LazyStatement(text, flatten))
         else:
             flat.append(type(item))
             values = [value for _, value in ast.iter_fields(item)]

@@ -14,9 +14,9 @@ from migrate.py.model.values import functions_named, is_changed_in_place
 from migrate.py.syntax.dotted import is_under
 from migrate.py.syntax.tree import Import, last_name
 from migrate.releases import index
+from migrate.releases.replacements import presence
 from migrate.releases.sets import NEWEST, NONE, Releases, since
 from migrate.releases.toolchains import depends_on_the_build
-from migrate.releases.twins import presence
 
 # The name of a function that only answers a question, such as `is_available`.
 _QUESTION = re.compile(r"_?(?:is|has)_\w+|isinstance|issubclass|hasattr|callable|len")

@@ -10,9 +10,6 @@ from migrate.releases.parameters import Parameter, ParameterKind, Signature
 
 Value = TypeVar("Value")
 
-_BY_POSITION = (ParameterKind.POSITIONAL_ONLY, ParameterKind.POSITIONAL_OR_KEYWORD)
-_BY_KEYWORD = (ParameterKind.POSITIONAL_OR_KEYWORD, ParameterKind.KEYWORD_ONLY)
-
 
 @dataclass
 class Binding(Generic[Value]):
@@ -36,11 +33,14 @@ class Binding(Generic[Value]):
         """The required parameters that certainly get no argument."""
         missing = []
         for parameter in self.signature.parameters:
-            is_named = parameter.kind in (*_BY_POSITION, *_BY_KEYWORD)
-            if not is_named or parameter.default is not None or parameter.name in self.given:
+            if (
+                parameter.is_variadic
+                or parameter.default is not None
+                or parameter.name in self.given
+            ):
                 continue
-            in_star = self.has_star and parameter.kind in _BY_POSITION
-            in_double_star = self.has_double_star and parameter.kind in _BY_KEYWORD
+            in_star = self.has_star and parameter.has_position
+            in_double_star = self.has_double_star and parameter.has_keyword
             if not in_star and not in_double_star:
                 missing.append(parameter.name)
         return missing
@@ -49,7 +49,8 @@ class Binding(Generic[Value]):
     def fits(self) -> bool:
         """Whether Python may accept the call."""
         kinds = {parameter.kind for parameter in self.signature.parameters}
-        if self.surplus and ParameterKind.VAR_POSITIONAL not in kinds:
+        takes_more = ParameterKind.VAR_POSITIONAL in kinds or self.signature.takes_loose_ints
+        if self.surplus and not takes_more:
             return False
         if self.unknown and ParameterKind.VAR_KEYWORD not in kinds:
             return False
@@ -96,13 +97,13 @@ def bind(
 
 def positional_parameters(signature: Signature) -> list[Parameter]:
     """Return the named parameters that an argument can fill by position, in order."""
-    return [parameter for parameter in signature.parameters if parameter.kind in _BY_POSITION]
+    return [parameter for parameter in signature.parameters if parameter.has_position]
 
 
 def parameter_for(signature: Signature, keyword: str) -> Parameter | None:
     """Return the named parameter that `keyword=` fills, or None if there is none."""
     for parameter in signature.parameters:
-        if parameter.kind in _BY_KEYWORD and keyword in (parameter.name, *parameter.aliases):
+        if parameter.has_keyword and keyword in (parameter.name, *parameter.aliases):
             return parameter
     return None
 

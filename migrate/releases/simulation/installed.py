@@ -10,6 +10,7 @@ from typing import Any
 
 from migrate.core.version import TorchVersion
 from migrate.releases import index
+from migrate.releases.replacements import presence
 from migrate.releases.sets import EVERY, Releases
 from migrate.releases.simulation import libraries
 from migrate.releases.simulation.values import (
@@ -22,7 +23,6 @@ from migrate.releases.simulation.values import (
     is_known,
     truth,
 )
-from migrate.releases.twins import presence
 
 _MOST_STEPS = 600
 _LONGEST_VALUE = 1000  # in characters of its `repr`

@@ -48,7 +48,7 @@ def inventory_lines(uses: Sequence[FileFinding], verbose: bool) -> Iterator[str]
 
 def _table(uses: list[FileFinding], verbose: bool) -> Iterator[str]:
     """Yield a heading, and for each name its count, the releases that have it, and a place."""
-    from migrate.releases.twins import history  # a run without a hit needs no index
+    from migrate.releases.replacements import history  # a run without a hit needs no index
 
     by_name = group_by(uses, _private_name)
     heading = f"Left {counted(len(uses), 'use')} of {counted(len(by_name), 'private name')}:"

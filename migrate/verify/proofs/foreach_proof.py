@@ -17,7 +17,7 @@ from migrate.engine.languages import FileKind
 from migrate.project.context import Context
 from migrate.project.project import Project
 from migrate.py.foreach.calls import named_op
-from migrate.py.foreach.meaning import unwrapped
+from migrate.py.foreach.invariants import without_number_reader
 from migrate.py.model.unit import PyUnit
 from migrate.releases.foreach import SIGNATURES
 
@@ -53,7 +53,7 @@ def describe_calls(
     def digest_argument(op_name: str, value: ast.expr) -> str:
         # For some ops the rewrite has to wrap an argument, as in `float(x)`. That is no difference.
         if op_name in SIGNATURES and SIGNATURES[op_name].needs_number:
-            value = unwrapped(unit, value)
+            value = without_number_reader(unit, value)
         return _digest(value, call_numbers)
 
     descriptions = []

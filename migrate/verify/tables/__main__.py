@@ -7,7 +7,7 @@ import click
 from migrate.core.errors import MissingToolError
 from migrate.cpp.model.macros import V2_SINCE
 from migrate.releases.foreach import SINCE as FOREACH_SINCE
-from migrate.releases.twins import DEPRECATED, REMOVED, TWINS
+from migrate.releases.replacements import DEPRECATED, PRIVATE, REMOVED
 from migrate.verify.tables.dispatch import dispatch_problems
 from migrate.verify.tables.foreach import foreach_problems
 from migrate.verify.tables.names import name_problems
@@ -24,7 +24,7 @@ def main(python: str | None) -> None:
         problems_by_table["dispatch"] = list(dispatch_problems(torch))
     except MissingToolError as error:
         raise click.UsageError(str(error)) from None
-    problems_by_table["twins"] = list(name_problems(torch, TWINS))
+    problems_by_table["twins"] = list(name_problems(torch, PRIVATE))
     problems_by_table["removed-py"] = list(name_problems(torch, REMOVED))
     problems_by_table["deprecated-py"] = list(name_problems(torch, DEPRECATED))
     has_foreach = torch.version >= FOREACH_SINCE

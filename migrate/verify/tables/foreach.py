@@ -9,8 +9,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
-from migrate.releases.foreach import PRIVATE_ONLY, SIGNATURES
-from migrate.releases.signatures import Signature
+from migrate.releases.foreach import PRIVATE_ONLY, SIGNATURES, ForeachSignature
 from migrate.verify.toolchain.child import call_in_torch
 from migrate.verify.toolchain.torch_install import TorchInstall
 
@@ -39,7 +38,7 @@ def foreach_problems(torch: TorchInstall) -> Iterator[str]:
 
 
 def _facts_to_compare(
-    signature: Signature, overloads: list[Parameters], public: Parameters
+    signature: ForeachSignature, overloads: list[Parameters], public: Parameters
 ) -> Iterator[tuple[str, object, object]]:
     """Yield the name of each fact about an op, then its value in the table, then that in torch."""
     in_table = [sorted(names) for names in signature.operands + signature.options]
@@ -72,7 +71,9 @@ def _names_by_position(overloads: list[Parameters]) -> list[set[str]]:
     return list(names.values())
 
 
-def _keywords_that_need_a_number(signature: Signature, overloads: list[Parameters]) -> set[str]:
+def _keywords_that_need_a_number(
+    signature: ForeachSignature, overloads: list[Parameters]
+) -> set[str]:
     """Return the keywords for a number whose position another overload gives to a tensor.
 
     A 0-D tensor that moves from such a keyword to its position would pick that other overload,

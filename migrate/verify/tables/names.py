@@ -1,17 +1,17 @@
 """Checks the tables of private and removed Python names against an installed torch.
 
-A row, or twin, says what takes the place of an old name. `TWINS` is the table of private names.
+A row, or twin, says what takes the place of an old name. `PRIVATE` is the table of private names.
 """
 
 from collections.abc import Iterator
 
 from migrate.core.version import TorchVersion
-from migrate.releases.twins import TWINS, Twin, Twins, stubs
+from migrate.releases.replacements import PRIVATE, Replacement, Replacements, stubs
 from migrate.verify.toolchain.child import call_in_torch
 from migrate.verify.toolchain.torch_install import TorchInstall
 
 
-def name_problems(torch: TorchInstall, twins: Twins) -> Iterator[str]:
+def name_problems(torch: TorchInstall, twins: Replacements) -> Iterator[str]:
     """Yield a line for each difference between the rows of a table and torch."""
     replacements = [twin.public for twin in twins.values() if twin.public]
     # Each name that exists has a number, which is equal for the names of one object.
@@ -24,7 +24,7 @@ def name_problems(torch: TorchInstall, twins: Twins) -> Iterator[str]:
 
 
 def _old_name_problem(
-    name: str, twin: Twin, version: TorchVersion, object_ids: dict[str, int]
+    name: str, twin: Replacement, version: TorchVersion, object_ids: dict[str, int]
 ) -> str | None:
     """Check that the old name exists until the table says that it was removed."""
     if version in stubs(name):  # it is still there, and only raises when it is called
@@ -41,7 +41,7 @@ def _old_name_problem(
 
 
 def _replacement_problem(
-    name: str, twin: Twin, version: TorchVersion, object_ids: dict[str, int]
+    name: str, twin: Replacement, version: TorchVersion, object_ids: dict[str, int]
 ) -> str | None:
     """Check that the public name exists from when the table says, and is the same object or not."""
     if not twin.public:
@@ -50,7 +50,7 @@ def _replacement_problem(
         if version >= twin.since:
             return f"{twin.public}: torch lacks it, unlike the table"
         return None
-    if name not in TWINS:
+    if name not in PRIVATE:
         # A repair can wait for a later form of its replacement, so that may well exist earlier.
         return None
     if version < twin.since:

@@ -1,14 +1,14 @@
-"""A use that warns on the newest release that reaches it."""
+"""A use that warns on the newest supported torch."""
 
 import ast
 from collections.abc import Iterator
 
-from migrate.core.finding import Finding, Fix, Level
+from migrate.core.finding import Finding, Fix, Level, Refusal
 from migrate.core.version import TorchVersion
 from migrate.py.editing.imports.tidying import tidy_imports
-from migrate.py.editing.renaming import Renaming, renaming_at
-from migrate.py.editing.renaming_meaning import RenamingMeaning
-from migrate.py.model.needs import is_called
+from migrate.py.editing.renaming.finding import renaming_at
+from migrate.py.editing.renaming.invariant import RenamingInvariant
+from migrate.py.model.prerequisites import is_called
 from migrate.py.model.reach.control_flow import never_runs
 from migrate.py.model.reach.guarded_uses import guards_of_use
 from migrate.py.model.unit import PyUnit
@@ -16,63 +16,70 @@ from migrate.py.model.uses import Use, uses_of
 from migrate.py.syntax.dotted import prefixes
 from migrate.releases import index
 from migrate.releases.reach import supported
-from migrate.releases.sets import Presence, Releases
-from migrate.releases.twins import DEPRECATED, REMOVED, TWINS, listed_prefix
+from migrate.releases.replacements import DEPRECATED, PRIVATE, REMOVED, listed_prefix
+from migrate.releases.sets import NONE, Presence, Releases
 
 tidy = tidy_imports
 
 
 def find(unit: PyUnit) -> Iterator[Finding]:
-    target, fixed = unit.context.target, set()
-    for use in (use for use in uses_of(unit) if index.deprecated(use.name)):
-        name, warning = _warning(unit, use)
-        # The other tables' rules already say what to write.
-        if not warning & supported(target) or any(
-            listed_prefix(name, table) for table in (TWINS, REMOVED)
-        ):
+    newest = max(supported(unit.context.target))
+    mended = set()
+    for use in uses_of(unit):
+        if not index.deprecated(use.name):
             continue
-        reaching = guards_of_use(unit, use.node, name, warning, "FutureWarning").reach
-        newest = reaching.newest(target)
-        if newest is None or newest not in warning or never_runs(unit, use.node):
+        name, warning = _what_warns(unit, use)
+        if newest not in warning or not _is_worth_a_finding(unit, use, name, warning, newest):
             continue
-        if newest != max(supported(target)) or newest not in reaching.certain:
-            continue  # a fallback for an older torch, or it may be
+        message = _message(name, warning, newest)
         renaming = renaming_at(unit, DEPRECATED, use, name) if name in DEPRECATED else None
-        message = _message(name, warning, newest, renaming)
-        if renaming and isinstance(renaming.outcome, Fix):
-            if (span := renaming.span) not in fixed:
-                fixed.add(span)
-                yield Finding(
-                    span, message, renaming.outcome, Level.WARNING, renaming.subject, span
-                )
-        else:
-            span = unit.span(use.spelling(name) or use.node)
-            subject = "import" if isinstance(use.node, ast.alias) else "use"
-            yield Finding.note(span, message, subject, span)
+        outcome = renaming.outcome if renaming else None
+        if renaming and isinstance(outcome, Fix):
+            if renaming.span not in mended:  # one fix of an import mends all its uses
+                mended.add(renaming.span)
+                span = renaming.span
+                yield Finding(span, message, outcome, Level.WARNING, renaming.subject, span)
+            continue
+        if isinstance(outcome, Refusal) and DEPRECATED[name].public:
+            message += f" ({outcome})"
+        span = unit.span(use.spelling(name) or use.node)
+        yield Finding.note(
+            span, message, "import" if isinstance(use.node, ast.alias) else "use", span
+        )
 
 
 def invariant(unit: PyUnit) -> object:
-    return RenamingMeaning(unit, DEPRECATED)
+    return RenamingInvariant(unit, DEPRECATED)
 
 
-def _warning(unit: PyUnit, use: Use) -> tuple[str, Releases]:
-    """The start of the name that warns at this use, and the releases on which it does."""
-    if index.warns_when_read(use.name):
-        name = next(filter(index.warns_when_read, prefixes(use.name)))
-        if len(name) > len(use.start):
-            return name, index.warns_when_read(name)
-    warning = index.deprecated(use.name) - index.warns_when_read(use.name)
-    is_used = warning and (
-        is_called(unit, use.node) or use.node in getattr(unit.parent[use.node], "bases", ())
-    )
-    return use.name, warning if is_used else frozenset()
+def _what_warns(unit: PyUnit, use: Use) -> tuple[str, Releases]:
+    """Return the start of the name that warns at this use, and the releases on which it does."""
+    for name in prefixes(use.name):
+        if index.warns_when_read(name):
+            if len(name) > len(use.start):  # or the import has warned already
+                return name, index.warns_when_read(name)
+            break
+    parent = unit.parent[use.node]
+    is_a_base = isinstance(parent, ast.ClassDef) and use.node in parent.bases
+    if not is_a_base and not is_called(unit, use.node):
+        return use.name, NONE
+    return use.name, index.deprecated(use.name) - index.warns_when_read(use.name)
 
 
-def _message(name: str, warning: Releases, newest: TorchVersion, renaming: Renaming | None) -> str:
-    first = Presence(index.name(name).present - warning, warning).removal(newest)
-    message = f"{name} is deprecated" + (f" since torch {first}" if first else "")
-    if not (row := DEPRECATED.get(name)):
-        return message
-    message += f"; {row.advice or f'use {row.public}'}"
-    is_refused = renaming and row.public and not isinstance(renaming.outcome, Fix)
-    return f"{message} ({renaming.outcome})" if renaming and is_refused else message
+def _is_worth_a_finding(
+    unit: PyUnit, use: Use, name: str, warning: Releases, newest: TorchVersion
+) -> bool:
+    """Tell whether the newest torch certainly gets to the use, and no other rule speaks of it."""
+    if listed_prefix(name, PRIVATE) or listed_prefix(name, REMOVED) or never_runs(unit, use.node):
+        return False
+    return newest in guards_of_use(unit, use.node, name, warning, "FutureWarning").reach.certain
+
+
+def _message(name: str, warning: Releases, newest: TorchVersion) -> str:
+    message = f"{name} is deprecated"
+    quiet = Presence(present=index.name(name).present - warning, absent=warning)
+    if first := quiet.removal(newest):
+        message += f" since torch {first}"
+    if new := DEPRECATED.get(name):
+        message += "; " + (new.advice or f"use {new.public}")
+    return message

@@ -6,57 +6,79 @@ from collections.abc import Iterator
 from migrate.core.edit import Span
 from migrate.core.finding import Finding
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.uses import hidden_names, uses_of
+from migrate.py.model.uses import Use, hidden_names, uses_of
 from migrate.py.syntax.dotted import is_under
 from migrate.releases.foreach import PRIVATE_PREFIX
-from migrate.releases.twins import REMOVED, TWINS, history, listed_prefix
+from migrate.releases.replacements import PRIVATE, REMOVED, history, listed_prefix
 
 
 def find(unit: PyUnit) -> Iterator[Finding]:
-    names, uses = unit.names, uses_of(unit)
-    for node, name, start, is_borrowed in uses:
-        if "._" not in name and (unit.call_of(node) or not isinstance(unit.parent[node], ast.Call)):
-            continue
-        if isinstance(node, ast.alias):
-            if name != names.imported(node):
-                is_counted = any(use.start and is_under(use.name, name) for use in uses)
-            else:
-                is_counted = any(map(names.qualified, names.readers(node)))
-        else:
-            match unit.parent[node]:
-                case ast.Call(ast.Name("getattr"), [owner, ast.Constant(str(last)), *_]):
-                    name = f"{name}.{last}" if owner is node else name
-            # A variable that was assigned the private name is not one more use of it.
-            is_assigned = is_borrowed or not names.imports_under(node)
-            is_counted = start in TWINS or (is_assigned and bool(_private_name(start)))
-        if not is_counted and "._" in name:
-            yield from _finding(name, unit.span(node))
-    for name, span, _ in hidden_names(unit):
-        yield from _finding(name, span)
+    for use in uses_of(unit):
+        name = _with_getattr(unit, use)
+        if "._" in name and not _is_counted_elsewhere(unit, use):
+            yield from _note(name, unit.span(use.node))
+    for hidden in hidden_names(unit):
+        yield from _note(hidden.name, hidden.span)
 
 
-def _finding(spelled: str, span: Span) -> Iterator[Finding]:
-    is_known = listed_prefix(spelled, TWINS) or listed_prefix(spelled, REMOVED)
-    if not is_known and (name := _private_name(spelled)):
-        message = f"{name} is private, and has no public twin that migrate knows"
-        known = history(name)
-        yield Finding.note(span, f"{message} ({known})" if known else message, "use", span)
+def _with_getattr(unit: PyUnit, use: Use) -> str:
+    """Return the use's name, extended by the member if the use is the `x` of `getattr(x, "a")`."""
+    match unit.parent[use.node]:
+        case ast.Call(ast.Name("getattr"), [owner, ast.Constant(str(member)), *_]):
+            if owner is use.node:
+                return f"{use.name}.{member}"
+    return use.name
 
 
-def _private_name(spelled: str) -> str | None:
-    """Without what is only a member of it, such as the method of a private class."""
+def _is_counted_elsewhere(unit: PyUnit, use: Use) -> bool:
+    """Tell whether other uses stand for this one.
+
+    An import is counted by its uses, if it has any. A variable that was assigned a private name,
+    or got it from another module, is not one more use of it.
+    """
+    names = unit.names
+    if not isinstance(use.node, ast.alias):
+        is_passed_on = use.is_borrowed or not names.imports_under(use.node)
+        return use.start in PRIVATE or (is_passed_on and _private_part(use.start) is not None)
+    if use.name == names.imported(use.node):
+        return any(names.qualified(reader) for reader in names.readers(use.node))
+    # `import torch._inductor` binds only `torch`.
+    return any(other.start and is_under(other.name, use.name) for other in uses_of(unit))
+
+
+def _note(spelled: str, span: Span) -> Iterator[Finding]:
+    name = _private_part(spelled)
+    if name is None or listed_prefix(spelled, PRIVATE) or listed_prefix(spelled, REMOVED):
+        return
+    message = f"{name} is private, and has no public twin that migrate knows"
+    if known := history(name):
+        message += f" ({known})"
+    yield Finding.note(span, message, "use", span)
+
+
+def _private_part(spelled: str) -> str | None:
+    """Return the private name in a dotted name, or None if there is none to report.
+
+    What is only a member of it is left off, such as the method of a private class.
+    """
     top, *parts = spelled.split(".")
-    if top != "torch" or (parts[:1] == ["ops"] and parts[1:2] != ["aten"]):
+    if top != "torch" or not parts:
         return None
-    if any(part.startswith(PRIVATE_PREFIX) for part in parts[: 3 if parts[:1] == ["ops"] else 1]):
+    if parts[0] == "ops":
+        if parts[1:2] != ["aten"]:  # any library can add operators
+            return None
+        parts = parts[:3]
+    if parts[-1 if parts[0] == "ops" else 0].startswith(PRIVATE_PREFIX):
         return None  # private-foreach reports these
-    kept, is_private = [top], False
-    for part in parts[: 3 if parts[:1] == ["ops"] else None]:
+    kept = [top]
+    is_private = False
+    for part in parts:
         if part.startswith("__") and part.endswith("__"):
             break
         kept.append(part)
         is_private = is_private or part.startswith("_")
         bare = part.lstrip("_")
-        if is_private and bare[:1].isupper() and not bare.isupper():
+        is_a_class = bare[:1].isupper() and not bare.isupper()
+        if is_private and is_a_class:
             break
     return ".".join(kept) if is_private else None

@@ -2,78 +2,80 @@
 
 import ast
 from collections.abc import Iterator
+from dataclasses import replace
 
 from migrate.core.finding import Finding, Fix, Refusal
 from migrate.core.version import ANY_TORCH
-from migrate.py.api.breaks import Break, Kind, breaks
-from migrate.py.editing.arguments import Passed, Plan, compared, passed
-from migrate.py.editing.calls import quoted, rearrange
-from migrate.py.editing.flattening import flattened
-from migrate.py.model.needs import Need, every_need, passed_keywords
+from migrate.py.api.breaks import Kind, breaks
+from migrate.py.editing.calls import Rearrangement, arguments_of, rearrange
+from migrate.py.editing.recipes.inlining import apply_recipe, inlined
+from migrate.py.editing.renaming.invariant import RenamingInvariant, substitutions_for
+from migrate.py.model.effects import has_no_effect
+from migrate.py.model.prerequisites import Prerequisite, passed_keywords, prerequisites
 from migrate.py.model.reach.control_flow import reach
 from migrate.py.model.unit import PyUnit
-from migrate.releases import index
-from migrate.releases.keywords import Keyword, removed_keyword
-from migrate.releases.reach import unbroken_since
+from migrate.releases.keywords import RemovedKeyword, removed_keyword
 
 
 def find(unit: PyUnit) -> Iterator[Finding]:
-    for found in (one for one in breaks(unit, Kind.GONE) if one.need.keyword):
-        message = f"{found.shown} was removed in torch {found.where.removal(found.release)}"
-        if row := _row(found.need):
-            yield found.finding(unit, f"{message}; {row.advice}", _fix(unit, found, row))
+    for broken in breaks(unit, Kind.GONE):
+        if not broken.needed.keyword:
+            continue
+        message = f"{broken.shown} was removed in torch {broken.where.removal(broken.release)}"
+        if removed := _known_removal(broken.needed):
+            fix = _fix(unit, broken.needed, removed)
+            yield broken.finding(unit, f"{message}; {removed.advice}", fix)
         else:
-            yield found.finding(unit, message)
+            yield broken.finding(unit, message)
 
 
 def invariant(unit: PyUnit) -> object:
-    plans = {need.node: plan for need in every_need(unit) if (plan := _plan(need))}
+    """Return the module with each such call as its fix would leave it."""
+    substitutions: dict[ast.AST, ast.AST] = {}
+    for needed in prerequisites(unit):
+        removed = _known_removal(needed)
+        call = needed.node
+        if removed is None or not isinstance(call, ast.Call):
+            continue
+        if removed.recipe:
+            substitutions |= substitutions_for([inlined(unit, removed.recipe, call.func)])
+        elif argument := _argument_to_delete(unit, needed, removed):
+            positional = [value for value in call.args if value is not argument]
+            keywords = [keyword for keyword in call.keywords if keyword.value is not argument]
+            substitutions[call] = ast.Call(call.func, positional, keywords)
+    return RenamingInvariant(unit, {}, substitutions)
 
-    def reduce(node: ast.AST) -> list[object] | None:
-        if not isinstance(node, ast.Call):
+
+def _known_removal(needed: Prerequisite) -> RemovedKeyword | None:
+    removed = removed_keyword(needed.name)
+    return removed if removed and removed.keyword == needed.keyword else None
+
+
+def _fix(unit: PyUnit, needed: Prerequisite, removed: RemovedKeyword) -> Fix | None:
+    call = needed.node
+    assert isinstance(call, ast.Call)
+    if removed.recipe:
+        fix = apply_recipe(unit, removed.recipe, call.func)
+        if isinstance(fix, Refusal):
             return None
-        return [node.func, *compared(plans[node].new if node in plans else passed(node))]
-
-    return flattened(unit, reduce)
-
-
-def _row(need: Need) -> Keyword | None:
-    row = removed_keyword(need.name)
-    return row if row and row.keyword == need.keyword else None
-
-
-def _plan(need: Need) -> Plan | None:
-    if not (row := _row(need)) or not isinstance(need.node, ast.Call):
+        return replace(fix, since=reach(unit, call).floor_for(fix.since))
+    argument = _argument_to_delete(unit, needed, removed)
+    if argument is None:
         return None
-    value, old = passed_keywords(need.name, need.node)[need.keyword], passed(need.node)
-    if row.condition:
-        runs_code = any(isinstance(part, ast.NamedExpr | ast.Call) for part in ast.walk(value))
-        becomes = None if runs_code and not _is_a_lookup(value) else ""
-    else:
-        becomes = row.becomes.get(repr(value.value)) if isinstance(value, ast.Constant) else None
-    if becomes is None:
+    old = arguments_of(call)
+    new = [found for found in old if found.value is not argument]
+    edits = rearrange(unit, call, Rearrangement(old, new))
+    if isinstance(edits, Refusal):
         return None
-    keyword, _, code = becomes.partition("=")
-    new = (Passed(code, keyword) if argument.value is value else argument for argument in old)
-    return Plan(old, [argument for argument in new if argument.value != ""])
+    return Fix.of(edits, ANY_TORCH, removed.condition)
 
 
-def _is_a_lookup(value: ast.expr) -> bool:
-    match value:
-        case ast.Call(ast.Attribute(attr="get") | ast.Name("getattr" | "bool")):
-            return True
-    return False
-
-
-def _fix(unit: PyUnit, found: Break, row: Keyword) -> Fix | None:
-    plan, call = _plan(found.need), found.need.node
-    if plan is None or not isinstance(call, ast.Call):
-        return None
-    first, new = ANY_TORCH, []
-    for value, keyword in plan.new:
-        if isinstance(value, str) and keyword:
-            first = unbroken_since(index.keyword(found.name, keyword).present)
-        new.append(Passed(quoted(unit, value) if isinstance(value, str) else value, keyword))
-    if isinstance(edits := rearrange(unit, call, Plan(plan.old, new)), Refusal):
-        return None
-    return Fix.of(edits, reach(unit, call).floor_for(first), row.condition)
+def _argument_to_delete(
+    unit: PyUnit, needed: Prerequisite, removed: RemovedKeyword
+) -> ast.expr | None:
+    """Return the argument, if deleting it is the fix and running it has no effect."""
+    assert isinstance(needed.node, ast.Call)
+    argument = passed_keywords(needed.name, needed.node)[needed.keyword]
+    if removed.condition and has_no_effect(unit, argument):
+        return argument
+    return None

@@ -9,9 +9,11 @@ from migrate.releases.reach import supported
 
 
 def find(unit: PyUnit) -> Iterator[Finding]:
-    for found in breaks(unit, Kind.TOO_NEW):
-        oldest = min(found.need.lacking & supported(unit.context.target))
-        stated = found.release if found.level is Level.ERROR else oldest
-        first = found.where.arrival(found.release)
-        message = f"{found.shown} needs torch {first}, and the project supports {stated}"
-        yield found.finding(unit, message)
+    for broken in breaks(unit, Kind.TOO_NEW):
+        # An error is about the newest supported torch, and anything less about the oldest.
+        failing = broken.release
+        if broken.level is not Level.ERROR:
+            failing = min(broken.needed.lacking & supported(unit.context.target))
+        first = broken.where.arrival(broken.release)
+        message = f"{broken.shown} needs torch {first}, and the project supports {failing}"
+        yield broken.finding(unit, message)

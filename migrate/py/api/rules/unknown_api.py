@@ -4,27 +4,30 @@ from collections.abc import Collection, Iterator
 from difflib import get_close_matches
 
 from migrate.core.finding import Finding
-from migrate.py.api.breaks import Kind, breaks
+from migrate.py.api.breaks import Break, Kind, breaks
 from migrate.py.model.unit import PyUnit
 from migrate.releases import index
 
 
 def find(unit: PyUnit) -> Iterator[Finding]:
-    for found in breaks(unit, Kind.UNKNOWN):
-        owner, _, last = found.name.rpartition(".")
-        if keyword := found.need.keyword:
-            message = f"{found.name} takes no {keyword}="
-            close = _nearest(keyword, index.keywords(found.name))
-        elif found.release in index.name(found.name).present:
-            message, close = f"{found.name} is not a module, so it cannot be imported as one", None
-        else:
-            message, close = f"{owner} has no {last}", _nearest(last, index.members(owner))
-        yield found.finding(unit, f"{message}; did you mean {close}?" if close else message)
+    for broken in breaks(unit, Kind.UNKNOWN):
+        yield broken.finding(unit, _message(broken))
 
 
-def _nearest(word: str, choices: Collection[str]) -> str | None:
+def _message(broken: Break) -> str:
+    name = broken.name
+    if keyword := broken.needed.keyword:
+        return f"{name} takes no {keyword}=" + _suggestion(keyword, index.keywords(name))
+    if broken.release in index.name(name).present:
+        return f"{name} is not a module, so it cannot be imported as one"
+    owner, _, member = name.rpartition(".")
+    return f"{owner} has no {member}" + _suggestion(member, index.members(owner))
+
+
+def _suggestion(word: str, choices: Collection[str]) -> str:
+    """Return the end of a message that names the nearest choice. It is empty if none is near."""
     # Of a class and a module with one name, the one that starts like the word comes last, and wins.
     ordered = sorted(choices, key=lambda choice: choice[0] == word[0])
-    by_lower = {choice.lower(): choice for choice in ordered}
-    close = get_close_matches(word.lower(), by_lower, n=1, cutoff=0.75)
-    return by_lower[close[0]] if close else None
+    by_lower_case = {choice.lower(): choice for choice in ordered}
+    close = get_close_matches(word.lower(), by_lower_case, n=1, cutoff=0.75)
+    return f"; did you mean {by_lower_case[close[0]]}?" if close else ""

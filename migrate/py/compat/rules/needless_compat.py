@@ -7,16 +7,16 @@ from dataclasses import replace
 from migrate.core.finding import Finding, Refusal
 from migrate.core.lines import decode
 from migrate.py.editing.imports.tidying import tidy_imports
-from migrate.py.editing.renaming import renamings
-from migrate.py.editing.renaming_meaning import RenamingMeaning
+from migrate.py.editing.renaming.finding import renamings
+from migrate.py.editing.renaming.invariant import RenamingInvariant
 from migrate.py.model.compat_modules import compat_modules, foreach_ops_in
 from migrate.py.model.unit import PyUnit
 from migrate.releases.foreach import SIGNATURES, SINCE
-from migrate.releases.twins import REMOVED, TWINS, Twin
+from migrate.releases.replacements import PRIVATE, REMOVED, Replacement
 
 tidy = tidy_imports
 
-_EDITED = Twin(since=SINCE, advice="this function of it has been edited")
+_EDITED = Replacement(since=SINCE, advice="this function of it has been edited")
 # Such as `_MOVED["name"] = ["torch.public.name", "torch._old.name"]`, on several lines.
 _MOVED_NAME = re.compile(r'_MOVED\["(?P<name>\w+)"\] = \[\s*"(?P<public>.+)",\s*"(?P<old>.+)"')
 
@@ -41,20 +41,20 @@ def find(unit: PyUnit) -> Iterator[Finding]:
 
 def invariant(unit: PyUnit) -> object:
     """Return what the fixes must leave equal: the file, with torch's names for the module's."""
-    return RenamingMeaning(unit, _torch_names(unit))
+    return RenamingInvariant(unit, _torch_names(unit))
 
 
-def _torch_names(unit: PyUnit) -> dict[str, Twin]:
+def _torch_names(unit: PyUnit) -> dict[str, Replacement]:
     """Return, for each dotted name of a compatibility module, torch's own and when that came."""
     rows = {}
     for module, text in compat_modules(unit).items():
         for op in SIGNATURES:
             rows[f"{module}.{op}"] = _EDITED
         for op in foreach_ops_in(text):  # those that are still as they were written
-            rows[f"{module}.{op}"] = Twin(f"torch.foreach.{op}", since=SINCE)
+            rows[f"{module}.{op}"] = Replacement(f"torch.foreach.{op}", since=SINCE)
         for moved in _MOVED_NAME.finditer(decode(text)):
-            row = TWINS.get(moved["old"]) or REMOVED.get(moved["old"])
+            row = PRIVATE.get(moved["old"]) or REMOVED.get(moved["old"])
             if row and row.public == moved["public"]:
                 name = f"{module}.{moved['name']}"
-                rows[name] = Twin(row.public, since=row.since, needs_import=row.needs_import)
+                rows[name] = Replacement(row.public, since=row.since, needs_import=row.needs_import)
     return rows

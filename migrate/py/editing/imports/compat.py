@@ -13,7 +13,7 @@ from migrate.core.finding import Refusal
 from migrate.project.unit import per_unit
 from migrate.py.editing.imports.edits import put_after, put_before
 from migrate.py.editing.imports.references import Reference, is_bound_at, origin_of
-from migrate.py.editing.shipping import is_shipped
+from migrate.py.editing.imports.shipping import is_shipped
 from migrate.py.model.graph.summary import Role, Summary
 from migrate.py.model.scopes import bound_name
 from migrate.py.model.unit import PyUnit

@@ -5,41 +5,46 @@ from collections.abc import Iterator
 
 from migrate.core.finding import Finding, Level
 from migrate.py.foreach.calls import ForeachCall, known_calls
-from migrate.py.model.numbers import zero_dim_sources
+from migrate.py.model.types.questions import is_zero_dim_tensor, types_of
 from migrate.py.model.unit import PyUnit
 
-_TAKE_A_TENSOR = frozenset({"add", "mul", "div"})
+_MESSAGE = "this 0-D tensor is read on the host: on a GPU, a sync and no graph capture"
 
 
 def find(unit: PyUnit) -> Iterator[Finding]:
     for call in known_calls(unit):
-        for value in filter(None, _read_as_numbers(call)):
-            sources = zero_dim_sources(unit, value)
-            if sources and not all(map(_is_on_the_cpu, sources)):
-                message = (
-                    "this 0-D tensor is read on the host: on a GPU, a sync and no graph capture"
-                )
-                if call.op.rstrip("_") == "add" and value is call.argument(1):
-                    message += "; with alpha=1 it stays on the device"
-                yield call.finding(value, message, level=Level.WARNING)
+        for value in _read_as_numbers(call):
+            if not is_zero_dim_tensor(unit, value):
+                continue
+            if all(found.device == "cpu" for found in types_of(unit, value)):
+                continue
+            message = _MESSAGE
+            if call.op.rstrip("_") == "add" and value is call.argument(1):
+                message += "; with alpha=1 it stays on the device"
+            yield call.finding(value, message, level=Level.WARNING)
 
 
-def _read_as_numbers(call: ForeachCall) -> Iterator[ast.expr | None]:
-    op, count = call.op.rstrip("_"), len(call.signature.operands)
-    yield from (
-        keyword.value for keyword in call.node.keywords if keyword.arg in ("alpha", "scalar")
-    )
+def _read_as_numbers(call: ForeachCall) -> Iterator[ast.expr]:
+    """Yield the arguments that torch turns into a Python number, if they are 0-D tensors."""
+    for keyword in call.node.keywords:
+        if keyword.arg in ("alpha", "scalar"):
+            yield keyword.value
+    op = call.op.rstrip("_")
     if op in ("addcmul", "addcdiv"):
-        yield None if call.is_public or not call.keyword("value") else call.argument(count)
-    elif count > 1 and op not in ("copy", "mm") and not call.keyword("scalar"):
-        selects_tensor = op in _TAKE_A_TENSOR and (op != "add" or call.keyword("alpha", "other"))
-        is_rejected = op == "sub" and call.keyword("alpha")
-        yield None if selects_tensor or is_rejected else call.argument(count - 1)
+        factor = call.keyword("value")
+        if factor and not call.is_public:  # the public function refuses a tensor there
+            yield factor.value
+    elif _reads_its_last_operand(call, op):
+        operand = call.argument(len(call.signature.operands) - 1)
+        if operand:
+            yield operand
 
 
-def _is_on_the_cpu(source: ast.Call) -> bool:
-    devices = (keyword.value for keyword in source.keywords if keyword.arg == "device")
-    parts = (
-        node for device in devices if not isinstance(device, ast.IfExp) for node in ast.walk(device)
-    )
-    return any(isinstance(node, ast.Constant) and node.value == "cpu" for node in parts)
+def _reads_its_last_operand(call: ForeachCall, op: str) -> bool:
+    if len(call.signature.operands) < 2 or op in ("copy", "mm") or call.keyword("scalar"):
+        return False
+    if op in ("mul", "div"):  # these have an overload for a tensor
+        return False
+    if op == "add":  # and so has this one, which only these keywords select
+        return not call.keyword("alpha", "other")
+    return not (op == "sub" and call.keyword("alpha"))  # that raises, which is another rule's

@@ -1,4 +1,4 @@
-"""Out-of-place foreach ops return a tuple."""
+"""Out-of-place foreach ops return a tuple, and code may treat it as a list."""
 
 import ast
 from collections.abc import Iterator
@@ -13,9 +13,9 @@ _LIST_METHODS = frozenset(dir(list)) - frozenset(dir(tuple))
 
 
 def find(unit: PyUnit) -> Iterator[Finding]:
-    has_one = any(not call.op.endswith("_") for call in known_calls(unit))
-    kinds = (ast.Attribute, ast.Subscript, ast.BinOp) if has_one else ()
-    for node in (node for kind in kinds for node in unit.nodes(kind)):
+    if all(call.op.endswith("_") for call in known_calls(unit)):
+        return
+    for node in (*unit.nodes(ast.Attribute), *unit.nodes(ast.Subscript), *unit.nodes(ast.BinOp)):
         match node:
             case ast.Attribute(value=result, attr=method) if method in _LIST_METHODS:
                 problem = f"has no {method}"
@@ -28,11 +28,11 @@ def find(unit: PyUnit) -> Iterator[Finding]:
                 problem = "cannot be added to a list"
             case _:
                 continue
-        if all(_is_tuple_result(unit, value) for value in possible_values(unit, result)):
+        if all(_is_an_out_of_place_call(unit, value) for value in possible_values(unit, result)):
             message = f"a foreach op returns a tuple, which {problem}; wrap the call in list()"
             yield Finding(unit.span(node), message, None, Level.ERROR)
 
 
-def _is_tuple_result(unit: PyUnit, value: ast.expr | None) -> bool:
+def _is_an_out_of_place_call(unit: PyUnit, value: ast.expr) -> bool:
     op = named_op(unit, value.func) if isinstance(value, ast.Call) else None
     return op is not None and op.is_torchs and op.name in SIGNATURES and not op.name.endswith("_")

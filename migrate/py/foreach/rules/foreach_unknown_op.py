@@ -4,33 +4,41 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 
 from migrate.core.finding import Finding
-from migrate.py.foreach.calls import PUBLIC, every_call
+from migrate.py.foreach.calls import PUBLIC, ForeachCall, every_call
 from migrate.py.model.reach.control_flow import never_runs
 from migrate.py.model.reach.guarded_uses import level_of
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import replaced_names
 from migrate.releases.foreach import PRIVATE_ONLY, SIGNATURES
 from migrate.releases.reach import supported
+from migrate.releases.replacements import presence
 from migrate.releases.sets import EVERY
-from migrate.releases.twins import presence
 
 
 def find(unit: PyUnit) -> Iterator[Finding]:
     for call in every_call(unit):
-        name, target = unit.names.qualified(call.node.func) or "", unit.context.target
-        if not name.startswith("torch.") or {name, PUBLIC} & replaced_names(unit):
+        name = unit.names.qualified(call.node.func) or ""
+        if not name.startswith("torch."):
             continue
-        if call.op in SIGNATURES or (call.op in PRIVATE_ONLY and not call.is_public):
-            present, lacking = presence(name)
-            shown = PUBLIC if call.is_public else name
-            oldest = min(supported(target))
-            message = f"{shown} needs torch {min(present)}, and the project supports {oldest}"
-        else:
-            close = get_close_matches(call.op, SIGNATURES, n=1, cutoff=0.75)
-            lacking, advice = EVERY, f"; did you mean {close[0]}?" if close else ""
-            message = (
-                f"torch has no {'public ' * (call.op in PRIVATE_ONLY)}foreach op {call.op}{advice}"
-            )
+        exists = call.op in SIGNATURES or (call.op in PRIVATE_ONLY and not call.is_public)
+        lacking = presence(name).absent if exists else EVERY
         level = level_of(unit, call.node.func, name, lacking)
-        if level is not None and not never_runs(unit, call.node):
-            yield call.finding(call.node.func, message, level=level)
+        if level is None or never_runs(unit, call.node) or {name, PUBLIC} & replaced_names(unit):
+            continue
+        message = _too_new(unit, call, name) if exists else _no_such_op(call.op)
+        yield call.finding(call.node.func, message, level=level)
+
+
+def _too_new(unit: PyUnit, call: ForeachCall, name: str) -> str:
+    shown = PUBLIC if call.is_public else name
+    first = min(presence(name).present)
+    oldest = min(supported(unit.context.target))
+    return f"{shown} needs torch {first}, and the project supports {oldest}"
+
+
+def _no_such_op(op: str) -> str:
+    kind = "public foreach op" if op in PRIVATE_ONLY else "foreach op"
+    message = f"torch has no {kind} {op}"
+    if close := get_close_matches(op, SIGNATURES, n=1, cutoff=0.75):
+        message += f"; did you mean {close[0]}?"
+    return message

@@ -1,4 +1,4 @@
-"""Rewrite torch._foreach_* calls as torch.foreach.*."""
+"""Rewrite torch._foreach_* calls as torch.foreach.*, and say why the others stay."""
 
 import ast
 import re
@@ -12,8 +12,8 @@ from migrate.py.editing.imports.edits import remove_names
 from migrate.py.editing.imports.tidying import tidy_imports
 from migrate.py.foreach.calls import Op, references
 from migrate.py.foreach.conversion import convert
-from migrate.py.foreach.holds import floor_at, reason_for_import, wanted_module
-from migrate.py.foreach.meaning import conversion_meaning
+from migrate.py.foreach.invariants import conversion_invariant
+from migrate.py.foreach.obstacles import compat_module_to_use, oldest_torch_at, reason_for_import
 from migrate.py.model.exports import is_exported, is_importable, is_read_by_name
 from migrate.py.model.scopes import bound_name
 from migrate.py.model.unit import PyUnit
@@ -21,26 +21,27 @@ from migrate.py.model.uses import owner_and_name
 from migrate.py.syntax.tree import last_name
 from migrate.releases.foreach import PRIVATE_ONLY, PRIVATE_PREFIX, SIGNATURES, SINCE
 
-invariant = conversion_meaning
+invariant = conversion_invariant
 
 _PRIVATE_NAME = re.compile(rb"(?<!\w)%s\w+" % PRIVATE_PREFIX.encode())
+_DOTTED_NAME = re.compile(rf"torch\.{PRIVATE_PREFIX}\w+")
+_NAME_OR_TEMPLATE = re.compile(rf"{PRIVATE_PREFIX}[\w{{}}%]*")  # such as "_foreach_{}_"
+_NOT_CALLED = Refusal(
+    "it is not called on the spot, and its callers may rely on the private signature"
+)
 
 
 def find(unit: PyUnit) -> Iterator[Finding]:
     imports = []
     for node, op in references(unit):
-        if op.is_public or (isinstance(node, ast.Name) and not unit.names.imports_under(node)):
+        if op.is_public:
             continue
         if isinstance(node, ast.alias):
             imports.append(node)
-        elif isinstance(verdict := _examine(unit, node, op), Finding):
-            yield verdict
-        elif call := unit.call_of(node):
-            yield Finding.note(unit.span(node), verdict.reason, "call", unit.span(call))
-        else:
-            yield Finding.note(unit.span(node), verdict.reason, "reference")
-    yield from _imports(unit, imports)
-    for name in _strings(unit):
+        elif not isinstance(node, ast.Name) or unit.names.imports_under(node):
+            yield _finding_for_use(unit, node, op)
+    yield from _findings_for_imports(unit, imports)
+    for name in _names_in_strings(unit):
         yield Finding.note(unit.span(name), "the function is named in a string", "reference")
     for span, place in unit.hidden:
         for match in _PRIVATE_NAME.finditer(unit.text, *span):
@@ -48,11 +49,26 @@ def find(unit: PyUnit) -> Iterator[Finding]:
 
 
 def tidy(before: PyUnit, after: PyUnit) -> list[Edit]:
-    """Calls that move to the compatibility module can leave `import torch` unused."""
+    """Remove `import torch` if the calls that moved to the compatibility module leave it unused."""
     return tidy_imports(before, after) if after.context.compat else []
 
 
-def _examine(unit: PyUnit, node: ast.expr, op: Op) -> Finding | Refusal:
+def _finding_for_use(unit: PyUnit, node: ast.expr, op: Op) -> Finding:
+    call = unit.call_of(node)
+    outcome: Finding | Refusal = _reason_to_stay(unit, node, op) or _NOT_CALLED
+    if call and outcome is _NOT_CALLED:
+        oldest = oldest_torch_at(unit, call, op.name)
+        outcome = oldest if isinstance(oldest, Refusal) else convert(unit, op.name, call, oldest)
+    if isinstance(outcome, Finding):
+        return outcome
+    if call:
+        return Finding.note(unit.span(node), outcome.reason, "call", unit.span(call))
+    return Finding.note(unit.span(node), outcome.reason, "reference")
+
+
+def _reason_to_stay(unit: PyUnit, node: ast.expr, op: Op) -> Refusal | None:
+    """Return why a name has no public form, whether or not it is called."""
+    private = PRIVATE_PREFIX + op.name
     if op.owner == "torch.ops.aten":
         return Refusal("torch.ops.aten operators keep their names; there is no aten.foreach")
     if op.owner is None:
@@ -60,26 +76,24 @@ def _examine(unit: PyUnit, node: ast.expr, op: Op) -> Finding | Refusal:
     if op.owner != "torch":
         return Refusal(f"it is taken from {op.owner}, which has no public twin")
     if op.name in PRIVATE_ONLY:
-        return Refusal(f"{PRIVATE_PREFIX}{op.name} has no public twin")
+        return Refusal(f"{private} has no public twin")
     if op.name not in SIGNATURES:
-        return Refusal(
-            f"{PRIVATE_PREFIX}{op.name} is not a function of any torch that this release knows"
-        )
-    aliases = unit.names.imports_under(node) if isinstance(node, ast.Name) else []
-    for alias in (alias for alias in aliases if alias.name.startswith(PRIVATE_PREFIX)):
-        if refusal := reason_for_import(unit, alias):
-            return refusal
-    if (call := unit.call_of(node)) is None:
-        return Refusal(
-            "it is not called on the spot, and its callers may rely on the private signature"
-        )
-    floor = floor_at(unit, call, op.name)
-    return floor if isinstance(floor, Refusal) else convert(unit, op.name, call, floor)
+        return Refusal(f"{private} is not a function of any torch that this release knows")
+    if isinstance(node, ast.Name):
+        for alias in unit.names.imports_under(node):
+            if alias.name.startswith(PRIVATE_PREFIX) and (
+                refusal := reason_for_import(unit, alias)
+            ):
+                return refusal
+    return None
 
 
-def _imports(unit: PyUnit, aliases: list[ast.alias]) -> Iterator[Finding]:
-    """An import goes in the pass after its last call does, so it never goes too early."""
-    unused: dict[ast.AST, list[ast.alias]] = {}
+def _findings_for_imports(unit: PyUnit, aliases: list[ast.alias]) -> Iterator[Finding]:
+    """Yield the findings for imports of private functions.
+
+    One goes in the pass after its last call does, so it never goes too early.
+    """
+    unused: dict[ast.AST, list[ast.alias]] = {}  # by their statement
     for alias in aliases:
         span = unit.span(alias)
         if refusal := reason_for_import(unit, alias):
@@ -87,55 +101,65 @@ def _imports(unit: PyUnit, aliases: list[ast.alias]) -> Iterator[Finding]:
         elif is_exported(unit, alias):
             reason = "this module exports the private function, and its users expect that signature"
             yield Finding.note(span, reason, "import")
-        elif not unit.names.readers(alias) and not is_read_by_name(unit, bound_name(alias)):
-            if alias.name.removeprefix(PRIVATE_PREFIX) in SIGNATURES:
-                unused.setdefault(unit.parent[alias], []).append(alias)
-            else:
-                yield Finding.note(span, f"{alias.name} has no public twin", "import")
-    for statement, group in unused.items():
-        span, since = unit.span(group[0]), ANY_TORCH if wanted_module(unit) else SINCE
-        if not (
-            edit := isinstance(statement, ast.ImportFrom) and remove_names(unit, statement, group)
-        ):
-            yield Finding.note(
-                span, "the import is unused, but a comment would go with it", "import"
-            )
-        elif any(is_importable(unit, alias) for alias in group):
-            message = (
-                "the import is unused here, but another module could import the name from this one"
-            )
-            yield Finding(
-                span, message, Fix.of([edit], since, "no other module does"), subject="import"
-            )
+        elif unit.names.readers(alias) or is_read_by_name(unit, bound_name(alias)):
+            continue
+        elif alias.name.removeprefix(PRIVATE_PREFIX) in SIGNATURES:
+            unused.setdefault(unit.parent[alias], []).append(alias)
         else:
-            message = "the import of a private foreach function is no longer needed"
-            yield Finding(span, message, Fix.of([edit], since), subject="import")
+            yield Finding.note(span, f"{alias.name} has no public twin", "import")
+    for statement, group in unused.items():
+        yield _finding_for_unused_imports(unit, statement, group)
 
 
-def _strings(unit: PyUnit) -> Iterator[ast.expr]:
-    """Strings that name a private function for `getattr`, `attrgetter` or `mock.patch`."""
+def _finding_for_unused_imports(
+    unit: PyUnit, statement: ast.AST, group: list[ast.alias]
+) -> Finding:
+    span = unit.span(group[0])
+    edit = remove_names(unit, statement, group) if isinstance(statement, ast.ImportFrom) else None
+    if edit is None:
+        return Finding.note(span, "the import is unused, but a comment would go with it", "import")
+    since = ANY_TORCH if compat_module_to_use(unit) else SINCE
+    if any(is_importable(unit, alias) for alias in group):
+        message = (
+            "the import is unused here, but another module could import the name from this one"
+        )
+        return Finding(
+            span, message, Fix.of([edit], since, "no other module does"), subject="import"
+        )
+    message = "the import of a private foreach function is no longer needed"
+    return Finding(span, message, Fix.of([edit], since), subject="import")
+
+
+def _names_in_strings(unit: PyUnit) -> Iterator[ast.expr]:
+    """Yield the strings that name a private function for `getattr`, `attrgetter` or `patch`."""
     for text, string in unit.strings:
         parent = unit.parent[string]
-        if re.fullmatch(rf"torch\.{PRIVATE_PREFIX}\w+", text):
-            yield from [string] if isinstance(parent, ast.Call | ast.keyword) else ()
-        elif re.fullmatch(rf"{PRIVATE_PREFIX}[\w{{}}%]*", text):
-            names = (
-                child
-                for up, child in unit.ancestors(string)
-                if owner_and_name(unit, up) == ("torch", child)
-            )
-            if isinstance(name := next(names, None), ast.expr):
-                yield name
-            elif _has_computed_lookup(unit) or (
-                isinstance(parent, ast.Call)
-                and last_name(parent.func) in ("attrgetter", "methodcaller")
-            ):
-                yield string
+        if _DOTTED_NAME.fullmatch(text) and isinstance(parent, ast.Call | ast.keyword):
+            yield string
+        if not _NAME_OR_TEMPLATE.fullmatch(text):
+            continue
+        is_for_a_getter = isinstance(parent, ast.Call) and (
+            last_name(parent.func) in ("attrgetter", "methodcaller")
+        )
+        if name := _name_looked_up_in_torch(unit, string):
+            yield name
+        elif is_for_a_getter or _has_computed_lookup(unit):
+            yield string
+
+
+def _name_looked_up_in_torch(unit: PyUnit, string: ast.Constant) -> ast.expr | None:
+    """Return the `name` of the `getattr(torch, name)` that the string is a part of, if it is."""
+    for parent, child in unit.ancestors(string):
+        if isinstance(child, ast.expr) and owner_and_name(unit, parent) == ("torch", child):
+            return child
+    return None
 
 
 @per_unit
 def _has_computed_lookup(unit: PyUnit) -> bool:
-    found = filter(None, (owner_and_name(unit, call) for call in unit.nodes(ast.Call)))
-    return any(
-        owner == "torch" and isinstance(name, ast.Name | ast.Subscript) for owner, name in found
-    )
+    """Tell whether the file has the like of `getattr(torch, variable)`."""
+    for call in unit.nodes(ast.Call):
+        match owner_and_name(unit, call):
+            case ("torch", ast.Name() | ast.Subscript()):
+                return True
+    return False

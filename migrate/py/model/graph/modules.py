@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
+from migrate.core.file_names import is_test_file
 from migrate.core.results import Read
 from migrate.project.context import Context
 from migrate.project.files import text_of
@@ -60,6 +61,12 @@ class Modules:
         if self._project is None:
             return False
         return is_of_the_project(self._project, self._path.parent, name)
+
+    def is_a_test(self, path: Path) -> bool:
+        """Tell whether the module at `path` belongs to the project's tests."""
+        if self._project is None or not path.is_relative_to(self._root):
+            return is_test_file(PurePath(path.name))
+        return is_test_file(path.relative_to(self._root))
 
     def parsed(self, path: Path) -> "PyUnit | None":
         """Return the syntax tree of another module, or None if it does not parse."""

@@ -18,8 +18,8 @@ from migrate.py.model.reach.conditions import UNGUARDED, UNREACHABLE, Guards, To
 from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.tree import Function, dotted, last_name
 from migrate.releases.reach import Reach
+from migrate.releases.replacements import presence
 from migrate.releases.sets import EVERY, since
-from migrate.releases.twins import presence
 
 _EXITING_CALL = re.compile(r"((sys|os)\._?)?exit|pytest\.(skip|xfail|fail|exit)|self\.skipTest")
 _EXITING_WORDS = ("exit", "skip", "fail", "skipTest")  # a quick first look at the callee's name

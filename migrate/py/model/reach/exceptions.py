@@ -10,14 +10,14 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from migrate.project.unit import per_unit
-from migrate.py.model.needs import STUB_FAILURE, needs_of
+from migrate.py.model.prerequisites import STUB_FAILURE, prerequisites_of
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import Use, uses_of
 from migrate.py.syntax.dotted import is_under
 from migrate.py.syntax.tree import Function, Import, end_position, identifiers, last_name, position
 from migrate.releases.reach import Reach
+from migrate.releases.replacements import REMOVED, presence
 from migrate.releases.sets import EVERY, NONE, Presence
-from migrate.releases.twins import REMOVED, presence
 
 _IMPORT_ERRORS = frozenset({"ImportError", "ModuleNotFoundError"})
 _CATCH_ALLS = frozenset({"Exception", "BaseException"})
@@ -223,7 +223,7 @@ def _failures(unit: PyUnit, statements: Sequence[ast.stmt]) -> Iterator[tuple[st
     It is raised on the `absent` releases, and is not on the `present` ones.
     """
     for use in _uses_in(unit, statements):
-        for need in needs_of(unit, use):
+        for need in prerequisites_of(unit, use):
             if need.keyword or need.failure == STUB_FAILURE:
                 yield need.failure, Presence(EVERY - need.lacking, need.lacking)
             elif use.name != use.start:  # or else the import or assignment of it has failed already

@@ -8,16 +8,16 @@ import ast
 
 from migrate.core.finding import Level, Refusal
 from migrate.core.version import Target, TorchVersion
-from migrate.py.model.needs import failure_of
+from migrate.py.model.prerequisites import failure_of
 from migrate.py.model.reach.conditions import UNREACHABLE, Guards
 from migrate.py.model.reach.control_flow import guards_on_way_to, runs_at_import
 from migrate.py.model.reach.exceptions import catchers_around, is_caught
 from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.dotted import is_under
 from migrate.releases.reach import Reach, supported
+from migrate.releases.replacements import presence
 from migrate.releases.sets import Releases
 from migrate.releases.simulation.values import topics_of
-from migrate.releases.twins import presence
 
 GUARDED = Refusal("a check of the installed torch guards this")
 FALLBACK = Refusal(f"{GUARDED} fallback for an older one")

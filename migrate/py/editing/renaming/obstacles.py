@@ -12,34 +12,34 @@ from migrate.py.model.uses import replaced_names
 from migrate.py.syntax.dotted import is_under
 from migrate.py.syntax.tree import last_name
 from migrate.releases import index
-from migrate.releases.twins import Twin, Twins
+from migrate.releases.replacements import Replacements
 
 _EXPECTS_A_WARNING = re.compile(rb"\b(assertWarns\w*|warns|deprecated_call)\(")
 
 
-def reason_to_stay(unit: PyUnit, twins: Twins, name: str, node: ast.AST) -> Refusal | None:
+def reason_to_stay(unit: PyUnit, table: Replacements, name: str, node: ast.AST) -> Refusal | None:
     """Return why the use or import `node` of the dotted `name` must stay, or None if it may go."""
-    twin = twins[name]
+    new = table[name]
     if name in replaced_names(unit):
         return Refusal("this file replaces it, and the other name would not see that")
-    if twin.public in replaced_names(unit):
-        return Refusal(f"this file supplies {twin.public}")
+    if new.public in replaced_names(unit):
+        return Refusal(f"this file supplies {new.public}")
     if index.deprecated(name) and _expects_a_warning(unit, node):
         return Refusal("a test expects a warning here")
     module = unit.context.module_name
-    if is_under(module, "torch") and twin.public.startswith("torch."):
+    if is_under(module, "torch") and new.public.startswith("torch."):
         if runs_at_import(unit, node):
             return Refusal("inside torch, the public name may not be imported yet")
-        if module == twin.public.rpartition(".")[0] or is_under(name, module):
+        if module == new.public.rpartition(".")[0] or is_under(name, module):
             return Refusal("inside torch, the public name is built on this one")
     if isinstance(node, ast.alias):
-        return _reason_for_import(unit, twins, node)
+        return _reason_for_import(unit, table, node)
     return None
 
 
-def condition_at(unit: PyUnit, twin: Twin, node: ast.expr) -> str | None:
+def doubt_about_message(unit: PyUnit, node: ast.expr) -> str | None:
     """Return a condition if a handler around the call `node` looks for its name in the message."""
-    if not twin.signature or not unit.call_of(node):
+    if not unit.call_of(node):
         return None
     for ancestor in unit.around(node):
         if isinstance(ancestor, ast.Try):
@@ -75,19 +75,19 @@ def _expects_a_warning(unit: PyUnit, node: ast.AST) -> bool:
     return False
 
 
-def _reason_for_import(unit: PyUnit, twins: Twins, alias: ast.alias) -> Refusal | None:
+def _reason_for_import(unit: PyUnit, table: Replacements, alias: ast.alias) -> Refusal | None:
     names = unit.names
     is_read = names.readers(alias) or is_read_by_name(unit, bound_name(alias))
     is_for_others = is_exported(unit, alias) or (is_importable(unit, alias) and not is_read)
     # A removed name does not import at all, so there is no export to preserve.
-    if is_for_others and not twins[names.imported(alias)].removed:
+    if is_for_others and not table[names.imported(alias)].removed:
         return Refusal("this module re-exports it, and its users may rely on the private name")
     if isinstance(names.scope_of(alias), ast.ClassDef):
         return Refusal("the import makes it an attribute of a class")
     meanings = set()
     for binding in names.bindings(bound_name(alias), alias):
         meaning = names.imported(binding) if isinstance(binding, ast.alias) else ""
-        meanings.add(twins[meaning].replacement if meaning in twins else meaning)
+        meanings.add(table[meaning].new_code if meaning in table else meaning)
     if len(meanings) > 1:
         return Refusal("the imported name is also bound to something else")
     return None

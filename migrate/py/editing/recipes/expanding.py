@@ -1,0 +1,237 @@
+"""A recipe's body for one call: its arguments put in, and whatever they decide folded away."""
+
+import ast
+import copy
+from dataclasses import dataclass, field
+
+from migrate.core.finding import Refusal
+from migrate.py.model.binding import bind, defaults_of, positional_parameters, signature_of
+from migrate.py.model.effects import is_literal
+from migrate.py.model.types.questions import is_number, is_tensor
+from migrate.py.model.unit import PyUnit
+from migrate.py.syntax.tree import dotted, position, root_of
+from migrate.releases import index
+from migrate.releases.recipes import Recipe
+from migrate.releases.sets import NEWEST
+
+_AFTER_EVERY_ARGUMENT = (1 << 30, 0)
+
+
+@dataclass
+class Expansion:
+    """The code that a recipe gives for one call."""
+
+    result: ast.expr
+    conditions: list[str] = field(default_factory=list)  # what it assumes; any makes it unsafe
+
+
+def expand(
+    unit: PyUnit, recipe: Recipe, call: ast.Call, receiver: ast.expr | None = None
+) -> Expansion | Refusal:
+    """Return the new code for `call`. If that calls a method, `receiver` is its first argument."""
+    expander = _Expander(unit, recipe)
+    return expander.take_arguments(call, receiver) or expander.run(recipe.function.body)
+
+
+def is_fresh(unit: PyUnit, node: ast.AST) -> bool:
+    """Tell whether a node of an expansion comes from the recipe, and not from the file."""
+    return node not in unit.parent
+
+
+def fresh_name(unit: PyUnit, node: ast.AST) -> str | None:
+    """Return the dotted name that a node of an expansion spells, if the recipe wrote it all."""
+    if isinstance(node, ast.Name | ast.Attribute):
+        root = root_of(node)
+        if isinstance(root, ast.Name) and is_fresh(unit, root):
+            return dotted(node)
+    return None
+
+
+class _Expander:
+    def __init__(self, unit: PyUnit, recipe: Recipe) -> None:
+        self._unit = unit
+        self._recipe = recipe
+        self._arguments: dict[str, ast.expr] = {}  # the call's own, by parameter
+        self._more_positional: list[ast.expr] = []  # what the recipe's *args stands for
+        self._more_keywords: list[ast.keyword] = []  # and its **kwargs
+        self._definitions = defaults_of(recipe.function)  # defaults, then the body's assignments
+        self._conditions: list[str] = []
+
+    def take_arguments(self, call: ast.Call, receiver: ast.expr | None) -> Refusal | None:
+        """Bind the call's arguments to the recipe's parameters, or say why they do not fit."""
+        function = self._recipe.function
+        signature = signature_of(function)
+        binding = bind(call, signature, receiver)
+        new_name = self._recipe.main_callee
+        places = positional_parameters(signature)
+        unfilled = [
+            p for p in signature.parameters if not p.is_variadic and p.name not in binding.given
+        ]
+        if binding.has_double_star and (unfilled or not function.args.kwarg):
+            return Refusal(f"**kwargs may hold parameter names that {new_name} does not take")
+        if binding.has_star and (set(unfilled) & set(places) or not function.args.vararg):
+            return Refusal("*args hides which parameter each argument fills")
+        if binding.surplus and not function.args.vararg:
+            return Refusal("the call has more positional arguments than the function takes")
+        if binding.unknown and not function.args.kwarg:
+            return Refusal(f"{min(binding.unknown)}= has no known counterpart in {new_name}")
+        if binding.repeated:
+            return Refusal(f"{binding.repeated[0]}= repeats another argument")
+        if binding.missing:
+            return Refusal("the call lacks a required argument")
+        self._arguments = binding.given
+        named = set(binding.given.values())
+        self._more_positional = [value for value in call.args if value not in named]
+        self._more_keywords = [keyword for keyword in call.keywords if keyword.value not in named]
+        return None
+
+    def run(self, body: list[ast.stmt]) -> Expansion | Refusal:
+        """Go through the body, taking the branches that this call takes, up to a `return`."""
+        pending = list(reversed(body))
+        while pending:
+            match pending.pop():
+                case ast.Return(ast.expr() as result):
+                    return Expansion(self._filled(result), self._conditions)
+                case ast.Assign([ast.Name(name)], value):
+                    self._definitions[name] = value
+                case ast.If(test, taken, otherwise):
+                    outcome = self._filled(test)
+                    if not is_literal(outcome):
+                        return self._undecided(test)
+                    pending.extend(reversed(taken if ast.literal_eval(outcome) else otherwise))
+                case ast.Expr(ast.Call(ast.Name("assume"), [ast.Constant(str(condition))])):
+                    self._conditions.append(condition)
+                case ast.Expr(ast.Call(ast.Name("refuse"), [ast.Constant(str(reason))])):
+                    return Refusal(reason)
+                case ast.Expr(ast.Constant(str())):
+                    pass
+                case statement:
+                    raise ValueError(f"a recipe cannot have `{ast.unparse(statement)}`")
+        raise ValueError(f"the recipe {self._recipe.function.name} ends without a result")
+
+    def _undecided(self, test: ast.expr) -> Refusal:
+        names = [
+            name for name in self._parameters_in(test) if not is_literal(self._arguments[name])
+        ]
+        return Refusal(f"what to write depends on `{names[0]}`, which is not a literal here")
+
+    def _parameters_in(self, tree: ast.expr) -> list[str]:
+        """Return the parameters that go into a part of the recipe, and that the call fills."""
+        found = []
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Name) and node.id in self._arguments:
+                found.append(node.id)
+            elif isinstance(node, ast.Name) and node.id in self._definitions:
+                found.extend(self._parameters_in(self._definitions[node.id]))
+        return found
+
+    def _filled(self, node: ast.expr) -> ast.expr:
+        """Return a copy of a part of the recipe, with the arguments in it and folded."""
+        match node:
+            case ast.Name(name) if name in self._arguments:
+                return self._arguments[name]
+            case ast.Name(name) if name in self._definitions:
+                return self._filled(self._definitions[name])
+            case ast.Call(ast.Name(question), [ast.Name(parameter) as subject]) if (
+                question.startswith("is_")
+            ):
+                return ast.Constant(self._answer(question, parameter, self._filled(subject)))
+            case ast.Call():
+                return self._filled_call(node)
+            case ast.IfExp(test, first, second) if is_literal(self._filled(test)):
+                return self._filled(first if ast.literal_eval(self._filled(test)) else second)
+            case ast.BoolOp():
+                return self._filled_logic(node)
+        filled = self._with_filled_children(node)
+        if isinstance(filled, ast.UnaryOp | ast.BinOp | ast.Compare):
+            return _computed_if_constant(filled)
+        return filled
+
+    def _with_filled_children(self, node: ast.expr) -> ast.expr:
+        filled = copy.copy(node)
+        for name, child in ast.iter_fields(node):
+            if isinstance(child, ast.expr):
+                setattr(filled, name, self._filled(child))
+            elif isinstance(child, list) and all(isinstance(item, ast.expr) for item in child):
+                setattr(filled, name, [self._filled(item) for item in child])
+        return filled
+
+    def _answer(self, question: str, parameter: str, value: ast.expr) -> bool:
+        """Answer one of the vocabulary's `is_` functions."""
+        if question == "is_given":
+            return parameter in self._arguments
+        if question == "is_literal":
+            return is_literal(value)
+        if is_fresh(self._unit, value):
+            return question == "is_number" and isinstance(getattr(value, "value", ""), int | float)
+        ask = {"is_number": is_number, "is_tensor": is_tensor}[question]
+        return ask(self._unit, value) is True
+
+    def _filled_logic(self, node: ast.BoolOp) -> ast.expr:
+        """Fold `and` and `or` as far as their first operands are literals."""
+        deciding = isinstance(node.op, ast.Or)
+        operands = [self._filled(operand) for operand in node.values]
+        while len(operands) > 1 and is_literal(operands[0]):
+            if bool(ast.literal_eval(operands[0])) is deciding:
+                return operands[0]
+            del operands[0]
+        return operands[0] if len(operands) == 1 else ast.BoolOp(node.op, operands)
+
+    def _filled_call(self, call: ast.Call) -> ast.Call:
+        callee = self._filled(call.func)
+        positional: list[ast.expr] = []
+        for argument in call.args:
+            if self._is_the_recipes_star(argument):
+                positional.extend(self._more_positional)
+            else:
+                positional.append(self._filled(argument))
+        # The caller's keywords stay in the caller's order, and new ones come after them.
+        placed: list[tuple[tuple[int, int], ast.keyword]] = []
+        for keyword in call.keywords:
+            if keyword.arg is None:
+                placed.extend((position(more), copy.copy(more)) for more in self._more_keywords)
+                continue
+            value = self._filled(keyword.value)
+            if not self._is_the_default(callee, keyword.arg, value):
+                placed.append((self._place_of(keyword.value), ast.keyword(keyword.arg, value)))
+        placed.sort(key=lambda pair: pair[0])
+        return ast.Call(callee, positional, [keyword for _, keyword in placed])
+
+    def _is_the_recipes_star(self, argument: ast.expr) -> bool:
+        star = self._recipe.function.args.vararg
+        if star is None or not isinstance(argument, ast.Starred):
+            return False
+        return dotted(argument.value) == star.arg
+
+    def _place_of(self, part: ast.expr) -> tuple[int, int]:
+        """Return where the call has the first argument that goes into a part of the recipe."""
+        places = [position(self._arguments[name]) for name in self._parameters_in(part)]
+        return min(places, default=_AFTER_EVERY_ARGUMENT)
+
+    def _is_the_default(self, callee: ast.expr, keyword: str, value: ast.expr) -> bool:
+        """Tell whether the recipe's `value` is what the new function takes by itself."""
+        if not is_fresh(self._unit, value):
+            return False
+        function = fresh_name(self._unit, callee)
+        if function is None and isinstance(callee, ast.Attribute):
+            function = f"torch.Tensor.{callee.attr}"
+        defaults: set[str | None] = set()
+        for signature in index.signatures(function or "", NEWEST):
+            defaults.update(
+                found.default for found in signature.parameters if found.name == keyword
+            )
+        return defaults == {ast.unparse(value)}
+
+
+def _computed_if_constant(node: ast.UnaryOp | ast.BinOp | ast.Compare) -> ast.expr:
+    """Return the value of an operator whose operands are all literals; otherwise `node` itself."""
+    operands = [child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr)]
+    if not all(is_literal(operand) for operand in operands):
+        return node
+    # Only operators on literals are run here, and `is` on one warns as it is compiled.
+    code = ast.unparse(node).replace(" is not ", " != ").replace(" is ", " == ")
+    try:
+        value = eval(code, {"__builtins__": {}})
+    except (TypeError, ArithmeticError):
+        return node
+    return ast.parse(repr(value), mode="eval").body

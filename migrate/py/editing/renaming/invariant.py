@@ -1,0 +1,140 @@
+"""What the self-check compares, before and after a renaming.
+
+It is the module's tree without imports, with each name replaced by what it finally stands for,
+and with each call that has a recipe replaced by the recipe's new code. A name that a fix has
+captured or left unbound stands for something else, and so shows in the comparison.
+"""
+
+import ast
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from migrate.py.editing.flattening import flattened
+from migrate.py.editing.recipes.expanding import fresh_name
+from migrate.py.editing.recipes.inlining import Inlined, inlined
+from migrate.py.model.compat_modules import compat_modules
+from migrate.py.model.scopes import bound_name
+from migrate.py.model.unit import PyUnit
+from migrate.py.model.uses import borrowed_start, uses_of
+from migrate.py.syntax.dotted import is_under
+from migrate.py.syntax.tree import dotted, root_of
+from migrate.releases.replacements import Replacements, listed_prefix, stand_ins
+
+Substitutions = dict[ast.AST, ast.AST]  # old nodes, and what the rule's fixes would write for them
+
+
+def substitutions_for(found: Iterable[Inlined | object]) -> Substitutions:
+    """Return the nodes that the recipes replace. Refusals among them are passed over."""
+    substitutions: Substitutions = {}
+    for outcome in found:
+        if not isinstance(outcome, Inlined):
+            continue
+        old, new, old_targets, kept = outcome.fitted
+        substitutions[old] = new
+        if old_targets is not None:
+            substitutions[old_targets] = (
+                kept[0] if len(kept) == 1 else ast.Tuple([*kept], ast.Store())
+            )
+    return substitutions
+
+
+@dataclass(eq=False)
+class RenamingInvariant:
+    """One version of a file. It equals another if only the table's replacements tell them apart."""
+
+    unit: PyUnit
+    table: Replacements
+    substitutions: Substitutions = field(default_factory=dict)  # those of the rule's other fixes
+    assumes_torch: bool = False  # the older text reads `torch` without binding it
+
+    def __eq__(self, newer: object) -> bool:
+        if not isinstance(newer, RenamingInvariant):
+            return False
+        old_imports = self._imports()
+        new_imports = newer._imports()
+        may_go = ("torch", *compat_modules(self.unit))
+        for _, module in old_imports.keys() - new_imports.keys():
+            if not any(is_under(module, package) for package in may_go):
+                return False
+        changed = (old_imports - new_imports) + (new_imports - old_imports)
+        rebound = {variable for variable, _ in changed}
+        names = self.unit.names
+        assumes_torch = not all(names.bindings("torch", load) for load in names.loads("torch"))
+        before = replace(self, assumes_torch=assumes_torch)._flattened(rebound)
+        after = replace(newer, assumes_torch=assumes_torch)._flattened(rebound)
+        return before == after
+
+    def _imports(self) -> Counter[tuple[str, str]]:
+        """Count the imports, by the variable that each binds and what it loads."""
+        aliases = self.unit.nodes(ast.alias)
+        return Counter((bound_name(alias), self.unit.names.loaded(alias)) for alias in aliases)
+
+    def _flattened(self, rebound: set[str]) -> list[object]:
+        inlinings = []
+        for use in uses_of(self.unit):
+            recipe = self.table[use.name].recipe if use.name in self.table else None
+            if recipe and isinstance(use.node, ast.expr):
+                inlinings.append(inlined(self.unit, recipe, use.node))
+        substitutions = substitutions_for(inlinings) | self.substitutions
+        return flattened(self.unit, self._reduce, rebound, substitutions)
+
+    def _reduce(self, node: ast.AST) -> list[object] | None:
+        """Return what stands for a node in the comparison, or None to compare it as it is."""
+        if name := fresh_name(self.unit, node):  # a recipe names things in full
+            return [name]
+        match node:
+            case ast.Import() | ast.ImportFrom() | ast.Pass():
+                return []
+            case ast.Name(ctx=ast.Load()) | ast.Attribute():
+                meaning = self._meaning(node)
+                return [meaning] if meaning else None
+            # The next two are written as the tables write a value: `True`, `(str, bytes)`.
+            case ast.Constant(bool(value)):
+                return [str(value)]
+            case ast.Tuple([ast.Name() as first, ast.Name() as second], ast.Load()):
+                return [
+                    f"({self._meaning(first) or first.id}, {self._meaning(second) or second.id})"
+                ]
+        return None
+
+    def _meaning(self, chain: ast.expr) -> str | None:
+        """Return what a chain finally stands for, or None if it starts with a plain variable."""
+        names = self.unit.names
+        root = root_of(chain)
+        if not isinstance(root, ast.Name):
+            return None
+        spelled = dotted(chain)
+        borrowed = borrowed_start(self.unit, chain)
+        is_assumed = self.assumes_torch if root.id == "torch" else borrowed is not None
+        if not is_assumed and not names.bindings(root.id, root):
+            # A value needs no import, and anything else must be as bound as it was.
+            name = self._canonical(spelled)
+            return f"unbound {name}" if "." in name else name
+        if borrowed:
+            return self._joined(borrowed.name, spelled.removeprefix(dotted(borrowed.node)))
+        starts = {names.imported(alias) for alias in names.imports_under(root)}
+        if certain := names.qualified(root):
+            starts = {certain}
+        rest = spelled.removeprefix(root.id)
+        return "|".join(sorted({self._joined(start, rest) for start in starts})) or None
+
+    def _joined(self, start: str, rest: str) -> str:
+        """Return the canonical `start + rest`, where `start` may name a function and its module.
+
+        `cond` does, in `torch._higher_order_ops.cond.cond`.
+        """
+        if listed_prefix(start + rest, self.table):
+            return self._canonical(start + rest)
+        return self._canonical(self._canonical(start) + rest)
+
+    def _canonical(self, name: str) -> str:
+        """Return the newest of the dotted names that mean the same as `name`."""
+        for module in compat_modules(self.unit):
+            stand_in, dot, rest = name.removeprefix(f"{module}.").partition(".")
+            if is_under(name, module) and stand_in in stand_ins():
+                return stand_ins()[stand_in][0] + dot + rest
+        old = listed_prefix(name, self.table)
+        if old and self.table[old].new_code:
+            name = self.table[old].new_code + name.removeprefix(old)
+        return name.removeprefix("builtins.")  # `kind = int_classes` becomes `kind = int`

@@ -1,0 +1,96 @@
+"""Whether running an expression can be noticed: if not, it may move, repeat or go."""
+
+import ast
+
+from migrate.core.types import TENSOR
+from migrate.py.model.unit import PyUnit
+from migrate.py.model.uses import resolved_name
+from migrate.py.syntax.dotted import is_under
+from migrate.releases import index
+from migrate.releases.parameters import ResultKind
+from migrate.releases.sets import NEWEST
+
+_PURE_BUILTINS = {
+    f"builtins.{name}"
+    for name in ("abs", "bool", "float", "getattr", "hasattr", "int", "isinstance", "len", "str")
+}
+_PURE_METHODS = ("dim", "get", "item", "numel", "size")
+# An operator with one of these in its name draws random numbers, or updates running statistics.
+_WORDS_OF_EFFECTS = (
+    "bernoulli",
+    "drop",
+    "multinomial",
+    "norm",
+    "poisson",
+    "rand",
+    "rrelu",
+    "gumbel",
+)
+_KINDS_OF_TENSORS = (ResultKind.TENSOR, ResultKind.TUPLE, ResultKind.TENSORS)
+
+
+def has_no_effect(unit: PyUnit, expression: ast.expr) -> bool:
+    """Tell whether `expression` only computes a value from variables, attributes and pure calls."""
+    for node in ast.walk(expression):
+        if isinstance(node, ast.NamedExpr | ast.Await | ast.Yield | ast.YieldFrom | ast.Starred):
+            return False
+        if isinstance(node, ast.comprehension):  # it may use up an iterator
+            return False
+        if isinstance(node, ast.Call) and not _is_pure_call(unit, node):
+            return False
+    return True
+
+
+def _is_pure_call(unit: PyUnit, call: ast.Call) -> bool:
+    if any(keyword.arg in ("out", "inplace", None) for keyword in call.keywords):
+        return False
+    name = resolved_name(unit, call.func) or ""
+    if name in _PURE_BUILTINS or is_under(name, "math"):
+        return True
+    if is_under(name, "torch"):
+        return _is_pure_operator(name)
+    if not isinstance(call.func, ast.Attribute):
+        return False
+    method = call.func.attr
+    if method in _PURE_METHODS:
+        return True
+    return _is_pure_operator(f"{TENSOR}.{method}") and not unit.modules.defines_method(method)
+
+
+def _is_pure_operator(name: str) -> bool:
+    last = name.rpartition(".")[2]
+    if last.endswith("_") or (last != "norm" and any(word in last for word in _WORDS_OF_EFFECTS)):
+        return False
+    result = index.returns(name, NEWEST)
+    return result is not None and result.kind in _KINDS_OF_TENSORS
+
+
+def can_swap(unit: PyUnit, first: ast.expr, second: ast.expr) -> bool:
+    """Tell whether two expressions give the same values whichever runs first."""
+    if is_literal(first) or is_literal(second):
+        return True
+    if _cannot_rebind(unit, first, second) or _cannot_rebind(unit, second, first):
+        return True
+    return has_no_effect(unit, first) and has_no_effect(unit, second)
+
+
+def is_literal(node: ast.expr) -> bool:
+    """Tell whether `node` is a constant, or a tuple or list of nothing else."""
+    try:
+        ast.literal_eval(node)
+    except (ValueError, TypeError, RecursionError):
+        return False
+    return True
+
+
+def _cannot_rebind(unit: PyUnit, expression: ast.expr, variable: ast.expr) -> bool:
+    """Tell whether `variable` is a local one that running `expression` leaves as it is."""
+    names = unit.names
+    if not isinstance(variable, ast.Name) or names.scope_of(variable) is unit.root:
+        return False
+    bindings = names.bindings(variable.id, variable)
+    for binding in bindings:
+        is_local = names.scope_of(binding) is names.scope_of(variable)
+        if not is_local or unit.is_within(binding, expression):
+            return False
+    return bool(bindings)
