@@ -43,7 +43,7 @@ def gather(version: str, python: str, folder: Path) -> None:
     """Fill `folder` for torch `version`. A version such as 2.4 means its latest patch."""
     with TemporaryDirectory(prefix="add-release-") as name:
         scratch = Path(name)
-        installed = _install(version, python, scratch / "venv")
+        installed = install(version, python, scratch / "venv")
         exact = _output(installed, "import torch; print(torch.__version__)").partition("+")[0]
         if _output(installed, "import torch; print(torch.version.cuda)") == "None":
             raise UnusableBuild(f"pip chose a build without CUDA; name the patch, as in {exact}")
@@ -107,7 +107,7 @@ def detach_from_install(package: Path, folder: Path) -> None:
     (folder / "objects.json").write_text(json.dumps(dump))
 
 
-def _install(version: str, python: str, venv: Path) -> Path:
+def install(version: str, python: str, venv: Path) -> Path:
     """Install torch in the new environment `venv`, and return that environment's Python."""
     subprocess.run([python, "-m", "venv", venv], check=True)
     is_minor = version.count(".") == 1

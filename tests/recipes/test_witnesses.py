@@ -1,0 +1,97 @@
+"""Each witness, rewritten by `migrate` and run on today's torch, gives what an old torch gave."""
+
+import ast
+import json
+import math
+import shutil
+import subprocess
+import sys
+from os import environ
+
+import pytest
+
+from migrate.releases.recipes import keyword_recipes, recipes
+from tests.support import ROOT
+from tools.witnesses.programs import RECORDS, run_programs, witnesses, write_programs
+
+WITNESSES = {witness.name: witness for witness in witnesses()}
+RECIPES = {recipe.function.name: recipe for recipe in (recipes() | keyword_recipes()).values()}
+
+
+def is_close(new, old):
+    """Floats may differ by rounding. Everything else, a type too, must be equal."""
+    if type(new) is not type(old):
+        return False
+    if isinstance(old, dict):
+        return new.keys() == old.keys() and all(is_close(new[key], old[key]) for key in old)
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(is_close, new, old))
+    if isinstance(old, float) and math.isnan(old):
+        return math.isnan(new)
+    if isinstance(old, float):
+        return math.isclose(new, old, rel_tol=1e-4, abs_tol=1e-5)
+    return new == old
+
+
+def migrate_in(folder, package_root, *arguments):
+    command = [sys.executable, "-m", "migrate", *arguments, "--format", "json", "."]
+    variables = environ | {"PYTHONPATH": str(package_root)}
+    done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True)
+    assert done.returncode in (0, 1), done.stderr
+    return json.loads(done.stdout)
+
+
+def faults(chosen, folder, package_root=ROOT):
+    """What is wrong with each witness, once the `migrate` under `package_root` has rewritten it."""
+    (folder / ".git").mkdir(parents=True)
+    files = write_programs(chosen, folder)
+    migrate_in(folder, package_root, "fix", "--unsafe-fixes")
+    left = migrate_in(folder, package_root, "check")["findings"]
+    outcomes = run_programs(sys.executable, files)
+    found = {}
+    for witness, file in zip(chosen, files, strict=True):
+        outcome = outcomes[witness.name]
+        recorded = json.loads(witness.record.read_bytes())["result"]
+        unfixed = [finding["message"] for finding in left if finding["path"] == file.name]
+        if file.read_text() == witness.program or unfixed:
+            found[witness.name] = f"is not rewritten: {unfixed}"
+        elif "error" in outcome:
+            found[witness.name] = f"raises {outcome['error']}\n{file.read_text()}"
+        elif not is_close(outcome["result"], recorded):
+            found[witness.name] = f"gives {outcome['result']}, not {recorded}\n{file.read_text()}"
+    return found
+
+
+@pytest.mark.parametrize("name", WITNESSES)
+def test_a_witness_is_recorded(name):
+    assert WITNESSES[name].is_recorded, "run scripts/record-witnesses"
+
+
+def test_every_record_has_one_witness():
+    assert sorted(path.stem for path in RECORDS.iterdir()) == sorted(w.name for w in witnesses())
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_a_recipe_has_a_witness(name):
+    spelled = set()
+    for witness in WITNESSES.values():
+        for node in ast.walk(ast.parse(witness.program)):
+            if isinstance(node, ast.Attribute):
+                spelled.add(ast.unparse(node))
+    assert spelled & set(RECIPES[name].names)
+
+
+@pytest.mark.torch
+def test_each_witness_gives_what_the_old_torch_gave(tmp_path):
+    assert faults(list(WITNESSES.values()), tmp_path / "project") == {}
+
+
+@pytest.mark.torch
+def test_a_recipe_that_is_wrong_on_purpose_fails(tmp_path):
+    shutil.copytree(ROOT / "migrate", tmp_path / "migrate")
+    file = tmp_path / "migrate" / "rules" / "recipes" / "linalg.py"
+    file.write_text(file.read_text().replace("linalg.solve(A, input)", "linalg.solve(input, A)"))
+    chosen = [WITNESSES["solve_swaps_its_arguments"], WITNESSES["qr_of_a_tall_matrix"]]
+    found = faults(chosen, tmp_path / "project", tmp_path)
+    assert list(found) == ["solve_swaps_its_arguments"]
+    assert found["solve_swaps_its_arguments"].startswith("gives ")
