@@ -1,6 +1,5 @@
 """What is known of the class of a Python value, whether the source shows it or a run has."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 TENSOR = "torch.Tensor"
@@ -18,14 +17,3 @@ class Type(NamedTuple):
 
 
 UNKNOWN = Type()
-
-
-class Expression(NamedTuple):
-    """An expression of a file, named so that it can be found again after edits elsewhere."""
-
-    scope: str  # the function that holds it, such as "Net.forward"; empty at the top level
-    code: str  # as `ast.unparse` writes it
-
-
-# For expressions of one file, every type that a run saw each of them have.
-Observations = Mapping[Expression, frozenset[Type]]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from migrate.core.types import Observations
+from migrate.core.observations import Observations
 from migrate.core.version import Target
 from migrate.project.files import text_of
 from migrate.project.includes import includes_torch
@@ -35,7 +35,7 @@ class Context:
     column_limit: int | None = None
     compat: str | None = None
     addition: Addition | None = None
-    observations: Observations = field(default_factory=dict)  # what a run showed of this file
+    observations: Observations = field(default_factory=Observations)
 
     @property
     def module_name(self) -> str:

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from migrate.core.types import FLOATING, TENSOR, Expression, Type
+from migrate.core.observations import Expression, Observations
+from migrate.core.types import FLOATING, TENSOR, Type
 from migrate.project.context import Context
 from migrate.py.model.types import questions
 from migrate.py.model.types.classes import FLOAT, ITERATOR, LOADER_ITERATOR
@@ -15,10 +16,10 @@ HEADER = "import numpy as np, torch\nfrom torch import nn\n"
 OPTIMIZER = "torch.optim.Optimizer"
 
 
-def asked(body, observations=None, above=""):
+def asked(body, seen=None, above=""):
     lines = "".join(f"    {line}\n" for line in body.split("|"))
     text = f"{HEADER}{above}\ndef f(p, t: torch.Tensor):\n{lines}"
-    unit = PyUnit(text.encode(), Context(Path("a.py"), observations=observations or {}))
+    unit = PyUnit(text.encode(), Context(Path("a.py"), observations=Observations(seen or {})))
     (call,) = [call for call in unit.nodes(ast.Call) if ast.unparse(call.func) == "ask"]
     return unit, call.args[0]
 

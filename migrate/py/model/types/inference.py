@@ -9,8 +9,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import product
 
-from migrate.core.types import TENSOR, UNKNOWN, Expression, Type
+from migrate.core.types import TENSOR, UNKNOWN, Type
 from migrate.project.unit import per_unit
+from migrate.py.model.observed import observed_types
 from migrate.py.model.types import tensors
 from migrate.py.model.types.annotations import annotated_types
 from migrate.py.model.types.calls import result_types
@@ -33,7 +34,7 @@ from migrate.py.model.types.classes import (
 )
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.values import is_local, reaching_bindings
-from migrate.py.syntax.tree import Function, dotted
+from migrate.py.syntax.tree import dotted
 
 Types = frozenset[Type]
 TypesOf = Callable[[ast.expr], Types]
@@ -84,16 +85,6 @@ def _solve(unit: PyUnit, start: ast.expr, settled: dict[ast.expr, Types]) -> dic
             found[current] = after
             pending.extend(dependents[current])
     return found
-
-
-def observed_types(unit: PyUnit, node: ast.expr) -> Types:
-    """Return the types that a run saw `node` have; none if no run has shown any."""
-    observations = unit.context.observations
-    if not observations:
-        return frozenset()
-    definitions = [up.name for up in unit.around(node) if isinstance(up, Function | ast.ClassDef)]
-    expression = Expression(".".join(reversed(definitions)), ast.unparse(node))
-    return observations.get(expression, frozenset())
 
 
 def _with_observations(unit: PyUnit, node: ast.expr, types: Types) -> Types:

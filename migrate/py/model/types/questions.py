@@ -8,8 +8,9 @@ import ast
 from collections.abc import Callable, Iterable
 
 from migrate.core.types import FLOATING, TENSOR, Type
+from migrate.py.model.observed import observed_types
 from migrate.py.model.types.classes import NONE, NUMBER, is_subclass
-from migrate.py.model.types.inference import infer, observed_types
+from migrate.py.model.types.inference import infer
 from migrate.py.model.unit import PyUnit
 
 _FLOATING_DTYPES = (FLOATING, "float16", "bfloat16", "float32", "float64")
