@@ -16,6 +16,10 @@ from migrate.run.selection import Purpose
 @options.optional_paths
 @options.writing_options
 @options.compat
-def repair(paths: tuple[str, ...], **flags: Any) -> None:
+@click.option(
+    "--only-errors", is_flag=True, help="Mend only errors, and leave what is just deprecated."
+)
+def repair(paths: tuple[str, ...], only_errors: bool, **flags: Any) -> None:
     """Mend only what breaks, or is deprecated, on the newest supported torch."""
-    rewrite(EVERY_LANGUAGE, Purpose.REPAIR, paths=paths or (os.curdir,), **flags)
+    purpose = Purpose.REPAIR_ERRORS if only_errors else Purpose.REPAIR
+    rewrite(EVERY_LANGUAGE, purpose, paths=paths or (os.curdir,), **flags)

@@ -17,6 +17,7 @@ class Purpose(Enum):
 
     MODERNISE = auto()  # `cpp`, `py` and `fix`
     REPAIR = auto()
+    REPAIR_ERRORS = auto()  # `repair --only-errors`
     CHECK = auto()
     ADD_DTYPE = auto()
 
@@ -91,6 +92,8 @@ def _shows_every_finding(rule: Rule, choices: Choices) -> bool:
     if choices.purpose is Purpose.REPAIR:
         # To name a migration does not make `repair` move working code.
         return rule.is_repair or rule.needs_raise_floor
+    if choices.purpose is Purpose.REPAIR_ERRORS:
+        return rule.needs_raise_floor
     return rule.runs_when_rewriting or _is_named(rule, choices)
 
 

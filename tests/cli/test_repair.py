@@ -50,3 +50,24 @@ def test_a_baseline_or_ignore_accepts_an_error(project):
     assert project.run("py", ".", "--ignore", finding["rule"]).exit_code == 0
     project.run("check", "--write-baseline")
     assert project.run("py", ".").exit_code == 0
+
+
+def test_only_errors_leaves_what_is_only_deprecated(project):
+    python = "import torch\nfrom torch._six import inf\n\ntorch.nn.init.constant(weight, inf)\n"
+    cpp = "#include <ATen/ATen.h>\nfloat* f(const at::Tensor& x) { return x.data<float>(); }\n"
+    project.write({"a.py": python, "b.cpp": cpp})
+    assert project.run("repair", "--only-errors", "--unsafe-fixes").exit_code == 0
+    assert "from math import inf" in project.read("a.py")
+    assert "init.constant(" in project.read("a.py")
+    assert project.read("b.cpp") == cpp
+
+    project.run("repair")
+    assert "init.constant_(" in project.read("a.py")
+    assert "data_ptr<float>" in project.read("b.cpp")
+
+
+def test_only_errors_stays_in_the_command_that_is_suggested(project):
+    project.write({"a.py": "import torch\nnet = torch.jit.script(make())\n"})
+    result = project.run("repair", "--only-errors")
+    assert result.exit_code == 1
+    assert "--only-errors --unsafe-fixes" in result.stdout
