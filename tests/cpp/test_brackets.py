@@ -43,6 +43,8 @@ def test_a_bracket_without_a_partner_gives_the_end_of_the_words():
         ("( A < B < a , b >> ( ) , c )", ["A<B<a", "b>>()", "c"], ["A<B<a,b>>()", "c"]),
         ("( { a , b } , [ c , d ] )", ["{a", "b}", "[c", "d]"], ["{a,b}", "[c,d]"]),
         ("( a , b", ["a", "b"], ["a", "b"]),
+        ("( a < b , c )", ["a<b", "c"], ["a<b", "c"]),
+        ("( a < b , g < c , d > ( ) , e )", ["a<b", "g<c", "d>()", "e"], ["a<b", "g<c,d>()", "e"]),
     ],
 )
 def test_the_two_views_of_a_comma(text, for_the_preprocessor, for_the_compiler):

@@ -118,24 +118,27 @@ def macro_arguments(words: Words, opening: int, longest: int | None = None) -> l
 def list_items(words: Words, opening: int) -> list[range]:
     """Return the items in the `(`, `{` or `<` at `opening`, as the compiler splits them.
 
-    The result is empty only if a `<` turns out to be a comparison.
+    The result is empty only if that `<` turns out to be a comparison. An inner `<` is taken for
+    one if no `>` closes it, as in `f(a < b, c)`.
     """
     is_template = words[opening] == b"<"
     stop = len(words) if is_template else closing_bracket(words, opening)
     commas: list[int] = []
-    open_angles = 0
+    open_angles: list[int] = []  # for each inner `<`, how many commas came before it
     index = opening + 1
     while index < stop:
         word = words[index]
         if word in _OPENERS:
             index = closing_bracket(words, index)
         elif word == b"<":
-            open_angles += 1
+            open_angles.append(len(commas))
         elif not word.strip(b">"):  # `>>` and `>>>` close two and three templates
-            if is_template and len(word) > open_angles:
+            is_last = is_template and len(word) > len(open_angles)
+            for _ in range(min(len(word), len(open_angles))):
+                del commas[open_angles.pop() :]  # they were that template's own
+            if is_last:
                 return ranges_between(opening, *commas, index)
-            open_angles = max(open_angles - len(word), 0)
-        elif word == b"," and open_angles == 0:
+        elif word == b",":
             commas.append(index)
         elif is_template and word in (b";", b")", b"]", b"}"):
             break
