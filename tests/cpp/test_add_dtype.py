@@ -163,3 +163,10 @@ def test_a_file_keeps_its_encoding_and_line_ends(project, encoding):
     project.write({"a.cu": before})
     project.run("add-dtype", "bfloat16", "a.cu:5")
     assert (project.root / "a.cu").read_bytes() == after
+
+
+def test_two_groups_without_a_comma_are_not_taken_for_the_first(project):
+    call = 'AT_DISPATCH_V2(t, "f", g, AT_EXPAND(AT_INTEGRAL_TYPES) AT_EXPAND(AT_FLOATING_TYPES));'
+    project.write({"a.cpp": call})
+    assert project.run("add-dtype", "float", "a.cpp").exit_code == 1
+    assert project.read("a.cpp") == call

@@ -8,9 +8,9 @@ from migrate.core.version import TorchVersion
 from migrate.cpp.model import macros
 from migrate.cpp.model.reach import always_met_on
 from migrate.cpp.model.unit import CppUnit
-from migrate.cpp.syntax.brackets import split_at_commas
+from migrate.cpp.syntax.brackets import is_wrapped, split_at_commas
 from migrate.cpp.syntax.definitions import Definition
-from migrate.cpp.syntax.words import Words, spelling, word_at, words_at
+from migrate.cpp.syntax.words import Words, spelling, words_at
 from migrate.releases.sets import NEWEST
 
 # Captures `Half` in `kHalf`, `at::kHalf` and `::c10::ScalarType::Half`.
@@ -68,7 +68,7 @@ def _dtypes_in(unit: CppUnit, words: Words, depth: int) -> list[ListedDtype]:
 
 def _dtypes_of_item(unit: CppUnit, words: Words, depth: int) -> list[ListedDtype]:
     """Return the dtypes of one item of a list: a dtype, a group, or a macro of the project's."""
-    if words[0] in (b"AT_EXPAND", b"AT_WRAP") and word_at(words, 1) == b"(" and words[-1] == b")":
+    if words[0] in (b"AT_EXPAND", b"AT_WRAP") and is_wrapped(words, range(len(words)), words[0]):
         return _dtypes_in(unit, words[2:-1], depth)
     text = spelling(words)
     if len(words) == 1:
