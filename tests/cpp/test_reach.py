@@ -209,3 +209,17 @@ def test_a_call_that_is_held_back_does_not_move_the_include_out_of_the_guard():
 def test_other_tests_do_not_lift_the_floor(test):
     text = f"#include <ATen/ATen.h> | #if {test} | {OLD} | #endif"
     assert migrated(text, "2.1") == text
+
+
+@pytest.mark.parametrize("is_a_cycle", [False, True])
+def test_a_long_chain_of_tests_is_followed_to_its_start(project, is_a_cycle):
+    links = [f"#ifdef A{n} | #define A{n + 1} | #endif" for n in range(400)]
+    if is_a_cycle:
+        links.append("#ifdef A400 | #define A1 | #endif")
+    project.write({"chain.h": code(" | ".join([f"#if {FROM_2_3} | #define A0 | #endif", *links]))})
+    project.write({"a.cpp": code('#include "chain.h" | #ifndef A400 | AT_CHECK(a); | #endif')})
+    report = project.report("check", "a.cpp")
+    assert report["errors"] == []
+    if not is_a_cycle:
+        text = " | ".join([f"#if {FROM_2_3} | #define A0 | #endif", *links, "#ifdef A400 | HERE"])
+        assert reach(text).possible == span("2.3-")

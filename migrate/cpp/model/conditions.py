@@ -24,6 +24,7 @@ from migrate.releases.sets import EVERY, NEWEST, Presence, Releases
 
 _PATCH_NUMBERS = (0, 1, 2)  # a test that reads the patch number must agree on all of these
 _MOST_EXPANSIONS = 200
+_MOST_NESTED_TESTS = 16
 _FIXED_VERSION = re.compile(rb"TORCH_VERSION_(?P<major>\d{1,2})_(?P<minor>\d{1,2})_0")
 # A flag from the build, or from a header that cannot be found, whose name says that it is a guard.
 _ABOUT_THE_VERSION = re.compile(
@@ -58,6 +59,13 @@ class Outcome(NamedTuple):
         return any(releases and releases != EVERY for releases in self)
 
 
+class _TooDeepError(Exception):
+    """The evaluation has come to `condition` through too many other tests."""
+
+    def __init__(self, condition: Condition) -> None:
+        self.condition = condition
+
+
 class _Candidate(NamedTuple):
     """A #define or #undef that may be the one in force."""
 
@@ -71,9 +79,11 @@ def outcome_of(unit: CppUnit, condition: Condition) -> Outcome:
         passes, fails, unreadable = outcome_of(unit, condition.opposite())
         return Outcome(passes=fails, fails=passes, unreadable=unreadable)
     # In a header with `#ifndef X` around `#define X`, each of the two depends on the other.
-    if condition in unit.tests_being_evaluated:
+    if condition in unit.tests_being_evaluated or condition in unit.tests_put_off:
         return Outcome()
-    return _outcome_of_test(unit, condition)
+    if unit.tests_being_evaluated:
+        return _outcome_of_test(unit, condition)
+    return _outcome_of_outermost_test(unit, condition)
 
 
 def candidate_definitions(
@@ -84,9 +94,30 @@ def candidate_definitions(
     return [candidate.definition for candidate in candidates or ()]
 
 
+def _outcome_of_outermost_test(unit: CppUnit, condition: Condition) -> Outcome:
+    """Evaluate a test that may rest on a chain of others too long for Python's stack.
+
+    Whenever the evaluation gets too deep, the test that it reached is settled first.
+    """
+    pending = [condition]
+    while True:
+        try:
+            outcome = _outcome_of_test(unit, pending[-1])
+        except _TooDeepError as error:
+            unit.tests_put_off.add(pending[-1])
+            pending.append(error.condition)
+            continue
+        pending.pop()
+        if not pending:
+            return outcome
+        unit.tests_put_off.remove(pending[-1])
+
+
 @per_unit
 def _outcome_of_test(unit: CppUnit, condition: Condition) -> Outcome:
     """Evaluate a test on every release, and sort the releases by the result."""
+    if len(unit.tests_being_evaluated) >= _MOST_NESTED_TESTS:
+        raise _TooDeepError(condition)
     unit.tests_being_evaluated.add(condition)
     try:
         values = _values_by_release(unit, condition)

@@ -63,6 +63,7 @@ class CppUnit(Unit):
         self.directives = Directives(self.tokens)
         # The #if tests whose evaluation is under way, so that one which needs itself can stop.
         self.tests_being_evaluated: set[Condition] = set()
+        self.tests_put_off: set[Condition] = set()  # those that wait for the end of a long chain
 
     # The text and its tokens.
 
