@@ -121,12 +121,12 @@ def _follow_conditional(blocks: list[_OpenBlock], directive: Directive, holds: b
 def _test_of(directive: Directive) -> tuple[bytes, bool]:
     """Return what a conditional tests, and the value for which its branch is taken.
 
-    Both `#ifndef A` and `#if !defined(A)` give `defined(A)` and False.
+    Both `#ifndef A` and `#if !defined(A)` give `defined A` and False.
     """
-    if directive.keyword.endswith(b"def"):
-        return b"defined(%s)" % directive.name, not directive.keyword.endswith(b"ndef")
-    match directive.words[1:]:
-        case (b"!", b"defined", b"(", name, close):
-            return b"defined(" + name + close, False
+    match directive.test:
+        case (b"defined", name) | (b"defined", b"(", name, b")"):
+            return b"defined " + name, True
+        case (b"!", b"defined", name) | (b"!", b"defined", b"(", name, b")"):
+            return b"defined " + name, False
         case expression:
             return b"".join(expression), True

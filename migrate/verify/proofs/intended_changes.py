@@ -11,6 +11,7 @@ from migrate.core.errors import MigrateError
 from migrate.core.lines import decode
 from migrate.cpp.dispatch.dtype_lists import single_dtype
 from migrate.cpp.syntax.brackets import closing_bracket
+from migrate.cpp.syntax.words import has_sequence
 
 # The header-only macros have no hook for selective builds, and throw another type. These
 # definitions make the ordinary macros do the same.
@@ -42,13 +43,13 @@ def with_bare_bodies(tokens: list[bytes]) -> list[bytes]:
     """Turn each `return (body)();` into `return body();`, however many parentheses it has."""
     dropped: set[int] = set()
     for index, token in enumerate(tokens):
-        if token != b"return" or not _has_at(tokens, index + 1, b"("):
+        if token != b"return" or not has_sequence(tokens, index + 1, [b"("]):
             continue
         opening = index + 1
         close = closing_bracket(tokens, opening)
-        if not _has_at(tokens, close + 1, b"(", b")", b";"):
+        if not has_sequence(tokens, close + 1, [b"(", b")", b";"]):
             continue
-        while _has_at(tokens, opening, b"(") and closing_bracket(tokens, opening) == close:
+        while has_sequence(tokens, opening, [b"("]) and closing_bracket(tokens, opening) == close:
             dropped.update((opening, close))
             opening += 1
             close -= 1
@@ -100,9 +101,9 @@ def _cases_of_next_switch(tokens: list[bytes], start: int) -> list[slice]:
         stop = closing_bracket(tokens, brace) + 1
         cases.append(slice(index, stop))
         index = stop
-        if _has_at(tokens, index, b";"):
+        if has_sequence(tokens, index, [b";"]):
             index += 1
-    if not cases or not _has_at(tokens, index, b"default"):
+    if not cases or not has_sequence(tokens, index, [b"default"]):
         text = decode(b" ".join(tokens[index : index + 3]))
         raise MigrateError(f"the cases cannot be read without the project's headers, at `{text}`")
     return cases
@@ -110,15 +111,10 @@ def _cases_of_next_switch(tokens: list[bytes], start: int) -> list[slice]:
 
 def _starts_dtype_case(tokens: list[bytes], index: int) -> bool:
     return (
-        _has_at(tokens, index, b"case")
-        and _has_at(tokens, index + 2, b":", b"{")
+        has_sequence(tokens, index, [b"case"])
+        and has_sequence(tokens, index + 2, [b":", b"{"])
         and tokens[index + 1].startswith(_DTYPE)
     )
-
-
-def _has_at(tokens: list[bytes], index: int, *expected: bytes) -> bool:
-    """Tell whether the `expected` tokens stand at `index`, which may be past the end."""
-    return tuple(tokens[index : index + len(expected)]) == expected
 
 
 def _read_dtype_or_token(tokens: list[bytes], index: int) -> tuple[bytes, int]:

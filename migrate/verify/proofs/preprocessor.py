@@ -11,6 +11,7 @@ from migrate.core.errors import MigrateError, MissingToolError
 from migrate.core.lines import NEWLINE, decode
 from migrate.cpp.model import macros
 from migrate.cpp.model.unit import CppUnit
+from migrate.cpp.syntax.definitions import parameters_of
 from migrate.cpp.syntax.directives import Directive
 from migrate.project.context import Context
 from migrate.verify.proofs.configurations import Configurations, Piece
@@ -128,10 +129,7 @@ def _tokenise(text: bytes) -> list[bytes]:
 
 def _sample_use(unit: CppUnit, define: Directive) -> bytes:
     """Return a use of a macro with its own parameters as the arguments, and many for `...`."""
-    tokens = unit.tokens
-    name = define.first + 2  # after `#` and `define`
-    takes_arguments = tokens.word(name + 1) == b"(" and tokens.ends[name] == tokens.starts[name + 1]
-    if not takes_arguments:
+    if parameters_of(unit.tokens, define) is None:
         return define.name + b";"
     name_and_parameters = define.words[1 : define.words.index(b")") + 1]
     return b" ".join(name_and_parameters).replace(b"...", b" " + _SAMPLE_ARGUMENTS) + b";"
