@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from migrate.core.document import declared_encoding
 from migrate.core.edit import Edit, splice
+from migrate.core.file_names import FileType, file_type
 from migrate.core.finding import Refusal
 from migrate.core.lines import Lines
 from migrate.core.results import Diagnostic, FileError, FileResult, Read, RunResult
@@ -105,6 +106,13 @@ class Buffer:
             if not self._is_cpp:
                 return Refusal("a line that ends in a backslash cannot take a comment")
             edit = Edit.insert(line_end - 1, f"/* {comment} */ ".encode())
+        elif file_type(self.path.name) is FileType.MAKE:
+            from migrate.buildfiles.make.syntax import Makefile
+
+            gap = Makefile(lines.text, self.path.parent).gap_before_comment(line_end)
+            if gap is None:
+                return Refusal("a comment inside a `define` would become a part of its value")
+            edit = Edit.insert(line_end, gap + f"# {comment}".encode())
         else:
             marker = "//" if self._is_cpp else "#"
             edit = Edit.insert(line_end, f"  {marker} {comment}".encode())

@@ -11,6 +11,7 @@ import pytest
 from migrate.buildfiles.rules import old_gpu_target, pinned_cpp_standard
 from migrate.core.edit import Edit
 from migrate.core.finding import Fix
+from migrate.run.buffers import Buffer
 
 FIND = "cmake_minimum_required(VERSION 3.18)\nproject(p CXX)\nfind_package(Torch REQUIRED)\n"
 HEADERS_ONLY = (
@@ -241,3 +242,28 @@ def test_make_and_cmake_read_the_result_as_it_was_meant(project, tool):
     assert subprocess.check_output([tool("make"), "-s"]) == b"-O2\n"
     script = [tool("cmake"), "-P", "gpus.cmake"]
     assert subprocess.check_output(script, stderr=subprocess.STDOUT) == b"8.0;9.0\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "STD = 14\nall:\n\t: -std=c++$(STD)'' $(INCLUDES) [$(STD)]\n",
+        "F = -O2 \\\n  -std=c++14\nall:\n\t: [$(F)] $(INCLUDES)\n",
+        "all:\n\t: $(INCLUDES) -std=c++14\n",
+    ],
+)
+def test_ignoring_in_an_editor_changes_no_value(project, tool, text):
+    path = project.root / "Makefile"
+    project.write({"Makefile": WITH_TORCH + text})
+    before = subprocess.check_output([tool("make")])
+    buffer = Buffer(path, {path: WITH_TORCH + text})
+    (change,) = buffer.suppress(*buffer.check().diagnostics)
+    project.write({"Makefile": change.new})
+    assert subprocess.check_output([tool("make")]).split(b"  #")[0].strip() == before.strip()
+    assert project.report("check")["findings"] == []
+
+
+def test_an_editor_writes_no_comment_into_a_define(project):
+    path = project.root / "Makefile"
+    buffer = Buffer(path, {path: WITH_TORCH + "define F\n-std=c++14\nendef\n"})
+    assert "define" in buffer.suppress(*buffer.check().diagnostics).reason

@@ -59,6 +59,7 @@ class Makefile:
         self.statements: list[bytes] = []  # the text of each, without comments
         self.includes: list[str] = []  # the names, or patterns, of the files that it includes
         self._text = text
+        self._gaps: list[tuple[Span, bytes | None]] = []  # see `gap_before_comment`
         self._values: list[Value] = []
         self._guards = [Guard()]  # that of the whole file, and then one for each open conditional
         self._is_in_rule = False  # then a line that starts with a tab is a recipe
@@ -66,6 +67,17 @@ class Makefile:
         for line in _LOGICAL_LINE.finditer(text):
             self._read_line(Span(*line.span("line")))
         self.values = without_overridden(self._values)
+
+    def gap_before_comment(self, offset: int) -> bytes | None:
+        """Return the blanks to write before a comment that ends the line at `offset`.
+
+        The shell needs some, and make would add them to a variable's value. None means that the
+        comment itself would become a part of one, as it does between `define` and `endef`.
+        """
+        for line, gap in reversed(self._gaps):
+            if line.start <= offset:
+                return gap
+        return b""
 
     def _read_line(self, line: Span) -> None:
         """Record one line as a recipe, a directive, an assignment or the head of a rule."""
@@ -76,6 +88,10 @@ class Makefile:
         if not statement.strip():
             return
         self.statements.append(statement)
+        if self._variable_being_defined:
+            self._gaps.append((line, None))
+        else:
+            self._gaps.append((line, b"  " if is_recipe else b""))
         if is_recipe:
             self._add_value(self._variable_being_defined, code)
         elif directive := _DIRECTIVE.match(text, code.start, code.end):
