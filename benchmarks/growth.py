@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""CPU seconds as two inputs grow that are easy to make quadratic: growth.py [COMMAND...]"""
+"""CPU seconds as some inputs grow that are easy to make quadratic: growth.py [COMMAND...]"""
 
 import os
 import subprocess
@@ -32,7 +32,19 @@ def equal_baseline_entries(folder: Path, count: int) -> float:
     return measured([*MIGRATE, "check", folder]).cpu
 
 
-for case, counts in ((literals, (20, 80, 200, 800)), (equal_baseline_entries, (200, 2000, 8000))):
+def unclosed_dispatches(folder: Path, count: int) -> float:
+    """All are on one line, and the cache is on."""
+    (folder / "a.cpp").write_text("AT_DISPATCH_ALL_TYPES(" * count)
+    with_cache = ["env", "-u", "MIGRATE_NO_CACHE", f"MIGRATE_CACHE_DIR={folder / 'cache'}"]
+    return measured([*with_cache, *MIGRATE, "check", folder / "a.cpp"]).cpu
+
+
+CASES = {
+    literals: (20, 80, 200, 800),
+    equal_baseline_entries: (200, 2000, 8000),
+    unclosed_dispatches: (8000, 50_000),
+}
+for case, counts in CASES.items():
     for count in counts:
         with tempfile.TemporaryDirectory() as scratch:
             print(f"{case.__name__:24} {count:6,} {case(Path(scratch), count):7.2f} s", flush=True)

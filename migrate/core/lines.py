@@ -4,13 +4,16 @@ import re
 from bisect import bisect_right
 from codecs import BOM_UTF8
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import accumulate
+from operator import itemgetter
 from typing import NamedTuple
 
 from migrate.core.edit import Edit, Span
 
 NEWLINE = re.compile(rb"\r\n|\r|\n")
+# Up to 1000 bytes of a line, and the rest of any character that this would cut in two.
+_PIECE_OF_LINE = re.compile(rb"[^\r\n]{1,1000}[\x80-\xbf]*")
 _INDENT = re.compile(rb"[ \t]*")
 
 
@@ -114,8 +117,20 @@ class Lines:
         if self.line_text(start).isascii():  # then a long line need not be decoded each time
             characters_before = max(offset - start, 0)
         else:
-            characters_before = len(decode(self.text[start:offset]))
+            characters_before = self._count_characters(start, offset)
         return Position(number, characters_before + 1)
+
+    def _count_characters(self, line_start: int, offset: int) -> int:
+        """Count the characters on a line before `offset`, from the nearest checkpoint on."""
+        checkpoints = self._checkpoints(line_start)
+        index = max(bisect_right(checkpoints, offset, key=itemgetter(0)) - 1, 0)
+        start, characters = checkpoints[index]
+        return characters + len(decode(self.text[start:offset]))
+
+    @cached_property
+    def _checkpoints(self) -> Callable[[int], list[tuple[int, int]]]:
+        """Return a `_checkpoints_on_line` that remembers, and takes only the line's start."""
+        return cache(partial(_checkpoints_on_line, self.text))
 
     def line_text(self, offset: int) -> str:
         """Return the line for people to read, without its line break."""
@@ -130,6 +145,17 @@ class Lines:
 
     def _is_blank(self, offset: int) -> bool:
         return not self.line_text(offset).strip()
+
+
+def _checkpoints_on_line(text: bytes, start: int) -> list[tuple[int, int]]:
+    """Return offsets along the line at `start`, each with the number of characters before it."""
+    checkpoints = [(start, 0)]
+    characters = 0
+    while piece := _PIECE_OF_LINE.match(text, start):
+        start = piece.end()
+        characters += len(decode(piece[0]))
+        checkpoints.append((start, characters))
+    return checkpoints
 
 
 def decode(text: bytes) -> str:

@@ -19,6 +19,7 @@ class Excerpt(NamedTuple):
     start: Position  # of the finding; in a notebook, within its cell
     width: int  # how many characters of this line the finding covers
     cell: int | None  # the cell's number, or None outside a notebook
+    skipped: int = 0  # how many characters at the start of a very long line are not in `text`
 
 
 class Fingerprint(NamedTuple):

@@ -13,6 +13,8 @@ from migrate.core.errors import MigrateError
 from migrate.core.lines import Lines, Position, decode
 from migrate.core.results import Excerpt
 
+_MOST_CHARACTERS_AROUND = 250  # in an excerpt, on each side of the finding
+
 
 class UneditableStringError(MigrateError):
     """An edit cannot be written in the kind of string literal that contains the code."""
@@ -42,12 +44,13 @@ class Source:
     def excerpt(self, span: Span) -> Excerpt:
         """Return the first line of a span of the code, as reports show it."""
         end_on_first_line = min(span.end, self.lines.end(span.start))
-        return Excerpt(
-            text=self.lines.line_text(span.start),
-            start=self.lines.position(span.start),
-            width=len(decode(self.code[span.start : end_on_first_line])),
-            cell=None,
-        )
+        start = self.lines.position(span.start)
+        width = len(decode(self.code[span.start : end_on_first_line]))
+        line = self.lines.line_text(span.start)
+        # Or each of many findings on one long line would store all of it.
+        skipped = max(start.column - 1 - _MOST_CHARACTERS_AROUND, 0)
+        text = line[skipped : start.column - 1 + width + _MOST_CHARACTERS_AROUND]
+        return Excerpt(text, start, width, cell=None, skipped=skipped)
 
     def describe(self, offset: int) -> str:
         """Name a place in the code for a message, as in "line 3" or "cell 2, line 3"."""

@@ -3,6 +3,7 @@ import random
 import pytest
 
 from migrate.core.edit import Edit, EditSet, Span, Undo, combined, splice
+from migrate.core.lines import Lines
 
 
 def test_splice_refuses_overlapping_edits():
@@ -47,3 +48,10 @@ def test_passes_of_edits_combine_into_one():
         edits = combined(old, passes, new)
         assert splice(old, edits) == new
         assert not b"".join(edit.text for edit in edits).strip(b"X")
+
+
+def test_a_column_counts_characters_however_long_the_line():
+    text = "x\n" + "é€a" * 900
+    lines = Lines(text.encode())
+    for column in range(0, 2700, 7):
+        assert lines.position(len(text[: 2 + column].encode())) == (2, column + 1)

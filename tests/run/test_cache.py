@@ -267,3 +267,14 @@ def test_an_entry_is_json_and_any_change_to_it_is_read_or_refused(project, folde
         except ValueError:
             refused += 1
     assert refused > 100
+
+
+def test_many_findings_on_one_line_do_not_each_store_it(project, monkeypatch, tmp_path):
+    monkeypatch.delenv("MIGRATE_NO_CACHE", raising=False)
+    monkeypatch.setenv("MIGRATE_CACHE_DIR", str(tmp_path / "long"))
+    project.write({"a.cpp": "AT_DISPATCH_ALL_TYPES(" * 1000 + "AT_CHECK(last);"})
+    assert (
+        "AT_CHECK(last);" in project.run("check", "--select", "legacy-dispatch,removed-name").stdout
+    )
+    stored = sum(path.stat().st_size for path in (tmp_path / "long").rglob("*") if path.is_file())
+    assert 0 < stored < 1000 * 2000

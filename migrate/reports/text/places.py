@@ -55,7 +55,7 @@ def finding_lines(finding: FileFinding) -> Iterator[str]:
     yield _heading(finding, full_message(diagnostic))
 
     excerpt = diagnostic.excerpt
-    start = excerpt.start.column - 1
+    start = excerpt.start.column - 1 - excerpt.skipped
     end = start + excerpt.width
     before = _printable_code(excerpt.text[max(start - _MOST_CONTEXT, 0) : start])
     marked = _printable_code(excerpt.text[start:end])
