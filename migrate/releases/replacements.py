@@ -29,6 +29,7 @@ class Replacement:
     safety: str = "same"
     condition: str | None = None
     advice: str = ""
+    definition: str = ""
     needs_import: bool = False
     also_module: bool = False
     keeps_name: bool = False
@@ -121,6 +122,13 @@ _REMOVED_FILE = "removed-py"
 REMOVED = _Table(_REMOVED_FILE, "", _is_removed)
 DEPRECATED = _Table("deprecated-py", "torch.", _is_deprecated)
 PRIVATE = _Table("twins", "torch.", _still_works_quietly)
+
+
+@cache
+def own_definitions() -> dict[str, str]:
+    """Return the code of each removed helper that a file can define itself, by its old name."""
+    rows = named_rows(_REMOVED_FILE)
+    return {name: row["definition"] for name, row in rows.items() if "definition" in row}
 
 
 def first_with(name: str) -> TorchVersion:

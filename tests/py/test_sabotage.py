@@ -62,6 +62,16 @@ SABOTAGE = {
     ),
     "foreach-operand-keyword": ("torch.foreach.sub(a, other=b)", [("a, b", "b, a"), (", b", "")]),
     "foreach-positional-option": ("torch.foreach.norm(a, 1)", [("ord", "dtype"), ("=1", "=2")]),
+    "script-error": (
+        "try:|    f()|except torch.jit.Error:|    g()",
+        [("AssertionError", "Exception"), ("torch.jit.Error, ", "")],
+    ),
+    "legacy-autograd": (
+        "class F(torch.autograd.Function):|  def __init__(self, k):|    self.k = k|"
+        "  def forward(self, x):|"
+        "    return x|  def backward(self, g):|    return g * self.k|F(2)(y)",
+        [("y, 2", "2, y"), (", None", ""), ("ctx.k = k", "ctx.k = x")],
+    ),
     "dead-guard": (
         "if torch.__version__ >= '2.1':|    new()|else:|    old()|after()",
         [("new", "old"), ("new()", "new(); old()"), ("after()", "")],

@@ -4,9 +4,11 @@ import pytest
 
 from tests.support import lines, outcome
 
+PLAIN = "lambda obj, *args, **kwargs: obj"
 
-def repaired(text):
-    found = outcome(lines(text), "a.py", unsafe=True, select=["removed-api"])
+
+def repaired(text, name="a.py", rule="removed-api"):
+    found = outcome(lines(text), name, unsafe=True, select=[rule])
     return found.data.decode(), [left.message for left in found.if_written if not left.fixed]
 
 
@@ -31,6 +33,24 @@ def repaired(text):
             "    g = torch.jit.script(g)|h()",
             "h()",
         ),
+        ("jit = torch.jit.script|@jit|def f(): pass", f"jit = {PLAIN}|@jit|def f(): pass"),
+        ("jit = torch.jit.script if a else b|jit(f)", f"jit = ({PLAIN}) if a else b|jit(f)"),
+        ("jit = getattr(a, 'b', torch.jit.script)", f"jit = getattr(a, 'b', {PLAIN})"),
+        ("s = torch.jit.script(m)|assert isinstance(s, ScriptModule), 'no'|s()", "s = m|s()"),
+        (
+            "if a:|    m = torch.jit.script(m)|    assert isinstance(m, ScriptModule)|m()",
+            "if a:|    pass|m()",
+        ),
+        (
+            "if a:|    m = torch.jit.script(m)|    m()|    assert isinstance(m, ScriptModule)",
+            "if a:|    m()",
+        ),
+        (
+            "s = torch.jit.script(m)|n = 1 if isinstance(s, ScriptModule) else 2",
+            "s = m|n = 1 if isinstance(s, ScriptModule) else 2",
+        ),
+        ("m = torch.jit.trace(m, (x,), check_trace=False)|m(x)", "m(x)"),
+        ("m = torch.jit.trace_module(m, inputs=xs[0], **options)|m(x)", "m(x)"),
         ("from torch.jit import script, unused|@script|def f(): unused", None),
         ("from torch.jit import script as s|g = s(f)|h = s(f)", "g = f|h = f"),
     ],
@@ -59,7 +79,18 @@ def test_an_import_that_only_served_it_goes():
         ("def keep(s): s.save(p)|keep(torch.jit.script(m))", ".save needs a real"),
         ("assert isinstance(torch.jit.script(m), torch.jit.ScriptModule)", "isinstance needs"),
         ("torch.jit.script(m)", "only tests"),
-        ("fs = map(torch.jit.script, fs)", "not called on the spot"),
+        ("fs = map(torch.jit.script, fs)", "passed on as a value"),
+        ("fs = {'jit': torch.jit.script}", "passed on as a value"),
+        ("jit = torch.jit.script|print(jit is other)", "passed on as a value"),
+        ("jit = torch.jit.script|jit(m).save(p)", ".save needs a real"),
+        (
+            "jit = torch.jit.script|s = jit(m)|assert isinstance(s, ScriptModule)",
+            "isinstance needs",
+        ),
+        ("s = torch.jit.script(m)|if not isinstance(s, ScriptModule): raise E", "isinstance needs"),
+        ("m = torch.jit.trace(m, x)|m.save(p)", ".save needs a real"),
+        ("t = torch.jit.trace(m, x)", "torch.export.export(module, args)"),
+        ("m = torch.jit.trace(m, torch.rand(1))", "torch.export.export(module, args)"),
         ("g = torch.jit.script(*args)", "other arguments"),
         ("g = torch.jit.script(f, example_inputs=make())", "other arguments"),
         ("g = torch.jit.script(  # why|    f)", "comment"),
@@ -85,3 +116,48 @@ def test_an_import_moves_to_the_compatibility_module(project):
     assert project.run("repair", "--compat", "pkg._compat").exit_code == 0
     assert project.read("pkg/a.py") == source.replace("torch.jit", "pkg._compat")
     assert "Nothing to repair" in project.run("repair", "--compat", "pkg._compat").stdout
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "s = torch.jit.script(m)|    assert s(x) == m(x)",
+        "@torch.jit.script|    def f(): pass",
+        "m = torch.jit.trace(m, x)|    m(x)",
+    ],
+)
+def test_a_test_of_torchscript_stays_an_error(body):
+    text = f"import torch|def test_it(m):|    {body}"
+    data, (message,) = repaired(text, "test_a.py")
+    assert data == lines(text)
+    assert "tests TorchScript itself" in message
+
+
+def test_a_scripted_helper_of_a_test_is_no_such_test():
+    data, left = repaired("import torch|@torch.jit.script|def f(): torch", "test_a.py")
+    assert (data, left) == (lines("import torch|def f(): torch"), [])
+
+
+RAISES = "def g(): raise ValueError('no')|def f():|    assert a|    g()|"
+
+
+@pytest.mark.parametrize(
+    ("text", "added"),
+    [
+        ("try: f()|except (torch.jit.Error, RuntimeError%s): pass", ", AssertionError"),
+        ("with pytest.raises((RuntimeError, torch.jit.Error%s)): f()", ", AssertionError"),
+        (
+            RAISES + "try: f()|except (torch.jit.Error, OSError%s): pass",
+            ", AssertionError, ValueError",
+        ),
+        (RAISES + "try: g()|except (torch.jit.Error, ValueError%s): pass", ""),
+        ("try: f()|except (torch.jit.Error, ValueError%s): pass", ""),
+        ("try: f()|except torch.jit.Error%s: pass|except Exception: pass", ""),
+        ("try: torch.jit.script(f)()|except torch.jit.Error%s: pass", ""),
+        ("if hasattr(torch.jit, 'script'):|    try: f()|    except torch.jit.Error%s: pass", ""),
+        ("raise torch.jit.Error%s", ""),
+    ],
+)
+def test_a_handler_also_catches_what_plain_python_raises(text, added):
+    text = f"import torch|{text}"
+    assert repaired(text % "", rule="script-error") == (lines(text % added), [])

@@ -63,6 +63,12 @@ class Break(NamedTuple):
         return Kind.UNKNOWN
 
     @property
+    def is_only_the_module(self) -> bool:
+        """Whether a module is gone, while a function or a class still has its name."""
+        is_an_import = isinstance(self.needed.node, ast.alias)
+        return is_an_import and self.release in presence(self.name).present
+
+    @property
     def shown(self) -> str:
         """How a message names what is missing."""
         return _shown(self.needed, self.name)

@@ -10,7 +10,7 @@ from migrate.py.model.flow import Readers, next_readers, readers_of
 from migrate.py.model.graph.summary import OWN, Summary
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import resolved_name
-from migrate.py.syntax.tree import Function, dotted, identifiers, last_name
+from migrate.py.syntax.tree import Function, dotted, identifiers, last_name, root_of
 
 _PROGRAM_MEMBERS = frozenset({
     "_c", "_save_for_lite_interpreter", "_save_to_buffer_for_lite_interpreter", "code",
@@ -37,22 +37,81 @@ class _Holder(NamedTuple):
 def use_as_program(unit: PyUnit, scripted: ast.AST) -> str | None:
     """Return a use that needs a real program, such as ".save", or None if there is none.
 
-    `scripted` is the call of `script`, or the definition that it decorates.
+    `scripted` is the call of `script`, or the definition that it decorates. An assertion of the
+    class in the same file is no such use: `class_assertions` has those.
     """
-    if isinstance(scripted, ast.expr):
-        pending = deque([_Holder(unit, scripted)])
+    for holder in _holders_of(unit, scripted):
+        if holder.unit is unit and _class_assertion(holder):
+            continue
+        if use := _use_of(holder):
+            return use
+    return None
+
+
+def class_assertions(unit: PyUnit, scripted: ast.AST) -> list[ast.Assert]:
+    """Return each `assert isinstance(x, ScriptModule)` of the file whose `x` may be the program."""
+    assertions = []
+    for holder in _holders_of(unit, scripted):
+        if holder.unit is unit and (assertion := _class_assertion(holder)):
+            assertions.append(assertion)
+    return assertions
+
+
+def scripted_through(unit: PyUnit, value: ast.expr) -> list[tuple[PyUnit, ast.AST]] | None:
+    """Return the calls and decorated definitions that `script` gets to, if `value` stands for it.
+
+    Return None if the function may go somewhere that is not in sight, or is used in another way.
+    """
+    scripted: list[tuple[PyUnit, ast.AST]] = []
+    for other, node in _holders_of(unit, value):
+        if other.is_decorator(node) or other.call_of(node):
+            scripted.append((other, other.parent[node]))
+            continue
+        following = next_readers(other, node)
+        if following is None or not all(step.binding or step.is_all for step in following):
+            return None
+    return scripted
+
+
+def _holders_of(unit: PyUnit, source: ast.AST) -> Iterator[_Holder]:
+    """Yield each expression that may have the value of an expression, or of a definition."""
+    if isinstance(source, ast.expr):
+        pending = deque([_Holder(unit, source)])
     else:
-        pending = deque(_holders_among(unit, readers_of(unit, scripted), is_at_home=True))
+        pending = deque(_holders_among(unit, readers_of(unit, source), is_at_home=True))
     seen = set(pending)
     while pending:
         holder = pending.popleft()
-        if use := _use_of(holder):
-            return use
+        yield holder
         for following in _next_holders(holder, is_at_home=holder.unit is unit):
             if following not in seen:
                 seen.add(following)
                 pending.append(following)
+
+
+def _class_assertion(holder: _Holder) -> ast.Assert | None:
+    """Return the statement, if all that it does is to assert that a variable holds a program."""
+    unit, node = holder
+    statement = unit.statement_of(node)
+    match statement:
+        case ast.Assert(ast.Call(ast.Name("isinstance"), [subject, classes])) if subject is node:
+            is_a_variable = isinstance(root_of(node), ast.Name)
+            if is_a_variable and identifiers(classes) & _PROGRAM_CLASSES:
+                return statement
     return None
+
+
+def _has_a_plain_branch(unit: PyUnit, test: ast.expr) -> bool:
+    """Tell whether a test of a program's class only picks a branch, so that any module will do."""
+    for parent, child in unit.ancestors(test):
+        if isinstance(parent, ast.IfExp):
+            return child is parent.test
+        if isinstance(parent, ast.If):
+            branches = (*parent.body, *parent.orelse)
+            return not any(isinstance(statement, ast.Raise) for statement in branches)
+        if not isinstance(parent, ast.BoolOp | ast.UnaryOp):
+            break
+    return False
 
 
 def _use_of(holder: _Holder) -> str | None:
@@ -68,7 +127,8 @@ def _use_of(holder: _Holder) -> str | None:
             name = resolved_name(unit, callee) or ""
             if _TAKES_A_PROGRAM.match(name):
                 return name
-            if any(identifiers(classes) & _PROGRAM_CLASSES for classes in arguments[1:]):
+            is_a_class_test = any(identifiers(other) & _PROGRAM_CLASSES for other in arguments[1:])
+            if is_a_class_test and not _has_a_plain_branch(unit, parent):
                 return last_name(callee)
     return None
 

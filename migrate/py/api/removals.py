@@ -58,7 +58,13 @@ def removal_finding(unit: PyUnit, broken: Break, outcome: Fix | Refusal | None) 
     ceiling = unit.context.target.ceiling
     if broken.is_excluded and ceiling:
         message += f", which {ceiling.statement} excludes"
-    message += _advice(broken.name)
+    if broken.is_only_the_module:
+        package, _, member = broken.name.rpartition(".")
+        message = (
+            f"the module {message}; the name is still there for `from {package} import {member}`"
+        )
+    else:
+        message += _advice(broken.name)
     if isinstance(outcome, Refusal):
         return broken.finding(unit, f"{message} ({outcome})")
     return broken.finding(unit, message, outcome)

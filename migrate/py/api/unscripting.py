@@ -1,4 +1,8 @@
-"""Doing without `torch.jit.script`: through the compatibility module, or by dropping it."""
+"""Doing without `torch.jit.script`: through the compatibility module, or by dropping it.
+
+A `trace` is dropped too where its result takes the place of what it traced. A "site" is an
+expression that names one of these compilers: a callee, a decorator, or `script` as a value.
+"""
 
 import ast
 import copy
@@ -7,10 +11,10 @@ from dataclasses import replace
 from migrate.core.edit import Edit, Span
 from migrate.core.finding import Fix, Refusal
 from migrate.core.version import ANY_TORCH
-from migrate.py.api.programs import use_as_program
+from migrate.py.api.programs import class_assertions, scripted_through, use_as_program
 from migrate.py.editing.imports.edits import remove_names
 from migrate.py.editing.renaming.finding import through_compat
-from migrate.py.editing.statements import comments_within, remove_statement
+from migrate.py.editing.statements import comments_within, remove_statement, remove_statements
 from migrate.py.model.binding import bind
 from migrate.py.model.compat_modules import SCRIPT, compat_function
 from migrate.py.model.effects import has_no_effect
@@ -24,31 +28,47 @@ from migrate.releases.parameters import Parameter, Signature
 from migrate.releases.replacements import REMOVED
 
 SCRIPT_NAME = "torch.jit.script"
-_TAKES_AN_OBJECT = Signature((Parameter("obj"),))
+# With each, the name of the parameter that takes what is compiled.
+COMPILERS = {SCRIPT_NAME: "obj", "torch.jit.trace": "func", "torch.jit.trace_module": "mod"}
 _SAME_RESULTS = "the code gives the same results when TorchScript does not compile it"
 _ATOMS = ast.Name | ast.Attribute | ast.Call | ast.Subscript
+_NO_COMPILER = b"lambda obj, *args, **kwargs: obj"
 
 
-def unscripted(unit: PyUnit, use: Use) -> Fix | Refusal:
-    """Return the fix for one use of `script`, or for an import of it and all its uses."""
+def unscripted(unit: PyUnit, use: Use) -> Fix | Refusal | None:
+    """Return the fix for one use of a compiler, or for an import of it and all its uses.
+
+    Return None for a `trace` whose result is something new, as there is then nothing to drop.
+    """
     node = use.node
     sites: list[ast.expr] = (
         list(unit.names.readers(node)) if isinstance(node, ast.alias) else [node]
     )
+    if use.name not in COMPILERS:
+        return Refusal("a member of it is read")
+    is_script = use.name == SCRIPT_NAME
+    if not is_script and not (sites and all(_replaces_its_input(unit, site) for site in sites)):
+        return None
     for site in sites:
-        scripted = unit.parent[site] if unit.is_decorator(site) else unit.call_of(site)
-        if scripted is None or use.name != SCRIPT_NAME:
-            return Refusal("it is not called on the spot")
-        if demand := use_as_program(unit, scripted):
-            return Refusal(f"{demand} needs a real TorchScript program")
-    if unit.context.compat:
+        if refusal := _reason_to_stay(unit, site):
+            return refusal
+    assertions = _assertions_that_would_fail(unit, sites)
+    if unit.context.compat and is_script and not assertions:
         new = REMOVED[SCRIPT_NAME]
         group = {node: new} if isinstance(node, ast.alias) else {}
         fix = through_compat(unit, [SCRIPT], node, new, group)
         if isinstance(fix, Fix):
             return replace(fix, since=ANY_TORCH)
 
-    outcomes = {_without_script_at(unit, site) for site in sites}
+    outcomes: set[Edit | Refusal] = set()
+    unwanted: set[ast.stmt] = set(assertions)
+    for site in sites:
+        call = unit.call_of(site)
+        if call and (statement := _needless_statement(unit, unit.parent[call])):
+            unwanted.add(statement)
+        else:
+            outcomes.add(_without_script_at(unit, site))
+    outcomes.update(remove_statements(unit, unwanted))
     if isinstance(node, ast.alias):
         outcomes.add(_without_import(unit, node))
     refusals = [outcome for outcome in outcomes if isinstance(outcome, Refusal)]
@@ -58,28 +78,76 @@ def unscripted(unit: PyUnit, use: Use) -> Fix | Refusal:
     return Fix.of(edits, ANY_TORCH, _SAME_RESULTS)
 
 
+def _reason_to_stay(unit: PyUnit, site: ast.expr) -> Refusal | None:
+    """Return why the code around a site cannot do without a real program, or None if it can."""
+    if unit.function_around(_scripted_at(unit, site) or site) and _is_a_test(unit):
+        return Refusal("this tests TorchScript itself, and would test nothing without it")
+    scripted = scripted_through(unit, site)
+    if scripted is None:
+        return Refusal("it is passed on as a value, to code that is not in sight")
+    for other, node in scripted:
+        if demand := use_as_program(other, node):
+            return Refusal(f"{demand} needs a real TorchScript program")
+        if _scripted_at(unit, site) is None and class_assertions(other, node):
+            return Refusal("isinstance needs a real TorchScript program")
+    return None
+
+
+def _is_a_test(unit: PyUnit) -> bool:
+    return unit.modules.is_a_test(unit.context.path)
+
+
+def _scripted_at(unit: PyUnit, site: ast.expr) -> ast.AST | None:
+    """Return the call of a site, or the definition that it decorates. None if it is a value."""
+    if unit.is_decorator(site):
+        return unit.parent[site]
+    return unit.call_of(site)
+
+
+def _replaces_its_input(unit: PyUnit, site: ast.expr) -> bool:
+    call = unit.call_of(site)
+    return call is not None and _only_rebinds(unit, unit.statement_of(call))
+
+
+def _assertions_that_would_fail(unit: PyUnit, sites: list[ast.expr]) -> set[ast.Assert]:
+    assertions = set()
+    for site in sites:
+        if scripted := _scripted_at(unit, site):
+            assertions.update(class_assertions(unit, scripted))
+    return assertions
+
+
 def without_script(unit: PyUnit) -> PyUnit:
     """Return the module as if `script` gave its argument back, for the self-check."""
-    if b"script" not in unit.text:
+    if b"script" not in unit.text and b"trace" not in unit.text:
         return unit
-    calls = [call for call in unit.nodes(ast.Call) if _is_script(unit, call.func)]
-    unwrapped = {call: _scripted_object(unit, call) for call in calls}
+    unwrapped: dict[ast.AST, ast.expr | None] = {}
     dropped: set[ast.AST] = set()
-    for name in (*unit.nodes(ast.Name), *unit.nodes(ast.Attribute)):
-        if unit.is_decorator(name) and _is_script(unit, name):
-            dropped.add(name)
-    if not calls and not dropped:
+    values = []
+    names: list[ast.Name | ast.Attribute] = [*unit.nodes(ast.Name), *unit.nodes(ast.Attribute)]
+    for site in names:
+        if not isinstance(site.ctx, ast.Load) or _compiler_at(unit, site) is None:
+            continue
+        if call := unit.call_of(site):
+            unwrapped[call] = _scripted_object(unit, call)
+            if statement := _needless_statement(unit, unit.parent[call]):
+                dropped.add(statement)
+        elif unit.is_decorator(site):
+            dropped.add(site)
+        else:
+            values.append(site)
+        dropped.update(_assertions_that_would_fail(unit, [site]))
+    if not unwrapped and not dropped and not values:
         return unit
-    for call in calls:
-        if statement := _needless_statement(unit, unit.parent[call]):
-            dropped.add(statement)
 
     copies: dict[int, ast.AST] = {}  # by the id of the original
     tree = copy.deepcopy(unit.root, copies)
     replacements: dict[ast.AST, ast.AST | None] = {}
-    for call, value in unwrapped.items():
+    for wrapper, value in unwrapped.items():
         if value is not None:
-            replacements[copies[id(call)]] = copies[id(value)]
+            replacements[copies[id(wrapper)]] = copies[id(value)]
+    for value in values:
+        replacements[copies[id(value)]] = ast.parse(_NO_COMPILER, mode="eval").body
     for node in dropped:
         replacements[copies[id(node)]] = ast.Pass() if isinstance(node, ast.stmt) else None
     return PyUnit(ast.unparse(_Replacer(replacements).generic_visit(tree)).encode(), unit.context)
@@ -98,17 +166,29 @@ class _Replacer(ast.NodeTransformer):
         return self.visit(replacement) if replacement else None
 
 
-def _is_script(unit: PyUnit, node: ast.expr) -> bool:
-    """Tell whether `node` names torch's `script`, or that of a compatibility module."""
+def _compiler_at(unit: PyUnit, node: ast.expr) -> str | None:
+    """Return the compiler that `node` is a site of, or None. A variable that holds one is no site.
+
+    A compatibility module's `script` counts as torch's.
+    """
     if not isinstance(node, ast.Name | ast.Attribute):
-        return False
+        return None
     name = resolved_name(unit, node)
-    return name == SCRIPT_NAME or compat_function(unit, name) == SCRIPT
+    if compat_function(unit, name) == SCRIPT:
+        name = SCRIPT_NAME
+    if name not in COMPILERS:
+        return None
+    if isinstance(node, ast.Name):
+        bindings = unit.names.bindings(node.id, node)
+        if not all(isinstance(binding, ast.alias) for binding in bindings):
+            return None
+    return name
 
 
 def _scripted_object(unit: PyUnit, call: ast.Call) -> ast.expr | None:
-    """Return what a call of `script` compiles, or None if its other arguments cannot be dropped."""
-    scripted = bind(call, _TAKES_AN_OBJECT).given.get("obj")
+    """Return what a call compiles, or None if its other arguments cannot be dropped."""
+    parameter = COMPILERS[_compiler_at(unit, call.func) or SCRIPT_NAME]
+    scripted = bind(call, Signature((Parameter(parameter),))).given.get(parameter)
     for argument in (*call.args, *(keyword.value for keyword in call.keywords)):
         if argument is not scripted and not has_no_effect(unit, argument):
             return None
@@ -138,7 +218,7 @@ def _only_rebinds(unit: PyUnit, statement: ast.stmt) -> bool:
         return False
     match statement:
         case ast.Assign([ast.Name() | ast.Attribute() as target], ast.Call(callee) as call):
-            if not _is_script(unit, callee) or dotted(target).startswith("."):
+            if not _compiler_at(unit, callee) or dotted(target).startswith("."):
                 return False
             scripted = _scripted_object(unit, call)
             return scripted is not None and dotted(scripted) == dotted(target)
@@ -147,16 +227,16 @@ def _only_rebinds(unit: PyUnit, statement: ast.stmt) -> bool:
 
 def _without_script_at(unit: PyUnit, site: ast.expr) -> Edit | Refusal:
     """Return the edit that drops one decorator, or puts a call's argument in the call's place."""
+    if unit.is_decorator(site):
+        return _without_decorator(unit, site)
     call = unit.call_of(site)
     if call is None:
-        return _without_decorator(unit, site)
+        return _without_value(unit, site)
     scripted = _scripted_object(unit, call)
     if scripted is None:
         return Refusal("its other arguments cannot be dropped")
     if isinstance(unit.parent[call], ast.Expr):
         return Refusal("this only tests that it can be scripted")
-    if statement := _needless_statement(unit, unit.parent[call]):
-        return remove_statement(unit, statement)
     outer = unit.span(call)
     inner = unit.span(scripted)
     for dropped in (Span(outer.start, inner.start), Span(inner.end, outer.end)):
@@ -167,6 +247,16 @@ def _without_script_at(unit: PyUnit, site: ast.expr) -> Edit | Refusal:
     if not isinstance(scripted, _ATOMS) or head.lineno != head.end_lineno:
         text = b"(%s)" % text
     return Edit(outer.start, outer.end, text)
+
+
+def _without_value(unit: PyUnit, value: ast.expr) -> Edit | Refusal:
+    """Return the edit that puts a function which compiles nothing in the place of `script`."""
+    span = unit.span(value)
+    if comments_within(unit, span):
+        return Refusal("a comment stands inside the name")
+    if isinstance(unit.parent[value], ast.IfExp | ast.BoolOp):
+        return Edit(*span, b"(%s)" % _NO_COMPILER)
+    return Edit(*span, _NO_COMPILER)
 
 
 def _without_decorator(unit: PyUnit, decorator: ast.expr) -> Edit | Refusal:

@@ -13,6 +13,7 @@ from migrate.py.syntax.tree import Function
 
 # Gives what stands for a node: nodes or other values, none to drop it, or None to keep it as it is.
 Reduce = Callable[[ast.AST], list[object] | None]
+Substitute = ast.AST | list[ast.stmt]  # several statements may take the place of one
 
 _END_OF_LIST = object()
 _ComparedByText = Function | ast.ClassDef | ast.Assign | ast.AnnAssign | ast.Expr
@@ -37,7 +38,7 @@ def flattened(
     unit: PyUnit,
     reduce: Reduce,
     suspects: Collection[str] = (),
-    substitutions: Mapping[ast.AST, ast.AST] | None = None,
+    substitutions: Mapping[ast.AST, Substitute] | None = None,
 ) -> list[object]:
     """Return the module's nodes and values in preorder, each node passed through `reduce`.
 
@@ -52,7 +53,7 @@ def _flatten(
     unit: PyUnit,
     reduce: Reduce,
     suspects: Collection[str],
-    substitutions: Mapping[ast.AST, ast.AST],
+    substitutions: Mapping[ast.AST, Substitute],
     top: ast.AST,
 ) -> list[object]:
     flat: list[object] = []
@@ -67,6 +68,9 @@ def _flatten(
             flat.append((type(item), item))  # with the type, as 1 == 1.0 == True
             continue
         item = substitutions.get(item, item)
+        if isinstance(item, list):
+            pending.extend(reversed(item))
+            continue
         replacement = reduce(item)
         if replacement is not None:
             if replacement:
@@ -84,6 +88,8 @@ def _flatten(
 
 def _comparable_text(unit: PyUnit, statement: ast.stmt, suspects: Collection[str]) -> bytes | None:
     """Return a statement's text with its decorators, or None if that has one of `suspects`."""
+    if statement not in unit.parent:  # it is a substitute, which has no text
+        return None
     start, end = unit.span(statement)
     if isinstance(statement, Function | ast.ClassDef) and statement.decorator_list:
         start = unit.span(statement.decorator_list[0]).start

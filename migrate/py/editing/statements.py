@@ -4,13 +4,13 @@ import ast
 import io
 import tokenize
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from migrate.core.edit import Edit, Span
 from migrate.core.finding import Refusal
 from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.parsing import as_string
-from migrate.py.syntax.tree import Function
+from migrate.py.syntax.tree import Function, position
 
 
 def remove_statement(
@@ -22,6 +22,17 @@ def remove_statement(
     if comments_within(unit, span):
         return Refusal("a comment stands inside the statement")
     return remove_span(unit, statement, last, span)
+
+
+def remove_statements(unit: PyUnit, statements: Collection[ast.stmt]) -> list[Edit | Refusal]:
+    """Remove several statements in one fix. Those that follow one another go as one."""
+    runs: list[list[ast.stmt]] = []
+    for statement in sorted(statements, key=position):
+        if runs and _next_statement(unit, runs[-1][-1]) is statement:
+            runs[-1].append(statement)
+        else:
+            runs.append([statement])
+    return [remove_statement(unit, run[0], run[-1]) for run in runs]
 
 
 def remove_span(unit: PyUnit, first: ast.stmt, last: ast.stmt, span: Span) -> Edit:

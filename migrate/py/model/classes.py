@@ -1,6 +1,7 @@
 """The project's classes, and their bases, through any number of modules."""
 
 import ast
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from migrate.project.unit import per_unit
@@ -98,3 +99,44 @@ def _base_named(unit: PyUnit, base: ast.expr) -> Class | str | None:
     if name is None or unit.modules.is_of_the_project(name):
         return None
     return name
+
+
+def is_super_call(node: ast.AST) -> bool:
+    """Tell whether `node` is `super()`, with or without arguments."""
+    match node:
+        case ast.Call(ast.Name("super")):
+            return True
+    return False
+
+
+def references_to(named: Class) -> list[tuple[PyUnit, ast.expr]]:
+    """Return each expression that names the class, in any module."""
+    return _references_to(named.unit, named.node)
+
+
+@per_unit
+def _references_to(unit: PyUnit, definition: ast.ClassDef) -> list[tuple[PyUnit, ast.expr]]:
+    loads = unit.names.loads_of(definition.name, definition)
+    references: list[tuple[PyUnit, ast.expr]] = [(unit, load) for load in loads]
+    if unit.parent[definition] is not unit.root:
+        return references
+    for path in sorted({reader.path for reader in unit.modules.readers(definition.name)}):
+        other = unit.modules.parsed(path)
+        if other is None:
+            continue
+        for node in _possible_references(other, definition.name):
+            named = class_named(other, node)
+            is_of_this_file = named is not None and named.unit.context.path == unit.context.path
+            if named and is_of_this_file and named.node.name == definition.name:
+                references.append((other, node))
+    return references
+
+
+def _possible_references(unit: PyUnit, name: str) -> Iterator[ast.expr]:
+    yield from unit.attributes_named(name)
+    variables = {name}
+    for alias in unit.nodes(ast.alias):
+        if alias.asname and unit.modules.is_of_the_project(unit.names.imported(alias)):
+            variables.add(alias.asname)
+    for variable in sorted(variables):
+        yield from unit.names.loads(variable)

@@ -24,14 +24,16 @@ class Readers(NamedTuple):
 def next_readers(unit: PyUnit, node: ast.expr) -> list[Readers] | None:
     """Return where the value of `node` goes unchanged, or None if the code around it uses it up.
 
-    It goes on through a conditional expression, an assignment, a `return`, and a call of one of
-    the file's own functions.
+    It goes on through a conditional expression, the default of `getattr`, an assignment, a
+    `return`, and a call of one of the file's own functions.
     """
     parent = unit.parent[node]
     match parent:
         case ast.IfExp(test) if node is not test:
             return [Readers([parent])]
         case ast.BoolOp():
+            return [Readers([parent])]
+        case ast.Call(ast.Name("getattr"), [_, _, default]) if node is default:
             return [Readers([parent])]
         case ast.Assign(targets, value) if node is value:
             return [readers_of(unit, target) for target in targets]

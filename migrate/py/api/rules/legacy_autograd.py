@@ -3,10 +3,13 @@
 import ast
 from collections.abc import Iterator
 
-from migrate.core.finding import Finding
+from migrate.core.finding import Finding, Fix, Level, Refusal
 from migrate.core.version import TorchVersion
-from migrate.py.model.classes import Ancestry, Class, ancestry_of, class_named
-from migrate.py.model.flow import readers_of
+from migrate.project.unit import per_unit
+from migrate.py.api.autograd.definitions import convert_class, obstacle_to_converting
+from migrate.py.api.autograd.instances import convert_instance, holders_of_instance
+from migrate.py.editing.plans import Plan, PlannedTree, finding_with
+from migrate.py.model.classes import Ancestry, Class, ancestry_of, class_named, references_to
 from migrate.py.model.reach.guarded_uses import level_of
 from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.tree import Function, dotted, last_name
@@ -18,6 +21,7 @@ _BASES = {_FUNCTION, "torch.autograd.function.Function", "torch.autograd.functio
 _ADVICE = "make forward and backward static methods that take ctx, and call .apply"
 _CALLED = f"an instance of an autograd.Function raises when called, since torch {_REFUSED}"
 _OLD_STYLE = f"this autograd.Function is of the style that torch {_REFUSED} dropped"
+_CONDITION = "nothing keeps or pickles an instance, and no code outside the project makes one"
 
 
 def find(unit: PyUnit) -> Iterator[Finding]:
@@ -29,11 +33,48 @@ def find(unit: PyUnit) -> Iterator[Finding]:
         if ancestry is None:
             continue
         instantiated.update(ancestry.classes)
-        if not ancestry.method("__call__") and not ancestry.method("__new__"):
-            yield from _failure(unit, call.func, f"{_CALLED}; {_ADVICE}", "call")
+        if ancestry.method("__call__") or ancestry.method("__new__"):
+            continue
+        if (level := _level_at(unit, call.func)) is not None:
+            fix = _fix_of_instance(unit, call, ancestry)
+            yield finding_with(unit, call.func, f"{_CALLED}; {_ADVICE}", fix, level)
     for definition in unit.nodes(ast.ClassDef):
         if Class(unit, definition) not in instantiated:
             yield from _check_class(Class(unit, definition))
+
+
+def invariant(unit: PyUnit) -> object:
+    return PlannedTree(unit, find(unit))
+
+
+def _fix_of_instance(unit: PyUnit, creation: ast.Call, ancestry: Ancestry) -> Fix | Refusal:
+    """Return the fix of one instance. That of a class in the same file covers all its instances."""
+    function = ancestry.classes[0]
+    conversion = _conversion(function.unit, function.node)
+    if isinstance(conversion, Fix) and function.unit is unit:
+        return conversion
+    # Without a constructor, `.apply` works on the class as it is.
+    if isinstance(conversion, Refusal) and ancestry.method("__init__"):
+        return conversion
+    plan = Plan(unit)
+    convert_instance(plan, unit, creation, function)
+    return plan.finish(_CONDITION)
+
+
+@per_unit
+def _conversion(unit: PyUnit, definition: ast.ClassDef) -> Fix | Refusal:
+    """Return the fix that converts a class, and its instances in the same file."""
+    function = Class(unit, definition)
+    if function.method("forward") is None:
+        return Refusal("the class inherits its forward")
+    if refusal := obstacle_to_converting(function):
+        return refusal
+    plan = Plan(unit)
+    convert_class(plan, function)
+    for other, reference in references_to(function):
+        if other is unit and (creation := unit.call_of(reference)):
+            convert_instance(plan, unit, creation, function)
+    return plan.finish(_CONDITION)
 
 
 def _may_name_a_class(unit: PyUnit, callee: ast.expr) -> bool:
@@ -54,20 +95,36 @@ def _check_class(function: Class) -> Iterator[Finding]:
     if forward is None or forward.decorator_list:
         return
     ancestry = _as_autograd_function(function)
-    if ancestry is None or ancestry.method("__call__") or _runs_without_an_instance(function):
+    if ancestry is None or ancestry.method("__call__"):
         return
-    message = f"{_OLD_STYLE}; {_ADVICE}"
-    if _needs_an_instance(ancestry, forward):
-        yield from _failure(unit, definition.bases[0], message, "class")
-    elif forward.args.args and forward.args.args[0].arg == "self":
-        yield Finding.note(unit.span(definition.bases[0]), message, "class")
-
-
-def _failure(unit: PyUnit, node: ast.expr, message: str, subject: str) -> Iterator[Finding]:
-    """Yield a finding at `node`, if a release that refuses the old style reaches it."""
-    level = level_of(unit, node, _FUNCTION, since(_REFUSED), "RuntimeError")
+    if _runs_without_an_instance(function) and not _is_used_elsewhere_with_state(function):
+        return
+    base = definition.bases[0]
+    if _needs_an_instance(ancestry):
+        level = _level_at(unit, base)
+    elif ancestry.method("__init__") or _takes_self(forward):
+        level = Level.NOTE
+    else:
+        return
     if level is not None:
-        yield Finding(unit.span(node), message, None, level, subject)
+        fix = _conversion(unit, definition)
+        yield finding_with(unit, base, f"{_OLD_STYLE}; {_ADVICE}", fix, level, "class")
+
+
+def _level_at(unit: PyUnit, node: ast.expr) -> Level | None:
+    """Return the level of a finding, or None if no release that refuses the old style gets here."""
+    return level_of(unit, node, _FUNCTION, since(_REFUSED), "RuntimeError")
+
+
+def _takes_self(method: Function) -> bool:
+    return bool(method.args.args) and method.args.args[0].arg == "self"
+
+
+def _is_used_elsewhere_with_state(function: Class) -> bool:
+    """Tell whether another module's fix counts on the constructor's moving into `forward`."""
+    if function.method("__init__") is None or obstacle_to_converting(function):
+        return False
+    return any(unit is not function.unit for unit, _ in references_to(function))
 
 
 def _as_autograd_function(candidate: Class | None) -> Ancestry | None:
@@ -83,14 +140,7 @@ def _as_autograd_function(candidate: Class | None) -> Ancestry | None:
 
 def _is_result_called(unit: PyUnit, call: ast.Call) -> bool:
     """Tell whether what `call` returns is called, at once or through a variable or attribute."""
-    holders: list[ast.expr] = [call]
-    match unit.parent[call]:
-        case ast.Assign([ast.Name(name) as target]) if len(unit.names.bindings(name, target)) == 1:
-            holders.extend(unit.names.loads_of(name, target))
-        case ast.Assign([ast.Attribute() as target]):
-            readers = readers_of(unit, target).nodes
-            holders.extend(reader for reader in readers if dotted(reader) == dotted(target))
-    return any(unit.call_of(holder) for holder in holders)
+    return any(unit.call_of(holder) for holder in holders_of_instance(unit, call))
 
 
 def _runs_without_an_instance(function: Class) -> bool:
@@ -102,13 +152,18 @@ def _runs_without_an_instance(function: Class) -> bool:
     return any(unit.call_of(attribute) for attribute in unit.attributes_named("forward"))
 
 
-def _needs_an_instance(ancestry: Ancestry, forward: Function) -> bool:
-    """Tell whether `forward` reads what only `__init__` sets, which `.apply` never runs."""
+def _needs_an_instance(ancestry: Ancestry) -> bool:
+    """Tell whether a step reads what only `__init__` sets, which `.apply` never runs."""
     constructor = ancestry.method("__init__")
     if constructor is None:
         return False
-    read = _attributes_of_self(forward, ast.Load) - _attributes_of_self(forward, ast.Store)
-    return bool(read & _attributes_of_self(constructor, ast.Store))
+    read: set[str] = set()
+    stored: set[str] = set()
+    for name in ("forward", "backward"):
+        if step := ancestry.method(name):
+            read |= _attributes_of_self(step, ast.Load)
+            stored |= _attributes_of_self(step, ast.Store)
+    return bool((read - stored) & _attributes_of_self(constructor, ast.Store))
 
 
 def _attributes_of_self(method: Function, context: type[ast.expr_context]) -> set[str]:

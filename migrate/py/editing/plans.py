@@ -1,0 +1,374 @@
+"""A fix that is built in steps, each of which also says what syntax tree it is meant to give.
+
+The edits are made on text, and the tree is made from nodes. So the self-check can tell whether the
+new text parses as was meant: no bracket is missing, no block has moved, and no name is unbound.
+A rule that makes its fixes with `Plan` has `PlannedTree(unit, find(unit))` as its invariant.
+"""
+
+import ast
+import builtins
+import copy
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from migrate.core.edit import Edit, Span
+from migrate.core.finding import Finding, Fix, Level, Refusal
+from migrate.core.version import ANY_TORCH, TorchVersion
+from migrate.project.unit import per_unit
+from migrate.py.editing.calls import Argument, Rearrangement, arguments_of, quoted, rearrange
+from migrate.py.editing.flattening import Substitute, flattened
+from migrate.py.editing.imports.references import reference_to
+from migrate.py.editing.statements import comments_within, end_of, remove_statement, start_of
+from migrate.py.model.unit import PyUnit
+from migrate.py.syntax.tree import Function, Import, Located
+
+_SHARES_ITS_LINE = Refusal("another statement stands on the same line")
+
+
+@dataclass(frozen=True, eq=False)
+class PlannedFix(Fix):
+    """A fix, with what takes the place of each node that it changes."""
+
+    substitutions: Mapping[ast.AST, Substitute] = field(default_factory=dict)
+
+
+class Plan:
+    """The steps of one fix. If one of them cannot be made, `finish` gives the reason."""
+
+    def __init__(self, unit: PyUnit) -> None:
+        self._unit = unit
+        self._edits: list[Edit] = []
+        self._substitutions: dict[ast.AST, Substitute] = {}
+        self._refusal: Refusal | None = None
+
+    def finish(
+        self, condition: str | None = None, since: TorchVersion = ANY_TORCH
+    ) -> Fix | Refusal:
+        """Return the fix. With a `condition`, it is unsafe."""
+        if self._refusal:
+            return self._refusal
+        edits = tuple(dict.fromkeys(self._edits))
+        return PlannedFix(edits, since, condition, substitutions=self._substitutions)
+
+    def refuse(self, refusal: Refusal) -> None:
+        """Give up the fix. The first reason counts."""
+        self._refusal = self._refusal or refusal
+
+    def spell(self, name: str, at: ast.expr) -> str:
+        """Return how to write a dotted name in the place of `at`, and import it if need be."""
+        reference = reference_to(self._unit, name, at)
+        if reference is None:
+            self.refuse(Refusal(f"{name} cannot be named here"))
+            return name
+        self._edits.extend(reference.edits)
+        return reference.text
+
+    def replace(self, node: ast.expr, template: str, **parts: ast.expr) -> None:
+        """Write new code for an expression, such as "len({items})" with `items` an old node."""
+        unit = self._unit
+        template = quoted(unit, template)
+        texts = {name: unit.source(part).decode() for name, part in parts.items()}
+        kept = {part for part in parts.values() if unit.is_within(part, node)}
+        kept_comments = sum(len(comments_within(unit, unit.span(part))) for part in kept)
+        if len(comments_within(unit, unit.span(node))) > kept_comments:
+            self.refuse(Refusal("a comment stands inside the expression"))
+        if any(isinstance(ancestor, ast.JoinedStr) for ancestor in unit.around(node)):
+            self.refuse(Refusal("it is inside an f-string"))
+        new = template.format(**texts).encode()
+        self._edits.append(Edit.smallest(unit.span(node).start, unit.source(node), new))
+        self._substitutions[node] = _filled(template, parts, replaced=node)
+
+    def append_items(self, node: ast.expr, items: list[str]) -> None:
+        """Add items to a tuple. Any other expression becomes the first item of a bare one."""
+        old = node.elts if isinstance(node, ast.Tuple) else [copy.copy(node)]
+        text = "".join(f", {item}" for item in items)
+        self._edits.append(Edit.insert(_end_of_last_item(self._unit, node), text.encode()))
+        new = [_expression(item) for item in items]
+        self._substitutions[node] = ast.Tuple([*old, *new], ast.Load())
+
+    def rename(self, node: ast.Name | ast.arg, name: str) -> None:
+        """Give one occurrence of a variable, or a parameter, another name."""
+        new = copy.copy(node)
+        if isinstance(new, ast.Name):
+            old_name = new.id
+            new.id = name
+        else:
+            old_name = new.arg
+            new.arg = name
+        start = self._unit.span(node).start
+        self._edits.append(Edit(start, start + len(old_name.encode()), name.encode()))
+        self._substitutions[node] = new
+
+    def pass_arguments(self, call: ast.Call, arguments: list[Argument]) -> None:
+        """Have a call pass other arguments. Each is a node of the file, or else new code."""
+        old = arguments_of(call)
+        own = {argument.value for argument in old}
+        written = []
+        for value, keyword in arguments:
+            if isinstance(value, ast.expr) and value not in own:
+                value = self._unit.source(value).decode()
+            written.append(Argument(value, keyword))
+        change = Rearrangement(old, written)
+        edits = rearrange(self._unit, call, change)
+        if isinstance(edits, Refusal):
+            self.refuse(edits)
+            return
+        if change.changes_evaluation_order(self._unit):
+            self.refuse(Refusal("the arguments would run in another order"))
+        self._edits.extend(edits)
+        spread = {keyword.value for keyword in call.keywords if keyword.arg is None}
+        new = ast.Call(call.func, [], [])
+        for value, keyword in arguments:
+            node = _expression(value) if isinstance(value, str) else value
+            if keyword or node in spread:
+                new.keywords.append(ast.keyword(keyword, node))
+            else:
+                new.args.append(node)
+        self._substitutions[call] = new
+
+    def add_parameters(self, function: Function, parameters: list[str]) -> None:
+        """Add parameters, such as "bias=None", after the last one that is not `**kwargs`."""
+        unit = self._unit
+        old = function.args
+        new = copy.copy(old)
+        added = _parameters(", ".join(parameters))
+        if old.vararg or old.kwonlyargs:
+            new.kwonlyargs = [*old.kwonlyargs, *added.args]
+            new.kw_defaults = [*old.kw_defaults, *added.defaults]
+        else:
+            new.args = [*old.args, *added.args]
+            new.defaults = [*old.defaults, *added.defaults]
+            new.vararg = added.vararg
+            new.kwonlyargs = added.kwonlyargs
+            new.kw_defaults = added.kw_defaults
+        new.kwarg = old.kwarg or added.kwarg
+        self._substitutions[old] = new
+
+        written = [part for part in ast.iter_child_nodes(old) if part is not old.kwarg]
+        last = max(unit.span(part) for part in written if isinstance(part, ast.arg | ast.expr))
+        if old.posonlyargs or unit.text[: last.start].rstrip().endswith((b"=(", b"= (", b": (")):
+            self.refuse(Refusal("its parameters are written in an unusual way"))
+        separator = b", "
+        first = unit.span(old.args[0]).start if old.args else last.start
+        if unit.lines.is_first(first) and not unit.lines.same_line(first, last.start):
+            separator = b"," + unit.lines.newline(first) + unit.lines.indent(first)
+        text = b"".join(separator + parameter.encode() for parameter in parameters)
+        self._edits.append(Edit.insert(last.end, text))
+
+    def decorate(self, function: Function, decorator: str) -> None:
+        """Give a function its first decorator."""
+        lines = self._unit.lines
+        start = self._unit.span(function).start
+        text = f"@{decorator}".encode() + lines.newline(start) + lines.indent(start)
+        self._edits.append(Edit.insert(start, text))
+        new = copy.copy(function)
+        new.decorator_list = [_expression(decorator)]
+        self._substitutions[function] = new
+
+    def remove(self, statement: ast.stmt) -> None:
+        """Remove a statement. `pass` takes its place if the block would be empty."""
+        edit = remove_statement(self._unit, statement)
+        if isinstance(edit, Refusal):
+            self.refuse(edit)
+            return
+        self._edits.append(edit)
+        self._substitutions[statement] = ast.Pass()
+
+    def cut(self, statement: ast.stmt) -> None:
+        """Remove a statement with its comments, which must be written anew. It is not alone."""
+        unit = self._unit
+        lines = unit.lines
+        block, index = unit.place_of(statement)
+        start = lines.start(start_of(unit, statement))
+        end = lines.next_start(end_of(unit, statement))
+        if index + 1 < len(block):
+            while not lines.line_text(end).strip():
+                end = lines.next_start(end)
+        else:
+            while not lines.line_text(start - 1).strip():
+                start = lines.start(start - 1)
+        self._edits.append(Edit.delete(start, end))
+        self._substitutions[statement] = ast.Pass()
+
+    def insert_before(self, statement: ast.stmt, code: str) -> None:
+        """Put statements before another. `code` starts at the margin, and nests with tabs."""
+        lines = self._unit.lines
+        start = start_of(self._unit, statement)
+        if not lines.is_first(start):
+            self.refuse(_SHARES_ITS_LINE)
+        text = self._laid_out(code, like=statement) + lines.newline(start)
+        self._edits.append(Edit.insert(self._start_of_comments_above(statement), text))
+        self._substitutions[statement] = [*ast.parse(code).body, copy.copy(statement)]
+
+    def define_after(self, statement: ast.stmt, code: str) -> None:
+        """Put a function after a statement, set apart by blank lines."""
+        unit = self._unit
+        end = end_of(unit, statement)
+        gap = unit.lines.newline(end) * (1 + self._gap_around(statement))
+        text = gap + self._definition_after(statement, code)
+        self._edits.append(Edit.insert(end, text))
+        self._substitutions[statement] = [copy.copy(statement), *ast.parse(code).body]
+
+    def define_in_place_of(self, statement: ast.stmt, code: str) -> None:
+        """Put a function in the place of a statement, set apart by blank lines."""
+        unit = self._unit
+        lines = unit.lines
+        start = lines.start(unit.span(statement).start)
+        end = end_of(unit, statement)
+        comments = [unit.text[slice(*span)] for span in comments_within(unit, Span(start, end))]
+        code = "\n".join([*(comment.decode() for comment in comments), code])
+        gap = b""
+        if unit.place_of(statement)[1] > 0 and lines.line_text(start - 1).strip():
+            gap = lines.newline(end) * self._gap_around(statement)
+        self._edits.append(Edit(start, end, gap + self._definition_after(statement, code)))
+        self._substitutions[statement] = ast.parse(code).body
+
+    def _gap_around(self, statement: ast.stmt) -> int:
+        """Return how many blank lines set a function apart in the statement's block."""
+        return 2 if self._unit.parent[statement] is self._unit.root else 1
+
+    def _definition_after(self, statement: ast.stmt, code: str) -> bytes:
+        """Return `code` laid out like a statement, with the blank lines that are missing below."""
+        unit = self._unit
+        lines = unit.lines
+        start, end = unit.span(statement)
+        rest = unit.text[end : lines.end(end)].strip()
+        if not lines.is_first(start) or rest.startswith(b";"):
+            self.refuse(_SHARES_ITS_LINE)
+        block, index = unit.place_of(statement)
+        missing = 0
+        if index + 1 < len(block) and not unit.is_notebook:
+            last_line = lines.number(end_of(unit, statement))
+            following = lines.number(self._start_of_comments_above(block[index + 1]))
+            missing = max(self._gap_around(statement) - (following - last_line - 1), 0)
+        return self._laid_out(code, like=statement) + lines.newline(end) * missing
+
+    def change_imports(self, edit: Edit | None) -> None:
+        """Make an edit of an import statement. None stands for one that would lose a comment."""
+        if edit is None:
+            self.refuse(Refusal("a comment stands inside the import"))
+        else:
+            self._edits.append(edit)
+
+    def _start_of_comments_above(self, statement: ast.stmt) -> int:
+        """Return the start of a statement's line, or of the comment lines right above it."""
+        unit = self._unit
+        start = unit.lines.start(start_of(unit, statement))
+        while start > unit.lines.starts[0]:
+            above = unit.lines.start(start - 1)
+            comments = comments_within(unit, Span(above, start))
+            if not comments or not unit.lines.is_first(comments[0].start):
+                break
+            start = above
+        return start
+
+    def _laid_out(self, code: str, like: ast.stmt) -> bytes:
+        """Return `code` with the indentation and the line breaks of the statement `like`."""
+        unit = self._unit
+        start = unit.span(like).start
+        rows = []
+        for line in code.encode().split(b"\n"):
+            text = line.lstrip(b"\t")
+            depth = len(line) - len(text)
+            indent = unit.lines.indent(start) + _indent_step(unit) * depth
+            rows.append(indent + text if text else b"")
+        return unit.lines.newline(start).join(rows)
+
+
+def finding_with(
+    unit: PyUnit,
+    node: Located,
+    message: str,
+    outcome: Fix | Refusal | None,
+    level: Level,
+    subject: str = "call",
+) -> Finding:
+    """Return a finding at `node`, with its fix, or with the reason why it has none."""
+    span = unit.span(node)
+    if isinstance(outcome, Refusal):
+        return Finding(span, f"{message}. There is no fix, as {outcome}", None, level, subject)
+    return Finding(span, message, outcome, level, subject)
+
+
+class PlannedTree:
+    """A file as all its planned fixes would leave it. It equals the file after any of them."""
+
+    def __init__(self, unit: PyUnit, findings: Iterable[Finding]) -> None:
+        self._unit = unit
+        self._substitutions: dict[ast.AST, Substitute] = {}
+        for finding in findings:
+            if isinstance(finding.fix, PlannedFix):
+                self._substitutions.update(finding.fix.substitutions)
+
+    def __eq__(self, newer: object) -> bool:
+        if not isinstance(newer, PlannedTree):
+            return False
+        if not _unbound_variables(newer._unit) <= _unbound_variables(self._unit):
+            return False
+        return self._flattened() == newer._flattened()
+
+    def _flattened(self) -> list[object]:
+        return flattened(self._unit, _without_imports, substitutions=self._substitutions)
+
+
+def _without_imports(node: ast.AST) -> list[object] | None:
+    return [] if isinstance(node, Import | ast.Pass) else None
+
+
+def _unbound_variables(unit: PyUnit) -> set[str]:
+    names = unit.names
+    unbound = set()
+    for variable in names.read_variables:
+        is_unbound = any(names.owner(variable, load) is None for load in names.loads(variable))
+        if is_unbound and not hasattr(builtins, variable):
+            unbound.add(variable)
+    return unbound
+
+
+@per_unit
+def _indent_step(unit: PyUnit) -> bytes:
+    """Return what the file indents a block with."""
+    for statement in unit.root.body:
+        if isinstance(statement, Function | ast.ClassDef):
+            start = unit.span(statement.body[0]).start
+            if unit.lines.is_first(start):
+                return unit.lines.indent(start)
+    return b"    "
+
+
+def _end_of_last_item(unit: PyUnit, node: ast.expr) -> int:
+    """Return where a tuple's last item ends, past its own brackets. Or else where `node` does."""
+    if not isinstance(node, ast.Tuple):
+        return unit.span(node).end
+    start, end = unit.span(node.elts[-1])
+    if len(node.elts) == 1:
+        return unit.text.index(b",", end)
+    for _ in range(unit.text.count(b"(", unit.span(node.elts[-2]).end, start)):
+        end = unit.text.index(b")", end) + 1
+    return end
+
+
+def _expression(code: str) -> ast.expr:
+    return ast.parse(f"({code})", mode="eval").body
+
+
+def _parameters(code: str) -> ast.arguments:
+    (function,) = ast.parse(f"def function({code}): pass").body
+    assert isinstance(function, ast.FunctionDef)
+    return function.args
+
+
+def _filled(template: str, parts: Mapping[str, ast.expr], replaced: ast.expr) -> ast.expr:
+    """Return the tree of a template, with the old nodes in their places."""
+    nodes = {}
+    for name, part in parts.items():
+        # A copy of the node that is being replaced is not replaced again.
+        nodes[f"__{name}__"] = copy.copy(part) if part is replaced else part
+
+    class Filler(ast.NodeTransformer):
+        def visit_Name(self, node: ast.Name) -> ast.expr:
+            return nodes.get(node.id, node)
+
+    tree = _expression(template.format(**{name: f"__{name}__" for name in parts}))
+    filled: ast.expr = Filler().visit(tree)
+    return filled
