@@ -84,12 +84,14 @@ def _version_in(node: ast.expr) -> tuple[int, ...]:
 
 
 def _all_of(answers: list[bool | None]) -> bool | None:
+    """Return the `and` of answers, in which None stands for unknown."""
     if False in answers:
         return False
     return None if None in answers else True
 
 
 def _any_of(answers: list[bool | None]) -> bool | None:
+    """Return the `or` of answers, in which None stands for unknown."""
     if True in answers:
         return True
     return None if None in answers else False

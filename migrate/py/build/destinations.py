@@ -1,5 +1,6 @@
 """Where a flag goes. Taking it out of a list is safe only if nothing but builders reads that.
 
+A "builder" is a function of torch such as `CUDAExtension` or `load`, and a "build" a call of one.
 A "holder" is an expression whose value is the flag, or a list or dict with the flag in it.
 """
 
@@ -31,7 +32,7 @@ def builds_that_alone_read(unit: PyUnit, holder: ast.expr) -> list[ast.Call | No
     while pending:
         node = pending.popleft()
         if node in arguments and node not in taken_back:
-            continue
+            continue  # it has arrived at a builder
         following = _next_holders(unit, node)
         if following is None:
             return None
@@ -93,7 +94,7 @@ def _readers_of_container(unit: PyUnit, target: ast.expr) -> Holders:
     while isinstance(target, ast.Subscript):
         target = target.value
     readers = readers_of(unit, target)
-    if target in flag_arguments(unit):
+    if target in flag_arguments(unit):  # an extension's own `extra_compile_args`
         return readers.nodes
     if isinstance(target, ast.Name):
         bindings = unit.names.bindings(target.id, target)

@@ -89,6 +89,7 @@ def remove_items(unit: PyUnit, first: ast.expr, last: ast.expr) -> Edit | None:
 def _remove_from_brackets(
     unit: PyUnit, brackets: ast.List, first: ast.expr, last: ast.expr
 ) -> Edit | None:
+    """Remove the items from `first` to `last` with one comma, or return None if that is unsafe."""
     span = Span(unit.span(first).start, unit.span(last).end)
     if comments_within(unit, span):
         return None

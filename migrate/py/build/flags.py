@@ -170,6 +170,7 @@ def _unwrapped(unit: PyUnit, node: ast.expr) -> list[ast.expr]:
 
 
 def _may_skip_items(loop: ast.For | ast.comprehension) -> bool:
+    """Tell whether a loop has an `if`, which may keep some of its items from being used."""
     if isinstance(loop, ast.comprehension):
         return bool(loop.ifs)
     return any(isinstance(node, ast.If) for node in ast.walk(loop))

@@ -1,4 +1,7 @@
-"""Whether a build compiles torch's headers, and whether torch gives it a C++ standard."""
+"""Whether a build compiles torch's headers, and whether torch gives it a C++ standard.
+
+A "build" is a call of one of torch's builders, such as `CUDAExtension(...)` or `load(...)`.
+"""
 
 import ast
 import re
@@ -97,6 +100,7 @@ def _listed_sources(unit: PyUnit, call: ast.Call) -> list[ast.expr]:
                 items += value.elts
             else:
                 items.append(value)
+    # A string that goes into the list, but into none of its written items, is appended later.
     strings_in_items = sum(len(strings_in(unit, item)) for item in items)
     if len(strings_in(unit, *arguments)) > strings_in_items:
         return []

@@ -138,6 +138,7 @@ def _offset_for(text: bytes, name: str) -> int:
 
 
 def _definition(name: str) -> str:
+    """Return the code for a foreach function, a helper or a moved name."""
     if name in SIGNATURES:
         return _foreach_function(name)
     if name in _HELPERS:

@@ -56,6 +56,7 @@ def _flatten(
     substitutions: Mapping[ast.AST, Substitute],
     top: ast.AST,
 ) -> list[object]:
+    """Flatten the tree under `top`. The statements in it are left to be flattened on demand."""
     flat: list[object] = []
     pending: list[object] = [top]  # a stack, so all that goes onto it is reversed
     while pending:

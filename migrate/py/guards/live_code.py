@@ -113,6 +113,7 @@ class _DeadCodeFilter:
         return live_blocks(statement, passes)
 
     def _does_nothing(self, statement: ast.stmt) -> bool:
+        """Tell whether a statement is `pass`, an unread import, or an `if` around only those."""
         match statement:
             case ast.If(test, body, orelse=[]) if has_no_effect(self._unit, test):
                 return not self._live_statements(body)
@@ -122,6 +123,7 @@ class _DeadCodeFilter:
 
 
 def _verdicts(unit: PyUnit) -> _Verdicts:
+    """Return the way that each dead guard of a file always goes."""
     tests = [statement.test for statement in unit.nodes(ast.If)]
     tests += [conditional.test for conditional in unit.nodes(ast.IfExp)]
     for expression in unit.nodes(ast.BoolOp):

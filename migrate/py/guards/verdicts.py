@@ -54,6 +54,7 @@ def fixed_truth(unit: PyUnit, test: ast.expr) -> bool | None:
 
 
 def _fixed_truth_of_operands(unit: PyUnit, test: ast.BoolOp) -> bool | None:
+    """Return the fixed truth of an `and` or an `or`, or None if it must stay."""
     deciding = isinstance(test.op, ast.Or)  # the truth with which one operand decides the whole
     open_operands = []
     for operand in test.values:

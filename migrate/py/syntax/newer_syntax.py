@@ -56,6 +56,7 @@ class _Masker(cst.CSTVisitor):
         return True
 
     def _mask_string_if_unreadable(self, node: cst.CSTNode) -> None:
+        """Put an empty string over one that this interpreter cannot parse."""
         span = self._span(node)
         try:
             ast.parse(as_string(b"(%s)" % self.text[span.start : span.end]))

@@ -74,9 +74,9 @@ def find(unit: PyUnit) -> Iterator[Finding]:
 
 
 def invariant(unit: PyUnit) -> object:
-    """Return the module without the refused targets, and without the oldest accepted one.
+    """Return what a fix must leave equal: the module without the refused targets.
 
-    A fix puts that one in the place of a target that cannot simply go.
+    The oldest accepted one is left out too, as it takes the place of one that cannot simply go.
     """
 
     def has_only_old_targets(item: ast.expr) -> bool:
@@ -100,9 +100,8 @@ def invariant(unit: PyUnit) -> object:
 def _check(unit: PyUnit, mention: _Mention) -> Finding | None:
     """Return the finding for a refused target, or None if it is there only for an older CUDA."""
     literal = mention.literal
-    level = flags.reach_of_flag(unit, literal).level(
-        WITH_NVCC, unit.context.target, at_import=False
-    )
+    reach = flags.reach_of_flag(unit, literal)
+    level = reach.level(WITH_NVCC, unit.context.target, at_import=False)
     runs = runs_with_nvcc(unit, literal)
     if level is None or runs is False:
         return None
@@ -116,6 +115,7 @@ def _check(unit: PyUnit, mention: _Mention) -> Finding | None:
 
 
 def _mentions(unit: PyUnit) -> Iterator[_Mention]:
+    """Yield the literals that may name targets: in flags, the environment and other lists."""
     for flag in flags.flag_strings(unit):
         text = text_of(flag)
         if _is_option_name(previous_item(unit, flag)) or _SETS_A_TARGET.search(text):
@@ -145,8 +145,8 @@ def _values_of_arch_list(unit: PyUnit) -> Iterator[ast.expr]:
         if text != _ARCH_LIST:
             continue
         parent = unit.parent[key]
-        user = unit.parent[parent] if isinstance(parent, ast.Subscript) else parent
-        match user:
+        context = unit.parent[parent] if isinstance(parent, ast.Subscript) else parent
+        match context:
             # As in `environ[KEY] = value` or `environ.setdefault(KEY, value)`.
             case ast.Assign(value=value) | ast.Call(args=[_, value]) if value is not parent:
                 yield value
@@ -159,8 +159,9 @@ def _values_of_arch_list(unit: PyUnit) -> Iterator[ast.expr]:
 
 def _gpus_in(text: str) -> list[int]:
     """Return the targets in options of nvcc, or in a list of entries that holds nothing else."""
-    if gpus := gpus_in_flag(text):
-        return gpus
+    if in_options := gpus_in_flag(text):
+        return in_options
+    gpus = []
     for entry in _ENTRY.findall(text):
         of_entry = gpus_in_entry(entry) or gpus_in_number(entry)
         if not of_entry:

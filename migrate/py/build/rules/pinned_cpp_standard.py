@@ -37,7 +37,7 @@ def find(unit: PyUnit) -> Iterator[Finding]:
 
 
 def invariant(unit: PyUnit) -> object:
-    """Return the module without the pins in its lists, and with all other standards made alike."""
+    """Return what a fix must leave equal: the module, whichever standards it pins, if any."""
 
     def is_pin(item: ast.expr) -> bool:
         return bool(STANDARD_FLAG.fullmatch(text_of(item)))
@@ -50,6 +50,7 @@ def invariant(unit: PyUnit) -> object:
 
 
 def _pins(unit: PyUnit) -> Iterator[_Pin]:
+    """Yield each C++ standard that a flag, or a string that may be one, asks for."""
     for flag in dict.fromkeys([*flags.untraced_strings(unit), *flags.flag_strings(unit)]):
         if match := STANDARD_FLAG.search(text_of(flag)):
             yield _Pin(flag, flag, match["standard"])

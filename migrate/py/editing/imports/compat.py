@@ -240,6 +240,7 @@ def _may_run_alone(unit: PyUnit) -> bool:
 
 
 def _is_typical_of_a_script(unit: PyUnit, statement: ast.stmt) -> bool:
+    """Tell whether a top-level statement prints, loops or opens a `with`."""
     if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
         return b"print" in unit.source(statement)
     return isinstance(statement, ast.For | ast.While | ast.With)
@@ -261,4 +262,5 @@ def _is_loaded_without_its_package(unit: PyUnit) -> bool:
 
 
 def _loads_files(summary: Summary) -> bool:
+    """Tell whether a module uses a function that loads Python code by its path."""
     return any(mention.name.endswith(_LOADING_BY_PATH) for mention in summary.mentions)

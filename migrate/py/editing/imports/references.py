@@ -42,7 +42,8 @@ def reference_to(
         variable = _best_variable(unit, name, use, variables)
         text = variable + name.removeprefix(variables[variable])
 
-    if module and (private_import := _private_import_that_loads(unit, module, use)):
+    private_import = _private_import_that_loads(unit, module, use) if module else None
+    if private_import:
         origin = private_import  # which may be about to go, so the module needs its own import
     elif variables:
         return Reference(text, [])
@@ -53,7 +54,10 @@ def reference_to(
 
 
 def _variables_leading_to(unit: PyUnit, name: str, use: ast.expr) -> dict[str, str]:
-    """Return the variables at `use` that stand for a start of `name`, each with that start."""
+    """Return the variables at `use` that stand for a start of `name`, each with that start.
+
+    For `torch.nn.Linear`, that may be `{"torch": "torch", "nn": "torch.nn"}`.
+    """
     package = name.partition(".")[0]
     variables = {}
     for alias in _imports_in_force(unit, package, use):
@@ -145,6 +149,7 @@ def _imports_from(unit: PyUnit, package: str) -> list[ast.alias]:
 
 @per_unit
 def _is_deleted(unit: PyUnit, variable: str) -> bool:
+    """Tell whether the file has a `del` of a variable with that name."""
     return any(isinstance(load.ctx, ast.Del) for load in unit.names.loads(variable))
 
 

@@ -24,7 +24,7 @@ class _ModuleKey(NamedTuple):
     """Sorts modules as isort does: by name, with relative imports last, the farthest first."""
 
     is_relative: bool
-    nearness: int
+    nearness: int  # -2 for `from .. import a`, -1 for `from . import a`
     name: str
 
 
@@ -73,6 +73,7 @@ def tidy_imports(old: PyUnit, new: PyUnit) -> list[Edit]:
 
 
 def _statements_with_new_names(old: PyUnit, unit: PyUnit) -> list[Import]:
+    """Return the import statements that import something which the old text did not."""
     loaded_before = {old.names.loaded(alias) for alias in old.nodes(ast.alias)}
     statements = []
     for alias in unit.nodes(ast.alias):
@@ -113,13 +114,14 @@ def _merge_partner(unit: PyUnit, statement: ast.ImportFrom) -> ast.ImportFrom | 
 
 
 def _can_merge(unit: PyUnit, statement: ast.ImportFrom) -> bool:
+    """Tell whether an import has lines of its own, with no comment and no `*`."""
     start, end = whole_lines(unit, statement)
     has_comment = b"#" in unit.text[start:end]
     return statement.names[0].name != "*" and _has_own_lines(unit, statement) and not has_comment
 
 
 def _order_of_names(old: PyUnit, statement: ast.ImportFrom) -> _Order | None:
-    """Return the order that the file kept the names in, from torch and that statement's module."""
+    """Return the order that the file kept names in, in imports from torch and this module."""
     name_lists = []
     for other in old.nodes(ast.ImportFrom):
         module = _module_key(other)
@@ -156,6 +158,7 @@ def _move_to_own_imports(unit: PyUnit, statement: Import) -> list[Edit]:
 
 
 def _is_of_own_package(unit: PyUnit, statement: Import) -> bool:
+    """Tell whether an import is from the top-level package that this file is in."""
     package = unit.absolute(unit.names.loaded(statement.names[0])).partition(".")[0]
     return bool(unit.package) and package == unit.package[0]
 
@@ -201,6 +204,7 @@ def _is_lone_standard_import(statement: Import, paragraph: _Paragraph) -> bool:
 
 
 def _is_standard(statement: Import) -> bool:
+    """Tell whether an import is from the standard library, other than `__future__`."""
     module = _module_key(statement)
     if module.is_relative or _is_future(statement):
         return False
@@ -268,6 +272,7 @@ def _is_sorted(items: list[Any], order: _Order) -> bool:
 
 
 def _run_around(unit: PyUnit, statement: Import) -> list[Import]:
+    """Return the imports that no other statement parts from this one, and itself."""
     block, index = unit.place_of(statement)
     while index > 0 and isinstance(block[index - 1], Import):
         index -= 1

@@ -56,6 +56,7 @@ def remove_unused_imports(old: PyUnit, new: PyUnit, also: Iterable[ast.alias] = 
 
 
 def _imports_of_torch_or_compat(unit: PyUnit) -> Iterator[ast.alias]:
+    """Yield the imports of torch, of a compatibility module, and of any foreach function."""
     for alias in unit.nodes(ast.alias):
         if (
             is_under(unit.names.imported(alias), "torch")

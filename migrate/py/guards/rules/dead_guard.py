@@ -1,4 +1,7 @@
-"""A check of torch that gives the same answer on every release that the project still supports."""
+"""A check of torch that gives the same answer on every release that the project still supports.
+
+Such a "dead guard" is an `if`, a `try`, a conditional expression, an `and`, an `or` or a `skipIf`.
+"""
 
 import ast
 import sys
@@ -27,7 +30,7 @@ from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import named_in_strings, replaced_names
 from migrate.py.syntax.tree import Located
 
-invariant = LiveCode
+invariant = LiveCode  # what a fix must leave equal
 
 _VERSION = "torch.__version__"
 # Importing these has no effect that other code could rely on.
@@ -92,6 +95,7 @@ def _dead_guards(unit: PyUnit) -> Iterator[tuple[Located, Fix | Refusal]]:
 
 
 def _never_skips(unit: PyUnit, decorator: ast.Call) -> bool:
+    """Tell whether a decorator is like `skipIf`, with a condition that always lets the test run."""
     condition = skip_condition(decorator)
     return condition is not None and fixed_truth(unit, condition.test) is condition.runs_if
 
@@ -162,6 +166,7 @@ def _may_remove_import(unit: PyUnit, alias: ast.alias) -> bool:
 
 
 def _is_in_dead_check(unit: PyUnit, variable: ast.Name) -> bool:
+    """Tell whether a variable is read as a part of a test whose truth is fixed."""
     for node in (variable, *unit.around(variable)):
         if isinstance(node, ast.expr) and fixed_truth(unit, node) is not None:
             return True

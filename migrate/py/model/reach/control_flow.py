@@ -1,4 +1,8 @@
-"""All the guards on the way to a node, and whether it runs at import, or at all."""
+"""All the guards on the way to a node, and whether it runs at import, or at all.
+
+A "guard" is whatever keeps some torch releases from a line: a test around it, an early exit before
+it, a `try`, or a decorator that skips a test. `Guards` holds the releases that get past them.
+"""
 
 import ast
 from collections.abc import Iterator
@@ -37,7 +41,7 @@ def guards_on_way_to(unit: PyUnit, node: ast.AST, name: str = "") -> Guards:
     A flag that cannot be evaluated counts as a guard if its name speaks of torch's version, or
     shares a word with the torch name `name`, as `HAS_JIT` does with `torch.jit.script`.
     """
-    topics = topics_of(name)
+    topics = topics_of(name)  # the words to look for in such a flag's name
     guards = UNGUARDED
     for test, outcome in enclosing_tests(unit, node):
         guards = guards.then(guards_of_test(unit, test, outcome, topics))

@@ -1,7 +1,7 @@
 """The releases that get past a statement, to the one after it.
 
 A `return`, a `raise`, an `assert` or a `pytest.skip()` under a check of torch guards the rest of
-its block. Two arguments go through all of this module:
+its block. `Guards` holds the releases that get past. Two arguments go through all of this module:
 
     topics          the words by which a flag that cannot be evaluated counts as a guard
     return_goes_on  a `return` leads on to the code in question, as that of a test's `setUp` does
@@ -67,6 +67,7 @@ def _running_totals(
 def _past_statement(
     unit: PyUnit, statement: ast.stmt, topics: Topics, return_goes_on: bool
 ) -> Guards:
+    """Return the releases on which the code after a statement may run."""
     match statement:
         case ast.Expr(value=ast.Call() as call) | ast.Assign(value=ast.Call() as call):
             return _past_call(call)
@@ -87,11 +88,13 @@ def _past_statement(
 
 
 def _is_in_a_test(unit: PyUnit, statement: ast.stmt) -> bool:
+    """Tell whether a statement stands in a function named like `test_a`."""
     scope = unit.names.scope_of(statement)
     return isinstance(scope, Function | ast.ClassDef) and scope.name.startswith("test")
 
 
 def _past_if(unit: PyUnit, statement: ast.If, topics: Topics, return_goes_on: bool) -> Guards:
+    """Return the releases that take some branch of an `if`, and get to that branch's end."""
     # The chain is unrolled and not recursed into, as `elif` can nest hundreds deep.
     chain = [statement]
     last_else = statement.orelse
@@ -111,6 +114,8 @@ def _past_if(unit: PyUnit, statement: ast.If, topics: Topics, return_goes_on: bo
 
 
 def _past_try(unit: PyUnit, statement: ast.Try, topics: Topics, return_goes_on: bool) -> Guards:
+    """Return the releases that get to the end of a `try`'s body, or of one of its handlers."""
+
     def past(block: list[ast.stmt]) -> Guards:
         return guards_past_block(unit, block, topics, return_goes_on)
 
@@ -139,6 +144,7 @@ def _past_call(call: ast.Call) -> Guards:
 
 
 def _past_importorskip(call: ast.Call) -> Guards:
+    """Return the releases on which `pytest.importorskip(...)` does not skip."""
     match call.args, call.keywords:
         case [ast.Constant("torch")], [ast.keyword("minversion", ast.Constant(str(oldest)))]:
             if major_and_minor := re.match(r"\d+\.\d+", oldest):

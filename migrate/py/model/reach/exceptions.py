@@ -67,6 +67,7 @@ def catchers_around(unit: PyUnit, node: ast.AST) -> Iterator[Catcher]:
 
 
 def _catchers_of_body(statement: ast.Try | ast.With) -> Iterator[Catcher]:
+    """Yield the handlers or context managers that would catch an exception from the body."""
     if isinstance(statement, ast.Try):
         for handler in statement.handlers:
             if not isinstance(handler.body[-1], ast.Raise):
@@ -96,6 +97,7 @@ def _catcher_of_call(call: ast.Call, body: list[ast.stmt]) -> Catcher:
 
 
 def _is_brief(body: list[ast.stmt]) -> bool:
+    """Tell whether a body is one statement, or has only imports and lookups."""
     return len(body) == 1 or all(_is_import_or_lookup(statement) for statement in body)
 
 

@@ -1,5 +1,6 @@
 """What the guards around a use of torch mean for it: its level, and whether it may be renamed.
 
+A "guard" is whatever keeps some torch releases from a line, such as a check of the version.
 Throughout, `name` is the dotted name that is used. It raises the exception named `failure` on the
 releases `lacking`. Without a `failure`, that is the one for a missing name.
 """

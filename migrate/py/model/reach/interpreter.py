@@ -58,6 +58,7 @@ class _SharedEvaluations:
         self._evaluations: dict[object, _Evaluation] = {}
 
     def find(self, subject: object, state: object) -> _Evaluation | None:
+        """Return an evaluation that serves an interpreter in that state, if there is one."""
         return self._evaluations.get((subject, state)) or self._evaluations.get((subject, None))
 
     def add(self, subject: object, state: object, evaluation: _Evaluation) -> None:
@@ -196,6 +197,7 @@ class Interpreter(ExpressionEvaluator):
     def _run_function(
         self, function: ProjectFunction, arguments: list[Any], keywords: dict[str, Any]
     ) -> Any:
+        """Bind the arguments, run the function's body, and return its result."""
         frame = function.frame.copy()
         for name, default in defaults_of(function.node).items():
             frame.variables[name] = self.evaluate(function.frame, default)
@@ -271,6 +273,7 @@ class Interpreter(ExpressionEvaluator):
         return merged
 
     def _branches_of_if(self, frame: Frame, statement: ast.If) -> _Branches:
+        """Return the block that an `if` takes on this release, or both if that is not known."""
         test = truth(self.evaluate(frame, statement.test))
         if isinstance(test, Unknown):
             return _Branches([statement.body, statement.orelse], choice=test)
