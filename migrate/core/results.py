@@ -209,7 +209,7 @@ class Raise(NamedTuple):
     """The attempt of `--raise-floor` to raise one statement about torch."""
 
     bound: Bound  # the statement as it was
-    floor: TorchVersion  # the version to raise it to
+    floor: TorchVersion  # the version to raise it to, which is Python's for a bound on Python
     refusal: Refusal | None  # None if it was raised
 
 

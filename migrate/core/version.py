@@ -40,6 +40,7 @@ class Bound(NamedTuple):
     statement: str  # as messages quote it, such as "torch>=2.1"
     path: Path | None = None  # the file that states it, or None for the command line
     is_read: bool = True  # if not, `statement` may mean any version, and `version` is the lowest
+    package: str = "torch"  # the one that is required. For "python", `version` is Python's too
 
 
 class Target(NamedTuple):
@@ -68,6 +69,7 @@ class Declared(NamedTuple):
     is_open: bool = False  # the user chose no floor, and no statement keeps out the oldest torch
     outdated: tuple[Bound, ...] = ()  # those that let in a torch older than the chosen floor
     unread: tuple[Bound, ...] = ()  # those from which no version can be read
+    in_the_way: tuple[Bound, ...] = ()  # others that may stop an install of the chosen floor
 
 
 ANY_TORCH = TorchVersion(0, 0)  # for a fix that needs nothing new

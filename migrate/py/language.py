@@ -17,7 +17,6 @@ from migrate.project.project import Project
 
 if TYPE_CHECKING:
     from migrate.py.model.unit import PyUnit
-    from migrate.releases.sets import Releases
 
 _FOREACH_IMPLEMENTATION = ("/torch/foreach/__init__.py", "/torch/foreach.py")
 _RELATIVE_IMPORT_OR_RUN = re.compile(rb"from[\s\\]*\.|\brun\s|import_module")
@@ -42,13 +41,6 @@ def _limits(unit: "PyUnit") -> Iterator[Limit]:
     from migrate.py.api.breaks import limits
 
     return limits(unit)
-
-
-def releases_that_finish(code: bytes) -> "Releases":
-    """Return the releases that get to the end of a module, past its assertions and exits."""
-    from migrate.py.model.reach.control_flow import reach_at_end
-
-    return reach_at_end(_parse(code, Context(Path()), None)).possible
 
 
 def _borrowed_names(text: bytes, context: Context) -> bytes:

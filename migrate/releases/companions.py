@@ -55,12 +55,12 @@ def oldest_for(companion: str, torch: TorchVersion) -> Numbers | None:
     return max(accepting, key=lambda pairing: pairing.torch).since
 
 
-def oldest_python(torch: TorchVersion) -> Numbers | None:
+def oldest_python(torch: TorchVersion) -> TorchVersion | None:
     """Return the oldest Python on which `torch` installs, or None if it even has Python 2."""
     oldest = None
     for first_torch, python in table("companions")["python"].items():
         if TorchVersion.parse(first_torch) <= torch:
-            oldest = _numbers(python)
+            oldest = TorchVersion.parse(python)
     return oldest
 
 

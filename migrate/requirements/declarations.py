@@ -13,10 +13,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from migrate.core.errors import ProjectFileError
-from migrate.project.files import as_text, entries_if_possible, read_text
+from migrate.project.files import as_text, entries_if_possible, is_environment, read_text
 from migrate.project.project import Project, fact, remembered
 from migrate.requirements import (
     conda_formats,
+    docker_formats,
     lock_formats,
     pip_formats,
     setup_formats,
@@ -37,20 +38,40 @@ _READERS: dict[str, Reader] = {
     r"pipfile\.lock": lock_formats.read_pipfile_lock,
     r"pixi\.lock|.*conda-lock\.ya?ml": lock_formats.read_yaml_lock,
     r"conda-.*\.lock": lock_formats.read_explicit_lock,
+    r"(?:meta|recipe)\.ya?ml": conda_formats.read_recipe,
     r".*\.ya?ml": conda_formats.read_environment,
     r"(?:.*requirement|constraints|reqs).*\.(?:txt|in|pip|lock)": (
         pip_formats.read_requirements_file
     ),
+    # Also Dockerfile.gpu and gpu.dockerfile, but not a Dockerfile.dockerignore or a script.
+    r"(?:.*[._-])?(?:docker|container)file(?![\w.-]*(?:ignore|\.py|\.md)$)(?:[._-].*)?": (
+        docker_formats.read_dockerfile
+    ),
+    r"\.python-version": pip_formats.read_python_version,
 }
 _KNOWN_NAME = re.compile("|".join(_READERS))
 _YAML_SUFFIXES = (".yml", ".yaml")
-# The subfolders in which any file with one of these suffixes counts, whatever its name.
+_LIST_SUFFIXES = (".txt", ".in", *_YAML_SUFFIXES)
+# The subfolders in which any file with one of these suffixes counts, whatever its name. So does any
+# Dockerfile there.
 _SUFFIXES_BY_SUBFOLDER = {
-    "requirements": (".txt", ".in", *_YAML_SUFFIXES),
-    "reqs": (".txt", ".in", *_YAML_SUFFIXES),
-    "conda": _YAML_SUFFIXES,
+    "requirements": _LIST_SUFFIXES,
+    "reqs": _LIST_SUFFIXES,
+    "env": _LIST_SUFFIXES,
+    "environment": _LIST_SUFFIXES,
+    "docker": _LIST_SUFFIXES,
+    "dockerfiles": _LIST_SUFFIXES,
+    ".docker": _LIST_SUFFIXES,
+    ".devcontainer": _LIST_SUFFIXES,
+    # In reinforcement learning, the first two hold packages with requirements of their own.
     "envs": _YAML_SUFFIXES,
     "environments": _YAML_SUFFIXES,
+    "conda": _YAML_SUFFIXES,
+    ".conda": _YAML_SUFFIXES,
+    "conda.recipe": _YAML_SUFFIXES,
+    "conda-recipe": _YAML_SUFFIXES,
+    "conda_recipe": _YAML_SUFFIXES,
+    "recipe": _YAML_SUFFIXES,
 }
 _CONDA_KEY = re.compile(r"""^["']?dependencies["']?\s*:""", re.MULTILINE)
 _MOST_BYTES_SEARCHED = 1024 * 1024  # of a YAML file, for that key
@@ -85,17 +106,23 @@ def reader_for(path: Path, is_source: bool = False) -> Reader:
     return pip_formats.read_requirements_file
 
 
-def declared_in_source(path: Path, data: bytes) -> tuple[Declaration, ...]:
-    """Return what the script or notebook `data` asks for itself."""
+def declared_in_source(project: Project, path: Path, data: bytes) -> tuple[Declaration, ...]:
+    """Return what the script or notebook `data` asks for itself, and in the files it installs."""
     telltale = b"install" if path.suffix.lower() == ".ipynb" else b"# /// script"
     if telltale not in data:
         return ()
-    reader = reader_for(path, is_source=True)
     try:
-        statements = [item for item in reader(as_text(data)) if isinstance(item, Statement)]
+        items = list(reader_for(path, is_source=True)(as_text(data)))
     except ValueError as error:
         return (Declaration(unread(str(error)), Role.RUNTIME, path),)
-    return tuple(Declaration(constraint, role, path) for constraint, role in statements)
+    declarations = []
+    files = []
+    for item in items:
+        if isinstance(item, Statement):
+            declarations.append(Declaration(item.constraint, item.role, path))
+        elif included := _find_included(project, path, item, path.parent):
+            files.append(_FileToRead(included, pip_formats.read_requirements_file))
+    return (*declarations, *_declared_in_files(project, files, path.parent))
 
 
 @remembered
@@ -104,9 +131,17 @@ def declared_in_folder(project: Project, folder: Path) -> tuple[Declaration, ...
 
     Raise ProjectFileError if one of them is malformed.
     """
-    pending: deque[_FileToRead] = deque()
+    files = []
     for path in requirement_files(project, folder):
-        pending.append(_FileToRead(path, reader_for(path), _environment_role(path, folder)))
+        files.append(_FileToRead(path, reader_for(path), _environment_role(path, folder)))
+    return _declared_in_files(project, files, folder)
+
+
+def _declared_in_files(
+    project: Project, files: list[_FileToRead], folder: Path
+) -> tuple[Declaration, ...]:
+    """Read some project files of `folder`, and those that they include."""
+    pending = deque(files)
     included = set()
     declarations = []
     while pending:
@@ -116,15 +151,34 @@ def declared_in_folder(project: Project, folder: Path) -> tuple[Declaration, ...
             if isinstance(item, Statement):
                 declarations.append(Declaration(item.constraint, role, file.path))
                 continue
-            path = included_path(project, file.path, item.name)
-            if requirement_text(project, path) is None:
+            path = _find_included(project, file.path, item, folder)
+            if path is None and not item.may_be_absent:
                 missing = unread(f"it includes {item.name}, which is not there")
                 declarations.append(Declaration(missing, role, file.path))
-            elif (path, role) not in included:
+            elif path and (path, role) not in included:
                 included.add((path, role))
                 reader = partial(pip_formats.read_requirements_file, role=role)
                 pending.append(_FileToRead(path, reader))
     return tuple(dict.fromkeys(declarations))
+
+
+def _find_included(project: Project, includer: Path, include: Include, folder: Path) -> Path | None:
+    """Return the file that `includer` names, or None if it is not there.
+
+    A command's file is looked for from the project's `folder` too, which is where Docker copies
+    from. An absolute name there means a file of the container, and not one of this machine.
+    """
+    if not include.may_be_absent:
+        candidates = [included_path(project, includer.parent, include.name)]
+    else:
+        name = include.name
+        if name.startswith("/") or os.path.isabs(name):
+            name = os.path.basename(name)
+        candidates = [included_path(project, base, name) for base in (includer.parent, folder)]
+    for path in candidates:
+        if requirement_text(project, path) is not None:
+            return path
+    return None
 
 
 @fact
@@ -133,9 +187,11 @@ def requirement_files(project: Project, folder: Path) -> tuple[Path, ...]:
     names = _names_in(project, folder)
     candidates = [folder / name for name in names if _KNOWN_NAME.fullmatch(name.lower())]
     for subfolder, suffixes in _SUFFIXES_BY_SUBFOLDER.items():
-        if subfolder in names:
-            paths = _two_levels_below(project, folder / subfolder)
-            candidates += [path for path in paths if path.suffix in suffixes]
+        if subfolder not in names or is_environment(project, folder / subfolder):
+            continue
+        for path in _two_levels_below(project, folder / subfolder):
+            if path.suffix in suffixes or reader_for(path) is docker_formats.read_dockerfile:
+                candidates.append(path)
     return tuple(path for path in candidates if os.path.isfile(path) and _is_worth_reading(path))
 
 
@@ -150,10 +206,10 @@ def requirement_text(project: Project, path: Path) -> str | None:
 
 
 @fact
-def included_path(project: Project, includer: Path, name: str) -> Path:
-    """Return the file that `-r name` means in the file `includer`, with links resolved."""
+def included_path(project: Project, folder: Path, name: str) -> Path:
+    """Return the file that `-r name` means in a file of `folder`, with links resolved."""
     name = name.replace("\0", "")  # `realpath` would raise
-    return Path(os.path.realpath(includer.parent / name))
+    return Path(os.path.realpath(folder / name))
 
 
 def _read_file(project: Project, file: _FileToRead, folder: Path) -> list[Statement | Include]:

@@ -30,8 +30,8 @@ def read_pipfile_lock(text: str) -> Reading:
     except (ValueError, RecursionError) as error:
         raise ValueError(f"invalid JSON: {error}") from None
     for category in subtable(document):
-        if entry := subtable(document, category, "torch"):
-            yield Statement(from_table(entry)._replace(written=""), Role.LOCK)  # not to be edited
+        if pin := from_table(subtable(document, category, "torch")):
+            yield Statement(pin._replace(written=""), Role.LOCK)  # not to be edited
 
 
 def read_yaml_lock(text: str) -> Reading:
@@ -84,4 +84,5 @@ def _pins_in_yaml(text: str) -> list[Statement]:
 def _pins_in_addresses(texts: Iterable[str]) -> list[Statement]:
     """Return a pin for each version of torch whose package's address is in one of `texts`."""
     pins = [from_address(text) for text in texts if "torch" in text]
-    return [Statement(pin, Role.LOCK) for pin in dict.fromkeys(pins) if pin]
+    of_torch = [pin for pin in pins if pin and pin.package == "torch"]
+    return [Statement(pin, Role.LOCK) for pin in dict.fromkeys(of_torch)]

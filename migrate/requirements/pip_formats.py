@@ -1,11 +1,12 @@
-"""Requirements as pip takes them: in a list, in a file, and on a notebook's command line."""
+"""Requirements as pip takes them: in a list, in a file, and on a command line."""
 
 import re
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from itertools import pairwise
 
 from migrate.core.errors import MigrateError
-from migrate.requirements.constraints import from_conda, from_pip
+from migrate.requirements.constraints import from_conda, from_pip, from_specifier
 from migrate.requirements.statements import Include, Reading, Role, Statement
 
 _START_OF_COMMENT = re.compile(r"(?:^|\s)#")
@@ -15,14 +16,16 @@ _INCLUDE = re.compile(
 )
 _INSTALL_COMMAND = re.compile(
     r"""
-    ^[ \t]* [%!]? [ \t]*
-    (?: \S+[ ]-m[ ] | uv[ ] )?                        # `python -m pip` or `uv pip`
-    (?: pip3? | (?P<conda> conda|mamba|micromamba ) )
-    (?: [ ]-\S+ )*                                    # options before the subcommand
-    [ ]install[ ] (?P<arguments>.*)
+    (?: ^ | && | ; | \|\| ) [ \t]* [%!]? [ \t]*        # at the start of a command
+    (?: (?: sudo | uv | then | else | do | \w+=\S* | -\S+ | [^\s-]\S*[ \t]+-m ) [ \t]+ ){0,6}
+    (?: [^\s#]*/ )?                                    # as in /opt/conda/bin/pip
+    (?: pip[\d.]* | (?P<conda> conda|mamba|micromamba ) )
+    (?: [ \t]+ -\S+ )*                                 # options before the subcommand
+    [ \t]+ (?: install | create ) (?= [ \t] (?P<arguments>.*) )
     """,
     re.VERBOSE | re.MULTILINE,
 )
+_END_OF_COMMAND = ("&&", "||", ";", "|", "&")
 
 
 def read_requirements(lines: Iterable[str], role: Role) -> Reading:
@@ -45,7 +48,15 @@ def read_requirements_file(text: str, role: Role = Role.ENVIRONMENT) -> Reading:
             yield item
 
 
-def read_notebook(text: str) -> Iterator[Statement]:
+def read_python_version(text: str) -> Reading:
+    """Read a .python-version, with which uv and pyenv choose the Python of an environment."""
+    if version := re.match(r"\s*(\d+\.\d+)[\d.]*", text):
+        constraint = from_specifier(f"Python {version[0].strip()}", version[1], "python")
+        if constraint:
+            yield Statement(constraint, Role.ENVIRONMENT)
+
+
+def read_notebook(text: str) -> Reading:
     """Read what a notebook's `%pip install`, `!pip install` and `conda install` lines ask for."""
     from migrate.core.notebook import Notebook
 
@@ -53,16 +64,55 @@ def read_notebook(text: str) -> Iterator[Statement]:
         code = Notebook(text.encode()).code.decode()
     except MigrateError as error:
         raise ValueError(str(error)) from None
-    code = code.replace("\\\n", " ").replace("\N{NO-BREAK SPACE}", " ")
-    for command in _INSTALL_COMMAND.finditer(code):
-        try:
-            arguments = shlex.split(command["arguments"], comments=True)
-        except ValueError:  # an open quote, which the shell would refuse too
+    return read_install_commands(code.replace("\N{NO-BREAK SPACE}", " "))
+
+
+def read_install_commands(script: str) -> Reading:
+    """Read what each `pip install` and `conda install` in the lines of a shell asks for."""
+    for line in script.replace("\\\n", " ").split("\n"):
+        if "install" not in line and "create" not in line:
             continue
-        read_argument = from_conda if command["conda"] else from_pip
-        for argument in arguments:
-            if constraint := read_argument(argument):
-                yield Statement(constraint, Role.ENVIRONMENT)
+        if line.lstrip().startswith("#"):
+            continue
+        for command in _INSTALL_COMMAND.finditer(line):
+            arguments = _split_arguments(command["arguments"])
+            if command["conda"]:
+                yield from _read_conda_arguments(arguments)
+            else:
+                yield from _read_pip_arguments(arguments)
+
+
+def _split_arguments(text: str) -> list[str]:
+    """Split like a shell, as far as the command's end. Unlike a shell, keep `a>=1` as one word."""
+    words = shlex.shlex(text, posix=True, punctuation_chars=";&|")
+    words.whitespace_split = True
+    arguments = []
+    try:
+        for word in words:
+            if word in _END_OF_COMMAND:
+                break
+            arguments.append(word)
+    except ValueError:  # an open quote, which the shell would refuse too
+        return []
+    return arguments
+
+
+def _read_conda_arguments(arguments: list[str]) -> Reading:
+    for previous, argument in pairwise(["", *arguments]):
+        if previous in ("-c", "--channel", "-n", "--name"):  # as in `-c pytorch`
+            continue
+        if constraint := from_conda(argument):
+            yield Statement(constraint, Role.ENVIRONMENT)
+
+
+def _read_pip_arguments(arguments: list[str]) -> Reading:
+    for previous, argument in pairwise(["", *arguments]):
+        if previous in ("-r", "--requirement", "-c", "--constraint"):
+            yield Include(argument, Role.ENVIRONMENT, may_be_absent=True)
+        elif include := _INCLUDE.match(argument):  # as in `--requirement=base.txt`
+            yield Include(include["name"], Role.ENVIRONMENT, may_be_absent=True)
+        elif constraint := from_pip(argument):
+            yield Statement(constraint, Role.ENVIRONMENT)
 
 
 def _read_line(line: str, role: Role) -> Statement | Include | None:

@@ -11,21 +11,29 @@ from itertools import islice
 from migrate.core.document import Document
 from migrate.core.edit import Edit
 from migrate.core.finding import Refusal
-from migrate.core.version import TorchVersion
+from migrate.core.version import ANY_TORCH, TorchVersion
 from migrate.project.files import as_text
+from migrate.releases.companions import COMPANIONS, oldest_for, oldest_python
 from migrate.requirements.constraints import CLAUSE, CONDA_NAME, Constraint
 from migrate.requirements.statements import Reader, Role, Statement
 
 _MOST_TRIALS = 500  # for one statement, since each costs a reading of the file
 # The start of `torch[opt]>=2.1`, up to the first clause. A value in a TOML table has none.
 _NAME_AND_EXTRAS = re.compile(rf"(?:{CONDA_NAME.pattern})?(?:\[[\w, -]*\])?", re.IGNORECASE)
+# `<2.5` with the comma before it or, if it comes first, with the one after it.
+_UPPER_BOUND = re.compile(r"\s*,\s*<=?\s*[\w.*+]+|\s+<=?\s*[\w.*+]+$|<=?\s*[\w.*+]+(?:\s*,\s*)?")
 
 
 def raise_floor(
-    data: bytes, reader: Reader, outdated: Collection[str], floor: TorchVersion
+    data: bytes,
+    reader: Reader,
+    outdated: Collection[str],
+    floor: TorchVersion,
+    may_lift_ceiling: bool = False,
 ) -> tuple[bytes, dict[str, Refusal]]:
-    """Raise to `floor` each statement in a file whose text is among `outdated`.
+    """Raise each statement in a file whose text is among `outdated` to what torch `floor` needs.
 
+    With `may_lift_ceiling`, an upper bound on torch that rules `floor` out is dropped.
     Return the file's new bytes, and for each of those texts that could not be raised, why not.
     """
     document = Document.from_cpp(data)  # like C++, these formats declare no encoding
@@ -33,16 +41,27 @@ def raise_floor(
     present = {statement.constraint.text for statement in statements}
     refusals = {text: _why_it_is_absent(text, floor) for text in outdated if text not in present}
     for index, statement in enumerate(statements):
-        text = statement.constraint.text
-        if text not in outdated:
+        constraint = statement.constraint
+        if constraint.text not in outdated:
             continue
-        if refusal := _why_it_must_stay(statement, floor):
-            refusals[text] = refusal
-        elif edited := _raise_statement(document, reader, index, floor):
+        if refusal := _why_it_must_stay(statement, floor, may_lift_ceiling):
+            refusals[constraint.text] = refusal
+            continue
+        version = version_needed(constraint.package, floor)
+        if edited := _raise_statement(document, reader, index, version):
             document = edited
         else:
-            refusals[text] = Refusal("it is not written as a plain lower bound; change it by hand")
+            refusals[constraint.text] = Refusal(
+                f"it is not written as a plain lower bound; change it by hand to {version}"
+            )
     return document.data, refusals
+
+
+def version_needed(package: str, floor: TorchVersion) -> TorchVersion:
+    """Return what a bound on `package` is raised to for torch `floor`: that, or its Python."""
+    if package == "python":
+        return oldest_python(floor) or ANY_TORCH
+    return floor
 
 
 def _why_it_is_absent(text: str, floor: TorchVersion) -> Refusal:
@@ -53,16 +72,51 @@ def _why_it_is_absent(text: str, floor: TorchVersion) -> Refusal:
     return Refusal(f"it is gone now; require torch>={floor} in its place")
 
 
-def _why_it_must_stay(statement: Statement, floor: TorchVersion) -> Refusal | None:
+def _why_it_must_stay(
+    statement: Statement, floor: TorchVersion, may_lift_ceiling: bool
+) -> Refusal | None:
     """Return why a person has to change this statement, or None if it may be edited."""
     constraint = statement.constraint
+    if not constraint.is_read:
+        return Refusal(f"see that it requires torch>={floor}")
     if statement.role is Role.LOCK:
         return Refusal("it is in a lock file; lock again with the tool that wrote it")
-    if constraint.ceiling and constraint.ceiling < floor:
-        return Refusal(f"it rules out torch {floor}; change it and what is pinned to match it")
+    if constraint.package in COMPANIONS:
+        return _why_a_companion_stays(constraint, floor)
+    if constraint.package == "python":
+        python = version_needed("python", floor)
+        if constraint.rules_out(python):
+            return Refusal(f"torch {floor} needs Python {python} or newer; change it")
+    elif constraint.rules_out(floor):
+        change_it = f"it rules out torch {floor}; change it and what is pinned to match it"
+        if _is_pin(constraint):
+            return Refusal(change_it)
+        if not may_lift_ceiling:
+            return Refusal(f"{change_it}, or give --torch {floor} to drop its upper bound")
     if "|" in constraint.written:
         return Refusal("it has alternatives; drop the old ones")
     return None
+
+
+def _why_a_companion_stays(constraint: Constraint, floor: TorchVersion) -> Refusal:
+    """Explain a requirement on torchvision or torchaudio, whose upgrade is the user's to check."""
+    if not constraint.rules_out(floor):
+        return Refusal(f"it lets in torch {constraint.lowest}; require torch>={floor} beside it")
+    problem = f"it needs torch {constraint.ceiling}"
+    if constraint.floor != constraint.ceiling:
+        problem += " or older"
+    if matching := oldest_for(constraint.package, floor):
+        version = ".".join(str(number) for number in matching)
+        return Refusal(f"{problem}; change it to {constraint.package}>={version}")
+    return Refusal(f"{problem}; change it")
+
+
+def _is_pin(constraint: Constraint) -> bool:
+    """Tell whether it names one version, as `==2.1.0` does, or cannot be edited at all."""
+    if not constraint.written:
+        return True
+    operators = {clause["operator"] for clause in CLAUSE.finditer(_specifier_of(constraint))}
+    return not operators & {"<", "<=", "^", "~="}
 
 
 def _raise_statement(
@@ -97,17 +151,27 @@ def _is_only_change(
         return False
     old = before[index]
     new = after[index]
-    return (
-        new.role is old.role
-        and new.constraint.floor == floor
-        and new.constraint.ceiling == old.constraint.ceiling
-    )
+    if new.role is not old.role or new.constraint.floor != floor:
+        return False
+    if old.constraint.rules_out(floor):
+        return not new.constraint.rules_out(floor)
+    return new.constraint.ceiling == old.constraint.ceiling
+
+
+def _specifier_of(constraint: Constraint) -> str:
+    """Return the `>=2.1` of `torch[opt]>=2.1`, as it is written."""
+    return _NAME_AND_EXTRAS.sub("", constraint.written, count=1)
 
 
 def _with_floor(constraint: Constraint, floor: TorchVersion) -> str:
-    """Return a constraint's text with its lower bound raised to `floor`, or with one added."""
-    specifier = _NAME_AND_EXTRAS.sub("", constraint.written, count=1)
+    """Return a constraint's text with its lower bound raised to `floor`, or with one added.
+
+    Its upper bounds go if they rule `floor` out.
+    """
+    specifier = _specifier_of(constraint)
     name = constraint.written.removesuffix(specifier)
+    if constraint.rules_out(floor):
+        specifier = _UPPER_BOUND.sub("", specifier)
     if constraint.floor:
         return name + CLAUSE.sub(lambda clause: _raise_clause(clause, floor), specifier)
     if other_clauses := specifier.strip().strip("*"):

@@ -14,7 +14,8 @@ from migrate.requirements.constraints import Constraint
 # Whole words in a name such as "requirements-docs.txt" or "dev_gpu".
 _DOCS_WORD = re.compile(r"(?<![a-z])(?:docs?|documentation|rtd|readthedocs|sphinx)(?![a-z])")
 _OPTIONAL_WORD = re.compile(
-    r"(?<![a-z])(?:dev|devel|develop|development|tests?|testing|lint|ci|optional|extras?)(?![a-z])"
+    r"(?<![a-z])(?:dev|devel|develop|development|devcontainer|tests?|testing|lint|ci|optional"
+    r"|extras?)(?![a-z])"
 )
 
 
@@ -27,6 +28,7 @@ class Role(Enum):
     LOCK = auto()  # the same, but a tool wrote the statement
     OPTIONAL = auto()  # those who ask for an extra, or work on the project
     DOCS = auto()  # those who build its documentation
+    LINK = auto()  # nobody for certain: it is in `dependency_links`, which pip now ignores
 
     def narrowed_by(self, name: str) -> "Role":
         """Return DOCS or OPTIONAL if the name of a file or group says so, and else this role."""
@@ -35,6 +37,16 @@ class Role(Enum):
         if _OPTIONAL_WORD.search(name.lower()):
             return Role.OPTIONAL
         return self
+
+
+# By the option of setuptools, be it in setup.py or setup.cfg.
+ROLES_OF_SETUP_OPTIONS = {
+    "install_requires": Role.RUNTIME,
+    "setup_requires": Role.ENVIRONMENT,
+    "extras_require": Role.OPTIONAL,
+    "tests_require": Role.OPTIONAL,
+    "dependency_links": Role.LINK,
+}
 
 
 class Statement(NamedTuple):
@@ -49,6 +61,7 @@ class Include(NamedTuple):
 
     name: str
     role: Role
+    may_be_absent: bool = False  # the name may be that of a file in a container, or in a clone
 
 
 Reading = Iterator[Statement | Include]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from migrate.project.files import parse_toml, subtable
-from migrate.requirements.constraints import CONDA_NAME, from_table
+from migrate.requirements.constraints import CONDA_NAME, from_specifier, from_table, package_named
 from migrate.requirements.pip_formats import read_requirements
 from migrate.requirements.statements import Include, Reading, Role, Statement
 
@@ -19,7 +19,9 @@ def read_pyproject(text: str) -> Reading:
     """Read the standard tables of a pyproject.toml, and then those of each tool."""
     document = parse_toml(text)
     tools = subtable(document, "tool")
-    yield from _read_list(subtable(document, "project").get("dependencies"), Role.RUNTIME)
+    project = subtable(document, "project")
+    yield from _read_list(project.get("dependencies"), Role.RUNTIME)
+    yield from _read_python(project, "requires-python", Role.RUNTIME)
     yield from _read_list(subtable(document, "build-system").get("requires"), Role.ENVIRONMENT)
     yield from _read_uv(subtable(tools, "uv"))
     yield from _read_groups(subtable(document, "project", "optional-dependencies"))
@@ -27,7 +29,9 @@ def read_pyproject(text: str) -> Reading:
     yield from _read_groups(subtable(tools, "pdm", "dev-dependencies"))
     yield from _read_hatch_environments(subtable(tools, "hatch", "envs"))
     yield from _read_dynamic_metadata(subtable(tools, "setuptools", "dynamic"))
-    yield from _read_poetry(subtable(tools, "poetry"))
+    # Beside `project.dependencies`, Poetry's own only guide its lock, and reach no other user.
+    poetry_role = Role.ENVIRONMENT if "dependencies" in project else Role.RUNTIME
+    yield from _read_poetry(subtable(tools, "poetry"), poetry_role)
     yield from _read_pixi(subtable(tools, "pixi"), Role.ENVIRONMENT)
 
 
@@ -37,6 +41,7 @@ def read_pixi_toml(text: str) -> Reading:
 
 def read_pipfile(text: str) -> Reading:
     document = parse_toml(text)
+    yield from _read_python(subtable(document, "requires"), "python_version", Role.ENVIRONMENT)
     for category in document:
         role = Role.ENVIRONMENT if category == "packages" else Role.OPTIONAL.narrowed_by(category)
         yield from _read_package_table(subtable(document, category), role)
@@ -52,12 +57,23 @@ def read_script_metadata(text: str) -> Reading:
     if closing_lines:  # the last one counts, since a string in the block may have another
         metadata = parse_toml("\n".join(lines[: closing_lines[-1]]))
         yield from _read_list(metadata.get("dependencies"), Role.RUNTIME)
+        yield from _read_python(metadata, "requires-python", Role.RUNTIME)
+
+
+def _read_python(table: Table, key: str, role: Role) -> Reading:
+    """Read the versions of Python that a table's `key` allows, if it has that key."""
+    versions = table.get(key)
+    if not isinstance(versions, str):
+        return
+    if constraint := from_specifier(f'{key} = "{versions}"', versions, "python"):
+        yield Statement(constraint, role)
 
 
 def _read_uv(uv: Table) -> Reading:
     yield from _read_list(uv.get("constraint-dependencies"), Role.ENVIRONMENT)
     yield from _read_list(uv.get("override-dependencies"), Role.ENVIRONMENT)
     yield from _read_list(uv.get("dev-dependencies"), Role.OPTIONAL)
+    yield from _read_package_table(subtable(uv, "sources"), Role.ENVIRONMENT)
 
 
 def _read_groups(groups: Table) -> Reading:
@@ -81,8 +97,8 @@ def _read_dynamic_metadata(dynamic: Table) -> Reading:
             yield Include(file_name, Role.OPTIONAL.narrowed_by(extra))
 
 
-def _read_poetry(poetry: Table) -> Reading:
-    yield from _read_package_table(subtable(poetry, "dependencies"), Role.RUNTIME)
+def _read_poetry(poetry: Table, main_role: Role) -> Reading:
+    yield from _read_package_table(subtable(poetry, "dependencies"), main_role)
     yield from _read_package_table(subtable(poetry, "dev-dependencies"), Role.OPTIONAL)
     for name, group in subtable(poetry, "group").items():
         role = Role.OPTIONAL.narrowed_by(name)
@@ -90,12 +106,18 @@ def _read_poetry(poetry: Table) -> Reading:
 
 
 def _read_pixi(pixi: Table, role: Role) -> Reading:
-    """Read pixi's top table, or that of one platform or feature, which has the same keys."""
+    """Read pixi's top table, or that of its package, a platform or a feature, which are alike."""
     for key in pixi:
-        if key.endswith("dependencies"):  # also `pypi-dependencies`, `host-dependencies`, ...
+        if key == "run-dependencies":  # of a package that pixi builds
+            yield from _read_package_table(subtable(pixi, key), Role.RUNTIME)
+        elif key.endswith("dependencies"):  # also `pypi-dependencies`, `host-dependencies`, ...
             yield from _read_package_table(subtable(pixi, key), role)
+    if package := subtable(pixi, "package"):
+        yield from _read_pixi(package, role)
     for platform in subtable(pixi, "target"):
-        yield from _read_pixi(subtable(pixi, "target", platform), role)
+        for item in _read_pixi(subtable(pixi, "target", platform), role):
+            assert isinstance(item, Statement)
+            yield Statement(item.constraint._replace(is_conditional=True), item.role)
     for feature in subtable(pixi, "feature"):
         feature_role = Role.OPTIONAL.narrowed_by(feature)
         yield from _read_pixi(subtable(pixi, "feature", feature), feature_role)
@@ -108,10 +130,12 @@ def _read_package_table(packages: Table, role: Role) -> Reading:
             continue
         entries = value if isinstance(value, list) else [value]
         for entry in entries:
-            # Beside `project.dependencies`, Poetry's entry may only name an index.
-            only_names_index = isinstance(entry, dict) and entry.keys() <= {"source", "markers"}
-            if not only_names_index:
-                yield Statement(from_table(entry), role)
+            constraint = from_table(entry, package_named(name))
+            if constraint is None:
+                continue
+            # One of uv's sources can be for an extra or a group alone.
+            group = subtable(entry).get("extra") or subtable(entry).get("group")
+            yield Statement(constraint, Role.OPTIONAL.narrowed_by(str(group)) if group else role)
 
 
 def _read_list(value: object, role: Role) -> Reading:

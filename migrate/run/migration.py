@@ -17,7 +17,7 @@ from migrate.project.packages import module_home
 from migrate.project.settings import module_name
 from migrate.project.style import column_limit
 from migrate.py.model.graph.modules import parsed_modules
-from migrate.requirements.declarations import declared_in_source
+from migrate.requirements.declarations import Declaration, declared_in_source
 from migrate.requirements.target import declared_for, target_for
 from migrate.run.request import Request, Task, project_error
 
@@ -41,7 +41,9 @@ def migrate_bytes(task: Task, data: bytes, request: Request) -> FileResult | Fil
 
 def _migrate(task: Task, data: bytes, request: Request) -> FileResult:
     settings, folder, project = task.settings, task.path.parent, request.project
-    own = declared_in_source(task.path, searchable(data)) if task.kind.language.name == "py" else ()
+    own: tuple[Declaration, ...] = ()
+    if task.kind.language.name == "py":
+        own = declared_in_source(project, task.path, searchable(data))
     context = Context(
         task.path,
         target_for(project, folder, settings.chosen, own),

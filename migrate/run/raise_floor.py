@@ -11,7 +11,7 @@ from migrate.core.results import FileError, FileResult, Raise, RunResult
 from migrate.core.version import Bound, TorchVersion
 from migrate.reports.wording import short_path
 from migrate.requirements.declarations import reader_for
-from migrate.requirements.raising import raise_floor
+from migrate.requirements.raising import raise_floor, version_needed
 from migrate.requirements.target import declared_for
 from migrate.run import disk
 from migrate.run.request import Request, project_error
@@ -48,12 +48,16 @@ def _raise_in_file(
 
     floor = min(targets.values())
     reader = reader_for(path, is_source=source is not None and path.name != "setup.py")
-    new, refusals = raise_floor(old, reader, {bound.statement for bound in targets}, floor)
+    statements = {bound.statement for bound in targets}
+    # Whoever names the newest torch too has overruled the declared one.
+    may_lift_ceiling = request.settings(path.parent).chosen.ceiling is not None
+    new, refusals = raise_floor(old, reader, statements, floor, may_lift_ceiling)
     if request.write and new != old:
         disk.replace(real_path, old, new)
 
     for bound in targets:
-        result.raises.append(Raise(bound, floor, refusals.get(bound.statement)))
+        version = version_needed(bound.package, floor)
+        result.raises.append(Raise(bound, version, refusals.get(bound.statement)))
     if new == old:
         return
     if source_index is None:
@@ -82,7 +86,7 @@ def _bounds_below_target(
         except ProjectFileError as error:
             result.add(project_error(error))
             continue
-        for bound in declared.outdated:
+        for bound in (*declared.outdated, *declared.in_the_way):
             if bound.path and chosen.floor:
                 targets = targets_by_path.setdefault(bound.path, {})
                 if bound not in targets or chosen.floor.version < targets[bound]:

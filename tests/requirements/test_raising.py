@@ -36,6 +36,7 @@ EDITS = [
     ("environment.yml", "dependencies:\n- pytorch::pytorch>=«1.12|2.15»=cuda*\n"),
     ("pixi.toml", "[dependencies]\nnumpy = '>=2.4,<3'\npytorch = '>=«2.4|2.15»,<3'"),
     ("Pipfile", "[packages]\ntorch = '>=«2.4|2.15»'"),
+    ("Dockerfile", "RUN conda install -c pytorch 'pytorch>=«2.4|2.15»' 'python>=3.8'\n"),
     ("tool.py", SCRIPT % "torch>=«2.4|2.15»" + PUBLIC),
     (
         "tour.ipynb",
@@ -72,6 +73,10 @@ def test_the_encoding_is_kept(project):
     [
         ("requirements.txt", "torch==2.1.0+cu118", "it rules out torch 2.15"),
         ("requirements.txt", "torch>=2.1,<2.7", "it rules out torch 2.15"),
+        ("requirements.txt", "torch>=2.1,<2.7", "or give --torch 2.15 to drop its upper bound"),
+        ("setup.py", "dep = 'torch'\ndep += '>=1.8'\nsetup(install_requires=[dep])", "by hand"),
+        ("requirements.txt", "torchvision==0.14.1", "change it to torchvision>=0.29.1"),
+        ("requirements.txt", "torchaudio>=2.0", "require torch>=2.15 beside it"),
         ("uv.lock", LOCKED % ("torch", "2.5.1"), "lock again"),
         ("pyproject.toml", POETRY % "'>=2.15 || ~2.1'", "it has alternatives"),
         ("setup.py", "V = '2.0'\nsetup(install_requires=[f'torch>={V}'])", "by hand"),
@@ -83,6 +88,67 @@ def test_what_cannot_be_raised_is_named_and_fails_the_run(project, name, text, r
     assert (result.exit_code, project.read(name), project.read("a.py")) == (1, text, PUBLIC)
     assert f"  {name} declares torch" in result.stdout
     assert reason in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("requirements.txt", "torch>=«1.6,<1.8|2.15»\n"),
+        ("requirements.txt", "torch«<1.8, >=1.6|>=2.15»; os_name == 'nt'\n"),
+        ("requirements.txt", "torch«<1.8|>=2.15»\n"),
+        ("requirements.txt", "torch>=«1.6|2.15»,<3\n"),
+        ("pyproject.toml", POETRY % "'^«1.8|2.15»'"),
+        ("pyproject.toml", POETRY % "'>=«1.8 <1.10|2.15»'"),
+    ],
+)
+def test_naming_the_newest_torch_too_drops_an_upper_bound_that_rules_it_out(project, name, text):
+    project.write({name: side(text, 0), "a.py": ""})
+    result = project.run("fix", ".", "--torch", "2.15", "--raise-floor")
+    assert (result.exit_code, project.read(name)) == (0, side(text, 1))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("pyproject.toml", "[project]\nrequires-python = '>=«3.9|3.11»,<4'"),
+        ("pyproject.toml", "[tool.poetry.dependencies]\npython = '^«3.8|3.11»'"),
+        ("setup.cfg", "[options]\npython_requires = >=«3.6|3.11»\n"),
+        ("setup.py", "setup(python_requires='>=«3.7.0|3.11»')"),
+    ],
+)
+def test_the_python_that_a_package_promises_is_raised_too(project, name, text):
+    project.write({name: side(text, 0), "requirements.txt": "torch>=2.0", "a.py": ""})
+    result = project.run(*RAISE)
+    assert (result.exit_code, project.read(name)) == (0, side(text, 1))
+    assert f"Raised the requirement to Python 3.11 in {name}." in result.stdout
+
+
+def test_python_stays_where_torch_is_only_an_extra(project):
+    text = "[project]\nrequires-python = '>=3.9'\noptional-dependencies.a = ['torch>=«2.0|2.15»']"
+    project.write({"pyproject.toml": side(text, 0), "a.py": ""})
+    project.run(*RAISE)
+    assert project.read("pyproject.toml") == side(text, 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "said"),
+    [
+        (
+            "environment.yml",
+            "dependencies:\n- python=3.8",
+            "python=3.8: torch 2.15 needs Python 3.11",
+        ),
+        ("Dockerfile", "FROM python:3.9-slim", "FROM python:3.9-slim: torch 2.15 needs Python"),
+        (".python-version", "3.10.4\n", "Python 3.10.4: torch 2.15 needs Python 3.11"),
+        ("Dockerfile", "FROM pytorch/pytorch:2.1.0-cuda12.1", "cuda12.1: it rules out torch 2.15"),
+        ("setup.py", "setup(install_requires=['torch>=' + v()])", "torch>={...}: see that it"),
+    ],
+)
+def test_whatever_else_stops_the_install_is_named(project, name, text, said):
+    project.write({name: text, "requirements.txt": "torch>=2.0", "a.py": ""})
+    result = project.run(*RAISE)
+    assert (result.exit_code, project.read(name)) == (1, text)
+    assert said in result.stdout
 
 
 def test_one_patch_holds_both_edits_of_a_setup_py(project):

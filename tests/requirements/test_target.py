@@ -8,6 +8,11 @@ from tests.support import PRIVATE, PUBLIC, notebook
 POETRY = "[tool.poetry.dependencies]\ntorch = %s"
 LOCKED = '[[package]]\nname = "%s"\nversion = "%s"\n'
 ASSERTS = "import torch\nassert [int(n) for n in torch.__version__.split('.')[:2]] >= [1, 8]\n"
+UV_SOURCE = "[tool.uv.sources]\ntorch = %s"
+RECIPE = (
+    '{%% set oldest = "1.10" %%}\nrequirements:\n  host:\n    - pytorch 1.0\n  run:\n    %s\n'
+    "test:\n  requires:\n    - pytorch 1.1\n"
+)
 DECLARATIONS = [
     (
         "pyproject.toml",
@@ -104,6 +109,69 @@ DECLARATIONS = [
     ("environment.yml", "dependencies:\n- pytorch-cuda=11.8\n- pytorch >=2.0", "2.0"),
     ("environment.yml", "dependencies:\n- pytorch 2.1.* py3.9_0", "2.1"),
     ("environment.yaml", "dependencies:\n- pytorch\n- pip:\n  - torch==2.4.0", "2.4"),
+    # torchvision and torchaudio
+    ("requirements.txt", "torch\ntorchvision==0.14.1", "1.13"),
+    ("requirements.txt", "torchaudio>=2.1", "2.1"),
+    ("requirements.txt", "torchvision<0.15", "1.13"),
+    ("requirements.txt", "torchvision\ntorchaudio>=0.1\ntorchvision-extra==0.5", None),
+    ("requirements.txt", "torch>=1.8\ntorchvision>=0.19", "2.4"),
+    ("requirements.txt", "torch>=1.8\ntorchvision>=0.19; os_name == 'nt'", "1.8"),
+    ("requirements.txt", "torch>=2.4\ntorchvision>=0.10", "2.4"),
+    ("requirements.txt", "torch>=2.15\ntorchvision==0.14.1", "1.13"),
+    ("requirements.txt", "https://example.org/torchvision-0.4.2%2Bcpu-cp37-none-any.whl", "1.3"),
+    ("environment.yml", "dependencies:\n- pytorch\n- pytorch::torchvision=0.9.1=py38", "1.8"),
+    ("pyproject.toml", "[tool.poetry.dependencies]\ntorchvision = '^0.16'", "2.1"),
+    ("setup.py", "setup(install_requires=['torch>=1.0', 'torchvision>=0.8'])", "1.7"),
+    (
+        "setup.py",
+        "R = ['torch>=1.0']\nif GUI:\n  R += ['torchvision>=0.8']\nsetup(install_requires=R)",
+        "1.0",
+    ),
+    # Docker
+    ("Dockerfile", "FROM pytorch/pytorch:1.13.1-cuda11.6-cudnn8-runtime", "1.13"),
+    ("Dockerfile", 'ARG V="1.8.1"\nfrom --platform=a pytorch/pytorch:${V}-cuda10.2 AS b', "1.8"),
+    ("Dockerfile.rocm", "FROM rocm/pytorch:rocm6.1_py3.10_pytorch_release_2.1.2", "2.1"),
+    ("Dockerfile", "FROM pytorch/pytorch:latest\n# RUN pip install torch==1.0", None),
+    ("Dockerfile", "FROM nvidia/cuda:11.8.0-devel\nRUN echo 'or pip install torch==1.0 now'", None),
+    ("gpu.dockerfile", "RUN apt update && \\\n  # why\n  pip3 install torch==2.2.0 && ls", "2.2"),
+    ("Containerfile", 'RUN ["python", "-m", "pip", "install", "torch>=2.3"]', "2.3"),
+    ("Dockerfile", "ENV T 2.5.1\nRUN --mount=type=cache uv pip install torch==$T", "2.5"),
+    ("Dockerfile", "RUN <<END\n/opt/conda/bin/conda install -c pytorch pytorch=1.9\nEND", "1.9"),
+    ("Dockerfile", "RUN pip install -r /tmp/not-copied.txt; pip install torch==${V:-2.6.0}", "2.6"),
+    ("docker/gpu/Dockerfile", "FROM pytorch/pytorch:2.0.1-cuda11.7-cudnn8-devel", "2.0"),
+    ("docker/requirements.txt", "torch==1.12.0", "1.12"),
+    # other places
+    ("env/gpu.yml", "dependencies:\n- pytorch=1.11", "1.11"),
+    ("conda.recipe/meta.yaml", RECIPE % "- pytorch >={{ oldest }}  # [linux]", "1.10"),
+    ("recipe/meta.yaml", RECIPE % "- pytorch =={{ environ['TORCH'] }}", None),
+    ("recipe/recipe.yaml", RECIPE % "- if: linux\n      then: pytorch >=2.2", "2.2"),
+    ("pixi.toml", "[package.target.unix.run-dependencies]\npytorch = '>=2.1'", "2.1"),
+    ("pyproject.toml", UV_SOURCE % "{url = 'https://a.org/torch-2.1.0-cp310-none-any.whl'}", "2.1"),
+    ("pyproject.toml", UV_SOURCE % "[{git = 'https://a.org/me/pytorch', tag = 'v2.3.0'}]", "2.3"),
+    ("pyproject.toml", UV_SOURCE % "[{index = 'cpu', marker = 'a'}]", None),
+    # setup.py
+    ("setup.py", "dep = 'torch'\ndep += '>=1.8'\nsetup(install_requires=[dep])", "1.8"),
+    (
+        "setup.py",
+        "V = {'torch': '1.9'}\nsetup(install_requires=[f'{k}>={V[k]}' for k in V])",
+        "1.9",
+    ),
+    ("setup.py", "def needs():\n  return ['torch>=2.2']\nsetup(install_requires=needs())", "2.2"),
+    (
+        "setup.py",
+        "def f():\n  V = '1.1'\nV = '2.3'\nsetup(install_requires=[f'torch>={V}'])",
+        "2.3",
+    ),
+    # what is no floor
+    ("requirements.txt", "git+https://example.org/someone/pytorch@v0.2", None),
+    ("requirements.txt", "tool @ git+https://example.org/someone/pytorch@v0.2", None),
+    ("requirements.txt", "git+https://example.org/someone/pytorch@v2.1.0#egg=torch", "2.1"),
+    ("setup.py", "setup(dependency_links=['https://a.org/torch-1.7.0-cp36-none-any.whl'])", None),
+    (
+        "pyproject.toml",
+        "[project]\ndependencies = ['torch>=2.4']\noptional-dependencies.a = ['torch>=2.0']",
+        "2.4",
+    ),
 ]
 
 
@@ -127,6 +195,22 @@ def test_floor(project, name, content, floor):
         ("pyproject.toml", "[project.optional-dependencies]\na = ['torch<2.5']", None),
         ("pyproject.toml", POETRY % "'~2.1'", (2, 1)),
         ("setup.py", "setup(install_requires=['torch==2.1.*'])", (2, 1)),
+        ("setup.py", "setup(install_requires=['torch', 'torchvision==0.14.1'])", (1, 13)),
+        ("setup.py", "setup(install_requires=['torch', 'torchvision==0.29.0'])", (2, 14)),
+        ("setup.py", "setup(install_requires=['torch', 'torchvision==0.29.*'])", None),
+        (
+            "setup.py",
+            "setup(install_requires=['torch', 'torchvision<0.15; os_name==\"nt\"'])",
+            None,
+        ),
+        ("setup.py", "setup(install_requires=['torch<2'] + ['a'] * is_there('torch'))", (1, 999)),
+        ("pyproject.toml", "[tool.poetry.dependencies]\ntorchvision = '^0.16'", (2, 1)),
+        (
+            "pyproject.toml",
+            "[project]\ndependencies = ['torch<2.6']\n"
+            + POETRY % "[{platform = 'a', source = 'b'}]",
+            (2, 5),
+        ),
         ("requirements.txt", "torch==2.1.0", None),
         ("uv.lock", LOCKED % ("torch", "2.1.0"), None),
     ],
@@ -272,11 +356,15 @@ def test_a_script_or_notebook_states_its_own_requirement(project):
         "old.ipynb": notebook("%pip install -q numpy \\\n  'torch>=2.0,<3'", PRIVATE),
         "pasted.ipynb": notebook("%pip\xa0install\xa0torch==2.0", PRIVATE),
         "conda.ipynb": notebook("!conda install -y pytorch=1.12 -c pytorch", PRIVATE),
-        "other.ipynb": notebook("!pip install torchaudio==2.0\n# !pip install torch==1.0", PRIVATE),
+        "other.ipynb": notebook("!pip install torchdata==0.7\n# !pip install torch==1.0", PRIVATE),
+        "audio.ipynb": notebook("!cd x && pip install torchaudio==2.0.2", PRIVATE),
+        "listed.ipynb": notebook("%pip install -r pins/colab.txt", PRIVATE),
+        "cloned.ipynb": notebook("!pip install -r clone/requirements.txt", PRIVATE),
     }
-    project.write({"requirements.txt": "torch>=2.15", **files})
+    project.write({"requirements.txt": "torch>=2.15", "pins/colab.txt": "torch==2.3.0", **files})
     findings = project.report("py", ".")["findings"]
-    assert {found["path"] for found in findings if found["fixed"]} == {"bare.py", "other.ipynb"}
+    fixed = {found["path"] for found in findings if found["fixed"]}
+    assert fixed == {"bare.py", "other.ipynb", "cloned.ipynb"}
     assert len(findings) == len(files)
 
 
@@ -288,6 +376,7 @@ def test_a_script_or_notebook_states_its_own_requirement(project):
         ("requirements.txt", "-r base.txt", "it includes base.txt, which is not there"),
         ("setup.py", "setup(install_requires=['torch>=' + oldest()])", "torch>={...}"),
         ("pyproject.toml", POETRY % "{path = '../torch'}", "torch @ ../torch"),
+        ("Dockerfile", "FROM nvcr.io/nvidia/pytorch:23.05-py3", "FROM nvcr.io"),
         ("environment.yml", "dependencies:\n- pytorch=latest", "pytorch=latest"),
         ("a.py", SCRIPT % 'torch"' + PRIVATE, "invalid TOML"),
         ("conda-lock.yml", "url: [https://example.org/pytorch-2.16.0-0.conda", "invalid YAML"),
@@ -319,3 +408,30 @@ def test_a_target_above_the_declared_floor_names_the_file(project, declared):
         "then dead: migrate py . --target-torch 2.15 --raise-floor\n"
     )
     assert (result.exit_code, project.read("a.py")) == (0, PUBLIC)
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "setup(install_requires=open('pins/run.txt').read().split())",
+        "with open(join(HERE, 'pins', 'run.txt')) as f:\n  R = list(f)\nsetup(install_requires=R)",
+        "setup(install_requires=(Path(__file__).parent / 'pins' / 'run.txt').read_text())",
+        "def load(name):\n  return open(name).readlines()\n"
+        "setup(install_requires=load('pins/run.txt'), extras_require={'a': load('pins/more.txt')})",
+    ],
+)
+def test_a_file_that_setup_py_opens_is_read(project, script):
+    project.write({"setup.py": script, "pins/run.txt": "torch>=2.2", "pins/more.txt": "torch>=1.0"})
+    floor = target_for(Project(), project.root, Target()).floor
+    assert (str(floor.version), floor.path.name) == ("2.2", "run.txt")
+
+
+def test_a_virtual_environment_named_env_declares_nothing(project):
+    project.write({"env/pyvenv.cfg": "", "env/share/requirements.txt": "torch==1.0"})
+    assert target_for(Project(), project.root, Target()).floor is None
+
+
+def test_a_loose_companion_in_a_subfolder_leaves_the_floor_to_the_project(project):
+    package = "[project]\ndependencies = ['torch>=2.15']"
+    project.write({"pyproject.toml": package, "demo/requirements.txt": "torchvision>=0.10"})
+    assert target_for(Project(), project.root / "demo", Target()).floor.version == (2, 15)

@@ -251,6 +251,8 @@ def _put_into(unit: PyUnit, occurrence: ast.AST) -> Iterator[ast.AST]:
                 yield parent.value
         case ast.For() | ast.comprehension() if parent.target is occurrence:
             yield parent.iter
+        case ast.withitem(opened, variable) if variable is occurrence:
+            yield opened
         case ast.Tuple(ctx=ast.Store()):
             if value := unit.names.assigned_value(occurrence):
                 yield value

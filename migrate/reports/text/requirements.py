@@ -116,7 +116,8 @@ def _raise_floor_lines(result: RunResult, verbose: bool) -> Iterator[str]:
     verb = "Raised" if result.wrote else "Would raise"
     for floor, attempts in group_by(raised, lambda attempt: attempt.floor).items():
         paths = [short_path(attempt.bound.path) for attempt in attempts if attempt.bound.path]
-        heading = style(f"{verb} the requirement to torch {floor}", bold=True)
+        package = "Python" if attempts[0].bound.package == "python" else "torch"
+        heading = style(f"{verb} the requirement to {package} {floor}", bold=True)
         yield f"{heading} in {printable(', '.join(dict.fromkeys(paths)))}."
 
     if refused := [attempt for attempt in result.raises if attempt.refusal]:
