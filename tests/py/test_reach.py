@@ -7,8 +7,7 @@ import pytest
 from migrate.core.version import TorchVersion
 from migrate.project.context import Context
 from migrate.project.project import Project
-from migrate.py.language import releases_that_finish
-from migrate.py.model.reach.control_flow import reach
+from migrate.py.model.reach.control_flow import reach, reach_at_end
 from migrate.py.model.unit import PyUnit
 from migrate.releases.sets import since
 from tests.support import lines
@@ -149,7 +148,8 @@ def test_the_releases_that_get_through_a_script():
     script = (
         "import torch|v = [int(x) for x in torch.__version__.split('.')[:2]]|assert v >= [1, 8]"
     )
-    assert releases_that_finish(lines(script).encode()) == since(TorchVersion(1, 8))
+    unit = PyUnit(lines(script).encode(), Context(Path()))
+    assert reach_at_end(unit).possible == since(TorchVersion(1, 8))
 
 
 def test_what_one_guard_worked_out_does_not_change_another():
