@@ -248,3 +248,12 @@ def test_only_a_module_outside_the_tests_can_supply_a_removed_name(project, shim
     supplies = "import torch\ntorch.set_deterministic = print\n"
     project.write({shim: supplies, "a.py": "import torch\ntorch.set_deterministic(True)\n"})
     assert [found["level"] for found in project.report("check", "a.py")["findings"]] == [level]
+
+
+def test_star_imports_in_a_circle_or_a_long_chain_are_followed(project):
+    files = {f"m{step}.py": f"from m{step + 1} import *\n" for step in range(600)}
+    files["m600.py"] = "from pkg import *\n"
+    files["pkg/__init__.py"] = "from pkg.missing import *\nfrom m0 import *\nfrom torch import qr\n"
+    project.write({**files, "a.py": "from m0 import *\nimport pkg\nqr(pkg.other)\n"})
+    (finding,) = project.report("check", "a.py")["findings"]
+    assert finding["rule"] == "removed-api"

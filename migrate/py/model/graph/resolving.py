@@ -68,7 +68,7 @@ def definition(project: Project, path: Path, summary: Summary | None, name: str)
     """
     if summary is not None and name.startswith(OWN):
         own = Symbol(path, name.removeprefix(OWN))
-        return _from_star_imports(project, own, summary, set())
+        return _first_definition(project, _wholesale_candidates(project, own, summary))
     return _imported_definition(project, path.parent, name)
 
 
@@ -85,56 +85,70 @@ def definition_without_project(summary: Summary | None, name: str) -> Symbol | N
 
 @remembered
 def _imported_definition(project: Project, folder: Path, name: str) -> Symbol | None:
-    return _follow(project, _locate(project, folder, name), set())
+    return _first_definition(project, [_locate(project, folder, name)])
 
 
-def _follow(project: Project, symbol: Symbol, seen: set[Symbol]) -> Symbol | None:
-    """Follow re-exports from `symbol` to a definition, a module, or another package."""
+def _first_definition(project: Project, candidates: list[Symbol]) -> Symbol | None:
+    """Follow each candidate, from the last to the first, until one leads to a definition."""
+    seen: set[Symbol] = set()
+    while candidates:
+        found = _follow(project, candidates.pop(), seen)
+        if isinstance(found, Symbol):
+            return found
+        candidates.extend(found)
+    return None
+
+
+def _follow(project: Project, symbol: Symbol, seen: set[Symbol]) -> Symbol | list[Symbol]:
+    """Follow re-exports from `symbol` to a definition, a module, or another package.
+
+    Where the trail ends short of one, return the places that are left to try, if any.
+    """
     while symbol.module is not None and symbol.name:
         folder = symbol.module.parent
         variable, _, rest = symbol.name.partition(".")
         submodule = _submodule(project, symbol.module, variable)
         if symbol in seen or len(seen) > _MOST_STEPS:
             # As where a package has `from . import submodule`.
-            return Symbol(submodule, rest) if submodule else None
+            return Symbol(submodule, rest) if submodule else []
         seen.add(symbol)
         if not may_pass_on(project, symbol.module, variable):
             return Symbol(submodule, rest) if submodule else symbol
         summary = summary_of(project, symbol.module)
         if summary is None:
-            return None
+            return []
         meanings = summary.bindings.get(variable)
         if meanings is None and submodule:
             symbol = Symbol(submodule, rest)
         elif meanings is None:
-            return _from_star_imports(project, symbol, summary, seen)
+            return _wholesale_candidates(project, symbol, summary)
         elif meanings == (NO_NAME,):
             return symbol
         elif len(meanings) == 1:
             symbol = _locate(project, folder, joined(meanings[0], rest))
         else:
-            return None
+            return []
     return symbol
 
 
-def _from_star_imports(
-    project: Project, symbol: Symbol, summary: Summary, seen: set[Symbol]
-) -> Symbol | None:
-    """Return the definition of a global that its module does not bind, but gets wholesale."""
+def _wholesale_candidates(project: Project, symbol: Symbol, summary: Summary) -> list[Symbol]:
+    """Return where `%run` or `import *` may have got a global that its module does not bind.
+
+    A later one overwrites an earlier one.
+    """
     assert symbol.module is not None
     folder = symbol.module.parent
     variable = symbol.name.partition(".")[0]
-    sources = _run_files(project, folder, summary)
+    sources = [source for source in _run_files(project, folder, summary) if source]
     if not variable.startswith("_"):
         for module in summary.star_imports:
-            sources.append(_follow(project, _locate(project, folder, module), set()))
-    for source in reversed(sources):  # a later one overwrites an earlier one
-        if source is None or not _may_give(project, source, variable):
-            continue
-        found = _follow(project, source.member(symbol.name), seen)
-        if found is not None:
-            return found
-    return None
+            if not is_of_the_project(project, folder, module):
+                sources.append(Symbol(None, module))
+            elif file := module_file(project, folder, module):
+                sources.append(Symbol(file, ""))
+    return [
+        source.member(symbol.name) for source in sources if _may_give(project, source, variable)
+    ]
 
 
 def _may_give(project: Project, module: Symbol, variable: str) -> bool:
