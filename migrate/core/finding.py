@@ -57,6 +57,7 @@ class Finding:
     subject: str = "call"  # what the summary counts this as
     extent: Span | None = None  # the code by which a baseline knows it; by default its lines
     outgrown: Path | None = None  # the compatibility module that this code no longer needs
+    is_harmful: bool = False  # if so, a warning stays one while its fix is withheld
 
     @classmethod
     def note(

@@ -14,6 +14,7 @@ class Type(NamedTuple):
     device: str | None = None  # of a tensor, such as "cpu"
     items: tuple["Type", ...] = ()  # of a tuple of known length
     fields: tuple[str, ...] = ()  # of a named tuple: the names of its items
+    reduces: bool = False  # of a loss module: calling it gives a single number
 
 
 UNKNOWN = Type()

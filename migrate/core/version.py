@@ -49,6 +49,7 @@ class Target(NamedTuple):
     floor: Bound | None = None
     ceiling: Bound | None = None
     in_use: Bound | None = None  # not the floor, but no fix may need a newer torch than this
+    written_for: Bound | None = None  # the declared floor, if the user chose a newer one
 
     def blocker(self, needed: TorchVersion) -> Bound | None:
         """Return the bound that rules out code which needs torch `needed`, or None if none does."""
@@ -56,6 +57,12 @@ class Target(NamedTuple):
             if bound and bound.version < needed:
                 return bound
         return None
+
+    @property
+    def oldest_known(self) -> TorchVersion | None:
+        """The oldest torch that the code was written for or must serve; None if nothing says."""
+        bound = self.written_for or self.floor
+        return bound.version if bound else None
 
     def reaches(self, version: TorchVersion) -> bool:
         """Tell whether the project supports `version` or anything newer."""

@@ -66,8 +66,8 @@ class Review:
         finding = hit.finding
         fix = finding.fix
         level = finding.level
-        if fix and not hit.allowed_fix and level is Level.WARNING:
-            level = Level.NOTE  # nobody is asked to act while its fix is withheld
+        if fix and not hit.allowed_fix and level is Level.WARNING and not finding.is_harmful:
+            level = Level.NOTE  # nobody is asked to change working code while its fix is withheld
         edits: tuple[Edit, ...] = ()
         if hit.draft is shown_in:
             edits = self.edits_of(hit)

@@ -40,7 +40,7 @@ class Recipe:
         """The dotted name of the first function that the new code calls."""
         for result in self._results():
             for node in ast.walk(result):
-                if isinstance(node, ast.Call):
+                if isinstance(node, ast.Call) and "(" not in ast.unparse(node.func):
                     return ast.unparse(node.func)
         return ""
 

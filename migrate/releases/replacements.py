@@ -109,12 +109,20 @@ def _is_removed(name: str) -> bool:
     return NEWEST in index.name(name).absent or NEWEST in stubs(name)
 
 
+def deprecation(name: str) -> Releases:
+    """Return the releases on which a name warns. A method may get the warning of its function."""
+    warning = index.deprecated(name)
+    if name.startswith("torch.Tensor.") and name in recipes():
+        warning |= index.deprecated(name.replace(".Tensor.", "."))
+    return warning
+
+
 def _is_deprecated(name: str) -> bool:
-    return NEWEST in index.deprecated(name) and not _is_removed(name)
+    return NEWEST in deprecation(name) and not _is_removed(name)
 
 
 def _still_works_quietly(name: str) -> bool:
-    return NEWEST not in index.deprecated(name) and not _is_removed(name)
+    return NEWEST not in deprecation(name) and not _is_removed(name)
 
 
 # The index decides where a recipe belongs, so it moves on by itself when torch drops its function.

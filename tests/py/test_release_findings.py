@@ -25,8 +25,8 @@ def said(text, *ends):
     [
         ("import torch.distributed.pipeline|torch.distributed.pipeline.sync.Pipe", "torch 2.4"),
         ("from torch.distributed.pipeline import *", "removed in torch 2.4"),
-        ("from torch import symeig|symeig(a)", "linalg.eigh"),
-        ("torch.fft(x, 2)", "now a module"),
+        ("from torch import symeig|symeig(a)", 'write `torch.linalg.eigvalsh(a, UPLO="U")`'),
+        ("torch.fft(*x)", "now a module"),
         ("from torch.utils.ffi import create_extension", "C++ extension"),
         ("from torch.autograd.gradcheck import zero_gradients", ".grad"),
         ("import torch.nn.Linear", "not a module"),

@@ -42,6 +42,11 @@ SABOTAGE = {
         "torch.cuda.amp.autocast(False)",
         [("float16", "bfloat16"), ("enabled=False", "False"), ('"cuda"', '"cpu"')],
     ),
+    "removed-method": ("torch.eye(2).qr(False)", [("complete", "r"), ("eye(2)", "eye(3)")]),
+    "stub-alias": ("f = torch.qr", [("def f", "def g"), ("some=True", "some=False")]),
+    "rejected-usage": ("x = 1 - torch.eq(a, b)", [("~", "-"), ("a, b", "b, a")]),
+    "deprecated-usage": ("torch.add(a, 2, b)", [("alpha", "out"), ("a, b", "b, a")]),
+    "changed-result": ("torch.ones(1).data.resize_(2)", [("(1)", "(3)"), ("resize_", "resize")]),
     "needless-compat": (
         "from pkg import _torch_foreach|_torch_foreach.mul_(a, b)",
         [("mul_", "mul"), ("a, b", "a"), ("torch.foreach", "foreach")],
@@ -99,7 +104,7 @@ def test_a_wrong_fix_is_refused(project, monkeypatch, name, right, wrong):
         "name": project.root / "a.py",
         "select": [name],
         "unsafe": True,
-        "target": Target(Bound(TorchVersion(2, 15), "")),
+        "target": Target(Bound(TorchVersion(2, 15), ""), written_for=Bound(TorchVersion(1, 0), "")),
         "project": Project(),
     }
     result, find = outcome(source, **options).data, logic.find

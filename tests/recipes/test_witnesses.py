@@ -11,6 +11,7 @@ from os import environ
 import pytest
 
 from migrate.releases.recipes import keyword_recipes, recipes
+from migrate.releases.sets import NEWEST
 from tests.support import ROOT
 from tools.witnesses.programs import RECORDS, run_programs, witnesses, write_programs
 
@@ -34,7 +35,16 @@ def is_close(new, old):
 
 
 def migrate_in(folder, package_root, *arguments):
-    command = [sys.executable, "-m", "migrate", *arguments, "--format", "json", "."]
+    command = [
+        sys.executable,
+        "-m",
+        "migrate",
+        *arguments,
+        f"--torch={NEWEST}",
+        "--format",
+        "json",
+        ".",
+    ]
     variables = environ | {"PYTHONPATH": str(package_root)}
     done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True)
     assert done.returncode in (0, 1), done.stderr
@@ -44,7 +54,12 @@ def migrate_in(folder, package_root, *arguments):
 def faults(chosen, folder, package_root=ROOT):
     """What is wrong with each witness, once the `migrate` under `package_root` has rewritten it."""
     (folder / ".git").mkdir(parents=True)
-    files = write_programs(chosen, folder)
+    files = []
+    for witness in chosen:  # each in a project that was written for its release
+        written_for = folder / witness.release
+        written_for.mkdir(exist_ok=True)
+        (written_for / "requirements.txt").write_text(f"torch=={witness.release}.*\n")
+        files += write_programs([witness], written_for)
     migrate_in(folder, package_root, "fix", "--unsafe-fixes")
     left = migrate_in(folder, package_root, "check")["findings"]
     outcomes = run_programs(sys.executable, files)
@@ -52,7 +67,7 @@ def faults(chosen, folder, package_root=ROOT):
     for witness, file in zip(chosen, files, strict=True):
         outcome = outcomes[witness.name]
         recorded = json.loads(witness.record.read_bytes())["result"]
-        unfixed = [finding["message"] for finding in left if finding["path"] == file.name]
+        unfixed = [finding["message"] for finding in left if finding["path"].endswith(file.name)]
         if file.read_text() == witness.program or unfixed:
             found[witness.name] = f"is not rewritten: {unfixed}"
         elif "error" in outcome:

@@ -2,7 +2,7 @@
 
 from migrate.releases import index
 from migrate.releases.keywords import removed_keyword
-from migrate.releases.replacements import DEPRECATED, PRIVATE, REMOVED, stubs
+from migrate.releases.replacements import DEPRECATED, PRIVATE, REMOVED, deprecation, stubs
 from migrate.releases.sets import NEWEST, before, since
 from migrate.releases.tables import named_rows
 
@@ -30,7 +30,7 @@ def test_no_twin_waits_for_longer_than_it_must():
 
 
 def test_each_deprecated_name_warns():
-    assert [name for name in DEPRECATED if NEWEST not in index.deprecated(name)] == []
+    assert [name for name in DEPRECATED if NEWEST not in deprecation(name)] == []
 
 
 def test_each_removed_keyword_was_taken_and_is_not():

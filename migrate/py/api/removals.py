@@ -3,11 +3,13 @@
 `removed-alias` has those that stood for something in Python itself, and `removed-api` the rest.
 """
 
+import ast
 from collections.abc import Iterator
 
 from migrate.core.finding import Finding, Fix, Level, Refusal
 from migrate.core.version import TorchVersion
 from migrate.py.api.breaks import Break, Kind, every_break
+from migrate.py.editing.recipes.inlining import advice_for
 from migrate.py.editing.renaming.finding import Renaming, renaming_at
 from migrate.py.model.reach.control_flow import never_runs
 from migrate.py.model.unit import PyUnit
@@ -64,7 +66,7 @@ def removal_finding(unit: PyUnit, broken: Break, outcome: Fix | Refusal | None) 
             f"the module {message}; the name is still there for `from {package} import {member}`"
         )
     else:
-        message += _advice(broken.name)
+        message += _advice_for_use(unit, broken)
     if isinstance(outcome, Refusal):
         return broken.finding(unit, f"{message} ({outcome})")
     return broken.finding(unit, message, outcome)
@@ -92,6 +94,15 @@ def _replacement_of(name: str) -> Replacement:
 def _was_removed(name: str, release: TorchVersion | None) -> str:
     release = release or _replacement_of(name).removed
     return f"{name} was removed in torch {release}" if release else f"{name} was removed"
+
+
+def _advice_for_use(unit: PyUnit, broken: Break) -> str:
+    """Return the end of a message. A call that has a recipe is told its own new code."""
+    recipe = _replacement_of(broken.name).recipe
+    callee = broken.needed.use.node
+    if recipe and isinstance(callee, ast.expr):
+        return f"; {advice_for(unit, recipe, callee)}"
+    return _advice(broken.name)
 
 
 def _advice(name: str) -> str:

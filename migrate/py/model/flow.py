@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from migrate.py.model.binding import bind, named_parameters, signature_of
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.values import functions_named
+from migrate.py.model.values import functions_named, reaching_bindings
 from migrate.py.syntax.tree import Function, dotted
 
 
@@ -48,6 +48,21 @@ def next_readers(unit: PyUnit, node: ast.expr) -> list[Readers] | None:
             if parameters:
                 return [readers_of(unit, parameter) for parameter in parameters]
     return None
+
+
+def holders_of(unit: PyUnit, node: ast.expr) -> list[ast.expr]:
+    """Return `node`, and each read of a variable of the same scope that certainly has its value."""
+    holders = []
+    pending = [node]
+    while pending:
+        holder = pending.pop()
+        holders.append(holder)
+        match unit.parent[holder]:
+            case ast.Assign([ast.Name() as variable]) | ast.AnnAssign(ast.Name() as variable):
+                for load in unit.names.loads_of(variable.id, variable):
+                    if load not in holders and reaching_bindings(unit, load) == [variable]:
+                        pending.append(load)
+    return holders
 
 
 def readers_of(unit: PyUnit, binding: ast.AST) -> Readers:

@@ -59,3 +59,9 @@ def is_number(parameter: object) -> bool:
 
 def is_tensor(parameter: object) -> bool:
     """Tell whether the argument is known to be a tensor."""
+
+def is_flag(parameter: object) -> bool:
+    """Tell whether the argument, or else the default, is the literal True or False."""
+
+def name_of(parameter: object) -> str:
+    """Return the dotted name that the argument stands for or holds as a string, or else ""."""

@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from migrate.core.edit import Edit
 from migrate.project.unit import per_unit
-from migrate.py.editing.imports.edits import put_before
+from migrate.py.editing.imports.edits import put_after, put_before
+from migrate.py.editing.statements import start_of
 from migrate.py.model.scopes import bound_name
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import resolved_name, uses_of
 from migrate.py.syntax.dotted import is_under
-from migrate.py.syntax.tree import Import, root_of
+from migrate.py.syntax.tree import Function, Import, root_of
 
 
 class Reference(NamedTuple):
@@ -51,6 +52,53 @@ def reference_to(
     if origin is None or not _can_import(unit, package, use, origin):
         return None
     return Reference(text, [_import_beside(unit, origin, module or package)])
+
+
+def reference_from_anywhere(unit: PyUnit, name: str, use: ast.expr) -> Reference | None:
+    """Return how to write the dotted `name` in place of `use`, which need not start at an import.
+
+    A new import goes beside one of the same package, or else at the top of the file.
+    """
+    if reference := reference_to(unit, name, use):
+        return reference
+    package = name.partition(".")[0]
+    for alias in _imports_in_force(unit, package, use):
+        return reference_to(unit, name, use, origin=unit.statement_of(alias))
+    first = _first_statement(unit)
+    if unit.names.owner(package, use) or not _can_import(unit, package, use, first):
+        return None
+    return Reference(name, [_import_at_the_top(unit, package)])
+
+
+def _first_statement(unit: PyUnit) -> ast.stmt:
+    """Return the module's first statement, after its docstring and any import from __future__."""
+    for statement in unit.root.body:
+        match statement:
+            case ast.Expr(ast.Constant(str())) | ast.ImportFrom("__future__"):
+                continue
+        return statement
+    raise AssertionError("a module with an expression to rewrite has such a statement")
+
+
+@per_unit
+def _import_at_the_top(unit: PyUnit, package: str) -> Edit:
+    """Add `import package` after the imports that open the file, or before its first statement."""
+    first = _first_statement(unit)
+    block, index = unit.place_of(first)
+    last_import = None
+    for statement in block[index:]:
+        is_relative = isinstance(statement, ast.ImportFrom) and statement.level > 0
+        if is_relative or not isinstance(statement, Import):
+            break
+        last_import = statement
+    if last_import is not None:
+        return put_after(unit, last_import, f"import {package}")
+    start = start_of(unit, first)
+    if not unit.lines.is_first(start):
+        return put_before(unit, first, f"import {package}")
+    blank_lines = 2 if isinstance(first, Function | ast.ClassDef) else 1
+    ending = unit.lines.newline(start) * (1 + blank_lines)
+    return Edit.insert(start, f"import {package}".encode() + ending)
 
 
 def _variables_leading_to(unit: PyUnit, name: str, use: ast.expr) -> dict[str, str]:

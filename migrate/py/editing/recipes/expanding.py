@@ -5,11 +5,13 @@ import copy
 from dataclasses import dataclass, field
 
 from migrate.core.finding import Refusal
+from migrate.py.editing.recipes.new_code import fresh_name, is_fresh
 from migrate.py.model.binding import bind, defaults_of, positional_parameters, signature_of
 from migrate.py.model.effects import is_literal
 from migrate.py.model.types.questions import is_number, is_tensor
 from migrate.py.model.unit import PyUnit
-from migrate.py.syntax.tree import dotted, position, root_of
+from migrate.py.model.uses import resolved_name
+from migrate.py.syntax.tree import dotted, position
 from migrate.releases import index
 from migrate.releases.recipes import Recipe
 from migrate.releases.sets import NEWEST
@@ -31,20 +33,6 @@ def expand(
     """Return the new code for `call`. If that calls a method, `receiver` is its first argument."""
     expander = _Expander(unit, recipe)
     return expander.take_arguments(call, receiver) or expander.run(recipe.function.body)
-
-
-def is_fresh(unit: PyUnit, node: ast.AST) -> bool:
-    """Tell whether a node of an expansion comes from the recipe, and not from the file."""
-    return node not in unit.parent
-
-
-def fresh_name(unit: PyUnit, node: ast.AST) -> str | None:
-    """Return the dotted name that a node of an expansion spells, if the recipe wrote it all."""
-    if isinstance(node, ast.Name | ast.Attribute):
-        root = root_of(node)
-        if isinstance(root, ast.Name) and is_fresh(unit, root):
-            return dotted(node)
-    return None
 
 
 class _Expander:
@@ -136,6 +124,8 @@ class _Expander:
                 question.startswith("is_")
             ):
                 return ast.Constant(self._answer(question, parameter, self._filled(subject)))
+            case ast.Call(ast.Name("name_of"), [subject]):
+                return ast.Constant(self._name_of(self._filled(subject)))
             case ast.Call():
                 return self._filled_call(node)
             case ast.IfExp(test, first, second) if is_literal(self._filled(test)):
@@ -162,10 +152,20 @@ class _Expander:
             return parameter in self._arguments
         if question == "is_literal":
             return is_literal(value)
+        if question == "is_flag":
+            return isinstance(value, ast.Constant) and isinstance(value.value, bool)
         if is_fresh(self._unit, value):
-            return question == "is_number" and isinstance(getattr(value, "value", ""), int | float)
+            is_a_number = isinstance(value, ast.Constant) and isinstance(value.value, int | float)
+            return question == "is_number" and is_a_number
         ask = {"is_number": is_number, "is_tensor": is_tensor}[question]
         return ask(self._unit, value) is True
+
+    def _name_of(self, value: ast.expr) -> str:
+        if isinstance(value, ast.Constant):
+            return str(value.value)
+        if is_fresh(self._unit, value):
+            return ""
+        return resolved_name(self._unit, value) or ""
 
     def _filled_logic(self, node: ast.BoolOp) -> ast.expr:
         """Fold `and` and `or` as far as their first operands are literals."""

@@ -5,43 +5,39 @@ written, and in place of `x, _ = torch.solve(b, a)` the statement `x = solution`
 """
 
 import ast
-from typing import NamedTuple
 
 from migrate.core.finding import Refusal
+from migrate.py.editing.recipes.new_code import Rewrite
 from migrate.py.model.flow import readers_of
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.values import reaching_bindings
 from migrate.releases.recipes import Recipe
 
 
-class Fitted(NamedTuple):
-    """What is written, and in place of what."""
-
-    old: ast.expr  # the call, or the call with the subscript or the field that follows it
-    new: ast.expr
-    old_targets: ast.expr | None = None  # the `x, _` of an assignment, if some of them go
-    kept_targets: tuple[ast.expr, ...] = ()
-
-
-def fit_result(unit: PyUnit, recipe: Recipe, call: ast.expr, result: ast.expr) -> Fitted | Refusal:
+def fit_result(unit: PyUnit, recipe: Recipe, call: ast.expr, result: ast.expr) -> Rewrite | Refusal:
     """Return the part of a recipe's `result` that the code around `call` reads."""
     if not isinstance(result, ast.Tuple):
-        return Fitted(call, result)
+        return Rewrite(call, result)
     items = result.elts
     parent = unit.parent[call]
     position = _position_read(recipe, parent, call, len(items))
     if position is not None and isinstance(parent, ast.expr):
-        return _no_equal(recipe, items, [position]) or Fitted(parent, items[position])
+        return _no_equal(recipe, items, [position]) or Rewrite(parent, items[position])
     match parent:
         case ast.Assign([ast.Tuple(targets) | ast.List(targets) as whole]) if _pairs_up(
             targets, items
         ):
             return _fit_to_targets(unit, recipe, call, items, whole)
-        case ast.Assign([ast.Name() as variable]) if _is_only_indexed(unit, variable):
-            return _no_equal(recipe, items, list(range(len(items)))) or Fitted(call, result)
         case ast.Expr():
-            return Fitted(call, items[0])
-    return Refusal("its whole result is passed on, and the new function returns something else")
+            return Rewrite(call, items[0])
+    if refusal := _no_equal(recipe, items, list(range(len(items)))):
+        return refusal
+    # What is left is to pass on a plain tuple, which has no named fields.
+    if not recipe.fields or _is_only_indexed(unit, call):
+        return Rewrite(call, result)
+    if any(_may_read_field(unit, name) for name in recipe.fields):
+        return Refusal("a field of its result may be read by name, and a plain tuple has none")
+    return Rewrite(call, result).assuming(f"nothing reads `.{recipe.fields[0]}` of the result")
 
 
 def _position_read(recipe: Recipe, parent: ast.AST, call: ast.expr, length: int) -> int | None:
@@ -63,7 +59,7 @@ def _pairs_up(targets: list[ast.expr], items: list[ast.expr]) -> bool:
 
 def _fit_to_targets(
     unit: PyUnit, recipe: Recipe, call: ast.expr, items: list[ast.expr], whole: ast.Tuple | ast.List
-) -> Fitted | Refusal:
+) -> Rewrite | Refusal:
     """Keep the targets of an unpacking assignment that something reads, and their items."""
     kept = [position for position, target in enumerate(whole.elts) if _is_read(unit, target)] or [0]
     if refusal := _no_equal(recipe, items, kept):
@@ -72,8 +68,8 @@ def _fit_to_targets(
     if len(kept) > 1:
         new = ast.Tuple([items[position] for position in kept], ast.Load())
     if len(kept) == len(items):
-        return Fitted(call, new)
-    return Fitted(call, new, whole, tuple(whole.elts[position] for position in kept))
+        return Rewrite(call, new)
+    return Rewrite(call, new, old_targets=whole, kept_targets=tuple(whole.elts[i] for i in kept))
 
 
 def _is_read(unit: PyUnit, target: ast.expr) -> bool:
@@ -92,9 +88,17 @@ def _is_read(unit: PyUnit, target: ast.expr) -> bool:
     return any(target in reaching_bindings(unit, load) for load in loads)
 
 
-def _is_only_indexed(unit: PyUnit, variable: ast.Name) -> bool:
-    """Tell whether a plain tuple will do for the variable, as nothing reads a field of it."""
-    readers = readers_of(unit, variable)
+def _may_read_field(unit: PyUnit, name: str) -> bool:
+    """Tell whether the file reads an attribute of that name from anything but a call."""
+    return any(not isinstance(found.value, ast.Call) for found in unit.attributes_named(name))
+
+
+def _is_only_indexed(unit: PyUnit, call: ast.expr) -> bool:
+    """Tell whether the call's result goes to a variable that is only indexed or unpacked."""
+    assignment = unit.parent[call]
+    if not isinstance(assignment, ast.Assign) or len(assignment.targets) > 1:
+        return False
+    readers = readers_of(unit, assignment.targets[0])
     for reader in readers.nodes:
         match unit.parent[reader]:
             case ast.Subscript() | ast.Assign([ast.Tuple()]):

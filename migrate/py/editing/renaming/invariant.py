@@ -10,9 +10,10 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+from migrate.core.finding import Refusal
 from migrate.py.editing.flattening import flattened
-from migrate.py.editing.recipes.expanding import fresh_name
-from migrate.py.editing.recipes.inlining import Inlined, inlined
+from migrate.py.editing.recipes.inlining import inlined
+from migrate.py.editing.recipes.new_code import Rewrite, fresh_name
 from migrate.py.model.compat_modules import compat_modules
 from migrate.py.model.scopes import bound_name
 from migrate.py.model.unit import PyUnit
@@ -24,18 +25,12 @@ from migrate.releases.replacements import Replacements, listed_prefix, stand_ins
 Substitutions = dict[ast.AST, ast.AST]  # old nodes, and what the rule's fixes would write for them
 
 
-def substitutions_for(found: Iterable[Inlined | object]) -> Substitutions:
+def substitutions_for(found: Iterable[Rewrite | Refusal]) -> Substitutions:
     """Return the nodes that the recipes replace. Refusals among them are passed over."""
     substitutions: Substitutions = {}
-    for outcome in found:
-        if not isinstance(outcome, Inlined):
-            continue
-        old, new, old_targets, kept = outcome.fitted
-        substitutions[old] = new
-        if old_targets is not None:
-            substitutions[old_targets] = (
-                kept[0] if len(kept) == 1 else ast.Tuple([*kept], ast.Store())
-            )
+    for rewrite in found:
+        if isinstance(rewrite, Rewrite):
+            substitutions |= rewrite.substitutions
     return substitutions
 
 

@@ -1,11 +1,11 @@
 """What keeps a name from becoming another at one place, whatever fixes the user allows."""
 
 import ast
-import re
 
 from migrate.core.finding import Refusal
 from migrate.py.model.exports import is_exported, is_importable, is_read_by_name
 from migrate.py.model.reach.control_flow import runs_at_import
+from migrate.py.model.reach.exceptions import expects_a_warning
 from migrate.py.model.scopes import bound_name
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import replaced_names
@@ -13,8 +13,6 @@ from migrate.py.syntax.dotted import is_under
 from migrate.py.syntax.tree import last_name
 from migrate.releases import index
 from migrate.releases.replacements import Replacements
-
-_EXPECTS_A_WARNING = re.compile(rb"\b(assertWarns\w*|warns|deprecated_call)\(")
 
 
 def reason_to_stay(unit: PyUnit, table: Replacements, name: str, node: ast.AST) -> Refusal | None:
@@ -24,7 +22,7 @@ def reason_to_stay(unit: PyUnit, table: Replacements, name: str, node: ast.AST) 
         return Refusal("this file replaces it, and the other name would not see that")
     if new.public in replaced_names(unit):
         return Refusal(f"this file supplies {new.public}")
-    if index.deprecated(name) and _expects_a_warning(unit, node):
+    if index.deprecated(name) and expects_a_warning(unit, node):
         return Refusal("a test expects a warning here")
     module = unit.context.module_name
     if is_under(module, "torch") and new.public.startswith("torch."):
@@ -58,20 +56,6 @@ def _looks_for_word(unit: PyUnit, handler: ast.ExceptHandler, word: str) -> bool
                 return True
             case ast.Call(callee) if last_name(callee) in ("startswith", "match"):
                 return True
-    return False
-
-
-def _expects_a_warning(unit: PyUnit, node: ast.AST) -> bool:
-    """Tell whether a use, or a use of an import, stands in the like of `with pytest.warns():`."""
-    places: list[ast.AST] = [node]
-    if isinstance(node, ast.alias):
-        places = list(unit.names.readers(node))
-    for place in places:
-        for ancestor in unit.around(place):
-            if isinstance(ancestor, ast.With):
-                managers = [unit.source(item.context_expr) for item in ancestor.items]
-                if any(_EXPECTS_A_WARNING.search(manager) for manager in managers):
-                    return True
     return False
 
 

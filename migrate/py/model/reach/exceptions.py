@@ -4,6 +4,7 @@ A "failure" is the name of the exception that a use of torch raises, such as "Im
 """
 
 import ast
+import re
 import sys
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
@@ -24,6 +25,7 @@ _CATCH_ALLS = frozenset({"Exception", "BaseException"})
 _ALWAYS_INSTALLED = frozenset(
     {*sys.stdlib_module_names, "torch", "packaging", "importlib_metadata"}
 )
+_EXPECTS_A_WARNING = re.compile(rb"\b(assertWarns\w*|warns|deprecated_call)\(")
 
 
 class Catcher(NamedTuple):
@@ -116,6 +118,20 @@ def is_caught(unit: PyUnit, node: ast.AST, name: str, failure: str) -> bool:
             continue
         if catcher.stops(failure):
             return True
+    return False
+
+
+def expects_a_warning(unit: PyUnit, node: ast.AST) -> bool:
+    """Tell whether a use, or a use of an import, stands in the like of `with pytest.warns():`."""
+    places: list[ast.AST] = [node]
+    if isinstance(node, ast.alias):
+        places = list(unit.names.readers(node))
+    for place in places:
+        for ancestor in unit.around(place):
+            if isinstance(ancestor, ast.With):
+                managers = [unit.source(item.context_expr) for item in ancestor.items]
+                if any(_EXPECTS_A_WARNING.search(manager) for manager in managers):
+                    return True
     return False
 
 

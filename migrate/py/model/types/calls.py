@@ -3,7 +3,8 @@
 import ast
 from collections.abc import Callable, Iterator
 
-from migrate.core.types import TENSOR, UNKNOWN, Type
+from migrate.core.types import FLOATING, TENSOR, UNKNOWN, Type
+from migrate.project.unit import per_unit
 from migrate.py.model.classes import Class, ancestry_of, class_named
 from migrate.py.model.types import tensors
 from migrate.py.model.types.classes import (
@@ -29,6 +30,7 @@ from migrate.py.model.types.classes import (
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import resolved_name
 from migrate.py.syntax.dotted import is_under
+from migrate.py.syntax.tree import dotted
 from migrate.releases import index
 from migrate.releases.sets import NEWEST
 
@@ -78,11 +80,48 @@ def result_types(unit: PyUnit, call: ast.Call, types_of: TypesOf) -> Iterator[Ty
         yield from _of_torch(unit, call, name, types_of)
     elif own := class_named(unit, call.func):
         yield _instance_of(own)
+    elif _is_a_loss(call.func, types_of):
+        yield Type(TENSOR, dtype=FLOATING, rank=0)
+    elif results := _returned_by_own_function(unit, call.func):
+        for result in results:
+            yield from types_of(result)
     elif isinstance(call.func, ast.Attribute):
+        if dotted(call.func.value) == "self" and not types_of(call.func):
+            return  # it may yet turn out to be a loss
         for receiver in types_of(call.func.value):
             yield from _of_method(unit, call, receiver, types_of)
-    else:
+    elif types_of(call.func):  # or else that is still being worked out
         yield UNKNOWN
+
+
+def _is_a_loss(callee: ast.expr, types_of: TypesOf) -> bool:
+    """Tell whether `callee` is always a module like `nn.MSELoss()`, which gives one number."""
+    if isinstance(callee, ast.Attribute) and dotted(callee.value) != "self":
+        return False
+    types = types_of(callee) - {NONE}
+    return bool(types) and all(found.reduces for found in types)
+
+
+def _returned_by_own_function(unit: PyUnit, callee: ast.expr) -> list[ast.expr]:
+    """Return what a plain function of this file returns, or nothing if `callee` may be another."""
+    if not isinstance(callee, ast.Name):
+        return []
+    match unit.names.bindings(callee.id, callee):
+        case [ast.FunctionDef(decorator_list=[]) as function]:
+            return _results_of_functions(unit).get(function, [])
+    return []
+
+
+@per_unit
+def _results_of_functions(unit: PyUnit) -> dict[ast.AST, list[ast.expr]]:
+    """Return the values of each function's `return` statements. A generator has none."""
+    results: dict[ast.AST, list[ast.expr]] = {}
+    for statement in unit.nodes(ast.Return):
+        if statement.value:
+            results.setdefault(unit.names.scope_of(statement), []).append(statement.value)
+    for pause in (*unit.nodes(ast.Yield), *unit.nodes(ast.YieldFrom)):
+        results.pop(unit.names.scope_of(pause), None)
+    return results
 
 
 def _number_if_all_are(call: ast.Call, types_of: TypesOf) -> Iterator[Type]:
@@ -95,7 +134,7 @@ def _number_if_all_are(call: ast.Call, types_of: TypesOf) -> Iterator[Type]:
 
 def _of_torch(unit: PyUnit, call: ast.Call, name: str, types_of: TypesOf) -> Iterator[Type]:
     if index.is_subclass(name, name, NEWEST) and not tensors.is_constructor(name):
-        yield Type(name)
+        yield Type(name, reduces=tensors.is_a_reduced_loss(call, name))
         return
     first = call.args[0] if call.args else None
     for operand in types_of(first) if first else [UNKNOWN]:
@@ -125,6 +164,8 @@ def _of_method(unit: PyUnit, call: ast.Call, receiver: Type, types_of: TypesOf) 
         yield tensors.of_method(unit, call, receiver)
     elif method in ("item", "numel") and not has_arguments:  # on anything, these give a number
         yield SOME_NUMBER
+    elif method == "size" and not receiver.name and has_arguments:
+        yield INT
     elif receiver == DICT and method in ("keys", "values", "items"):
         yield Type(DICT_VIEW)
     elif method in _STILL_THE_MODULE and is_subclass(receiver, _MODULE):

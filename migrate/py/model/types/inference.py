@@ -32,9 +32,10 @@ from migrate.py.model.types.classes import (
     is_number,
     is_subclass,
 )
+from migrate.py.model.types.narrowing import tested_as_tensor
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.values import is_local, reaching_bindings
-from migrate.py.syntax.tree import dotted
+from migrate.py.syntax.tree import dotted, last_name
 
 Types = frozenset[Type]
 TypesOf = Callable[[ast.expr], Types]
@@ -76,9 +77,8 @@ def _solve(unit: PyUnit, start: ast.expr, settled: dict[ast.expr, Types]) -> dic
     while pending:
         current = pending.pop()
         before = found[current]
-        after = before | _with_observations(
-            unit, current, frozenset(_types(unit, current, types_of))
-        )
+        types = _with_observations(unit, current, frozenset(_types(unit, current, types_of)))
+        after = before | _narrowed(unit, current, types)
         if len(after) > _MOST_TYPES:
             after = before | {UNKNOWN}
         if after != before:
@@ -94,6 +94,16 @@ def _with_observations(unit: PyUnit, node: ast.expr, types: Types) -> Types:
         return types
     seen_classes = {found.name for found in observed}
     return observed | {found for found in types if found.name and found.name not in seen_classes}
+
+
+def _narrowed(unit: PyUnit, node: ast.expr, types: Types) -> Types:
+    """Leave out the types that a test around `node` rules out."""
+    is_a_tensor = tested_as_tensor(unit, node)
+    if is_a_tensor is None:
+        return types
+    if is_a_tensor:
+        return frozenset(found if is_subclass(found, TENSOR) else Type(TENSOR) for found in types)
+    return frozenset(found for found in types if not is_subclass(found, TENSOR))
 
 
 def _types(unit: PyUnit, node: ast.expr, types_of: TypesOf) -> Iterator[Type]:
@@ -202,9 +212,9 @@ def _item_of(container: Type, key: ast.expr) -> Type:
 def _of_variable(unit: PyUnit, variable: ast.Name, types_of: TypesOf) -> Iterator[Type]:
     names = unit.names
     owner = names.owner(variable.id, variable)
-    # Another module can set a global before a function reads it.
+    is_a_global = owner is unit.root and not is_local(unit, variable)
     is_open = isinstance(owner, ast.ClassDef) or (
-        owner is unit.root and not is_local(unit, variable)
+        is_a_global and _may_be_set_elsewhere(unit, variable)
     )
     bindings = [
         found for found in reaching_bindings(unit, variable) if not names.is_declaration(found)
@@ -213,7 +223,17 @@ def _of_variable(unit: PyUnit, variable: ast.Name, types_of: TypesOf) -> Iterato
         yield UNKNOWN
         return
     for binding in bindings:
-        yield from _of_binding(unit, binding, types_of)
+        for found in _of_binding(unit, binding, types_of):
+            yield found
+            if is_a_global and is_number(found):  # a setting, which the project's users may change
+                yield UNKNOWN
+
+
+def _may_be_set_elsewhere(unit: PyUnit, variable: ast.Name) -> bool:
+    """Tell whether a global may get a value from another module, or from a notebook's magic."""
+    if unit.names.is_open or unit.is_hidden(variable.id):
+        return True
+    return bool(unit.modules.patchers(variable.id))
 
 
 def _of_binding(unit: PyUnit, binding: ast.AST, types_of: TypesOf) -> Iterator[Type]:
@@ -228,6 +248,8 @@ def _of_binding(unit: PyUnit, binding: ast.AST, types_of: TypesOf) -> Iterator[T
         yield from _combined(types_of(parent.target), parent.op, types_of(parent.value))
     elif _is_a_counter(unit, binding):
         yield INT
+    elif isinstance(parent, ast.For | ast.comprehension) and _holds_parameters(unit, parent.iter):
+        yield Type(TENSOR)
     elif isinstance(parent, ast.Tuple) and (whole := unit.names.assigned_value(parent)):
         for found in types_of(whole):
             yield _unpacked(found, parent, binding)
@@ -256,6 +278,21 @@ def _is_a_counter(unit: PyUnit, binding: ast.AST) -> bool:
     return False
 
 
+def _holds_parameters(unit: PyUnit, iterable: ast.expr) -> bool:
+    """Tell whether it is a module's `x.parameters()`, or an optimizer's `group["params"]`."""
+    match iterable:
+        case ast.Call(ast.Attribute(attr="parameters")):
+            return not unit.modules.defines_method("parameters")
+        case ast.Subscript(ast.Name() as group, ast.Constant("params")):
+            loops = [unit.parent[binding] for binding in unit.names.bindings(group.id, group)]
+            return bool(loops) and all(_is_over_param_groups(loop) for loop in loops)
+    return False
+
+
+def _is_over_param_groups(loop: ast.AST) -> bool:
+    return isinstance(loop, ast.For | ast.comprehension) and last_name(loop.iter) == "param_groups"
+
+
 def _of_attribute(unit: PyUnit, node: ast.Attribute, types_of: TypesOf) -> Iterator[Type]:
     if dotted(node.value) == "self":
         yield from _of_own_attribute(unit, node, types_of)
@@ -281,10 +318,11 @@ def _of_own_attribute(unit: PyUnit, node: ast.Attribute, types_of: TypesOf) -> I
     for store in stores:
         value = unit.names.assigned_value(store)
         for found in types_of(value) if value else [UNKNOWN]:
-            if found == NONE or any(
-                name.startswith("torch.") for name in (found.name, *found.bases)
-            ):
-                yield Type(found.name, found.bases)
+            is_of_torch = any(name.startswith("torch.") for name in (found.name, *found.bases))
+            if found in (NONE, SOME_ITERATOR):
+                yield found
+            elif is_of_torch:
+                yield Type(found.name, found.bases, reduces=found.reduces)
             else:
                 yield UNKNOWN
 

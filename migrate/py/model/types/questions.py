@@ -11,6 +11,7 @@ from migrate.core.types import FLOATING, TENSOR, Type
 from migrate.py.model.observed import observed_types
 from migrate.py.model.types.classes import NONE, NUMBER, is_subclass
 from migrate.py.model.types.inference import infer
+from migrate.py.model.types.narrowing import tested_as_tensor
 from migrate.py.model.unit import PyUnit
 
 _FLOATING_DTYPES = (FLOATING, "float16", "bfloat16", "float32", "float64")
@@ -41,6 +42,8 @@ def is_instance(unit: PyUnit, node: ast.expr, *classes: str) -> bool | None:
 
 
 def is_tensor(unit: PyUnit, node: ast.expr) -> bool | None:
+    if tested_as_tensor(unit, node) is False:
+        return False
     return is_instance(unit, node, TENSOR)
 
 

@@ -48,16 +48,8 @@ _GIVE_FLOATS = {
     "ones", "rand", "randn", "sigmoid", "sin", "softmax", "sqrt", "std", "tanh", "var", "zeros",
 }  # fmt: skip
 _KEEP_DTYPE_AND_RANK = {
-    "abs",
-    "clone",
-    "contiguous",
-    "cpu",
-    "cuda",
-    "detach",
-    "neg",
-    "data",
-    "Variable",
-}
+    "abs", "clone", "contiguous", "cpu", "cuda", "data", "detach", "neg", "Variable",
+}  # fmt: skip
 _KEEP_DTYPE = _KEEP_DTYPE_AND_RANK | {
     "T", "diag", "diagonal", "empty_like", "expand", "expand_as", "flatten", "flip", "gather",
     "index_select", "mT", "masked_fill", "masked_select", "max", "min", "narrow", "new",
@@ -67,6 +59,9 @@ _KEEP_DTYPE = _KEEP_DTYPE_AND_RANK | {
 }  # fmt: skip
 # Given nothing but the tensor, these reduce it to one number.
 _REDUCTIONS = {"max", "mean", "min", "norm", "prod", "std", "sum", "var", "vector_norm"}
+_OTHER_LOSSES = {
+    "binary_cross_entropy", "binary_cross_entropy_with_logits", "cross_entropy", "kl_div",
+}  # fmt: skip
 _FROM_A_SHAPE = {"empty", "full", "ones", "rand", "randn", "zeros"}
 _FROM_DATA = {"tensor", "as_tensor"}
 # Whatever the index makes of their signatures, these give a tensor.
@@ -84,14 +79,27 @@ def is_constructor(name: str) -> bool:
     return name.endswith((".Variable", "Tensor")) and name.count(".") <= 2 and "distrib" not in name
 
 
+def is_a_reduced_loss(call: ast.Call, name: str) -> bool:
+    """Tell whether a call is of a loss function or class of torch that gives a single number."""
+    last = name.rpartition(".")[2]
+    is_a_loss = last.endswith(("_loss", "Loss")) or last in _OTHER_LOSSES
+    if not is_a_loss or not name.startswith("torch.nn.") or last.startswith("Adaptive"):
+        return False
+    for signature in index.signatures(name, NEWEST):
+        binding = bind(call, signature)
+        options = [binding.given.get(option) for option in ("reduce", "reduction")]
+        spelled = {ast.unparse(option) for option in options if option}
+        return binding.is_whole and spelled <= {"True", "'mean'", "'sum'", "'batchmean'"}
+    return False
+
+
 def only_tensors_have(unit: PyUnit, method: str) -> bool:
     """Tell whether a method's name shows its receiver to be a tensor."""
     is_in_place = method.endswith("_") and not method.endswith("__") and method != "requires_grad_"
     if method not in _ONLY_OF_TENSORS and not is_in_place:
         return False
-    return bool(index.name(f"{TENSOR}.{method}").present) and not unit.modules.defines_method(
-        method
-    )
+    is_a_method = bool(index.name(f"{TENSOR}.{method}").present)
+    return is_a_method and not unit.modules.defines_method(method)
 
 
 def of_function(unit: PyUnit, call: ast.Call, name: str, operand: Type) -> Type:
@@ -102,6 +110,8 @@ def of_function(unit: PyUnit, call: ast.Call, name: str, operand: Type) -> Type:
         return UNKNOWN if foreach_op.endswith("_") else TUPLE
     if is_constructor(name) and last != "Variable":
         return Type(TENSOR, dtype=_DTYPES.get(last.removesuffix("Tensor").lower()))
+    if is_a_reduced_loss(call, name):
+        return Type(TENSOR, dtype=FLOATING, rank=0)
     result = Result(ResultKind.TENSOR) if last in _ALWAYS_TENSORS else _result_of(name, call)
     tensor = Type(
         TENSOR,

@@ -1,0 +1,116 @@
+"""A place where torch's behaviour has changed, and the finding that follows from the evidence.
+
+Each rule of this subject takes the changes of one `Effect`.
+"""
+
+import ast
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+from migrate.core.finding import Finding, Fix, Level, Refusal
+from migrate.core.version import ANY_TORCH, TorchVersion
+from migrate.py.editing.recipes.new_code import Rewrite
+from migrate.py.editing.recipes.writing import fix_for
+from migrate.py.model.observed import observed_failures
+from migrate.py.model.reach.control_flow import never_runs, reach
+from migrate.py.model.reach.exceptions import expects_a_warning
+from migrate.py.model.reach.guarded_uses import level_of
+from migrate.py.model.unit import PyUnit
+from migrate.releases.reach import supported
+from migrate.releases.sets import since
+
+
+class Effect(Enum):
+    """What the code does now."""
+
+    RAISES = auto()
+    WARNS = auto()
+    DIFFERS = auto()  # it gives another result, and says nothing
+
+
+class Certainty(Enum):
+    """How sure it is that this place is affected."""
+
+    CERTAIN = auto()  # the source proves it, or a run has shown it
+    LIKELY = auto()
+    POSSIBLE = auto()  # it depends on the data
+
+
+@dataclass(frozen=True)
+class Change:
+    """One place that a change in torch affects."""
+
+    node: ast.expr
+    effect: Effect
+    release: str  # the first torch with the new behaviour
+    problem: str  # what is wrong, as the start of a message
+    advice: str  # what to write
+    rewrite: Rewrite | Refusal | None = None
+    certainty: Certainty = Certainty.CERTAIN
+    name: str = ""  # torch's dotted name for what is used, which a guard may ask about
+    failure: str = "RuntimeError"  # the exception, if it raises
+    needs: TorchVersion = ANY_TORCH  # the oldest torch for the rewrite, if its names do not say
+
+    @property
+    def first_release(self) -> TorchVersion:
+        return TorchVersion.parse(self.release)
+
+
+def findings_for(unit: PyUnit, changes: Iterable[Change]) -> Iterator[Finding]:
+    """Yield a finding for each change that matters on the releases that the project supports."""
+    for change in changes:
+        level = None if never_runs(unit, change.node) else _level(unit, change)
+        if level is None:
+            continue
+        fix = _fix(unit, change)
+        message = f"{change.problem}; {change.advice}"
+        if isinstance(fix, Refusal):
+            message += f". It is not rewritten, as {fix}"
+            fix = None
+        if change.effect is Effect.WARNS and fix is None:
+            level = Level.NOTE
+        span = unit.span(change.node)
+        is_harmful = change.effect is not Effect.WARNS
+        yield Finding(span, message, fix, level, "use", span, is_harmful=is_harmful)
+
+
+def _level(unit: PyUnit, change: Change) -> Level | None:
+    """Return the level of a change's finding, or None if the project is not affected."""
+    if change.effect is Effect.RAISES:
+        return _level_of_failure(unit, change)
+    newest = max(supported(unit.context.target))
+    if newest < change.first_release or newest not in reach(unit, change.node).certain:
+        return None
+    if change.effect is Effect.WARNS:
+        return None if expects_a_warning(unit, change.node) else Level.WARNING
+    oldest = unit.context.target.oldest_known
+    if oldest is None:  # nothing says which behaviour the author meant, but harm speaks for itself
+        return Level.WARNING if change.certainty is Certainty.CERTAIN else None
+    if oldest >= change.first_release:
+        return None
+    return Level.NOTE if change.certainty is Certainty.POSSIBLE else Level.WARNING
+
+
+def _level_of_failure(unit: PyUnit, change: Change) -> Level | None:
+    is_certain = change.certainty is Certainty.CERTAIN
+    if is_certain and observed_failures(unit, change.node):
+        return Level.ERROR
+    failing = since(change.first_release)
+    level = level_of(unit, change.node, change.name or "torch", failing, change.failure)
+    if level is None or is_certain:
+        return level
+    return min(level, Level.WARNING if change.certainty is Certainty.LIKELY else Level.NOTE)
+
+
+def _fix(unit: PyUnit, change: Change) -> Fix | Refusal | None:
+    if not isinstance(change.rewrite, Rewrite):
+        return change.rewrite
+    rewrite = change.rewrite
+    if change.effect is Effect.DIFFERS and not rewrite.conditions:
+        rewrite = rewrite.assuming(f"you want the result of torch {change.first_release.previous}")
+    fix = fix_for(unit, rewrite)
+    if isinstance(fix, Refusal):
+        return fix
+    needed = max(fix.since, change.needs)
+    return replace(fix, since=reach(unit, change.node).floor_for(needed))

@@ -1,0 +1,197 @@
+"""Calls that leave an option to a default which has changed, or which torch wants written out."""
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from migrate.py.behaviour.calls import (
+    TorchCall,
+    every_function_call,
+    function_calls,
+    method_called_on,
+    name_called,
+)
+from migrate.py.behaviour.changes import Certainty, Change, Effect
+from migrate.py.editing.recipes.new_code import Rewrite, code, with_keywords
+from migrate.py.model.effects import is_literal
+from migrate.py.model.flow import holders_of
+from migrate.py.model.observed import failed_with
+from migrate.py.model.types.classes import INT
+from migrate.py.model.types.questions import types_of
+from migrate.py.model.unit import PyUnit
+from migrate.releases import index
+from migrate.releases.sets import NEWEST
+
+
+class _Default(NamedTuple):
+    """An option of some functions, and the value that gives what leaving it out gave."""
+
+    functions: tuple[str, ...]
+    option: str
+    old_value: str
+    release: str
+    problem: str
+
+
+_UNSAID = (
+    _Default(
+        ("torch.utils.checkpoint.checkpoint", "torch.utils.checkpoint.checkpoint_sequential"),
+        "use_reentrant",
+        "True",
+        "2.1",
+        "leaving out use_reentrant= is deprecated",
+    ),
+    _Default(
+        ("torch.meshgrid", "torch.functional.meshgrid"),
+        "indexing",
+        "'ij'",
+        "1.10",
+        "leaving out meshgrid's indexing= is deprecated",
+    ),
+)
+_CHANGED = (
+    _Default(
+        ("torch.nn.functional.affine_grid", "torch.nn.functional.grid_sample"),
+        "align_corners",
+        "True",
+        "1.3",
+        "grids give other values since torch 1.3, as align_corners= is False by default",
+    ),
+    _Default(
+        ("torch.onnx.export",),
+        "dynamo",
+        "False",
+        "2.9",
+        "since torch 2.9 onnx.export needs onnxscript, writes the weights to a second file, "
+        "and may choose a newer opset",
+    ),
+)
+_INVALID = "Expected parameter .* to satisfy|Expected value argument|log_prob must be a Tensor"
+
+
+def unsaid_defaults(unit: PyUnit) -> Iterator[Change]:
+    for default in _UNSAID:
+        yield from _calls_without(unit, default, Effect.WARNS)
+
+
+def changed_defaults(unit: PyUnit) -> Iterator[Change]:
+    for default in _CHANGED:
+        yield from _calls_without(unit, default, Effect.DIFFERS)
+    yield from _fractional_scales(unit)
+    yield from _validated_distributions(unit)
+    yield from _changes_without_a_rewrite(unit)
+
+
+def _calls_without(unit: PyUnit, default: _Default, effect: Effect) -> Iterator[Change]:
+    advice = f"pass {default.option}={default.old_value}".replace("'", '"')
+    for function in default.functions:
+        for call in function_calls(unit, function.rpartition(".")[2]):
+            if call.name == function and call.lacks(default.option):
+                rewrite = with_keywords(call.node, **{default.option: default.old_value})
+                problem = default.problem
+                yield Change(
+                    call.node, effect, default.release, problem, advice, rewrite, Certainty.LIKELY
+                )
+
+
+def _fractional_scales(unit: PyUnit) -> Iterator[Change]:
+    problem = "interpolate gives other values since torch 1.6 if size * scale_factor is not whole"
+    for call in function_calls(unit, "interpolate"):
+        factor = call.argument("scale_factor")
+        if factor and call.lacks("recompute_scale_factor") and not _is_whole(unit, factor):
+            rewrite = with_keywords(call.node, recompute_scale_factor="True")
+            if not is_literal(factor):
+                rewrite = rewrite.assuming("scale_factor is never None here")
+            advice = "pass recompute_scale_factor=True"
+            yield Change(
+                call.node, Effect.DIFFERS, "1.6", problem, advice, rewrite, Certainty.POSSIBLE
+            )
+
+
+def _is_whole(unit: PyUnit, factor: ast.expr) -> bool:
+    """Tell whether a scale factor is None, or made only of whole numbers."""
+    if isinstance(factor, ast.Tuple | ast.List):
+        return all(_is_whole(unit, item) for item in factor.elts)
+    if isinstance(factor, ast.Constant):
+        return not isinstance(factor.value, float) or factor.value.is_integer()
+    return types_of(unit, factor) == {INT}
+
+
+def _validated_distributions(unit: PyUnit) -> Iterator[Change]:
+    """Yield each distribution whose `log_prob` is taken in sight, or that a run saw refuse."""
+    problem = "a distribution refuses a zero scale, or a value outside its support, since torch 1.8"
+    for call in every_function_call(unit):
+        if not _is_a_distribution(call) or not call.lacks("validate_args"):
+            continue
+        methods = [method_called_on(unit, holder) for holder in holders_of(unit, call.node)]
+        scored = [method for method in methods if method and name_called(method) == "log_prob"]
+        was_seen = any(failed_with(unit, node, _INVALID) for node in (call.node, *scored))
+        # A test that has invalid values fails, and so needs no hint.
+        may_matter = bool(scored) and not unit.modules.is_a_test(unit.context.path)
+        if (may_matter or was_seen) and not _sets_validation(unit):
+            rewrite = with_keywords(call.node, validate_args="False")
+            rewrite = rewrite.assuming("such values are meant, and no sign of a fault")
+            advice = "mend the values, or pass validate_args=False"
+            certainty = Certainty.CERTAIN if was_seen else Certainty.POSSIBLE
+            yield Change(call.node, Effect.DIFFERS, "1.8", problem, advice, rewrite, certainty)
+
+
+def _is_a_distribution(call: TorchCall) -> bool:
+    if not call.name.startswith("torch.distributions."):
+        return False
+    return NEWEST in index.keyword(call.name, "validate_args").present
+
+
+def _sets_validation(unit: PyUnit) -> bool:
+    """Tell whether the project chooses for itself whether distributions check their arguments."""
+    word = "set_default_validate_args"
+    return bool(unit.attributes_named(word)) or any(unit.modules.summaries_with(word))
+
+
+def _changes_without_a_rewrite(unit: PyUnit) -> Iterator[Change]:
+    for call in function_calls(unit, "load"):
+        if call.name == "torch.hub.load" and call.lacks("trust_repo") and call.lacks("source"):
+            problem = "hub.load asks before it runs a new repository's code since torch 2.11"
+            advice = "where nobody can answer, pass trust_repo=True for a repository that you trust"
+            yield Change(
+                call.node, Effect.DIFFERS, "2.11", problem, advice, None, Certainty.POSSIBLE
+            )
+    for call in function_calls(unit, "Conv1d", "Conv2d", "Conv3d"):
+        mode = call.argument("padding_mode")
+        if isinstance(mode, ast.Constant) and mode.value == "circular":
+            problem = "circular padding counts for each side since torch 1.5, and not for both"
+            advice = "halve padding="
+            yield Change(call.node, Effect.DIFFERS, "1.5", problem, advice, None, Certainty.LIKELY)
+
+
+def old_options(unit: PyUnit) -> Iterator[Change]:
+    """Yield each `volatile=True`, and each loss that is given `size_average=` or `reduce=`."""
+    for call in every_function_call(unit):
+        keywords = {keyword.arg: keyword.value for keyword in call.node.keywords}
+        if call.name.endswith(".Variable") and "volatile" in keywords:
+            problem = "volatile= has no effect, so gradients are recorded and take memory"
+            yield Change(call.node, Effect.WARNS, "1.0", problem, "use `with torch.no_grad():`")
+        elif call.name.startswith("torch.nn.") and keywords.keys() & {"size_average", "reduce"}:
+            yield from _old_reduction(call, keywords)
+
+
+def _old_reduction(call: TorchCall, keywords: dict[str | None, ast.expr]) -> Iterator[Change]:
+    flags = {name: keywords.get(name, code("None")) for name in ("size_average", "reduce")}
+    if NEWEST not in index.keyword(call.name, "size_average").present:
+        return
+    if not all(is_literal(flag) for flag in flags.values()) or not call.lacks("reduction"):
+        return
+    values = {name: ast.literal_eval(flag) for name, flag in flags.items()}
+    is_by_position = any(call.argument(name) in call.node.args for name in flags)
+    if is_by_position or set(values.values()) == {None}:
+        return
+    reduction = "mean"
+    if values["reduce"] is not None and not values["reduce"]:
+        reduction = "none"
+    elif values["size_average"] is not None and not values["size_average"]:
+        reduction = "sum"
+    kept = [ast.keyword(name, value) for name, value in keywords.items() if name not in flags]
+    kept.append(ast.keyword("reduction", ast.Constant(reduction)))
+    rewrite = Rewrite(call.node, ast.Call(call.node.func, call.node.args, kept), call=call.node)
+    problem = "size_average= and reduce= are deprecated"
+    yield Change(call.node, Effect.WARNS, "1.0", problem, f'pass reduction="{reduction}"', rewrite)

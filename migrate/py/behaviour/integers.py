@@ -1,0 +1,237 @@
+"""Integers that became floats, and floats that became integers."""
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from migrate.core.types import FLOATING, UNKNOWN
+from migrate.py.behaviour.calls import (
+    call_given,
+    function_calls,
+    method_called_on,
+    name_called,
+    operator_calls,
+)
+from migrate.py.behaviour.changes import Certainty, Change, Effect
+from migrate.py.editing.recipes.new_code import Rewrite, code, with_keywords
+from migrate.py.model.flow import holders_of
+from migrate.py.model.observed import failed_with
+from migrate.py.model.types.classes import FLOAT, INT
+from migrate.py.model.types.questions import has_dtype, is_instance, is_tensor, types_of
+from migrate.py.model.unit import PyUnit
+from migrate.py.model.values import possible_values
+
+# torch 1.6 refused both of these, so code that is to run there has neither.
+_TRUE_DIVISION_SINCE = "1.6"
+_INTEGER_FILL_SINCE = "1.6"
+_INTEGERS = ("uint8", "int8", "int16", "int32", "int64")
+_TO_INTEGERS = ("int", "long", "short", "floor", "trunc")
+_RESHAPING = (
+    "clone",
+    "contiguous",
+    "cpu",
+    "cuda",
+    "expand",
+    "reshape",
+    "squeeze",
+    "unsqueeze",
+    "view",
+)
+_TAKE_INDICES = (
+    "embedding", "gather", "index_add", "index_add_", "index_copy", "index_copy_", "index_fill",
+    "index_fill_", "index_select", "take",
+)  # fmt: skip
+_REFUSES_FLOATS = (
+    r"indices must be long|dtype int\w+.* for index|'indices' to have|only integer tensors"
+)
+_TRUNCATE = 'divide with rounding_mode="trunc"'
+
+
+class _Division(NamedTuple):
+    node: ast.expr
+    dividend: ast.expr
+    divisor: ast.expr
+    truncating: Rewrite  # the same division, as it was
+
+
+def divided_indices(unit: PyUnit) -> Iterator[Change]:
+    """Yield each division of a tensor whose result is used as an index, or stored in integers."""
+    problem = "/ on integer tensors gives floats since torch 1.7"
+    for division in _divisions(unit):
+        if _is_used_as_an_index(unit, division):
+            whole = f"{problem}, and these are used as indices"
+            yield Change(division.node, Effect.RAISES, "1.7", whole, _TRUNCATE, division.truncating)
+    for statement in unit.nodes(ast.AugAssign):
+        target = statement.target
+        if not isinstance(statement.op, ast.Div) or not isinstance(target, ast.Name):
+            continue
+        was_seen = failed_with(unit, statement, "can't be cast to the desired output type")
+        if was_seen or _held_integers(unit, target):
+            advice = f'write {target.id}.div_(..., rounding_mode="trunc")'
+            yield Change(target, Effect.RAISES, "1.7", f"{problem}, so /= fails", advice)
+
+
+def _held_integers(unit: PyUnit, target: ast.Name) -> bool:
+    """Tell whether the variable of `x /= n` is otherwise given nothing but integer tensors."""
+    others = [found for found in unit.names.bindings(target.id, target) if found is not target]
+    values = [unit.names.assigned_value(binding) for binding in others]
+    return bool(values) and all(value and has_dtype(unit, value, *_INTEGERS) for value in values)
+
+
+def changed_divisions(unit: PyUnit) -> Iterator[Change]:
+    """Yield each division of an integer tensor that gives another result than it did."""
+    problem = "/ on integer tensors gives floats since torch 1.7, where it truncated"
+    for division in _divisions(unit):
+        if not has_dtype(unit, division.dividend, *_INTEGERS) or _is_a_float(
+            unit, division.divisor
+        ):
+            continue
+        if _is_truncated_anyway(unit, division.node) or _is_used_as_an_index(unit, division):
+            continue
+        divisor = division.divisor
+        is_whole = is_instance(unit, divisor, INT.name) or has_dtype(unit, divisor, *_INTEGERS)
+        certainty = Certainty.LIKELY if is_whole else Certainty.POSSIBLE
+        rewrite = division.truncating.assuming("the divisor is whole, and so must the result be")
+        release = _TRUE_DIVISION_SINCE
+        yield Change(division.node, Effect.DIFFERS, release, problem, _TRUNCATE, rewrite, certainty)
+
+    problem = "// on a negative tensor rounds down since torch 1.13, where it truncated"
+    for node in unit.nodes(ast.BinOp):
+        if not isinstance(node.op, ast.FloorDiv):
+            continue
+        if is_tensor(unit, node.left) and _may_be_negative(unit, node.left):
+            rewrite = _truncating(node)
+            certainty = Certainty.POSSIBLE
+            yield Change(node, Effect.DIFFERS, "1.13", problem, _TRUNCATE, rewrite, certainty)
+
+
+def _divisions(unit: PyUnit) -> Iterator[_Division]:
+    """Yield each `a / b`, `a.div(b)` and `torch.div(a, b)`."""
+    for node in unit.nodes(ast.BinOp):
+        if isinstance(node.op, ast.Div):
+            yield _Division(node, node.left, node.right, _truncating(node))
+    for call in operator_calls(unit, "div", is_name_telling=False):
+        dividend = call.operand
+        divisor = call.argument("other")
+        if dividend and divisor and call.lacks("rounding_mode"):
+            truncating = with_keywords(call.node, rounding_mode="'trunc'")
+            yield _Division(call.node, dividend, divisor, truncating)
+
+
+def _truncating(division: ast.BinOp) -> Rewrite:
+    template = "torch.div(left, right, rounding_mode='trunc')"
+    return Rewrite(division, code(template, left=division.left, right=division.right))
+
+
+def _is_used_as_an_index(unit: PyUnit, division: _Division) -> bool:
+    """Tell whether the result of a division of tensors goes, still as floats, into an index."""
+    is_of_a_tensor = is_tensor(unit, division.dividend)
+    if not is_of_a_tensor and not unit.context.observations.failures:
+        return False
+    if has_dtype(unit, division.dividend, FLOATING):  # then it never worked
+        return False
+    pending = holders_of(unit, division.node)
+    while pending:
+        holder = pending.pop()
+        if user := _indexing_with(unit, holder):
+            was_seen = failed_with(unit, user, _REFUSES_FLOATS)
+            if was_seen or (is_of_a_tensor and _takes_only_integers(unit, user)):
+                return True
+        elif derived := _still_floats(unit, holder):
+            pending.extend(holders_of(unit, derived))
+    return False
+
+
+def _still_floats(unit: PyUnit, node: ast.expr) -> ast.expr | None:
+    """Return the expression around `node`, if it offsets, picks from or reshapes its numbers."""
+    parent = unit.parent[node]
+    match parent:
+        case ast.BinOp(op=ast.Add() | ast.Sub() | ast.Mult()):
+            return parent
+        case ast.Subscript(whole) if whole is node:
+            return parent
+    call = method_called_on(unit, node)
+    return call if name_called(call) in _RESHAPING else None
+
+
+def _indexing_with(unit: PyUnit, node: ast.expr) -> ast.expr | None:
+    """Return the subscript or the call in which `node` is an index, if it is one."""
+    parent = unit.parent[node]
+    if isinstance(parent, ast.Tuple | ast.Slice):
+        node = parent
+        parent = unit.parent[parent]
+    if isinstance(parent, ast.Subscript) and parent.slice is node:
+        return parent
+    call = call_given(unit, node)
+    if call is None or name_called(call) not in _TAKE_INDICES:
+        return None
+    if isinstance(parent, ast.keyword):
+        return call if parent.arg == "index" else None
+    # An index comes after the dimension. `embedding` and `take` have none.
+    place = call.args.index(node)
+    is_a_method = not unit.names.qualified(call.func)
+    places = {"embedding": 0, "take": 0 if is_a_method else 1}
+    return call if place == places.get(name_called(call), 1 if is_a_method else 2) else None
+
+
+def _takes_only_integers(unit: PyUnit, user: ast.expr) -> bool:
+    """Tell whether a float is certainly no index there, as it may be for a dict."""
+    if isinstance(user, ast.Subscript):
+        return not is_instance(unit, user.value, "builtins.dict")
+    return True
+
+
+def _is_a_float(unit: PyUnit, node: ast.expr) -> bool:
+    return bool(is_instance(unit, node, FLOAT.name) or has_dtype(unit, node, FLOATING))
+
+
+def _is_truncated_anyway(unit: PyUnit, division: ast.expr) -> bool:
+    callers = (method_called_on(unit, division), call_given(unit, division))
+    return any(name_called(call) in _TO_INTEGERS for call in callers)
+
+
+def _may_be_negative(unit: PyUnit, dividend: ast.expr) -> bool:
+    """Tell whether a minus sign goes into the dividend."""
+    for value in possible_values(unit, dividend):
+        if isinstance(value, ast.BinOp | ast.UnaryOp) and isinstance(value.op, ast.Sub | ast.USub):
+            return True
+    return False
+
+
+def integer_fills(unit: PyUnit) -> Iterator[Change]:
+    """Yield each `torch.full(size, 1)`, which gave floats."""
+    problem = "torch.full of an integer gives int64 since torch 1.7, where it gave floats"
+    for call in function_calls(unit, "full"):
+        fill = call.argument("fill_value")
+        if not fill or not call.lacks("dtype") or not call.lacks("out"):
+            continue
+        is_harmful = _is_a_label_for_floats(unit, call.node)
+        is_converted = name_called(method_called_on(unit, call.node)) not in (
+            "",
+            "cuda",
+            *_RESHAPING,
+        )
+        if types_of(unit, fill) - {UNKNOWN} != {INT} or (is_converted and not is_harmful):
+            continue
+        new = code("float(fill)", fill=fill)
+        if isinstance(fill, ast.Constant):
+            new = code(f"{fill.value!r}.0")
+        rewrite = Rewrite(fill, new).assuming("the tensor is meant to hold floats")
+        certainty = Certainty.CERTAIN if is_harmful else Certainty.LIKELY
+        advice = "pass a float, or a dtype"
+        yield Change(fill, Effect.DIFFERS, _INTEGER_FILL_SINCE, problem, advice, rewrite, certainty)
+
+
+def _is_a_label_for_floats(unit: PyUnit, tensor: ast.expr) -> bool:
+    """Tell whether the tensor goes to a binary cross entropy, which refuses integers."""
+    for holder in holders_of(unit, tensor):
+        call = call_given(unit, holder)
+        if call is None:
+            continue
+        if name_called(call).startswith("binary_cross_entropy"):
+            return True
+        if failed_with(unit, call, "Found dtype Long|desired output type Long"):
+            return True
+        if is_instance(unit, call.func, "torch.nn.BCELoss", "torch.nn.BCEWithLogitsLoss"):
+            return True
+    return False

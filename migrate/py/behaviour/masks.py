@@ -1,0 +1,166 @@
+"""Masks. A comparison gave a uint8 tensor until torch 1.1, and gives a bool tensor since."""
+
+import ast
+from collections.abc import Iterator
+
+from migrate.py.behaviour.calls import function_calls, operator_calls
+from migrate.py.behaviour.changes import Certainty, Change, Effect
+from migrate.py.editing.recipes.new_code import Rewrite, code
+from migrate.py.model.flow import holders_of
+from migrate.py.model.observed import failed_with, observed_types
+from migrate.py.model.types.questions import has_dtype, is_tensor, types_of
+from migrate.py.model.unit import PyUnit
+
+_MASKED_OPERATORS = (
+    "masked_fill", "masked_fill_", "masked_scatter", "masked_scatter_", "masked_select",
+)  # fmt: skip
+_REFUSES_BYTES = "only supports boolean masks|expected BoolTensor for mask"
+_WARNS_OF_BYTES = "indexing with dtype torch.uint8|uint8 condition tensor"
+_REFUSES_BOOLS = "Subtraction, the `-` operator"
+_USE_BOOL = "convert it with .bool() here"
+
+
+def refused_byte_masks(unit: PyUnit) -> Iterator[Change]:
+    """Yield each uint8 mask that an operator refuses, as in `x.masked_fill(mask, 0)`."""
+    problem = "a mask must be a bool tensor since torch 2.1, and this one is uint8"
+    masks = []
+    for call in operator_calls(unit, *_MASKED_OPERATORS, is_name_telling=True):
+        mask = call.argument("mask")
+        if mask and (_may_be_bytes(unit, mask) or failed_with(unit, call.node, _REFUSES_BYTES)):
+            masks.append(mask)
+    masks += [mask for mask, subscript in _byte_indices(unit) if _fills(unit, subscript)]
+    for mask in masks:
+        yield Change(mask, Effect.RAISES, "2.1", problem, _USE_BOOL, _as_bools(unit, mask))
+
+
+def deprecated_byte_masks(unit: PyUnit) -> Iterator[Change]:
+    """Yield each uint8 mask that still works, and warns, as in `x[mask]`."""
+    masks = [mask for mask, subscript in _byte_indices(unit) if not _fills(unit, subscript)]
+    for call in function_calls(unit, "where"):
+        mask = call.argument("condition") if len(call.node.args) > 1 else None
+        if mask and (_may_be_bytes(unit, mask) or failed_with(unit, call.node, _WARNS_OF_BYTES)):
+            masks.append(mask)
+    for mask in masks:
+        problem = "a uint8 mask is deprecated"
+        yield Change(mask, Effect.WARNS, "1.2", problem, _USE_BOOL, _as_bools(unit, mask))
+
+
+def _byte_indices(unit: PyUnit) -> Iterator[tuple[ast.expr, ast.Subscript]]:
+    """Yield each uint8 index of a tensor, with its subscript.
+
+    To a NumPy array such an index means positions, so the indexed object must be a tensor.
+    """
+    for subscript in unit.nodes(ast.Subscript):
+        key = subscript.slice
+        parts = key.elts if isinstance(key, ast.Tuple) else [key]
+        indices = [part for part in parts if not isinstance(part, ast.Constant | ast.Slice)]
+        if not indices:
+            continue
+        was_seen = failed_with(unit, subscript, f"{_REFUSES_BYTES}|{_WARNS_OF_BYTES}")
+        for part in indices:
+            is_bytes = _may_be_bytes(unit, part) or (was_seen and len(indices) == 1)
+            if not is_bytes or is_tensor(unit, part) is False:
+                continue
+            if was_seen or is_tensor(unit, subscript.value):
+                yield part, subscript
+
+
+def _fills(unit: PyUnit, subscript: ast.Subscript) -> bool:
+    """Tell whether it is the target of `x[mask] = 0`, which torch does with `masked_fill_`."""
+    if failed_with(unit, subscript, _REFUSES_BYTES):
+        return True
+    assignment = unit.parent[subscript]
+    if not isinstance(assignment, ast.Assign) or subscript not in assignment.targets:
+        return False
+    return is_tensor(unit, assignment.value) is False
+
+
+def _may_be_bytes(unit: PyUnit, node: ast.expr) -> bool:
+    return any(found.dtype == "uint8" for found in types_of(unit, node))
+
+
+def _as_bools(unit: PyUnit, mask: ast.expr) -> Rewrite:
+    """Convert the mask where it is used. At its source, that would break a `1 - mask` elsewhere."""
+    match mask:
+        case ast.Call(ast.Attribute(inner, "byte"), []) if has_dtype(unit, inner, "bool"):
+            return Rewrite(mask, code("inner.bool()", inner=inner))
+    rewrite = Rewrite(mask, code("mask.bool()", mask=mask))
+    is_an_index = not isinstance(unit.parent[mask], ast.Call | ast.keyword)
+    is_sure = has_dtype(unit, mask, "uint8", "bool") and not observed_types(unit, mask)
+    if is_an_index and not is_sure:
+        return rewrite.assuming("this index is always a mask, and never holds positions")
+    return rewrite
+
+
+def subtracted_bools(unit: PyUnit) -> Iterator[Change]:
+    """Yield each subtraction that has a bool tensor on either side, such as `1 - (a > b)`."""
+    problem = "a comparison gives a bool tensor since torch 1.2, which cannot be subtracted"
+    for node in unit.nodes(ast.BinOp):
+        if not isinstance(node.op, ast.Sub):
+            continue
+        sides = [side for side in (node.left, node.right) if not isinstance(side, ast.Constant)]
+        bools = [side for side in sides if has_dtype(unit, side, "bool")]
+        was_seen = failed_with(unit, node, _REFUSES_BOOLS)
+        if not bools and not was_seen:
+            continue
+        is_from_the_source = bool(bools) and not was_seen
+        if _is_an_inversion(unit, node):
+            rewrite = Rewrite(node, code("~mask", mask=node.right))
+            if not is_from_the_source:
+                rewrite = rewrite.assuming("only bool tensors are subtracted here")
+            advice = "invert it with ~"
+        else:
+            rewrite = _with_numbers(node, bools or sides, is_sure=is_from_the_source)
+            advice = "convert it to numbers first"
+        yield Change(node, Effect.RAISES, "1.2", problem, advice, rewrite)
+
+
+def _is_an_inversion(unit: PyUnit, subtraction: ast.BinOp) -> bool:
+    """Tell whether it is `1 - mask`, and a bool result will do: `+` on two of those means `or`."""
+    if ast.unparse(subtraction.left) != "1":
+        return False
+    if any(found.dtype not in (None, "bool") for found in types_of(unit, subtraction.right)):
+        return False
+    for holder in holders_of(unit, subtraction):
+        parent = unit.parent[holder]
+        if isinstance(parent, ast.BinOp | ast.AugAssign | ast.UnaryOp):
+            is_a_sum = isinstance(parent.op, ast.Add | ast.Sub | ast.USub)
+            if is_a_sum:
+                return False
+    return True
+
+
+def _with_numbers(operation: ast.BinOp, bools: list[ast.expr], *, is_sure: bool) -> Rewrite:
+    """Return the operation with some operands as numbers.
+
+    One that is sure to be bool gets its old dtype. `1 * x` suits any tensor, and any number.
+    """
+    template = "side.byte()" if is_sure else "1 * side"
+    left = operation.left
+    right = operation.right
+    if left in bools:
+        left = code(template, side=left)
+    if right in bools:
+        right = code(template, side=right)
+    return Rewrite(operation, ast.BinOp(left, operation.op, right))
+
+
+def changed_mask_arithmetic(unit: PyUnit) -> Iterator[Change]:
+    """Yield each `~bytes`, which was a logical not, and each `bools + bools`, which counted."""
+    for inversion in unit.nodes(ast.UnaryOp):
+        if isinstance(inversion.op, ast.Invert) and has_dtype(unit, inversion.operand, "uint8"):
+            problem = (
+                "~ on a uint8 tensor flips every bit since torch 1.2, so 0 and 1 are both true"
+            )
+            rewrite = Rewrite(inversion, code("mask == 0", mask=inversion.operand))
+            advice = "compare it with 0"
+            yield Change(
+                inversion, Effect.DIFFERS, "1.2", problem, advice, rewrite, Certainty.LIKELY
+            )
+    for total in unit.nodes(ast.BinOp):
+        sides = [total.left, total.right]
+        if isinstance(total.op, ast.Add) and all(has_dtype(unit, side, "bool") for side in sides):
+            problem = "+ on two comparisons is a logical or since torch 1.2, and no longer counts"
+            rewrite = _with_numbers(total, sides, is_sure=True)
+            advice = "call .byte() on each"
+            yield Change(total, Effect.DIFFERS, "1.2", problem, advice, rewrite, Certainty.POSSIBLE)

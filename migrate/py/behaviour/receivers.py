@@ -1,0 +1,110 @@
+"""Whether the `x` of `x.method` is a tensor, and on what evidence."""
+
+import ast
+from enum import Enum, auto
+
+from migrate.core.types import TENSOR
+from migrate.py.model.graph.summary import Role
+from migrate.py.model.observed import observed_types
+from migrate.py.model.types.classes import is_subclass
+from migrate.py.model.types.questions import is_instance, is_tensor, types_of
+from migrate.py.model.unit import PyUnit
+from migrate.py.model.uses import resolved_name
+from migrate.py.model.values import possible_values
+from migrate.py.syntax.dotted import is_under
+from migrate.py.syntax.tree import dotted, root_of
+
+_TAKE_OPERATORS_OVER = ("__radd__", "__rmatmul__", "__rmul__", "__rsub__", "__torch_function__")
+
+
+class Receiver(Enum):
+    """What is known of the object that a method is called on."""
+
+    TENSOR = auto()  # the source proves it
+    SEEN_AS_TENSOR = auto()  # a run saw a tensor there, and no other class is known to come there
+    MIXED = auto()  # a tensor comes there, and an object of another class does or may
+    BY_NAME = auto()  # nothing but torch is known to have a method of that name
+    UNKNOWN = auto()  # it may be a tensor, but nothing says so
+    OTHER = auto()  # it is no tensor
+
+
+def receiver_of(unit: PyUnit, member: ast.Attribute, *, is_name_telling: bool) -> Receiver:
+    """Classify the object before the dot.
+
+    `is_name_telling` says that the objects of Python, NumPy and their kin have no such member.
+    """
+    owner = member.value
+    answer = is_tensor(unit, owner)
+    if answer is False or _is_a_module_or_class(unit, owner) or dotted(owner) == "self":
+        return Receiver.OTHER
+    types = types_of(unit, owner)
+    if not any(is_subclass(found, TENSOR) for found in types):
+        is_plausible = is_name_telling and not _comes_from_another_package(unit, owner)
+        if is_plausible and not is_the_projects_too(unit, member.attr):
+            return Receiver.BY_NAME
+        return Receiver.UNKNOWN
+    if answer is None or _may_be_the_projects_result(unit, member):
+        return Receiver.MIXED
+    if _is_supplied(unit, member.attr) or _may_be_overridden(unit, member):
+        return Receiver.UNKNOWN
+    if not observed_types(unit, owner):
+        return Receiver.TENSOR
+    return Receiver.MIXED if is_the_projects_too(unit, member.attr) else Receiver.SEEN_AS_TENSOR
+
+
+def is_the_projects_too(unit: PyUnit, name: str) -> bool:
+    """Tell whether the project has a method or an attribute of its own by that name."""
+    return unit.modules.defines_method(name) or unit.modules.stores_attribute(name)
+
+
+def _is_supplied(unit: PyUnit, name: str) -> bool:
+    """Tell whether the project puts a member of that name on torch's Tensor."""
+    sightings = unit.modules.replacements(f"{TENSOR}.{name}")
+    return any(sighting.role is Role.STORE for sighting in sightings)
+
+
+def _may_be_overridden(unit: PyUnit, member: ast.Attribute) -> bool:
+    """Tell whether the tensor is of a subclass that is not torch's, which may have the member."""
+    for found in types_of(unit, member.value):
+        if not is_under(found.name, "torch") and unit.modules.defines_method(member.attr):
+            return True
+    return False
+
+
+def _may_be_the_projects_result(unit: PyUnit, member: ast.Attribute) -> bool:
+    """Tell whether the owner is like `tensor + other`, where `other` may decide what that gives."""
+    if not unit.modules.defines_method(member.attr):
+        return False
+    if not any(unit.modules.defines_method(method) for method in _TAKE_OPERATORS_OVER):
+        return False
+    for value in possible_values(unit, member.value):
+        if isinstance(value, ast.BinOp):
+            sides = (value.left, value.right)
+            if any(is_tensor(unit, side) is None for side in sides):
+                return True
+    return False
+
+
+def _is_a_module_or_class(unit: PyUnit, owner: ast.expr) -> bool:
+    """Tell whether the owner is imported or defined by name, as in `scipy.linalg.eig(a)`."""
+    root = root_of(owner)
+    if isinstance(root, ast.Call):
+        return dotted(root.func) == "super"
+    if not isinstance(root, ast.Name):
+        return False
+    bindings = unit.names.bindings(root.id, root)
+    if not bindings:  # a builtin, or from `import *`
+        return not observed_types(unit, owner)
+    is_named = any(isinstance(binding, ast.alias | ast.ClassDef) for binding in bindings)
+    return (is_named or resolved_name(unit, owner) is not None) and not is_instance(
+        unit, owner, TENSOR
+    )
+
+
+def _comes_from_another_package(unit: PyUnit, owner: ast.expr) -> bool:
+    """Tell whether the value may be what a function or class of some other library gave."""
+    for value in possible_values(unit, owner):
+        name = resolved_name(unit, value.func) if isinstance(value, ast.Call) else None
+        if name and not is_under(name, "torch") and not unit.modules.is_of_the_project(name):
+            return True
+    return False

@@ -1,0 +1,39 @@
+"""Code that runs as it did on the project's oldest torch, and gives another result."""
+
+from collections.abc import Iterator
+
+from migrate.core.finding import Finding
+from migrate.py.behaviour.changes import Change, findings_for
+from migrate.py.behaviour.defaults import changed_defaults
+from migrate.py.behaviour.integers import changed_divisions, integer_fills
+from migrate.py.behaviour.masks import changed_mask_arithmetic
+from migrate.py.behaviour.training import changed_training
+from migrate.py.editing.imports.tidying import tidy_imports
+from migrate.py.editing.recipes.invariant import Plan, RewriteInvariant, plan_of
+from migrate.py.model.unit import PyUnit
+from migrate.releases.sets import NEWEST
+
+tidy = tidy_imports
+
+
+def find(unit: PyUnit) -> Iterator[Finding]:
+    return findings_for(unit, _changes(unit))
+
+
+def invariant(unit: PyUnit) -> object:
+    return RewriteInvariant(unit, _plan)
+
+
+def _plan(unit: PyUnit) -> Plan:
+    return plan_of(change.rewrite for change in _changes(unit))
+
+
+def _changes(unit: PyUnit) -> Iterator[Change]:
+    oldest = unit.context.target.oldest_known
+    if oldest is not None and oldest >= NEWEST:
+        return
+    yield from changed_defaults(unit)
+    yield from changed_divisions(unit)
+    yield from integer_fills(unit)
+    yield from changed_mask_arithmetic(unit)
+    yield from changed_training(unit)

@@ -1,0 +1,182 @@
+"""Indexing and viewing a tensor whose shape or layout is no longer what it was."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from migrate.core.finding import Refusal
+from migrate.py.behaviour.calls import method_called_on, name_called
+from migrate.py.behaviour.changes import Certainty, Change, Effect
+from migrate.py.editing.recipes.new_code import Rewrite, code, with_method
+from migrate.py.model.flow import holders_of
+from migrate.py.model.observed import failed_with, observed_types
+from migrate.py.model.types.questions import is_tensor, is_zero_dim_tensor
+from migrate.py.model.unit import PyUnit
+from migrate.py.model.values import possible_values
+from migrate.py.syntax.tree import last_name
+
+_TRANSPOSING = ("permute", "t", "transpose")
+# These gave a contiguous result, and now give one with the layout of their input.
+_KEEP_LAYOUT = (
+    "abs", "byte", "clone", "double", "empty_like", "eq", "exp", "float", "ge", "gt", "le", "log",
+    "long", "lt", "ne", "ones_like", "sigmoid", "tanh", "zeros_like",
+)  # fmt: skip
+_LAYOUT_KEPT_SINCE = (1, 7)
+_LONGEST_CHAIN = 20
+_NAME_OF_A_LOSS = re.compile(r"(?:.*_)?loss(?:_\w+)?|err[A-Z]\w*")
+
+
+def indexed_scalars(unit: PyUnit) -> Iterator[Change]:
+    """Yield each `loss.data[0]`, whose tensor has no dimension to index."""
+    problem = "a loss or a full reduction has no dimension to index since torch 1.0"
+    for subscript in unit.nodes(ast.Subscript):
+        if not isinstance(subscript.ctx, ast.Load) or ast.unparse(subscript.slice) != "0":
+            continue
+        tensor = subscript.value
+        if isinstance(tensor, ast.Attribute) and tensor.attr == "data":
+            tensor = tensor.value
+        rewrite = Rewrite(subscript, code("tensor.item()", tensor=tensor))
+        certainty = Certainty.CERTAIN
+        if failed_with(unit, subscript, "invalid index of a 0-dim tensor"):
+            rewrite = rewrite.assuming("the tensor here never has more than one element")
+        elif not is_zero_dim_tensor(unit, tensor) or observed_types(unit, tensor):
+            if tensor is subscript.value or not _seems_a_scalar(unit, tensor):
+                continue
+            certainty = Certainty.LIKELY
+            rewrite = rewrite.assuming("the tensor has a single element")
+        advice = "use .item()"
+        yield Change(
+            subscript,
+            Effect.RAISES,
+            "1.0",
+            problem,
+            advice,
+            rewrite,
+            certainty,
+            failure="IndexError",
+        )
+
+
+def _seems_a_scalar(unit: PyUnit, tensor: ast.expr) -> bool:
+    """Tell whether it is named like a loss, or has `backward()` called on it, and may be 0-D."""
+    if is_zero_dim_tensor(unit, tensor) is False:
+        return False
+    if _NAME_OF_A_LOSS.fullmatch(last_name(tensor)):
+        return True
+    if not isinstance(tensor, ast.Name):
+        return False
+    for load in unit.names.loads_of(tensor.id, tensor):
+        call = method_called_on(unit, load)
+        if call and name_called(call) == "backward" and not call.args:
+            return True
+    return False
+
+
+def impossible_views(unit: PyUnit) -> Iterator[Change]:
+    """Yield each `view` of a result that now has the layout of a transposed input."""
+    problem = "since torch 1.7 a result keeps the layout of a transposed input, so view can fail"
+    oldest = unit.context.target.oldest_known
+    is_written_for_new_layouts = oldest is not None and oldest >= _LAYOUT_KEPT_SINCE
+    for member in (*unit.attributes_named("view"), *unit.attributes_named("view_as")):
+        call = unit.call_of(member)
+        if call is None:
+            continue
+        rewrite = with_method(call, member.attr.replace("view", "reshape"))
+        # Any other view may well be possible on the new layout too.
+        flattens = [ast.unparse(size) for size in call.args] == ["-1"]
+        is_in_the_source = flattens and _has_a_transposed_layout(unit, member.value)
+        if failed_with(unit, call, "view size is not compatible"):
+            certainty = Certainty.CERTAIN
+            if not is_in_the_source:
+                rewrite = rewrite.assuming("nothing writes to the tensor through this view")
+        elif is_in_the_source and not is_written_for_new_layouts:
+            certainty = Certainty.LIKELY
+        else:
+            continue
+        outcome: Rewrite | Refusal = rewrite
+        if _is_written_to(unit, call):
+            outcome = Refusal("the view is written to, and reshape may give a copy")
+        yield Change(call, Effect.RAISES, "1.7", problem, "use reshape", outcome, certainty)
+
+
+def _has_a_transposed_layout(unit: PyUnit, tensor: ast.expr) -> bool:
+    """Tell whether a tensor comes of a transposed one, by operators that now keep that layout."""
+    has_kept_layout = False
+    node = tensor
+    for _ in range(_LONGEST_CHAIN):
+        values = possible_values(unit, node, anywhere=True)
+        if len(values) > 1:
+            return False
+        match values[0]:
+            case ast.Attribute(owner, "T"):
+                return has_kept_layout and is_tensor(unit, owner) is True
+            case ast.Call(ast.Attribute(owner, method)) as call if method in _TRANSPOSING:
+                is_torchs = method != "transpose" or is_tensor(unit, call)
+                return has_kept_layout and bool(is_torchs) and is_tensor(unit, call) is not False
+            case ast.Call(ast.Attribute(owner, method), arguments) as call if (
+                method in _KEEP_LAYOUT
+            ):
+                is_a_function = unit.names.qualified(owner) == "torch"
+                node = arguments[0] if is_a_function and arguments else owner
+                has_kept_layout = True
+            case ast.Compare(left) | ast.BinOp(
+                left, ast.Add() | ast.Sub() | ast.Mult() | ast.Div()
+            ):
+                node = left
+                has_kept_layout = True
+            case ast.Subscript(whole, ast.Slice()) | ast.Attribute(whole, "data"):
+                node = whole
+            case _:
+                return False
+    return False
+
+
+def _is_written_to(unit: PyUnit, view: ast.expr) -> bool:
+    for holder in holders_of(unit, view):
+        parent = unit.parent[holder]
+        if name_called(method_called_on(unit, holder)).endswith("_"):
+            return True
+        if isinstance(parent, ast.Subscript) and not isinstance(parent.ctx, ast.Load):
+            return parent.value is holder
+        if isinstance(parent, ast.keyword) and parent.arg == "out":
+            return True
+        if isinstance(parent, ast.Assign) and _is_changed_by_an_operator(unit, parent.targets[0]):
+            return True
+    return False
+
+
+def _is_changed_by_an_operator(unit: PyUnit, variable: ast.expr) -> bool:
+    if not isinstance(variable, ast.Name):
+        return False
+    bindings = unit.names.bindings(variable.id, variable)
+    return any(isinstance(unit.parent[binding], ast.AugAssign) for binding in bindings)
+
+
+def lists_as_indices(unit: PyUnit) -> Iterator[Change]:
+    """Yield each `x[parts]` where `parts` is a list with an index for each dimension."""
+    problem = "a list of indices for several dimensions is deprecated"
+    for subscript in unit.nodes(ast.Subscript):
+        key = subscript.slice
+        if not isinstance(key, ast.Name | ast.List | ast.BinOp | ast.Call | ast.Attribute):
+            continue
+        rewrite = Rewrite(key, code("tuple(key)", key=key))
+        if _is_a_list_with_a_slice(unit, key):
+            if not is_tensor(unit, subscript.value):
+                continue
+        elif failed_with(unit, subscript, "non-tuple sequence"):
+            rewrite = rewrite.assuming("the index here is never a plain list of positions")
+        else:
+            continue
+        yield Change(key, Effect.WARNS, "2.8", problem, "make it a tuple", rewrite)
+
+
+def _is_a_list_with_a_slice(unit: PyUnit, key: ast.expr) -> bool:
+    """Tell whether the index is always made like `[slice(None)] * n`."""
+    for value in possible_values(unit, key):
+        items = value.left if isinstance(value, ast.BinOp) else value
+        if not isinstance(items, ast.List):
+            return False
+        calls = [item for item in items.elts if isinstance(item, ast.Call)]
+        if not any(name_called(call) == "slice" for call in calls):
+            return False
+    return True

@@ -1,0 +1,114 @@
+"""`stft` and `istft`, which gave and took pairs of reals, and now need complex tensors."""
+
+import ast
+from collections.abc import Iterator
+
+from migrate.py.behaviour.calls import TorchCall, name_called, operator_calls
+from migrate.py.behaviour.changes import Certainty, Change, Effect
+from migrate.py.behaviour.receivers import Receiver
+from migrate.py.editing.recipes.new_code import Rewrite, code, with_keywords
+from migrate.py.model.observed import failed_with
+from migrate.py.model.unit import PyUnit
+from migrate.py.model.values import contributing_nodes, possible_values
+from migrate.py.syntax.tree import last_name
+
+_AS_PAIRS = "pass return_complex=True, and call torch.view_as_real on the result"
+_MAKE_COMPLEX = (
+    "complex",
+    "polar",
+    "view_as_complex",
+    "cfloat",
+    "cdouble",
+    "complex64",
+    "complex128",
+)
+
+
+def refused_spectra(unit: PyUnit) -> Iterator[Change]:
+    for call in _calls_of(unit, "stft"):
+        was_seen = failed_with(unit, call.node, "requires the return_complex")
+        if call.operand is None or not (was_seen or call.lacks("return_complex")):
+            continue
+        if was_seen or not _may_be_complex(unit, call.operand):
+            problem = "stft of a real signal needs return_complex= since torch 2.0"
+            yield Change(call.node, Effect.RAISES, "2.0", problem, _AS_PAIRS, _as_pairs(call))
+    for call in _calls_of(unit, "istft"):
+        if call.operand is not None:
+            yield from _pairs_given_to_istft(unit, call, call.operand)
+
+
+def deprecated_spectra(unit: PyUnit) -> Iterator[Change]:
+    for call in _calls_of(unit, "stft"):
+        if _asks_for_pairs(call.node):
+            problem = "stft(return_complex=False) is deprecated"
+            yield Change(call.node, Effect.WARNS, "2.0", problem, _AS_PAIRS, _as_pairs(call))
+
+
+def _calls_of(unit: PyUnit, name: str) -> Iterator[TorchCall]:
+    for call in operator_calls(unit, name, is_name_telling=False):
+        if call.receiver is not Receiver.MIXED:
+            yield call
+
+
+def _asks_for_pairs(stft: ast.Call) -> bool:
+    return any(ast.unparse(keyword) == "return_complex=False" for keyword in stft.keywords)
+
+
+def _as_pairs(call: TorchCall) -> Rewrite:
+    rewrite = with_keywords(call.node, return_complex="True")
+    return rewrite._replace(new=code("torch.view_as_real(spectrum)", spectrum=rewrite.new))
+
+
+def _pairs_given_to_istft(unit: PyUnit, call: TorchCall, spectrum: ast.expr) -> Iterator[Change]:
+    rewrite = Rewrite(spectrum, code("torch.view_as_complex(pairs.contiguous())", pairs=spectrum))
+    certainty = Certainty.CERTAIN
+    if not all(_is_pairs(unit, value) for value in possible_values(unit, spectrum)):
+        rewrite = rewrite.assuming("the spectrum here is always pairs of reals")
+        if not failed_with(unit, call.node, "requires a complex-valued input"):
+            certainty = Certainty.LIKELY
+            if _may_be_complex(unit, spectrum) or not _works_with_pairs(unit):
+                return
+    problem = "istft takes only a complex tensor since torch 2.0, and no pairs of reals"
+    advice = "call torch.view_as_complex on them"
+    yield Change(spectrum, Effect.RAISES, "2.0", problem, advice, rewrite, certainty)
+
+
+def _is_pairs(unit: PyUnit, value: ast.expr) -> bool:
+    """Tell whether an expression is `view_as_real(z)`, `stack([re, im], -1)` or an old `stft`."""
+    if not isinstance(value, ast.Call):
+        return False
+    match name_called(value), value.args:
+        case "view_as_real", _:
+            return True
+        case "stack", [ast.List([_, _]) | ast.Tuple([_, _]), *rest]:
+            dimensions = [*rest, *(keyword.value for keyword in value.keywords)]
+            return [ast.unparse(dimension) for dimension in dimensions] == ["-1"]
+        case "stft", _:
+            is_torchs = ast.unparse(value.func) == "torch.stft"
+            keywords = {keyword.arg for keyword in value.keywords}
+            is_unsaid = not keywords & {"return_complex", None} and not _may_be_complex(unit, value)
+            return is_torchs and (is_unsaid or _asks_for_pairs(value))
+    return False
+
+
+def _works_with_pairs(unit: PyUnit) -> bool:
+    """Tell whether the file makes pairs of reals, and never a complex tensor from such pairs."""
+    if unit.attributes_named("view_as_complex") or unit.attributes_named("is_complex"):
+        return False
+    return any(_is_pairs(unit, call) for call in unit.nodes(ast.Call))
+
+
+def _may_be_complex(unit: PyUnit, tensor: ast.expr) -> bool:
+    """Tell whether anything that makes complex numbers goes into the tensor."""
+    for node in contributing_nodes(unit, [tensor], skip=_is_made_real):
+        if isinstance(node, ast.Constant) and isinstance(node.value, complex):
+            return True
+        if isinstance(node, ast.Attribute | ast.Name) and last_name(node) in _MAKE_COMPLEX:
+            return True
+        if isinstance(node, ast.keyword) and ast.unparse(node) == "return_complex=True":
+            return True
+    return False
+
+
+def _is_made_real(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and name_called(node) in ("view_as_real", "istft", "abs")

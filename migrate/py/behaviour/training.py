@@ -1,0 +1,228 @@
+"""Optimizers, schedulers and parameters that no longer behave as a training loop expects."""
+
+import ast
+from collections.abc import Iterator
+
+from migrate.core.version import TorchVersion
+from migrate.py.behaviour.calls import TorchCall, function_calls, name_called, operator_calls
+from migrate.py.behaviour.changes import Certainty, Change, Effect
+from migrate.py.behaviour.receivers import is_the_projects_too
+from migrate.py.editing.recipes.new_code import Rewrite, code, with_keywords, with_method
+from migrate.py.editing.recipes.writing import text_for
+from migrate.py.model.observed import failed_with
+from migrate.py.model.types.classes import INT
+from migrate.py.model.types.questions import is_instance, is_tensor, types_of
+from migrate.py.model.unit import PyUnit
+from migrate.py.model.values import possible_values
+from migrate.py.syntax.dotted import is_under
+from migrate.py.syntax.tree import Function, dotted, identifiers, last_name
+
+_SET_TO_NONE = TorchVersion(1, 7)  # the first release with that keyword
+_LAST_LR = TorchVersion(1, 4)  # the first with get_last_lr
+_HAVE_ZERO_GRAD = ("torch.optim.Optimizer", "torch.nn.Module")
+_SCHEDULER = "torch.optim.lr_scheduler.LRScheduler"
+_MAY_MAKE_GRADIENTS = ("backward", "closure", "grad", "step")
+_FILLS = {"zeros": 0, "zeros_like": 0, "ones": 1, "ones_like": 1}
+_RESIZING = ("resize_", "resize_as_", "set_")
+
+
+def integer_betas(unit: PyUnit) -> Iterator[Change]:
+    """Yield each int among Adam's betas, as in `betas=(0, 0.99)`."""
+    problem = "Adam's betas must be floats since torch 2.6"
+    for betas in _betas(unit):
+        call = unit.parent[betas]
+        if isinstance(call, ast.keyword):
+            call = unit.parent[call]
+        rewrites = _betas_as_floats(unit, betas)
+        if not rewrites and failed_with(unit, call, "betas must be either"):
+            rewrite = Rewrite(betas, code("tuple(map(float, betas))", betas=betas))
+            rewrites = [rewrite.assuming("the betas here are never tensors")]
+        for rewrite in rewrites:
+            advice = "write 0.0 for 0"
+            yield Change(
+                rewrite.old, Effect.RAISES, "2.6", problem, advice, rewrite, failure="ValueError"
+            )
+
+
+def _betas(unit: PyUnit) -> list[ast.expr]:
+    """Return the betas of each Adam and AdamW, and those of any call that a run saw refuse them."""
+    found = [call.argument("betas") for call in function_calls(unit, "Adam", "AdamW")]
+    if unit.context.observations.failures:
+        for keyword in unit.nodes(ast.keyword):
+            if keyword.arg == "betas" and failed_with(unit, unit.parent[keyword], "betas must be"):
+                found.append(keyword.value)
+    return [betas for betas in dict.fromkeys(found) if betas is not None]
+
+
+def _betas_as_floats(unit: PyUnit, betas: ast.expr) -> list[Rewrite]:
+    if not isinstance(betas, ast.Tuple | ast.List):
+        for value in possible_values(unit, betas, anywhere=True):
+            if isinstance(value, ast.Tuple | ast.List) and _betas_as_floats(unit, value):
+                return [Rewrite(betas, code("tuple(map(float, betas))", betas=betas))]
+        return []
+    rewrites = []
+    for beta in betas.elts:
+        if INT not in types_of(unit, beta):
+            continue
+        if isinstance(beta, ast.Constant):
+            rewrites.append(Rewrite(beta, code(f"{beta.value!r}.0")))
+        else:
+            rewrites.append(Rewrite(beta, code("float(beta)", beta=beta)))
+    return rewrites
+
+
+def changed_training(unit: PyUnit) -> Iterator[Change]:
+    yield from _gradients_read_after_zeroing(unit)
+    yield from _clamped_parameters(unit)
+    yield from _rates_read_from_outside(unit)
+    yield from _resized_data(unit)
+
+
+def _gradients_read_after_zeroing(unit: PyUnit) -> Iterator[Change]:
+    problem = "zero_grad() sets each .grad to None since torch 2.0, and one is used after this"
+    for member in unit.attributes_named("zero_grad"):
+        call = unit.call_of(member)
+        if call is None or call.args or call.keywords:
+            continue
+        statement = unit.parent[call]
+        is_torchs = is_instance(unit, member.value, *_HAVE_ZERO_GRAD)
+        if not isinstance(statement, ast.Expr) or is_torchs is False:
+            continue
+        certainty = _use_of_gradients_after(unit, statement)
+        if certainty is None:
+            continue
+        if _is_torchs_own(unit, member.value) or not unit.modules.defines_method("zero_grad"):
+            rewrite = with_keywords(call, set_to_none="False")
+            advice = "pass set_to_none=False"
+            yield Change(
+                call, Effect.DIFFERS, "2.0", problem, advice, rewrite, certainty, needs=_SET_TO_NONE
+            )
+
+
+def _is_torchs_own(unit: PyUnit, node: ast.expr) -> bool:
+    """Tell whether an object is of one of torch's classes, and not of a subclass in the project."""
+    return all(is_under(found.name, "torch") for found in types_of(unit, node))
+
+
+def _use_of_gradients_after(unit: PyUnit, zeroing: ast.stmt) -> Certainty | None:
+    """Say how sure it is that a `.grad` is used as a tensor before any is made again."""
+    block, index = unit.place_of(zeroing)
+    certainty = Certainty.CERTAIN
+    for statement in block[index + 1 :]:
+        nodes = list(ast.walk(statement))
+        gradients = [
+            node for node in nodes if isinstance(node, ast.Attribute) and node.attr == "grad"
+        ]
+        callees = [name_called(node) for node in nodes if isinstance(node, ast.Call)]
+        if any(word in callee for callee in callees for word in _MAY_MAKE_GRADIENTS):
+            return None
+        if gradients:
+            return (
+                certainty if all(_is_used_as_a_tensor(unit, node) for node in gradients) else None
+            )
+        if callees:  # any call may run a backward pass
+            certainty = Certainty.POSSIBLE
+    return None
+
+
+def _is_used_as_a_tensor(unit: PyUnit, gradient: ast.Attribute) -> bool:
+    parent = unit.parent[gradient]
+    return isinstance(parent, ast.Attribute | ast.Subscript | ast.BinOp | ast.AugAssign)
+
+
+def _clamped_parameters(unit: PyUnit) -> Iterator[Change]:
+    problem = "clamp passes no gradient at its bound since torch 2.14, so a parameter there stays"
+    for call in operator_calls(
+        unit, "clamp", "clip", "clamp_min", "clamp_max", is_name_telling=False
+    ):
+        parameter = call.operand
+        if parameter is None or not is_instance(unit, parameter, "torch.nn.Parameter"):
+            continue
+        bounds = _bounds_of(call)
+        if not bounds or _is_without_gradients(unit, call.node):
+            continue
+        starts = _initial_values(unit, parameter)
+        literals = {bound.value for bound in bounds.values() if isinstance(bound, ast.Constant)}
+        certainty = Certainty.CERTAIN if starts & literals else Certainty.POSSIBLE
+        # It is not rewritten: moving the parameter's start off the bound is nearly always better.
+        old_form = text_for(unit, _clamp_with_old_gradient(call, parameter, bounds))
+        advice = f"start it inside the bounds, or write `{old_form}`"
+        yield Change(call.node, Effect.DIFFERS, "2.14", problem, advice, None, certainty)
+
+
+def _bounds_of(clamp: TorchCall) -> dict[str, ast.expr]:
+    bounds = {}
+    for name in ("min", "max"):
+        bound = clamp.argument(name)
+        if bound is not None and ast.unparse(bound) != "None":
+            bounds[name] = bound
+    return bounds
+
+
+def _is_without_gradients(unit: PyUnit, node: ast.expr) -> bool:
+    """Tell whether `node` stands under `torch.no_grad()`, as a block or as a decorator."""
+    for ancestor in unit.around(node):
+        marks: list[ast.expr] = []
+        if isinstance(ancestor, ast.With):
+            marks = [item.context_expr for item in ancestor.items]
+        elif isinstance(ancestor, Function):
+            marks = ancestor.decorator_list
+        if any(identifiers(mark) & {"no_grad", "inference_mode"} for mark in marks):
+            return True
+    return False
+
+
+def _initial_values(unit: PyUnit, parameter: ast.expr) -> set[object]:
+    """Return the 0 of a parameter that is made as `Parameter(torch.zeros(n))`, or likewise 1."""
+    makers = possible_values(unit, parameter)
+    if isinstance(parameter, ast.Attribute):
+        stores = unit.attributes_named(parameter.attr)
+        makers = [value for store in stores if (value := unit.names.assigned_value(store))]
+    values: set[object] = set()
+    for maker in makers:
+        match maker:
+            case ast.Call(_, [ast.Call(fill), *_]) if last_name(fill) in _FILLS:
+                values.add(_FILLS[last_name(fill)])
+    return values
+
+
+def _clamp_with_old_gradient(clamp: TorchCall, x: ast.expr, bounds: dict[str, ast.expr]) -> Rewrite:
+    tests = {"min": "(x >= min)", "max": "(x <= max)"}
+    is_inside = " & ".join(tests[name] for name in bounds)
+    keywords = ", ".join(f"{name}={name}" for name in bounds)
+    template = f"torch.where({is_inside}, x, x.detach().clamp({keywords}))"
+    return Rewrite(clamp.node, code(template, x=x, **bounds))
+
+
+def _rates_read_from_outside(unit: PyUnit) -> Iterator[Change]:
+    problem = "since torch 1.4 a scheduler's get_lr() works out the next step, not the current rate"
+    for member in unit.attributes_named("get_lr"):
+        call = unit.call_of(member)
+        owner = member.value
+        if call is None or call.args or dotted(owner) == "self" or isinstance(owner, ast.Call):
+            continue
+        if is_instance(unit, owner, _SCHEDULER) and _is_torchs_own(unit, owner):
+            certainty = Certainty.CERTAIN
+        elif "sched" in last_name(owner).lower() and not is_the_projects_too(unit, "get_lr"):
+            certainty = Certainty.LIKELY
+        else:
+            continue
+        rewrite = with_method(call, "get_last_lr").assuming("you want the rate that is in use")
+        advice = "use get_last_lr()"
+        yield Change(
+            call, Effect.DIFFERS, "1.4", problem, advice, rewrite, certainty, needs=_LAST_LR
+        )
+
+
+def _resized_data(unit: PyUnit) -> Iterator[Change]:
+    """Yield each `x.data.resize_(...)`, which now resizes only a detached copy of `x`."""
+    for method in _RESIZING:
+        for member in unit.attributes_named(method):
+            data = member.value
+            if not isinstance(data, ast.Attribute) or data.attr != "data":
+                continue
+            if unit.call_of(member) and is_tensor(unit, data.value) is not False:
+                problem = f"x.data.{method}() leaves x as it is since torch 1.1"
+                rewrite = Rewrite(data, data.value).assuming("the tensor needs no gradient")
+                advice = "call it on x itself, under torch.no_grad()"
+                yield Change(data, Effect.DIFFERS, "1.1", problem, advice, rewrite)
