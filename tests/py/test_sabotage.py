@@ -77,6 +77,18 @@ SABOTAGE = {
         "    return x|  def backward(self, g):|    return g * self.k|F(2)(y)",
         [("y, 2", "2, y"), (", None", ""), ("ctx.k = k", "ctx.k = x")],
     ),
+    "wrong-version-check": (
+        "a = float(torch.__version__[:3]) < 2.2",
+        [("<", ">="), ("2.2", "2.3")],
+    ),
+    "local-rank": (
+        "p.add_argument('--local_rank', type=int)",
+        [("'--local_rank', ", ""), ("int", "str")],
+    ),
+    "scheduler-class-test": (
+        "a = isinstance(s, torch.optim.lr_scheduler._LRScheduler)",
+        [(" not ", " "), ("ReduceLROnPlateau", "StepLR")],
+    ),
     "dead-guard": (
         "if torch.__version__ >= '2.1':|    new()|else:|    old()|after()",
         [("new", "old"), ("new()", "new(); old()"), ("after()", "")],

@@ -17,7 +17,8 @@ from migrate.core.version import ANY_TORCH, TorchVersion
 from migrate.project.unit import per_unit
 from migrate.py.editing.calls import Argument, Rearrangement, arguments_of, quoted, rearrange
 from migrate.py.editing.flattening import Substitute, flattened
-from migrate.py.editing.imports.references import reference_to
+from migrate.py.editing.imports.edits import put_before
+from migrate.py.editing.imports.references import origin_of, reference_to
 from migrate.py.editing.statements import comments_within, end_of, remove_statement, start_of
 from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.tree import Function, Import, Located
@@ -39,6 +40,7 @@ class Plan:
         self._unit = unit
         self._edits: list[Edit] = []
         self._substitutions: dict[ast.AST, Substitute] = {}
+        self._imports: dict[tuple[ast.stmt, str], list[str]] = {}  # by their place and module
         self._refusal: Refusal | None = None
 
     def finish(
@@ -47,8 +49,11 @@ class Plan:
         """Return the fix. With a `condition`, it is unsafe."""
         if self._refusal:
             return self._refusal
-        edits = tuple(dict.fromkeys(self._edits))
-        return PlannedFix(edits, since, condition, substitutions=self._substitutions)
+        edits = dict.fromkeys(self._edits)
+        for (origin, module), members in self._imports.items():
+            statement = f"from {module} import {', '.join(members)}"
+            edits[put_before(self._unit, origin, statement)] = None
+        return PlannedFix(tuple(edits), since, condition, substitutions=self._substitutions)
 
     def refuse(self, refusal: Refusal) -> None:
         """Give up the fix. The first reason counts."""
@@ -56,6 +61,16 @@ class Plan:
 
     def spell(self, name: str, at: ast.expr) -> str:
         """Return how to write a dotted name in the place of `at`, and import it if need be."""
+        module, _, member = name.rpartition(".")
+        names = self._unit.names
+        if isinstance(at, ast.Name):  # the file imports such names one by one
+            if names.qualified_name(member, at) == name:
+                return member
+            origin = origin_of(self._unit, at)
+            is_from_there = isinstance(origin, ast.ImportFrom) and origin.module == module
+            if origin and is_from_there and names.is_unused(member):
+                self._imports.setdefault((origin, module), []).append(member)
+                return member
         reference = reference_to(self._unit, name, at)
         if reference is None:
             self.refuse(Refusal(f"{name} cannot be named here"))

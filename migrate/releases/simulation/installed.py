@@ -56,13 +56,19 @@ class Installed:
     """The torch of one evaluation. It keeps track of what the evaluation has asked about it.
 
     With `posing_as`, it has the names of `release`, but reports that other, future version.
+    A `suffix`, such as "+cpu", is what a build adds to the version.
     """
 
     def __init__(
-        self, release: TorchVersion, patch: int, posing_as: TorchVersion | None = None
+        self,
+        release: TorchVersion,
+        patch: int,
+        posing_as: TorchVersion | None = None,
+        suffix: str = "",
     ) -> None:
         self._release = release
         self._patch = patch
+        self._suffix = suffix
         self._reported_version = posing_as or release
         self.steps = 0  # how much work the evaluation has done
         self.probed: set[str] = set()  # the names of torch that have been asked for
@@ -74,12 +80,12 @@ class Installed:
         """Return `torch.__version__`, and note that the evaluation now depends on the release."""
         self.probed.add(_VERSION_NAME)
         self.is_among(frozenset({self._release}))
-        return libraries.version_text(self._reported_version, self._patch)
+        return libraries.version_text(self._reported_version, self._patch, self._suffix)
 
     @property
-    def build(self) -> tuple[TorchVersion, TorchVersion, int]:
+    def build(self) -> tuple[TorchVersion, TorchVersion, int, str]:
         """Return a key that tells this torch from any other, without counting as a question."""
-        return self._release, self._reported_version, self._patch
+        return self._release, self._reported_version, self._patch, self._suffix
 
     @property
     def reads_version(self) -> bool:

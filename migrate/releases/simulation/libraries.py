@@ -159,9 +159,9 @@ def function_named(name: str) -> Callable[..., Any] | None:
     return None
 
 
-def version_text(release: TorchVersion, patch: int) -> str:
+def version_text(release: TorchVersion, patch: int, suffix: str = "") -> str:
     """Return `torch.__version__` as that release has it."""
-    text = f"{release}.{patch}"
+    text = f"{release}.{patch}{suffix}"
     if release >= _FIRST_THAT_COMPARES_AS_A_VERSION:
         return VersionText(text)
     return text

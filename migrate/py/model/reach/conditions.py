@@ -126,6 +126,39 @@ def fixed_answer(unit: PyUnit, test: ast.expr, releases: Releases) -> FixedAnswe
     return FixedAnswer(answer, frozenset(probed))
 
 
+def truth_by_release(unit: PyUnit, test: ast.expr) -> dict[TorchVersion, bool]:
+    """Return what a test of torch's version gives on each release where that is certain.
+
+    The result is empty for a test of anything else. A release whose patches differ is left out.
+    """
+    answers = _answers_on_all_releases(unit, test, is_mark=False)
+    if answers.probed != {"torch.__version__"}:
+        return {}
+    seen: dict[TorchVersion, set[bool | Unknown]] = {}
+    for releases, answer in answers.by_releases:
+        for release in releases:
+            seen.setdefault(release, set()).add(answer)
+    certain = [release for release in sorted(seen) if seen[release] in ({True}, {False})]
+    return {release: True in seen[release] for release in certain}
+
+
+def stays_in_future(unit: PyUnit, test: ast.expr, outcome: bool) -> bool:
+    """Tell whether a test has the truth `outcome` on every version after the newest release."""
+    for version in _FUTURE_VERSIONS:
+        interpreter = Interpreter(NEWEST, patch=0, posing_as=version)
+        if _answer(interpreter, unit, test, is_mark=False) is not outcome:
+            return False
+    return True
+
+
+def value_on_newest(unit: PyUnit, node: ast.expr, suffix: str = "") -> Any:
+    """Return an expression's value on the newest release. It is an Unknown if it would raise."""
+    try:
+        return Interpreter(NEWEST, patch=0, suffix=suffix).evaluate(Frame(unit, {}), node)
+    except (TooInvolvedError, RecursionError):
+        return Unknown()
+
+
 @per_unit
 def _guards_of_check(
     unit: PyUnit, check: ast.expr, outcome: bool, topics: Topics, *, is_mark: bool

@@ -1,0 +1,63 @@
+"""A parser of options that knows `--local_rank`, and not the `--local-rank` of torch's launcher."""
+
+import ast
+from collections.abc import Iterator
+
+from migrate.core.finding import Finding, Level
+from migrate.core.version import TorchVersion
+from migrate.py.editing.calls import Argument, arguments_of
+from migrate.py.editing.plans import Plan, PlannedTree, finding_with
+from migrate.py.model.reach.control_flow import reach
+from migrate.py.model.unit import PyUnit
+from migrate.py.syntax.dotted import is_under
+from migrate.py.syntax.tree import last_name
+
+_OLD = "--local_rank"
+_NEW = "--local-rank"
+_RENAMED = TorchVersion(2, 0)
+_MESSAGE = (
+    f"torch.distributed.launch passes {_NEW} since torch {_RENAMED}, which this parser does not "
+    "know; give the option both spellings"
+)
+
+
+def find(unit: PyUnit) -> Iterator[Finding]:
+    if any(text == _NEW for text, _ in unit.strings) or b"deepspeed" in unit.text.lower():
+        return  # DeepSpeed's launcher still passes the old spelling
+    for text, string in unit.strings:
+        call = unit.parent[string]
+        if text != _OLD or not isinstance(call, ast.Call) or last_name(call.func) != "add_argument":
+            continue
+        newest = reach(unit, call).newest(unit.context.target)
+        if newest is None or newest < _RENAMED or not _project_uses_torch(unit):
+            continue
+        arguments = arguments_of(call)
+        # The first long spelling names the attribute, so the new one comes after it.
+        spelling = unit.source(string).decode().replace(_OLD, _NEW)
+        arguments.insert(call.args.index(string) + 1, Argument(spelling, None))
+        plan = Plan(unit)
+        plan.pass_arguments(call, arguments)
+        fix = plan.finish(_doubt_about_other_parsers(unit))
+        yield finding_with(unit, string, _MESSAGE, fix, Level.WARNING, "option")
+
+
+def invariant(unit: PyUnit) -> object:
+    return PlannedTree(unit, find(unit))
+
+
+def _project_uses_torch(unit: PyUnit) -> bool:
+    if b"torch" in unit.text or unit.context.target.floor:
+        return True
+    for _, summary in unit.modules.summaries_with("torch"):
+        if summary and any(is_under(module, "torch") for module in summary.imports):
+            return True
+    return False
+
+
+def _doubt_about_other_parsers(unit: PyUnit) -> str | None:
+    """Return a condition if another file adds only the new spelling: argparse refuses a second."""
+    for path, _ in unit.modules.summaries_with(_NEW):
+        text = unit.context.text_of(path)
+        if b"add_argument" in text and _OLD.encode() not in text:
+            return f"{path.name} does not add {_NEW} to the same parser"
+    return None
