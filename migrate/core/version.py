@@ -49,7 +49,7 @@ class Target(NamedTuple):
     floor: Bound | None = None
     ceiling: Bound | None = None
     in_use: Bound | None = None  # not the floor, but no fix may need a newer torch than this
-    written_for: Bound | None = None  # the declared floor, if the user chose a newer one
+    written_for: Bound | None = None  # the declared floor, if the user chose another
 
     def blocker(self, needed: TorchVersion) -> Bound | None:
         """Return the bound that rules out code which needs torch `needed`, or None if none does."""
@@ -58,11 +58,17 @@ class Target(NamedTuple):
                 return bound
         return None
 
-    @property
-    def oldest_known(self) -> TorchVersion | None:
-        """The oldest torch that the code was written for or must serve; None if nothing says."""
-        bound = self.written_for or self.floor
-        return bound.version if bound else None
+    def predates(self, release: TorchVersion) -> bool | None:
+        """Tell whether the code was written for, or must serve, a torch older than `release`.
+
+        None means that the project does not say. A flag says only what the code is to run on.
+        """
+        bounds = [bound for bound in (self.written_for, self.floor) if bound]
+        if any(bound.version < release for bound in bounds):
+            return True
+        if self.written_for or (self.floor and self.floor.path):
+            return False
+        return None
 
     def reaches(self, version: TorchVersion) -> bool:
         """Tell whether the project supports `version` or anything newer."""

@@ -38,9 +38,7 @@ def target_for(project: Project, folder: Path, chosen: Target, own: Declarations
         else:
             ceiling = None
     if chosen.floor:
-        declared = _floor(declarations)
-        is_older = declared is not None and declared.version < chosen.floor.version
-        return Target(floor, ceiling, written_for=declared if is_older else None)
+        return Target(floor, ceiling, written_for=_floor(declarations))
     return Target(floor, ceiling, in_use=_limit_on_fixes(declarations))
 
 

@@ -116,6 +116,7 @@ def test_nothing_is_said(body):
         ("t.names", "error", None),
         ("iter(p).next()", "warning", "unsafe"),
         ("loss = p(q)|loss.data[0]", "warning", "unsafe"),
+        ("p.max().data[0]", "warning", "unsafe"),
         ("t.t().eq(p).view(-1)[0] = 1", "warning", None),
         ("i = t.argmax()|i /= 2", "error", None),
         ("t.add_(next(p), next(q))", "note", "unsafe"),
@@ -204,6 +205,13 @@ def test_a_failure_in_a_run_is_evidence(before, failing, message, after):
 def test_torch_is_imported_where_a_method_becomes_a_function(above, after):
     fixed = outcome(f"{above}def f(m):\n    return m.qr()\n", "a.py", True, select=RULES)
     assert fixed.data.decode() == f"{after}def f(m):\n    return torch.linalg.qr(m)\n"
+
+
+def test_a_flag_does_not_say_which_torch_the_code_was_written_for(project):
+    project.write({"a.py": module("t.t().eq(p).view(-1)")})
+    assert project.flagged("repair", "--torch", "2.16") == ["a.py"]
+    project.write({"requirements.txt": "torch>=2.0\n"})
+    assert project.flagged("repair", "--torch", "2.16") == []
 
 
 def test_the_advice_is_the_code_for_the_calls_own_arguments():

@@ -84,10 +84,10 @@ def _level(unit: PyUnit, change: Change) -> Level | None:
         return None
     if change.effect is Effect.WARNS:
         return None if expects_a_warning(unit, change.node) else Level.WARNING
-    oldest = unit.context.target.oldest_known
-    if oldest is None:  # nothing says which behaviour the author meant, but harm speaks for itself
+    is_older = unit.context.target.predates(change.first_release)
+    if is_older is None:  # nothing says which behaviour was meant, but harm speaks for itself
         return Level.WARNING if change.certainty is Certainty.CERTAIN else None
-    if oldest >= change.first_release:
+    if not is_older:
         return None
     return Level.NOTE if change.certainty is Certainty.POSSIBLE else Level.WARNING
 

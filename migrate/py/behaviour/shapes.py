@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from migrate.core.finding import Refusal
+from migrate.core.version import TorchVersion
 from migrate.py.behaviour.calls import method_called_on, name_called
 from migrate.py.behaviour.changes import Certainty, Change, Effect
 from migrate.py.editing.recipes.new_code import Rewrite, code, with_method
@@ -21,7 +22,8 @@ _KEEP_LAYOUT = (
     "abs", "byte", "clone", "double", "empty_like", "eq", "exp", "float", "ge", "gt", "le", "log",
     "long", "lt", "ne", "ones_like", "sigmoid", "tanh", "zeros_like",
 )  # fmt: skip
-_LAYOUT_KEPT_SINCE = (1, 7)
+_LAYOUT_KEPT_SINCE = TorchVersion(1, 7)
+_REDUCTIONS = ("max", "mean", "min", "norm", "std", "sum")
 _LONGEST_CHAIN = 20
 _NAME_OF_A_LOSS = re.compile(r"(?:.*_)?loss(?:_\w+)?|err[A-Z]\w*")
 
@@ -58,11 +60,13 @@ def indexed_scalars(unit: PyUnit) -> Iterator[Change]:
 
 
 def _seems_a_scalar(unit: PyUnit, tensor: ast.expr) -> bool:
-    """Tell whether it is named like a loss, or has `backward()` called on it, and may be 0-D."""
+    """Tell whether it is named like a loss, is like `x.sum()`, or gets `backward()`."""
     if is_zero_dim_tensor(unit, tensor) is False:
         return False
     if _NAME_OF_A_LOSS.fullmatch(last_name(tensor)):
         return True
+    if isinstance(tensor, ast.Call):
+        return name_called(tensor) in _REDUCTIONS and not tensor.args and not tensor.keywords
     if not isinstance(tensor, ast.Name):
         return False
     for load in unit.names.loads_of(tensor.id, tensor):
@@ -75,8 +79,7 @@ def _seems_a_scalar(unit: PyUnit, tensor: ast.expr) -> bool:
 def impossible_views(unit: PyUnit) -> Iterator[Change]:
     """Yield each `view` of a result that now has the layout of a transposed input."""
     problem = "since torch 1.7 a result keeps the layout of a transposed input, so view can fail"
-    oldest = unit.context.target.oldest_known
-    is_written_for_new_layouts = oldest is not None and oldest >= _LAYOUT_KEPT_SINCE
+    is_written_for_new_layouts = unit.context.target.predates(_LAYOUT_KEPT_SINCE) is False
     for member in (*unit.attributes_named("view"), *unit.attributes_named("view_as")):
         call = unit.call_of(member)
         if call is None:

@@ -5,7 +5,7 @@ They took and gave a complex number as a pair of reals, in a last dimension of s
 
 import torch
 
-from .vocabulary import assume, is_literal, replaces, witness
+from .vocabulary import assume, is_literal, is_repeatable, replaces, witness
 
 
 @replaces("torch.rfft", method=True, since="1.8")
@@ -35,6 +35,11 @@ def irfft(input, signal_ndim, normalized=False, onesided=True, signal_sizes=None
     norm = "ortho" if normalized else None
     spectrum = torch.view_as_complex(input.contiguous())
     is_a_line = is_literal(signal_ndim) and signal_ndim == 1
+    is_whole = is_literal(onesided) and not onesided
+    if is_whole and not is_repeatable(input):  # then its shape cannot be asked for
+        assume("the input is the spectrum of a real signal")
+        dimensions = tuple(range(-signal_ndim, 0))
+        return torch.fft.ifftn(spectrum, dim=dimensions, norm=norm).real.contiguous()
     if not is_a_line:
         assume("the input is the spectrum of a real signal")
     if not is_literal(signal_sizes):
@@ -45,7 +50,7 @@ def irfft(input, signal_ndim, normalized=False, onesided=True, signal_sizes=None
     length = 2 * input.shape[-2] - 1 if onesided else input.shape[-2]
     if is_a_line:
         return torch.fft.irfft(spectrum, n=length, norm=norm)
-    if is_literal(onesided) and not onesided:
+    if is_whole:
         return torch.fft.irfftn(spectrum, s=input.shape[-signal_ndim - 1 : -1], norm=norm)
     return torch.fft.irfftn(spectrum, s=(*input.shape[-signal_ndim - 1 : -2], length), norm=norm)
 
@@ -62,6 +67,7 @@ def irfft_takes_the_length_to_be_odd():
         half.irfft(2, normalized=True),
         torch.irfft(whole, 2, onesided=False),
         torch.irfft(whole, 2, False, False, (3, 4)),
+        torch.irfft([whole].pop(), 2, onesided=False),
     )
 
 

@@ -60,6 +60,9 @@ def is_number(parameter: object) -> bool:
 def is_tensor(parameter: object) -> bool:
     """Tell whether the argument is known to be a tensor."""
 
+def is_repeatable(parameter: object) -> bool:
+    """Tell whether the new code may have the argument twice, as running it has no effect."""
+
 def is_flag(parameter: object) -> bool:
     """Tell whether the argument, or else the default, is the literal True or False."""
 

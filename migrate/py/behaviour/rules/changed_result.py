@@ -29,8 +29,7 @@ def _plan(unit: PyUnit) -> Plan:
 
 
 def _changes(unit: PyUnit) -> Iterator[Change]:
-    oldest = unit.context.target.oldest_known
-    if oldest is not None and oldest >= NEWEST:
+    if unit.context.target.predates(NEWEST) is False:
         return
     yield from changed_defaults(unit)
     yield from changed_divisions(unit)

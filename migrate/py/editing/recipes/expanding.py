@@ -2,12 +2,13 @@
 
 import ast
 import copy
+import re
 from dataclasses import dataclass, field
 
 from migrate.core.finding import Refusal
-from migrate.py.editing.recipes.new_code import fresh_name, is_fresh
+from migrate.py.editing.recipes.new_code import code, fresh_name, is_fresh
 from migrate.py.model.binding import bind, defaults_of, positional_parameters, signature_of
-from migrate.py.model.effects import is_literal
+from migrate.py.model.effects import has_no_effect, is_literal
 from migrate.py.model.types.questions import is_number, is_tensor
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import resolved_name
@@ -127,7 +128,7 @@ class _Expander:
             case ast.Call(ast.Name("name_of"), [subject]):
                 return ast.Constant(self._name_of(self._filled(subject)))
             case ast.Call():
-                return self._filled_call(node)
+                return _spelled_out_if_a_range(self._filled_call(node))
             case ast.IfExp(test, first, second) if is_literal(self._filled(test)):
                 return self._filled(first if ast.literal_eval(self._filled(test)) else second)
             case ast.BoolOp():
@@ -152,6 +153,8 @@ class _Expander:
             return parameter in self._arguments
         if question == "is_literal":
             return is_literal(value)
+        if question == "is_repeatable":
+            return is_fresh(self._unit, value) or has_no_effect(self._unit, value)
         if question == "is_flag":
             return isinstance(value, ast.Constant) and isinstance(value.value, bool)
         if is_fresh(self._unit, value):
@@ -223,15 +226,25 @@ class _Expander:
         return defaults == {ast.unparse(value)}
 
 
+def _spelled_out_if_a_range(call: ast.Call) -> ast.expr:
+    """Return `(-2, -1)` for `tuple(range(-2, 0))`, and any other call as it is."""
+    match call:
+        case ast.Call(ast.Name("tuple"), [ast.Call(ast.Name("range"), [start, stop])]):
+            ends = [ast.unparse(start), ast.unparse(stop)]
+            if all(re.fullmatch(r"-?\d", end) for end in ends):
+                return code(repr(tuple(range(*map(int, ends)))))
+    return call
+
+
 def _computed_if_constant(node: ast.UnaryOp | ast.BinOp | ast.Compare) -> ast.expr:
     """Return the value of an operator whose operands are all literals; otherwise `node` itself."""
     operands = [child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr)]
     if not all(is_literal(operand) for operand in operands):
         return node
     # Only operators on literals are run here, and `is` on one warns as it is compiled.
-    code = ast.unparse(node).replace(" is not ", " != ").replace(" is ", " == ")
+    source = ast.unparse(node).replace(" is not ", " != ").replace(" is ", " == ")
     try:
-        value = eval(code, {"__builtins__": {}})
+        value = eval(source, {"__builtins__": {}})
     except (TypeError, ArithmeticError):
         return node
-    return ast.parse(repr(value), mode="eval").body
+    return code(repr(value))
