@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 RULES_FOLDER = Path(__file__).parent.parent / "rules"
 BUILD_FILES = "buildfiles"  # the name of the language that covers CMake files and Makefiles
+_SUBJECTS_ABOUT_NAMES = ("api", "repairs")
 
 
 class RuleText(NamedTuple):
@@ -86,6 +87,18 @@ def rules() -> dict[str, Rule]:
             fields[key] = tuple(trigger.encode() for trigger in fields.get(key, ()))
         catalogue[name] = Rule(name, **fields)
     return catalogue
+
+
+def kin_of(name: str) -> str:
+    """Return a word that is the same for all the rules among which one use can be filed.
+
+    Whether a name is private, deprecated or removed changes with torch and with our tables. Rules
+    of other subjects each find a fault of their own, so such a rule has only itself for kin.
+    """
+    rule = rules().get(name)
+    if rule and rule.subject in _SUBJECTS_ABOUT_NAMES:
+        return f"{rule.language}.{rule.subject}"
+    return name
 
 
 def rule_names(values: Iterable[str]) -> frozenset[str]:

@@ -7,10 +7,10 @@ which they are made must not change.
 
 import hashlib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 
-from migrate.core.catalogue import Rule
+from migrate.core.catalogue import Rule, kin_of
 from migrate.core.edit import Edit, Span, splice
 from migrate.core.finding import Finding, Level
 from migrate.core.lines import Lines, decode
@@ -20,6 +20,7 @@ from migrate.engine.draft import Draft
 _LONGEST_CODE = 200
 _MOST_BYTES_AROUND = 1000  # so that a long line or call does not cost its length for each finding
 _CONTEXT_LINES = 2  # on each side
+_MOST_COMPARED_ON_A_LINE = 50
 
 _ABOVE, _OWN, _BELOW = range(3)
 # Which digests of two contexts must agree, from the strongest evidence to none at all.
@@ -62,45 +63,83 @@ def match_baseline(
     """Map the index of each finding that the baseline knows to its entry. No entry serves two.
 
     The context only tells equal code apart, so a finding whose neighbours changed still matches.
+    Entries that are left over may be from a release that filed the use under another rule, or
+    marked more or less of it.
     """
     matched: dict[int, Fingerprint] = {}
-    unused_entries = list(baseline)
-    for agreement in _AGREEMENTS:
-        if not unused_entries or len(matched) == len(findings):
-            break
-        unmatched = _group_unmatched(findings, matched, agreement)
-        still_unused = []
-        for entry in unused_entries:
-            candidates = unmatched.get(_key(entry, agreement, _is_error(entry)))
-            if not candidates:
-                # An error's entry also covers a finding that has become less serious. But one that
-                # has become an error is news.
-                candidates = unmatched.get(_key(entry, agreement, is_error=False))
-            if candidates:
-                matched[candidates.pop()] = entry
-            else:
-                still_unused.append(entry)
-        unused_entries = still_unused
+    unused = list(baseline)
+    for filed_under in (_own_rule, kin_of):
+        for agreement in _AGREEMENTS:
+            if not unused or len(matched) == len(findings):
+                return matched
+            unused = _match_equal_code(findings, unused, matched, filed_under, agreement)
+    _match_overlapping_code(findings, unused, matched)
     return matched
 
 
-def _group_unmatched(
-    findings: Sequence[Fingerprint], matched: dict[int, Fingerprint], agreement: Sequence[int]
-) -> dict[tuple[object, ...], list[int]]:
-    """Group the indexes of the unmatched findings by key, so that `pop` gives the earliest."""
-    groups: dict[tuple[object, ...], list[int]] = {}
-    for index in reversed(range(len(findings))):
+def _own_rule(name: str) -> str:
+    return name
+
+
+def _match_equal_code(
+    findings: Sequence[Fingerprint],
+    entries: list[Fingerprint],
+    matched: dict[int, Fingerprint],
+    filed_under: Callable[[str], str],
+    agreement: Sequence[int],
+) -> list[Fingerprint]:
+    """Add to `matched` the entries that agree with a finding, and return the others."""
+
+    def key(fingerprint: Fingerprint, is_error: bool) -> tuple[object, ...]:
+        digests = _digests(fingerprint, agreement)
+        return filed_under(fingerprint.rule), fingerprint.code, is_error, *digests
+
+    unmatched: dict[tuple[object, ...], list[int]] = {}
+    for index in reversed(range(len(findings))):  # so that `pop` gives the earliest
         if index not in matched:
             finding = findings[index]
-            groups.setdefault(_key(finding, agreement, _is_error(finding)), []).append(index)
-    return groups
+            unmatched.setdefault(key(finding, _is_error(finding)), []).append(index)
+
+    unused = []
+    for entry in entries:
+        # An error's entry also covers a finding that has become less serious. But one that has
+        # become an error is news.
+        candidates = unmatched.get(key(entry, _is_error(entry)))
+        if not candidates:
+            candidates = unmatched.get(key(entry, is_error=False))
+        if candidates:
+            matched[candidates.pop()] = entry
+        else:
+            unused.append(entry)
+    return unused
 
 
-def _key(entry: Fingerprint, agreement: Sequence[int], is_error: bool) -> tuple[object, ...]:
-    """Return what two fingerprints must share in order to match, for one of `_AGREEMENTS`."""
-    digests = entry.context.split(".")
-    compared = [digest for place, digest in enumerate(digests) if place in agreement]
-    return entry.rule, entry.code, is_error, *compared
+def _match_overlapping_code(
+    findings: Sequence[Fingerprint], entries: list[Fingerprint], matched: dict[int, Fingerprint]
+) -> None:
+    """Add to `matched` the entries like `torch._C.Tag.view`, for a finding like `torch._C.Tag`.
+
+    Only the marked part may differ, so the line itself must be as it was.
+    """
+    on_line: dict[tuple[str, ...], list[int]] = {}
+    for index, finding in enumerate(findings):
+        if index not in matched:
+            line = (kin_of(finding.rule), *_digests(finding, [_OWN]))
+            on_line.setdefault(line, []).append(index)
+    for entry in entries:
+        candidates = on_line.get((kin_of(entry.rule), *_digests(entry, [_OWN])), [])
+        for index in candidates[:_MOST_COMPARED_ON_A_LINE]:
+            finding = findings[index]
+            overlaps = finding.code in entry.code or entry.code in finding.code
+            if overlaps and (_is_error(entry) or not _is_error(finding)):
+                matched[index] = entry
+                candidates.remove(index)
+                break
+
+
+def _digests(entry: Fingerprint, places: Sequence[int]) -> list[str]:
+    """Return some of the three digests of a fingerprint's context."""
+    return [digest for place, digest in enumerate(entry.context.split(".")) if place in places]
 
 
 def _is_error(entry: Fingerprint) -> bool:

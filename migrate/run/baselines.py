@@ -63,7 +63,7 @@ def update_baseline(
         if adds_findings:
             new[key] += [diagnostic.fingerprint for diagnostic in file.diagnostics]
         else:
-            new[key] += file.baselined
+            new[key] += [entry for entry in file.baselined if entry.rule in file.rules]
     _write(path, baseline_text(new))
     return _count_changes(old, new)
 

@@ -1,5 +1,6 @@
 """What the command line asked for, and the task that this makes of each file."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -43,13 +44,15 @@ class Task:
 
     def result(self, baselined: tuple[Fingerprint, ...] = (), **fields: Any) -> FileResult:
         """Return this file's result. `baselined` has the baseline's entries that matched."""
+        expected = [entry for entry in self.baseline if self.rules.can_find(entry)]
+        stale = (Counter(expected) - Counter(baselined)).total() if expected else 0
         return FileResult(
             self.name,
             self.path,
             fail_on=self.settings.fail_on,
             rules=self.rules.names,
             baselined=baselined,
-            stale=max(len(self.baseline) - len(baselined), 0),
+            stale=stale,
             **fields,
         )
 
@@ -112,7 +115,7 @@ class Request:
             entries = self._baseline_entries(folder, path, settings)
         except ProjectFileError as error:
             return project_error(error)
-        relevant = [entry for entry in entries if selection.can_find(entry)]
+        relevant = [entry for entry in entries if selection.can_match(entry)]
         return Task(name, path, kind, settings, selection, tuple(relevant))
 
     def _ignored_rules(self, path: Path, settings: Settings) -> frozenset[str]:

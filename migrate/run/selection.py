@@ -7,7 +7,7 @@ from enum import Enum, auto
 from functools import cache
 from typing import NamedTuple
 
-from migrate.core.catalogue import Rule, rules
+from migrate.core.catalogue import Rule, kin_of, rules
 from migrate.core.finding import Level
 from migrate.core.results import Fingerprint
 
@@ -47,6 +47,10 @@ class Selection(NamedTuple):
         if entry.rule not in self.names:
             return False
         return entry.rule not in self.errors_only or entry.level == str(Level.ERROR)
+
+    def can_match(self, entry: Fingerprint) -> bool:
+        """Tell whether these rules may report an entry's use, perhaps under another rule's name."""
+        return self.can_find(entry) or kin_of(entry.rule) != entry.rule
 
 
 @cache

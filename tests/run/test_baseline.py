@@ -130,3 +130,29 @@ def test_a_known_finding_is_not_fixed_after_a_repair_of_its_call(project):
 def test_a_new_call_just_above_an_equal_one_is_the_one_reported(adopted):
     adopted.write({"src/a.cu": LEGACY.replace("void f", "void added") + LEGACY})
     assert new_findings(adopted) == [("src/a.cu", 1)]
+
+
+@pytest.fixture(params=["1370a15", "0e8fc78"])
+def adopted_earlier(project, request):
+    """A project with the baseline that `check --write-baseline` wrote at an earlier commit."""
+    stored = CASES / "stored"
+    project.write({name: (stored / name).read_bytes() for name in ("train.py", "kernel.cu")})
+    project.write({BASELINE: (stored / f"baseline-{request.param}.json").read_bytes()})
+    return project
+
+
+def test_an_entry_matches_although_its_use_has_moved_to_another_rule(adopted_earlier):
+    entry_count = len(json.loads(adopted_earlier.read(BASELINE))["findings"])
+    summary = adopted_earlier.report("check")["summary"]
+    assert (summary["left"], summary["baselined"]) == (0, entry_count)
+    assert "mended" not in adopted_earlier.run("check").stdout
+    for command in (["fix", "."], ["repair"], ["py", ".", "--select", "private-api"]):
+        assert adopted_earlier.report(*command)["summary"]["changed"] == 0
+    pruning = adopted_earlier.run("check", "--prune-baseline", "--select", "private-api")
+    assert "(0 added, 0 removed)" in pruning.stdout
+
+
+def test_a_further_use_of_a_moved_name_is_new(adopted_earlier):
+    text = adopted_earlier.read("train.py")
+    adopted_earlier.write({"train.py": text + "more = torch._C.Tag\n"})
+    assert new_findings(adopted_earlier) == [("train.py", text.count("\n") + 1)]
