@@ -35,10 +35,18 @@ def test_sarif(mixed):
         "artifactLocation": {"uri": "src/a%20b.py"},
         "region": {"startLine": 3, "startColumn": 24, "endLine": 3, "endColumn": 26},
     }
-    assert run["invocations"][0]["executionSuccessful"] is False
+    (invocation,) = run["invocations"]
+    assert invocation["executionSuccessful"] is True
+    assert [notice["level"] for notice in invocation["toolExecutionNotifications"]] == ["error"]
     assert all(
         0 < len(rule["fullDescription"]["text"]) <= 1024 for rule in run["tool"]["driver"]["rules"]
     )
+
+
+def test_sarif_says_that_a_run_failed_if_it_checked_nothing(project):
+    project.write({"a.py": "import torch\n", "migrate.toml": "no-such-setting = 1"})
+    (run,) = json.loads(project.run("check", "--format", "sarif").stdout)["runs"]
+    assert run["invocations"][0]["executionSuccessful"] is False
 
 
 def test_sarif_keeps_the_most_severe_results_and_says_so(mixed, monkeypatch):

@@ -27,7 +27,8 @@ def render(result: RunResult, verbosity: Verbosity) -> str:
         "rules": [_rule_object(rule) for rule in rules().values()],
     }
     invocation = {
-        "executionSuccessful": not result.errors,
+        # GitHub drops every result of a run that failed, so one bad file must not make it so.
+        "executionSuccessful": bool(result.files) or not result.errors,
         "toolExecutionNotifications": _notifications(result, len(findings)),
     }
     run = {
