@@ -6,7 +6,9 @@ from migrate.cli.terminal import fail
 
 
 @click.command()
-@click.option("--stdio", is_flag=True, hidden=True, expose_value=False)  # some editors add it
+# Some editors add these two. The server ends with its input, so it need not watch their process.
+@click.option("--stdio", is_flag=True, hidden=True, expose_value=False)
+@click.option("--clientProcessId", hidden=True, expose_value=False)
 def server() -> None:
     """Show findings and fixes in an editor: a language server on standard input and output."""
     try:

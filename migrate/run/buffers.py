@@ -14,6 +14,7 @@ from migrate.core.results import Diagnostic, FileError, FileResult, Read, RunRes
 from migrate.engine.languages import NOTEBOOK, PYTHON, kind_by_name
 from migrate.project.files import is_environment
 from migrate.project.project import Project
+from migrate.py.model.graph.mentions import is_a_search
 from migrate.run.request import EVERY_LANGUAGE, Request
 from migrate.run.selection import Purpose
 from migrate.run.session import run_on_input
@@ -31,7 +32,11 @@ class CheckResult(NamedTuple):
         if self.error is not None:  # a failed check does not record what it read
             return True
         about_the_file = {(path,), (str(path),)}
-        return any(read.arguments in about_the_file for read in self.reads)
+        is_module = kind_by_name(path.name) in (PYTHON, NOTEBOOK)
+        for read in self.reads:
+            if read.arguments in about_the_file or (is_module and is_a_search(read)):
+                return True
+        return False
 
 
 class TextChange(NamedTuple):

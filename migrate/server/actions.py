@@ -8,7 +8,6 @@ neither of those it asks for all safe fixes.
 
 from collections.abc import Iterator, Sequence
 from enum import Enum
-from pathlib import Path
 from typing import Any
 
 from lsprotocol import types
@@ -117,11 +116,20 @@ class Actions:
             if change.path not in open_uris and not change.path.exists():
                 new_files.append(change.path)
 
-        if not new_files:
+        if new_files:
+            if "create" not in self._capability("workspace.workspace_edit.resource_operations"):
+                return Refusal(f"this editor cannot create {new_files[0].name}; run migrate fix")
+        elif not self._capability("workspace.workspace_edit.document_changes"):
             return types.WorkspaceEdit(changes=edits_by_uri)
-        if "create" not in self._capability("workspace.workspace_edit.resource_operations"):
-            return Refusal(f"this editor cannot create {new_files[0].name}; run migrate fix")
-        return _edit_with_new_files(new_files, edits_by_uri)
+
+        # With its version, the editor refuses an edit of a text that has changed in the meantime.
+        creations = [types.CreateFile(uri=path.as_uri()) for path in new_files]
+        edits = []
+        for uri, text_edits in edits_by_uri.items():
+            version = self._documents.version_of(uri)
+            document = types.OptionalVersionedTextDocumentIdentifier(uri, version)
+            edits.append(types.TextDocumentEdit(document, text_edits))
+        return types.WorkspaceEdit(document_changes=[*creations, *edits])
 
     def _capability(self, dotted_name: str) -> Any:
         return client_capability(self._server.client_capabilities, dotted_name)
@@ -158,17 +166,6 @@ def _ignore_action(finding: ShownFinding, document: ActionData) -> types.CodeAct
         diagnostics=[finding.lsp_diagnostic],
         data=document | {"ignore": _identity_of(finding.diagnostic)},
     )
-
-
-def _edit_with_new_files(
-    new_files: list[Path], edits_by_uri: dict[str, list[types.TextEdit]]
-) -> types.WorkspaceEdit:
-    creations = [types.CreateFile(uri=path.as_uri()) for path in new_files]
-    edits = [
-        types.TextDocumentEdit(types.OptionalVersionedTextDocumentIdentifier(uri), text_edits)
-        for uri, text_edits in edits_by_uri.items()
-    ]
-    return types.WorkspaceEdit(document_changes=[*creations, *edits])
 
 
 def _is_of_any_kind(action: types.CodeAction, kinds: Sequence[str]) -> bool:

@@ -78,6 +78,12 @@ class Documents:
         texts[self.paths[uri]] = self._text_of(uri)
         return Buffer(self.paths[uri], texts)
 
+    def version_of(self, uri: str) -> int | None:
+        """Return the editor's number for a document's text, or None if it is not open."""
+        if uri not in self.paths:
+            return None
+        return self._server.workspace.get_text_document(uri).version
+
     def translator(self, text: str) -> Translator:
         """Return what spells places in `text` the way that this editor counts columns."""
         return Translator(text, self._server.workspace.position_codec)

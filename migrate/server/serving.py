@@ -1,7 +1,11 @@
 """Starting the server, and passing each of the editor's messages to what handles it."""
 
+from typing import Any
+
 from lsprotocol import types
+from pygls.exceptions import JsonRpcInvalidRequest
 from pygls.lsp.server import LanguageServer
+from pygls.protocol import LanguageServerProtocol
 
 from migrate import __version__
 from migrate.core.catalogue import rules
@@ -14,14 +18,27 @@ _ACTION_OPTIONS = types.CodeActionOptions([QUICK_FIX, FIX_ALL], resolve_provider
 # Other files, such as a training run's logs, would only cause checks that change nothing.
 _WATCHED_FILES = (
     "**/*.{py,pyi,h,hh,hpp,hxx,cuh,inl,inc,ipp,cpp,cc,cxx,cu,cmake,toml,txt,in,cfg,lock,yml,yaml}",
-    "**/{Pipfile,.clang-format,_clang-format,*baseline*.json}",
+    "**/{Pipfile,Dockerfile*,.clang-format,_clang-format,*baseline*.json}",
 )
+
+
+class _Protocol(LanguageServerProtocol):
+    """Refuses a request that comes after `shutdown`. pygls would leave the editor waiting."""
+
+    def handle_message(self, message: Any) -> None:
+        is_request = hasattr(message, "id") and hasattr(message, "method")
+        if self._shutdown and is_request:
+            error = JsonRpcInvalidRequest("the server has been shut down")
+            self._send_response(message.id, error=error.to_response_error())
+        else:
+            super().handle_message(message)
 
 
 def serve() -> None:
     """Serve one editor on standard input and output, until it says to stop."""
     # Ask for whole texts, since pygls would apply a partial change wrongly after a form feed.
-    server = LanguageServer(SERVER_NAME, __version__, types.TextDocumentSyncKind.Full)
+    sync_kind = types.TextDocumentSyncKind.Full
+    server = LanguageServer(SERVER_NAME, __version__, sync_kind, protocol_cls=_Protocol)
     documents = Documents(server)
     actions = Actions(server, documents)
 

@@ -1,6 +1,7 @@
 """An editor for the tests: pytest-lsp's client, which also checks replies against the protocol."""
 
 import asyncio
+import os
 import re
 import sys
 
@@ -29,7 +30,8 @@ class Editor:
         capabilities = client_capabilities(name) if name else types.ClientCapabilities()
 
         async def start():
-            await self.client.start_io(sys.executable, "-m", "migrate", "server", cwd=ROOT)
+            command = ["migrate", "server", "--stdio", f"--clientProcessId={os.getpid()}"]
+            await self.client.start_io(sys.executable, "-m", *command, cwd=ROOT)
             return await self.client.initialize_session(types.InitializeParams(capabilities))
 
         offered = self._wait(start).capabilities
@@ -90,9 +92,20 @@ class Editor:
         params = types.HoverParams(_named(path), position)
         return self._wait(lambda: self.client.text_document_hover_async(params))
 
+    def shut_down(self):
+        self._wait(lambda: self.client.shutdown_async(None))
+
+    def exit(self):
+        self.client.exit(None)
+        self._wait(self.client.stop)
+        self._loop.close()
+
+    def edit_of(self, action):
+        return action.edit or self._wait(lambda: self.client.code_action_resolve_async(action)).edit
+
     def applied(self, action):
         """The texts, by file name, that the action would give."""
-        edit = action.edit or self._wait(lambda: self.client.code_action_resolve_async(action)).edit
+        edit = self.edit_of(action)
         steps = (step for step in edit.document_changes or () if hasattr(step, "edits"))
         changes = edit.changes or {step.text_document.uri: step.edits for step in steps}
         texts = {}

@@ -252,6 +252,29 @@ def test_an_unsaved_module_can_give_another_one_torch(editor, project):
     assert "torch.gels" in diagnostic.message
 
 
+def test_an_unsaved_module_that_patches_a_name_makes_a_fix_unsafe(editor, project):
+    project.write({"shim.py": ""})
+    path = project.root / "a.py"
+    assert kinds(editor.type(path, PRIVATE)) == [("private-foreach", WARNING)]
+    editor.type(project.root / "shim.py", "import torch\ntorch._foreach_neg_ = print\n")
+    assert kinds(editor.next_diagnostics(path)) == [("private-foreach", NOTE)]
+
+
+def test_an_edit_names_the_version_that_it_is_for(editor, project):
+    path = project.root / "a.py"
+    editor.type(path, "", PRIVATE)
+    (change,) = editor.edit_of(editor.actions(path)[0]).document_changes
+    assert change.text_document.version == 2
+
+
+def test_a_request_after_shutdown_is_refused(project):
+    editor = Editor()
+    editor.shut_down()
+    with pytest.raises(JsonRpcException, match="shut down"):
+        editor.hover(project.root / "a.py", types.Position(0, 0))
+    editor.exit()
+
+
 def test_a_bad_settings_file_is_named_until_it_is_mended(editor, project):
     project.write({"migrate.toml": "ignor = []"})
     path = project.root / "a.py"

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from migrate.core.results import Read
 from migrate.project.files import text_of
 from migrate.project.project import Project, fact
 from migrate.py.model.graph import store
@@ -188,6 +189,20 @@ def find_name_fragments(project: Project, root: Path, word: str) -> list[tuple[P
         summary = store.summary_of(project, path) or Summary()
         found.extend((path, text) for text in sorted(summary.name_fragments) if word in text)
     return found
+
+
+def is_a_search(read: Read) -> bool:
+    """Tell whether a recorded question was put to all the modules, so any can change its answer."""
+    searches = (
+        find_mentions,
+        find_replacements,
+        find_name_fragments,
+        store.modules_with,
+        store.modules_that_may_set,
+        store.modules_with_computed_reads,
+        store.modules_with_computed_stores,
+    )
+    return any(read.question == search.__name__ for search in searches)
 
 
 def summarised(project: Project, path: Path) -> Summarised | None:
