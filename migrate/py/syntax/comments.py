@@ -6,19 +6,8 @@ import tokenize
 
 from migrate.core.edit import Span
 from migrate.core.lines import Lines
-from migrate.py.syntax.parsing import as_string
+from migrate.py.syntax.parsing import COMMENT_OR_STRING, as_string
 
-# Many times faster than `tokenize`. It is exact unless an f-string reuses its own quote.
-# Strings are matched only so that a `#` in one is passed over. `++` and `*+` never backtrack.
-_COMMENT_OR_STRING = re.compile(
-    rb"""\#[^\r\n]*+
-    | \"\"\" (?: [^"\\]++ | \\. | "(?!"") )*+ \"\"\"
-    | ''' (?: [^'\\]++ | \\. | '(?!'') )*+ '''
-    | " (?: [^"\\]++ | \\. )*+ "
-    | ' (?: [^'\\]++ | \\. )*+ '
-    """,
-    re.VERBOSE | re.DOTALL,
-)
 _AFTER_FORMAT_PREFIX = re.compile(rb"(?<=[fFtT])|(?<=[fFtT][rR])")  # as at the quote of f"" or tr""
 # An f-string whose fields all close within it, and hold no comment.
 _PLAIN_FIELDS = re.compile(
@@ -37,7 +26,7 @@ _PLAIN_FIELDS = re.compile(
 def comments_in(text: bytes) -> list[Span]:
     """Return the place of each comment, in the order of the text."""
     spans = []
-    for match in _COMMENT_OR_STRING.finditer(text):
+    for match in COMMENT_OR_STRING.finditer(text):
         start, end = match.span()
         if text[start] == ord("#"):
             spans.append(Span(start, end))

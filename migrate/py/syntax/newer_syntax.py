@@ -36,22 +36,23 @@ class _Masker(cst.CSTVisitor):
         if isinstance(node, _STRINGS):
             self._mask_string_if_unreadable(node)
             return False
+        kind = type(node).__name__  # libcst 1.8, the last for Intel Macs, lacks the newest classes
         match node:
             case cst.TypeParameters():  # `def f[T]()` becomes `def f   ()`
                 self._mask(Span(self._span(node.lbracket).start, self._span(node.rbracket).end))
                 return False
             case cst.TypeAlias():  # `type A = int` becomes `type.A = int`
                 self._mask(Span(self._span(node).start, self._span(node.name).start), "type.")
-            case cst.LazyImport():
+            case _ if kind == "LazyImport":
                 self._mask_lazy(node, keyword="import")
-            case cst.LazyImportFrom():
+            case _ if kind == "LazyImportFrom":
                 self._mask_lazy(node, keyword="from")
             case cst.ExceptHandler() | cst.ExceptStarHandler():
                 if isinstance(node.type, cst.Tuple) and not node.type.lpar:
                     self._mask_commas(node.type)
             case cst.BaseSimpleComp(elt=cst.StarredElement() as starred):  # [*a for a in b]
                 self._mask_next(b"*", self._span(starred).start)
-            case cst.StarredDictComp():  # {**a for a in b}
+            case _ if kind == "StarredDictComp":  # {**a for a in b}
                 self._mask_next(b"**", self._span(node).start)
         return True
 

@@ -1,7 +1,7 @@
 """From Python text to an `ast` tree whose positions are the text's own.
 
 Syntax that is newer than this interpreter is "masked": older syntax of the same length takes its
-place, so that every offset stays true.
+place, so that every offset stays true. So is `async` as a name, which Python allowed up to 3.6.
 """
 
 import ast
@@ -19,6 +19,24 @@ from migrate.core.errors import InvalidSourceError, MigrateError
 from migrate.core.lines import Lines
 
 _CHILD_TIMEOUT_SECONDS = 45
+# Many times faster than `tokenize`. It is exact unless an f-string reuses its own quote.
+# Strings are matched so that what is in one is passed over. `++` and `*+` never backtrack.
+COMMENT_OR_STRING = re.compile(
+    rb"""\#[^\r\n]*+
+    | \"\"\" (?: [^"\\]++ | \\. | "(?!"") )*+ \"\"\"
+    | ''' (?: [^'\\]++ | \\. | '(?!'') )*+ '''
+    | " (?: [^"\\]++ | \\. )*+ "
+    | ' (?: [^'\\]++ | \\. )*+ '
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_ASYNC_AS_A_NAME = re.compile(
+    COMMENT_OR_STRING.pattern + rb"| \b (?P<name> async ) \b (?! [\s\\]+ (?:def|for|with) \b )",
+    COMMENT_OR_STRING.flags,
+)
+_ASYNC_MASK = "a5ync"
+_START_OF_TEMPLATE = re.compile(rb"""(?<![\w'])(?:[tT][rR]?|[rR][tT])["']""")
+_IN_A_TEMPLATE = "a t-string, whose reader can see the code in it"
 
 
 class Hidden(NamedTuple):
@@ -40,7 +58,7 @@ class Parsed:
 def parse(text: bytes) -> Parsed:
     """Parse Python of any version, or raise InvalidSourceError."""
     try:
-        return Parsed(text, parse_plain(text))
+        return _without_templates(Parsed(text, parse_plain(text)))
     except InvalidSourceError as error:
         original_error = error
     masks, strings = _masks_for_newer_syntax(text)
@@ -49,11 +67,58 @@ def parse(text: bytes) -> Parsed:
     masked = splice(text, masks)
     place = "a string that needs a newer Python than the one running migrate"
     hidden = tuple(Hidden(span, place) for span in strings)
-    return Parsed(masked, parse_plain(masked), hidden)
+    return _without_templates(Parsed(masked, parse_plain(masked), hidden))
+
+
+def _without_templates(parsed: Parsed) -> Parsed:
+    """Hide each t-string. It keeps the text of its fields, so no edit there is harmless."""
+    if sys.version_info < (3, 14) or not _START_OF_TEMPLATE.search(parsed.text):
+        return parsed
+    starts = Lines(parsed.text).starts
+    spans = []
+    pending: list[ast.AST] = [parsed.tree]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.TemplateStr):
+            start = starts[node.lineno - 1] + node.col_offset
+            spans.append(Span(start, starts[node.end_lineno - 1] + node.end_col_offset))
+        else:
+            pending.extend(ast.iter_child_nodes(node))
+    spans.sort()
+    masked = splice(
+        parsed.text, [Edit(*span, b'""'.ljust(span.end - span.start)) for span in spans]
+    )
+    hidden = [Hidden(span, _IN_A_TEMPLATE) for span in spans]
+    return Parsed(masked, parse_plain(masked), (*parsed.hidden, *hidden))
 
 
 def parse_plain(text: bytes) -> ast.Module:
-    """Parse Python that this interpreter knows, or raise InvalidSourceError."""
+    """Parse Python that this interpreter knows, or raise InvalidSourceError.
+
+    `async` may also be a name there, as in the `x.cuda(async=True)` of torch 0.3.
+    """
+    try:
+        return _parse_strictly(text)
+    except InvalidSourceError:
+        masked = _with_async_masked(text)
+        if masked == text:
+            raise
+    tree = _parse_strictly(masked)
+    for node in ast.walk(tree):
+        for field, value in ast.iter_fields(node):
+            if value == _ASYNC_MASK and not isinstance(node, ast.Constant):
+                setattr(node, field, "async")
+    return tree
+
+
+def _with_async_masked(text: bytes) -> bytes:
+    if b"async" not in text:
+        return text
+    mask = _ASYNC_MASK.encode()
+    return _ASYNC_AS_A_NAME.sub(lambda match: mask if match["name"] else match[0], text)
+
+
+def _parse_strictly(text: bytes) -> ast.Module:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # such as the user's invalid escape sequences

@@ -14,7 +14,7 @@ from migrate.py.syntax.ipython import parse_cells
 from migrate.py.syntax.parsing import parse
 
 Node = TypeVar("Node", bound=ast.AST)
-Located = ast.expr | ast.stmt | ast.keyword | ast.alias | ast.arg
+Located = ast.expr | ast.stmt | ast.keyword | ast.alias | ast.arg | ast.arg
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Import = ast.Import | ast.ImportFrom
 

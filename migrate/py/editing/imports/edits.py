@@ -19,12 +19,14 @@ _LINE_LENGTH = 88  # the formatters' default
 _TRAILING_COMMA = re.compile(rb",\s*\)$")
 # A comment for people, and not one like `# type: ignore` or `# pylint: disable`.
 _PROSE_COMMENT = re.compile(rb"[ \t]+#(?!\s*(?:noqa|type:|py\w+:))")
+_LAZY = re.compile(rb"lazy[\s\\]+")
 
 Clauses = Mapping[ast.alias, str]  # the new clause for each of some names; "" drops the name
 
 
 def put_before(unit: PyUnit, statement: ast.stmt, code: str) -> Edit:
     """Insert the one-line statement `code` before another."""
+    code = _as_lazy_as(unit, statement, code)
     lines = unit.lines
     start = unit.span(statement).start
     if not lines.is_first(start):
@@ -37,6 +39,7 @@ def put_after(unit: PyUnit, statement: ast.stmt, code: str) -> Edit:
 
     At the top level it comes after a blank line, as a project's own imports do.
     """
+    code = _as_lazy_as(unit, statement, code)
     lines = unit.lines
     start, end = unit.span(statement)
     if not lines.is_first(start) or rest_of_line(unit, statement).lstrip().startswith(b";"):
@@ -45,6 +48,18 @@ def put_after(unit: PyUnit, statement: ast.stmt, code: str) -> Edit:
     if indent := lines.indent(start):
         return Edit.insert(lines.end(end), newline + indent + code.encode())
     return Edit.insert(lines.end(end), newline + newline + code.encode())
+
+
+def is_lazy(unit: PyUnit, statement: ast.stmt) -> bool:
+    """Tell whether a statement is a `lazy import` or a `lazy from`."""
+    return isinstance(statement, Import) and unit.source(statement).startswith(b"lazy")
+
+
+def _as_lazy_as(unit: PyUnit, neighbour: ast.stmt, code: str) -> str:
+    """Make a new import lazy if its neighbour is, so that nothing loads earlier than it did."""
+    if is_lazy(unit, neighbour) and code.startswith(("import ", "from ")):
+        return f"lazy {code}"
+    return code
 
 
 def rest_of_line(unit: PyUnit, statement: ast.stmt) -> bytes:
@@ -163,7 +178,10 @@ def change_clauses(
     """
     import libcst as cst
 
-    old = unit.source(statement)
+    start, end = unit.span(statement)
+    if lazy := _LAZY.match(unit.text, start):
+        start = lazy.end()
+    old = unit.text[start:end]
     parsed = cst.parse_module(old.decode())
     node = _only_import(parsed)
     if isinstance(node.names, cst.ImportStar):
@@ -186,7 +204,7 @@ def change_clauses(
     new = parsed.code_for_node(changed).encode()
     if len(kept) < len(node.names) and _commented_lines(old) != _commented_lines(new):
         return None
-    return Edit.smallest(unit.span(statement).start, old, new)
+    return Edit.smallest(start, old, new)
 
 
 def _commented_lines(statement: bytes) -> list[bytes]:

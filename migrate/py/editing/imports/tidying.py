@@ -10,7 +10,13 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from migrate.core.edit import Edit
-from migrate.py.editing.imports.edits import remove_names, rest_of_line, set_clauses, whole_lines
+from migrate.py.editing.imports.edits import (
+    is_lazy,
+    remove_names,
+    rest_of_line,
+    set_clauses,
+    whole_lines,
+)
 from migrate.py.editing.imports.unused import remove_unused_imports
 from migrate.py.model.scopes import bound_name
 from migrate.py.model.unit import PyUnit
@@ -115,6 +121,8 @@ def _merge_partner(unit: PyUnit, statement: ast.ImportFrom) -> ast.ImportFrom | 
 
 def _can_merge(unit: PyUnit, statement: ast.ImportFrom) -> bool:
     """Tell whether an import has lines of its own, with no comment and no `*`."""
+    if is_lazy(unit, statement):
+        return False
     start, end = whole_lines(unit, statement)
     has_comment = b"#" in unit.text[start:end]
     return statement.names[0].name != "*" and _has_own_lines(unit, statement) and not has_comment
