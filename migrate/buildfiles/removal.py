@@ -16,14 +16,25 @@ _GAP_TO_NEXT_WORD = re.compile(
     re.VERBOSE,
 )
 _GAP_TO_CONTINUED_LINE = re.compile(rb"[ \t]*\\\r?\n[ \t]*(?=\S)")
+_END_OF_WORD = re.compile(rb"""[\s;"')#>\\]|$""")
 _SHELL_GROUP = b"SHELL:"  # CMake's way to keep two options together: "SHELL:-arch sm_50"
 
 
-def removal(unit: BuildUnit, value: Value, span: Span) -> Edit:
+def removal(unit: BuildUnit, value: Value, span: Span) -> Edit | None:
     """Return the edit that takes `span` out of `value`, with the separator on one side of it.
 
-    The edits for two neighbours may collide. The engine then asks for the second again.
+    The edits for two neighbours may collide. The engine then asks for the second again. None means
+    that the word does not stand alone: it runs on after its quotes, or follows a backslash.
     """
+    if not _END_OF_WORD.match(unit.text, _with_own_quotes(unit.text, span).end):
+        return None
+    edit = _removal_with_separator(unit, value, span)
+    if unit.text.endswith(b"\\", 0, edit.start):
+        return None
+    return edit
+
+
+def _removal_with_separator(unit: BuildUnit, value: Value, span: Span) -> Edit:
     text = unit.text
     lines = unit.lines
     if statement := _statement_that_only_adds(value, span):
@@ -72,7 +83,8 @@ def _removal_at_line_start(lines: Lines, span: Span) -> Edit:
         return Edit.delete(line_start, lines.next_start(span.end))
     start_above = lines.start(max(line_start - 1, 0))
     line_above = lines.text[start_above : span.start].rstrip()
-    if line_above.endswith(b"\\"):  # it becomes the last line, and so must no longer continue
+    is_continued = line_above.endswith(b"\\") and b"#" not in line_above
+    if is_continued:  # it becomes the last line, and so must no longer continue
         kept = line_above.removesuffix(b"\\").rstrip()
         return Edit.delete(start_above + len(kept), span.end)
     return lines.removal(span)

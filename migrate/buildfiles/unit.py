@@ -8,6 +8,7 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from enum import IntEnum, auto
 from functools import cached_property
+from pathlib import Path
 
 from migrate.buildfiles.values import REFERENCE, Flows, Value
 from migrate.core.edit import Span
@@ -59,6 +60,11 @@ class BuildUnit(Unit):
     def flows(self) -> Flows:
         """Return the flow of values in this file and in the others that share its variables."""
 
+    @property
+    @abstractmethod
+    def libraries(self) -> set[str]:
+        """Return the names of the libraries that the build may make, as `-l` takes them."""
+
     @abstractmethod
     def exposure(self, pin: Value) -> Exposure:
         """Tell whether torch's headers are compiled under the standard that `pin` sets."""
@@ -69,6 +75,14 @@ class BuildUnit(Unit):
         if any(names_torch(value) for value in self.flows.values):
             return True
         return any(self.compiles_torch(value) for value in self.flows.values)
+
+    @cached_property
+    def makes_a_library_for_torch(self) -> bool:
+        """Tell whether one of the project's torch extensions names a library that is made here."""
+        names = "|".join(re.escape(name) for name in sorted(self.libraries))
+        linked = re.compile(rf"""(?:["']|-l|\blib)(?:{names})(?:["']|\.so|\.a\b)""".encode())
+        scripts = self.context.scripts_containing(b"cpp_extension") if names else ()
+        return any(linked.search(self.context.text_of(Path(path))) for path in scripts)
 
     def compiles_torch(self, value: Value, suffixes: tuple[str, ...] = CXX + CUDA) -> bool:
         """Tell whether `value` names a source of the project that includes torch's headers."""

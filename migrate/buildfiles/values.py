@@ -105,8 +105,11 @@ class Flows:
         self.values = list(values)
         self._inputs: dict[str, set[str]] = {}  # for each variable, those that it reads
         self._readers: dict[str, set[str]] = {}  # and those that read it
+        self._read_by: dict[str, set[Value]] = {}  # for each variable, the values that read it
         for value in self.values:
-            if not value.name:
+            for name in value.references:
+                self._read_by.setdefault(name, set()).add(value)
+            if not value.name or not value.guard.reach.possible:
                 continue
             self._inputs.setdefault(value.name, set()).update(value.references)
             for name in value.references:
@@ -115,6 +118,11 @@ class Flows:
     def with_inputs(self, names: Iterable[str]) -> set[str]:
         """Return the variables `names`, and all those whose values end up in them."""
         return reachable(names, self._inputs)
+
+    def are_read_together(self, first: str, second: str) -> bool:
+        """Tell whether the variable `first` is read, and only by values that read `second` too."""
+        readers = self._read_by.get(first, set())
+        return bool(readers) and readers <= self._read_by.get(second, set())
 
     def through_variables(self, test: ValueTest) -> ValueTest:
         """Extend a test, so that a value also passes if one that passes flows into it."""

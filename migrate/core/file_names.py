@@ -10,6 +10,10 @@ CPP_SUFFIXES = (
     ".inc", ".ipp", ".tpp", ".tcc", ".txx", ".c", ".cu", ".cuh", ".hip", ".mm", ".mu", ".muh",
     ".mlu", ".sycl", ".xpu",
 )  # fmt: skip
+# Those among them of a file to compile, and not to include.
+SOURCE_SUFFIXES = frozenset(
+    {".c", ".cpp", ".cc", ".cxx", ".c++", ".cu", ".hip", ".mm", ".mu", ".mlu", ".sycl"}
+)
 PYTHON_SUFFIXES = (".py", ".pyi", ".pyw")
 NOTEBOOK_SUFFIX = ".ipynb"
 _CMAKE_FILE = re.compile(r"cmakelists\.txt|.*\.cmake")

@@ -14,11 +14,18 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from migrate.core.file_names import CPP_SUFFIXES
+from migrate.core.file_names import SOURCE_SUFFIXES, FileType, file_type
 from migrate.core.lines import decode
-from migrate.project.files import read_if_possible, text_of, upwards
+from migrate.project.files import text_of, upwards
 from migrate.project.index import files_by_name, index_root
 from migrate.project.project import Project, fact, remembered
+from migrate.project.search import (
+    Kind,
+    definers_by_macro,
+    is_named_by_a_script,
+    searched_texts,
+    without_cpp_comments,
+)
 
 # What may stand between the words of a directive: blanks, continued lines and comments.
 _GAP = rb"(?:[ \t]|\\\r?\n|/\*.*?\*/)*"
@@ -104,15 +111,12 @@ def reachable_files(
 
 
 @remembered
-def includes_torch(project: Project, folder: Path, source: str) -> bool:
-    """Tell whether `source`, as named from `folder`, includes a torch header at any depth."""
+def with_its_headers(project: Project, folder: Path, source: str) -> list[ScannedFile]:
+    """Return `source`, as named from `folder`, and all that it includes at any depth."""
     root = index_root(project, folder)
     paths = included_files(project, str(folder), f'"{source}', root)
     start = [scan_file(project, path, root) for path in paths]
-    for file in reachable_files(project, start, lambda file: file.included_paths, root):
-        if any(is_torch_header(include.name) for include in file.includes):
-            return True
-    return False
+    return list(reachable_files(project, start, lambda file: file.included_paths, root))
 
 
 @fact
@@ -197,6 +201,43 @@ def includers(project: Project, path: str, root: Path | None) -> tuple[str, ...]
     return tuple(file.path for file in files if path in file.included_paths)
 
 
+@fact
+def definitions_from_outside(
+    project: Project, root: Path, macros: frozenset[str]
+) -> tuple[tuple[str, str], ...]:
+    """Return each of the `macros` that may be defined for a file with no #include to show it.
+
+    Each comes with the script or the header that defines it.
+    """
+    definers = definers_by_macro(project, root)
+    pairs = []
+    for macro in sorted(macros):
+        for path in definers.get(macro, ()):
+            if file_type(path) is not FileType.CPP or _may_be_forced_in(project, root, path, macro):
+                pairs.append((macro, path))
+    return tuple(pairs)
+
+
+def _may_be_forced_in(project: Project, root: Path, path: str, macro: str) -> bool:
+    """Tell whether a script names a header that defines `macro`, or one that includes that one.
+
+    It may then give it to the compiler, as with `-include` or as a precompiled header.
+    """
+    definition = rb"#\s*(?:define|undef)\s+%s\b" % re.escape(macro.encode())
+    code = without_cpp_comments(text_of(project, path))
+    if _is_vendored_dispatch(project, path) or not re.search(definition, code):
+        return False
+
+    def direct_includers(file: ScannedFile) -> tuple[str, ...]:
+        return includers(project, file.path, root)
+
+    for file in reachable_files(project, [scan_file(project, path, root)], direct_includers, root):
+        is_header = os.path.splitext(file.path)[1].lower() not in SOURCE_SUFFIXES
+        if is_header and is_named_by_a_script(project, root, file.path):
+            return True
+    return False
+
+
 @remembered
 def _files_by_included_name(project: Project, root: Path) -> dict[str, list[str]]:
     """Map a header's file name to the C++ files that include something of that name.
@@ -204,11 +245,7 @@ def _files_by_included_name(project: Project, root: Path) -> dict[str, list[str]
     Only a `fact` may call this, as it records no read of its own.
     """
     index: dict[str, list[str]] = {}
-    for name, paths in files_by_name(project, root).items():
-        if os.path.splitext(name)[1].lower() not in CPP_SUFFIXES:
-            continue
-        for path in paths:
-            text = project.buffers.get(Path(path)) or read_if_possible(path)
-            for included in set(_INCLUDED_FILE_NAME.findall(text)):
-                index.setdefault(decode(included), []).append(path)
+    for path, text in searched_texts(project, root, Kind.CPP.value).items():
+        for included in set(_INCLUDED_FILE_NAME.findall(text)):
+            index.setdefault(decode(included), []).append(path)
     return index

@@ -65,19 +65,24 @@ CMAKE = [
     '#[[ set(CMAKE_CXX_STANDARD 14)\n]]\nmessage("-std=c++14 (sm_50")\n'
     'check_cxx_compiler_flag("-std=c++14" HAS)\n' + HEADERS_ONLY,
     "set(CMAKE_CUDA_ARCHITECTURES «60 |»«70-real |»75 86« 101|»)",
-    'set(CMAKE_CUDA_ARCHITECTURES "«52;|»80«;61|»" CACHE STRING "not 35")',
+    'set(CMAKE_CUDA_ARCHITECTURES "«52;|»80;75«;61|»" CACHE STRING "not 35")',
     'set(CMAKE_CUDA_ARCHITECTURES "«52;|»«61|75»")',
-    'set(CMAKE_CUDA_ARCHITECTURES\n«  "60"\n|»  "80"  # Ampere\n«  70\n|»)',
-    'set(ENV{TORCH_CUDA_ARCH_LIST} "«Pascal |»«7.0 |»8.0+PTX")',
-    "set(GPUS 80)\n«list(APPEND GPUS 50)\n|»set_property(TARGET a PROPERTY CUDA_ARCHITECTURES ${GPUS})",
-    "set(GPUS «35 |»80)\nforeach(n IN LISTS GPUS)\nlist(APPEND CUDA_NVCC_FLAGS -arch=sm_${n})\nendforeach()",
-    'set(CUDA_NVCC_FLAGS -O2« "-gencode" "arch=compute_50,code=sm_50"|»)',
-    'set(CUDA_NVCC_FLAGS "-O2;«-gencode;arch=compute_50,code=sm_50;|»-g")',
-    'set(CMAKE_CUDA_FLAGS "${CMAKE_CUDA_FLAGS}« -gencode=arch=compute_61,code=\\"sm_61,compute_61\\"|»")',
-    'add_compile_options(«"SHELL:-gencode arch=compute_50,code=sm_50" |»-O2)',
+    'set(CMAKE_CUDA_ARCHITECTURES\n«  "60"\n|»  "75"  # Turing\n«  70\n|»)',
+    'set(ENV{TORCH_CUDA_ARCH_LIST} "«Pascal |»«7.0|7.5+PTX» 8.0+PTX")',
+    "set(GPUS 75)\n«list(APPEND GPUS 50)\n|»set_property(TARGET a PROPERTY CUDA_ARCHITECTURES ${GPUS})",
+    "set(GPUS «35|75» 80)\nforeach(n IN LISTS GPUS)\nlist(APPEND CUDA_NVCC_FLAGS -arch=sm_${n})\nendforeach()",
+    'set(CUDA_NVCC_FLAGS -arch=sm_80« "-gencode" "arch=compute_50,code=sm_50"|»)',
+    'set(CUDA_NVCC_FLAGS "-O2;«-gencode;arch=compute_50,code=sm_50;|»-arch=sm_80")',
+    'set(CMAKE_CUDA_FLAGS "${CMAKE_CUDA_FLAGS} -arch=sm_75« -gencode=arch=compute_61,code=\\"sm_61,compute_61\\"|»")',
+    'add_compile_options(«"SHELL:-gencode arch=compute_50,code=sm_50" |»-arch=sm_80)',
     "if(CUDA_VERSION VERSION_LESS 11.0 AND WIDE)\nlist(APPEND CMAKE_CUDA_ARCHITECTURES 35)\nendif()",
     "if(HAS_CUDA_11)\nlist(APPEND CMAKE_CUDA_ARCHITECTURES 35)  # note\nendif()",
     "list(REMOVE_ITEM CMAKE_CUDA_ARCHITECTURES 35)\nset(KNOWN sm_35 50)",
+    'set(TORCH_CUDA_ARCH_LIST "«6.0;|»«7.0+PTX;7.5|7.5+PTX»;8.6")',
+    "set(CMAKE_CUDA_ARCHITECTURES «60-real|75»)",
+    "set(CMAKE_CUDA_ARCHITECTURES\n  75  # not continued \\\n«  70\n|»)",
+    "set(CMAKE_CUDA_ARCHITECTURES 80-real «60-virtual|75-virtual»« 101-real|»)",
+    "set(CUDA_NVCC_FLAGS -std c++«14|20»)\nadd_library(k src/deep/kernel.cu)",
 ]
 MAKE = [
     "CXXFLAGS := -O2 -std=c++«14|20» $(INCLUDES)  # -std=c++11 is too old",
@@ -90,14 +95,19 @@ MAKE = [
     "define build\n\tg++ -std=c++«14|20» $(INCLUDES) $(1)\nendef",
     "G = «-gencode arch=compute_61,code=sm_61 |»-gencode arch=compute_86,code=sm_86",
     "G = -O2 \\\n«\t-gencode arch=compute_50,code=sm_50 \\\n|»\t-gencode arch=compute_80,code=sm_80\nA = 1",
-    "G = -gencode arch=compute_80,code=sm_80« \\\n    -gencode=arch=compute_70,code=[sm_70,compute_70]|»\nA = 1",
-    "G = «-gencode arch=compute_35,code=sm_35 \\\n\t|»«-gencode arch=compute_50,code=sm_50 \\\n\t|»-O2",
-    "«G += -gencode arch=compute_35,code=sm_35\n|»G += -O2",
-    "all:\n\tnvcc -c k.cu «-arch sm_52 |»-o k.o",
-    "SMS ?= «50 |»«70 |»80\n$(foreach sm,$(SMS),$(eval G += -gencode arch=compute_$(sm),code=sm_$(sm)))",
+    "G = -arch=sm_75« \\\n    -gencode=arch=compute_70,code=[sm_70,compute_70]|»\nA = 1",
+    "G = «-gencode arch=compute_35,code=sm_35 \\\n\t|»«-gencode arch=compute_50,code=sm_50 \\\n\t|»-arch=sm_80",
+    "«G += -gencode arch=compute_35,code=sm_35\n|»G += -arch=sm_80",
+    "all:\n\tnvcc -c k.cu «-arch sm_52|-arch sm_75» -o k.o",
+    "SMS ?= «50 |»«70|75» 80\n$(foreach sm,$(SMS),$(eval G += -gencode arch=compute_$(sm),code=sm_$(sm)))",
     "ARCH=«sm_52|sm_75»\nall:\n\tnvcc -arch=$(ARCH) k.cu",
     'all:\n\tTORCH_CUDA_ARCH_LIST="«6.0;|»8.0" python setup.py build',
     "ifeq ($(CUDA_MAJOR),11)\nG += -arch=sm_35  # note\nendif",
+    "G = -gencode arch=«compute_61,code=sm_61|compute_75,code=[sm_75,compute_75]»",
+    "G = -arch=«compute_60|compute_75» -code=«sm_60|sm_75» -O2",
+    "G = «-arch=sm_50|-arch=sm_75»\nifdef NEW\nG += -gencode arch=compute_80,code=sm_80\nendif",
+    "A =« -gencode arch=compute_50,code=sm_50|»\nB = -arch=sm_80\nall:\n\tnvcc $(A) $(B) k.cu",
+    "all:\n\tnvcc --std c++«14|20» $(INCLUDES) k.cu",
 ]
 EVERY_CASE = [("CMakeLists.txt", FIND + text) for text in CMAKE]
 EVERY_CASE += [("Makefile", WITH_TORCH + text) for text in MAKE]
@@ -201,7 +211,7 @@ def test_the_self_check_catches_a_wrong_fix(project, monkeypatch, rule, sabotage
         def of(edits, *rest):
             return Fix.of(map(sabotage, edits), *rest)
 
-    flags = "-gencode arch=compute_61,code=sm_61 -gencode arch=compute_75,code=sm_75"
+    flags = "-gencode arch=compute_61,code=sm_61 -gencode arch=compute_80,code=sm_80"
     project.write({"Makefile": (text := f"{WITH_TORCH}F = -std=c++14 -O2 {flags}\n")})
     monkeypatch.setattr(rule, "Fix", Sabotaged)
     result = project.run("repair", "--unsafe-fixes")
@@ -235,13 +245,13 @@ def test_a_damaged_file_is_repaired_or_refused_but_is_no_internal_error(project)
 
 def test_make_and_cmake_read_the_result_as_it_was_meant(project, tool):
     old = "-gencode arch=compute_50,code=sm_50"
-    makefile = f"{WITH_TORCH}G = {old} \\\n  -O2 \\\n  {old} {old}\nall:\n\t@echo $(G)\n"
+    makefile = f"{WITH_TORCH}G = {old} \\\n  -arch=sm_80 \\\n  {old} {old}\nall:\n\t@echo $(G)\n"
     lists = 'set(TORCH_CUDA_ARCH_LIST "5.0;8.0" 6.1\n  Volta 9.0 7.0)\nmessage("${TORCH_CUDA_ARCH_LIST}")'
     project.write({"Makefile": makefile, "gpus.cmake": lists})
     assert project.run("repair", "--unsafe-fixes").exit_code == 0
-    assert subprocess.check_output([tool("make"), "-s"]) == b"-O2\n"
+    assert subprocess.check_output([tool("make"), "-s"]) == b"-arch=sm_80\n"
     script = [tool("cmake"), "-P", "gpus.cmake"]
-    assert subprocess.check_output(script, stderr=subprocess.STDOUT) == b"8.0;9.0\n"
+    assert subprocess.check_output(script, stderr=subprocess.STDOUT) == b"8.0;7.5+PTX;9.0\n"
 
 
 @pytest.mark.parametrize(
@@ -267,3 +277,105 @@ def test_an_editor_writes_no_comment_into_a_define(project):
     path = project.root / "Makefile"
     buffer = Buffer(path, {path: WITH_TORCH + "define F\n-std=c++14\nendef\n"})
     assert "define" in buffer.suppress(*buffer.check().diagnostics).reason
+
+
+@pytest.mark.parametrize(
+    ("head", "is_seen"),
+    [
+        ("project(p CXX CUDA)\n%s", False),
+        ("project(p CXX)\nenable_language(CUDA)\n%s", False),
+        ("%sproject(p CXX CUDA)\n", True),
+        ("project(p CXX)\n%s", True),
+        ("project(p CXX CUDA)\n%sadd_library(first plain.cu)\n", True),
+    ],
+)
+def test_torch_turns_the_architectures_off_unless_cmake_has_used_them(project, head, is_seen):
+    setting = "set(GPUS 60)\nset(CMAKE_CUDA_ARCHITECTURES ${GPUS})\n"
+    project.write({**SOURCES, "CMakeLists.txt": head % setting + "find_package(Torch)\n" + LINKED})
+    assert project.flagged("repair") == ["CMakeLists.txt"] * is_seen
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_error"),
+    [
+        ("set(CMAKE_CXX_STANDARD 17)\n", "", True),
+        ("", "set(CMAKE_CXX_STANDARD 17)\n", False),
+        ("set(CMAKE_CXX_STANDARD 17)\nset(CMAKE_CUDA_STANDARD 20)\n", "", False),
+    ],
+)
+def test_torch_copies_the_standard_for_nvcc(project, before, after, is_error):
+    target = LINKED.replace("op.cpp", "src/deep/kernel.cu")
+    project.write({**SOURCES, "CMakeLists.txt": f"{before}find_package(Torch)\n{after}{target}"})
+    assert project.run("check").exit_code == is_error
+
+
+@pytest.mark.parametrize(("standard", "exit_code"), [("14", 1), ("17", 0)])
+def test_the_stable_headers_need_only_cpp_17(project, standard, exit_code):
+    project.write({"op.cpp": '#include "torch/csrc/stable/library.h"\n'})
+    project.write({"Makefile": f"{WITH_TORCH}CXXFLAGS = -std=c++{standard}\n"})
+    assert project.run("check").exit_code == exit_code
+
+
+@pytest.mark.parametrize(
+    ("requirement", "gpu", "message"),
+    [
+        ("torch", 60, "nvcc 13 refuses GPU targets below sm_75; raise this one to sm_75, or build with CUDA 12 and a torch made for it"),
+        ("torch", 35, "nvcc 13 refuses GPU targets below sm_75; raise this one to sm_75"),
+        ("torch==2.10.0+cu126", 35, "nvcc 12 refuses GPU targets below sm_50; raise this one to sm_50"),
+        ("torch==2.10.0+cu126", 60, None),
+        ("torch==2.7.1+cu118", 35, None),
+    ],
+)  # fmt: skip
+def test_the_advice_is_true_for_the_projects_cuda(project, requirement, gpu, message):
+    project.write({"pyproject.toml": f'[project]\nname = "p"\ndependencies = ["{requirement}"]\n'})
+    project.write({"Makefile": f"{WITH_TORCH}G = -arch=sm_{gpu}\n"})
+    findings = project.report("check")["findings"]
+    messages = [found["message"].partition(". The fix")[0] for found in findings]
+    assert messages == ([message] if message else [])
+
+
+def gpus_served(text):
+    """The GPUs of nvcc 13, and a later one, that can run what `code=` asks for in a text."""
+    served = set()
+    for kind, number in re.findall(r"(?:code=\[?|,)(sm|compute)_(\d+)", text):
+        for gpu in (75, 80, 86, 89, 90, 100, 120, 130):
+            if gpu >= int(number) and (kind == "compute" or gpu // 10 == int(number) // 10):
+                served.add(gpu)
+    return served
+
+
+@pytest.mark.parametrize("name", ["Makefile", "CMakeLists.txt", "setup.py"])
+def test_every_gpu_that_ran_the_build_still_does(project, name):
+    chance = random.Random(0)
+    frames = {
+        "Makefile": WITH_TORCH + "G = %s\n",
+        "CMakeLists.txt": FIND + "set(CUDA_NVCC_FLAGS %s)\n",
+        "setup.py": "from torch.utils.cpp_extension import load\nload('a', [], [], [%s])\n",
+    }
+    before = {}
+    for number in range(40):
+        gpus = chance.sample([35, 52, 60, 70, 72, 75, 80, 86, 90], chance.randint(1, 4))
+        kinds = chance.choices(["sm", "sm", "compute"], k=len(gpus))
+        flags = [
+            f"-gencode=arch=compute_{g},code={k}_{g}" for g, k in zip(gpus, kinds, strict=True)
+        ]
+        listed = ", ".join(map(repr, flags)) if name == "setup.py" else " ".join(flags)
+        before[f"{number}/{name}"] = frames[name] % listed
+    project.write(before)
+    assert project.run("repair", "--unsafe-fixes").exit_code == 0
+    for path, text in before.items():
+        assert gpus_served(project.read(path)) >= gpus_served(text), text
+        assert gpus_served(project.read(path)), text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "G = -arch=sm_75 \\\n\\   -arch=sm_70\nA = 1",
+        'G = -arch=sm_75 "-gencode=arch=compute_61,code=\\"sm_61,compute_61"""',
+    ],
+)
+def test_a_target_after_a_stray_backslash_needs_a_person(project, text):
+    project.write({"Makefile": WITH_TORCH + text})
+    report = project.report("repair", "--unsafe-fixes")
+    assert (report["errors"], [found["fix"] for found in report["findings"]]) == ([], [None])

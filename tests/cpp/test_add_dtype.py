@@ -170,3 +170,22 @@ def test_two_groups_without_a_comma_are_not_taken_for_the_first(project):
     project.write({"a.cpp": call})
     assert project.run("add-dtype", "float", "a.cpp").exit_code == 1
     assert project.read("a.cpp") == call
+
+
+@pytest.mark.parametrize(
+    ("body", "is_warned"),
+    [
+        ("if constexpr (std::is_same_v<scalar_t, float>) s(); else d();", True),
+        ("sizeof(scalar_t) == 4 ? s() : d();", True),
+        ("if (x.scalar_type() == at::kFloat) s(); else d();", True),
+        ("blas<scalar_t>();", True),
+        ("using A = std::conditional_t<std::is_same_v<scalar_t, double>, double, float>;", False),
+        ("if (std::is_same_v<scalar_t, at::BFloat16>) b(); else g<scalar_t>();", False),
+        ("if (n * sizeof(scalar_t) > 64) g();", False),
+    ],
+)
+def test_a_test_of_the_type_is_warned_of(project, body, is_warned):
+    blas = "template <class T> void blas() { bool f = std::is_same<T, float>::value; }\n"
+    project.write({"a.cpp": f'{blas}AT_DISPATCH_FLOATING_TYPES(t, "f", [&] {{ {body} }});'})
+    result = project.run("add-dtype", "bfloat16", "a.cpp")
+    assert (result.exit_code, "branch of its own" in result.stdout) == (is_warned, is_warned)

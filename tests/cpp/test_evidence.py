@@ -1,11 +1,14 @@
 """A fix is safe only if the source shows what it assumes. In each text, `|` is a line break."""
 
+# ruff: noqa: E501  (one case to a line)
+
 import pytest
 
 from tests.support import lines
 
 ATEN = "#include <ATen/ATen.h>"
-CALL = 'AT_DISPATCH_FLOATING_TYPES_AND_HALF(t, "f", g);'
+NAME = "AT_DISPATCH_FLOATING_TYPES_AND_HALF"
+CALL = f'{NAME}(t, "f", g);'
 ON = 'AT_DISPATCH_INDEX_TYPES(%s.type(), "f", g);'
 V2 = '#include <ATen/Dispatch_v2.h>|%s|AT_DISPATCH_V2(t, "f", %s);'
 
@@ -188,3 +191,156 @@ def test_a_result_rests_on_the_files_that_include_it(project):
     assert project.report("cpp", "a.h", "--check")["findings"][0]["fix"] == "safe"
     project.write({"b.cpp": lines('#define AT_WRAP(x)|#include "a.h"')})
     assert project.report("cpp", "a.h", "--check")["findings"][0]["fix"] is None
+
+
+BLOB = "struct Blob { template <class T> T* data(); };"
+
+
+@pytest.mark.parametrize(
+    "inner",
+    [
+        "auto g = [x = blob] { READ };",
+        "auto g = [&, &x = blob]() { READ };",
+        "auto g = [x{blob}] { READ };",
+        "try {} catch (Blob& x) { READ }",
+        "FOR_EACH(x, blobs) { READ }",
+        "BOOST_FOREACH(Blob x, blobs) { READ }",
+        "|#define EACH(a) for (auto& a : blobs)|EACH(x) READ",
+        "|#define FIRST auto x = blobs[0];|#define OUTER FIRST|{ OUTER READ }",
+        "auto y = (Blob) x; y.data<float>();",
+        "auto y = c ? blob : x; y.data<float>();",
+    ],
+)
+def test_a_name_that_may_be_declared_anew_is_no_sure_tensor(project, inner):
+    body = inner.replace("READ", "x.data<float>();")
+    text = f"{ATEN}|{BLOB}|void f(at::Tensor x) {{ {body} }}"
+    assert "warning safe" not in verdicts(project, "deprecated-tensor-api", {"a.cpp": text})
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        "auto g = [x = blob] {};",
+        "auto y = a * x; g(&x, x); TORCH_CHECK(x.dim(), x); if (a > x) x = y;",
+        "|#define CHECK_IT(t) TORCH_CHECK(t.is_cuda(), #t); g(t)|CHECK_IT(x);",
+        "void g(Blob x);",
+    ],
+)
+def test_a_plain_read_leaves_a_tensor_sure(project, before):
+    text = f"{ATEN}|{BLOB}|void f(at::Tensor x) {{ {before} x.data<float>(); }}"
+    assert verdicts(project, "deprecated-tensor-api", {"a.cpp": text}) == ["warning safe"]
+
+
+@pytest.mark.parametrize(
+    ("files", "safety"),
+    [
+        ({"README.md": NAME, "build.log": NAME, "out.txt": NAME}, "safe"),
+        ({"a.py": f'"""{NAME}"""|# {NAME}', "a.sh": f"# {NAME}|true  # {NAME}"}, "safe"),
+        ({"a.py": f'source = "void f() {{ {NAME}(t, n, g); }}"'}, "safe"),
+        ({"a.sh": f"sed -i s/{NAME}/AT_DISPATCH_V2/ a.cpp"}, "safe"),
+        ({"a.py": "ALL = 'AT_DISPATCH_INDEX_TYPES'"}, "safe"),
+        ({"b.cpp": f"#define {NAME}(...)", "Makefile": "all: b.cpp"}, "safe"),
+        ({"other.patch": f"--- a/b.cpp|+++ b/b.cpp| {NAME}"}, "safe"),
+        ({"a.py": f"text.replace('{NAME}', wider)"}, "unsafe"),
+        ({"a.py": r"re.sub(r'\bAT_DISPATCH_\w+', wider, text)"}, "unsafe"),
+        ({"tools/widen": "#!/bin/sh|sed -i s/FLOATING_TYPES/ALL_TYPES/ $1"}, "unsafe"),
+        ({"Makefile": f"CXXFLAGS += -D{NAME}=MINE"}, "unsafe"),
+        ({"CMakeLists.txt": "target_compile_definitions(a PRIVATE kHalf=0.5)"}, "unsafe"),
+        ({"setup.py": "Extension(define_macros=[('AT_WRAP', '')])"}, "unsafe"),
+        ({"map.json": f'{{"{NAME}": "X"}}', "a.py": "load('map.json')"}, "unsafe"),
+        ({"half.patch": "--- a/a.cpp|+++ b/a.cpp| int n;"}, "unsafe"),
+        ({"in.h": "#define AT_EXPAND", "pch.h": '#include "in.h"', "a.sh": "c++ /FIpch.h"}, "unsafe"),
+    ],
+)  # fmt: skip
+def test_each_mention_in_the_project_must_be_harmless(project, files, safety):
+    project.write(
+        {name: lines(text) for name, text in {"a.cpp": f"{ATEN}|{CALL}", **files}.items()}
+    )
+    assert [found["fix"] for found in project.report("check", "a.cpp")["findings"]] == [safety]
+
+
+def test_a_baseline_or_a_report_is_no_mention(project):
+    project.write({"a.cpp": lines(f"{ATEN}|{CALL}"), "ci.sh": "upload found.json"})
+    project.run("check", "--report", "json=found.json")
+    assert project.report("check")["findings"][0]["fix"] == "safe"
+
+
+@pytest.mark.parametrize(
+    ("includer", "safety"),
+    [
+        ("INCLUDE", "safe"),
+        ("namespace n { int a[] = {1}; }|INCLUDE", "safe"),
+        ('#ifdef __cplusplus|extern "C" {|#endif|#ifdef __cplusplus|}|#endif|INCLUDE', "safe"),
+        ("#if A|void f() {|#else|void g() {|#endif|}|INCLUDE", "safe"),
+        ("{% if a %}|int a;|{% endif %}|INCLUDE", "safe"),
+        ("Entry table[] = {|INCLUDE|};", "unsafe"),
+        ("auto f =|INCLUDE|;", "unsafe"),
+        ("namespace n { void f() {|#if A|}|#else|}|#endif|INCLUDE|}", "unsafe"),
+        ("#define OPEN namespace n {|OPEN|int a;|INCLUDE", "unsafe"),
+        ("PYBIND11_NAMESPACE_BEGIN(n)|INCLUDE", "unsafe"),
+        ('#include "open.h"|INCLUDE', "unsafe"),
+        ('struct A {|#include "middle.h"|};', "unsafe"),
+        ("% if a:|int a;|INCLUDE|% endif", "unsafe"),
+    ],
+)
+def test_a_new_include_must_be_at_file_scope_in_each_includer(project, includer, safety):
+    files = {
+        "a.inc": f"{ATEN}|{CALL}",
+        "open.h": "namespace n {",
+        "middle.h": '#include "a.inc"',
+        "b.cpp": includer.replace("INCLUDE", '#include "a.inc"'),
+    }
+    (verdict,) = verdicts(project, "legacy-dispatch", files)
+    assert verdict.split()[1] == safety
+
+
+@pytest.mark.parametrize(
+    ("files", "safety"),
+    [
+        ({"a.py": "try: import a|except ImportError: pass", "b.cpp": "// catch (it)"}, "safe"),
+        ({"b.cpp": "void g() { try { f(); } catch (...) {} }"}, "unsafe"),
+        ({"a.py": "try: a.f()|except (KeyError, RuntimeError): pass"}, "unsafe"),
+        ({"a.py": "with contextlib.suppress(Exception): a.f()"}, "unsafe"),
+    ],
+)
+def test_a_check_may_throw_only_where_nothing_can_catch_it(project, files, safety):
+    source = f"{ATEN}|void f() {{ CHECK_EQ(a, b); DCHECK_EQ(a, b); }}"
+    assert verdicts(project, "removed-name", {"a.cpp": source, **files}) == [
+        f"error {safety}",
+        "error safe",  # it still aborts
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("namespace x { namespace torch { CALL } }", ["error None"]),
+        ("namespace x::torch {}|namespace x::y { CALL CALL }", ["error None"]),
+        ("namespace x { CALL namespace torch {} }", []),
+        ("namespace x::torch {}|namespace y { CALL }", []),
+        ("namespace torch { namespace x { CALL } }", []),
+        ("namespace x { namespace torch = ::torch; CALL }", []),
+    ],
+)
+def test_an_inner_torch_namespace_stops_a_dispatch(project, text, expected):
+    files = {"a.cpp": f"{ATEN}|{text.replace('CALL', CALL)}"}
+    assert verdicts(project, "dispatch-hidden-namespace", files) == expected
+
+
+@pytest.mark.parametrize(
+    ("rule", "text", "expected"),
+    [
+        ("legacy-dispatch", f"namespace x {{ namespace at {{}} {CALL} }}", ["note unsafe"]),
+        ("legacy-dispatch", f"#define AT_FLOAT8_TYPES kHalf|{CALL}", ["note unsafe"]),
+        ("legacy-dispatch", f"{CALL}|#ifdef AT_WRAP|int a;|#endif", ["note unsafe"]),
+        ("removed-cpp-api", "namespace x::std { c10::variant<int> v; }", ["error unsafe"]),
+        ("deprecated-tensor-api", "using namespace at;|struct IntArrayRef {};|IntList a;", ["note unsafe"]),
+        ("deprecated-tensor-api", "namespace x { namespace at {} at::IntList a; }", []),
+        ("deprecated-tensor-api", "void f(at::Tensor a) { at::full({}, a.type() == a.type()); }", []),
+        ("deprecated-tensor-api", "void f(at::Tensor a) { at::ones(1, a[0].type()); }", ["note unsafe"]),
+        ("dispatch-on-type", f"void f(at::Tensor a) {{ {ON.replace('g)', 'g(the_type))') % 'a'} }}", ["error unsafe"]),
+        ("dispatch-duplicate-dtype", V2 % ("template <auto kHalf> void f() {", "g, at::kHalf, kHalf") + "}", []),
+    ],
+)  # fmt: skip
+def test_a_name_must_be_torchs_at_its_place(project, rule, text, expected):
+    assert verdicts(project, rule, {"a.cpp": f"{ATEN}|{text}"}) == expected

@@ -128,7 +128,7 @@ def test_a_function_of_a_project_header_is_no_removed_name(project):
         ),
         (
             "using c10::IntList;|void f(IntList a);",
-            "using c10::IntArrayRef;|void f(IntArrayRef a);",
+            "using IntList = c10::IntArrayRef;|void f(IntList a);",
         ),
         (
             "at::Tensor a, b;|" + DISPATCH % "c ? a.type() : b.type()",

@@ -1,7 +1,12 @@
 """Moved headers, checks, case labels and qualified names. In each text, `|` is a line break."""
 
+# ruff: noqa: E501  (one case to a line)
+
+import re
+
 import pytest
 
+from migrate.cpp.model.removed import QUALIFIED
 from tests.cpp.test_old_extensions import repaired
 from tests.support import lines, outcome
 
@@ -143,3 +148,70 @@ def test_a_c_file_that_is_really_cpp_is_repaired():
 def test_a_comment_ends_at_a_lone_carriage_return():
     text = b"#include <ATen/ATen.h>\r// a\rvoid f(at::Tensor x) { x.data<float>(); }\r"
     assert outcome(text, "a.cpp", lint=True).data == text.replace(b"data", b"data_ptr")
+
+
+SHARED = "std::shared_ptr<torch::jit::script::Module>"
+WRAPPED = "«|std::make_shared<torch::jit::script::Module>(»torch::jit::load(p)«|)»"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "#include <«|THC/»THCAtomics.cuh>",
+        "auto a = torch::«linalg::|linalg_»pinv(f(x, y)«|, 1e-15»), b = torch::«linalg::|linalg_»pinv(x, 0.1);",
+        "auto d = torch::«linalg::|»linalg_det(x);",
+        f"void f() {{ auto net = {WRAPPED}; net->eval(); }}",
+        f"struct A {{ {SHARED} net; void f() {{ net = {WRAPPED}; }} }};",
+        f"struct A {{ {SHARED} net; A() : net({WRAPPED}) {{}} }};",
+        f"using P = {SHARED}; P f() {{ return {WRAPPED}; }}",
+        "void f() { auto net = torch::jit::load(p); net.eval(); } void g(A* net) { net->h(); }",
+        "torch::nn::LinearOptions f(); auto a = f().«with_|»bias(false);",
+        "void f(torch::nn::GRUOptions& o) { o.dropout(0).«|num_»layers(2); }",
+        "struct Net { int layers(); }; int f(Net n, Other o) { return n.layers() + o.layers(); }",
+        "void f(at::Tensor x) { at::ones(1, x.«|options().device(x.device().»type()«|)»); }",
+    ],
+)
+def test_old_cpp(text):
+    before, after = (ATEN + re.sub(r"«(.*?)\|(.*?)»", side, text) for side in (r"\1", r"\2"))
+    assert repaired(before) == (after, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        ("torch::linalg::multi_dot_out(xs, out);", ["error removed-cpp-api"]),
+        ("namespace la = torch::linalg;", ["error removed-cpp-api"]),
+        ("using torch::linalg::inv;", ["error removed-cpp-api"]),
+        ("auto y = linalg::inv(x);", []),
+        ("auto o = torch::optim::AdamOptions(1).beta1(0.5);", ["error removed-member"]),
+        ("void f(torch::optim::Adam& a) { a.options.learning_rate(1); }", ["error removed-member"]),
+        ("template <class T> void f(T o) { g(o)[0].with_bias(true); }", ["note removed-member"]),
+    ],
+)
+def test_old_cpp_that_needs_a_person(text, left):
+    assert repaired(ATEN + text) == (ATEN + text, left)
+
+
+@pytest.mark.parametrize(
+    ("files", "written"),
+    [
+        ({"a.cpp": "#include <TH.h>|float f(float x) { return exp(x) + FLT_MAX; }"}, "cfloat math.h"),
+        ({"a.cpp": "#include <TH.h>|#include <torch/extension.h>|int n = abs(1);"}, "torch/extension.h"),
+        ({"a.cpp": "#include <TH.h>|int n = x.abs() + at::abs(x), log;"}, ""),
+        ({"a.cpp": '#include <TH.h>|#include "b.h"', "b.h": "int n = abs(0.5);"}, "math.h"),
+        ({"a.cpp": "#include <TH.h>", "b.cpp": '#include "a.cpp"|int n = abs(0.5);'}, "math.h"),
+    ],
+)  # fmt: skip
+def test_what_th_brought_in_stays_included(project, files, written):
+    project.write({name: lines(text) for name, text in files.items()})
+    assert project.run("repair").exit_code == 0
+    assert re.findall("<(.*)>", project.read("a.cpp")) == written.split()
+
+
+@pytest.mark.torch
+def test_each_new_linalg_name_is_an_operator(torch_include):
+    for name, row in QUALIFIED.items():
+        if row.new and name.startswith("torch::linalg::"):
+            function = row.new.removeprefix("torch::")
+            header = torch_include / "ATen" / "ops" / f"{function.removesuffix('_out')}.h"
+            assert f" {function}(" in header.read_text(), name

@@ -144,8 +144,20 @@ SABOTAGE = {
         [("= float", "= double"), ("g()", "g"), ("return ", ""), ("kFloat", "kHalf")],
     ),
     "removed-cpp-api": (
-        f"{ATEN}auto text = c10::guts::to_string(1);\n",
-        [("std::", "c10::"), ("to_string", "to_wstring"), ("(1)", "(2)")],
+        f"{ATEN}auto text = c10::guts::to_string(1);\nauto y = torch::linalg::pinv(x);\n"
+        "auto z = torch::jit::load(path)->forward(y);\n",
+        [
+            ("std::", "c10::"),
+            ("to_string", "to_wstring"),
+            ("(1)", "(2)"),
+            (", 1e-15", ""),
+            ("make_shared", "make_unique"),
+            ("(path))", "(path)"),
+        ],
+    ),
+    "removed-member": (
+        f"{ATEN}auto options = torch::nn::LSTMOptions(1, 2).layers(3).with_bias(false);\n",
+        [("num_layers", "hidden_size"), ("bias(false)", "bias(true)"), (".bias(false)", "")],
     ),
     "removed-cuda-api": (
         "void f() { cudaThreadSynchronize(); }\n",

@@ -132,19 +132,23 @@ ARCHS = "os.environ['TORCH_CUDA_ARCH_LIST'] = "
         "N = «14/20»|flags = [f'-std=c++{N}']",
         "flags = ['-std=%s' % os.getenv('STD', 'c++«17/20»')]",
         f"flags = [«'-gencode', {OLD}, /»'-gencode', {NEW}]",
-        f"flags = ['-g'«, '-gencode', {OLD}/»«, '-arch=sm_52'/»]",
-        f"flags = [|«    '-gencode',|    {OLD},|/»    '-g',|]",
-        f"flags = [«|    '-gencode', {OLD},|    '-arch=sm_52'|/»]",
-        f"flags = [|    # Pascal|«    '-gencode', {OLD},|/»]",
-        f"flags = []«|flags.append('-gencode')|flags.append({OLD})/»|flags.append('-g')",
-        f"flags = []«|flags.extend(['-gencode', {OLD}])/»",
-        "flags = [«'-gencode=arch=compute_101,code=sm_101'/»]",
+        f"flags = ['-arch=sm_75'«, '-gencode', {OLD}/»«, '-arch=sm_52'/»]",
+        f"flags = [|«    '-gencode',|    {OLD},|/»    '-arch=sm_80',|]",
+        f"flags = [|«    '-gencode', {OLD},|/»    '-arch=sm_«52/75»'|]",
+        f"flags = [|    # Pascal|«    '-gencode', {OLD},|/»]|flags += ['-arch=sm_80']",
+        f"flags = []«|flags.append('-gencode')|flags.append({OLD})/»|flags.append('-arch=sm_80')",
+        f"flags = ['-arch=sm_80']«|flags.extend(['-gencode', {OLD}])/»",
+        "flags = [«'-gencode=arch=compute_101,code=sm_101', /»'-arch=sm_90']",
+        "flags = ['-gencode=arch=compute_«101,code=sm_101/110,code=[sm_110,compute_110]»']",
+        f"flags = ['-arch=sm_«50/75»']|if new:|    flags += ['-gencode', {NEW}]",
+        "flags = [f'-gencode=arch=compute_{n},code=sm_{n}' for n in [«60, /»80]]",
+        "flags = ['-std', 'c++«14/20»']",
         "flags = ['-gencode=arch=compute_«70/75»,code=[sm_«70/75»,sm_80]']",
         "flags = ['-arch=compute_«60/75»', '-code=sm_80']",
-        "flags = [f'-arch=sm_{n}' for n in [«60, /»«70, /»80]]",
+        "flags = [f'-arch=sm_{n}' for n in [«60, /»«70/75», 80]]",
         "GPUS = [«'60', /»'«61/75»']|flags = []|for n in GPUS:|    flags += ['-arch=sm_' + n]",
-        ARCHS + "'«3.7+PTX;Pascal;/»7.5;8.0«/+PTX»'",
-        ARCHS + "'«6.0 7.0/7.5»'",
+        ARCHS + "'«3.7+PTX;Pascal;/»7.5«/+PTX»;8.0'",
+        ARCHS + "'«6.0 7.0/7.5+PTX»'",
         f"if cuda_major >= 11:|    {ARCHS}'«6.0;/»8.0'|else:|    {ARCHS}'6.0'",
     ],
 )
@@ -176,3 +180,30 @@ def test_the_build_decides_whether_a_pin_may_go(project, build, found):
     project.write({**sources, "setup.py": f"{imports}\nFLAGS = ['-std=c++14']\n{build}\n"})
     findings = project.report("check")["findings"]
     assert [(finding["level"], finding["fix"]) for finding in findings] == [found]
+
+
+@pytest.mark.parametrize(
+    ("standard", "code", "safety"),
+    [
+        (17, "template <class T> T lerp(T t, T a, T b);", "unsafe"),
+        (17, "auto y = x.lerp(a, t) + at::lerp(x, a, t);  // lerp(a) requires b", "safe"),
+        (17, "int concept = 1;", "unsafe"),
+        (17, 'std::string s = u8"a";', "unsafe"),
+        (17, "#if __cplusplus > 201703L|#endif", "unsafe"),
+        (17, "#if __cplusplus >= 201703L|#endif", "safe"),
+        (14, "#if __cplusplus >= 201703L|#endif", "unsafe"),
+        (14, "template <class T> T clamp(T, T, T);", "safe"),
+        (14, "using namespace std;|template <class T> T clamp(T, T, T);", "unsafe"),
+        (17, "using namespace std;|template <class T> T clamp(T, T, T);", "safe"),
+    ],
+)
+@pytest.mark.parametrize("sources", ["['op.cpp']", "find_sources()"])
+def test_a_pin_goes_safely_only_if_the_code_means_the_same(
+    project, standard, code, safety, sources
+):
+    build = f"load('a', {sources}, ['-std=c++{standard}'])"
+    project.write({"op.cpp": '#include <ATen/ATen.h>\n#include "own.h"\n'})
+    project.write({"own.h": code.replace("|", "\n"), "build.py": IMPORT + build})
+    assert [finding["fix"] for finding in project.report("check", "build.py")["findings"]] == [
+        safety
+    ]

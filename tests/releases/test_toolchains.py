@@ -3,8 +3,8 @@ import subprocess
 
 import pytest
 
-from migrate.core.version import TorchVersion
-from migrate.releases import toolchains
+from migrate.core.version import Target, TorchVersion
+from migrate.releases import gpus, toolchains
 from migrate.releases.sets import NEWEST
 from migrate.releases.tables import table
 
@@ -32,14 +32,20 @@ def test_the_standard_that_a_release_needs():
 
 
 def test_targets_are_read_from_flags_and_lists():
-    assert toolchains.gpus_in_flag("-gencode=arch=compute_90a,code=[sm_100f,lto_61]") == [
+    assert gpus.gpus_in_flag("-gencode=arch=compute_90a,code=[sm_100f,lto_61]") == [
         90,
         100,
         61,
     ]
-    assert toolchains.gpus_in_flag("-Dprism_60 -arch=native") == []
+    assert gpus.gpus_in_flag("-Dprism_60 -arch=native") == []
     entries = ["6.1+PTX", "10.0a", "Pascal", "Volta+Tegra", "native"]
-    assert [*map(toolchains.gpus_in_entry, entries)] == [[61], [100], [60, 61], [72], []]
+    assert [list(gpus.read_entry(entry).gpus) for entry in entries] == [
+        [61],
+        [100],
+        [60, 61],
+        [72],
+        [],
+    ]
 
 
 @pytest.mark.torch
@@ -47,16 +53,19 @@ def test_the_table_agrees_with_the_installed_torch(torch_include):
     builder = (torch_include.parent / "utils" / "cpp_extension.py").read_text()
     named = re.findall(r"\('([A-Z][\w+]+)', '(\d[\d.;+PTX]+)'\)", builder)
     assert table("build")["architectures"] == {
-        name: [gpu for entry in entries.split(";") for gpu in toolchains.gpus_in_entry(entry)]
+        name: [gpu for entry in entries.split(";") for gpu in gpus.read_entry(entry).gpus]
         for name, entries in named
     }
+    assert all(bool(gpus.read_entry(name).ptx) == ("+PTX" in entries) for name, entries in named)
     needed = toolchains.standard_needed_by(NEWEST).year
     assert f"#error C++{needed} or later" in (torch_include / "ATen" / "ATen.h").read_text()
 
 
 def test_nvcc_refuses_what_the_table_says(nvcc):
     listed = subprocess.check_output([nvcc, "--list-gpu-code"], text=True)
-    taken = toolchains.gpus_in_flag(listed)
-    assert min(taken) == toolchains.OLDEST_GPU
-    assert not any(map(toolchains.is_refused, taken))
-    assert all(map(toolchains.is_refused, (35, 72, 101)))
+    taken = gpus.gpus_in_flag(listed)
+    today = gpus.nvcc_for(Target())
+    assert sorted(taken) == table("build")["nvcc"]["gpus"]
+    assert min(taken) == today.oldest
+    assert not any(map(today.refuses, taken))
+    assert all(map(today.refuses, (35, 72, 101)))

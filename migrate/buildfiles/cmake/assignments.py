@@ -38,12 +38,49 @@ def values_of(commands: Sequence[Command], text: bytes, folder: Path) -> list[Va
     """Return the values that `commands` give. They are those of the file `text`, in `folder`."""
     values: list[Value | None] = []
     skipped = _loops_with_a_condition(commands)
+    has_cuda = False
     for command, guard in with_guards(commands):
+        if _enables_cuda(command) and not has_cuda:
+            values.append(None)  # CMake tries the compiler out, with the architectures so far
+            has_cuda = True
+        if is_find_package_torch(command):
+            values += _set_by_torch(commands, command, Value("", (), text, folder, guard))
         if command.span not in skipped:
             values += _CommandReader(command, guard, text, folder).values()
         if command.name.endswith((*_MAKES_A_TARGET, "add_subdirectory")):
             values.append(None)  # such a command may read any variable
     return without_overridden(values)
+
+
+def is_find_package_torch(command: Command) -> bool:
+    match command.name, command.arguments:
+        case "find_package", [package, *_]:
+            return package.lower() == "torch"
+    return False
+
+
+def _enables_cuda(command: Command) -> bool:
+    """Tell whether a command makes CUDA a language of the build, as torch's package does too."""
+    if command.name in ("project", "enable_language"):
+        return "CUDA" in command.arguments
+    return is_find_package_torch(command)
+
+
+def _set_by_torch(commands: Sequence[Command], finding: Command, empty: Value) -> Iterator[Value]:
+    """Yield the values that torch's own cuda.cmake gives, at the command `finding`.
+
+    It turns CMake's architectures off, and gives nvcc the C++ standard if that has none yet.
+    """
+    yield replace(empty, name="CMAKE_CUDA_ARCHITECTURES", replaces=True)
+    set_before: set[str] = set()
+    set_after: set[str] = set()
+    for command in commands:
+        if command.name == "set" and command.arguments:
+            variables = set_before if command.span < finding.span else set_after
+            variables.add(command.arguments[0])
+    is_set_too_late = "CMAKE_CXX_STANDARD" in set_after - set_before
+    if "CMAKE_CUDA_STANDARD" not in set_before | set_after and not is_set_too_late:
+        yield replace(empty, name="CMAKE_CUDA_STANDARD", bare_references=("CMAKE_CXX_STANDARD",))
 
 
 def _loops_with_a_condition(commands: Sequence[Command]) -> set[Span]:

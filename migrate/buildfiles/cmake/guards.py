@@ -9,9 +9,9 @@ from typing import NamedTuple
 from migrate.buildfiles.cmake.syntax import Command
 from migrate.buildfiles.values import Guard
 from migrate.core.version import TorchVersion
+from migrate.releases.gpus import NVCC
 from migrate.releases.reach import Reach
 from migrate.releases.sets import EVERY, NEWEST, Releases
-from migrate.releases.toolchains import NVCC
 
 # A variable such as Torch_VERSION, ${CUDA_VERSION_MAJOR} or CMAKE_CUDA_COMPILER_VERSION.
 _VERSION_VARIABLE = re.compile(

@@ -9,7 +9,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from migrate.buildfiles.cmake.assignments import FEATURES, OPTIONS, values_of
+from migrate.buildfiles.cmake.assignments import (
+    FEATURES,
+    OPTIONS,
+    SOURCES,
+    is_find_package_torch,
+    values_of,
+)
 from migrate.buildfiles.cmake.syntax import Command, parse
 from migrate.buildfiles.cmake.targets import Targets
 from migrate.buildfiles.unit import BuildUnit, Exposure
@@ -59,6 +65,11 @@ class CMakeUnit(BuildUnit):
     def uses_torch(self) -> bool:
         return self._has_find_package_torch or super().uses_torch
 
+    @property
+    def libraries(self) -> set[str]:
+        made = [value.targets for value in self.flows.values if value.name == SOURCES]
+        return {target for targets in made for target in targets}
+
     def exposure(self, pin: Value) -> Exposure:
         """Tell whether torch's headers are compiled under `pin`, by whichever compiler gets it."""
         if b"LANGUAGE:CUDA" in pin.text or b"cuda_std" in pin.text:
@@ -67,7 +78,9 @@ class CMakeUnit(BuildUnit):
             return self._cxx_exposure(pin)
         if pin.name not in self._variables_for_cxx:
             return self._cuda_exposure
-        return max(self._cuda_exposure, self._cxx_exposure(pin))
+        if self._cuda_exposure is Exposure.FULL:
+            return Exposure.FULL
+        return self._cxx_exposure(pin)
 
     def _cxx_exposure(self, pin: Value) -> Exposure:
         """Tell whether the C++ compiler meets torch's headers under `pin`."""
@@ -134,11 +147,7 @@ class CMakeUnit(BuildUnit):
         commands = list(self._commands)
         for file in self._related_files:
             commands += file.commands
-        for command in commands:
-            match command.name, command.arguments:
-                case "find_package", [package, *_] if package.lower() == "torch":
-                    return True
-        return False
+        return any(is_find_package_torch(command) for command in commands)
 
     @cached_property
     def _is_subdirectory(self) -> bool:

@@ -3,6 +3,7 @@
 A "pin" is a value that fixes the C++ standard. A value without a name is a command.
 """
 
+import re
 from collections import deque
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +11,7 @@ from pathlib import Path
 from migrate.buildfiles.make.syntax import Makefile
 from migrate.buildfiles.unit import BuildUnit, Exposure, names_torch
 from migrate.buildfiles.values import Flows, Value
+from migrate.core.lines import decode
 from migrate.project.context import Context
 
 _BUILT_IN_RULE_VARIABLES = ("CXX", "CXXFLAGS", "CPPFLAGS")  # what make's own rule for C++ reads
@@ -34,6 +36,10 @@ class MakeUnit(BuildUnit):
         for file in self._related_files():
             values += file.values
         return Flows(values)
+
+    @property
+    def libraries(self) -> set[str]:
+        return {decode(name) for name in re.findall(rb"\blib([\w-]+)\.(?:so|a)\b", self.text)}
 
     def exposure(self, pin: Value) -> Exposure:
         """Tell whether torch's headers are compiled under `pin`. In make, nothing outranks a pin.

@@ -1,7 +1,8 @@
-"""A build file names a GPU target that today's nvcc refuses.
+"""A build file names a GPU target that the project's nvcc refuses.
 
 It may stand in an option, such as `-arch=sm_50`, or in a list, such as TORCH_CUDA_ARCH_LIST. The
-fix drops it. That drops support for those GPUs, so the fix is unsafe.
+fix drops it, or raises it where newer GPUs ran on it. Either way the old GPUs lose support, so the
+fix is unsafe. `releases/gpus.py` decides which.
 """
 
 import re
@@ -15,17 +16,10 @@ from migrate.core.edit import Edit, Span
 from migrate.core.finding import Finding, Fix, Level
 from migrate.core.lines import decode
 from migrate.core.version import ANY_TORCH
-from migrate.releases.toolchains import (
-    OLDEST_ENTRY,
-    OLDEST_GPU,
-    WITH_NVCC,
-    WITHOUT_OLD_GPUS,
-    gpu_refusal,
-    gpus_in_entry,
-    gpus_in_flag,
-    gpus_in_number,
-    is_refused,
-)
+from migrate.project.unit import per_unit
+from migrate.releases import gpus
+from migrate.releases.gpus import Code, Nvcc, Repair
+from migrate.releases.sets import EVERY
 
 # One target or several: `sm_50`, `sm_50,compute_50`, or such a list in quotes or brackets.
 _TARGETS = rb"""(?:\\?"[\w,]++\\?"|\[[\w,]++\]|\w++(?:,(?:sm|compute|lto)_\w++)*+)"""
@@ -51,91 +45,181 @@ class _ListFormat(NamedTuple):
     """One way to list targets, such as `7.5` or `75` or `sm_75`."""
 
     variables: set[str]  # those whose values end up in such a list
-    read_entry: Callable[[str], list[int]]
-    oldest_entry: str  # the oldest target that nvcc takes, in this format
+    read_entry: Callable[[str], Code]
 
 
-class _RefusedTarget(NamedTuple):
-    """A place that names a target which nvcc refuses."""
+class _Target(NamedTuple):
+    """An option, or an entry of a list, that names GPUs."""
 
-    span: Span  # of its option, or its entry in a list
-    gpu: int  # the oldest that it names
-    edit: Edit | None  # None if it cannot be dropped by itself
+    span: Span
+    code: Code
+    option: re.Match[bytes] | None  # None for an entry
 
 
 def find(unit: BuildUnit) -> Iterator[Finding]:
-    list_formats = _list_formats(unit)
+    nvcc = gpus.nvcc_for(unit.context.target)
     reported = set()  # two values can share their text
     for value in unit.values:
         # None if the conditions around it keep out each supported torch that has this nvcc.
-        level = value.guard.reach.level(WITH_NVCC, unit.context.target, at_import=False)
+        level = value.guard.reach.level(nvcc.releases, unit.context.target, at_import=False)
         if level is None:
             continue
-        targets = list(_refused_in_options(unit, value))
-        for list_format in list_formats:
-            if value.name in list_format.variables:
-                targets += _refused_in_list(unit, value, list_format)
-        for target in targets:
-            if target.span not in reported and unit.uses_torch:
+        for target in _targets_in(unit, value):
+            if not target.code.refused_by(nvcc) or target.span in reported:
+                continue
+            if unit.uses_torch or unit.makes_a_library_for_torch:
                 reported.add(target.span)
-                yield _finding(target, level)
+                yield _finding(unit, value, target, level, nvcc)
 
 
 def invariant(unit: BuildUnit) -> object:
-    """Return the words of each statement, without the refused targets and their options."""
+    """Return the words of each statement, without the targets that a fix may take or put in."""
+    nvcc = gpus.nvcc_for(unit.context.target)
     statements = []
     for statement in unit.statements:
-        words = _words_without_refused_targets(decode(statement))
+        words = _words_without_old_targets(decode(statement), nvcc)
         if not _adds_nothing(words):
             statements.append(words)
     return statements
 
 
+def _finding(unit: BuildUnit, value: Value, target: _Target, level: Level, nvcc: Nvcc) -> Finding:
+    """Report a target as an error with its fix, or at any lower `level` as a note."""
+    if level is not Level.ERROR:  # this nvcc may never get it
+        return Finding.note(target.span, gpus.refusal(target.code, nvcc, None), subject="flag")
+    others = _passed_with(unit, value)
+    before = [other.code for other in others if other.span < target.span]
+    after = [other.code for other in others if other.span > target.span]
+    repair = gpus.repair_of(target.code, before, after, nvcc)
+    if target.option:
+        repair = _repair_of_option(unit, value, target, repair)
+    fix = None
+    if edits := _edits(unit, value, target, repair, nvcc):
+        fix = Fix.of(edits, ANY_TORCH, gpus.WITHOUT_OLD_GPUS)
+    message = gpus.refusal(target.code, nvcc, repair)
+    return Finding(target.span, message, fix, Level.ERROR, subject="flag")
+
+
+def _repair_of_option(unit: BuildUnit, value: Value, target: _Target, repair: Repair) -> Repair:
+    """Raise an `-arch` or a `-code` that has its partner beside it, as neither can go alone."""
+    if target.option and target.option["arch_or_code"] and _has_code_option(unit, value):
+        return Repair.RAISE
+    return repair
+
+
+def _edits(
+    unit: BuildUnit, value: Value, target: _Target, repair: Repair, nvcc: Nvcc
+) -> list[Edit]:
+    """Return the edits that make a repair, or none if the target is tied to something else."""
+    start, end = target.span
+    text = decode(unit.text[start:end])
+    if target.option and not _can_be_edited(unit, value, target.option, nvcc):
+        return []
+    if repair is Repair.DROP:
+        edit = removal(unit, value, target.span)
+        return [edit] if edit else []
+    if target.option:
+        new = gpus.raised_option(text, nvcc, repair)
+        return [Edit.smallest(start, unit.text[start:end], new.encode())]
+
+    new = gpus.raised_entry(text, nvcc, repair)
+    for other in _targets_in(unit, value):
+        lacks_only_ptx = decode(unit.text[other.span.start : other.span.end]) + gpus.PTX == new
+        if lacks_only_ptx and (edit := removal(unit, value, target.span)):
+            return [edit, Edit.insert(other.span.end, gpus.PTX.encode())]
+    return [Edit(start, end, new.encode())]
+
+
+def _can_be_edited(unit: BuildUnit, value: Value, option: re.Match[bytes], nvcc: Nvcc) -> bool:
+    """Tell whether an option is whole, and neither it nor its partner names a target that stays."""
+    code = gpus.read_option(decode(option[0]))
+    if not _is_whole(option) or _count_targets(option) != len(code.refused_by(nvcc)):
+        return False
+    if not option["arch_or_code"] or not _has_code_option(unit, value):
+        return True
+    pair = [other for other in _targets_in(unit, value) if other.option]
+    return all(other.code.is_all_refused_by(nvcc) for other in pair)
+
+
+@per_unit
+def _has_code_option(unit: BuildUnit, value: Value) -> bool:
+    """Tell whether a value has a separate `-code`, which nvcc takes only beside an `-arch`."""
+    return any(
+        option["arch_or_code"] in (b"-code", b"--gpu-code") for option in _find_options(value)
+    )
+
+
+@per_unit
+def _targets_in(unit: BuildUnit, value: Value) -> list[_Target]:
+    """Return the options and the entries in a value that name GPUs."""
+    targets = []
+    for option in _find_options(value):
+        targets.append(_Target(Span(*option.span()), gpus.read_option(decode(option[0])), option))
+    taken = {offset for target in targets for offset in range(*target.span)}
+    for list_format in _list_formats(unit):
+        if value.name not in list_format.variables:
+            continue
+        for word in value.words:
+            code = list_format.read_entry(decode(unit.text[word.start : word.end]))
+            if code.gpus and word.start not in taken:
+                taken.add(word.start)
+                targets.append(_Target(word, code, option=None))
+    return targets
+
+
+@per_unit
+def _passed_with(unit: BuildUnit, value: Value) -> list[_Target]:
+    """Return the targets in this file that surely go to nvcc whenever those in `value` do."""
+    targets = list(_targets_in(unit, value))
+    for other in _values_with_targets(unit):
+        always_runs = other.guard is value.guard or other.guard.always == EVERY
+        if other is value or not always_runs or not value.name or other.targets != value.targets:
+            continue
+        if other.name == value.name:
+            later = max(value, other, key=lambda each: each.spans)
+            is_together = not later.replaces or later.name in later.references
+        else:
+            is_together = unit.flows.are_read_together(value.name, other.name)
+        if is_together:
+            targets += _targets_in(unit, other)
+    return targets
+
+
+@per_unit
+def _values_with_targets(unit: BuildUnit) -> list[Value]:
+    return [
+        value for value in unit.values if value.guard.reach.certain and _targets_in(unit, value)
+    ]
+
+
+@per_unit
 def _list_formats(unit: BuildUnit) -> list[_ListFormat]:
     """Return each format of list, with the variables of this build that are in it."""
     with_versions = unit.flows.with_inputs(["TORCH_CUDA_ARCH_LIST"])
     with_numbers = unit.flows.with_inputs(["CMAKE_CUDA_ARCHITECTURES", "CUDA_ARCHITECTURES"])
-    with_numbers |= unit.variables_after(rb"(?:sm|compute)_")
+    with_numbers |= unit.variables_after(
+        rb"(?:[,\s-]code=\S*compute_|(?:-arch|architecture)[= ]\w+_)"
+    )
+    with_cubins = unit.variables_after(rb"(?:sm|compute)_")
     with_names = unit.variables_after(rb"(?:arch|code|architecture)[= ]")
     return [
-        _ListFormat(with_versions, gpus_in_entry, f"{OLDEST_ENTRY}+PTX"),
-        _ListFormat(with_numbers, gpus_in_number, str(OLDEST_GPU)),
-        _ListFormat(with_names, _gpus_in_name, f"sm_{OLDEST_GPU}"),
+        _ListFormat(with_versions, gpus.read_entry),
+        _ListFormat(with_numbers, gpus.read_number),
+        _ListFormat(with_cubins, _read_number_of_cubin),
+        _ListFormat(with_names, _read_name),
     ]
 
 
-def _finding(target: _RefusedTarget, level: Level) -> Finding:
-    """Report a target as an error with its fix, or at any lower `level` as a note."""
-    cause = gpu_refusal(target.gpu)
-    if level is not Level.ERROR:  # today's nvcc may never get it
-        message = f"{cause}; keep this only for an older CUDA"
-        return Finding.note(target.span, message, subject="flag")
-    fix = None
-    if target.edit:
-        fix = Fix.of([target.edit], ANY_TORCH, WITHOUT_OLD_GPUS)
-    message = f"{cause}; drop this one, or build with CUDA 12"
-    return Finding(target.span, message, fix, Level.ERROR, subject="flag")
+def _read_number_of_cubin(entry: str) -> Code:
+    """Read a number that goes only into the like of `code=sm_$(NUMBER)`."""
+    return gpus.read_number(entry)._replace(ptx=())
 
 
-def _refused_in_options(unit: BuildUnit, value: Value) -> Iterator[_RefusedTarget]:
-    """Yield each of nvcc's options in `value` that names a refused target."""
-    options = _find_options(value)
-    # `-arch` and `-code` work as a pair, so neither can go while one names a target that stays.
-    pair_must_stay = False
-    for option in options:
-        gpus = gpus_in_flag(decode(option[0]))
-        if option["arch_or_code"] and not _are_all_refused(gpus):
-            pair_must_stay = True
-    for option in options:
-        refused = [gpu for gpu in gpus_in_flag(decode(option[0])) if is_refused(gpu)]
-        if not refused:
-            continue
-        span = Span(*option.span())
-        edit = None
-        is_held_by_pair = option["arch_or_code"] and pair_must_stay
-        if not is_held_by_pair and _is_whole(option) and _count_targets(option) == len(refused):
-            edit = removal(unit, value, span)
-        yield _RefusedTarget(span, min(refused), edit)
+def _read_name(entry: str) -> Code:
+    """Read an entry such as `sm_61` or `compute_61`."""
+    if re.fullmatch(r"(?:sm|compute)_\w+", entry):
+        return gpus.read_option(entry)
+    return Code()
 
 
 def _find_options(value: Value) -> list[re.Match[bytes]]:
@@ -153,7 +237,7 @@ def _find_options(value: Value) -> list[re.Match[bytes]]:
 def _is_whole(option: re.Match[bytes]) -> bool:
     """Tell whether a match is a complete option: with its name, paired quotes, and its own end."""
     has_name = option[0].startswith(b"-")
-    has_paired_quotes = option[0].count(b'"') % 2 == 0
+    has_paired_quotes = option[0].count(b'"') % 2 == 0 and option[0].count(b'\\"') % 2 == 0
     ends_here = _END_OF_OPTION.match(option.string, option.end()) is not None
     return has_name and has_paired_quotes and ends_here
 
@@ -163,58 +247,17 @@ def _count_targets(option: re.Match[bytes]) -> int:
     return len(re.findall(rb"\w+", _OPTION_NAME.sub(b"", option[0])))
 
 
-def _refused_in_list(
-    unit: BuildUnit, value: Value, list_format: _ListFormat
-) -> Iterator[_RefusedTarget]:
-    """Yield each entry of the list `value` that names only refused targets."""
-    refused = []
-    for word in value.words:
-        gpus = list_format.read_entry(decode(unit.text[word.start : word.end]))
-        if gpus and _are_all_refused(gpus):
-            refused.append((word, min(gpus)))
-    would_be_empty = len(refused) == len(value.words) and not value.adding_statement
-    for word, gpu in refused:
-        if would_be_empty and word == value.words[-1]:
-            # An empty list is an error of its own, so the oldest good target takes this place.
-            edit = Edit(word.start, word.end, list_format.oldest_entry.encode())
-        else:
-            edit = removal(unit, value, word)
-        yield _RefusedTarget(word, gpu, edit)
-
-
-def _gpus_in_name(entry: str) -> list[int]:
-    """Return the target in an entry such as `sm_61` or `compute_61`, or else none."""
-    if re.fullmatch(r"(?:sm|compute)_\w+", entry):
-        return gpus_in_flag(entry)
-    return []
-
-
-def _are_all_refused(gpus: list[int]) -> bool:
-    return all(is_refused(gpu) for gpu in gpus)
-
-
-def _words_without_refused_targets(statement: str) -> list[str]:
+def _words_without_old_targets(statement: str, nvcc: Nvcc) -> list[str]:
     """Split a statement into words, and leave out all that the fix may remove or put in."""
     words: list[str] = []
     for word in _TOKEN.findall(statement.replace("SHELL:", "")):
-        gpus = _gpus_in_any_format(word)
-        if gpus and _are_all_refused(gpus):
+        named = gpus.gpus_in_any_format([word])
+        if named and all(nvcc.may_change(gpu) for gpu in named):
             while words and _INTRODUCES_A_TARGET.fullmatch(words[-1]):
                 words.pop()
         else:
             words.append(word)
-    # The oldest good target, alone in a list, may have been put there to keep it from being empty.
-    target_indexes = [index for index, word in enumerate(words) if _gpus_in_any_format(word)]
-    if len(target_indexes) == 1:
-        index = target_indexes[0]
-        follows_an_option = words[index - 1].startswith("-")
-        if _gpus_in_any_format(words[index]) == [OLDEST_GPU] and not follows_an_option:
-            del words[index]
     return words
-
-
-def _gpus_in_any_format(word: str) -> list[int]:
-    return gpus_in_flag(word) or gpus_in_entry(word) or gpus_in_number(word)
 
 
 def _adds_nothing(words: list[str]) -> bool:

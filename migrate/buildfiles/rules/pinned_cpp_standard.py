@@ -5,16 +5,19 @@ The fix raises the pin. It cannot drop it, since nothing else would then ask for
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from migrate.buildfiles.unit import BuildUnit, Exposure
 from migrate.buildfiles.values import Value
 from migrate.core.edit import Edit, Span
 from migrate.core.finding import Finding, Fix, Level
 from migrate.core.version import ANY_TORCH
+from migrate.project.unit import per_unit
 from migrate.releases.reach import supported
 from migrate.releases.sets import before
 from migrate.releases.toolchains import (
     CMAKE_PASSES_STANDARD_ON,
+    STABLE_STANDARD,
     STANDARD_FLAG,
     STANDARDS,
     standard_needed_by,
@@ -36,7 +39,7 @@ _BARE_STANDARD = re.compile(
 )
 # A bare one is a pin only if it ends up in one of these, or as in `-std=c++${STD}`.
 _CMAKE_SETTINGS = ("CMAKE_CXX_STANDARD", "CMAKE_CUDA_STANDARD", "CXX_STANDARD", "CUDA_STANDARD")
-_BEFORE_A_STANDARD = rb"(?:std[=:](?:(?:c|gnu)\+\+)?|_std_)"
+_BEFORE_A_STANDARD = rb"(?:std[=: ](?:(?:c|gnu)\+\+)?|_std_)"
 
 
 def find(unit: BuildUnit) -> Iterator[Finding]:
@@ -44,7 +47,7 @@ def find(unit: BuildUnit) -> Iterator[Finding]:
     standard_variables |= unit.variables_after(_BEFORE_A_STANDARD)
     reported_ends = set()  # two patterns can match one pin, and two values can share it
     for value in unit.values:
-        pins = [*value.matches(_FLAG), *value.matches(_FEATURE)]
+        pins = [*value.matches(_FLAG), *value.matches(_FEATURE), *_after_an_option(value)]
         if value.name in standard_variables:
             pins += value.matches(_BARE_STANDARD)
         for pin in pins:
@@ -60,6 +63,19 @@ def invariant(unit: BuildUnit) -> object:
     return [_ANY_STANDARD.sub(b"NN", statement).split() for statement in unit.statements]
 
 
+def _after_an_option(value: Value) -> Iterator[re.Match[bytes]]:
+    """Yield the standard in each `-std c++14`, whose two words may be two arguments in CMake."""
+    for option, word in pairwise(value.words):
+        is_option = value.file_text[option.start : option.end] in (b"-std", b"--std")
+        if is_option and (pin := _BARE_STANDARD.match(value.file_text, word.start, word.end)):
+            yield pin
+
+
+@per_unit
+def _uses_only_stable_headers(unit: BuildUnit) -> bool:
+    return unit.context.uses_only_stable_headers()
+
+
 def _check_pin(unit: BuildUnit, value: Value, pin: re.Match[bytes]) -> Finding | None:
     """Return the finding for a pin in `value`, or None if it harms no supported release."""
     spelling = pin["standard"].decode()
@@ -68,6 +84,8 @@ def _check_pin(unit: BuildUnit, value: Value, pin: re.Match[bytes]) -> Finding |
     reach = value.guard.reach  # the releases that get past the conditions around the pin
     failing = standard.rejecting & reach.possible & supported(target)
     if not failing or not unit.uses_torch:
+        return None
+    if standard.year >= STABLE_STANDARD and _uses_only_stable_headers(unit):
         return None
     exposure = unit.exposure(value)
     if exposure is Exposure.NONE:  # torch's headers are not compiled under it

@@ -6,7 +6,8 @@ from itertools import pairwise
 
 from migrate.core.finding import Refusal
 from migrate.core.lines import decode
-from migrate.cpp.model.macros import V2, Macro, names_relied_on
+from migrate.cpp.model.evidence import Swap, doubt_about_name, doubt_about_project
+from migrate.cpp.model.macros import V2, V2_SINCE, Macro, names_relied_on
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.brackets import left_open
 from migrate.cpp.syntax.calls import Call
@@ -38,6 +39,17 @@ def read_convertible(
                 place = redefinitions[name]
                 return Refusal(f"{place} redefines {name}, so V2 could dispatch differently")
     return read_legacy(unit, macro, call)
+
+
+def doubt_about_conversion(unit: CppUnit, legacy: LegacyCall) -> str | None:
+    """Return what must hold for V2 to do what a legacy call does, or None if that is shown."""
+    for argument in legacy.macro.v2:
+        if "::" not in argument:  # a group, which is among the macros below
+            continue
+        if doubt := doubt_about_name(unit, legacy.call.name, argument, V2_SINCE):
+            return doubt
+    swap = Swap(legacy.macro.name, V2, frozenset(names_relied_on(legacy.macro)))
+    return doubt_about_project(unit, swap)
 
 
 def read_legacy(unit: CppUnit, macro: Macro, call: Call | Refusal) -> LegacyCall | Refusal:

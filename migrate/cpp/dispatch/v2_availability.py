@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 
+from migrate.core.lines import decode
 from migrate.core.version import TorchVersion
 from migrate.cpp.model import macros
 from migrate.cpp.model.fixes import is_fallback
 from migrate.cpp.model.includes import IncludePlan, plan_include
 from migrate.cpp.model.reach import reach_at
 from migrate.cpp.model.unit import CppUnit
+from migrate.cpp.syntax.directives import CONTINUES, OPENS
 from migrate.releases.reach import supported
 
 
@@ -39,4 +41,23 @@ def plan_v2_include(unit: CppUnit, uses: Sequence[int]) -> IncludePlan:
     """Plan the include of V2's header for the calls at some tokens. No calls need none."""
     if not uses:
         return IncludePlan()
-    return plan_include(unit, macros.V2_HEADER, uses, beside="ATen/Dispatch.h", only_macros=True)
+    plan = plan_include(unit, macros.V2_HEADER, uses, beside="ATen/Dispatch.h")
+    if plan.edits and not plan.condition:
+        return plan._replace(condition=_doubt_about_v2_header(unit, plan.edits[0].start))
+    return plan
+
+
+def _doubt_about_v2_header(unit: CppUnit, offset: int) -> str | None:
+    """Return what must hold if the file defines, or tests for, a macro that V2's header brings.
+
+    The header is to be included at `offset`.
+    """
+    for name, place in sorted(unit.redefinitions(macros.IN_V2_HEADER).items()):
+        return f"the {name} that {place} defines equals that of {macros.V2_HEADER}"
+    for directive in unit.directives:
+        if directive.keyword not in OPENS | CONTINUES or directive.end < offset:
+            continue
+        for word in directive.test:
+            if decode(word) in macros.IN_V2_HEADER:
+                return f"both branches of the test for {decode(word)} do the same"
+    return None

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from migrate.core.lines import decode
 from migrate.cpp.syntax.definitions import Definition, definitions_in
@@ -23,6 +23,14 @@ if TYPE_CHECKING:
 Answer = TypeVar("Answer")
 # A function of a file's text. The project remembers its answer for each file.
 Question = Callable[[bytes, Context], Answer]
+
+
+class Inclusion(NamedTuple, Generic[Answer]):
+    """One file that includes another."""
+
+    path: Path  # of the file that has the #include
+    names: frozenset[str]  # by which it names the other
+    answer: Answer  # to a question about it
 
 
 class Headers:
@@ -46,6 +54,14 @@ class Headers:
 
     def ask(self, question: Question[Answer], containing: bytes = b"") -> Sequence[Answer]:
         """Return the answer to a question for each of these files that contains some text."""
+        return ()
+
+    def ask_included(self, name: str, question: Question[Answer]) -> Sequence[Answer]:
+        """Return the answer to a question for each file that the owner's include may mean."""
+        return ()
+
+    def ask_includers(self, question: Question[Answer]) -> Iterable[Inclusion[Answer]]:
+        """Yield each step by which a file includes the owner, directly or not, with its answer."""
         return ()
 
     @property
@@ -135,6 +151,21 @@ class ProjectHeaders(_FileSet):
         for file in (self._owner, *self._files):
             names |= {include.name for include in file.includes if include.paths}
         return frozenset(names)
+
+    def ask_included(self, name: str, question: Question[Answer]) -> Sequence[Answer]:
+        paths = self._paths_by_name.get(name, ())
+        return [_answer(self._project, path, question) for path in paths]
+
+    @cached_property
+    def _paths_by_name(self) -> dict[str, tuple[str, ...]]:
+        return dict(self._owner.includes)
+
+    def ask_includers(self, question: Question[Answer]) -> Iterator[Inclusion[Answer]]:
+        for file in self._with_their_includers([self._owner]):
+            for path in self._direct_includers(file):
+                includes = scan_file(self._project, path, self._root).includes
+                names = frozenset(name for name, paths in includes if file.path in paths)
+                yield Inclusion(Path(path), names, _answer(self._project, path, question))
 
     def always_included_through(self, name: str) -> Iterator[str]:
         def next_paths(file: ScannedFile) -> Iterator[str]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from migrate.core.edit import Edit
 from migrate.core.lines import decode
+from migrate.cpp.model.file_scope import doubt_about_file
 from migrate.cpp.model.placement import Placement
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.directives import Condition
@@ -22,13 +23,12 @@ class IncludePlan(NamedTuple):
 
 
 def plan_include(
-    unit: CppUnit, header: str, uses: Sequence[int], *, beside: str = "", only_macros: bool = False
+    unit: CppUnit, header: str, uses: Sequence[int], *, beside: str = ""
 ) -> IncludePlan:
     """Plan the include that makes `header` visible at the token indices `uses`.
 
     The line goes at file scope, before the first use, under no #if that a use is not under, and
-    next to the header `beside` if it can. A header that has `only_macros` does no harm inside a
-    namespace or a function.
+    next to the header `beside` if it can.
     """
     placement = Placement(unit, header, uses)
     if placement.is_already_included():
@@ -43,9 +43,9 @@ def plan_include(
         conditions = frozenset(placement.conditions_at(place.token))
         if not _implies_one_of(conditions, builds_with_header, _MOST_CASE_SPLITS):
             continue
-        if _may_be_fragment(unit) and not only_macros:
-            return IncludePlan((place.edit,), "this file is included at file scope")
-        return IncludePlan((place.edit,))
+        if not place.is_certain:
+            return IncludePlan((place.edit,), "the template keeps the new #include on its own line")
+        return IncludePlan((place.edit,), doubt_about_file(unit))
 
     best_place = next(placement.places(beside))
     library = "CUDA" if needs_cuda else "torch"
@@ -103,10 +103,3 @@ def _implies_one_of(
     pivot = min(needed_both_ways)
     cases = (known | {pivot}, known | {pivot.opposite()})
     return all(_implies_one_of(case, alternatives, splits_left - 1) for case in cases)
-
-
-def _may_be_fragment(unit: CppUnit) -> bool:
-    """Tell whether the file may be made for inclusion in the middle of another."""
-    if not unit.is_header or unit.included or unit.directives.include_guard:
-        return False
-    return all(directive.words != (b"pragma", b"once") for directive in unit.directives)

@@ -137,6 +137,7 @@ LEGACY = {name: _legacy_macro(name, row) for name, row in _TABLE["macros"].items
 STAYING = {name: _staying_macro(name, row) for name, row in _TABLE["staying"].items()}
 LEGACY_OR_STAYING = LEGACY | STAYING
 GROUPS = {name: _group(row) for name, row in _TABLE["groups"].items()}
+IN_V2_HEADER = frozenset({V2, *_TABLE["v2"]["helpers"], *GROUPS})  # what including it defines
 SWITCHES: dict[str, int] = _TABLE["switches"]  # how many arguments each takes before TYPE
 SINGLE_CASES = {name: Case(**row) for name, row in _TABLE["cases"].items()}
 # The macros for several cases, such as AT_DISPATCH_CASE_ALL_TYPES, each with the one it belongs to.

@@ -3,7 +3,9 @@
 import re
 
 from migrate.cpp.model.removed import OTHER_LIBRARIES_WITH_CHECKS, RENAMED
+from migrate.cpp.model.scopes import variable_at
 from migrate.cpp.model.unit import CppUnit, is_well_known
+from migrate.cpp.syntax.words import is_name
 from migrate.project.unit import per_unit
 
 # In these patterns, %s is the name in question.
@@ -25,14 +27,19 @@ def is_from_outside(unit: CppUnit, index: int) -> bool:
     tokens = unit.tokens
     if not unit.is_use(index) or tokens.is_pasted(index) or tokens.is_member(index):
         return False
-    if tokens.word(index) in unit.parameters_at(index):
-        return False
     name = tokens.name(index)
     if _other_libraries_have(name) and _gets_checks_elsewhere(unit):
         return False
+    return not is_projects(unit, name, index)
+
+
+def is_projects(unit: CppUnit, name: str, index: int) -> bool:
+    """Tell whether the file or one of its headers may give a bare name its meaning at a token."""
+    if name.encode() in unit.parameters_at(index):
+        return True
     if unit.definitions(name, with_includers=False) or unit.declarations(name):
-        return False
-    return name not in unit.structure.template_parameters and unit.variable(name, index) is None
+        return True
+    return name in unit.structure.template_parameters or variable_at(unit, name, index) is not None
 
 
 @per_unit
@@ -49,6 +56,14 @@ def condition_to_be_torchs(unit: CppUnit, name: str) -> str | None:
     if is_shown:
         return None
     return f"{name} is torch's, and not another library's"
+
+
+def is_inside_a_name(unit: CppUnit, index: int) -> bool:
+    """Tell whether a token follows `other::`. After a space, `::` is the global namespace."""
+    tokens = unit.tokens
+    if tokens.word(index - 1) != b"::" or not is_name(tokens.word(index - 2)):
+        return False
+    return tokens.ends[index - 2] == tokens.starts[index - 1]
 
 
 def is_in_unused_macro(unit: CppUnit, index: int) -> bool:
@@ -76,8 +91,8 @@ def can_only_be_torchs(unit: CppUnit, name: str) -> bool:
 
 
 def _has_a_rival(unit: CppUnit, name: str) -> bool:
-    """Tell whether `name` is also a template parameter, or is taken from another namespace."""
-    if name in unit.structure.template_parameters:
+    """Tell whether `name` is also a template parameter, an includer's, or another namespace's."""
+    if name in unit.structure.template_parameters or unit.includers.declarations(name):
         return True
     return unit.mentions(_BRINGS_IN_ANOTHERS % name.encode())
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from migrate.core.edit import Edit
 from migrate.cpp.model import presence
+from migrate.cpp.model.file_scope import is_file_scope_after, is_template
 from migrate.cpp.model.reach import always_met_on, reach_at
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.directives import CONTINUES, NO_POSITION, OPENS, Condition, Directive
@@ -24,6 +25,7 @@ class Place(NamedTuple):
 
     token: int  # one that is compiled whenever the new line is; NO_POSITION at the top of the file
     edit: Edit
+    is_certain: bool = True  # False if a template language may join the new line to the next
 
 
 class Placement:
@@ -99,10 +101,8 @@ class Placement:
         return self.conditions_at(directive.first).keys() <= self._shared_conditions
 
     def _is_file_scope(self, directive: Directive) -> bool:
-        """Tell whether a directive is outside every namespace and body."""
-        if self._preamble and directive.first <= self._preamble[-1].first:
-            return True  # without the cost of a parse
-        return self._unit.structure.is_file_scope(self._offset(directive))
+        """Tell whether the line after a directive is outside every namespace and body."""
+        return is_file_scope_after(self._unit, directive)
 
     def _sorted_among(self, includes: list[Directive]) -> Place:
         """Return the place that keeps some includes in alphabetical order."""
@@ -129,7 +129,7 @@ class Placement:
         for directive in self._preamble:
             if directive.header:
                 awaits_anchor = True
-            if awaits_anchor and self._covers(directive):
+            if awaits_anchor and self._covers(directive) and self._is_file_scope(directive):
                 anchor = directive
                 awaits_anchor = False
         for include in includes:
@@ -144,14 +144,16 @@ class Placement:
         """Return the place in a file without includes: after its guard or its opening comment."""
         # Lines such as a guard come first. One with a parenthesis is part of the content already.
         leading = [line for line in self._preamble if self._covers(line) and b"(" not in line.words]
+        leading = [line for line in leading if self._is_file_scope(line)]
+        is_certain = not is_template(self._unit)
         if leading:
-            token, edit = self._after(leading[-1])
+            token, edit, _ = self._after(leading[-1])
             blank_line = self._lines.newline(leading[-1].end)
-            return Place(token, Edit.insert(edit.start, blank_line + edit.text))
+            return Place(token, Edit.insert(edit.start, blank_line + edit.text), is_certain)
         offset = self._below_opening_comment()
         text = self._new_lines(NO_POSITION, self._lines.indent(offset), offset)
         blank_line = self._lines.newline(offset)
-        return Place(NO_POSITION, Edit.insert(offset, text + blank_line))
+        return Place(NO_POSITION, Edit.insert(offset, text + blank_line), is_certain)
 
     def _below_opening_comment(self) -> int:
         """Return the offset after a comment and a blank line that open the file, such as a licence.

@@ -23,7 +23,12 @@ def macro(name: str) -> Presence:
 @cache
 def header(path: str) -> Presence:
     """Return the releases that have a header, and those that lack it."""
-    return _with_gaps_filled(index.header(path), stated_header(path))
+    full_path = removed.with_th_folder(path)
+    releases = _with_gaps_filled(index.header(full_path), stated_header(full_path))
+    if full_path == path:
+        return releases
+    unsearched = since(removed.TH_FOLDERS_UNSEARCHED)
+    return Presence(releases.present - unsearched, releases.absent | unsearched)
 
 
 def stated_macro(name: str) -> Presence:

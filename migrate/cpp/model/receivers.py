@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 from migrate.core.finding import Refusal
 from migrate.cpp.model.names import can_only_be_torchs, is_brought_in_from_torch
+from migrate.cpp.model.scopes import hiding_namespace, variable_at
 from migrate.cpp.model.unit import CppUnit
-from migrate.cpp.syntax.brackets import opening_bracket
+from migrate.cpp.syntax.brackets import closing_bracket, opening_bracket
 from migrate.cpp.syntax.calls import Call
 from migrate.cpp.syntax.directives import Directive
 from migrate.cpp.syntax.words import is_name
@@ -48,6 +49,9 @@ _GIVES_NO_TENSOR = re.compile(
 _ALWAYS_GIVES_TENSORS = frozenset(
     {b"get_saved_variables", b"toTensor", b"toTensorList", b"toTensorVector"}
 )
+_OPERATORS = frozenset(b"+ - * / % ^ & | ~ ! << >>".split())
+_OPERATOR = rb"\boperator\s*%s\s*\("  # the declaration of one of those
+_LONGEST_BRANCH = 60  # tokens
 _MAX_DEPTH = 12
 # An alias may have several definitions, and each is followed, so it counts as several steps.
 _STEPS_PER_ALIAS = 4
@@ -65,7 +69,15 @@ class DeclaredVariable(NamedTuple):
     """How a variable is declared."""
 
     type: str  # without const, & or *
-    value_end: int | None  # the last token of its initial value, if it has one
+    value: range | None  # the tokens of its initial value, if it has one
+    is_global: bool
+
+    @property
+    def value_end(self) -> int | None:
+        """The last token of its initial value, if it has one."""
+        if not self.value:
+            return None
+        return self.value[-1]
 
 
 def method_calls(unit: CppUnit, name: bytes) -> Iterator[int]:
@@ -88,12 +100,14 @@ def declared_variable(unit: CppUnit, name_index: int, seen_from: int) -> Declare
     tokens = unit.tokens
     if unit.directives.containing(seen_from) or tokens.word(name_index - 1) in (b".", b"->", b"::"):
         return None
-    variable = unit.variable(tokens.name(name_index), seen_from)
+    variable = variable_at(unit, tokens.name(name_index), seen_from)
     if variable is None:
         return None
-    if variable.value is None:
-        return DeclaredVariable(variable.type, value_end=None)
-    return DeclaredVariable(variable.type, bisect_left(tokens.ends, variable.value.end))
+    value = None
+    if variable.value:
+        start, end = variable.value
+        value = range(bisect_left(tokens.starts, start), bisect_left(tokens.ends, end) + 1)
+    return DeclaredVariable(variable.type, value, variable.is_global)
 
 
 def _expression_ending_at(unit: CppUnit, last: int, depth: int) -> Receiver:
@@ -117,9 +131,14 @@ def _expression_ending_at(unit: CppUnit, last: int, depth: int) -> Receiver:
 def _variable(unit: CppUnit, name_index: int, seen_from: int, depth: int) -> Receiver:
     """Classify the variable that a name means at the token `seen_from`."""
     if variable := declared_variable(unit, name_index, seen_from):
-        if variable.type == "auto" and variable.value_end is not None:
-            return _expression_ending_at(unit, variable.value_end, depth)
-        return _type(unit, variable.type, depth)
+        if variable.type == "auto" and variable.value:
+            receiver = _whole_expression(unit, variable.value, depth)
+        else:
+            receiver = _type(unit, variable.type, depth)
+        # A field, or a global of an inner namespace, may be declared in a header and hide it.
+        if variable.is_global and len(unit.declarations(unit.tokens.name(name_index))) > 1:
+            return _if_all_agree([receiver, _project_declarations(unit, name_index, "", depth)])
+        return receiver
     # A method that is defined outside its class can use fields that are declared elsewhere.
     if "::" in unit.structure.function_at(unit.tokens.starts[seen_from]):
         return _project_declarations(unit, name_index, "field", depth)
@@ -138,15 +157,44 @@ def _call_ending_at(unit: CppUnit, close: int, depth: int) -> Receiver:
     if name in (b">", b")", b"]"):  # a call of a template, or of another expression
         return Receiver.UNKNOWN
     if name == b"return" or not is_name(name):  # no call, but a plain parenthesis
-        return _expression_ending_at(unit, close - 1, depth)
+        return _whole_expression(unit, range(callee + 2, close), depth)
     return _result_of(unit, callee, depth)
+
+
+def _whole_expression(unit: CppUnit, expression: range, depth: int) -> Receiver:
+    """Classify an expression by its last operand, if nothing before that can change the type.
+
+    A cast can, and so can `?:` and an operator that the project defines.
+    """
+    words = unit.tokens.words
+    index = expression.start
+    while index < expression.stop:
+        word = words[index]
+        if word in (b"(", b"[", b"{"):
+            index = closing_bracket(words, index)
+        is_cast = word == b"(" and index + 1 < expression.stop and is_name(words[index + 1])
+        is_own_operator = word in _OPERATORS and unit.mentions(_OPERATOR % re.escape(word))
+        if is_cast or is_own_operator:
+            return Receiver.UNKNOWN
+        if word == b"?" and _expression_before_colon(unit, index, depth) is not Receiver.TENSOR:
+            return Receiver.UNKNOWN
+        index += 1
+    return _expression_ending_at(unit, expression.stop - 1, depth)
+
+
+def _expression_before_colon(unit: CppUnit, question_mark: int, depth: int) -> Receiver:
+    """Classify the `b` of `a ? b : c`."""
+    following = unit.words(range(question_mark, question_mark + _LONGEST_BRANCH))
+    if b":" not in following:
+        return Receiver.UNKNOWN
+    return _expression_ending_at(unit, question_mark + following.index(b":") - 1, depth + 1)
 
 
 def _result_of(unit: CppUnit, function: int, depth: int) -> Receiver:
     """Classify what the function or method gives that is named at a token."""
     tokens = unit.tokens
     name = tokens.word(function)
-    if name in _ALWAYS_GIVES_TENSORS:
+    if name in _ALWAYS_GIVES_TENSORS and not unit.declarations(tokens.name(function)):
         return Receiver.TENSOR
     if tokens.is_member(function):
         if name == b"device":
@@ -154,6 +202,8 @@ def _result_of(unit: CppUnit, function: int, depth: int) -> Receiver:
         return _member(unit, function, "function", depth)
     if tokens.word(function - 1) == b"::":
         is_torchs = tokens.word(function - 2) in (b"at", b"torch")
+        if is_torchs and hiding_namespace(unit, tokens.name(function - 2), function):
+            return Receiver.UNKNOWN
         if is_torchs and not _GIVES_NO_TENSOR.fullmatch(name):
             return Receiver.TENSOR
         return Receiver.UNKNOWN
@@ -174,9 +224,12 @@ def _member(unit: CppUnit, member: int, kind: str, depth: int) -> Receiver:
 
 
 def _project_declarations(unit: CppUnit, name_index: int, kind: str, depth: int) -> Receiver:
-    """Classify a token by all the project's fields, or all its functions, that have that name."""
+    """Classify a token by all the project's fields, or all its functions, that have that name.
+
+    With an empty `kind`, go by all that it declares under that name.
+    """
     declarations = unit.declarations(unit.tokens.name(name_index))
-    types = [declaration.type for declaration in declarations if declaration.kind == kind]
+    types = [declaration.type for declaration in declarations if kind in (declaration.kind, "")]
     return _if_all_agree(_type(unit, type_name, depth) for type_name in types)
 
 
@@ -204,7 +257,7 @@ def _argument(unit: CppUnit, call: Call | Refusal, position: int, depth: int) ->
     """Classify one argument of a macro call."""
     if isinstance(call, Refusal) or position >= len(call.arguments()):
         return Receiver.UNKNOWN
-    return _expression_ending_at(unit, call.arguments()[position].stop - 1, depth)
+    return _whole_expression(unit, call.arguments()[position], depth)
 
 
 def _type(unit: CppUnit, name: str, depth: int) -> Receiver:

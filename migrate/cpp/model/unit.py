@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from migrate.core.edit import Span
+from migrate.core.file_names import SOURCE_SUFFIXES
 from migrate.core.finding import Refusal
 from migrate.core.lines import Lines, decode
 from migrate.cpp.model.headers import Headers, ProjectHeaders
@@ -26,9 +27,6 @@ if TYPE_CHECKING:
 
     from migrate.cpp.syntax.structure import Declaration, Structure, Variable
 
-_SOURCE_SUFFIXES = frozenset(
-    {".c", ".cpp", ".cc", ".cxx", ".c++", ".cu", ".hip", ".mm", ".mu", ".mlu", ".sycl"}
-)
 _WELL_KNOWN_HEADER = re.compile(
     r"""
       (ATen|c10|torch|THC?|pybind11|sys|cub|thrust|cuda|sycl|hip)/.*
@@ -78,7 +76,7 @@ class CppUnit(Unit):
     @cached_property
     def is_header(self) -> bool:
         """Whether the file is one to include, and not one to compile, to judge by its suffix."""
-        return self.context.path.suffix.lower() not in _SOURCE_SUFFIXES
+        return self.context.path.suffix.lower() not in SOURCE_SUFFIXES
 
     def words(self, tokens: range) -> list[bytes]:
         """Return the spelling of each of some tokens."""
@@ -139,10 +137,8 @@ class CppUnit(Unit):
 
     @cached_property
     def includers(self) -> Headers:
-        """The files that include this one, if it is a header, and their other headers."""
-        if self.is_header:
-            return self.headers.includers()
-        return Headers()
+        """The files that include this one, and their other headers."""
+        return self.headers.includers()
 
     @cached_property
     def included(self) -> frozenset[str]:
@@ -221,7 +217,10 @@ class CppUnit(Unit):
         return [*self.structure.declarations.get(name, ()), *self.headers.declarations(name)]
 
     def variable(self, name: str, index: int) -> "Variable | None":
-        """Return the nearest declaration of a variable that is in scope at a token, if any."""
+        """Return the nearest declaration of a variable that the parser finds in scope at a token.
+
+        `scopes.variable_at` also allows for those that the parser does not know.
+        """
         offset = self.tokens.starts[index]
         for scope in self.structure.scopes_around(offset):
             declared = self._variables_in(scope).get(name, [])

@@ -11,17 +11,43 @@ from migrate.core.finding import Fix
 from migrate.core.lines import decode
 from migrate.core.version import TorchVersion
 from migrate.cpp.model.fixes import fix_at
-from migrate.cpp.model.removed import BROUGHT_IN_BY_TH, TH_REMOVED, moved_header
+from migrate.cpp.model.removed import BROUGHT_IN_BY_TH, TH_REMOVED, moved_header, with_th_folder
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.directives import Branch, Directive
+from migrate.project.context import Context
+from migrate.project.search import without_cpp_comments
+from migrate.project.unit import per_unit
 
 _REPLACEMENTS_SINCE = TorchVersion(1, 1)
 # Files include these out of habit. Any other header of TH's was included for what it declares.
 _UMBRELLA_HEADERS = ("TH/TH.h", "THC/THC.h", "THC/THCGeneral.h")
 _TH_NAME = rb"\bTHC?([A-Z][a-z]|_[A-Za-z])"  # such as THError, THCState and TH_CONCAT
 _CUDA_RUNTIME = "cuda_runtime.h"
-_ALL_OF_CUDA = "ATen/cuda/CUDAContext.h"  # it brings in every other header that TH did
-_CPP_NAMES_OF_C_HEADERS = {"assert.h": "cassert", "stdio.h": "cstdio"}
+_ALL_OF_CUDA = "ATen/cuda/CUDAContext.h"
+_MATH = "math.h"
+_OF_TORCH = (b"at", b"c10", b"torch")
+_C_HEADERS = (
+    "assert", "float", "inttypes", "limits", "stdarg", "stdint", "stdio", "stdlib", "string",
+    "time",
+)  # fmt: skip
+_CPP_NAMES_OF_C_HEADERS = {f"{name}.h": f"c{name}" for name in _C_HEADERS}
+_IN_ANY_OF_TORCH = ("climits", "cstdarg", "cstdint", "cstdlib", "cstring", "ctime")
+# What some headers bring in of those that TH did.
+_SUPPLIED_BY = {
+    _ALL_OF_CUDA: (
+        "cublas_v2.h", "cusparse.h", "cuda.h", _CUDA_RUNTIME, "c10/cuda/CUDAStream.h", "cassert",
+        "cstdio", *_IN_ANY_OF_TORCH,
+    ),
+    "ATen/ATen.h": _IN_ANY_OF_TORCH,
+    "torch/torch.h": _IN_ANY_OF_TORCH,
+    "torch/script.h": _IN_ANY_OF_TORCH,
+    "torch/types.h": _IN_ANY_OF_TORCH,
+    "torch/serialize/tensor.h": _IN_ANY_OF_TORCH,
+    "torch/extension.h": (*_IN_ANY_OF_TORCH, "cinttypes", _MATH),
+}  # fmt: skip
+_SUPPLIED_BY_NVCC = (_CUDA_RUNTIME, _MATH, "climits", "cstdlib", "cstring", "ctime")
+# A call of a function by its bare name. The standard library's are all in lower case.
+_BARE_CALL = re.compile(rb"(?<![\w.>])(?<!\w::)([a-z]\w*)\s*\(")
 
 
 class ThHeaderReplacer:
@@ -43,7 +69,15 @@ class ThHeaderReplacer:
 
 def lost_headers(unit: CppUnit) -> list[str]:
     """Return the headers that TH brought in, and that the file uses and does not include."""
-    return _not_yet_included(unit, _headers_relied_on(unit), unit.included)
+    included = set(unit.included)
+    for name in unit.included:
+        included.update(unit.headers.always_included_through(name))
+    return _not_yet_included(unit, _headers_relied_on(unit), included)
+
+
+def _path_of(include: Directive) -> str:
+    """Return the path of a TH header with its folder, which the include may leave out."""
+    return with_th_folder(decode(include.header))
 
 
 def _replace(unit: CppUnit, include: Directive, span: Span, headers: list[str]) -> Edit:
@@ -58,7 +92,7 @@ def _replace(unit: CppUnit, include: Directive, span: Span, headers: list[str]) 
 
 def _may_supply_th_names(unit: CppUnit, include: Directive) -> bool:
     """Tell whether an older torch may still need a TH include, for this file or for an includer."""
-    if unit.is_header or decode(include.header) not in _UMBRELLA_HEADERS:
+    if unit.is_header or _path_of(include) not in _UMBRELLA_HEADERS:
         return True
     for index in unit.tokens.starting_with(b"TH"):
         may_be_th_name = re.match(_TH_NAME, unit.tokens.word(index)) or unit.tokens.is_pasted(index)
@@ -69,8 +103,8 @@ def _may_supply_th_names(unit: CppUnit, include: Directive) -> bool:
 
 def _replacements(unit: CppUnit, include: Directive) -> list[str]:
     """Return the headers that must take the place of a TH include."""
-    needed = _headers_relied_on(unit)
-    if include.header.startswith(b"THC/") and unit.is_header:
+    needed = list(_headers_relied_on(unit))
+    if _path_of(include).startswith("THC/") and unit.is_header:
         needed.append(_CUDA_RUNTIME)  # for the files that include this one
 
     # Another include serves if it comes before the code, and under no #if that this one is not.
@@ -78,8 +112,9 @@ def _replacements(unit: CppUnit, include: Directive) -> list[str]:
     in_time = unit.directives.between(0, max(_first_token_of_code(unit), include.first))
     included = set()
     for directive in in_time:
-        if branches.issuperset(unit.directives.branches_at(directive.first)):
+        if directive.header and branches.issuperset(unit.directives.branches_at(directive.first)):
             included.add(decode(directive.header))
+            included.update(unit.headers.always_included_through(decode(directive.header)))
     return _not_yet_included(unit, needed, included)
 
 
@@ -91,12 +126,45 @@ def _first_token_of_code(unit: CppUnit) -> int:
     return 0
 
 
+@per_unit
 def _headers_relied_on(unit: CppUnit) -> list[str]:
-    """Return the headers that TH brought in, and whose names the file uses."""
-    words = set(unit.tokens.words)
+    """Return the headers that TH brought in, and whose names the file uses.
+
+    Any other loss stops the compiler, but that of math.h changes results. So for that one, the
+    file's headers and the files that include it count too.
+    """
+    headers = _headers_declaring(_names_from_outside(unit))
+    uses_math = [*unit.headers.ask(_calls_math), *unit.includers.ask(_calls_math)]
+    if any(uses_math):
+        headers.append(_MATH)
+    return headers
+
+
+def _names_from_outside(unit: CppUnit) -> set[bytes]:
+    """Return the words that may name what a header declares. One in lower case must be called."""
+    tokens = unit.tokens
+    names = set()
+    for index, word in enumerate(tokens.words):
+        if word.islower() and word.isalpha():
+            is_called = tokens.word(index + 1) == b"(" and not tokens.is_member(index)
+            is_torchs = tokens.word(index - 1) == b"::" and tokens.word(index - 2) in _OF_TORCH
+            if not is_called or is_torchs:
+                continue
+        names.add(word)
+    return names
+
+
+def _calls_math(text: bytes, context: Context) -> bool:
+    """Tell whether a file calls a function of math.h by its bare name, and does not include it."""
+    called = set(_BARE_CALL.findall(without_cpp_comments(text)))
+    return b"<math.h>" not in text and _MATH in _headers_declaring(called)
+
+
+def _headers_declaring(names: set[bytes]) -> list[str]:
+    """Return those of the headers that TH brought in which declare any of the names."""
     headers = []
-    for names, header in BROUGHT_IN_BY_TH.items():
-        if any(names.fullmatch(word) for word in words):
+    for pattern, header in BROUGHT_IN_BY_TH.items():
+        if any(pattern.fullmatch(name) for name in names):
             headers.append(header)
     return headers
 
@@ -104,10 +172,8 @@ def _headers_relied_on(unit: CppUnit) -> list[str]:
 def _not_yet_included(unit: CppUnit, needed: list[str], included: Collection[str]) -> list[str]:
     """Return the fewest headers that supply those which are `needed`, given those `included`."""
     present = {moved_header(name) or _CPP_NAMES_OF_C_HEADERS.get(name, name) for name in included}
-    if _ALL_OF_CUDA in present:
-        return []
-    if _ALL_OF_CUDA in needed:
-        return [_ALL_OF_CUDA]
-    if unit.context.path.suffix == ".cu":  # nvcc includes it by itself
-        present.add(_CUDA_RUNTIME)
+    for header in _SUPPLIED_BY.keys() & {*present, *needed}:
+        present.update(_SUPPLIED_BY[header])
+    if unit.context.path.suffix == ".cu":
+        present.update(_SUPPLIED_BY_NVCC)
     return [name for name in dict.fromkeys(needed) if name not in present]

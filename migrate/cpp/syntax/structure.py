@@ -6,6 +6,7 @@ Importing this module loads the parser, so other modules import it only when the
 import re
 from collections.abc import Iterator
 from functools import cache, cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import tree_sitter
@@ -27,6 +28,9 @@ _VARIABLE_DECLARATIONS = frozenset(
 _NON_GLOBAL_SCOPES = frozenset(
     {"namespace_definition", "field_declaration_list", "template_declaration", "compound_statement"}
 )
+_ENDS_A_SCOPE = frozenset(
+    {"compound_statement", "lambda_expression", "catch_clause", "template_declaration"}
+)
 _LONE_CR = re.compile(rb"\r(?!\n)")  # it ends a line for a compiler, but not for the grammar
 _COMMENT = re.compile(rb"//[^\r\n]*|/\*.*?\*/", re.DOTALL)
 # A tree-sitter query. Each `@label` but `@parameter` is the kind of a Declaration.
@@ -35,6 +39,7 @@ _DECLARED_NAMES = """
 (field_declaration declarator: [(field_identifier) @field (_ (field_identifier) @field)])
 (struct_specifier name: (type_identifier) @type body: (_))
 (class_specifier name: (type_identifier) @type body: (_))
+(declaration declarator: [(identifier) @global (init_declarator declarator: (identifier) @global)])
 (enumerator name: (identifier) @constant)
 (type_definition declarator: (type_identifier) @alias)
 (alias_declaration name: (type_identifier) @alias)
@@ -45,9 +50,9 @@ _DECLARED_NAMES = """
 
 
 class Declaration(NamedTuple):
-    """What a name is declared as, if it is not a variable."""
+    """What a name is declared as, if it is not a function's variable."""
 
-    kind: str  # "function", "field", "type", "alias" or "constant"
+    kind: str  # "function", "field", "type", "alias", "constant" or "global"
     type: str = ""  # what a function returns, a field holds or an alias stands for
 
 
@@ -58,6 +63,8 @@ class Variable(NamedTuple):
     visible_from: int  # the offset from which on its scope can use it
     value: Span | None = None  # its initial value, or the list that a `for` runs it through
     is_pointer: bool = False  # an array counts as one
+    name_offset: int = -1  # where its name stands in the declaration
+    is_global: bool = False  # it belongs to a namespace or the file, not to a function or a class
 
 
 class Structure:
@@ -66,12 +73,6 @@ class Structure:
     def __init__(self, text: bytes) -> None:
         # The CUDA grammar reads plain C++ as well as the C++ grammar does.
         self._tree = tree_sitter.Parser(_grammar()).parse(_LONE_CR.sub(b"\n", text))
-
-    def is_file_scope(self, offset: int) -> bool:
-        """Tell whether the `#` of an #include or #if is surely outside every namespace and body."""
-        kinds = [node.type for node in self.scopes_around(offset)]
-        above_the_token = kinds[1:]
-        return above_the_token in (["preproc_include", "translation_unit"], ["translation_unit"])
 
     def is_global(self, offset: int) -> bool:
         """Tell whether an offset is outside every namespace, class, template and body."""
@@ -91,6 +92,23 @@ class Structure:
                 return Span(*node.byte_range)
         return None
 
+    def is_operand(self, offset: int) -> bool:
+        """Tell whether the name at an offset is read in an expression, as `b` is in `f(a * b)`."""
+        around = [node.type for node in islice(self.scopes_around(offset), 4)]
+        if "lambda_capture_specifier" in around or "ERROR" in around:
+            return False
+        return len(around) > 1 and around[1].endswith(("_expression", "argument_list"))
+
+    def end_of_scope(self, offset: int) -> int:
+        """Return the offset up to which a name that is declared at `offset` can be used."""
+        is_parameter = False
+        for node in self.scopes_around(offset):
+            is_prototype = is_parameter and node.type in ("declaration", "field_declaration")
+            if node.type in _ENDS_A_SCOPE or is_prototype:
+                return node.end_byte
+            is_parameter = is_parameter or node.type == "parameter_list"
+        return self._tree.root_node.end_byte
+
     def scopes_around(self, offset: int) -> Iterator[Node]:
         """Yield the token at an offset, and then each node around it, apart from #if branches."""
         node = self._tree.root_node.descendant_for_byte_range(offset, offset + 1)
@@ -103,6 +121,7 @@ class Structure:
         """Return the variables that a node declares directly, by name and in order."""
         variables: dict[str, list[Variable]] = {}
         is_class = scope.type == "field_declaration_list"
+        is_global = scope.type in ("translation_unit", "declaration_list")
         for declaration in _declarations_in(scope):
             # A method can use a field that is declared below it.
             visible_from = 0 if is_class else declaration.start_byte
@@ -110,21 +129,20 @@ class Structure:
                 earlier = variables.setdefault(name, [])
                 # The branches of an #if may declare one name in two ways.
                 if earlier and (earlier[-1].type != variable.type or variable.type == "auto"):
-                    earlier.append(Variable("", visible_from))
-                else:
-                    earlier.append(variable)
+                    variable = Variable("", visible_from, name_offset=variable.name_offset)
+                earlier.append(variable._replace(is_global=is_global))
         return variables
 
     @cached_property
     def declarations(self) -> dict[str, list[Declaration]]:
-        """The file's functions, fields, types, aliases and enum constants, by name."""
+        """The file's functions, fields, types, aliases, enum constants and globals, by name."""
         declarations: dict[str, list[Declaration]] = {}
         for kind, names in self._declared_names.items():
             if kind == "parameter":
                 continue
             for name in names:
                 # In a function, a macro without a semicolon makes a call look like a declaration.
-                if kind == "function" and self.block_at(name.start_byte):
+                if kind in ("function", "global") and self.block_at(name.start_byte):
                     continue
                 declaration = Declaration(kind, _declared_type(name))
                 declarations.setdefault(_text(name), []).append(declaration)
@@ -185,6 +203,8 @@ def _declarations_in(scope: Node) -> list[Node]:
         return [scope]
     if scope.type in ("function_definition", "lambda_expression"):
         return _parameters_of(scope)
+    if scope.type.endswith("parameter_list"):  # its names belong to what it is the list of
+        return []
     declarations = []
     pending = list(reversed(scope.named_children))
     while pending:
@@ -213,10 +233,10 @@ def _declared_variables(declaration: Node, visible_from: int) -> Iterator[tuple[
         core, is_pointer = _core_of(declarator)
         if core and core.type == "structured_binding_declarator":
             for name in core.named_children:
-                yield _text(name), Variable(type_name, visible_from)
-        else:
+                yield _text(name), Variable(type_name, visible_from, name_offset=name.start_byte)
+        elif core:
             value = _initial_value(declaration, declarator)
-            yield _text(core), Variable(type_name, visible_from, value, is_pointer)
+            yield _text(core), Variable(type_name, visible_from, value, is_pointer, core.start_byte)
 
 
 def _core_of(declarator: Node) -> tuple[Node | None, bool]:

@@ -7,7 +7,9 @@ from collections.abc import Callable
 from migrate.core.edit import Edit, Span
 from migrate.py.editing.flattening import Reduce, flattened
 from migrate.py.editing.statements import comments_within, remove_statement
+from migrate.py.model.reach.control_flow import enclosing_tests
 from migrate.py.model.unit import PyUnit
+from migrate.py.syntax.tree import position
 
 _COMMA = re.compile(rb"[ \t]*,[ \t]*")
 # Such as -Xcompiler or --compiler-options, which would take another flag if theirs went.
@@ -43,6 +45,36 @@ def next_item(unit: PyUnit, item: ast.expr) -> ast.expr | None:
         return items[items.index(item) + 1]
     added = _added_by_neighbour(unit, item, distance=1)
     return added[0] if added else None
+
+
+def is_passed_with(unit: PyUnit, item: ast.expr, other: ast.expr) -> bool:
+    """Tell whether the flag `other` surely is in the same list whenever `item` is."""
+    if other in items_beside(unit, item):
+        return True
+    if not set(enclosing_tests(unit, other)) <= set(enclosing_tests(unit, item)):
+        return False
+    first, second = sorted((item, other), key=position)
+    above = unit.statement_of(first)
+    below = unit.statement_of(second)
+    if second not in _added_by(below) or unit.function_around(first) is not unit.function_around(
+        second
+    ):
+        return False
+    variable = _list_changed_by(below)
+    if first in _added_by(above):
+        return variable == _list_changed_by(above)
+    match above:
+        case ast.Assign([target], ast.List(items)) if first in items:
+            return variable == ast.unparse(target)
+    return False
+
+
+def _list_changed_by(statement: ast.AST) -> str:
+    """Return the code for the list that a statement adds to, such as `flags["nvcc"]`."""
+    match statement:
+        case ast.Expr(ast.Call(ast.Attribute(target))) | ast.AugAssign(target):
+            return ast.unparse(target)
+    return ""
 
 
 def _added_by_neighbour(unit: PyUnit, item: ast.expr, distance: int) -> list[ast.expr]:

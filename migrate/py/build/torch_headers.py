@@ -8,7 +8,7 @@ import re
 from pathlib import PurePosixPath
 
 from migrate.project.unit import per_unit
-from migrate.py.build.builders import LOADERS, MODULE, arguments_for, builder_of
+from migrate.py.build.builders import LOAD_INLINE, LOADERS, MODULE, arguments_for, builder_of
 from migrate.py.build.flags import flag_arguments
 from migrate.py.build.inline_sources import SourceLiteral, sources_of
 from migrate.py.model.unit import PyUnit
@@ -47,6 +47,35 @@ def gets_standard_from_torch(unit: PyUnit, call: ast.Call | None) -> bool:
     return builder in LOADERS or _uses_build_extension(unit)
 
 
+def needs_only_stable_headers(unit: PyUnit, flag: ast.Constant) -> bool:
+    """Tell whether each build that gets a flag includes only the headers of the stable ABI."""
+    calls = [
+        call
+        for argument, call in flag_arguments(unit).items()
+        if flag in strings_in(unit, argument)
+    ]
+    for call in calls:
+        if call and builder_of(unit, call) == LOAD_INLINE:
+            return False
+        if not unit.context.uses_only_stable_headers(source_files(unit, call)):
+            return False
+    return bool(calls)
+
+
+@per_unit
+def source_files(unit: PyUnit, call: ast.Call | None) -> list[str] | None:
+    """Return the files that a builder's call may compile, or None unless all are in sight."""
+    if call is None:
+        return None
+    paths = []
+    for item in _listed_sources(unit, call):
+        named = _files_named_in(unit, item)
+        if not named:
+            return None
+        paths += named
+    return paths or None
+
+
 @per_unit
 def _uses_build_extension(unit: PyUnit) -> bool:
     """Tell whether torch's `BuildExtension` compiles this file's extensions.
@@ -73,12 +102,8 @@ def _is_free_of_torch(unit: PyUnit, call: ast.Call) -> bool:
             if not isinstance(source, SourceLiteral) or _MAY_INCLUDE_TORCH.search(source.value):
                 return False
         return True
-    items = _listed_sources(unit, call)
-    for item in items:
-        paths = _files_named_in(unit, item)
-        if not paths or any(unit.context.includes_torch(path) for path in paths):
-            return False
-    return bool(items)
+    paths = source_files(unit, call)
+    return paths is not None and not any(unit.context.includes_torch(path) for path in paths)
 
 
 def _has_no_implicit_headers(call: ast.Call) -> bool:

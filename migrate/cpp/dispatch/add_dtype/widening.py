@@ -6,7 +6,7 @@ from migrate.core.version import ANY_TORCH
 from migrate.cpp.dispatch.editing.adding import append_item, prepend_arguments, spelled_like
 from migrate.cpp.dispatch.editing.backslashes import with_aligned_backslashes
 from migrate.cpp.dispatch.editing.to_v2 import V2Form, v2_edits
-from migrate.cpp.dispatch.legacy_call import LegacyCall, read_convertible
+from migrate.cpp.dispatch.legacy_call import LegacyCall, doubt_about_conversion, read_convertible
 from migrate.cpp.dispatch.sites.torch_macros import Cases, all_bodies, cases_of
 from migrate.cpp.dispatch.v2_availability import can_have_v2, oldest_torch_for
 from migrate.cpp.dispatch.v2_call import read_v2
@@ -66,7 +66,7 @@ def _add_to_legacy(
         return Refusal(f"torch has removed {macro.name}, so `migrate repair` comes first")
 
     if can_have_v2(unit, call.name):
-        v2_condition = v2_include.condition
+        v2_condition = v2_include.condition or doubt_about_conversion(unit, legacy)
     else:
         v2_condition = f"the target is {macros.V2_SINCE}"
     if v2_condition is None:

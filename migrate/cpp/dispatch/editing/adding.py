@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from migrate.core.edit import Edit
-from migrate.cpp.dispatch.dtype_lists import single_dtype
+from migrate.cpp.dispatch.dtype_lists import is_torchs_dtype, single_dtype
 from migrate.cpp.dispatch.editing.comments import is_line_comment, start_with_comments
 from migrate.cpp.dispatch.editing.layout import column_limit, new_argument_line, width
 from migrate.cpp.model import macros
@@ -29,6 +29,8 @@ def spelled_like(
         text = unit.spelling(other)
         match = _REUSABLE_SPELLING.fullmatch(text)
         if match is None or single_dtype(text) is None:
+            continue
+        if not is_torchs_dtype(unit, match["prefix"] + dtype, other.start):
             continue
         if match["prefix"] != "k" or not unit.mentions(_USING_ONE_DTYPE):
             prefix = match["prefix"]

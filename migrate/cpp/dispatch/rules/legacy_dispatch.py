@@ -7,7 +7,7 @@ from migrate.core.edit import Edit, Later, Span
 from migrate.core.finding import Finding, Fix, Level, Refusal
 from migrate.cpp.dispatch.editing.to_v2 import V2Form, v2_edits
 from migrate.cpp.dispatch.invariants import conversion_invariant, names_any_macro
-from migrate.cpp.dispatch.legacy_call import LegacyCall, read_convertible
+from migrate.cpp.dispatch.legacy_call import LegacyCall, doubt_about_conversion, read_convertible
 from migrate.cpp.dispatch.v2_availability import can_have_v2, oldest_torch_for, plan_v2_include
 from migrate.cpp.model import macros
 from migrate.cpp.model.fixes import fix_at, is_fallback, level_at
@@ -118,7 +118,7 @@ def _removal_message(unit: CppUnit, index: int) -> str | None:
 def _to_v2(unit: CppUnit, legacy: LegacyCall, include: IncludePlan) -> Fix:
     """Make the fix that writes a call as V2."""
     edits = Later(lambda: [*include.edits, *v2_edits(unit, legacy, V2Form())])
-    condition = legacy.macro.condition or include.condition
+    condition = legacy.macro.condition or include.condition or doubt_about_conversion(unit, legacy)
     return Fix(edits, oldest_torch_for(unit, legacy.call.name, macros.V2_SINCE), condition)
 
 

@@ -21,6 +21,7 @@ from migrate.cpp.dispatch.add_dtype.shared_macros import (
     uses_of_define,
 )
 from migrate.cpp.dispatch.add_dtype.sums import Sum, sums_in_dispatch
+from migrate.cpp.dispatch.add_dtype.type_tests import TypeTest, type_tests_in_dispatch
 from migrate.cpp.dispatch.add_dtype.widening import fix_that_adds
 from migrate.cpp.dispatch.invariants import cases_invariant, is_v2_header_accounted_for
 from migrate.cpp.dispatch.sites.in_file import DispatchUse
@@ -31,7 +32,7 @@ from migrate.cpp.model.includes import IncludePlan
 from migrate.cpp.model.unit import CppUnit
 from migrate.project.context import Addition
 
-_MOST_SUMS_SHOWN = 3
+_MOST_PLACES_SHOWN = 3
 
 
 def invariant(unit: CppUnit) -> tuple[bytes, bool]:
@@ -143,6 +144,13 @@ class _Reporter:
             sums = self._sums_of(selected)
             if sums:
                 warnings.append(Finding(span, _warning_about_sums(dtype, sums)))
+        if tests := type_tests_in_dispatch(self._unit, selected.current, sites[0], dtype):
+            places = ", ".join(_shown(test) for test in tests[:_MOST_PLACES_SHOWN])
+            message = (
+                f"this tests for its old types at {places}, so {dtype} may take the branch of "
+                "another. Give it a branch of its own"
+            )
+            warnings.append(Finding(span, message))
         had_only_integers = macros.INTEGER_DTYPES.issuperset(sites[0].dtypes)
         if had_only_integers and dtype not in macros.INTEGER_DTYPES:
             message = f"this had only integers before {dtype}, so it may not compile"
@@ -181,16 +189,16 @@ def _why_it_may_have_the_dtype(site: Site) -> str:
 
 def _warning_about_sums(dtype: str, sums: Sequence[Sum]) -> str:
     """Say that some sums are now kept in a small dtype, and show the first few."""
-    shown = [f"`{place.text}` at {_shown(place)}" for place in sums[:_MOST_SUMS_SHOWN]]
-    if len(sums) > _MOST_SUMS_SHOWN:
-        shown.append(f"{len(sums) - _MOST_SUMS_SHOWN:,} more")
+    shown = [f"`{place.text}` at {_shown(place)}" for place in sums[:_MOST_PLACES_SHOWN]]
+    if len(sums) > _MOST_PLACES_SHOWN:
+        shown.append(f"{len(sums) - _MOST_PLACES_SHOWN:,} more")
     return (
         f"this now accumulates in {dtype}, which can give wrong numbers: "
         f"{', '.join(shown)}. Keep such a sum in float, as at::opmath_type does"
     )
 
 
-def _shown(place: DefineLocation | Sum) -> str:
+def _shown(place: DefineLocation | Sum | TypeTest) -> str:
     """Return `path:line`, with the path as the user would type it in the current folder."""
     try:
         return f"{os.path.relpath(place.path)}:{place.line}"

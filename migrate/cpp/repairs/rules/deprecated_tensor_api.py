@@ -1,8 +1,10 @@
 """Tensor methods and aliases that still compile, with a deprecation warning.
 
-They are `.type().is_cuda()`, `.type()` as the options of a new tensor, `.data<T>()` and `IntList`.
+They are `.type().is_cuda()`, `.type().scalarType()`, `.type()` as the options of a new tensor,
+`.data<T>()` and `IntList`.
 """
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,12 +12,14 @@ from migrate.core.edit import Edit
 from migrate.core.finding import Finding
 from migrate.core.version import TorchVersion
 from migrate.cpp.model.comparable import comparable_words, joined
+from migrate.cpp.model.evidence import Swap
 from migrate.cpp.model.fixes import fix_at, is_fallback, level_at
-from migrate.cpp.model.names import is_brought_in_from_torch, is_from_outside
+from migrate.cpp.model.names import is_brought_in_from_torch, is_from_outside, is_inside_a_name
 from migrate.cpp.model.receivers import Receiver, method_calls, receiver_of
+from migrate.cpp.model.scopes import hiding_namespace
 from migrate.cpp.model.unit import CppUnit
-from migrate.cpp.syntax.brackets import list_items, opening_bracket
-from migrate.cpp.syntax.words import has_sequence, words_at
+from migrate.cpp.syntax.brackets import closing_bracket, list_items, opening_bracket
+from migrate.cpp.syntax.words import has_sequence, is_name, words_at
 from migrate.releases.sets import EVERY
 
 
@@ -25,16 +29,25 @@ class _Successor(NamedTuple):
     old: str
     new: str
     since: TorchVersion  # the first release with the new form
+    swap: Swap = Swap()  # the two as a script would spell them, if they can be searched for
 
 
 _IS_CUDA = _Successor(".type().is_cuda()", ".is_cuda()", TorchVersion(1, 1))
+_SCALAR_TYPE = _Successor(".type().scalarType()", ".scalar_type()", TorchVersion(1, 1))
 _OPTIONS = _Successor(".type() as options", ".options()", TorchVersion(1, 1))
-_DATA_PTR = _Successor(".data<T>()", ".data_ptr<T>()", TorchVersion(1, 3))
-_INT_ARRAY_REF = _Successor("IntList", "IntArrayRef", TorchVersion(1, 1))
+_DATA_PTR = _Successor(
+    ".data<T>()", ".data_ptr<T>()", TorchVersion(1, 3), Swap("data<", "data_ptr")
+)
+_INT_ARRAY_REF = _Successor(
+    "IntList", "IntArrayRef", TorchVersion(1, 1), Swap("IntList", "IntArrayRef")
+)
+# By the method that is called on what `type()` gives.
+_SHORTCUTS = {b"is_cuda": _IS_CUDA, b"scalarType": _SCALAR_TYPE}
 
 # The same pairs as tokens, for the self-check.
 _NEW_TOKENS = {
     b" type ( ) . is_cuda ": b" is_cuda ",
+    b" type ( ) . scalarType ": b" scalar_type ",
     b" type ( ) ) ": b" options ( ) ) ",
     b" data < ": b" data_ptr < ",
     b" IntList ": b" IntArrayRef ",
@@ -45,6 +58,13 @@ _FACTORIES = frozenset(
     | {"empty_like", "full_like", "ones_like", "rand_like", "randint_like", "randn_like"}
     | {"zeros_like", "arange", "eye", "from_blob", "linspace", "logspace", "tensor"}
 )
+# `x.options().device(x.device().type())`, and `using IntList = c10::IntArrayRef`.
+_ON_CURRENT_DEVICE = re.compile(
+    rb"(?<=[ ])(?P<options>(?P<tensor>\w+ (?:\.|->)) options \( \)) \. device "
+    rb"\( (?P=tensor) device \( \) \. (?:type|options) \( \) \)"
+)
+_ALIAS = re.compile(rb"using IntArrayRef = (?=(?::: )?\w+ :: IntArrayRef ;)")
+_USING_INT_LIST = rb"\busing\s+[\w:]+::IntList\b"
 _LONGEST_DATA_CALL = 11  # tokens in `<T>()`
 
 
@@ -53,7 +73,8 @@ def invariant(unit: CppUnit) -> object:
     code = joined(comparable_words(unit))
     for old, new in _NEW_TOKENS.items():
         code = code.replace(old, new).replace(old, new)  # two in a row share a space
-    return code
+    code = _ON_CURRENT_DEVICE.sub(rb"\g<options>", code)
+    return _ALIAS.sub(b"using ", code)
 
 
 def find(unit: CppUnit) -> Iterator[Finding]:
@@ -63,23 +84,43 @@ def find(unit: CppUnit) -> Iterator[Finding]:
 
 
 def _type_calls(unit: CppUnit) -> Iterator[Finding]:
-    """Report each `x.type().is_cuda()`, and each `x.type()` that gives a new tensor its options."""
+    """Report each `x.type()` that leads to another method, or gives a new tensor its options."""
     tokens = unit.tokens
     for index in method_calls(unit, b"type"):
         after_call = index + 3
-        if has_sequence(tokens.words, after_call, [b".", b"is_cuda"]):
-            successor = _IS_CUDA
-            edit = Edit.delete(tokens.starts[index], tokens.starts[after_call + 1])
-            if tokens.comments_in(edit.start, edit.end):
-                continue
-        elif _closes_factory_call(unit, after_call):
-            # Not scalar_type(), which would lose the device.
-            successor = _OPTIONS
-            edit = Edit(*tokens.span(index), b"options")
-        else:
-            continue
-        if finding := _method_finding(unit, index, successor, edit):
+        method = after_call + 1
+        finding = None
+        if tokens.word(after_call) == b"." and tokens.word(method) in _SHORTCUTS:
+            successor = _SHORTCUTS[tokens.word(method)]
+            new_method = successor.new.strip(".()").encode()
+            edit = Edit(tokens.starts[index], tokens.ends[method], new_method)
+            if not tokens.comments_in(edit.start, edit.end):
+                finding = _method_finding(unit, index, successor, [edit])
+        elif _is_last_argument_of_factory(unit, index):
+            finding = _options_finding(unit, index)
+        if finding:
             yield finding
+
+
+def _options_finding(unit: CppUnit, index: int) -> Finding | None:
+    """Report the `type()` at a token, which stands for a dtype and a kind of device.
+
+    scalar_type() would lose the device. options() alone would add the tensor's own GPU, where
+    `type()` means the current one, so the safe fix takes that away again.
+    """
+    tokens = unit.tokens
+    is_plain_name = is_name(tokens.word(index - 2)) and tokens.word(index - 3) in (b"(", b",")
+    if not is_plain_name or tokens.word(index - 2) in unit.parameters_at(index):
+        # Such a receiver cannot be written twice.
+        edit = Edit(*tokens.span(index), b"options")
+        condition = "the new tensor may be on this tensor's GPU, and not on the current one"
+        return _method_finding(unit, index, _OPTIONS, [edit], condition)
+    tensor = tokens.word(index - 2) + tokens.word(index - 1)
+    edits = [
+        Edit.insert(tokens.starts[index], b"options().device(%sdevice()." % tensor),
+        Edit.insert(tokens.ends[index + 2], b")"),
+    ]
+    return _method_finding(unit, index, _OPTIONS, edits)
 
 
 def _data_calls(unit: CppUnit) -> Iterator[Finding]:
@@ -91,22 +132,32 @@ def _data_calls(unit: CppUnit) -> Iterator[Finding]:
         if not unit.tokens.is_member(member) or not _is_called_with_a_type(unit, index):
             continue
         edit = Edit(*unit.tokens.span(index), b"data_ptr")
-        if finding := _method_finding(unit, member, _DATA_PTR, edit):
+        if finding := _method_finding(unit, member, _DATA_PTR, [edit]):
             yield finding
 
 
 def _int_lists(unit: CppUnit) -> Iterator[Finding]:
     """Report each use of torch's `IntList`."""
-    old, new, since = _INT_ARRAY_REF
+    old, new, since, swap = _INT_ARRAY_REF
     for index in unit.tokens.indices_of(old.encode()):
-        if _is_torchs_int_list(unit, index) and _can_have(unit, index, _INT_ARRAY_REF):
-            span = unit.tokens.span(index)
-            fix = fix_at(unit, index, [Edit(*span, new.encode())], since)
-            yield Finding(span, f"{old} is deprecated; use {new}", fix, subject="use")
+        if not _is_torchs_int_list(unit, index) or not _can_have(unit, index, _INT_ARRAY_REF):
+            continue
+        span = unit.tokens.span(index)
+        edits = [Edit(*span, new.encode())]
+        keyword = _using_before(unit, index)
+        if keyword is not None:
+            # Any file may rely on the name that this declares, so that stays.
+            edits.append(Edit.insert(unit.tokens.ends[keyword], b" IntList ="))
+        fix = fix_at(unit, index, edits, since, swap=swap)
+        yield Finding(span, f"{old} is deprecated; use {new}", fix, subject="use")
 
 
 def _method_finding(
-    unit: CppUnit, member: int, successor: _Successor, edit: Edit
+    unit: CppUnit,
+    member: int,
+    successor: _Successor,
+    edits: list[Edit],
+    condition: str | None = None,
 ) -> Finding | None:
     """Report the method that is named at the token `member`, if it may be called on a tensor."""
     if not _can_have(unit, member, successor):
@@ -114,17 +165,23 @@ def _method_finding(
     receiver = receiver_of(unit, member)
     if receiver is Receiver.OTHER:
         return None
-    condition = None
     if receiver is Receiver.UNKNOWN:
         if not unit.mentions_torch:  # then it is some other library's
             return None
-        # Only a tensor has that pair of methods, unless the project has an `is_cuda` of its own.
-        is_shown_by_methods = successor is _IS_CUDA and not unit.declarations("is_cuda")
-        if not is_shown_by_methods:
+        if not _is_shown_by_methods(unit, successor):
             condition = "the receiver is always a tensor"
-    fix = fix_at(unit, member, [edit], successor.since, condition)
+    fix = fix_at(unit, member, edits, successor.since, condition, successor.swap)
     message = f"{successor.old} is deprecated for a tensor; use {successor.new}"
     return Finding(unit.tokens.span(member), message, fix)
+
+
+def _is_shown_by_methods(unit: CppUnit, successor: _Successor) -> bool:
+    """Tell whether the old form is a pair of methods that only a tensor has in this project."""
+    for method, shortcut in _SHORTCUTS.items():
+        if shortcut is successor:
+            name = method.decode()
+            return not unit.declarations(name) and not unit.includers.declarations(name)
+    return False
 
 
 def _can_have(unit: CppUnit, index: int, successor: _Successor) -> bool:
@@ -134,16 +191,33 @@ def _can_have(unit: CppUnit, index: int, successor: _Successor) -> bool:
     return level_at(unit, index, EVERY) is not None
 
 
-def _closes_factory_call(unit: CppUnit, index: int) -> bool:
-    """Tell whether a token is the `)` of a call such as `at::zeros(...)` or `x.new_zeros(...)`."""
+def _is_last_argument_of_factory(unit: CppUnit, method: int) -> bool:
+    """Tell whether `x.type()` is all of the last argument of the like of `at::zeros`."""
     tokens = unit.tokens
-    if tokens.word(index) != b")":
+    close = method + 3
+    if tokens.word(close) != b")":
         return False
-    callee = opening_bracket(tokens.words, index) - 1
+    opening = opening_bracket(tokens.words, close)
+    if opening < 0 or not _is_chain(unit, list_items(tokens.words, opening)[-1]):
+        return False
+    callee = opening - 1
     name = tokens.name(callee)
     if tokens.word(callee - 1) == b"::":
         return tokens.word(callee - 2) in (b"at", b"torch") and name in _FACTORIES
     return name.startswith("new_") and name.removeprefix("new_") in _FACTORIES
+
+
+def _is_chain(unit: CppUnit, expression: range) -> bool:
+    """Tell whether an expression is like `a.b(c)[0]->d()`, with no operator outside brackets."""
+    words = unit.tokens.words
+    index = expression.start
+    while index < expression.stop:
+        if words[index] in (b"(", b"["):
+            index = closing_bracket(words, index)
+        elif not is_name(words[index]) and words[index] not in (b".", b"->", b"::"):
+            return False
+        index += 1
+    return True
 
 
 def _is_called_with_a_type(unit: CppUnit, index: int) -> bool:
@@ -162,6 +236,24 @@ def _is_called_with_a_type(unit: CppUnit, index: int) -> bool:
 def _is_torchs_int_list(unit: CppUnit, index: int) -> bool:
     """Tell whether the `IntList` at a token is torch's alias, and not a type of the project's."""
     tokens = unit.tokens
-    if tokens.word(index - 1) == b"::":
-        return tokens.word(index - 2) in (b"at", b"c10", b"torch") and not tokens.is_pasted(index)
-    return is_from_outside(unit, index) and is_brought_in_from_torch(unit, "IntList")
+    if tokens.word(index - 1) != b"::":
+        is_declared_by_using = unit.mentions(_USING_INT_LIST) or unit.includers.mention(
+            _USING_INT_LIST
+        )
+        if is_declared_by_using or not is_from_outside(unit, index):
+            return False
+        return is_brought_in_from_torch(unit, "IntList")
+    namespace = tokens.name(index - 2)
+    if namespace not in ("at", "c10", "torch") or tokens.is_pasted(index):
+        return False
+    return not is_inside_a_name(unit, index - 2) and not hiding_namespace(unit, namespace, index)
+
+
+def _using_before(unit: CppUnit, index: int) -> int | None:
+    """Return the `using` of `using c10::IntList;`, given its last name; None for any other use."""
+    keyword = index - 3
+    if unit.tokens.word(keyword) == b"::":
+        keyword -= 1
+    if unit.tokens.word(keyword) == b"using" and unit.tokens.word(index + 1) == b";":
+        return keyword
+    return None

@@ -61,6 +61,8 @@ def _report(unit: CppUnit, argument: DtypeArgument, value: _OldValue) -> Finding
         level = min(level, Level.WARNING)
     elif not argument.is_only_a_dtype:
         condition = "the macro's other uses of the argument need no device"
+    elif unit.uses_of(b"the_type"):  # torch's macros give the argument to the body under that name
+        condition = "the uses of the_type need no device"
     fix = None
     if level is not Level.NOTE:
         fix = fix_at(unit, value.token, [value.edit], _SCALAR_TYPE_SINCE, condition)

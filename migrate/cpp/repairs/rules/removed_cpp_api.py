@@ -11,21 +11,26 @@ from functools import cache
 from typing import NamedTuple
 
 from migrate.core.edit import Edit
-from migrate.core.finding import Finding, Level
+from migrate.core.finding import Finding, Fix, Level, Refusal
 from migrate.core.lines import decode
 from migrate.cpp.model import presence
 from migrate.cpp.model.comparable import blank, comparable_words, joined
+from migrate.cpp.model.evidence import Swap
 from migrate.cpp.model.fixes import fix_at, level_at, level_of_removed
+from migrate.cpp.model.names import is_inside_a_name
 from migrate.cpp.model.receivers import Receiver, receiver_of
 from migrate.cpp.model.removed import QUALIFIED, Qualified
+from migrate.cpp.model.scopes import hiding_namespace, variable_at
 from migrate.cpp.model.unit import CppUnit
-from migrate.cpp.syntax.brackets import macro_arguments
+from migrate.cpp.repairs.loaded_modules import is_used_as_pointer
+from migrate.cpp.syntax.brackets import list_items, macro_arguments
 from migrate.cpp.syntax.words import has_sequence, is_name
 from migrate.releases.index import changed_headers
 from migrate.releases.sets import NEWEST, since
 
-# `guts` is c10's, and is often written without that.
-_NAMESPACES = frozenset({b"at", b"c10", b"c10d", b"torch", b"guts"})
+_OUTER_NAMESPACES = frozenset({b"at", b"c10", b"c10d", b"torch"})
+# These are often written without the outer one: `guts` is c10's, and the others are torch's.
+_NAMESPACES = _OUTER_NAMESPACES | {b"guts", b"nn", b"optim", b"linalg", b"jit"}
 # torch's namespaces take over each other's names, so a row is found by what follows the first.
 _KEYS_BY_INNER_NAME = {key.partition("::")[2]: key for key in QUALIFIED}
 # `add_`, `add_out` and `add_outf` are declared in the header of `add`.
@@ -55,17 +60,38 @@ class _QualifiedName(NamedTuple):
 
 
 def invariant(unit: CppUnit) -> object:
-    """Return the tokens, with each old name in its new form."""
+    """Return the tokens, with each old name and its call in their new form."""
     words = comparable_words(unit)
     for name in _qualified_names(unit):
         if name.key is None:
             continue
-        if new := QUALIFIED[name.key].new:
-            last = name.tokens[-1]
-            blank(words, name.tokens.start, last)
-            new_words = new.replace("::", " :: ").encode()
-            words[last] = words[last].replace(unit.tokens.word(last), new_words)
+        row = QUALIFIED[name.key]
+        if row.new is None:
+            continue
+        if row.takes == "pointer":
+            _blank_wrapper(unit, name, row.new, words)
+            continue
+        last = name.tokens[-1]
+        blank(words, name.tokens.start, last)
+        new_words = row.new.replace("::", " :: ").encode()
+        words[last] = words[last].replace(unit.tokens.word(last), new_words)
+        if row.default and (close := _end_of_short_call(unit, name, row.default["after"])):
+            words[close] = b", %s %s" % (row.default["value"].encode(), words[close])
     return joined(words)
+
+
+def _blank_wrapper(unit: CppUnit, name: _QualifiedName, wrapper: str, words: list[bytes]) -> None:
+    """Blank the `wrapper(` and `)` around a call, if they are there."""
+    length = len(re.findall(r"\w+|::|\S", wrapper))
+    opening = name.tokens.start - 1
+    if unit.tokens.word(opening) == b"::":
+        opening -= 1
+    if opening < length or unit.spelling(range(opening - length, opening + 1)) != f"{wrapper}(":
+        return
+    close = _end_of_call(unit, name)
+    if close and unit.tokens.word(close + 1) == b")":
+        blank(words, opening - length, opening + 1)
+        words[close] = b""  # and not the outer one, which may also mark the end of a directive
 
 
 def find(unit: CppUnit) -> Iterator[Finding]:
@@ -87,32 +113,27 @@ def find(unit: CppUnit) -> Iterator[Finding]:
 def _qualified_names(unit: CppUnit) -> Iterator[_QualifiedName]:
     """Yield each name that starts with a namespace of torch's."""
     for first in unit.tokens.indices_of_any(_NAMESPACES):
-        if unit.tokens.word(first + 1) != b"::" or _is_inside_a_name(unit, first):
+        if unit.tokens.word(first + 1) != b"::" or is_inside_a_name(unit, first):
             continue
         if name := _read_name(unit, first):
             yield name
 
 
 def _read_name(unit: CppUnit, first: int) -> _QualifiedName | None:
-    """Read `a::b::c` from a token to its end, or to the first part that has a row in the table."""
+    """Read `a::b::c` from a token: its longest start that has a row in the table, or else all."""
     tokens = unit.tokens
+    listed = None
+    name = None
     last = first
     while tokens.word(last + 1) == b"::" and is_name(tokens.word(last + 2)):
         last += 2
         inner = unit.spelling(range(first, last + 1))
-        if tokens.word(first) != b"guts":
+        if tokens.word(first) in _OUTER_NAMESPACES:
             inner = inner.partition("::")[2]
-        if inner in _KEYS_BY_INNER_NAME or tokens.word(last + 1) != b"::":
-            return _QualifiedName(range(first, last + 1), inner)
-    return None
-
-
-def _is_inside_a_name(unit: CppUnit, index: int) -> bool:
-    """Tell whether a token follows `other::`. After a space, `::` is the global namespace."""
-    tokens = unit.tokens
-    if tokens.word(index - 1) != b"::" or not is_name(tokens.word(index - 2)):
-        return False
-    return tokens.ends[index - 2] == tokens.starts[index - 1]
+        name = _QualifiedName(range(first, last + 1), inner)
+        if name.key:
+            listed = name
+    return listed or name
 
 
 def _is_torchs(unit: CppUnit, name: _QualifiedName) -> bool:
@@ -120,11 +141,19 @@ def _is_torchs(unit: CppUnit, name: _QualifiedName) -> bool:
     last = name.tokens[-1]
     if not unit.is_use(name.tokens.start) or unit.tokens.is_pasted(last) or not unit.mentions_torch:
         return False
+    first = unit.tokens.word(name.tokens.start)
+    if hiding_namespace(unit, decode(first), name.tokens.start):
+        return False
+    is_torch_opened = unit.mentions(rb"\bnamespace\s+(::)?torch\s*[;{]")
+    if first not in _OUTER_NAMESPACES and first != b"guts" and not is_torch_opened:
+        return False
     namespace = unit.tokens.word(last - 2)
     if not unit.mentions(rb"\bnamespace\s+(\w+::)*%s\s*\{" % namespace):
         return True
     bare_name = unit.tokens.word(last)
     is_declared = bool(unit.declarations(decode(bare_name)))
+    if unit.mentions(rb"\bnamespace\s+(\w+::)*%s\s*\{" % bare_name):
+        is_declared = True
     return not is_declared and not unit.mentions(rb"\busing\s+std::%s\b" % bare_name)
 
 
@@ -144,6 +173,10 @@ def _check_listed_name(unit: CppUnit, name: _QualifiedName, key: str) -> Finding
         change = f"{key} stopped taking a name and a function in torch {row.removed}"
 
     span = unit.tokens.extent(name.tokens)
+    if row.takes == "pointer":
+        if not is_used_as_pointer(unit, name.tokens):
+            return None
+        change = f"{key} stopped returning a pointer in torch {row.removed}"
     if row.new is None or (row.takes == "number" and not _takes_a_number(unit, name)):
         # What has no replacement to offer is only a note, while it still builds.
         if level is not Level.ERROR:
@@ -151,8 +184,47 @@ def _check_listed_name(unit: CppUnit, name: _QualifiedName, key: str) -> Finding
         return Finding(span, f"{change}; use {row.advice}", level=level)
     fix = None
     if level is not Level.NOTE:
-        fix = fix_at(unit, name.tokens.start, [Edit(*span, row.new.encode())], row.since)
+        fix = _fix(unit, name, row, row.new)
     return Finding(span, f"{change}; use {row.new}", fix, level)
+
+
+def _fix(unit: CppUnit, name: _QualifiedName, row: Qualified, new: str) -> Fix | None:
+    """Make the fix that writes a row's `new` name, or None if the use is of an unknown form."""
+    tokens = unit.tokens
+    first = name.tokens.start
+    span = tokens.extent(name.tokens)
+    close = _end_of_call(unit, name)
+    if tokens.comments_in(*span) or ((row.takes == "pointer" or row.default) and close is None):
+        return None
+    if close and row.takes == "pointer":
+        start = tokens.starts[first - 1] if tokens.word(first - 1) == b"::" else span.start
+        edits = [Edit.insert(start, new.encode() + b"("), Edit.insert(tokens.ends[close], b")")]
+        return fix_at(unit, first, edits, row.since)
+
+    edits = [Edit(*span, new.encode())]
+    if row.default and (close := _end_of_short_call(unit, name, row.default["after"])):
+        edits.append(Edit.insert(tokens.ends[close - 1], b", " + row.default["value"].encode()))
+    changes_last_name = not new.endswith(f"::{tokens.name(name.tokens[-1])}")
+    if tokens.word(first - 1) == b"using" and changes_last_name:
+        return None  # the code that relies on the declared name would have to change too
+    swap = Swap(unit.spelling(name.tokens), new)
+    return fix_at(unit, first, edits, row.since, row.condition, swap)
+
+
+def _end_of_call(unit: CppUnit, name: _QualifiedName) -> int | None:
+    """Return the `)` that ends the call of a name, or None if it is not plainly called."""
+    call = unit.call_at(name.tokens[-1])
+    if isinstance(call, Refusal) or b"__VA_ARGS__" in unit.words(call.inside):
+        return None
+    return call.close
+
+
+def _end_of_short_call(unit: CppUnit, name: _QualifiedName, count: int) -> int | None:
+    """Return the `)` that ends the call of a name, if it has just `count` arguments."""
+    close = _end_of_call(unit, name)
+    if close is None or len(list_items(unit.tokens.words, name.tokens.stop)) != count:
+        return None
+    return close
 
 
 def _takes_name_and_function(unit: CppUnit, name: _QualifiedName) -> bool:
@@ -186,7 +258,7 @@ def _is_number(unit: CppUnit, expression: range) -> bool:
         return True
     if unit.directives.containing(first):  # in a #define, the name may mean anything
         return False
-    variable = unit.variable(text, first)
+    variable = variable_at(unit, text, first)
     if variable is None or variable.is_pointer:
         return False
     return _NUMBER_TYPE.fullmatch(variable.type) is not None
@@ -205,6 +277,8 @@ def _arguments_at(unit: CppUnit, opening: int) -> list[range]:
 def _check_operator_call(unit: CppUnit, name: _QualifiedName) -> Finding | None:
     """Report a call such as `at::solve(a, b)`, if that operator is gone."""
     if unit.tokens.word(name.tokens.stop) != b"(" or len(name.tokens) != 3:
+        return None
+    if unit.tokens.word(name.tokens.start) not in _OUTER_NAMESPACES:
         return None
     row = _gone_operator(name.inner)
     if row is None or not _is_torchs(unit, name):

@@ -8,13 +8,14 @@ from migrate.core.edit import Edit
 from migrate.core.finding import Finding, Level
 from migrate.core.lines import decode
 from migrate.cpp.model.comparable import comparable_words, joined
+from migrate.cpp.model.evidence import Swap
 from migrate.cpp.model.fixes import fix_at, level_at
 from migrate.cpp.model.names import is_from_outside, is_in_unused_macro
 from migrate.cpp.model.receivers import declared_variable
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.directives import Condition
+from migrate.releases.gpus import NVCC, nvcc_for
 from migrate.releases.tables import table
-from migrate.releases.toolchains import NVCC, WITH_NVCC
 
 
 class _RemovedName(NamedTuple):
@@ -61,7 +62,8 @@ def find(unit: CppUnit) -> Iterator[Finding]:
         span = unit.tokens.span(index)
         fix = None
         if removed.new:
-            fix = fix_at(unit, index, [Edit(*span, removed.new.encode())])
+            swap = Swap(removed.key, removed.new)
+            fix = fix_at(unit, index, [Edit(*span, removed.new.encode())], swap=swap)
         advice = removed.new or removed.advice
         message = f"{removed.key} does not compile with nvcc {NVCC}; use {advice}"
         yield Finding(span, message, fix, level)
@@ -116,7 +118,10 @@ def _level(unit: CppUnit, index: int) -> Level | None:
     undecided = [condition for condition in conditions if not _holds_with_nvcc(condition)]
     if any(re.fullmatch(_TABLE["guards"], _text(condition)) for condition in undecided):
         return None
-    level = level_at(unit, index, WITH_NVCC)
+    nvcc = nvcc_for(unit.context.target)
+    if nvcc.version < int(NVCC):
+        return None
+    level = level_at(unit, index, nvcc.releases)
     if level is not None and (undecided or is_in_unused_macro(unit, index)):
         return Level.NOTE
     return level

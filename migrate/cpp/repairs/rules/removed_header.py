@@ -7,8 +7,9 @@ from migrate.core.finding import Finding, Fix, Level
 from migrate.core.lines import decode
 from migrate.cpp.model import presence
 from migrate.cpp.model.comparable import blank, comparable_words, joined
+from migrate.cpp.model.evidence import Swap
 from migrate.cpp.model.fixes import fix_at, level_of_removed
-from migrate.cpp.model.removed import BROUGHT_IN_BY_TH, is_th_header, moved_header
+from migrate.cpp.model.removed import BROUGHT_IN_BY_TH, is_th_header, moved_header, with_th_folder
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.model.uses import Use, header_uses
 from migrate.cpp.repairs.availability import gone_message, may_be_gone
@@ -84,6 +85,8 @@ def _check_other_header(unit: CppUnit, use: Use) -> Finding | None:
     new_path = moved_header(use.name)
     if new_path and NEWEST in presence.header(new_path).present:
         message += f"; it moved to {new_path}"
+        if new_path == with_th_folder(use.name):
+            message = f"torch {removal} and newer find {use.name} only as {new_path}"
         if level is not Level.NOTE:
             fix = _change_path(unit, use, new_path)
     elif guess := index.moved_header(use.name):
@@ -99,4 +102,4 @@ def _change_path(unit: CppUnit, use: Use, new_path: str) -> Fix | None:
     if start < 0 or first_with_new_path is None:
         return None
     edit = Edit(start, start + len(use.name), new_path.encode())
-    return fix_at(unit, use.token, [edit], first_with_new_path)
+    return fix_at(unit, use.token, [edit], first_with_new_path, swap=Swap(use.name, new_path))

@@ -11,6 +11,7 @@ from migrate.core.edit import Edit
 from migrate.core.finding import Finding, Level, Refusal
 from migrate.core.version import TorchVersion
 from migrate.cpp.model.comparable import blank, comparable_words, joined
+from migrate.cpp.model.evidence import Swap, doubt_about_throwing
 from migrate.cpp.model.fixes import fix_at
 from migrate.cpp.model.includes import IncludePlan, plan_include
 from migrate.cpp.model.removed import RENAMED, Renamed
@@ -97,8 +98,11 @@ def _report(unit: CppUnit, use: OldName, call: Call | Refusal, include: IncludeP
     condition = use.condition
     if not condition and not _is_called(unit, use.token):
         condition = "no macro pastes the name or turns it into a string"
+    if not condition and row.throws_from and unit.context.target.reaches(row.throws_from):
+        condition = doubt_about_throwing(unit)
     edits = [*include.edits, Edit(*span, row.new.encode()), *argument_edits]
-    fix = fix_at(unit, use.token, edits, row.since, condition or include.condition)
+    swap = Swap(use.name, row.new)
+    fix = fix_at(unit, use.token, edits, row.since, condition or include.condition, swap)
     return Finding(span, message, fix, use.level)
 
 

@@ -1,7 +1,8 @@
-"""GPU targets that today's nvcc refuses. Dropping one drops those GPUs, so the fix is unsafe.
+"""GPU targets that the project's nvcc refuses. Their GPUs lose support, so the fix is unsafe.
 
 A target is a number here, such as 61. It is written in an "option" of nvcc, such as `-arch=sm_61`,
-or as an "entry" of a list, such as the `6.1` of `TORCH_CUDA_ARCH_LIST="6.1;8.0"`.
+or as an "entry" of a list, such as the `6.1` of `TORCH_CUDA_ARCH_LIST="6.1;8.0"`. Whether it is
+dropped or raised is decided in `releases/gpus.py`.
 """
 
 import ast
@@ -18,7 +19,7 @@ from migrate.py.build import flags
 from migrate.py.build.cuda_guards import runs_with_nvcc
 from migrate.py.build.flag_lists import (
     flattened_without,
-    items_beside,
+    is_passed_with,
     next_item,
     previous_item,
     remove_items,
@@ -26,17 +27,9 @@ from migrate.py.build.flag_lists import (
 )
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.values import strings_in
-from migrate.releases.toolchains import (
-    OLDEST_ENTRY,
-    OLDEST_GPU,
-    WITH_NVCC,
-    WITHOUT_OLD_GPUS,
-    gpu_refusal,
-    gpus_in_entry,
-    gpus_in_flag,
-    gpus_in_number,
-    is_refused,
-)
+from migrate.py.syntax.tree import position
+from migrate.releases import gpus
+from migrate.releases.gpus import Code, Nvcc, Repair
 
 _ARCH_LIST = "TORCH_CUDA_ARCH_LIST"
 _OPTION_NAME = re.compile(r"-gencode|--generate-code|-arch|--gpu-architecture")
@@ -49,94 +42,144 @@ _WHOLE_OPTION = re.compile(
     re.VERBOSE,
 )
 _SETS_A_TARGET = re.compile(r"(?:arch|code|architecture)[= ]|^sm_\w+$")
-_TARGET_NAME = re.compile(r"(?<![^\W_])(compute|sm|lto)_[0-9]{2,3}[af]?\b")  # sm_61, compute_90a
+# In a template, what stands before a number that gets PTX.
+_BEFORE_PTX = r"(?<![\w-])code=\S*compute_|(?:^|-arch[= ]|architecture[= ])(?:sm|compute)_"
 _ENTRY = re.compile(r"[^\s;,]+")
 _FIRST_GPU = 20  # a smaller number is a version of CUDA
 
 
 class _Mention(NamedTuple):
-    """A literal that may name GPU targets."""
+    """A literal that names GPU targets."""
 
     literal: ast.Constant
-    gpus: list[int]
-    is_option: bool  # if not, it holds entries
+    codes: list[Code]  # one for an option, or one for each entry
+    is_option: bool
     is_certain: bool  # it is seen to go to nvcc
 
 
 def find(unit: PyUnit) -> Iterator[Finding]:
-    seen = set()
+    nvcc = gpus.nvcc_for(unit.context.target)
     for mention in _mentions(unit):
-        if mention.literal in seen or not _has_refused(mention.gpus):
-            continue
-        seen.add(mention.literal)
-        if finding := _check(unit, mention):
+        refused = [code for code in mention.codes if code.refused_by(nvcc)]
+        if refused and (finding := _check(unit, mention, min(refused), nvcc)):
             yield finding
 
 
 def invariant(unit: PyUnit) -> object:
-    """Return what a fix must leave equal: the module without the refused targets.
-
-    The oldest accepted one is left out too, as it takes the place of one that cannot simply go.
-    """
+    """Return what a fix must leave equal: the module without the targets that it may change."""
+    nvcc = gpus.nvcc_for(unit.context.target)
 
     def has_only_old_targets(item: ast.expr) -> bool:
         value = next_item(unit, item) if _is_option_name(item) else item
-        gpus = _gpus_in(text_of(value))
-        return bool(gpus) and all(is_refused(gpu) or gpu == OLDEST_GPU for gpu in gpus)
+        named = _gpus_in(text_of(value))
+        return bool(named) and all(nvcc.may_change(gpu) for gpu in named)
 
     def drop_old_targets(node: ast.AST) -> list[object] | None:
         text = text_of(node)
-        gpus = _gpus_in(text)
-        if not gpus:
+        named = _gpus_in(text)
+        if not named:
             return None
-        words = _ENTRY.findall(_TARGET_NAME.sub("", text))
+        words = re.findall(r"[^\s;,\[\]]+", gpus.without_targets(text))
         other_words = [word for word in words if not _gpus_in(word)]
-        newer_gpus = [gpu for gpu in gpus if gpu > OLDEST_GPU and not is_refused(gpu)]
-        return [other_words, newer_gpus]
+        return [other_words, [gpu for gpu in named if not nvcc.may_change(gpu)]]
 
     return flattened_without(unit, has_only_old_targets, drop_old_targets)
 
 
-def _check(unit: PyUnit, mention: _Mention) -> Finding | None:
+def _check(unit: PyUnit, mention: _Mention, oldest: Code, nvcc: Nvcc) -> Finding | None:
     """Return the finding for a refused target, or None if it is there only for an older CUDA."""
     literal = mention.literal
     reach = flags.reach_of_flag(unit, literal)
-    level = reach.level(WITH_NVCC, unit.context.target, at_import=False)
+    level = reach.level(nvcc.releases, unit.context.target, at_import=False)
     runs = runs_with_nvcc(unit, literal)
     if level is None or runs is False:
         return None
     span = unit.span(literal)
-    cause = gpu_refusal(min(gpu for gpu in mention.gpus if is_refused(gpu)))
     if level is not Level.ERROR or runs is None or not mention.is_certain:
-        return Finding.note(span, f"{cause}; keep this only for an older CUDA", "flag")
-    edit = _drop_option(unit, literal) if mention.is_option else _drop_entries(unit, literal)
-    fix = Fix.of([edit], ANY_TORCH, WITHOUT_OLD_GPUS) if edit else None
-    return Finding(span, f"{cause}; drop this one, or build with CUDA 12", fix, level, "flag")
+        return Finding.note(span, gpus.refusal(oldest, nvcc, None), "flag")
+
+    repairs = _repairs(unit, mention, nvcc)
+    if mention.is_option:
+        edit = _repair_option(unit, mention, repairs[0], nvcc)
+    else:
+        edit = _repair_entries(unit, literal, repairs, nvcc)
+    fix = Fix.of([edit], ANY_TORCH, gpus.WITHOUT_OLD_GPUS) if edit else None
+    message = gpus.refusal(oldest, nvcc, repairs[mention.codes.index(oldest)])
+    return Finding(span, message, fix, level, "flag")
 
 
-def _mentions(unit: PyUnit) -> Iterator[_Mention]:
-    """Yield the literals that may name targets: in flags, the environment and other lists."""
+def _repairs(unit: PyUnit, mention: _Mention, nvcc: Nvcc) -> list[Repair | None]:
+    """Decide on each of a mention's options or entries. None is for one that nvcc takes."""
+    before: list[Code] = []
+    after: list[Code] = []
+    for other in _mentions(unit):
+        if other is mention or not is_passed_with(unit, mention.literal, other.literal):
+            continue
+        side = before if position(other.literal) < position(mention.literal) else after
+        side += other.codes
+    repairs: list[Repair | None] = []
+    codes = mention.codes
+    for index, code in enumerate(codes):
+        repair = None
+        if code.refused_by(nvcc):
+            repair = gpus.repair_of(code, before + codes[:index], codes[index + 1 :] + after, nvcc)
+        repairs.append(repair)
+    return repairs
+
+
+@per_unit
+def _mentions(unit: PyUnit) -> list[_Mention]:
+    """Return each literal that names targets, once: in flags, the environment and other lists."""
+    mentions = []
     for flag in flags.flag_strings(unit):
         text = text_of(flag)
         if _is_option_name(previous_item(unit, flag)) or _SETS_A_TARGET.search(text):
-            yield _Mention(flag, gpus_in_flag(text), is_option=True, is_certain=True)
-        yield from _mentions_put_into(unit, flag)
+            mentions.append(_Mention(flag, [_read_options(text)], is_option=True, is_certain=True))
+        mentions += _mentions_put_into(unit, flag)
     for string in strings_in(unit, *_values_of_arch_list(unit)):
-        gpus = [gpu for entry in _ENTRY.findall(text_of(string)) for gpu in gpus_in_entry(entry)]
-        yield _Mention(string, gpus, is_option=False, is_certain=True)
+        codes = [gpus.read_entry(entry) for entry in _ENTRY.findall(text_of(string))]
+        mentions.append(_Mention(string, codes, is_option=False, is_certain=True))
     for string in flags.untraced_strings(unit):
         text = text_of(string)
         if re.search(r"arch[= ]", text):
-            yield _Mention(string, gpus_in_flag(text), is_option=True, is_certain=False)
+            codes = [_read_options(text)]
+            mentions.append(_Mention(string, codes, is_option=True, is_certain=False))
+
+    by_literal: dict[ast.Constant, _Mention] = {}
+    for mention in mentions:
+        if not any(code.gpus for code in mention.codes):
+            continue
+        first = by_literal.setdefault(mention.literal, mention)
+        if any(code.ptx for code in mention.codes) and not mention.is_option:
+            by_literal[mention.literal] = first._replace(codes=mention.codes)  # a second template
+    return list(by_literal.values())
+
+
+def _read_options(text: str) -> Code:
+    """Read a string that may have several options as one."""
+    codes = [gpus.read_option(option) for option in re.split(r"\s+(?=-)", text)]
+    return Code(
+        gpus=tuple(gpu for code in codes for gpu in code.gpus),
+        cubins=tuple(gpu for code in codes for gpu in code.cubins),
+        ptx=tuple(gpu for code in codes for gpu in code.ptx),
+    )
 
 
 def _mentions_put_into(unit: PyUnit, flag: ast.Constant) -> Iterator[_Mention]:
     """Yield the values that go into a template such as `f"-arch=sm_{number}"`."""
+    gets_ptx = bool(flags.placeholders_after(unit, flag, _BEFORE_PTX))
     for placeholder in flags.placeholders_after(unit, flag, "sm_|compute_"):
         flag_runs = runs_with_nvcc(unit, flag) is True
         for constant, is_certain in flags.fillings(unit, placeholder):
-            gpus = [gpu for gpu in _gpus_in(text_of(constant)) if gpu >= _FIRST_GPU]
-            yield _Mention(constant, gpus, is_option=False, is_certain=is_certain and flag_runs)
+            codes = []
+            for entry in _ENTRY.findall(text_of(constant)):
+                named = tuple(gpu for gpu in gpus.gpus_in_any_format([entry]) if gpu >= _FIRST_GPU)
+                has_ptx = gets_ptx or entry.endswith(gpus.PTX)
+                codes.append(Code(named, cubins=named, ptx=named if has_ptx else ()))
+            if _gpus_in(text_of(constant)):
+                yield _Mention(
+                    constant, codes, is_option=False, is_certain=is_certain and flag_runs
+                )
 
 
 def _values_of_arch_list(unit: PyUnit) -> Iterator[ast.expr]:
@@ -159,19 +202,12 @@ def _values_of_arch_list(unit: PyUnit) -> Iterator[ast.expr]:
 
 def _gpus_in(text: str) -> list[int]:
     """Return the targets in options of nvcc, or in a list of entries that holds nothing else."""
-    if in_options := gpus_in_flag(text):
-        return in_options
-    gpus = []
-    for entry in _ENTRY.findall(text):
-        of_entry = gpus_in_entry(entry) or gpus_in_number(entry)
-        if not of_entry:
-            return []
-        gpus += of_entry
-    return gpus
-
-
-def _has_refused(gpus: list[int]) -> bool:
-    return any(is_refused(gpu) for gpu in gpus)
+    if named := gpus.gpus_in_flag(text):
+        return named
+    entries = _ENTRY.findall(text)
+    if all(gpus.gpus_in_any_format([entry]) for entry in entries):
+        return gpus.gpus_in_any_format(entries)
+    return []
 
 
 def _is_option_name(item: ast.expr | None) -> bool:
@@ -179,10 +215,12 @@ def _is_option_name(item: ast.expr | None) -> bool:
     return bool(_OPTION_NAME.fullmatch(text_of(item)))
 
 
-def _drop_option(unit: PyUnit, literal: ast.Constant) -> Edit | None:
-    """Remove an option. If it cannot go, put the oldest accepted target in each old one's place."""
+def _repair_option(
+    unit: PyUnit, mention: _Mention, repair: Repair | None, nvcc: Nvcc
+) -> Edit | None:
+    """Remove an option if it is to go, and can. Otherwise raise its refused targets."""
+    literal = mention.literal
     text = text_of(literal)
-    gpus = gpus_in_flag(text)
     first_item: ast.expr = literal
     option = text
     previous = previous_item(unit, literal)
@@ -191,21 +229,12 @@ def _drop_option(unit: PyUnit, literal: ast.Constant) -> Edit | None:
         option = f"{text_of(previous)} {text}"
 
     is_needed_by_code_option = "code" not in option and _has_code_option(unit)
-    is_all_refused = all(is_refused(gpu) for gpu in gpus)
-    if _WHOLE_OPTION.fullmatch(option) and is_all_refused and not is_needed_by_code_option:
+    is_alone = _WHOLE_OPTION.fullmatch(option) and not is_needed_by_code_option
+    if repair is Repair.DROP and is_alone and mention.codes[0].is_all_refused_by(nvcc):
         edit = remove_items(unit, first_item, literal)
         if edit:
             return edit
-    if any(is_refused(gpu) and gpu > OLDEST_GPU for gpu in gpus):
-        return None  # the oldest target cannot stand in for a newer one
-    return _replace_text(unit, literal, _TARGET_NAME.sub(_oldest_if_refused, text))
-
-
-def _oldest_if_refused(target: re.Match[str]) -> str:
-    """Return the like of `sm_75` for a refused `sm_61`, and an accepted target as it is."""
-    if _has_refused(gpus_in_flag(target[0])):
-        return f"{target[1]}_{OLDEST_GPU}"
-    return target[0]
+    return _replace_text(unit, literal, gpus.raised_option(text, nvcc, repair or Repair.RAISE))
 
 
 @per_unit
@@ -215,34 +244,30 @@ def _has_code_option(unit: PyUnit) -> bool:
     return any(text.startswith(("-code", "--gpu-code")) for text in texts)
 
 
-def _drop_entries(unit: PyUnit, literal: ast.Constant) -> Edit | None:
-    """Remove the refused entries. If no target would be left, put in the oldest accepted one."""
+def _repair_entries(
+    unit: PyUnit, literal: ast.Constant, repairs: list[Repair | None], nvcc: Nvcc
+) -> Edit | None:
+    """Drop or raise the refused entries of a literal, which has one of the `repairs` for each."""
     text = text_of(literal)
     if not _gpus_in(text):
         return None
     entries = _ENTRY.findall(text)
-    kept = [entry for entry in entries if not _has_refused(_gpus_in(entry))]
+    kept = []
+    for entry, repair in zip(entries, repairs, strict=True):
+        if repair is None:
+            kept.append(entry)
+        elif repair is not Repair.DROP:
+            kept.append(gpus.raised_entry(entry, nvcc, repair))
     if not kept:
-        if _leaves_an_item(unit, literal):
-            edit = remove_items(unit, literal, literal)
-            if edit:
-                return edit
-        kept = [str(OLDEST_GPU)] if gpus_in_number(entries[0]) else [OLDEST_ENTRY]
+        edit = remove_items(unit, literal, literal)
+        if edit:
+            return edit
+        kept = [gpus.raised_entry(entries[-1], nvcc, Repair.RAISE)]
 
+    kept = [entry for entry in kept if entry + gpus.PTX not in kept]
     before, *separators, after = _ENTRY.split(text)
     separator = separators[0] if separators else ""
-    listed = separator.join(kept)
-    # Newer GPUs ran on the PTX of a target that goes, so they still need some.
-    if "+PTX" in text and "+PTX" not in listed:
-        listed += "+PTX"
-    return _replace_text(unit, literal, before + listed + after)
-
-
-def _leaves_an_item(unit: PyUnit, literal: ast.Constant) -> bool:
-    """Tell whether a list keeps an item without this one. If all are refused, the last stays."""
-    items = items_beside(unit, literal)
-    is_all_refused = all(_has_refused(_gpus_in(text_of(item))) for item in items)
-    return literal is not items[-1] or not is_all_refused
+    return _replace_text(unit, literal, before + separator.join(kept) + after)
 
 
 def _replace_text(unit: PyUnit, literal: ast.Constant, new: str) -> Edit | None:

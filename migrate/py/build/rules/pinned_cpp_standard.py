@@ -10,11 +10,22 @@ from migrate.core.finding import Finding, Fix, Level
 from migrate.core.version import ANY_TORCH
 from migrate.py.build import flags
 from migrate.py.build.destinations import builds_that_alone_read
-from migrate.py.build.flag_lists import flattened_without, remove_items, text_of
-from migrate.py.build.torch_headers import flags_for_torch_headers, gets_standard_from_torch
+from migrate.py.build.flag_lists import flattened_without, previous_item, remove_items, text_of
+from migrate.py.build.standard_clashes import doubt_about_standard
+from migrate.py.build.torch_headers import (
+    flags_for_torch_headers,
+    gets_standard_from_torch,
+    needs_only_stable_headers,
+)
 from migrate.py.model.unit import PyUnit
 from migrate.releases.reach import Reach, supported
-from migrate.releases.toolchains import STANDARD_FLAG, STANDARDS, standard_needed_by
+from migrate.releases.toolchains import (
+    STABLE_STANDARD,
+    STANDARD_FLAG,
+    STANDARDS,
+    standard_needed_by,
+    standard_picked_by,
+)
 
 _SPELLINGS = "|".join(STANDARDS)
 _BEFORE_PLACEHOLDER = r"std[=:](?:(?:c|gnu)\+\+)?"  # as in f"-std={a}" or f"-std=c++{a}"
@@ -54,6 +65,9 @@ def _pins(unit: PyUnit) -> Iterator[_Pin]:
     for flag in dict.fromkeys([*flags.untraced_strings(unit), *flags.flag_strings(unit)]):
         if match := STANDARD_FLAG.search(text_of(flag)):
             yield _Pin(flag, flag, match["standard"])
+        match = _PLACEHOLDER_VALUE.fullmatch(text_of(flag))
+        if match and text_of(previous_item(unit, flag)) in ("-std", "--std"):
+            yield _Pin(flag, flag, match["standard"])
         for placeholder in flags.placeholders_after(unit, flag, _BEFORE_PLACEHOLDER):
             for filling in flags.fillings(unit, placeholder):
                 if match := _PLACEHOLDER_VALUE.fullmatch(text_of(filling.constant)):
@@ -70,6 +84,8 @@ def _check(unit: PyUnit, pin: _Pin) -> Finding | None:
     level = reach.level(standard.rejecting, target, at_import=False)
     if level is None:
         return None
+    if standard.year >= STABLE_STANDARD and needs_only_stable_headers(unit, pin.flag):
+        return None
 
     span = unit.span(pin.flag)
     needed = standard_needed_by(max(reach.possible & supported(target))).year
@@ -77,14 +93,17 @@ def _check(unit: PyUnit, pin: _Pin) -> Finding | None:
     if level is not Level.ERROR or pin.flag not in flags_for_torch_headers(unit):
         advice = f"if this is used on torch's headers, raise it to {needed}"
         return Finding.note(span, f"{cause}; {advice}", "flag")
-    if edit := _safe_removal(unit, pin.literal):
-        removal = Fix.of([edit], reach.floor_for(standard.supplied or ANY_TORCH))
+    if edit := _removal(unit, pin.literal):
+        builds = builds_that_alone_read(unit, pin.literal) or []
+        picked = standard_picked_by(max(reach.possible & supported(target))).year
+        doubt = doubt_about_standard(unit, builds, standard.year, picked)
+        removal = Fix.of([edit], reach.floor_for(standard.supplied or ANY_TORCH), doubt)
         return Finding(span, f"{cause}, and pick their own standard", removal, level, "flag")
     fix = _raise_to(unit, pin, needed)
     return Finding(span, f"{cause}; raise it to {needed}", fix, level, "flag")
 
 
-def _safe_removal(unit: PyUnit, literal: ast.Constant) -> Edit | None:
+def _removal(unit: PyUnit, literal: ast.Constant) -> Edit | None:
     """Remove a flag that only builders read, if torch then puts its own standard in its place."""
     flag = STANDARD_FLAG.fullmatch(text_of(literal))
     if flag is None or flag["dialect"] != "c":  # torch's own would turn GNU's extensions off

@@ -1,0 +1,141 @@
+"""Whether the project shows that a fix, which swaps some names for others, is harmless.
+
+No list of the ways in which a project can depend on a name is whole, so the question is turned
+round. A fix is safe only if all of this is shown:
+
+- Each name that it writes means torch's at that place.
+- Each definition of one of the names, anywhere in the project, is seen not to reach this file.
+- Each mention of the old name in a script is of a harmless kind, and no patch is for this file.
+
+`file_scope.py` adds the like for a new #include. Each answer here completes "If ...".
+"""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from migrate.core.edit import Edit
+from migrate.core.file_names import FileType, file_type
+from migrate.core.lines import decode
+from migrate.core.version import TorchVersion
+from migrate.cpp.model.names import is_projects
+from migrate.cpp.model.reach import reach_under
+from migrate.cpp.model.scopes import hiding_namespace
+from migrate.cpp.model.unit import CppUnit
+from migrate.project.includes import definitions_from_outside
+from migrate.project.scripts import patch_for, script_naming
+from migrate.project.search import without_cpp_comments
+from migrate.project.unit import per_unit
+from migrate.releases.sets import since
+
+_QUALIFIED_NAME = re.compile(r"[A-Za-z_]\w*(?:::\w+)*")
+_CPP_HANDLER = rb"\bcatch\s*\("
+# What a C++ exception gets to in Python, where it is a RuntimeError.
+_PYTHON_HANDLER = re.compile(
+    rb"""
+      except \s* :
+    | (?: except\b [^:\n]* | suppress\( [^)]* ) \b (?:(?:Base)?Exception|RuntimeError) \b
+    """,
+    re.VERBOSE,
+)
+
+
+class Swap(NamedTuple):
+    """The names that a fix takes away and brings in."""
+
+    old: str = ""  # as a script would spell it; empty if that is too common to search for
+    new: str = ""  # the same for what takes its place
+    macros: frozenset[str] = frozenset()  # more that must be torch's own, as it expands to them
+
+
+def doubt_about_edits(
+    unit: CppUnit, index: int, edits: Iterable[Edit], swap: Swap, needs: TorchVersion
+) -> str | None:
+    """Return what must hold for some edits of the code at a token, or None if that is shown.
+
+    `needs` is the first release that has what they write.
+    """
+    text = decode(b"\n".join(edit.text for edit in edits))
+    code = re.sub(r"#.*", "", text)  # no macro expands in a new #include line
+    # An edit may repeat what stands right before it, such as the receiver of a method.
+    copied = unit.words(range(max(index - 2, 0), index + 1))
+    written = set()
+    for name in _QUALIFIED_NAME.findall(code):
+        if name.encode() in copied:
+            continue
+        if doubt := doubt_about_name(unit, index, name, needs):
+            return doubt
+        written.update(name.split("::"))
+    return doubt_about_project(unit, swap._replace(macros=swap.macros | written))
+
+
+def doubt_about_name(unit: CppUnit, index: int, name: str, needs: TorchVersion) -> str | None:
+    """Return what must hold for a name, such as `at::kHalf`, to be torch's at a token."""
+    parts = name.split("::")
+    for part in parts:
+        if part.encode() in unit.parameters_at(index):
+            return f"the parameter {part} of the #define stands for that very name"
+        for definition in unit.definitions(part):
+            # A stand-in for an older torch is not in force where torch has the name.
+            if reach_under(unit, definition.conditions).possible & since(needs):
+                return f"the macro {part} of {definition.place} means what torch's name does"
+    if len(parts) > 1:
+        if namespace := hiding_namespace(unit, parts[0], index):
+            return f"{name} is found here, though {namespace} hides the global {parts[0]}"
+        return None
+    is_bare = unit.tokens.word(index - 1) not in (b".", b"->", b"::", b"template")
+    if name.isupper() or not is_bare or not is_projects(unit, name, index):
+        return None
+    return f"the project's own {name} means what torch's does"
+
+
+@per_unit
+def doubt_about_project(unit: CppUnit, swap: Swap) -> str | None:
+    """Return what must hold of the files that this one is not seen to include, or None."""
+    project = unit.context.project
+    root = unit.context.root
+    if project is None or root is None:
+        return None
+    if patch := patch_for(project, root, unit.context.path.name):
+        return f"{os.path.basename(patch)} still applies to this file"
+    script = swap.old and script_naming(project, root, swap.old, swap.new)
+    if script:
+        return f"{os.path.basename(script)}, which names {swap.old}, need not find it here"
+
+    for macro, path in definitions_from_outside(project, root, swap.macros | {swap.old}):
+        name = os.path.basename(path)
+        if file_type(path) is not FileType.CPP:
+            # What a script says of the old name has been judged above.
+            if macro != swap.old and path != str(unit.context.path):
+                return f"the macro {macro} that {name} defines does not reach this file"
+        elif not unit.definitions(macro):
+            return f"no build puts {name}, which defines {macro}, before this file"
+    return None
+
+
+@per_unit
+def doubt_about_throwing(unit: CppUnit) -> str | None:
+    """Return what must hold for code to throw where it stopped the process, or None.
+
+    No calls are followed: any handler in the project, in C++ or in Python, may be around this code.
+    """
+    place = _place_of_a_handler(unit)
+    if place is None:
+        return None
+    return f"no handler, such as that in {place}, goes on once this throws instead of aborting"
+
+
+def _place_of_a_handler(unit: CppUnit) -> str | None:
+    """Return how a message names a file that may catch torch's exceptions; None if none does."""
+    context = unit.context
+    if re.search(_CPP_HANDLER, without_cpp_comments(unit.text)):
+        return "this file"
+    for path in context.cpp_matching(_CPP_HANDLER):
+        return os.path.basename(path)
+    for path in (*context.scripts_containing(b"except"), *context.scripts_containing(b"suppress(")):
+        is_build_script = os.path.basename(path) == "setup.py"  # it ends before the code runs
+        if not is_build_script and _PYTHON_HANDLER.search(context.text_of(Path(path))):
+            return os.path.basename(path)
+    return None

@@ -1,0 +1,156 @@
+"""What the text of a project's scripts says about a name in its C++.
+
+A script can depend on how a source is spelled: it may edit the source, patch it, or define one of
+its names for the compiler. So only a few kinds of mention count as harmless: a comment, a
+docstring, a C++ program in a string, and a line that also has the name's successor, and so makes
+the same repair.
+"""
+
+import ast
+import json
+import os
+import re
+import warnings
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from migrate.core.file_names import FileType, file_type
+from migrate.core.lines import decode
+from migrate.project.files import text_of
+from migrate.project.project import Project, remembered
+from migrate.project.search import PATCH_SUFFIXES, Kind, files_containing, is_named_by_a_script
+
+_COMMENT = re.compile(r"(?:^|\s)#(?!\s*(?:include|define|undef)\b).*")
+_WORD_IN_CAPITALS = re.compile(r"(?:[-/]D)?([A-Z_][A-Z0-9_]*)")  # also in `-DNAME` and `\bNAME`
+_CPP_PROGRAM = re.compile(r"#\s*(?:include|define)\b|\)\s*(?:const\s*)?\{|\);")
+_SEARCHING_METHODS = re.compile(r"replace|subn?|r?find\w*|r?index|count|r?split|r?partition|search")
+_OUR_OWN_OUTPUT = re.compile(rb'"(?:findings|fingerprint)"\s*:')  # a baseline or a report
+
+
+class _Excerpt(NamedTuple):
+    """A piece of a script that is no comment."""
+
+    text: str
+    line: str  # all of the line that it starts on
+
+
+@remembered
+def script_naming(project: Project, root: Path, name: str, successor: str) -> str | None:
+    """Return a script, or a data file that one names, that mentions `name` in an unknown way.
+
+    For a name in capitals, two of its parts are a mention too, as a pattern may have no more.
+    `successor` is what takes the name's place, or empty. None means that there is no such file.
+    """
+    for path in _files_that_may_name(project, root, name):
+        for excerpt in _excerpts_of(project, path):
+            is_same_repair = bool(successor) and successor in excerpt.line.replace(name, "")
+            if _mentions(excerpt.text, name) and not is_same_repair:
+                return path
+    return None
+
+
+@remembered
+def patch_for(project: Project, root: Path, file_name: str) -> str | None:
+    """Return a patch that is for a file of that name, or None if the project has none."""
+    heading = re.compile(rb"^\+\+\+ (?:.*/)?%s\s" % re.escape(os.fsencode(file_name)), re.MULTILINE)
+    for path in files_containing(project, root, Kind.SCRIPT.value, b"\n+++ "):
+        if path.endswith(PATCH_SUFFIXES) and heading.search(text_of(project, path)):
+            return path
+    return None
+
+
+def _files_that_may_name(project: Project, root: Path, name: str) -> list[str]:
+    """Return the scripts, and the data files that they name, which have a piece of `name`."""
+    pieces = [name]
+    if name.isupper() and "_" in name:
+        pieces = ["_".join(pair) for pair in pairwise(name.split("_"))]
+    paths: set[str] = set()
+    for piece in pieces:
+        paths.update(files_containing(project, root, Kind.SCRIPT.value, piece.encode()))
+        for path in files_containing(project, root, Kind.DATA.value, piece.encode()):
+            is_ours = _OUR_OWN_OUTPUT.search(text_of(project, path))
+            if not is_ours and is_named_by_a_script(project, root, path):
+                paths.add(path)
+    return sorted(paths)
+
+
+def _mentions(text: str, name: str) -> bool:
+    """Tell whether a text has `name`, or for a name in capitals, a run of several of its parts."""
+    if not name.isupper():
+        return name in text
+    for word in _WORD_IN_CAPITALS.findall(text):
+        if word == name or (word in name and "_" in word.strip("_")):
+            return True
+    return False
+
+
+@remembered
+def _excerpts_of(project: Project, path: str) -> list[_Excerpt]:
+    """Return the pieces of a script or a data file in which a mention can do something."""
+    text = decode(text_of(project, path)).removeprefix("\ufeff")
+    if path.endswith(PATCH_SUFFIXES):
+        return []  # it matters only to the files that it is for: see `patch_for`
+    if file_type(path) is FileType.PYTHON:
+        return _excerpts_of_python(text)
+    if file_type(path) is FileType.NOTEBOOK:
+        excerpts = []
+        for cell in _code_cells(text):
+            excerpts += _excerpts_of_python(cell)
+        return excerpts
+    return _lines_without_comments(text)
+
+
+def _lines_without_comments(text: str) -> list[_Excerpt]:
+    return [_Excerpt(_COMMENT.sub("", line), line) for line in text.splitlines()]
+
+
+def _code_cells(notebook: str) -> list[str]:
+    """Return the code of each cell. A notebook that cannot be read counts as one cell."""
+    try:
+        cells = json.loads(notebook)["cells"]
+        return ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return [notebook]
+
+
+def _excerpts_of_python(code: str) -> list[_Excerpt]:
+    """Return the strings that the code may work with, or all its lines if it does not parse."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(code)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return _lines_without_comments(code)
+    lines = re.split(r"\r\n|\r|\n", code)
+    excerpts = []
+    for parent in ast.walk(tree):
+        for string, text in _strings_directly_in(parent):
+            is_docstring = isinstance(parent, ast.Expr)
+            is_program = _CPP_PROGRAM.search(text) and not _searches_text(parent)
+            if not is_docstring and not is_program:
+                excerpts.append(_Excerpt(text, lines[string.lineno - 1]))
+    return excerpts
+
+
+def _strings_directly_in(parent: ast.AST) -> Iterator[tuple[ast.expr, str]]:
+    """Yield each child that is a string, with its text. An f-string counts as one string."""
+    if isinstance(parent, ast.JoinedStr):
+        return
+    for child in ast.iter_child_nodes(parent):
+        match child:
+            case ast.Constant(str(text)):
+                yield child, text
+            case ast.Constant(bytes(data)):
+                yield child, decode(data)
+            case ast.JoinedStr(parts):
+                texts = [str(part.value) for part in parts if isinstance(part, ast.Constant)]
+                yield child, " ".join(texts)
+
+
+def _searches_text(node: ast.AST) -> bool:
+    """Tell whether a node is like `source.replace(a, b)` or `a in source`."""
+    match node:
+        case ast.Call(ast.Attribute(attr=method)):
+            return _SEARCHING_METHODS.fullmatch(method) is not None
+    return isinstance(node, ast.Compare)

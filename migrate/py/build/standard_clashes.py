@@ -1,0 +1,63 @@
+"""Whether a build's sources mean the same under a later C++ standard.
+
+The patterns are `clashes` in rules/tables/build.toml. A build whose sources are not all in sight
+is taken to compile every C++ file of the project.
+"""
+
+import ast
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from migrate.core.lines import decode
+from migrate.project.search import without_cpp_comments
+from migrate.py.build.builders import LOAD_INLINE, builder_of
+from migrate.py.build.torch_headers import source_files
+from migrate.py.model.unit import PyUnit
+from migrate.py.model.values import strings_in
+from migrate.releases.toolchains import CLASHES
+
+_USING_STD = rb"\busing\s+namespace\s+std\b"
+
+
+def doubt_about_standard(
+    unit: PyUnit, builds: Iterable[ast.Call | None], old: int, new: int
+) -> str | None:
+    """Return what must hold for some builds to go from one standard to another, or None.
+
+    The answer completes "If ...". None among the `builds` is one whose call is not in sight.
+    """
+    for build in builds:
+        for clash in CLASHES:
+            if not old < clash.standard <= new:
+                continue
+            if clash.with_std and not any(_matches(unit, build, _USING_STD)):
+                continue
+            for place, code in _matches(unit, build, clash.pattern.encode()):
+                return f"`{code}` in {place} means the same in C++{clash.standard}"
+    return None
+
+
+def _matches(unit: PyUnit, build: ast.Call | None, pattern: bytes) -> Iterator[tuple[str, str]]:
+    """Yield the name of each source of a build in which a pattern matches, with what it matches."""
+    for place, text in _sources_that_may_match(unit, build, pattern):
+        if match := re.search(pattern, without_cpp_comments(text)):
+            yield place, decode(match[0]).rstrip(" (<")
+
+
+def _sources_that_may_match(
+    unit: PyUnit, build: ast.Call | None, pattern: bytes
+) -> Iterator[tuple[str, bytes]]:
+    """Yield the name and the text of a build's strings and files, with the headers of those."""
+    context = unit.context
+    if build and builder_of(unit, build) == LOAD_INLINE:
+        for string in strings_in(unit, build):
+            yield "this file", str(string.value).encode(errors="replace")
+    sources = source_files(unit, build)
+    if sources is None:
+        paths = list(context.cpp_matching(pattern))
+    else:
+        paths = [file.path for source in sources for file in context.with_its_headers(source)]
+    for path in dict.fromkeys(paths):
+        yield os.path.basename(path), context.text_of(Path(path))
