@@ -8,6 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from migrate.core.version import TorchVersion
+from migrate.releases.sets import EVERY, Releases
 from migrate.releases.tables import table
 
 COMPANIONS = ("torchvision", "torchaudio")
@@ -66,3 +67,16 @@ def oldest_python(torch: TorchVersion) -> TorchVersion | None:
 
 def _numbers(version: str) -> Numbers:
     return tuple(int(part) for part in version.split("."))
+
+
+def version_beside(companion: str, torch: TorchVersion) -> str:
+    """Return the `__version__` of the companion that goes with `torch`, such as "0.14.0"."""
+    version = oldest_for(companion, torch) or (0, 2)
+    return ".".join(str(number) for number in (*version, 0)[:3])
+
+
+@cache
+def releases_with(companion: str, version: str) -> Releases:
+    """Return the torch releases that go with that version of a companion, or with a later one."""
+    first = _numbers(version)
+    return frozenset(torch for torch in EVERY if (oldest_for(companion, torch) or ()) >= first)

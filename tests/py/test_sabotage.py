@@ -89,6 +89,18 @@ SABOTAGE = {
         "a = isinstance(s, torch.optim.lr_scheduler._LRScheduler)",
         [(" not ", " "), ("ReduceLROnPlateau", "StepLR")],
     ),
+    "removed-companion-api": (
+        "from torchvision.transforms import Scale|Scale(1)",
+        [("Resize as", "Pad as"), (" as Scale", "")],
+    ),
+    "pretrained-weights": (
+        "import torchvision|torchvision.models.resnet50(pretrained=p)",
+        [("V1", "V2"), ("if p", "if not p")],
+    ),
+    "changed-companion-call": (
+        "from torchvision import transforms as T|[T.ToTensor(), T.Resize(2)]",
+        [("False", "True")],
+    ),
     "dead-guard": (
         "if torch.__version__ >= '2.1':|    new()|else:|    old()|after()",
         [("new", "old"), ("new()", "new(); old()"), ("after()", "")],

@@ -1,5 +1,7 @@
 """Checks of the version that come out wrong. `V` is torch's version, and `|` a line break."""
 
+from pathlib import Path
+
 import pytest
 
 from migrate.core.version import Bound, Target, TorchVersion
@@ -13,7 +15,9 @@ def source(text):
 
 
 def checked(text, floor=None, ceiling=None):
-    ends = [end and Bound(TorchVersion.parse(end), end) for end in (floor, ceiling)]
+    ends = [
+        end and Bound(TorchVersion.parse(end), end, Path("setup.py")) for end in (floor, ceiling)
+    ]
     options = {"unsafe": True, "select": ["wrong-version-check"], "target": Target(*ends)}
     result = outcome(source(text), "a.py", **options)
     return [str(finding.level) for finding in result.if_written], result.data.decode()

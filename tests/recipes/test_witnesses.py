@@ -6,6 +6,7 @@ import math
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from os import environ
 
 import pytest
@@ -98,7 +99,16 @@ def test_a_recipe_has_a_witness(name):
 
 @pytest.mark.torch
 def test_each_witness_gives_what_the_old_torch_gave(tmp_path):
-    assert faults(list(WITNESSES.values()), tmp_path / "project") == {}
+    chosen = [witness for witness in WITNESSES.values() if not witness.companions]
+    assert faults(chosen, tmp_path / "project") == {}
+
+
+@pytest.mark.torch
+def test_each_witness_of_a_companion_gives_what_the_old_one_gave(tmp_path):
+    chosen = [witness for witness in WITNESSES.values() if witness.companions]
+    if not all(find_spec(package) for witness in chosen for package in witness.companions):
+        pytest.skip("torchvision and torchaudio are not installed")
+    assert faults(chosen, tmp_path / "project") == {}
 
 
 @pytest.mark.torch

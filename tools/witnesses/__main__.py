@@ -2,11 +2,14 @@
 
 import json
 import shutil
+import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
 
+from migrate.core.version import TorchVersion
+from migrate.releases.companions import version_beside
 from migrate.releases.shards import MANIFEST
 from tools.add_release.gather import install
 from tools.witnesses.programs import RECORDS, Witness, run_programs, witnesses, write_programs
@@ -33,6 +36,8 @@ def main(again: bool, keep: Path | None) -> None:
         with TemporaryDirectory(prefix="witnesses-") as scratch:
             python = _old_torch(release, keep or Path(scratch))
             chosen = [witness for witness in wanted if witness.release == release]
+            for package in {package for witness in chosen for package in witness.companions}:
+                _install_companion(python, package, release)
             failures += _record(chosen, python, Path(scratch))
     if failures:
         raise click.ClickException(f"{failures} of the witnesses raised, and are not recorded")
@@ -53,6 +58,15 @@ def _old_torch(release: str, folder: Path) -> Path:
         install(version, python, venv)
         finished.touch()
     return venv / "bin" / "python"
+
+
+def _install_companion(python: Path, package: str, release: str) -> None:
+    """Install the torchvision or torchaudio that goes with an old torch, beside it."""
+    version = version_beside(package, TorchVersion.parse(release)).rpartition(".")[0]
+    command = [str(python), "-m", "pip", "install", "--quiet"]
+    # Without its dependencies, as it may pin another patch of torch.
+    subprocess.run([*command, "--no-deps", f"{package}=={version}.*"], check=True)
+    subprocess.run([*command, "pillow", "requests"], check=True)
 
 
 def _record(chosen: list[Witness], python: Path, scratch: Path) -> int:

@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from migrate.releases.companions import COMPANIONS
 from migrate.releases.recipes import decorator_named, recipe_files
 
 RECORDS = Path(__file__).parents[2] / "tests" / "recipes" / "recorded"
@@ -26,6 +27,11 @@ class Witness:
     def record(self) -> Path:
         """The file that holds what the witness gave on its old release."""
         return RECORDS / f"{self.name}.json"
+
+    @property
+    def companions(self) -> list[str]:
+        """The packages beside torch that it imports, such as torchvision."""
+        return [package for package in COMPANIONS if package in self.program]
 
     @property
     def digest(self) -> str:

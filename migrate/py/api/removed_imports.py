@@ -9,8 +9,8 @@ import ast
 from migrate.core.edit import Edit, Span, splice
 from migrate.core.finding import Fix, Refusal
 from migrate.py.editing.imports.edits import change_clauses, remove_names
-from migrate.py.editing.plans import Plan
-from migrate.py.model.exports import is_exported, must_stay_bound
+from migrate.py.editing.plans.steps import Plan
+from migrate.py.model.exports import is_read_anywhere
 from migrate.py.model.scopes import bound_name
 from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.tree import Import
@@ -21,22 +21,11 @@ def define_here(unit: PyUnit, alias: ast.alias) -> Fix | Refusal:
     """Return the fix that defines a helper in place of its import, or drops one that is unused."""
     statement = unit.parent[alias]
     assert isinstance(statement, Import)
-    is_needed = (
-        unit.names.readers(alias) or is_exported(unit, alias) or must_stay_bound(unit, alias)
-    )
     plan = Plan(unit)
-    if not is_needed:
-        plan.change_imports(remove_names(unit, statement, [alias]))
-        return plan.finish()
-    if len(unit.names.bindings(bound_name(alias), alias)) > 1:
-        return Refusal("the imported name is also bound to something else")
-    code = _definition(unit.names.imported(alias), bound_name(alias))
-    last = _last_import_in_a_row(unit, statement)
-    if last is statement and len(statement.names) == 1:
-        plan.define_in_place_of(statement, code)
+    if is_read_anywhere(unit, alias):
+        plan.define_instead(alias, _definition(unit.names.imported(alias), bound_name(alias)))
     else:
         plan.change_imports(remove_names(unit, statement, [alias]))
-        plan.define_after(last, code)
     return plan.finish()
 
 
@@ -70,16 +59,6 @@ def _cells_after(unit: PyUnit, edits: list[Edit]) -> list[Span] | None:
 def _definition(name: str, variable: str) -> str:
     """Return the code of the helper with torch's dotted `name`, defined as `variable`."""
     return own_definitions()[name].strip().replace(name.rpartition(".")[2], variable)
-
-
-def _last_import_in_a_row(unit: PyUnit, first: ast.stmt) -> ast.stmt:
-    block, index = unit.place_of(first)
-    last = first
-    for statement in block[index + 1 :]:
-        if not isinstance(statement, Import):
-            break
-        last = statement
-    return last
 
 
 def import_as_member(unit: PyUnit, alias: ast.alias) -> Fix | Refusal:

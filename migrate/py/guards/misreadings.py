@@ -1,4 +1,4 @@
-"""Tests of torch's version that do not give what their author meant, on some release.
+"""Tests of the version of torch, or of a companion, that do not give what their author meant.
 
 Such a test takes the version apart by hand, in a way that held while it had the form 1.x with one
 digit. What was meant is worked out from the test's answers on all the releases: one that orders
@@ -10,10 +10,16 @@ import re
 from typing import NamedTuple
 
 from migrate.core.version import TorchVersion
-from migrate.py.model.reach.conditions import guards_of_test, truth_by_release, value_on_newest
+from migrate.py.model.reach.conditions import (
+    guards_of_test,
+    package_versioned_by,
+    truth_by_release,
+    value_on_newest,
+)
 from migrate.py.model.reach.control_flow import reach
 from migrate.py.model.unit import PyUnit
-from migrate.releases.sets import EVERY, IN_ORDER, NEWEST, Releases, since
+from migrate.releases.companions import version_beside
+from migrate.releases.sets import IN_ORDER, NEWEST, Releases, since
 from migrate.releases.simulation.values import is_known
 
 Truths = dict[TorchVersion, bool]
@@ -37,6 +43,8 @@ def misreading_of(unit: PyUnit, test: ast.expr) -> Misreading | None:
     match test:
         case ast.Compare(ops=[ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()]):
             found = _misread_order(unit, test, truths)
+        case _ if package_versioned_by(unit, test) != "torch":
+            return None
         case ast.BoolOp(ast.And()):
             found = _forgotten_major(unit, test, truths)
         case ast.Compare(ops=[_]) | ast.Call():
@@ -63,9 +71,9 @@ def _misread_order(unit: PyUnit, test: ast.Compare, truths: Truths) -> Misreadin
     """Return the misreading in the like of `float(version[:3]) >= 2.2` or `minor >= 8`."""
     (operator,) = test.ops
     is_true_above = isinstance(operator, ast.Gt | ast.GtE)
-    named = _release_named_by(unit, test.comparators[0])
+    named = _release_named_by(unit, test, test.comparators[0])
     if named is None:
-        named = _release_named_by(unit, test.left)
+        named = _release_named_by(unit, test, test.left)
         is_true_above = not is_true_above
     if named is None:
         return _misread_number(unit, truths)
@@ -90,9 +98,10 @@ def _misread_number(unit: PyUnit, truths: Truths) -> Misreading | None:
 
     A project that starts at 2.0 means 2.8 by `minor >= 8`, so earlier major versions do not count.
     """
-    floor = unit.context.target.floor
-    oldest_major = floor.version.major if floor else 0
-    releases = [release for release in truths if release.major >= oldest_major]
+    releases = []
+    for release in truths:
+        if unit.context.target.predates(TorchVersion(release.major + 1, 0)) is not False:
+            releases.append(release)
     for release in releases:
         if truths[release] != truths[releases[0]]:
             counted = {release: truths[release] for release in releases}
@@ -107,13 +116,23 @@ def _against_threshold(truths: Truths, first: TorchVersion, *, is_true_above: bo
     return Misreading(frozenset(wrong), ">=" if is_true_above else "<", first)
 
 
-def _release_named_by(unit: PyUnit, node: ast.expr) -> TorchVersion | None:
+def _release_named_by(unit: PyUnit, test: ast.expr, node: ast.expr) -> TorchVersion | None:
     """Return the release that a constant such as "1.10", 1.10 or (1, 10) stands for, or None."""
     numbers = _RELEASE.match(_constant_text(unit, node))
     if numbers is None:
         return None
-    release = TorchVersion(int(numbers[1]), int(numbers[2]))
-    return release if release in EVERY else None
+    package = package_versioned_by(unit, test) or "torch"
+    for release in IN_ORDER:
+        if version_of(package, release) == (int(numbers[1]), int(numbers[2])):
+            return release
+    return None
+
+
+def version_of(package: str, release: TorchVersion) -> TorchVersion:
+    """Return a release of torch, or the major and minor number of a companion that goes with it."""
+    if package == "torch":
+        return release
+    return TorchVersion.parse(version_beside(package, release))
 
 
 def _constant_text(unit: PyUnit, node: ast.expr) -> str:

@@ -49,6 +49,13 @@ def must_stay_bound(unit: PyUnit, alias: ast.alias) -> bool:
     return is_read_by_name(unit, name)
 
 
+def is_read_anywhere(unit: PyUnit, alias: ast.alias) -> bool:
+    """Tell whether this file, or anything else, may read the variable that an import binds."""
+    return (
+        bool(unit.names.readers(alias)) or is_exported(unit, alias) or must_stay_bound(unit, alias)
+    )
+
+
 @per_unit
 def is_read_by_name(unit: PyUnit, variable: str) -> bool:
     """Tell whether a magic, a quoted annotation, a doctest or `eval` may read the variable."""

@@ -10,6 +10,8 @@ from typing import Any
 
 from migrate.core.version import TorchVersion
 from migrate.releases import index
+from migrate.releases.companion_changes import removal_of
+from migrate.releases.companions import COMPANIONS, version_beside
 from migrate.releases.replacements import presence
 from migrate.releases.sets import EVERY, Releases
 from migrate.releases.simulation import libraries
@@ -120,6 +122,8 @@ class Installed:
 
     def has(self, name: str, keyword: str = "") -> bool | Unknown:
         """Tell whether this release has a dotted name, or whether that function takes `keyword`."""
+        if name.partition(".")[0] in COMPANIONS and not keyword:
+            return self._companion_has(name)
         if not name.startswith("torch."):
             return Unknown()
         releases = index.keyword(name, keyword) if keyword else presence(name)
@@ -137,6 +141,11 @@ class Installed:
             if name == version_name or name.startswith(f"{version_name}."):
                 members = name.removeprefix(version_name).split(".")[1:]
                 return self.member(self.version, *members)
+        package, _, rest = name.partition(".")
+        if package in COMPANIONS and rest.partition(".")[0] == "__version__":
+            self.probed.add(f"{package}.__version__")
+            self.is_among(frozenset({self._release}))
+            return self.member(version_beside(package, self._release), *rest.split(".")[1:])
         if name.endswith(".__dict__"):
             return Listing(name.removesuffix(".__dict__"))
         if name.endswith(".mark.skip"):
@@ -228,6 +237,14 @@ class Installed:
         if from_version is None:
             return None
         return self.apply(from_version, self.version)
+
+    def _companion_has(self, name: str) -> bool | Unknown:
+        """Tell whether torchvision or torchaudio has a name. Only removals are known."""
+        removal = removal_of(name)
+        if removal is None:
+            return Unknown()
+        self.probed.add(name)
+        return False if self.is_among(removal.lacking) else self.unreadable
 
     def _member_or_default(self, owner: Named, name: str, default: Any) -> Any:
         """Return the value of `getattr(owner, name, default)`."""

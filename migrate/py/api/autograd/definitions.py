@@ -5,7 +5,7 @@ import ast
 from migrate.core.edit import Edit, splice
 from migrate.core.finding import Refusal
 from migrate.py.api.autograd.instances import convert_instance, inputs_of, state_of
-from migrate.py.editing.plans import Plan
+from migrate.py.editing.plans.steps import Plan
 from migrate.py.editing.statements import comments_within, end_of
 from migrate.py.model.binding import defaults_of
 from migrate.py.model.classes import Class, ancestry_of, is_super_call, references_to

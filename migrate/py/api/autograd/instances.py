@@ -4,7 +4,7 @@ import ast
 
 from migrate.core.finding import Refusal
 from migrate.py.editing.calls import Argument
-from migrate.py.editing.plans import Plan
+from migrate.py.editing.plans.steps import Plan
 from migrate.py.model.binding import bind, positional_parameters, signature_of
 from migrate.py.model.classes import Class
 from migrate.py.model.effects import has_no_effect, is_literal

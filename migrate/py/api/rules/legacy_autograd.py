@@ -8,7 +8,8 @@ from migrate.core.version import TorchVersion
 from migrate.project.unit import per_unit
 from migrate.py.api.autograd.definitions import convert_class, obstacle_to_converting
 from migrate.py.api.autograd.instances import convert_instance, holders_of_instance
-from migrate.py.editing.plans import Plan, PlannedTree, finding_with
+from migrate.py.editing.plans.invariant import PlannedTree
+from migrate.py.editing.plans.steps import Plan, finding_with
 from migrate.py.model.classes import Ancestry, Class, ancestry_of, class_named, references_to
 from migrate.py.model.reach.guarded_uses import level_of
 from migrate.py.model.unit import PyUnit

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from migrate.core.finding import Finding, Level
 from migrate.core.version import TorchVersion
 from migrate.py.editing.calls import Argument, arguments_of
-from migrate.py.editing.plans import Plan, PlannedTree, finding_with
+from migrate.py.editing.plans.invariant import PlannedTree
+from migrate.py.editing.plans.steps import Plan, finding_with
 from migrate.py.model.reach.control_flow import reach
 from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.dotted import is_under
@@ -24,6 +25,8 @@ _MESSAGE = (
 def find(unit: PyUnit) -> Iterator[Finding]:
     if any(text == _NEW for text, _ in unit.strings) or b"deepspeed" in unit.text.lower():
         return  # DeepSpeed's launcher still passes the old spelling
+    if unit.context.target.predates(_RENAMED) is False:
+        return  # it has never been started by that launcher
     for text, string in unit.strings:
         call = unit.parent[string]
         if text != _OLD or not isinstance(call, ast.Call) or last_name(call.func) != "add_argument":

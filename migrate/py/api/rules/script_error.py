@@ -8,7 +8,8 @@ from collections.abc import Iterator
 
 from migrate.core.finding import Finding, Fix, Level, Refusal
 from migrate.py.api.unscripting import COMPILERS, SCRIPT_NAME
-from migrate.py.editing.plans import Plan, PlannedTree, finding_with
+from migrate.py.editing.plans.invariant import PlannedTree
+from migrate.py.editing.plans.steps import Plan, finding_with
 from migrate.py.model.reach.control_flow import reach
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import resolved_name, uses_of

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from migrate.core.finding import Finding, Fix, Level, Refusal
 from migrate.core.version import TorchVersion
 from migrate.py.editing.imports.tidying import tidy_imports
-from migrate.py.editing.plans import Plan, PlannedTree, finding_with
+from migrate.py.editing.plans.invariant import PlannedTree
+from migrate.py.editing.plans.steps import Plan, finding_with
 from migrate.py.model.effects import has_no_effect
 from migrate.py.model.reach.control_flow import enclosing_tests, reach
 from migrate.py.model.unit import PyUnit

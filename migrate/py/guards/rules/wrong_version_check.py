@@ -7,11 +7,17 @@ from collections.abc import Iterator
 from migrate.core.finding import Finding, Fix, Level, Refusal
 from migrate.core.version import TorchVersion
 from migrate.project.unit import per_unit
-from migrate.py.editing.plans import Plan, PlannedTree, finding_with
-from migrate.py.guards.misreadings import Misreading, misreading_of
+from migrate.py.editing.plans.invariant import PlannedTree
+from migrate.py.editing.plans.steps import Plan, finding_with
+from migrate.py.guards.misreadings import Misreading, misreading_of, version_of
 from migrate.py.model.graph.summary import Role
 from migrate.py.model.observed import observed_failures
-from migrate.py.model.reach.conditions import stays_in_future, truth_by_release, value_on_newest
+from migrate.py.model.reach.conditions import (
+    package_versioned_by,
+    stays_in_future,
+    truth_by_release,
+    value_on_newest,
+)
 from migrate.py.model.reach.control_flow import reach, runs_at_import
 from migrate.py.model.reach.exceptions import catchers_around
 from migrate.py.model.reach.guarded_uses import level_of
@@ -108,19 +114,25 @@ def _misreading_finding(
         return
     level = Level.ERROR if stops else Level.WARNING
     truth = str(truth_by_release(unit, test)[max(wrong)]).lower()
-    message = f"this misreads torch's version, and is {truth} on {max(wrong)}"
+    package = package_versioned_by(unit, test) or "torch"
+    version = f"{package}.__version__"
+    misreading = misreading._replace(release=version_of(package, misreading.release))
+    message = (
+        f"this misreads {package}'s version, and is {truth} on {version_of(package, max(wrong))}"
+    )
     if not misreading.relation:
         message += "; compare the major and the minor number, and not the start of the text"
         yield finding_with(unit, test, message, None, level, "check")
         return
-    message += f"; write {_meant_test(misreading, _VERSION)}"
+    message += f"; write {_meant_test(misreading, package, version)}"
     plan = Plan(unit)
-    plan.replace(test, _bracketed(unit, test, _meant_test(misreading, _spelling(unit, plan, test))))
+    meant = _meant_test(misreading, package, _spelling(unit, plan, test, version))
+    plan.replace(test, _bracketed(unit, test, meant))
     condition = "the check was meant to compare versions, and the other branch works"
     yield finding_with(unit, test, message, plan.finish(condition), level, "check")
 
 
-def _meant_test(misreading: Misreading, version: str) -> str:
+def _meant_test(misreading: Misreading, package: str, version: str) -> str:
     """Return the test that was meant, in a form that is right on every release."""
     relation = misreading.relation
     major, minor = misreading.release
@@ -128,7 +140,8 @@ def _meant_test(misreading: Misreading, version: str) -> str:
         return f'{version}.startswith("{major}.{minor}.")'
     if relation == "!=":
         return f'not {version}.startswith("{major}.{minor}.")'
-    if major == 1 and minor >= 10:  # before 1.10 the version compares as text, so "1.9" is later
+    # A companion's version compares as text, and so did torch's before 1.10: "1.9" > "1.10".
+    if package != "torch" or (major == 1 and minor >= 10):
         return f'tuple(map(int, {version}.split(".")[:2])) {relation} ({major}, {minor})'
     return f'{version} {relation} "{major}.{minor}"'
 
@@ -139,12 +152,12 @@ def _bracketed(unit: PyUnit, test: ast.expr, code: str) -> str:
     return f"({code})" if is_an_operand and code.startswith("not ") else code
 
 
-def _spelling(unit: PyUnit, plan: Plan, test: ast.expr) -> str:
-    """Return how to write torch's version in the place of `test`."""
+def _spelling(unit: PyUnit, plan: Plan, test: ast.expr, version: str) -> str:
+    """Return how to write the dotted name `version` in the place of `test`."""
     for node in ast.walk(test):
-        if isinstance(node, ast.Name | ast.Attribute) and resolved_name(unit, node) == _VERSION:
+        if isinstance(node, ast.Name | ast.Attribute) and resolved_name(unit, node) == version:
             return dotted(node)
-    return plan.spell(_VERSION, test)
+    return plan.spell(version, test)
 
 
 def _refusals_of_the_newest(unit: PyUnit) -> Iterator[ast.Assert | ast.If]:

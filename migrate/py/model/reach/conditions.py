@@ -16,6 +16,7 @@ from migrate.project.unit import per_unit
 from migrate.py.model.reach.expressions import Frame, ProjectFunction
 from migrate.py.model.reach.interpreter import Interpreter
 from migrate.py.model.unit import PyUnit
+from migrate.releases.companions import COMPANIONS
 from migrate.releases.reach import Reach
 from migrate.releases.sets import EVERY, NEWEST, NONE, Releases
 from migrate.releases.simulation.installed import TooInvolvedError
@@ -109,6 +110,8 @@ def fixed_answer(unit: PyUnit, test: ast.expr, releases: Releases) -> FixedAnswe
     answer = _answer(on_newest, unit, test, is_mark=False)
     if isinstance(answer, Unknown) or not on_newest.probed:
         return None
+    if any(name.partition(".")[0] in COMPANIONS for name in on_newest.probed):
+        return None  # their versions to come are not simulated
     patches = _PATCHES if on_newest.reads_version else [0]
     interpreters = [
         Interpreter(release, patch) for release in sorted(releases) for patch in patches
@@ -126,14 +129,22 @@ def fixed_answer(unit: PyUnit, test: ast.expr, releases: Releases) -> FixedAnswe
     return FixedAnswer(answer, frozenset(probed))
 
 
+def package_versioned_by(unit: PyUnit, test: ast.expr) -> str | None:
+    """Return torch, or the companion, whose version is all that a test asks about; else None."""
+    match list(_answers_on_all_releases(unit, test, is_mark=False).probed):
+        case [name] if name.endswith(".__version__"):
+            return name.partition(".")[0]
+    return None
+
+
 def truth_by_release(unit: PyUnit, test: ast.expr) -> dict[TorchVersion, bool]:
-    """Return what a test of torch's version gives on each release where that is certain.
+    """Return what a test of one version gives on each release where that is certain.
 
     The result is empty for a test of anything else. A release whose patches differ is left out.
     """
-    answers = _answers_on_all_releases(unit, test, is_mark=False)
-    if answers.probed != {"torch.__version__"}:
+    if package_versioned_by(unit, test) is None:
         return {}
+    answers = _answers_on_all_releases(unit, test, is_mark=False)
     seen: dict[TorchVersion, set[bool | Unknown]] = {}
     for releases, answer in answers.by_releases:
         for release in releases:

@@ -1,36 +1,29 @@
-"""A fix that is built in steps, each of which also says what syntax tree it is meant to give.
-
-The edits are made on text, and the tree is made from nodes. So the self-check can tell whether the
-new text parses as was meant: no bracket is missing, no block has moved, and no name is unbound.
-A rule that makes its fixes with `Plan` has `PlannedTree(unit, find(unit))` as its invariant.
-"""
+"""The steps of which a fix is built. Each makes edits, and says what tree they are to give."""
 
 import ast
-import builtins
 import copy
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 
 from migrate.core.edit import Edit, Span
 from migrate.core.finding import Finding, Fix, Level, Refusal
 from migrate.core.version import ANY_TORCH, TorchVersion
-from migrate.project.unit import per_unit
 from migrate.py.editing.calls import Argument, Rearrangement, arguments_of, quoted, rearrange
-from migrate.py.editing.flattening import Substitute, flattened
-from migrate.py.editing.imports.edits import put_before
+from migrate.py.editing.flattening import Substitute
+from migrate.py.editing.imports.edits import change_clauses, move_names, put_before, remove_names
 from migrate.py.editing.imports.references import origin_of, reference_to
+from migrate.py.editing.plans.invariant import PlannedFix
+from migrate.py.editing.plans.layout import (
+    blank_lines_around,
+    end_of_last_item,
+    laid_out,
+    start_with_comments,
+)
 from migrate.py.editing.statements import comments_within, end_of, remove_statement, start_of
+from migrate.py.model.scopes import bound_name
 from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.tree import Function, Import, Located
 
 _SHARES_ITS_LINE = Refusal("another statement stands on the same line")
-
-
-@dataclass(frozen=True, eq=False)
-class PlannedFix(Fix):
-    """A fix, with what takes the place of each node that it changes."""
-
-    substitutions: Mapping[ast.AST, Substitute] = field(default_factory=dict)
 
 
 class Plan:
@@ -97,7 +90,7 @@ class Plan:
         """Add items to a tuple. Any other expression becomes the first item of a bare one."""
         old = node.elts if isinstance(node, ast.Tuple) else [copy.copy(node)]
         text = "".join(f", {item}" for item in items)
-        self._edits.append(Edit.insert(_end_of_last_item(self._unit, node), text.encode()))
+        self._edits.append(Edit.insert(end_of_last_item(self._unit, node), text.encode()))
         new = [_expression(item) for item in items]
         self._substitutions[node] = ast.Tuple([*old, *new], ast.Load())
 
@@ -211,20 +204,20 @@ class Plan:
         start = start_of(self._unit, statement)
         if not lines.is_first(start):
             self.refuse(_SHARES_ITS_LINE)
-        text = self._laid_out(code, like=statement) + lines.newline(start)
-        self._edits.append(Edit.insert(self._start_of_comments_above(statement), text))
+        text = laid_out(self._unit, code, like=statement) + lines.newline(start)
+        self._edits.append(Edit.insert(start_with_comments(self._unit, statement), text))
         self._substitutions[statement] = [*ast.parse(code).body, copy.copy(statement)]
 
-    def define_after(self, statement: ast.stmt, code: str) -> None:
+    def _define_after(self, statement: ast.stmt, code: str) -> None:
         """Put a function after a statement, set apart by blank lines."""
         unit = self._unit
         end = end_of(unit, statement)
-        gap = unit.lines.newline(end) * (1 + self._gap_around(statement))
+        gap = unit.lines.newline(end) * (1 + blank_lines_around(self._unit, statement))
         text = gap + self._definition_after(statement, code)
         self._edits.append(Edit.insert(end, text))
         self._substitutions[statement] = [copy.copy(statement), *ast.parse(code).body]
 
-    def define_in_place_of(self, statement: ast.stmt, code: str) -> None:
+    def _define_in_place_of(self, statement: ast.stmt, code: str) -> None:
         """Put a function in the place of a statement, set apart by blank lines."""
         unit = self._unit
         lines = unit.lines
@@ -234,13 +227,9 @@ class Plan:
         code = "\n".join([*(comment.decode() for comment in comments), code])
         gap = b""
         if unit.place_of(statement)[1] > 0 and lines.line_text(start - 1).strip():
-            gap = lines.newline(end) * self._gap_around(statement)
+            gap = lines.newline(end) * blank_lines_around(self._unit, statement)
         self._edits.append(Edit(start, end, gap + self._definition_after(statement, code)))
         self._substitutions[statement] = ast.parse(code).body
-
-    def _gap_around(self, statement: ast.stmt) -> int:
-        """Return how many blank lines set a function apart in the statement's block."""
-        return 2 if self._unit.parent[statement] is self._unit.root else 1
 
     def _definition_after(self, statement: ast.stmt, code: str) -> bytes:
         """Return `code` laid out like a statement, with the blank lines that are missing below."""
@@ -254,9 +243,41 @@ class Plan:
         missing = 0
         if index + 1 < len(block) and not unit.is_notebook:
             last_line = lines.number(end_of(unit, statement))
-            following = lines.number(self._start_of_comments_above(block[index + 1]))
-            missing = max(self._gap_around(statement) - (following - last_line - 1), 0)
-        return self._laid_out(code, like=statement) + lines.newline(end) * missing
+            following = lines.number(start_with_comments(self._unit, block[index + 1]))
+            missing = max(
+                blank_lines_around(self._unit, statement) - (following - last_line - 1), 0
+            )
+        return laid_out(self._unit, code, like=statement) + lines.newline(end) * missing
+
+    def import_instead(self, alias: ast.alias, name: str) -> None:
+        """Have an import bind its variable to another dotted name."""
+        unit = self._unit
+        statement = unit.parent[alias]
+        variable = bound_name(alias)
+        module, _, member = name.rpartition(".")
+        if isinstance(statement, ast.ImportFrom):
+            clause = member if member == variable else f"{member} as {variable}"
+            self.change_imports(move_names(unit, statement, module, {alias: clause}))
+        else:
+            assert isinstance(statement, ast.Import)
+            self.change_imports(change_clauses(unit, statement, {alias: f"{name} as {variable}"}))
+        self._substitutions[alias] = ast.alias(name, variable)
+
+    def define_instead(self, alias: ast.alias, code: str) -> None:
+        """Drop a name from an import, and put `code`, which defines it, after the imports."""
+        unit = self._unit
+        statement = unit.parent[alias]
+        assert isinstance(statement, Import)
+        if len(unit.names.bindings(bound_name(alias), alias)) > 1:
+            self.refuse(Refusal("the imported name is also bound to something else"))
+        block, index = unit.place_of(statement)
+        while index + 1 < len(block) and isinstance(block[index + 1], Import):
+            index += 1
+        if block[index] is statement and len(statement.names) == 1:
+            self._define_in_place_of(statement, code)
+        else:
+            self.change_imports(remove_names(unit, statement, [alias]))
+            self._define_after(block[index], code)
 
     def change_imports(self, edit: Edit | None) -> None:
         """Make an edit of an import statement. None stands for one that would lose a comment."""
@@ -264,30 +285,6 @@ class Plan:
             self.refuse(Refusal("a comment stands inside the import"))
         else:
             self._edits.append(edit)
-
-    def _start_of_comments_above(self, statement: ast.stmt) -> int:
-        """Return the start of a statement's line, or of the comment lines right above it."""
-        unit = self._unit
-        start = unit.lines.start(start_of(unit, statement))
-        while start > unit.lines.starts[0]:
-            above = unit.lines.start(start - 1)
-            comments = comments_within(unit, Span(above, start))
-            if not comments or not unit.lines.is_first(comments[0].start):
-                break
-            start = above
-        return start
-
-    def _laid_out(self, code: str, like: ast.stmt) -> bytes:
-        """Return `code` with the indentation and the line breaks of the statement `like`."""
-        unit = self._unit
-        start = unit.span(like).start
-        rows = []
-        for line in code.encode().split(b"\n"):
-            text = line.lstrip(b"\t")
-            depth = len(line) - len(text)
-            indent = unit.lines.indent(start) + _indent_step(unit) * depth
-            rows.append(indent + text if text else b"")
-        return unit.lines.newline(start).join(rows)
 
 
 def finding_with(
@@ -297,70 +294,15 @@ def finding_with(
     outcome: Fix | Refusal | None,
     level: Level,
     subject: str = "call",
+    *,
+    is_harmful: bool = True,
 ) -> Finding:
     """Return a finding at `node`, with its fix, or with the reason why it has none."""
     span = unit.span(node)
     if isinstance(outcome, Refusal):
-        return Finding(span, f"{message}. There is no fix, as {outcome}", None, level, subject)
-    return Finding(span, message, outcome, level, subject)
-
-
-class PlannedTree:
-    """A file as all its planned fixes would leave it. It equals the file after any of them."""
-
-    def __init__(self, unit: PyUnit, findings: Iterable[Finding]) -> None:
-        self._unit = unit
-        self._substitutions: dict[ast.AST, Substitute] = {}
-        for finding in findings:
-            if isinstance(finding.fix, PlannedFix):
-                self._substitutions.update(finding.fix.substitutions)
-
-    def __eq__(self, newer: object) -> bool:
-        if not isinstance(newer, PlannedTree):
-            return False
-        if not _unbound_variables(newer._unit) <= _unbound_variables(self._unit):
-            return False
-        return self._flattened() == newer._flattened()
-
-    def _flattened(self) -> list[object]:
-        return flattened(self._unit, _without_imports, substitutions=self._substitutions)
-
-
-def _without_imports(node: ast.AST) -> list[object] | None:
-    return [] if isinstance(node, Import | ast.Pass) else None
-
-
-def _unbound_variables(unit: PyUnit) -> set[str]:
-    names = unit.names
-    unbound = set()
-    for variable in names.read_variables:
-        is_unbound = any(names.owner(variable, load) is None for load in names.loads(variable))
-        if is_unbound and not hasattr(builtins, variable):
-            unbound.add(variable)
-    return unbound
-
-
-@per_unit
-def _indent_step(unit: PyUnit) -> bytes:
-    """Return what the file indents a block with."""
-    for statement in unit.root.body:
-        if isinstance(statement, Function | ast.ClassDef):
-            start = unit.span(statement.body[0]).start
-            if unit.lines.is_first(start):
-                return unit.lines.indent(start)
-    return b"    "
-
-
-def _end_of_last_item(unit: PyUnit, node: ast.expr) -> int:
-    """Return where a tuple's last item ends, past its own brackets. Or else where `node` does."""
-    if not isinstance(node, ast.Tuple):
-        return unit.span(node).end
-    start, end = unit.span(node.elts[-1])
-    if len(node.elts) == 1:
-        return unit.text.index(b",", end)
-    for _ in range(unit.text.count(b"(", unit.span(node.elts[-2]).end, start)):
-        end = unit.text.index(b")", end) + 1
-    return end
+        message += f". It is not rewritten, as {outcome}"
+        outcome = None
+    return Finding(span, message, outcome, level, subject, is_harmful=is_harmful)
 
 
 def _expression(code: str) -> ast.expr:

@@ -1,0 +1,1 @@
+"""Uses of torch's companions, torchvision and torchaudio, whose release goes with torch's."""

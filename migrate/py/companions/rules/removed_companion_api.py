@@ -1,0 +1,162 @@
+"""A name or a keyword that torchvision or torchaudio has removed."""
+
+import ast
+import json
+from collections.abc import Iterator
+
+from migrate.core.finding import Finding, Fix, Level, Refusal
+from migrate.py.companions.guards import level_of_use
+from migrate.py.editing.calls import Argument, arguments_of, quoted
+from migrate.py.editing.imports.edits import remove_names
+from migrate.py.editing.plans.invariant import PlannedTree
+from migrate.py.editing.plans.steps import Plan, finding_with
+from migrate.py.model.exports import is_read_anywhere
+from migrate.py.model.graph.summary import Role
+from migrate.py.model.reach.control_flow import reach
+from migrate.py.model.scopes import bound_name
+from migrate.py.model.unit import PyUnit
+from migrate.py.model.uses import Use, uses_of
+from migrate.py.syntax.dotted import prefixes
+from migrate.py.syntax.tree import Import
+from migrate.releases.companion_changes import Removal, addresses, removal_of, removed_keyword
+from migrate.releases.companions import COMPANIONS
+
+
+def find(unit: PyUnit) -> Iterator[Finding]:
+    for package in COMPANIONS:
+        if unit.modules.is_of_the_project(package):  # a copy of it, or its own sources
+            continue
+        for use in uses_of(unit, package):
+            if removal := removal_of(use.name):
+                yield from _of_name(unit, use, removal)
+            elif call := unit.call_of(use.node):
+                yield from _of_keywords(unit, use, call)
+
+
+def invariant(unit: PyUnit) -> object:
+    return PlannedTree(unit, find(unit))
+
+
+def _of_name(unit: PyUnit, use: Use, removal: Removal) -> Iterator[Finding]:
+    if removal_of(use.start):  # the import has failed already
+        return
+    node = use.spelling(removal.name) or use.node
+    is_assigned = isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load)
+    level = level_of_use(unit, node, removal.package, removal.lacking)
+    if level is None or is_assigned or _is_supplied(unit, removal.name):
+        return
+    message = _gone(removal.name, removal)
+    if removal.advice:
+        message += f"; {removal.advice}"
+    elif removal.new:
+        message += f"; use {removal.new}"
+    if level is not Level.ERROR:  # a guard that cannot be read may be there for it
+        yield finding_with(unit, node, message, None, level, "use")
+    elif isinstance(node, ast.alias):
+        yield finding_with(unit, node, message, _fix_import(unit, node, removal), level, "import")
+    else:
+        yield finding_with(unit, node, message, _fix_chain(unit, node, removal), level, "use")
+
+
+def _is_supplied(unit: PyUnit, name: str) -> bool:
+    """Tell whether the project puts the name in place itself, as many do in `sys.modules`."""
+    for prefix in prefixes(name):
+        if not removal_of(prefix):
+            continue
+        for sighting in unit.modules.replacements(prefix):
+            is_for_a_test = sighting.path != unit.context.path and unit.modules.is_a_test(
+                sighting.path
+            )
+            if sighting.role is Role.STORE and not is_for_a_test:
+                return True
+    return False
+
+
+def _gone(shown: str, removal: Removal) -> str:
+    message = f"{shown} is gone in {removal.package} {removal.removed}"
+    return f"{message}, which goes with torch {min(removal.lacking)}"
+
+
+def _finish(unit: PyUnit, plan: Plan, node: ast.AST, removal: Removal) -> Fix | Refusal:
+    return plan.finish(removal.condition, reach(unit, node).floor_for(removal.oldest_torch_for_new))
+
+
+def _fix_import(unit: PyUnit, alias: ast.alias, removal: Removal) -> Fix | Refusal | None:
+    statement = unit.parent[alias]
+    assert isinstance(statement, Import)
+    is_plain = isinstance(statement, ast.Import) and not alias.asname
+    if is_plain or alias.name == "*":
+        return None
+    plan = Plan(unit)
+    name = unit.names.imported(alias)
+    if removal.new:
+        plan.import_instead(alias, removal.new + name.removeprefix(removal.name))
+        return _finish(unit, plan, alias, removal)
+    if not is_read_anywhere(unit, alias):
+        plan.change_imports(remove_names(unit, statement, [alias]))
+        return plan.finish()
+    if table := addresses(name):
+        rows = "".join(
+            f"\t{json.dumps(model)}: {json.dumps(url)},\n" for model, url in table.items()
+        )
+        plan.define_instead(alias, quoted(unit, f"{bound_name(alias)} = {{\n{rows}}}"))
+        return plan.finish(_doubt_about_copying(unit, alias))
+    return None
+
+
+def _doubt_about_copying(unit: PyUnit, alias: ast.alias) -> str | None:
+    """Return a condition if the file may change a table, which torchvision itself used to see."""
+    for reader in unit.names.readers(alias):
+        parent = unit.parent[reader]
+        is_an_item = isinstance(parent, ast.Subscript) and isinstance(parent.ctx, ast.Load)
+        if not is_an_item and not isinstance(parent, ast.Compare):
+            return "torchvision's own downloads need not see changes to this table"
+    return None
+
+
+def _fix_chain(unit: PyUnit, chain: ast.expr, removal: Removal) -> Fix | Refusal | None:
+    plan = Plan(unit)
+    call = unit.call_of(chain)
+    if removal.new:
+        plan.replace(chain, plan.spell(removal.new, chain))
+    elif removal.is_deleted and call and isinstance(unit.parent[call], ast.Expr):
+        plan.remove(unit.statement_of(call))
+    else:
+        return None
+    return _finish(unit, plan, chain, removal)
+
+
+def _of_keywords(unit: PyUnit, use: Use, call: ast.Call) -> Iterator[Finding]:
+    removals = {}
+    for keyword in call.keywords:
+        if keyword.arg and (removal := removed_keyword(use.name, keyword.arg)):
+            removals[keyword.arg] = removal
+    for keyword in call.keywords:
+        removal = removals.get(keyword.arg or "")
+        if removal is None:
+            continue
+        level = level_of_use(unit, call, removal.package, removal.lacking, "TypeError")
+        if level is None:
+            continue
+        message = _gone(f"{use.name}({keyword.arg}=)", removal)
+        if removal.new:
+            message += f"; write {removal.new}="
+        fix = None
+        if removal.new and level is Level.ERROR:
+            fix = _finish(unit, _with_new_keywords(unit, call, removals), call, removal)
+        yield finding_with(unit, keyword, message, fix, level, "argument")
+
+
+def _with_new_keywords(unit: PyUnit, call: ast.Call, removals: dict[str, Removal]) -> Plan:
+    """Plan to rename all of a call's removed keywords at once."""
+    plan = Plan(unit)
+    passed = {keyword.arg for keyword in call.keywords}
+    arguments = []
+    for value, keyword in arguments_of(call):
+        if keyword in removals and removals[keyword].new:
+            keyword = removals[keyword].new
+            if keyword in passed:
+                plan.refuse(Refusal(f"the call passes {keyword}= too"))
+        arguments.append(Argument(value, keyword))
+    plan.pass_arguments(call, arguments)
+    return plan
