@@ -7,12 +7,12 @@ so the new file may have findings that the old one lacked.
 
 import ast
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 from migrate.core.finding import Refusal
-from migrate.py.editing.recipes.new_code import Rewrite, fresh_name
+from migrate.py.editing.recipes.new_code import Rewrite, fresh_name, is_fresh
+from migrate.py.editing.statements import start_of
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import resolved_name
 from migrate.py.syntax.tree import Import, dotted
@@ -39,13 +39,31 @@ class RewriteInvariant:
     def __eq__(self, newer: object) -> bool:
         if not isinstance(newer, RewriteInvariant):
             return False
-        return self._matches(self.unit.root, newer.unit.root, newer.unit, frozenset())
 
-    @cached_property
-    def _plan(self) -> Plan:
-        return self.make_plan(self.unit)
+        def are_same_name(old: ast.AST, new: ast.AST) -> bool | None:
+            name = fresh_name(self.unit, old)
+            return None if name is None else name == _meaning(newer.unit, new)
 
-    def _matches(self, old: ast.AST, new: ast.AST, newer: PyUnit, made: frozenset[ast.AST]) -> bool:
+        plan = self.make_plan(self.unit)
+        return Comparison(self.unit, newer.unit, plan, are_same_name).holds()
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Two versions of a file, walked side by side."""
+
+    old_unit: PyUnit
+    new_unit: PyUnit
+    plan: Plan
+    # Tells whether an old and a new node mean the same name. None leaves it to their parts.
+    are_same_name: Callable[[ast.AST, ast.AST], bool | None]
+    rebound: Collection[str] = ()  # variables whose text may be the same, and their meaning not
+
+    def holds(self) -> bool:
+        """Tell whether the new file is the old one, with any number of the plan's rewrites."""
+        return self._matches(self.old_unit.root, self.new_unit.root, frozenset())
+
+    def _matches(self, old: ast.AST, new: ast.AST, made: frozenset[ast.AST]) -> bool:
         """Compare two trees. `made` are the old nodes whose new code is being compared already."""
         pending: deque[tuple[object, object]] = deque([(old, new)])
         while pending:
@@ -59,32 +77,45 @@ class RewriteInvariant:
             elif not isinstance(left, ast.AST) or not isinstance(right, ast.AST):
                 if type(left) is not type(right) or left != right:
                     return False
-            elif self._is_rewritten(left, right, newer, made):
-                continue
-            elif name := fresh_name(self.unit, left):
-                if not isinstance(right, ast.expr) or name != _meaning(newer, right):
+            elif not self._is_untouched(left, right) and not self._is_rewritten(left, right, made):
+                is_same = self.are_same_name(left, right)
+                if is_same is False or (is_same is None and type(left) is not type(right)):
                     return False
-            elif type(left) is not type(right):
-                return False
-            else:
-                for field, value in ast.iter_fields(left):
-                    if field != "ctx":
-                        pending.append((value, getattr(right, field)))
+                if is_same is None:
+                    pending.extend(_pairs_of_parts(left, right))
         return True
 
-    def _is_rewritten(
-        self, old: ast.AST, new: ast.AST, newer: PyUnit, made: frozenset[ast.AST]
-    ) -> bool:
-        if old not in self._plan or old in made:
+    def _is_untouched(self, old: ast.AST, new: ast.AST) -> bool:
+        """Tell from their text alone that two statements are equal."""
+        if not isinstance(old, ast.stmt) or not isinstance(new, ast.stmt):
             return False
-        return self._matches(self._plan[old], new, newer, made | {old})
+        if is_fresh(self.old_unit, old):
+            return False
+        text = _text_of(self.old_unit, old)
+        if text != _text_of(self.new_unit, new):
+            return False
+        return not any(variable.encode() in text for variable in self.rebound)
+
+    def _is_rewritten(self, old: ast.AST, new: ast.AST, made: frozenset[ast.AST]) -> bool:
+        if old not in self.plan or old in made:
+            return False
+        return self._matches(self.plan[old], new, made | {old})
+
+
+def _pairs_of_parts(old: ast.AST, new: ast.AST) -> list[tuple[object, object]]:
+    return [(value, getattr(new, name)) for name, value in ast.iter_fields(old) if name != "ctx"]
+
+
+def _text_of(unit: PyUnit, statement: ast.stmt) -> bytes:
+    return unit.text[start_of(unit, statement) : unit.span(statement).end]
 
 
 def _without_imports(items: list[object]) -> list[object]:
-    return [item for item in items if not isinstance(item, Import)]
+    """Leave out imports, and the `pass` that takes the place of a block's only import."""
+    return [item for item in items if not isinstance(item, Import | ast.Pass)]
 
 
-def _meaning(unit: PyUnit, chain: ast.expr) -> str:
+def _meaning(unit: PyUnit, chain: ast.AST) -> str:
     """Return the dotted name that a chain stands for. A builtin or a variable is its own name."""
     if not isinstance(chain, ast.Name | ast.Attribute):
         return ""

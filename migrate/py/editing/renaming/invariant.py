@@ -1,7 +1,7 @@
 """What the self-check compares, before and after a renaming.
 
-It is the module's tree without imports, with each name replaced by what it finally stands for,
-and with each call that has a recipe replaced by the recipe's new code. A name that a fix has
+It is the module's tree without imports, with each name replaced by what it finally stands for.
+A call that has a recipe may have become the recipe's new code. A name that a fix has
 captured or left unbound stands for something else, and so shows in the comparison.
 """
 
@@ -11,13 +11,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from migrate.core.finding import Refusal
-from migrate.py.editing.flattening import flattened
 from migrate.py.editing.recipes.inlining import inlined
+from migrate.py.editing.recipes.invariant import Comparison, Plan, plan_of
 from migrate.py.editing.recipes.new_code import Rewrite, fresh_name
 from migrate.py.model.compat_modules import compat_modules
+from migrate.py.model.prerequisites import is_called
 from migrate.py.model.scopes import bound_name
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.uses import borrowed_start, uses_of
+from migrate.py.model.uses import borrowed_start, resolved_name, uses_of
 from migrate.py.syntax.dotted import is_under
 from migrate.py.syntax.tree import dotted, root_of
 from migrate.releases.replacements import Replacements, listed_prefix, stand_ins
@@ -56,41 +57,40 @@ class RenamingInvariant:
         rebound = {variable for variable, _ in changed}
         names = self.unit.names
         assumes_torch = not all(names.bindings("torch", load) for load in names.loads("torch"))
-        before = replace(self, assumes_torch=assumes_torch)._flattened(rebound)
-        after = replace(newer, assumes_torch=assumes_torch)._flattened(rebound)
-        return before == after
+        before = replace(self, assumes_torch=assumes_torch)
+        after = replace(newer, assumes_torch=assumes_torch)
+
+        def are_same_name(old: ast.AST, new: ast.AST) -> bool | None:
+            meanings = (before._name_or_value(old), after._name_or_value(new))
+            return None if meanings == (None, None) else meanings[0] == meanings[1]
+
+        return Comparison(self.unit, newer.unit, self._plan(), are_same_name, rebound).holds()
 
     def _imports(self) -> Counter[tuple[str, str]]:
         """Count the imports, by the variable that each binds and what it loads."""
         aliases = self.unit.nodes(ast.alias)
         return Counter((bound_name(alias), self.unit.names.loaded(alias)) for alias in aliases)
 
-    def _flattened(self, rebound: set[str]) -> list[object]:
+    def _plan(self) -> Plan:
         inlinings = []
         for use in uses_of(self.unit):
             recipe = self.table[use.name].recipe if use.name in self.table else None
             if recipe and isinstance(use.node, ast.expr):
                 inlinings.append(inlined(self.unit, recipe, use.node))
-        substitutions = substitutions_for(inlinings) | self.substitutions
-        return flattened(self.unit, self._reduce, rebound, substitutions)
+        return {**plan_of(inlinings), **self.substitutions}
 
-    def _reduce(self, node: ast.AST) -> list[object] | None:
-        """Return what stands for a node in the comparison, or None to compare it as it is."""
+    def _name_or_value(self, node: ast.AST) -> str | None:
+        """Return what a node stands for, if it is a name or a value that a table may have."""
         if name := fresh_name(self.unit, node):  # a recipe names things in full
-            return [name]
+            return name
         match node:
-            case ast.Import() | ast.ImportFrom() | ast.Pass():
-                return []
             case ast.Name(ctx=ast.Load()) | ast.Attribute():
-                meaning = self._meaning(node)
-                return [meaning] if meaning else None
+                return self._meaning(node)
             # The next two are written as the tables write a value: `True`, `(str, bytes)`.
             case ast.Constant(bool(value)):
-                return [str(value)]
+                return str(value)
             case ast.Tuple([ast.Name() as first, ast.Name() as second], ast.Load()):
-                return [
-                    f"({self._meaning(first) or first.id}, {self._meaning(second) or second.id})"
-                ]
+                return f"({self._meaning(first) or first.id}, {self._meaning(second) or second.id})"
         return None
 
     def _meaning(self, chain: ast.expr) -> str | None:
@@ -106,6 +106,9 @@ class RenamingInvariant:
             # A value needs no import, and anything else must be as bound as it was.
             name = self._canonical(spelled)
             return f"unbound {name}" if "." in name else name
+        name = resolved_name(self.unit, chain) or ""
+        if name in self.table and self.table[name].recipe and is_called(self.unit, chain):
+            return name  # only its recipe may change such a call
         if borrowed:
             return self._joined(borrowed.name, spelled.removeprefix(dotted(borrowed.node)))
         starts = {names.imported(alias) for alias in names.imports_under(root)}
