@@ -14,6 +14,7 @@ from migrate.run.request import EVERY_LANGUAGE
 @options.required_paths
 @options.writing_options
 @options.compat
+@options.trust_checkpoints
 def fix(**flags: Any) -> None:
     """Do what `migrate cpp` and `migrate py` do, in one run."""
     rewrite(EVERY_LANGUAGE, **flags)

@@ -150,6 +150,11 @@ compat = click.option(
     callback=parse_with(module_name),
     help="To keep an older torch: write this module, such as mypkg._compat, and call through it.",
 )
+trust_checkpoints = click.option(
+    "--trust-checkpoints",
+    is_flag=True,
+    help="Pass weights_only=False to each torch.load that is reported. Its file can then run code.",
+)
 jobs = click.option(
     "-j",
     "--jobs",

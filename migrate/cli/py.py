@@ -13,6 +13,7 @@ from migrate.cli.rewriting import rewrite
 @options.required_paths
 @options.writing_options
 @options.compat
+@options.trust_checkpoints
 @options.verify_options
 def py(**flags: Any) -> None:
     """Rewrite torch._foreach_* and other private names in Python files and notebooks."""

@@ -16,8 +16,15 @@ from migrate.run.selection import Purpose
 @options.optional_paths
 @options.writing_options
 @options.compat
+@options.trust_checkpoints
 @click.option(
     "--only-errors", is_flag=True, help="Mend only errors, and leave what is just deprecated."
+)
+@click.option(
+    "--run",
+    "command",
+    metavar="COMMAND",
+    help="Run this shell command, mend what torch broke in it, and repeat until it passes.",
 )
 def repair(paths: tuple[str, ...], only_errors: bool, **flags: Any) -> None:
     """Mend only what breaks, or is deprecated, on the newest supported torch."""

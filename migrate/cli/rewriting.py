@@ -41,6 +41,8 @@ def rewrite(
     python: str | None = None,
     torch_include: Path | None = None,
     addition: Addition | None = None,
+    trust_checkpoints: bool = False,
+    command: str | None = None,
     **flags: Any,
 ) -> NoReturn:
     """Fix the files in `languages`, report, and exit.
@@ -62,14 +64,23 @@ def rewrite(
         uses_baseline=not no_baseline,
         project=Project(uses_cache=not no_cache),
         addition=addition,
+        trusts_checkpoints=trust_checkpoints,
+        has_a_run=command is not None,
     )
     if raise_floor:
         _check_floor_can_be_raised(sources, request)
+    if command is not None:
+        _check_command_can_run(command, sources)
 
     filter_input = sources.stdin if request.write else None
     try:
         prover = _make_prover(request, python, torch_include) if verify else None
-        result = sources.run(request, quiet, prover)
+        if command is None:
+            result = sources.run(request, quiet, prover)
+        else:
+            from migrate.cli.rounds import run_in_rounds
+
+            result = run_in_rounds(command, sources, request, quiet)
     except MissingToolError as error:
         # A filter returns its input even after an error, so that an editor keeps its buffer.
         if filter_input is not None:
@@ -110,6 +121,13 @@ def _check_floor_can_be_raised(sources: Sources, request: Request) -> None:
         raise click.UsageError("--raise-floor edits the project's files, which a filter cannot")
     if not sources.run_settings(request).target_torch:
         raise click.UsageError("--raise-floor needs the new floor: give --target-torch or --torch")
+
+
+def _check_command_can_run(command: str, sources: Sources) -> None:
+    if not command.strip():
+        raise click.UsageError('--run needs a command, such as --run "pytest tests"')
+    if sources.stdin is not None:
+        raise click.UsageError("--run runs the project's files, which a filter does not write")
 
 
 def _make_prover(request: Request, python: str | None, torch_include: Path | None) -> "Prover":

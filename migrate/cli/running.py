@@ -20,7 +20,7 @@ from migrate.run.session import run_on_input, run_on_paths
 if TYPE_CHECKING:
     from migrate.verify.proofs.prover import Prover
 
-_INTERRUPTED_STATUS = 130
+INTERRUPTED_STATUS = 130
 _FEWEST_FILES_FOR_A_BAR = 20
 
 
@@ -88,7 +88,7 @@ class Sources:
             return run_on_paths(request, self.paths, settings.jobs, progress, prover)
         except KeyboardInterrupt:
             write_text("\nInterrupted. Each file is wholly old or wholly new.\n", to_stderr=True)
-            sys.exit(_INTERRUPTED_STATUS)
+            sys.exit(INTERRUPTED_STATUS)
 
 
 def _expand_argument(argument: str) -> list[str]:

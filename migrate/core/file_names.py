@@ -26,6 +26,9 @@ _MAKEFILE = re.compile(
     re.VERBOSE,
 )
 _TEST_NAME = re.compile(r"(?:unit_?|conf)?tests?|tests?_.*|.*_tests?", re.IGNORECASE)
+_EXAMPLE_FOLDER = re.compile(
+    r"(?:example|sample|demo|tutorial|notebook|benchmark|doc)s?", re.IGNORECASE
+)
 
 
 class FileType(Enum):
@@ -56,3 +59,10 @@ def file_type(path: str) -> FileType | None:
 def is_test_file(relative: PurePath) -> bool:
     """Tell whether a path, counted from the project's root, is that of a test or of its helper."""
     return any(_TEST_NAME.fullmatch(name) for name in (*relative.parent.parts, relative.stem))
+
+
+def is_example_file(relative: PurePath) -> bool:
+    """Tell whether a path, counted from the project's root, is that of an example or a notebook."""
+    if relative.suffix.lower() == NOTEBOOK_SUFFIX:
+        return True
+    return any(_EXAMPLE_FOLDER.fullmatch(name) for name in relative.parent.parts)

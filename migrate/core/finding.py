@@ -8,6 +8,8 @@ from pathlib import Path
 from migrate.core.edit import Edit, Later, Span
 from migrate.core.version import TorchVersion
 
+CHECKPOINT = "checkpoint load"  # the subject of a finding that only `--trust-checkpoints` fixes
+
 
 class Level(IntEnum):
     """How serious a finding is."""

@@ -9,6 +9,7 @@ from migrate.core.checks import Proof
 from migrate.core.edit import Edit, Span
 from migrate.core.finding import Level, Refusal
 from migrate.core.lines import Position
+from migrate.core.verdict import Verdict
 from migrate.core.version import Bound, Declared, Target, TorchVersion
 
 
@@ -108,6 +109,7 @@ class Diagnostic:
     edits: tuple[Edit, ...] = ()
     preview: tuple[Hunk, ...] = ()
     fixed: bool = False
+    stops_loading: bool = False  # it is an error that stops the file's import, or its build
 
     @property
     def safety(self) -> str | None:
@@ -149,6 +151,7 @@ class FileResult:
     is_compat_module: bool = False
     is_declaration: bool = False  # a project file that --raise-floor edits, and no rule reads
     reads: frozenset[Read] = frozenset()  # what else of the project its rules looked at
+    passes: tuple[tuple[Edit, ...], ...] = ()  # the edits of its code, in a run that writes them
 
     @property
     def is_source(self) -> bool:
@@ -237,6 +240,7 @@ class RunResult:
     outgrown: list[OutgrownModule] = field(default_factory=list)
     raises: list[Raise] = field(default_factory=list)
     invocation: Invocation = field(default_factory=Invocation)
+    verdict: Verdict | None = None  # on the command of `--run`
 
     def add(self, entry: Entry) -> None:
         """File an entry under its kind."""
@@ -279,6 +283,8 @@ class RunResult:
         """Return 2 if a file had an error, 1 if something is left to do, and else 0."""
         if self.errors:
             return 2
+        if self.verdict and not self.verdict.has_passed:
+            return 1
         has_unwritten_fixes = self.changed and not self.wrote and not self.is_lint
         has_unraised_floor = any(attempt.refusal for attempt in self.raises)
         if has_unwritten_fixes or has_unraised_floor or any(file.fails for file in self.files):

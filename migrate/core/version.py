@@ -83,6 +83,7 @@ class Declared(NamedTuple):
     outdated: tuple[Bound, ...] = ()  # those that let in a torch older than the chosen floor
     unread: tuple[Bound, ...] = ()  # those from which no version can be read
     in_the_way: tuple[Bound, ...] = ()  # others that may stop an install of the chosen floor
+    outrun: Bound | None = None  # the ceiling that rules out the torch of `--run`'s command
 
 
 ANY_TORCH = TorchVersion(0, 0)  # for a fix that needs nothing new

@@ -80,6 +80,7 @@ def with_inline_cpp(
         migrations=tuple(migrations),
         baselined=tuple(baselined),
         survey=python_outcome.survey,
+        passes=(*python_outcome.passes, sorted(edits)),
         limits=python_outcome.limits,
     )
 

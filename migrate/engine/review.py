@@ -14,7 +14,7 @@ from migrate.core.finding import Finding, Fix, Level
 from migrate.core.lines import Lines, decode
 from migrate.core.results import Diagnostic, Fingerprint, Hunk
 from migrate.core.source import UneditableStringError
-from migrate.core.version import Target
+from migrate.core.version import Bound, Target
 from migrate.engine.draft import Draft
 from migrate.engine.fingerprints import fingerprint
 from migrate.engine.languages import logic_of
@@ -44,6 +44,8 @@ class Review:
     unsafe_fixes: bool
     previews: bool  # give each diagnostic its edits and a diff of them, even if they are withheld
     errors_only: frozenset[str] = frozenset()  # the rules whose warnings and notes are dropped
+    # A finding of this level or above is fixed even if the oldest supported torch lacks the result.
+    floor_waived_from: Level | None = None
 
     def find(self, draft: Draft) -> list[Hit]:
         """Run the rules, and return the findings that no comment suppresses."""
@@ -74,6 +76,9 @@ class Review:
         preview: tuple[Hunk, ...] = ()
         if fix and self.previews:
             preview = _preview(fix, hit.draft.source.lines)
+        stops_loading = level is Level.ERROR
+        if stops_loading:
+            stops_loading = shown_in.language.is_run_on_loading(shown_in.unit, span)
         start, end = shown_in.source.host_range(span)
         return Diagnostic(
             rule=hit.rule.name,
@@ -87,12 +92,13 @@ class Review:
             fingerprint=hit.fingerprint,
             needs=fix.since if fix else None,
             condition=fix.condition if fix else None,
-            held_by=self.target.blocker(fix.since) if fix else None,
+            held_by=self._blocker(finding),
             applicable=hit.allowed_fix is not None,
             compat_ops=fix.compat_ops if fix else (),
             outgrown=finding.outgrown,
             edits=edits,
             preview=preview,
+            stops_loading=stops_loading,
         )
 
     def edits_of(self, hit: Hit) -> tuple[Edit, ...]:
@@ -130,15 +136,24 @@ class Review:
 
     def _make_hit(self, rule: Rule, finding: Finding, draft: Draft) -> Hit:
         allowed_fix = None
-        if finding.fix and self._allows(finding.fix):
+        if self._allows_fix(finding):
             allowed_fix = finding.fix
         return Hit(rule, finding, draft, fingerprint(rule, finding, draft), allowed_fix)
 
-    def _allows(self, fix: Fix) -> bool:
-        """Tell whether the supported releases can take `fix`, and it is safe or may be unsafe."""
-        if self.target.blocker(fix.since):
+    def _allows_fix(self, finding: Finding) -> bool:
+        """Tell whether it has a fix that the supported releases can take, and is safe enough."""
+        if finding.fix is None or self._blocker(finding):
             return False
-        return fix.condition is None or self.unsafe_fixes
+        return finding.fix.condition is None or self.unsafe_fixes
+
+    def _blocker(self, finding: Finding) -> Bound | None:
+        """Return the statement about torch that rules out a finding's fix, if there is one."""
+        if finding.fix is None:
+            return None
+        target = self.target
+        if self.floor_waived_from is not None and finding.level >= self.floor_waived_from:
+            target = target._replace(floor=None)
+        return target.blocker(finding.fix.since)
 
 
 def in_order(diagnostics: Sequence[Diagnostic]) -> tuple[Diagnostic, ...]:

@@ -11,6 +11,8 @@ from dataclasses import dataclass, replace
 from migrate.core.catalogue import Rule
 from migrate.core.edit import Edit, EditSet, Span, Undo
 from migrate.core.errors import MigrateError, SelfCheckError
+from migrate.core.finding import Level
+from migrate.core.observations import FixPlace
 from migrate.core.results import Diagnostic, Fingerprint, Limit, Step, Survey
 from migrate.engine.draft import Draft
 from migrate.engine.fingerprints import match_baseline
@@ -20,8 +22,7 @@ from migrate.project.context import Context
 
 MAX_PASSES = 100
 
-# What identifies a finding in every draft: its rule, and where it starts in the first draft.
-_Identity = tuple[str, int]
+_TAKEN_BACK = "The usual fix was tried here and taken back, as the error stayed"
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +53,7 @@ class Rewriter:
     errors_only: frozenset[str] = frozenset()  # the rules whose warnings and notes are dropped
     ranges: bool = False  # also collect the uses that limit the releases, for `migrate range`
     only: Diagnostic | None = None  # fix just this finding, which a run without fixes gave
+    floor_waived_from: Level | None = None  # see `Review`
 
     def run(self, data: bytes) -> Outcome:
         """Migrate a file's bytes, or raise MigrateError."""
@@ -78,6 +80,7 @@ class Rewriter:
             unsafe_fixes=self.unsafe_fixes,
             previews=self.surveys,
             errors_only=self.errors_only,
+            floor_waived_from=self.floor_waived_from,
         )
 
 
@@ -89,14 +92,14 @@ class _Migration:
         self._review = options.review
         self._first_draft = first_draft
         self._draft = first_draft  # the latest
-        self._first_hits: dict[_Identity, Hit] = {}
+        self._first_hits: dict[FixPlace, Hit] = {}
         self._passes: list[Sequence[Edit]] = []
         self._undos: list[Undo] = []  # one for each of `_passes`
         self._applied: list[Diagnostic] = []  # placed in the first draft
         self._steps_to_prove: list[Step] = []
 
     def run(self) -> Outcome:
-        hits = self._review.find(self._first_draft)
+        hits = self._find()
         self._first_hits = {self._identity(hit): hit for hit in hits}
         survey = None
         if self._options.surveys:
@@ -131,7 +134,19 @@ class _Migration:
         if draft is not self._first_draft:  # that one is the caller's
             draft.close()
 
-    def _fix_until_settled(self, hits: list[Hit], baselined: set[_Identity]) -> list[Hit]:
+    def _find(self) -> list[Hit]:
+        """Return the hits in the latest draft. One whose fix was taken back has none now."""
+        taken_back = self._options.context.observations.taken_back
+        hits = []
+        for hit in self._review.find(self._draft):
+            if taken_back and self._identity(hit) in taken_back:
+                message = f"{hit.finding.message}. {_TAKEN_BACK}"
+                finding = replace(hit.finding, message=message, fix=None)
+                hit = hit._replace(finding=finding, allowed_fix=None)
+            hits.append(hit)
+        return hits
+
+    def _fix_until_settled(self, hits: list[Hit], baselined: set[FixPlace]) -> list[Hit]:
         """Make passes, starting with `hits`, while there is a fix. Return the hits that remain."""
         for _ in range(MAX_PASSES):
             if baselined:
@@ -140,7 +155,7 @@ class _Migration:
             if not fixable:
                 return hits
             self._make_pass(fixable)
-            hits = self._review.find(self._draft)
+            hits = self._find()
         raise SelfCheckError(f"the fixes did not settle in {MAX_PASSES} passes")
 
     def _should_fix(self, hit: Hit) -> bool:
@@ -196,8 +211,11 @@ class _Migration:
         """
         old = self._draft
         document = old.document.edited([old.source.host_edit(edit) for edit in edits])
+        context = old.unit.context
+        if not context.observations.is_empty:
+            context = replace(context, observations=context.observations.after(edits))
         try:
-            new = Draft(document, self._options.kind, self._options.context)
+            new = Draft(document, self._options.kind, context)
         except MigrateError as error:
             raise SelfCheckError(f"the result of {rule.name} does not parse: {error}") from None
         lost_comments = Counter(old.comment_texts(outside=dead_code)) - Counter(new.comment_texts())
@@ -244,8 +262,8 @@ class _Migration:
             limits.append(limit._replace(line=start.line))
         return tuple(limits)
 
-    def _identity(self, hit: Hit) -> _Identity:
-        return hit.rule.name, self._span_in_first_draft(hit.finding.span).start
+    def _identity(self, hit: Hit) -> FixPlace:
+        return FixPlace(hit.rule.name, self._span_in_first_draft(hit.finding.span).start)
 
     def _span_in_first_draft(self, span: Span) -> Span:
         """Map a span of the latest draft back through all the passes."""

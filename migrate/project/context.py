@@ -39,6 +39,8 @@ class Context:
     compat: str | None = None
     addition: Addition | None = None
     observations: Observations = field(default_factory=Observations)
+    trusts_checkpoints: bool = False
+    has_a_run: bool = False  # `--run` is given, though it may have shown nothing of this file
 
     @property
     def module_name(self) -> str:

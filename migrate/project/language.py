@@ -27,6 +27,10 @@ def _no_limits(unit: object) -> Iterable[Limit]:
     return ()
 
 
+def _always(unit: object, span: Span) -> bool:
+    return True
+
+
 class Language(NamedTuple):
     """Its functions are named ones, since a worker process may get it by pickle."""
 
@@ -39,4 +43,5 @@ class Language(NamedTuple):
     embeds_cpp: bytes | None = None  # any file with C++ in its strings holds this
     implied: Callable[[bytes, Context], bytes] = _nothing_implied  # triggers that it gets unsaid
     exemption: Callable[[Path, bytes], Refusal | None] = _no_exemption  # the kind of file to skip
+    is_run_on_loading: Callable[[Any, Span], bool] = _always  # by an import, or by a build
     as_migrated: Callable[[bytes], bytes] = bytes  # one spelling for old and new, in a baseline

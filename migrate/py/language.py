@@ -43,11 +43,20 @@ def _limits(unit: "PyUnit") -> Iterator[Limit]:
     return limits(unit)
 
 
+def _is_run_on_import(unit: "PyUnit", span: Span) -> bool:
+    from migrate.py.model.reach.control_flow import is_in_code_run_at_import
+
+    return is_in_code_run_at_import(unit, span)
+
+
 def _borrowed_names(text: bytes, context: Context) -> bytes:
     """Return the names of torch that a file uses without naming torch, one to a line.
 
-    It gets them from another module of its project, as with `from .backend import nn`.
+    It gets them from another module of its project, as with `from .backend import nn`. A file that
+    a run has shown to handle torch's objects counts as naming torch.
     """
+    if not context.observations.is_empty:
+        return b"\ntorch"
     project = context.project
     if b"torch" in text or project is None or not _may_import_from(project, context.path, text):
         return b""
@@ -90,5 +99,6 @@ PYTHON = Language(
     embeds_cpp=b"load_inline",
     implied=_borrowed_names,
     exemption=_exemption,
+    is_run_on_loading=_is_run_on_import,
     as_migrated=_as_migrated,
 )

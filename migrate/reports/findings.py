@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable
 from typing import NamedTuple, TypeVar
 
+from migrate.core.finding import CHECKPOINT
 from migrate.core.results import Diagnostic, FileResult, RunResult
 from migrate.core.version import TorchVersion
 
@@ -29,6 +30,11 @@ class FileFinding(NamedTuple):
     def is_held_back(self) -> bool:
         """Whether the fix needs a newer torch than the project supports."""
         return self.diagnostic.held_by is not None
+
+    @property
+    def needs_trust(self) -> bool:
+        """Whether it would have a fix under `--trust-checkpoints`."""
+        return self.diagnostic.subject == CHECKPOINT and not self.has_fix
 
     @property
     def fails_run(self) -> bool:

@@ -18,8 +18,9 @@ from migrate.run.request import Request, Task
 from migrate.run.serialising import dumps, loads
 
 _MISSES = (OSError, ValueError, TypeError, KeyError)
-# These choose the files or are in a task's settings. Any other field of a request is in the key.
-_NOT_IN_KEY = ("languages", "overrides", "exclude", "project")
+# These choose the files, are in a task's settings, or keep a file out of the cache. Any other field
+# of a request is in the key.
+_NOT_IN_KEY = ("languages", "overrides", "exclude", "project", "observations", "written")
 
 
 def stored_result(task: Task, data: bytes, request: Request) -> FileResult | None:

@@ -8,6 +8,8 @@ from migrate.core.document import searchable
 from migrate.core.errors import MigrateError, ProjectFileError, SelfCheckError
 from migrate.core.finding import Level
 from migrate.core.results import CompatOffer, Diagnostic, FileError, FileResult
+from migrate.core.settings import Settings
+from migrate.core.version import Bound, Declared, Target, TorchVersion
 from migrate.engine.draft import Draft
 from migrate.engine.languages import CPP
 from migrate.engine.review import in_order
@@ -44,13 +46,20 @@ def _migrate(task: Task, data: bytes, request: Request) -> FileResult:
     own: tuple[Declaration, ...] = ()
     if task.kind.language.name == "py":
         own = declared_in_source(project, task.path, searchable(data))
+    target = target_for(project, folder, settings.chosen, own)
+    declared = declared_for(project, folder, settings.chosen, own)
+    if request.torch_in_use:
+        target, declared = _with_torch_in_use(target, declared, settings, request.torch_in_use)
     context = Context(
         task.path,
-        target_for(project, folder, settings.chosen, own),
+        target,
         project,
         column_limit(project, folder) if task.kind == CPP else None,
         settings.compat,
         addition=request.addition and request.addition._replace(original=searchable(data)),
+        observations=task.observations,
+        trusts_checkpoints=request.trusts_checkpoints,
+        has_a_run=request.has_a_run,
     )
     rewriter = Rewriter(
         task.kind,
@@ -63,6 +72,7 @@ def _migrate(task: Task, data: bytes, request: Request) -> FileResult:
         task.rules.errors_only,
         request.wants_limits,
         only=request.only_finding,
+        floor_waived_from=_floor_waived_from(settings, request),
     )
     with closing(Draft.of(data, task.kind, context)) as draft:
         outcome = rewriter.run_on(draft)
@@ -87,13 +97,14 @@ def _migrate(task: Task, data: bytes, request: Request) -> FileResult:
         outcome.baselined,
         diagnostics=written if request.write else outcome.if_unwritten,
         target=context.target,
-        declared=declared_for(project, folder, settings.chosen, own),
+        declared=declared,
         change=None if new == data else (data, new),
         migrations=outcome.migrations,
         notice=notice,
         survey=outcome.survey,
         limits=outcome.limits,
         compat_offer=offer,
+        passes=tuple(tuple(edits) for edits in outcome.passes) if request.write else (),
     )
     if not settings.compat or not any(found.compat_ops for found in result.diagnostics):
         return result
@@ -101,6 +112,35 @@ def _migrate(task: Task, data: bytes, request: Request) -> FileResult:
         return replace(result, compat_module=module)
     package = settings.compat.rpartition(".")[0]
     raise MigrateError(f"--compat: there is no package {package} in or above this file's folder")
+
+
+def _with_torch_in_use(
+    target: Target, declared: Declared, settings: Settings, torch: TorchVersion
+) -> tuple[Target, Declared]:
+    """Fit a project's range to the torch that `--run` has shown. An end that the user chose stays.
+
+    That torch is supported whatever the project declares, and no fix may need a newer one.
+    """
+    in_use = Bound(torch, f"--run with torch {torch}")
+    if not settings.newest_torch and not target.reaches(torch):
+        declared = declared._replace(outrun=target.ceiling)
+        target = target._replace(ceiling=in_use)
+    if not settings.target_torch:
+        is_other_stricter = target.in_use is not None and target.in_use.version < torch
+        if settings.unsafe_fixes or not is_other_stricter:
+            target = target._replace(in_use=in_use)
+    return target, declared
+
+
+def _floor_waived_from(settings: Settings, request: Request) -> Level | None:
+    """Return the lowest level whose fixes may leave a declared floor behind, or None if none may.
+
+    `--run --unsafe-fixes` puts the user's command first, unless the user has chosen a floor too.
+    """
+    is_floor_wanted = settings.target_torch or settings.compat
+    if not request.torch_in_use or not settings.unsafe_fixes or is_floor_wanted:
+        return None
+    return Level.WARNING if request.are_warnings_errors else Level.ERROR
 
 
 def _compat_offer(rewriter: Rewriter, draft: Draft, shown: Sequence[Diagnostic]) -> CompatOffer:

@@ -43,8 +43,10 @@ def _raise_in_file(
     real_path = path.resolve()
     if source and source.change:
         original, old = source.change
+        on_disk = old
     else:
-        original = old = disk.read(real_path)
+        original = old = request.read(real_path)
+        on_disk = request.written.get(real_path, old)
 
     floor = min(targets.values())
     reader = reader_for(path, is_source=source is not None and path.name != "setup.py")
@@ -53,7 +55,7 @@ def _raise_in_file(
     may_lift_ceiling = request.settings(path.parent).chosen.ceiling is not None
     new, refusals = raise_floor(old, reader, statements, floor, may_lift_ceiling)
     if request.write and new != old:
-        disk.replace(real_path, old, new)
+        disk.replace(real_path, on_disk, new)
 
     for bound in targets:
         version = version_needed(bound.package, floor)

@@ -8,8 +8,10 @@ from typing import Any
 
 from migrate.core.catalogue import BUILD_FILES
 from migrate.core.errors import ProjectFileError
+from migrate.core.observations import Observations
 from migrate.core.results import Diagnostic, FileError, FileResult, Fingerprint
 from migrate.core.settings import Settings
+from migrate.core.version import TorchVersion
 from migrate.engine.languages import CPP, FileKind, kind_by_name
 from migrate.engine.prefilter import may_be_triggered
 from migrate.project.baseline import baseline_path, key_of, read_baseline
@@ -18,6 +20,7 @@ from migrate.project.packages import is_in_torch
 from migrate.project.project import Project, remembered
 from migrate.project.settings import settings_in
 from migrate.reports.wording import short_path
+from migrate.run import disk
 from migrate.run.patterns import exclude_patterns, is_excluded
 from migrate.run.selection import Choices, Purpose, Selection, select_rules
 
@@ -34,6 +37,7 @@ class Task:
     settings: Settings
     rules: Selection
     baseline: tuple[Fingerprint, ...]  # the baseline's entries for this file and these rules
+    observations: Observations = field(default_factory=Observations)
 
     def has_inline_cpp(self, text: bytes) -> bool:
         """Tell whether the file's strings may hold C++ that one of the rules has to look at."""
@@ -74,6 +78,14 @@ class Request:
     only_finding: Diagnostic | None = None  # the one finding to fix, for an editor
     addition: Addition | None = None  # what `migrate add-dtype` is to add, and where
     project: Project = field(default_factory=Project)
+    trusts_checkpoints: bool = False
+    has_a_run: bool = False
+    # What the command of `--run` has shown so far:
+    torch_in_use: TorchVersion | None = None
+    are_warnings_errors: bool = False
+    observations: Mapping[Path, Observations] = field(default_factory=dict)
+    # What an earlier round wrote to each file. The project's `buffers` have what it held before.
+    written: Mapping[Path, bytes] = field(default_factory=dict)
 
     @property
     def is_lint(self) -> bool:
@@ -116,7 +128,16 @@ class Request:
         except ProjectFileError as error:
             return project_error(error)
         relevant = [entry for entry in entries if selection.can_match(entry)]
-        return Task(name, path, kind, settings, selection, tuple(relevant))
+        task = Task(name, path, kind, settings, selection, tuple(relevant))
+        if path in self.observations:
+            task.observations = self.observations[path]
+        return task
+
+    def read(self, path: Path) -> bytes:
+        """Return the bytes of a file that this run starts from, or raise MigrateError."""
+        if path in self.project.buffers:
+            return self.project.buffers[path]
+        return disk.read(path)
 
     def _ignored_rules(self, path: Path, settings: Settings) -> frozenset[str]:
         """Return the rules that `ignore` and `per-file-ignores` turn off for one file."""

@@ -41,7 +41,8 @@ def screen(task: Task, data: bytes, request: Request) -> FileResult | Skipped | 
         task.kind.language,
         may_be_triggered if task.kind == NOTEBOOK else triggered,
     )
-    text += language.implied(text, Context(task.path, project=request.project))
+    context = Context(task.path, project=request.project, observations=task.observations)
+    text += language.implied(text, context)
     is_surveyed = (request.wants_survey and language.surveyed and language.surveyed in text) or (
         request.wants_limits and any(map(text.__contains__, language.limited))
     )

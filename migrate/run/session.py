@@ -55,7 +55,7 @@ def run_on_paths(
             entries = list(entries)
         for entry in entries:
             if request.write:
-                entry = _write_change(entry)
+                entry = _write_change(entry, request)
             result.add(entry)
 
     if any(file.outgrown for file in result.files):
@@ -145,7 +145,7 @@ def _must_read_all_before_writing(request: Request) -> bool:
 def _read_and_screen(task: Task, request: Request) -> Entry | bytes:
     """Return the file's bytes if it needs a parser, and otherwise its final entry."""
     try:
-        data = disk.read(task.path)
+        data = request.read(task.path)
     except disk.TooLargeError:
         return _screen_huge_file(task, request)
     except MigrateError as error:
@@ -162,7 +162,7 @@ def _screen_huge_file(task: Task, request: Request) -> Entry:
 
 
 def _look_up_in_cache(task: Task, data: bytes, request: Request) -> FileResult | None:
-    if not request.project.uses_cache:
+    if not request.project.uses_cache or not task.observations.is_empty:
         return None
     from migrate.run.cache import stored_result
 
@@ -182,15 +182,18 @@ def _migrate_input(task: Task, data: bytes, request: Request) -> Entry:
     return entry
 
 
-def _write_change(entry: Entry) -> Entry:
+def _write_change(entry: Entry, request: Request) -> Entry:
     """Write a changed source to the disk. Return its entry, or an error if it cannot be written."""
     if not isinstance(entry, FileResult) or not entry.change:
         return entry
     if entry.is_compat_module:  # it was written before the files that call it
         return entry
     old, new = entry.change
+    on_disk = request.written.get(entry.path, old)
+    if on_disk == new:
+        return entry
     try:
-        disk.replace(entry.path, old, new)
+        disk.replace(entry.path, on_disk, new)
     except MigrateError as error:
         return FileError(entry.name, str(error))
     return entry

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from migrate.core.errors import MigrateError
 from migrate.core.results import Entry, FileError
-from migrate.run import disk
 from migrate.run.request import Request, Task
 from migrate.run.screening import screen
 
@@ -226,12 +225,12 @@ def _migrate_without_gc(task: Task, request: Request) -> Entry:
 def _read_and_migrate(task: Task, request: Request) -> Entry:
     """Read a file anew, so that no process ever holds every file's bytes, and migrate it."""
     try:
-        data = disk.read(task.path)
+        data = request.read(task.path)
     except MigrateError as error:
         return FileError(task.name, str(error))
     if entry := screen(task, data, request):  # it has changed, and needs no parser now
         return entry
-    if request.project.uses_cache:
+    if request.project.uses_cache and task.observations.is_empty:
         from migrate.run.cache import migrate_and_store
 
         return migrate_and_store(task, data, request)

@@ -28,7 +28,8 @@ def test_check_covers_both_languages_and_writes_nothing(project):
     project.write({"a.cu": LEGACY, "a.py": PRIVATE})
     result = project.run("check")
     assert (result.exit_code, project.read("a.cu"), project.read("a.py")) == (1, LEGACY, PRIVATE)
-    assert "Checked 2 files.\n`migrate fix .` would rewrite 2 calls in 2 files." in result.stdout
+    assert "Checked 2 files.\nThe automatic fixes would rewrite 2 calls in 2" in result.stdout
+    assert result.stdout.endswith("Next, to make the fixes: migrate fix .\n")
     assert project.run("check", "--fail-on", "error").exit_code == 0
 
 

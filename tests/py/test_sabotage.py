@@ -105,6 +105,10 @@ SABOTAGE = {
         "if torch.__version__ >= '2.1':|    new()|else:|    old()|after()",
         [("new", "old"), ("new()", "new(); old()"), ("after()", "")],
     ),
+    "refused-checkpoint": (
+        "b = io.BytesIO()|torch.save(net, b)|torch.load(b, 'cpu')",
+        [("False", "True"), ("'cpu', ", ""), ("load", "save")],
+    ),
     "old-gpu-target": (
         BUILD % "'-O3', '-gencode', 'arch=compute_60,code=sm_60', '-arch=sm_80'",
         [("'-O3'", "'-O3', '-gencode'"), (", '-arch=sm_80'", ""), ("sm_80", "sm_86")],

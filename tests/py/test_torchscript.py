@@ -115,7 +115,7 @@ def test_an_import_moves_to_the_compatibility_module(project):
     project.write({"pkg/__init__.py": "", "pkg/a.py": source})
     assert project.run("repair", "--compat", "pkg._compat").exit_code == 0
     assert project.read("pkg/a.py") == source.replace("torch.jit", "pkg._compat")
-    assert "Nothing to repair" in project.run("repair", "--compat", "pkg._compat").stdout
+    assert "made no repair" in project.run("repair", "--compat", "pkg._compat").stdout
 
 
 @pytest.mark.parametrize(

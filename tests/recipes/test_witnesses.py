@@ -61,7 +61,7 @@ def faults(chosen, folder, package_root=ROOT):
         written_for.mkdir(exist_ok=True)
         (written_for / "requirements.txt").write_text(f"torch=={witness.release}.*\n")
         files += write_programs([witness], written_for)
-    migrate_in(folder, package_root, "fix", "--unsafe-fixes")
+    migrate_in(folder, package_root, "fix", "--unsafe-fixes", "--trust-checkpoints")
     left = migrate_in(folder, package_root, "check")["findings"]
     outcomes = run_programs(sys.executable, files)
     found = {}

@@ -16,7 +16,8 @@ def test_text_after_a_rewrite(project):
         "  or hold these fixes back with --target-torch 2.14.\n"
         "Left 5 calls: value= raises in torch.foreach if it is a 0-D tensor, such as a tensor lr.\n"
         "  src/a.py:3  src/a.py:4  src/a.py:5  and 2 more (-v)\n"
-        "  If value= is real, and a float will do for an integer: migrate py src/ --unsafe-fixes\n"
+        "  If value= is real, and a float will do for an integer, add --unsafe-fixes.\n"
+        "Next, if the conditions above hold: migrate py src/ --unsafe-fixes\n"
     )
     assert "  src/a.py:7\n" in project.run("py", "src", "-v").stdout
     assert project.run("py", "src", "-q").stdout == ""
@@ -30,6 +31,7 @@ def test_text_shows_a_warning_under_its_line(project):
         "    3 |     '梯\\x1b', torch._foreach_neg(x)\n"
         "      |               ^^^^^^^^^^^^^^^^^^\n"
         "Would rewrite 1 call in 1 file. The result needs torch 2.15 or newer.\n"
+        "Next, to make the fixes: migrate py . --target-torch 2.15\n"
     )
 
 

@@ -33,11 +33,11 @@ def test_errors_with_one_cause_are_one_group_and_come_last(project):
 def test_each_way_past_an_old_floor_can_be_pasted(project, start, number):
     files = {"my src/pkg/__init__.py": "", "my src/pkg/a.py": PRIVATE, "my src/pkg/b.py": PRIVATE}
     project.write({"requirements.txt": "torch>=2.0\n", **files})
-    commands = suggested(project.run(*start, "my src", "--exclude=b*.py").stdout)
-    assert [command[-2:] for command in commands] == [
-        ["2.15", "--raise-floor"],
-        ["--compat", "pkg._torch_foreach"],
-    ]
+    said = project.run(*start, "my src", "--exclude=b*.py").stdout
+    (raising,) = suggested(said)
+    assert raising[-3:] == ["--target-torch", "2.15", "--raise-floor"]
+    assert "keep the older torch, add --compat pkg._torch_foreach." in said
+    commands = [raising, [*raising[:-3], "--compat", "pkg._torch_foreach"]]
     assert project.run(*commands[number]).exit_code == 0
     assert "._foreach_neg_" not in project.read("my src/pkg/a.py")
     assert project.read("my src/pkg/b.py") == PRIVATE
@@ -91,3 +91,72 @@ def test_the_tiles_of_the_page_add_up_to_its_totals(project):
         ("1", "left"),
         ("3", "private"),
     ]
+
+
+@pytest.mark.parametrize("command", ["repair", "check"])
+@pytest.mark.parametrize(
+    ("name", "run"),
+    [("tests/test_a.py", "pytest"), ("train.py", "python train.py"), ("a.py", "COMMAND")],
+)
+def test_a_clean_run_says_that_only_the_source_was_read(project, command, name, run):
+    project.write({name: "import torch\n"})
+    result = project.run(command)
+    assert result.exit_code == 0
+    assert result.stdout.splitlines()[-2].startswith("Only the source was read.")
+    assert suggested(result.stdout) == [["repair", ".", "--unsafe-fixes", "--run", run]]
+
+
+def test_one_command_lifts_all_that_holds_the_errors_back(project):
+    text = "import torch\ntorch.cholesky(a)\n@torch.jit.script\ndef f(x): return x\n"
+    project.write({"requirements.txt": "torch>=1.7\n", "a.py": text + UNSAFE})
+    (command,) = suggested(project.run("check").stdout)
+    assert command == ["repair", ".", "--target-torch", "1.8", "--raise-floor", "--unsafe-fixes"]
+    assert project.run(*command).exit_code == 0
+
+
+def test_trust_is_suggested_only_once_nothing_else_is_left(project):
+    text = "import torch\ntorch.load(p).eval()\n@torch.jit.script\ndef f(x): return x\n"
+    project.write({"a.py": text})
+    (first,) = suggested(project.run("repair").stdout)
+    assert first == ["repair", ".", "--unsafe-fixes"]
+    last_line = project.run(*first).stdout.splitlines()[-1]
+    assert (
+        last_line
+        == "Next, if you trust those files: migrate repair . --unsafe-fixes --trust-checkpoints"
+    )
+
+
+def test_errors_come_by_what_they_stop(project):
+    later = "import torch\ndef f(path):\n    torch.jit.load(path)\n"
+    decorated = "import torch\ndef f():\n    pass\n@torch.jit.load\ndef g():\n    pass\n"
+    files = {"examples/a.py": LOAD, "pkg/a.py": later, "pkg/z.py": decorated, "a_test.py": LOAD}
+    project.write(files)
+    said = project.run("repair").stdout
+    assert re.findall(r"(?m)^(?:Errors.*|\S+\.py)", said) == [
+        "Errors that stop an import or a build:",
+        "pkg/z.py",
+        "Errors that stop the code when it gets there:",
+        "pkg/a.py",
+        "Errors in tests:",
+        "a_test.py",
+        "Errors in examples and notebooks:",
+        "examples/a.py",
+    ]
+
+
+@pytest.mark.parametrize(
+    "call", ["torch.full((2,), {})", "torch.nn.functional.grid_sample(x, g{})"]
+)
+@pytest.mark.parametrize("command", ["check", "repair"])
+def test_many_silent_changes_take_few_lines(project, command, call):
+    calls = "".join(call.format(number) + "\n" for number in range(400))
+    project.write({"requirements.txt": "torch>=1.0\n", "a.py": "import torch\n" + calls})
+    said = project.run(command).stdout
+    assert "400" in said
+    assert len(said.splitlines()) < 20
+
+
+def test_why_a_fix_is_withheld_is_a_sentence_of_its_own(project):
+    project.write({"a.py": "import torch\nrun(torch.symeig(*arguments))\n"})
+    (finding,) = project.report("repair")["findings"]
+    assert ". It is not rewritten, as " in finding["message"]

@@ -235,7 +235,8 @@ def test_the_lowest_bound_anywhere_wins_and_is_named(project):
     assert result.stdout.endswith(
         "Held back 1 call: the fix needs torch 2.15, and ci/old.txt declares torch==2.2.\n"
         "  src/a.py:2\n"
-        "  To require torch 2.15 from now on: migrate py src --target-torch 2.15 --raise-floor\n"
+        "  To require torch 2.15 from now on, add --target-torch 2.15 --raise-floor.\n"
+        "Next, if you can require torch 2.15: migrate py src --target-torch 2.15 --raise-floor\n"
     )
 
 
@@ -404,7 +405,8 @@ def test_a_target_above_the_declared_floor_names_the_file(project, declared):
     project.write({"pyproject.toml": BARE.replace("torch", declared), "a.py": PRIVATE})
     result = project.run("py", ".", "--target-torch", "2.15")
     assert result.stdout.endswith(
-        f"  pyproject.toml declares {declared}\n  To raise that, and drop the guards that are "
+        f"  pyproject.toml declares {declared}\n  To raise that, add --raise-floor.\n"
+        "Next, to raise the requirement and drop the guards that are "
         "then dead: migrate py . --target-torch 2.15 --raise-floor\n"
     )
     assert (result.exit_code, project.read("a.py")) == (0, PUBLIC)

@@ -68,7 +68,7 @@ def removal_finding(unit: PyUnit, broken: Break, outcome: Fix | Refusal | None) 
     else:
         message += _advice_for_use(unit, broken)
     if isinstance(outcome, Refusal):
-        return broken.finding(unit, f"{message} ({outcome})")
+        return broken.finding(unit, f"{message}. It is not rewritten, as {outcome}")
     return broken.finding(unit, message, outcome)
 
 
@@ -82,7 +82,7 @@ def hidden_removals(unit: PyUnit, *, of_aliases: bool) -> Iterator[Finding]:
             message = _was_removed(
                 name, new.removed or where.removal(max(where.absent or stubs(name)))
             )
-            message += f"{_advice(name)} (it is inside {place})"
+            message += f"{_advice(name)}. It is not rewritten, as it is inside {place}"
             yield Finding(span, message, None, level, "use", span)
 
 

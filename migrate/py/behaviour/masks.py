@@ -3,8 +3,10 @@
 import ast
 from collections.abc import Iterator
 
+from migrate.core.finding import Refusal
 from migrate.py.behaviour.calls import function_calls, operator_calls
 from migrate.py.behaviour.changes import Certainty, Change, Effect
+from migrate.py.behaviour.receivers import unless_others_come
 from migrate.py.editing.recipes.new_code import Rewrite, code
 from migrate.py.model.flow import holders_of
 from migrate.py.model.observed import failed_with, observed_types
@@ -79,7 +81,7 @@ def _may_be_bytes(unit: PyUnit, node: ast.expr) -> bool:
     return any(found.dtype == "uint8" for found in types_of(unit, node))
 
 
-def _as_bools(unit: PyUnit, mask: ast.expr) -> Rewrite:
+def _as_bools(unit: PyUnit, mask: ast.expr) -> Rewrite | Refusal:
     """Convert the mask where it is used. At its source, that would break a `1 - mask` elsewhere."""
     match mask:
         case ast.Call(ast.Attribute(inner, "byte"), []) if has_dtype(unit, inner, "bool"):
@@ -88,8 +90,8 @@ def _as_bools(unit: PyUnit, mask: ast.expr) -> Rewrite:
     is_an_index = not isinstance(unit.parent[mask], ast.Call | ast.keyword)
     is_sure = has_dtype(unit, mask, "uint8", "bool") and not observed_types(unit, mask)
     if is_an_index and not is_sure:
-        return rewrite.assuming("this index is always a mask, and never holds positions")
-    return rewrite
+        rewrite = rewrite.assuming("this index is always a mask, and never holds positions")
+    return unless_others_come(unit, rewrite, mask, lambda seen: seen.dtype in ("uint8", "bool"))
 
 
 def subtracted_bools(unit: PyUnit) -> Iterator[Change]:
@@ -121,6 +123,8 @@ def _is_an_inversion(unit: PyUnit, subtraction: ast.BinOp) -> bool:
         return False
     if any(found.dtype not in (None, "bool") for found in types_of(unit, subtraction.right)):
         return False
+    if any(seen.dtype != "bool" for seen in observed_types(unit, subtraction.right)):
+        return False  # `~` on a number is no error, and gives another one
     for holder in holders_of(unit, subtraction):
         parent = unit.parent[holder]
         if isinstance(parent, ast.BinOp | ast.AugAssign | ast.UnaryOp):

@@ -7,7 +7,12 @@ from migrate.core.finding import Refusal
 from migrate.core.types import TENSOR
 from migrate.core.version import ANY_TORCH
 from migrate.py.behaviour.changes import Certainty, Change, Effect
-from migrate.py.behaviour.receivers import Receiver, is_the_projects_too, receiver_of
+from migrate.py.behaviour.receivers import (
+    Receiver,
+    is_the_projects_too,
+    receiver_of,
+    unless_others_come,
+)
 from migrate.py.editing.recipes.inlining import advice_for, inlined
 from migrate.py.editing.recipes.new_code import Rewrite, code
 from migrate.py.model.effects import has_no_effect
@@ -156,7 +161,7 @@ def _of_loader_iterator(unit: PyUnit, member: ast.Attribute) -> Iterator[Change]
         "1.13",
         problem,
         "call the builtin `next` on it",
-        rewrite,
+        unless_others_come(unit, rewrite, owner, lambda seen: ITERATOR in seen.bases),
         certainty,
         failure="AttributeError",
     )

@@ -1,9 +1,12 @@
 """Whether the `x` of `x.method` is a tensor, and on what evidence."""
 
 import ast
+from collections.abc import Callable
 from enum import Enum, auto
 
-from migrate.core.types import TENSOR
+from migrate.core.finding import Refusal
+from migrate.core.types import TENSOR, Type
+from migrate.py.editing.recipes.new_code import Rewrite
 from migrate.py.model.graph.summary import Role
 from migrate.py.model.observed import observed_types
 from migrate.py.model.types.classes import is_subclass
@@ -108,3 +111,12 @@ def _comes_from_another_package(unit: PyUnit, owner: ast.expr) -> bool:
         if name and not is_under(name, "torch") and not unit.modules.is_of_the_project(name):
             return True
     return False
+
+
+def unless_others_come(
+    unit: PyUnit, rewrite: Rewrite, operand: ast.expr, suits: Callable[[Type], bool | None]
+) -> Rewrite | Refusal:
+    """Return a rewrite, unless a run saw its operand be what the new code does not suit."""
+    if all(suits(seen) for seen in observed_types(unit, operand)):
+        return rewrite
+    return Refusal("a run saw values of another kind here too, which the new code would break")

@@ -8,6 +8,7 @@ from migrate.core.finding import Refusal
 from migrate.core.version import TorchVersion
 from migrate.py.behaviour.calls import method_called_on, name_called
 from migrate.py.behaviour.changes import Certainty, Change, Effect
+from migrate.py.behaviour.receivers import unless_others_come
 from migrate.py.editing.recipes.new_code import Rewrite, code, with_method
 from migrate.py.model.flow import holders_of
 from migrate.py.model.observed import failed_with, observed_types
@@ -53,7 +54,7 @@ def indexed_scalars(unit: PyUnit) -> Iterator[Change]:
             "1.0",
             problem,
             advice,
-            rewrite,
+            unless_others_come(unit, rewrite, tensor, lambda seen: seen.rank == 0),
             certainty,
             failure="IndexError",
         )
@@ -96,7 +97,7 @@ def impossible_views(unit: PyUnit) -> Iterator[Change]:
             certainty = Certainty.LIKELY
         else:
             continue
-        outcome: Rewrite | Refusal = rewrite
+        outcome = unless_others_come(unit, rewrite, member.value, lambda seen: bool(seen.dtype))
         if _is_written_to(unit, call):
             outcome = Refusal("the view is written to, and reshape may give a copy")
         yield Change(call, Effect.RAISES, "1.7", problem, "use reshape", outcome, certainty)

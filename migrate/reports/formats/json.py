@@ -3,6 +3,7 @@
 import json
 
 from migrate.core.results import Diagnostic, FileResult, RunResult
+from migrate.core.verdict import Cause, Verdict
 from migrate.core.version import ANY_TORCH
 from migrate.reports import Verbosity
 from migrate.reports.text.requirements import requirement_notices
@@ -37,6 +38,8 @@ def render(result: RunResult, verbosity: Verbosity) -> str:
             "repairs": proof.repairs,
             "unproved": proof.unproved,
         }
+    if result.verdict:
+        document["run"] = _verdict_as_json(result.verdict)
     return _dump_in_rows(document)
 
 
@@ -80,6 +83,30 @@ def _finding_as_json(file: FileResult, diagnostic: Diagnostic) -> dict[str, obje
         finding["cell"] = diagnostic.excerpt.cell
         finding["cell_line"] = diagnostic.excerpt.start.line
     return finding
+
+
+def _verdict_as_json(verdict: Verdict) -> dict[str, object]:
+    return {
+        "command": verdict.command,
+        "passed": verdict.has_passed,
+        "status": verdict.status,
+        "rounds": verdict.rounds,
+        "torch": str(verdict.torch) if verdict.torch else None,
+        "log": str(verdict.log),
+        "failures": [_cause_as_json(cause) for cause in verdict.causes],
+    }
+
+
+def _cause_as_json(cause: Cause) -> dict[str, object]:
+    return {
+        "path": portable_path(short_path(cause.place.path)),
+        "line": cause.place.line,
+        "package": cause.place.package or None,
+        "kind": cause.kind,
+        "message": cause.message,
+        "from_torch": cause.is_of_torch,
+        "explanation": cause.explanation or None,
+    }
 
 
 def _dump_in_rows(document: dict[str, object]) -> str:

@@ -1,4 +1,4 @@
-"""The report for people: the warnings, the summary, and last the errors, each with its line."""
+"""The report for people: the warnings, the summary, the errors, and last what to type next."""
 
 from collections.abc import Iterable, Iterator
 
@@ -8,8 +8,10 @@ from migrate.core.finding import Level
 from migrate.core.results import FileError, RunResult
 from migrate.reports import Verbosity
 from migrate.reports.findings import FileFinding, all_findings
-from migrate.reports.text.places import error_lines, finding_lines
+from migrate.reports.text.errors import error_lines, warning_lines
+from migrate.reports.text.places import finding_lines
 from migrate.reports.text.summary import closing_lines, summary_lines
+from migrate.reports.text.verdict import cause_lines, verdict_lines
 from migrate.reports.wording import escape_github_commands, join_lines, printable
 
 
@@ -22,7 +24,7 @@ def render(result: RunResult, verbosity: Verbosity, show_pending: bool = True) -
     if not show_pending:
         findings = [finding for finding in findings if not finding.is_fix_allowed]
     if verbosity is Verbosity.QUIET:
-        lines = _quiet_report(findings)
+        lines = _quiet_report(result, findings)
     else:
         lines = _full_report(result, findings, verbose=verbosity is Verbosity.VERBOSE)
     return escape_github_commands(join_lines(lines))
@@ -35,20 +37,25 @@ def render_file_errors(errors: Iterable[FileError]) -> str:
     return join_lines(lines)
 
 
-def _quiet_report(findings: list[FileFinding]) -> Iterator[str]:
+def _quiet_report(result: RunResult, findings: list[FileFinding]) -> Iterator[str]:
     for finding in findings:
         if finding.fails_run:
             yield from finding_lines(finding)
+    if result.verdict and not result.verdict.has_passed:
+        yield from cause_lines(result.verdict, verbose=False)
+        yield from verdict_lines(result, result.verdict, verbose=False)
 
 
 def _full_report(result: RunResult, findings: list[FileFinding], verbose: bool) -> Iterator[str]:
     errors = []
+    warnings = []
     for finding in findings:
         level = finding.diagnostic.level
         if level is Level.ERROR:
             errors.append(finding)
         elif level is Level.WARNING or finding.fails_run:  # other notes are only in the summary
-            yield from finding_lines(finding)
+            warnings.append(finding)
+    yield from warning_lines(warnings, verbose)
     yield from summary_lines(result, verbose)
     yield from error_lines(errors, verbose)
-    yield from closing_lines(result)
+    yield from closing_lines(result, verbose)

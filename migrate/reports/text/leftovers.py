@@ -13,11 +13,12 @@ from migrate.core.finding import Level
 from migrate.core.results import RunResult
 from migrate.reports.findings import FileFinding, all_findings, group_by, torch_needed_by
 from migrate.reports.text.inventory import INVENTORY_RULE, inventory_lines
-from migrate.reports.text.places import count_subjects, place_lines
+from migrate.reports.text.places import cause_of, count_subjects, place_lines
 from migrate.reports.text.suggestions import (
-    command_to_fix,
-    command_to_fix_with_compat,
+    compat_option,
+    describe_options,
     fixable_with_compat,
+    options_to_fix,
 )
 from migrate.reports.wording import counted, describe_bound, printable
 
@@ -51,7 +52,7 @@ def note_lines(result: RunResult, verbose: bool) -> Iterator[str]:
 
     yield from inventory_lines(inventory, verbose)
     yield from _plain_note_lines(without_fix + with_safe_fix, verbose)
-    yield from _unsafe_lines(result, unsafe + unsafe_and_held_back, verbose)
+    yield from _unsafe_lines(unsafe + unsafe_and_held_back, verbose)
     yield from _held_back_lines(result, held_back, verbose)
 
 
@@ -65,21 +66,27 @@ def failure_lines(result: RunResult) -> Iterator[str]:
     yield style(f"Left {' and '.join(counts)}, shown above.", bold=True)
 
     fixable = [finding for finding in failures if finding.has_fix]
-    unfixable_count = len(failures) - len(fixable)
-    if fixable and unfixable_count:
+    untrusted = [finding for finding in failures if finding.needs_trust]
+    unfixable_count = len(failures) - len(fixable) - len(untrusted)
+    if (fixable or untrusted) and unfixable_count:
         yield f"  {_count_and_have(unfixable_count)} no automatic fix; the message says what to do."
 
     if with_compat := fixable_with_compat(failures):
         lead = _count_and_have(len(with_compat))
-        command = command_to_fix_with_compat(result, with_compat)
-        yield f"  {lead} a safe fix through a compatibility module: {command}"
+        option = compat_option(result, with_compat)
+        yield f"  {lead} a safe fix through a compatibility module, with {option}."
+
+    if untrusted:
+        lead = _count_and_have(len(untrusted))
+        yield f"  {lead} a fix that lets a checkpoint run code, with --trust-checkpoints."
 
     groups = group_by(fixable, lambda finding: (finding.diagnostic.safety, finding.is_held_back))
     for (safety, is_held_back), group in sorted(groups.items()):
         fix = "an unsafe fix" if safety == "unsafe" else "a fix"
         if is_held_back:
             fix += f" that needs torch {torch_needed_by(group)}"
-        yield f"  {_count_and_have(len(group))} {fix}: {command_to_fix(result, group)}"
+        options = describe_options(options_to_fix(group))
+        yield f"  {_count_and_have(len(group))} {fix}, with {options}."
 
 
 def _left_by(result: RunResult) -> list[FileFinding]:
@@ -94,7 +101,7 @@ def _count_and_have(count: int) -> str:
 
 
 def _plain_note_lines(notes: list[FileFinding], verbose: bool) -> Iterator[str]:
-    """Yield the notes that come with no command to type, by message, the commonest first."""
+    """Yield the notes that come with no option to add, by message, the commonest first."""
     by_message = group_by(notes, lambda finding: finding.diagnostic.message)
     groups = sorted(by_message.values(), key=len, reverse=True)
     hidden = []
@@ -111,13 +118,13 @@ def _plain_note_lines(notes: list[FileFinding], verbose: bool) -> Iterator[str]:
         yield f"{heading} for {len(hidden):,} other reasons (-v)."
 
 
-def _unsafe_lines(result: RunResult, notes: list[FileFinding], verbose: bool) -> Iterator[str]:
-    """Yield the notes with an unsafe fix, each group with its condition and its command."""
-    groups = group_by(notes, lambda note: (note.diagnostic.message, note.diagnostic.condition))
+def _unsafe_lines(notes: list[FileFinding], verbose: bool) -> Iterator[str]:
+    """Yield the notes with an unsafe fix, each group with its condition and its options."""
+    groups = group_by(notes, cause_of)
     for group in sorted(groups.values(), key=len, reverse=True):
         yield from _message_and_places(group, verbose)
         condition = group[0].diagnostic.condition or ""
-        yield f"  If {printable(condition)}: {command_to_fix(result, group)}"
+        yield f"  If {printable(condition)}, add {describe_options(options_to_fix(group))}."
 
 
 def _held_back_lines(result: RunResult, notes: list[FileFinding], verbose: bool) -> Iterator[str]:
@@ -128,10 +135,11 @@ def _held_back_lines(result: RunResult, notes: list[FileFinding], verbose: bool)
         heading = style(f"Held back {count_subjects(group)}:", bold=True)
         yield f"{heading} the fix needs torch {needed}, and {printable(describe_bound(bound))}."
         yield from place_lines(group, verbose)
-        yield f"  To require torch {needed} from now on: {command_to_fix(result, group)}"
+        options = describe_options(options_to_fix(group))
+        yield f"  To require torch {needed} from now on, add {options}."
         if with_compat := fixable_with_compat(group):
-            command = command_to_fix_with_compat(result, with_compat)
-            yield f"  To move now and keep the older torch: {command}"
+            option = compat_option(result, with_compat)
+            yield f"  To move now and keep the older torch, add {option}."
 
 
 def _message_and_places(group: list[FileFinding], verbose: bool) -> Iterator[str]:

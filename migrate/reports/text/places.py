@@ -14,8 +14,8 @@ _SHOWN_PLACES = 3
 _LINE_WIDTH = 100
 _COLOURS = {Level.ERROR: "red", Level.WARNING: "yellow", Level.NOTE: "cyan"}
 _MOST_CONTEXT = 100  # characters on each side of a finding in a very long line
-_MOST_SHOWN_IN_FULL = 3  # a larger group of errors has its message only once
-_SHOWN_ERRORS = 5  # of such a larger group
+_MOST_SHOWN_IN_FULL = 3  # a larger group of findings has its message only once
+_SHOWN_OF_A_GROUP = 5  # that is larger
 
 
 def describe_place(finding: FileFinding) -> str:
@@ -67,28 +67,44 @@ def finding_lines(finding: FileFinding) -> Iterator[str]:
     yield f"{' ' * len(line_number)} | {' ' * _display_width(before)}{carets}"
 
 
-def error_lines(errors: list[FileFinding], verbose: bool) -> Iterator[str]:
-    """Yield errors by their cause. Unless `verbose`, many with one cause are cut short."""
-    by_cause = group_by(
-        errors, lambda error: (error.diagnostic.rule, full_message(error.diagnostic))
-    )
-    for group in by_cause.values():
+def grouped_lines(findings: list[FileFinding], verbose: bool) -> Iterator[str]:
+    """Yield findings by their cause. Unless `verbose`, many with one cause are cut short."""
+    for group in group_by(findings, cause_of).values():
         if verbose or len(group) <= _MOST_SHOWN_IN_FULL:
-            for error in group:
-                yield from finding_lines(error)
+            for finding in group:
+                yield from finding_lines(finding)
         else:
             yield from _shortened_group_lines(group)
 
 
-def _shortened_group_lines(errors: list[FileFinding]) -> Iterator[str]:
-    """Yield the first error in full, the places of the next few, and a count of the rest."""
-    yield from finding_lines(errors[0])
-    for error in errors[1:_SHOWN_ERRORS]:
-        yield _heading(error, "likewise")
-    hidden_count = len(errors) - _SHOWN_ERRORS
+def cause_of(finding: FileFinding) -> tuple[object, ...]:
+    """Return what findings with one cause share: the rule, what is wrong, and the sort of fix.
+
+    What to write, after the semicolon, may spell out each call's own arguments.
+    """
+    diagnostic = finding.diagnostic
+    what_is_wrong = diagnostic.message
+    if finding.has_fix:
+        what_is_wrong = what_is_wrong.partition("; ")[0]
+    return (
+        diagnostic.rule,
+        diagnostic.level,
+        what_is_wrong,
+        diagnostic.condition,
+        diagnostic.held_by,
+    )
+
+
+def _shortened_group_lines(findings: list[FileFinding]) -> Iterator[str]:
+    """Yield the first finding in full, the places of the next few, and a count of the rest."""
+    yield from finding_lines(findings[0])
+    for finding in findings[1:_SHOWN_OF_A_GROUP]:
+        yield _heading(finding, "likewise")
+    hidden_count = len(findings) - _SHOWN_OF_A_GROUP
     if hidden_count > 0:
-        files = counted(len({error.file.name for error in errors}), "file")
-        yield f"  and {hidden_count:,} more: {len(errors):,} errors with this cause in {files} (-v)"
+        total = counted(len(findings), str(findings[0].diagnostic.level))
+        files = counted(len({finding.file.name for finding in findings}), "file")
+        yield f"  and {hidden_count:,} more: {total} with this cause in {files} (-v)"
 
 
 def _heading(finding: FileFinding, message: str) -> str:

@@ -12,8 +12,7 @@ from click import style
 from migrate.core.results import RunResult
 from migrate.core.version import Bound
 from migrate.releases.sets import NEWEST
-from migrate.reports.findings import group_by
-from migrate.reports.text.suggestions import suggest_command
+from migrate.reports.findings import FileFinding, all_findings, group_by, torch_needed_by
 from migrate.reports.wording import capitalised, counted, describe_bound, printable, short_path
 
 _SHOWN_STATEMENTS = 5
@@ -29,13 +28,14 @@ def requirement_notices(result: RunResult) -> Iterator[Notice]:
 
     These are for the formats that programs read, so they have no colours and suggest no command.
     """
-    for bound, target in _bounds_below_target(result).items():
+    for bound, target in bounds_below_target(result).items():
         problem = f"which lets in a torch older than {target.version}"
         yield Notice(bound, f"{describe_bound(bound)}, {problem}")
     for attempt in result.raises:
         if attempt.refusal:
             problem = f"which was not raised to {attempt.floor}: {attempt.refusal}"
             yield Notice(attempt.bound, f"{describe_bound(attempt.bound)}, {problem}")
+    yield from _outrun_notices(result)
     for bound in _unreadable_bounds(result):
         yield Notice(bound, describe_bound(bound))
     if too_new := _bound_beyond_known_releases(result):
@@ -51,11 +51,12 @@ def requirement_lines(result: RunResult, verbose: bool) -> Iterator[str]:
     unreadable = [f"{capitalised(describe_bound(bound))}." for bound in _unreadable_bounds(result)]
     yield from _first_few(unreadable, verbose)
     yield from _old_ceiling_lines(result)
+    yield from _first_few([f"{notice.sentence}." for notice in _outrun_notices(result)], verbose)
     yield from _raise_floor_lines(result, verbose)
     yield from _below_target_lines(result, verbose)
 
 
-def _bounds_below_target(result: RunResult) -> dict[Bound, Bound]:
+def bounds_below_target(result: RunResult) -> dict[Bound, Bound]:
     """Map each bound that lets in a torch older than the chosen target to that target."""
     if result.raises:  # --raise-floor has dealt with them, and is reported instead
         return {}
@@ -89,7 +90,7 @@ def _bound_beyond_known_releases(result: RunResult) -> Bound | None:
     return None
 
 
-def _old_ceiling(result: RunResult) -> Bound | None:
+def old_ceiling(result: RunResult) -> Bound | None:
     """Return the first ceiling in a project's file that keeps out the newest torch."""
     for file in result.files:
         ceiling = file.target.ceiling
@@ -100,14 +101,35 @@ def _old_ceiling(result: RunResult) -> Bound | None:
 
 def _old_ceiling_lines(result: RunResult) -> Iterator[str]:
     """Say that a ceiling limited a repair: the user may well have a newer torch than it allows."""
-    ceiling = _old_ceiling(result)
+    ceiling = old_ceiling(result)
     if ceiling is None or result.invocation.command != "repair":
         return
     yield style(printable(f"{describe_bound(ceiling)}, so no newer torch was checked."), bold=True)
-    command = suggest_command(
-        result.invocation, add={"--torch": str(NEWEST)}, drop=["--target-torch", "--newest-torch"]
-    )
-    yield f"  To make it work on torch {NEWEST}: {command}"
+
+
+def fixes_past_floor(result: RunResult) -> list[FileFinding]:
+    """Return the fixes that `--run --unsafe-fixes` makes though the oldest torch lacks them."""
+    fixes = []
+    for finding in all_findings(result):
+        floor = finding.file.target.floor
+        needed = finding.diagnostic.needs
+        if finding.is_fix_allowed and floor and needed and floor.version < needed:
+            fixes.append(finding)
+    return fixes
+
+
+def _outrun_notices(result: RunResult) -> list[Notice]:
+    """Return a sentence on each bound that `--run` has overruled."""
+    problems = {}
+    by_floor = group_by(fixes_past_floor(result), lambda fix: fix.file.target.floor)
+    for floor, fixes in by_floor.items():
+        if floor:
+            problems[floor] = f"but the result needs torch {torch_needed_by(fixes)}"
+    for file in result.files:
+        if file.declared and file.declared.outrun and result.verdict:
+            torch = result.verdict.torch
+            problems[file.declared.outrun] = f"which rules out the command's torch {torch}"
+    return [Notice(bound, f"{describe_bound(bound)}, {text}") for bound, text in problems.items()]
 
 
 def _raise_floor_lines(result: RunResult, verbose: bool) -> Iterator[str]:
@@ -133,15 +155,14 @@ def _raise_floor_lines(result: RunResult, verbose: bool) -> Iterator[str]:
 
 def _below_target_lines(result: RunResult, verbose: bool) -> Iterator[str]:
     """List the requirements that let in a torch older than the target, and how to raise them."""
-    targets = _bounds_below_target(result)
+    targets = bounds_below_target(result)
     if not targets:
         return
     for target, bounds in group_by(targets, lambda bound: targets[bound]).items():
         heading = f"The target is torch {target.version}, but the project lets in an older one:"
         yield style(heading, bold=True)
         yield from _first_few([f"  {describe_bound(bound)}" for bound in bounds], verbose)
-    command = suggest_command(result.invocation, add={"--raise-floor": None})
-    yield f"  To raise that, and drop the guards that are then dead: {command}"
+    yield "  To raise that, add --raise-floor."
 
 
 def _first_few(lines: list[str], verbose: bool) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import os
 import shlex
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from migrate.core.catalogue import rules
 from migrate.core.finding import Level
@@ -14,6 +14,8 @@ from migrate.reports.wording import printable
 _MOST_PATHS = 5
 # These say how one run reads or reports, and are of no use in the next.
 _NOT_PASSED_ON = ("--format", "--report", "--quiet", "--verbose", "--stdin-filename", "--no-cache")
+
+Options = dict[str, str | None]  # each flag with its value, or with None if it takes none
 
 
 def suggest_command(
@@ -39,37 +41,47 @@ def suggest_command(
     left_out = {*_NOT_PASSED_ON, *drop, *add}
     kept = [(flag, value) for flag, value in invocation.options if flag not in left_out]
     words = ["migrate", name, *_paths_to_suggest(invocation)]
-    for flag, value in [*kept, *add.items()]:
-        words.append(flag)
-        if value is not None:
-            words.append(value)
+    words += _as_words([*kept, *add.items()])
     return printable(_quote_for_shell(words))
 
 
-def command_to_fix(result: RunResult, findings: Sequence[FileFinding]) -> str:
-    """Return the command that lifts whatever stands between these findings and their fixes."""
-    add: dict[str, str | None] = {}
-    drop = []
-
+def options_to_fix(findings: Sequence[FileFinding]) -> Options:
+    """Return the options that lift whatever stands between these findings and their fixes."""
+    options: Options = {}
     held_back = [finding for finding in findings if finding.is_held_back]
     if needed := torch_needed_by(held_back):
-        add["--target-torch"] = str(needed)
+        options["--target-torch"] = str(needed)
+        if any(_is_held_by_a_requirement(finding) for finding in held_back):
+            options["--raise-floor"] = None
+    if any(finding.diagnostic.condition for finding in findings):
+        options["--unsafe-fixes"] = None
+    if any(finding.needs_trust for finding in findings):
+        options["--trust-checkpoints"] = None
+    return options
+
+
+def describe_options(options: Options) -> str:
+    """Return options as they are typed, such as `--target-torch 2.15 --raise-floor`."""
+    return " ".join(_as_words(options.items()))
+
+
+def command_to_fix(result: RunResult, findings: Sequence[FileFinding]) -> str:
+    """Return the command that makes the fixes of these findings."""
+    add = options_to_fix(findings)
+    drop = ["--check", "--diff"]
+    held_back = [finding for finding in findings if finding.is_held_back]
+    if needed := torch_needed_by(held_back):
         drop.append("--torch")
         if not all(finding.file.target.reaches(needed) for finding in held_back):
             drop.append("--newest-torch")
-        if any(_is_held_by_a_requirement(finding) for finding in held_back):
-            add["--raise-floor"] = None
-
-    if any(finding.diagnostic.condition for finding in findings):
-        add["--unsafe-fixes"] = None
+    if "--unsafe-fixes" in add:
         drop.append("--no-unsafe-fixes")
     return suggest_command(result.invocation, _command_name(result, findings), add, drop)
 
 
-def command_to_fix_with_compat(result: RunResult, findings: Sequence[FileFinding]) -> str:
-    """Return the command that fixes these findings through a compatibility module."""
-    add = {"--compat": _name_compat_module(result, findings)}
-    return suggest_command(result.invocation, _command_name(result, findings), add)
+def compat_option(result: RunResult, findings: Sequence[FileFinding]) -> str:
+    """Return the option that fixes these findings through a compatibility module."""
+    return printable(f"--compat {_name_compat_module(result, findings)}")
 
 
 def fixable_with_compat(findings: Sequence[FileFinding]) -> list[FileFinding]:
@@ -81,6 +93,15 @@ def fixable_with_compat(findings: Sequence[FileFinding]) -> list[FileFinding]:
         if finding.diagnostic.rule in offer.rules and not would_stay:
             fixable.append(finding)
     return fixable
+
+
+def _as_words(options: Iterable[tuple[str, str | None]]) -> list[str]:
+    words = []
+    for flag, value in options:
+        words.append(flag)
+        if value is not None:
+            words.append(value)
+    return words
 
 
 def _command_name(result: RunResult, findings: Sequence[FileFinding]) -> str | None:

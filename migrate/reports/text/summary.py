@@ -8,13 +8,15 @@ from collections.abc import Iterator
 from click import style
 
 from migrate.core.catalogue import rules
-from migrate.core.results import Invocation, RunResult
+from migrate.core.finding import CHECKPOINT
+from migrate.core.results import RunResult
 from migrate.core.version import ANY_TORCH
 from migrate.reports.findings import FileFinding, all_findings, group_by, torch_needed_by
 from migrate.reports.text.leftovers import failure_lines, note_lines
+from migrate.reports.text.next_command import next_command_lines
 from migrate.reports.text.places import count_subjects, place_lines
 from migrate.reports.text.requirements import requirement_lines
-from migrate.reports.text.suggestions import suggest_command
+from migrate.reports.text.verdict import cause_lines, verdict_lines
 from migrate.reports.wording import capitalised, counted, printable
 
 
@@ -33,11 +35,15 @@ def summary_lines(result: RunResult, verbose: bool) -> Iterator[str]:
     yield from requirement_lines(result, verbose)
 
 
-def closing_lines(result: RunResult) -> Iterator[str]:
+def closing_lines(result: RunResult, verbose: bool) -> Iterator[str]:
     """Yield the part of the summary that is printed below the errors."""
     yield from failure_lines(result)
     if result.errors:
         yield style(f"{counted(len(result.errors), 'path')} could not be done.", fg="red")
+    if result.verdict:
+        yield from cause_lines(result.verdict, verbose)
+        yield from verdict_lines(result, result.verdict, verbose)
+    yield from next_command_lines(result)
 
 
 def _skipped_lines(result: RunResult, verbose: bool) -> Iterator[str]:
@@ -60,11 +66,8 @@ def _baseline_lines(result: RunResult) -> Iterator[str]:
     if hidden_count := sum(len(file.baselined) for file in result.files):
         yield f"Passed over {counted(hidden_count, 'finding')} in the baseline (see --no-baseline)."
     if stale_count := sum(file.stale for file in result.files):
-        typed = result.invocation
-        options = [(flag, value) for flag, value in typed.options if flag == "--baseline"]
-        check = Invocation("check", typed.paths, tuple(options))
-        command = suggest_command(check, "check", add={"--prune-baseline": None})
-        yield f"The baseline holds {counted(stale_count, 'mended finding')}: run `{command}`."
+        mended = counted(stale_count, "mended finding")
+        yield f"The baseline holds {mended}, which `check --prune-baseline` drops."
 
 
 def _file_count_lines(result: RunResult, has_fixes: bool) -> Iterator[str]:
@@ -80,7 +83,7 @@ def _file_count_lines(result: RunResult, has_fixes: bool) -> Iterator[str]:
     if has_fixes or has_every_path_failed:
         return
     if result.invocation.command == "repair":
-        yield f"Nothing to repair automatically in {files}."
+        yield f"Read {files}, and made no repair."
     else:
         yield f"Nothing to rewrite in {files}."
 
@@ -105,6 +108,11 @@ def _fix_lines(result: RunResult, fixes: list[FileFinding], verbose: bool) -> It
             yield f"  Check that {printable(condition)} in {count_subjects(group)}:"
             for line in place_lines(group, verbose):
                 yield f"  {line}"
+    if trusting := [fix for fix in fixes if fix.diagnostic.subject == CHECKPOINT]:
+        loads = count_subjects(trusting)
+        yield f"  {loads} can then run any code that is in a file. Load only files that you trust:"
+        for line in place_lines(trusting, verbose):
+            yield f"  {line}"
     yield from _undeclared_torch_lines(migrations)
 
 
@@ -130,7 +138,7 @@ def _describe_work(result: RunResult, migrations: list[FileFinding], repair_coun
     if result.wrote:
         return work
     if result.is_lint:
-        return f"`{suggest_command(result.invocation)}` would {work}"
+        return f"the automatic fixes would {work}"
     return f"would {work}"
 
 

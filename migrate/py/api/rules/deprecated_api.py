@@ -41,7 +41,7 @@ def find(unit: PyUnit) -> Iterator[Finding]:
                 yield Finding(span, message, outcome, Level.WARNING, renaming.subject, span)
             continue
         if isinstance(outcome, Refusal) and DEPRECATED[name].public:
-            message += f" ({outcome})"
+            message += f". It is not rewritten, as {outcome}"
         span = unit.span(use.spelling(name) or use.node)
         yield Finding.note(
             span, message, "import" if isinstance(use.node, ast.alias) else "use", span

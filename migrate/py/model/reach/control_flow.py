@@ -5,8 +5,10 @@ it, a `try`, or a decorator that skips a test. `Guards` holds the releases that 
 """
 
 import ast
+from bisect import bisect_right
 from collections.abc import Iterator
 
+from migrate.core.edit import Span
 from migrate.project.unit import per_unit
 from migrate.py.model.reach import exceptions
 from migrate.py.model.reach.conditions import (
@@ -127,6 +129,26 @@ def runs_at_import(unit: PyUnit, node: ast.AST) -> bool:
         if isinstance(parent, ast.Lambda) and child is parent.body:
             return False
     return True
+
+
+def is_in_code_run_at_import(unit: PyUnit, span: Span) -> bool:
+    """Tell whether the statement in which `span` starts runs at import."""
+    starts, statements = _statements_in_order(unit)
+    place = bisect_right(starts, span.start) - 1
+    if place < 0:
+        return True
+    statement = statements[place]
+    is_past_it = span.start >= unit.span(statement).end  # on a decorator of the next one
+    if is_past_it and place + 1 < len(statements):
+        statement = statements[place + 1]
+    return runs_at_import(unit, statement)
+
+
+@per_unit
+def _statements_in_order(unit: PyUnit) -> tuple[list[int], list[ast.stmt]]:
+    """Return where each statement starts, in order, and the statements themselves."""
+    statements = sorted([node for node in unit.parent if isinstance(node, ast.stmt)], key=unit.span)
+    return [unit.span(statement).start for statement in statements], statements
 
 
 def never_runs(unit: PyUnit, node: ast.AST) -> bool:

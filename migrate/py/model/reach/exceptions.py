@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from migrate.project.unit import per_unit
+from migrate.py.model.observed import observed_failures
 from migrate.py.model.prerequisites import STUB_FAILURE, prerequisites_of
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import Use, uses_of
@@ -52,7 +53,12 @@ class Catcher(NamedTuple):
 
 
 def catchers_around(unit: PyUnit, node: ast.AST) -> Iterator[Catcher]:
-    """Yield what would catch an exception from `node` without raising again, innermost first."""
+    """Yield what would catch an exception from `node` without raising again, innermost first.
+
+    Where a run has shown that `node` fails, and that this is not meant, no handler is a guard.
+    """
+    if observed_failures(unit, node):
+        return
     is_in_lambda = False  # which may be called after a `try` around it has ended
     for parent, child in unit.ancestors(node):
         if isinstance(parent, Function) and isinstance(child, ast.stmt):

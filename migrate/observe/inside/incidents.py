@@ -1,0 +1,240 @@
+"""Describing an incident, which is an error or a warning: where it arose, and with which objects.
+
+Its place is the innermost frame of the user's side, which is any code but that of Python itself,
+torch and pytest. That may be the project's, or another package's.
+"""
+
+from __future__ import annotations
+
+import ast
+import os
+import re
+import sys
+from collections.abc import Iterator
+from types import FrameType
+from typing import Any, NamedTuple
+
+from . import kinds, places
+from .messages import without_values
+
+_STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
+_NOT_THE_USERS = ("torch", "functorch", "pytest", "_pytest", "pluggy", __package__)
+# When an instruction raises one of these, the text is made of names from the code.
+_WORDED_BY_PYTHON = (AttributeError, ImportError, NameError, TypeError, ZeroDivisionError)
+_ABOUT_TORCH = re.compile(
+    r"\btorch\b|[Tt]ensors?\b|[Dd]imension\b|DataLoaderIter|Triggered internally"
+)
+_RELAYED = re.compile(r"Traceback \(most recent call last\):\n(?:[ \t].*\n)*(?:[\w.]+: )?")
+_MOST_CALLERS = 40
+_MOST_CHAINED = 20
+
+
+class Stop(NamedTuple):
+    """A frame, and where it was when the incident passed through it."""
+
+    frame: FrameType
+    offset: int
+    line: int
+
+    @property
+    def module(self) -> str:
+        return str(self.frame.f_globals.get("__name__"))
+
+    @property
+    def path(self) -> str:
+        path = self.frame.f_code.co_filename
+        if not os.path.isabs(path) and not path.startswith("<"):
+            return os.path.join(_FIRST_FOLDER, path)
+        return path
+
+    @property
+    def is_in_torch(self) -> bool:
+        return self.module.partition(".")[0] == "torch"
+
+    @property
+    def is_the_users(self) -> bool:
+        if self.module.partition(".")[0] in _NOT_THE_USERS or self.path.startswith("<"):
+            return False
+        return not self.path.startswith(_STANDARD_LIBRARY) or "-packages" in self.path
+
+
+_FIRST_FOLDER = os.path.abspath(os.curdir)  # the program may move to another
+
+
+def describe_error(error: BaseException) -> list[dict[str, Any]]:
+    """Describe torch's errors in a chain of exceptions. Without one, describe its first cause."""
+    described = []
+    for link in _chain(error):
+        stops = _stops_of_error(link)
+        incident = _describe(link, stops) if isinstance(link, Exception) else None
+        if incident is not None:
+            described.append((link, incident))
+    of_torch = [incident for _, incident in described if incident["is_of_torch"]]
+    if of_torch:
+        return of_torch
+    for link, incident in described:
+        if not any(link.__cause__ is other for other, _ in described):
+            return [incident]
+    if not described and isinstance(error, SyntaxError):  # in the main script, so without a frame
+        return [_describe_syntax_error(error)]
+    return []
+
+
+def describe_warning(warning: Warning, caller: FrameType) -> dict[str, Any] | None:
+    """Describe a warning that the frame `caller` is issuing. None if it is not torch's."""
+    stops = []
+    frame: FrameType | None = caller
+    while frame is not None:
+        stops.append(Stop(frame, frame.f_lasti, frame.f_lineno))
+        frame = frame.f_back
+    incident = _describe(warning, stops)
+    if incident is None or not incident["is_of_torch"]:
+        return None
+    return incident
+
+
+def _chain(error: BaseException) -> Iterator[BaseException]:
+    """Yield an exception, those that led to it, and the members of a group."""
+    pending = [error]
+    for _ in range(_MOST_CHAINED):  # a chain can be a circle
+        if not pending:
+            return
+        link = pending.pop()
+        yield link
+        earlier = link.__cause__ or link.__context__
+        if earlier is not None:
+            pending.append(earlier)
+        if type(link).__name__.endswith("ExceptionGroup"):
+            pending.extend(link.exceptions)  # type: ignore[attr-defined]
+
+
+def _stops_of_error(error: BaseException) -> list[Stop]:
+    """Return the frames that an exception has passed through, the innermost first."""
+    stops = []
+    step = error.__traceback__
+    while step is not None:
+        stops.append(Stop(step.tb_frame, step.tb_lasti, step.tb_lineno))
+        step = step.tb_next
+    return stops[::-1]
+
+
+def _describe(incident: Exception, stops: list[Stop]) -> dict[str, Any] | None:
+    """Return the fields of an incident's record, or None if it never came to the user's side."""
+    users = [stop for stop in stops if stop.is_the_users and stop.line]
+    if not users:
+        return None
+    place = users[0]
+    inner_stops = stops[: stops.index(place)]
+    node = None
+    if os.path.isfile(place.path):
+        node = places.node_at(place.path, place.frame.f_code, place.offset, place.line)
+    values = _values_within(node, place.frame)
+    values.update(_receiver_of(node, incident, inner_stops))
+
+    text = str(incident)
+    pieces = _RELAYED.split(text)  # torch puts a worker's whole traceback in a message
+    opname = places.instruction_at(place.frame.f_code, place.offset).opname
+    is_raised_by_user = "RAISE" in opname or _is_a_call_of_warn(node)
+    is_of_torch = not is_raised_by_user and _is_of_torch(incident, text, inner_stops, node, values)
+    is_worded_by_python = isinstance(incident, _WORDED_BY_PYTHON) and not is_raised_by_user
+    return {
+        "kind": type(incident).__name__,
+        "message": without_values(pieces[-1]) if is_of_torch or is_worded_by_python else "",
+        "is_of_torch": is_of_torch,
+        "is_warning": isinstance(incident, Warning),
+        "is_relayed": len(pieces) > 1,
+        "path": place.path,
+        "line": place.line,
+        "node": None if node is None else places.address_of(node),
+        "types": [[places.address_of(part), _type_of(value)] for part, value in values.items()],
+        "callers": [[stop.path, stop.line] for stop in users[1:_MOST_CALLERS]],
+    }
+
+
+def _describe_syntax_error(error: SyntaxError) -> dict[str, Any]:
+    return {
+        "kind": type(error).__name__,
+        "message": "",
+        "is_of_torch": False,
+        "is_warning": False,
+        "is_relayed": False,
+        "path": os.path.join(_FIRST_FOLDER, error.filename or ""),
+        "line": error.lineno or 1,
+        "node": None,
+        "types": [],
+        "callers": [],
+    }
+
+
+def _values_within(node: ast.AST | None, frame: FrameType) -> dict[ast.AST, Any]:
+    """Return the values that the frame still has for the parts of an expression."""
+    if not isinstance(node, (ast.expr, ast.AugAssign)):
+        return {}
+    values = {}
+    for part in ast.walk(node):
+        if part is node or isinstance(part, ast.Constant):
+            continue
+        value = kinds.value_of(part, frame)
+        if value is not kinds.MISSING:
+            values[part] = value
+    return values
+
+
+def _receiver_of(
+    node: ast.AST | None, incident: Exception, inner_stops: list[Stop]
+) -> dict[ast.AST, Any]:
+    """Return the value of the `f(x)` of `f(x).method()`, if the error or the method has kept it."""
+    if isinstance(node, ast.Attribute) and isinstance(incident, AttributeError):
+        if getattr(incident, "name", None) == node.attr:  # Python 3.10 has added it, and `obj`
+            return {node.value: incident.obj}
+    elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and inner_stops:
+        method = inner_stops[-1].frame
+        if method.f_code.co_name == node.func.attr and "self" in method.f_locals:
+            return {node.func.value: method.f_locals["self"]}
+    return {}
+
+
+def _type_of(value: Any) -> dict[str, Any]:
+    return kinds.as_json(kinds.kind_of(value))
+
+
+def _is_a_call_of_warn(node: ast.AST | None) -> bool:
+    if not isinstance(node, ast.Call):
+        return False
+    callee = node.func
+    if isinstance(callee, ast.Attribute):
+        return callee.attr == "warn"
+    return isinstance(callee, ast.Name) and callee.id == "warn"
+
+
+def _is_of_torch(
+    incident: Exception,
+    text: str,
+    inner_stops: list[Stop],
+    node: ast.AST | None,
+    values: dict[ast.AST, Any],
+) -> bool:
+    """Tell whether an incident comes from torch, or concerns one of its objects."""
+    if isinstance(incident, OSError):  # such as a checkpoint that is not there
+        return False
+    if any(stop.module.startswith("torch.testing") for stop in inner_stops):  # a test's verdict
+        return False
+    if inner_stops and not inner_stops[0].module.startswith(("importlib", "_frozen")):
+        return any(stop.is_in_torch for stop in inner_stops)
+    if _ABOUT_TORCH.search(text):
+        return True
+    if isinstance(incident, (RuntimeError, UserWarning)) and "torch" in sys.modules:
+        return not isinstance(incident, RecursionError)  # little else in C gives these
+    subject = _subject_of(node)
+    return any(kinds.is_of_torch(values[part]) for part in subject if part in values)
+
+
+def _subject_of(node: ast.AST | None) -> list[ast.AST]:
+    """Return the parts that an operation acts on: an owner, a callee or the operands."""
+    if isinstance(node, ast.Call):
+        return list(ast.walk(node.func))
+    if isinstance(node, (ast.Attribute, ast.Subscript)):
+        return [node.value]
+    if node is None:
+        return []
+    return list(ast.iter_child_nodes(node))

@@ -1,0 +1,149 @@
+"""The last lines of a report: what was not looked at, and the one command to type next.
+
+Everywhere else a report names only options, so that nobody has to choose between commands.
+"""
+
+from collections.abc import Iterator
+from pathlib import PurePath
+from typing import NamedTuple
+
+from click import style
+
+from migrate.core.file_names import FileType, file_type, is_test_file
+from migrate.core.finding import Level
+from migrate.core.results import Invocation, RunResult
+from migrate.releases.sets import NEWEST
+from migrate.reports.findings import FileFinding, all_findings, torch_needed_by
+from migrate.reports.text.requirements import bounds_below_target, fixes_past_floor, old_ceiling
+from migrate.reports.text.suggestions import Options, command_to_fix, suggest_command
+
+_MAIN_SCRIPTS = ("train.py", "main.py")
+_ONLY_THE_SOURCE = (
+    "Only the source was read. Much of what torch has changed shows only in a run, "
+    "which `repair --run` makes."
+)
+
+
+class _Step(NamedTuple):
+    purpose: str  # completes "Next, ..."
+    command: str
+
+
+def next_command_lines(result: RunResult) -> Iterator[str]:
+    if _could_have_a_run(result):
+        yield _ONLY_THE_SOURCE
+    step = (
+        _to_check_the_newest_torch(result)
+        or _to_fix_failures(result)
+        or _to_raise_the_floor(result)
+        or _to_prune_the_baseline(result)
+        or _to_fix_notes(result)
+        or _to_run(result)
+    )
+    if step:
+        yield f"Next, {step.purpose}: {style(step.command, bold=True)}"
+
+
+def _could_have_a_run(result: RunResult) -> bool:
+    """Tell whether the command was asked if the project works, and has only read its files."""
+    invocation = result.invocation
+    is_about_breaks = invocation.command in ("repair", "check") and invocation.paths != ("-",)
+    return is_about_breaks and bool(result.files) and result.verdict is None
+
+
+def _to_check_the_newest_torch(result: RunResult) -> _Step | None:
+    if result.invocation.command != "repair" or not old_ceiling(result) or result.verdict:
+        return None
+    command = suggest_command(
+        result.invocation, add={"--torch": str(NEWEST)}, drop=["--target-torch", "--newest-torch"]
+    )
+    return _Step(f"to make it work on torch {NEWEST}", command)
+
+
+def _to_fix_failures(result: RunResult) -> _Step | None:
+    """Return the step that fixes the errors, or else the warnings. Trust is asked for last."""
+    unfixed = _unfixed(result)
+    for level in (Level.ERROR, Level.WARNING):
+        fixable = [found for found in unfixed if found.diagnostic.level is level and found.has_fix]
+        if fixable:
+            return _Step(_purpose_of_fixing(fixable), command_to_fix(result, fixable))
+    if pending := [finding for finding in unfixed if finding.is_fix_allowed]:
+        return _Step(_purpose_of_fixing(pending), command_to_fix(result, pending))
+    if untrusted := [finding for finding in unfixed if finding.needs_trust and finding.fails_run]:
+        return _Step("if you trust those files", command_to_fix(result, untrusted))
+    return None
+
+
+def _unfixed(result: RunResult) -> list[FileFinding]:
+    return [finding for finding in all_findings(result) if not finding.diagnostic.fixed]
+
+
+def _purpose_of_fixing(findings: list[FileFinding]) -> str:
+    conditions = []
+    if any(found.diagnostic.condition and not found.is_fix_allowed for found in findings):
+        conditions.append("the conditions above hold")
+    if needed := torch_needed_by([finding for finding in findings if finding.is_held_back]):
+        conditions.append(f"you can require torch {needed}")
+    if conditions:
+        return f"if {' and '.join(conditions)}"
+    return "to make the fixes"
+
+
+def _to_raise_the_floor(result: RunResult) -> _Step | None:
+    add: Options = {"--raise-floor": None}
+    if needed := torch_needed_by(fixes_past_floor(result)):
+        if result.verdict and not result.verdict.has_passed:
+            return None  # a chosen floor would hold back the fixes that are still to come
+        add = {"--target-torch": str(needed), **add}
+    elif not bounds_below_target(result):
+        return None
+    command = suggest_command(result.invocation, add=add, drop=["--run"])
+    return _Step("to raise the requirement and drop the guards that are then dead", command)
+
+
+def _to_prune_the_baseline(result: RunResult) -> _Step | None:
+    if not any(file.stale for file in result.files):
+        return None
+    typed = result.invocation
+    options = [(flag, value) for flag, value in typed.options if flag == "--baseline"]
+    check = Invocation("check", typed.paths, tuple(options))
+    command = suggest_command(check, "check", add={"--prune-baseline": None})
+    return _Step("to drop the mended findings from the baseline", command)
+
+
+def _to_fix_notes(result: RunResult) -> _Step | None:
+    """Return the step that makes the withheld fixes of notes, the safe ones first."""
+    has_errors = any(found.diagnostic.level is Level.ERROR for found in _unfixed(result))
+    if has_errors or result.invocation.command == "repair":  # a run matters more
+        return None
+    withheld = [
+        found for found in all_findings(result) if found.has_fix and not found.is_fix_allowed
+    ]
+    chosen = [finding for finding in withheld if not finding.diagnostic.condition] or withheld
+    if not chosen:
+        return None
+    return _Step(_purpose_of_fixing(chosen), command_to_fix(result, chosen))
+
+
+def _to_run(result: RunResult) -> _Step | None:
+    if not _could_have_a_run(result):
+        return None
+    add: Options = {"--unsafe-fixes": None, "--run": _likely_command(result)}
+    drop = ["--no-unsafe-fixes", "--check", "--diff", "--select"]
+    command = suggest_command(result.invocation, "repair", add, drop)
+    return _Step("with a short command of yours that should pass", command)
+
+
+def _likely_command(result: RunResult) -> str:
+    """Guess from the names of the files how the project is tried out."""
+    names = [file.name for file in result.files]
+    python_files = [PurePath(name) for name in names if file_type(name) is FileType.PYTHON]
+    has_cpp = any(file_type(name) is FileType.CPP for name in names)
+    if has_cpp and "setup.py" in names:
+        return "python setup.py build_ext"
+    if any(is_test_file(path) and path.name != "test.py" for path in python_files):
+        return "pytest"
+    for script in _MAIN_SCRIPTS:
+        if script in names:
+            return f"python {script}"
+    return "COMMAND"

@@ -1,0 +1,68 @@
+"""Each row of the table of symptoms explains an error that the real torch gives."""
+
+import sys
+
+import pytest
+
+from migrate.releases.tables import table
+
+PROGRAM = """
+import io, logging, zipfile, torch
+from torch import nn, ones
+
+def stepped():
+    p = nn.Parameter(ones(1))
+    optimizer = torch.optim.Adam([p])
+    p.sum().backward()
+    optimizer.step()
+    return p, optimizer
+
+def objects():
+    torch.save(nn.ReLU(), "a.pt")
+    torch.load("a.pt", weights_only=True)
+
+def archive():
+    torch.save(1, "b.pt")
+    with zipfile.ZipFile("b.pt", "a") as file:
+        file.writestr("b/constants.pkl", "")
+    torch.load("b.pt", weights_only=False)
+
+def in_place():
+    y = torch.relu(ones(2, requires_grad=True))
+    y += 1
+    y.sum().backward()
+
+def whole_step():
+    p, optimizer = stepped()
+    optimizer.state[p]["step"] = 1
+    optimizer.step()
+
+def no_gradient():
+    p, optimizer = stepped()
+    optimizer.zero_grad()
+    eval("p").grad.data
+
+for f in [
+    objects, archive, in_place, whole_step, no_gradient,
+    lambda: ones(2, 3, requires_grad=True).mul(1).unbind()[0].add_(1),
+    lambda: object.__new__(torch.optim.SGD).state_dict(),
+    lambda: eval("torch.distributions.Normal")(0.0, 0.0),
+    lambda: nn.BCELoss()(ones(2, 1), ones(2)),
+    lambda: nn.BCELoss()(ones(2), ones(2).long()),
+    lambda: ones(3)[ones(1)],
+    lambda: eval("torch.utils.data.DataLoader")([1], prefetch_factor=2),
+    lambda: eval("ones")(2, names=["a"]),
+]:
+    try:
+        f()
+    except Exception:
+        logging.exception("")
+raise SystemExit(1)
+"""
+
+
+@pytest.mark.torch
+def test_each_row_explains_a_real_error(project):
+    project.write({"main.py": PROGRAM})
+    failures = project.report("repair", "--run", f"{sys.executable} main.py")["run"]["failures"]
+    assert {failure["explanation"] for failure in failures} == set(table("symptoms").values())
