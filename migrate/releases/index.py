@@ -13,6 +13,7 @@ from migrate.releases import hints, walk
 from migrate.releases.facts import ANY_KEYWORD, HEADERS, ITSELF, MACROS, Kind, details_of
 from migrate.releases.parameters import Binding, Result, Signature
 from migrate.releases.sets import (
+    NEWEST,
     NEWEST_BIT,
     UNKNOWN,
     Presence,
@@ -120,11 +121,11 @@ def keyword(dotted: str, keyword: str) -> Presence:
     return _presence(present, absent)
 
 
-def keywords(dotted: str, mask: int = NEWEST_BIT) -> Collection[str]:
-    """Return the keywords that a function is known to take, by default in the newest release."""
+def keywords(dotted: str, release: TorchVersion = NEWEST) -> Collection[str]:
+    """Return the keywords that a function is known to take in one release, sorted."""
     taken = set()
-    for fact, releases in walk.resolve(dotted).facts_at_home(Kind.FUNCTION, Kind.CLASS):
-        if releases & mask:
+    for fact, mask in walk.resolve(dotted).facts_at_home(Kind.FUNCTION, Kind.CLASS):
+        if mask & bit_of(release):
             taken.update(fact.detail.split())
     return sorted(word for word in taken if word.isidentifier())
 

@@ -59,8 +59,61 @@ def observe(dotted, holder, seen):
         is_defined_here = getattr(value, "__module__", None) == dotted or dotted in SPREAD
         if is_module and is_defined_here and callable(value):
             seen["keywords"][name] = keywords(value)
+            seen["signatures"][name] = parameters(value)
             if inspect.isclass(value):
+                if value.__module__.startswith("torch"):
+                    seen["bases"][name] = base_names(value)
                 observe(name, value, seen)
+        elif not is_module and (inspect.isfunction(value) or inspect.ismethod(value)):
+            is_plain = inspect.isfunction(inspect.getattr_static(holder, member, None))
+            is_unbound = is_plain and inspect.isfunction(value)
+            seen["signatures"][name] = parameters(value.__get__(holder) if is_unbound else value)
+
+
+def parameters(function):
+    """The name, kind and default of each parameter that `inspect` shows, or None if it cannot."""
+    try:
+        shown = inspect.signature(function).parameters.values()
+    except (ValueError, TypeError):
+        return None
+    return [[one.name, one.kind.name, spelled(one.default)] for one in shown]
+
+
+def spelled(default):
+    if default is inspect.Parameter.empty:
+        return None
+    plain = (type(None), bool, int, float, str, bytes, tuple, list, dict)
+    of_torch = (torch.dtype, torch.layout, torch.memory_format)
+    return repr(default) if type(default) in (*plain, *of_torch) else "..."
+
+
+def base_names(cls):
+    unnamed = ("object", "type", "pybind11_object", "pybind11_type")
+    return [base.__name__ for base in cls.__mro__[1:] if base.__name__ not in unnamed]
+
+
+def instance_attributes():
+    """The attributes of an instance of each of a few classes that projects subclass."""
+    layer = torch.nn.Linear(1, 1)
+    optimizer = torch.optim.SGD(layer.parameters(), lr=0.1)
+    instances = {
+        "nn.Linear": layer,
+        "nn.LSTMCell": torch.nn.LSTMCell(1, 1),
+        "nn.BatchNorm2d": torch.nn.BatchNorm2d(1),
+        "nn.MultiheadAttention": torch.nn.MultiheadAttention(2, 1),
+        "optim.Adam": torch.optim.Adam(layer.parameters()),
+        "optim.lr_scheduler.StepLR": torch.optim.lr_scheduler.StepLR(optimizer, 1),
+        "optim.lr_scheduler.ReduceLROnPlateau": torch.optim.lr_scheduler.ReduceLROnPlateau(
+            optimizer
+        ),
+        "utils.data.DataLoader": torch.utils.data.DataLoader([1]),
+        "utils.data.RandomSampler": torch.utils.data.RandomSampler([1]),
+        "distributions.Normal": torch.distributions.Normal(0, 1),
+    }
+    return {
+        f"torch.{name}": [attribute for attribute in dir(instance) if "__" not in attribute]
+        for name, instance in instances.items()
+    }
 
 
 def submodules(module):
@@ -86,7 +139,8 @@ def keywords(function):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    seen = {"version": torch.__version__, "names": {}, "keywords": {}}
+    seen = {"version": torch.__version__, "instances": instance_attributes()}
+    seen |= {"names": {}, "keywords": {}, "signatures": {}, "bases": {}}
     observe("torch", torch, seen)
     with open(sys.argv[1], "w") as file:
         json.dump(seen, file)

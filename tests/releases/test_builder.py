@@ -11,9 +11,10 @@ from click.testing import CliRunner
 from migrate.core.version import TorchVersion
 from migrate.releases import shards
 from migrate.releases.facts import HEADERS, ITSELF, MACROS, Fact, Kind
+from migrate.releases.signature_text import parse_signatures
 from tools.add_release import gather
 from tools.add_release.__main__ import main
-from tools.add_release.breaks import break_list
+from tools.add_release.breaks import break_list, made_keyword_only, made_required, moved_parameters
 from tools.add_release.build import build_column
 from tools.add_release.column import Column
 from tools.add_release.sources import module_files
@@ -60,6 +61,26 @@ PACKAGE = {
         @consumes
         def murky(size): ...
 
+        def reorders(function):
+            @functools.wraps(function)
+            def wrapper(*args, **kwargs):
+                return function(0, *args, **kwargs)
+            return wrapper
+
+        @reorders
+        def shifted(hidden, size): ...
+
+        HOME = "/home/builder"
+        PROTOCOL = 2
+
+        def defaults(a=(0.9, -1), b="mean", c=PROTOCOL, d=HOME, e=len(HOME), f="two words"): ...
+
+        def split(x) -> "tuple[Tensor, Tensor]": ...
+
+        def relu(x):
+            # type: (Tensor) -> Tensor
+            ...
+
         def old(x):
             warnings.warn("use new", FutureWarning)
 
@@ -78,7 +99,19 @@ PACKAGE = {
         class Base(metaclass=Meta):
             def __init__(self, width):
                 self.weight = width
-        class Net(Base): ...
+        class Net(Base):
+            def run(this, x):
+                setattr(this, "cache", x)
+                x.other = this.weight + this.given
+                def inner(this):
+                    this.not_ours = 1
+            @staticmethod
+            def make(x):
+                x.not_ours = 1
+            @classmethod
+            def load(cls, path): ...
+        class Bare(dict): ...
+        class Empty: ...
         def helper(): ...
         def removed(x):
             raise RuntimeError("this is now removed")
@@ -92,7 +125,11 @@ PACKAGE = {
         import not_installed
         from torch._impl import helper
         class Writer:
-            def __init__(self, folder): ...
+            def __init__(self, folder, *, flush=10): ...
+            @staticmethod
+            def make(folder): ...
+            @not_installed.decorate
+            def add(self, tag): ...
     """,
     "ffi.py": "raise ImportError('gone')",
     "_C/__init__.pyi": "def _declared(): ...",
@@ -150,10 +187,34 @@ def column(tmp_path_factory):
         ("torch", "sometimes", ["def x"]),
         ("torch", "eig", ["def x", "stub"]),
         ("torch", "board", ["import"]),
-        ("torch.board", "Writer", ["class folder"]),
+        ("torch.board", "Writer", ["class flush folder"]),
         ("torch.board", "helper", ["see torch._impl helper"]),
         ("torch.board:Writer", ITSELF, []),
         ("torch", "ffi", []),
+        ("torch", "shifted", ["def hidden size"]),
+        ("~torch", "clear", ["takes (first; /; size; *; out=None)"]),
+        ("~torch", "murky", []),
+        ("~torch", "shifted", []),
+        ("~torch", "defaults", ["takes (a=(0.9, -1); b='mean'; c=2; d=...; e=...; f=...)"]),
+        ("~torch", "split", ["gives tuple 2", "takes (x) tuple 2"]),
+        ("~torch", "relu", ["gives tensor", "takes (x) tensor"]),
+        ("~torch._impl", "Net", ["mro torch._impl.Base", "takes (width)"]),
+        ("~torch._impl", "Bare", ["mro builtins.dict"]),
+        ("~torch._impl", "Empty", ["mro", "takes ()"]),
+        ("~torch._impl:Base", "weight", ["sets"]),
+        ("~torch._impl:Net", ITSELF, ["closed"]),
+        ("~torch._impl:Net", "cache", ["sets"]),
+        ("~torch._impl:Net", "given", ["maybe"]),
+        ("~torch._impl:Net", "weight", []),
+        ("~torch._impl:Net", "other", []),
+        ("~torch._impl:Net", "not_ours", []),
+        ("~torch._impl:Net", "run", ["binds instance", "takes (this; x)"]),
+        ("~torch._impl:Net", "make", ["binds static", "takes (x)"]),
+        ("~torch._impl:Net", "load", ["binds class", "takes (cls; path)"]),
+        ("~torch.board", "Writer", ["takes (folder; *; flush=10)"]),
+        ("~torch.board:Writer", "make", ["binds static", "takes (folder)"]),
+        ("~torch.board:Writer", "add", []),
+        ("torch.board:Writer", "add", ["def ** tag"]),
         (HEADERS, "torch/nn.h", ["value"]),
         (HEADERS, "fmt/core.h", []),
         (MACROS, "C10_KEPT", ["value"]),
@@ -210,3 +271,32 @@ def test_break_list():
     assert "torch.distributed.pipeline.sync" not in breaks["Gone"]
     assert "torch.cuda.amp.autocast" in breaks["Newly deprecated"]
     assert "torch.nested.as_nested_tensor(tensor_list=)" in breaks["Keywords gone"]
+
+
+def test_break_list_names_changed_parameters():
+    breaks = break_list(TorchVersion(1, 7))
+    assert "torch.optim.lr_scheduler.ReduceLROnPlateau(verbose)" in breaks["Parameters moved"]
+    breaks = break_list(TorchVersion(1, 10))
+    assert "torch.autograd.gradcheck.gradcheck(eps)" in breaks["Parameters now keyword-only"]
+    breaks = break_list(TorchVersion(1, 11))
+    assert "torch.linspace(steps)" in breaks["Parameters now required"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "moved", "keyword_only", "required"),
+    [
+        ("(a; b=1)", "(a; new=0; b=1)", ["b"], [], []),
+        ("(a; b=1)", "(a; *; b=1)", [], ["b"], []),
+        ("(a; b=1)", "(a; b)", [], [], ["b"]),
+        ("(a)", "(a; b)", [], [], ["b"]),
+        ("(a; b=1)", "(renamed; b=1)", [], [], []),
+        ("(*args; **kwargs)", "(a; b)", [], [], []),
+        ("(a; b)", "(a; new; b) | (a; b)", [], [], []),
+        ("(a) | (a; b)", "(a; b)", [], [], ["b"]),
+    ],
+)
+def test_changed_parameters(old, new, moved, keyword_only, required):
+    overloads = parse_signatures(old), parse_signatures(new)
+    assert moved_parameters(*overloads) == moved
+    assert made_keyword_only(*overloads) == keyword_only
+    assert made_required(*overloads) == required

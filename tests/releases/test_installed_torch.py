@@ -10,6 +10,8 @@ import pytest
 
 from migrate.core.version import TorchVersion
 from migrate.releases import index
+from migrate.releases.hints import is_private
+from migrate.releases.parameters import NOT_SIMPLE
 
 pytestmark = [pytest.mark.torch, pytest.mark.xdist_group("installed")]
 
@@ -60,6 +62,60 @@ def test_the_column_before_would_fail(seen, release):
     sample = {part: dict([*seen[part].items()][::10]) for part in ("names", "keywords")}
     assert len(wrongly_absent(sample, release.previous)) > 10
     assert len(wrongly_present(sample, release.previous)) > 10
+
+
+def differing_signatures(seen, release):
+    """Return the names whose one known signature is not the one that `inspect` shows."""
+    differing = []
+    for name, shown in seen["signatures"].items():
+        overloads = index.signatures(name, release)
+        if shown is None or len(overloads) != 1:
+            continue
+        known = overloads[0].parameters
+        # Either may have seen through a wrapper that the other could not.
+        if shown and all(kind.startswith("VAR_") for _, kind, _ in shown):
+            continue
+        if known and all(parameter.is_variadic for parameter in known):
+            continue
+        if len(known) != len(shown) or not all(map(is_same_parameter, known, shown)):
+            differing.append(name)
+    return differing
+
+
+def is_same_parameter(known, shown):
+    name, kind, default = shown
+    is_same_default = known.default == default or (known.default == NOT_SIMPLE and default)
+    return (known.name, known.kind.name) == (name, kind) and is_same_default
+
+
+def test_signatures_are_those_that_inspect_shows(seen, release):
+    shown = [name for name, parameters in seen["signatures"].items() if parameters is not None]
+    assert len(shown) > 100_000
+    assert sum(bool(index.signatures(name, release)) for name in shown) > 0.85 * len(shown)
+    differing = differing_signatures(seen, release)
+    assert [name for name in differing if not is_private(name)] == []
+    # `inspect` believes `__wrapped__`, even where the wrapper has parameters of its own.
+    assert len(differing) < len(shown) / 1000
+    assert len(differing_signatures(seen, release.previous)) > len(differing) + 100
+
+
+def test_bases_are_those_of_the_mro(seen, release):
+    assert len(seen["bases"]) > 3000
+    incomplete = []
+    for name, real in seen["bases"].items():
+        known = [base.rpartition(".")[2] for base in index.bases(name, release)]
+        assert known == [base for base in real if base in known], name
+        if known != real:
+            incomplete.append(name)
+    # A few have a base that no name reaches, such as the named tuple under `QConfig`.
+    assert len(incomplete) < len(seen["bases"]) / 200
+
+
+def test_each_attribute_of_a_real_instance_is_present(seen, release):
+    assert "_forward_hooks" in seen["instances"]["torch.nn.Linear"]
+    for cls, attributes in seen["instances"].items():
+        for attribute in attributes:
+            assert release in index.has_instance_attribute(cls, attribute).present, (cls, attribute)
 
 
 def test_headers(torch_include, release):

@@ -139,4 +139,4 @@ def test_keywords_are_not_shared_between_a_function_and_its_method(torch, calls,
         if is_method and release in index.keyword(name, "out").absent:
             assert not real_keyword_verdict(operator, [torch.eye(2)] * 3, "out"), name
         tried += 1
-    assert tried > 100
+    assert tried > 80

@@ -27,7 +27,7 @@ def main(version: str, python: str | None, keep: Path | None) -> None:
     """Add torch VERSION to the index, and print what it breaks.
 
     2.17 means the patch that the index already has, or else the latest; 2.17.1 means that one.
-    This needs x86-64 Linux and 10 GB of scratch space, but no GPU.
+    This needs x86-64 Linux, g++ and 10 GB of scratch space, but no GPU.
     """
     try:
         release = minor(version)

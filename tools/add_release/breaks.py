@@ -37,7 +37,7 @@ def break_list(release: TorchVersion) -> dict[str, list[str]]:
         owner = name.rpartition(".")[0]
         if went(index.name(name)) and not went(index.name(owner)):
             gone.append(name)
-        for keyword in index.keywords(name, bit_of(previous)):
+        for keyword in index.keywords(name, previous):
             if not keyword.startswith("_") and went(index.keyword(name, keyword)):
                 keywords_gone.append(f"{name}({keyword}=)")
         old = index.signatures(name, previous)

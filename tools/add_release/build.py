@@ -4,8 +4,6 @@ from pathlib import Path
 
 from tools.add_release import classes, headers, unimported
 from tools.add_release.calls.functions import Interfaces
-from tools.add_release.calls.library import BINDINGS_LIBRARY, Library
-from tools.add_release.calls.operators import Operators
 from tools.add_release.calls.results import Results
 from tools.add_release.column import Column
 from tools.add_release.doubts import Doubts
@@ -20,8 +18,7 @@ def build_column(folder: Path) -> Column:
     dump = Dump(folder)
     sources = Sources(folder)
     homes = Homes(dump)
-    operators = Operators(Library(folder / BINDINGS_LIBRARY), dump.natives.numpy_keywords)
-    interfaces = Interfaces(dump, sources, operators)
+    interfaces = Interfaces(dump, sources)
     results = Results(dump, sources)
 
     column = Column()

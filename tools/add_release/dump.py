@@ -50,8 +50,8 @@ class DumpedObject:
     # Of a builtin.
     pybind11_doc: str | None = None  # None if pybind11 did not bind it; the rest is for those
     flags: int = 0  # CPython's, which say how it takes its arguments
-    address: int | None = None  # of its code, in libtorch_python.so
-    complaint: str = ""  # the error that it raised when it was given far too many arguments
+    # For each of torch's argument parsers that it uses, the strings that it is built from.
+    parsers: list[list[str]] = field(default_factory=list)
 
 
 class Schema(NamedTuple):

@@ -6,7 +6,6 @@ The result is a *gathered folder*, which holds:
     torch/              the sources and stubs
     foreign/            the other packages' files that torch's functions are wrapped in
     headers/<platform>/ each wheel's include tree
-    libtorch_python.so  the bindings, whose code holds the operators' signatures
     objects.json        the output of in_torch/objects.py
     natives.json        the output of in_torch/natives.py
 """
@@ -20,7 +19,6 @@ import zipfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tools.add_release.calls.library import BINDINGS_LIBRARY
 from tools.add_release.sources import module_files
 from tools.add_release.store import minor
 
@@ -52,7 +50,6 @@ def gather(version: str, python: str, folder: Path) -> None:
 
         shutil.rmtree(folder, ignore_errors=True)
         _copy_files(package, folder / "torch", (".py", ".pyi"))
-        shutil.copyfile(package / "lib" / BINDINGS_LIBRARY, folder / BINDINGS_LIBRARY)
         look_inside(installed, package, folder)
 
         _copy_headers(package, folder / "headers" / "linux")
@@ -77,13 +74,31 @@ def look_inside(python: Path, package: Path, folder: Path) -> None:
         environment = {"HOME": name, "TMPDIR": name, "PATH": os.defpath, "PYTHONHASHSEED": "0"}
         environment["TORCHINDUCTOR_COMPILE_THREADS"] = "1"  # or an import forks a pool
         Path(name, "modules.json").write_text(json.dumps(wanted))
-        for script in (
-            [IN_TORCH / "objects.py", Path("modules.json"), folder / "objects.json"],
-            [IN_TORCH / "natives.py", folder / "natives.json"],
-        ):
-            command: list[str | Path] = [python, "-B", *script]
-            subprocess.run(command, cwd=name, env=environment, stdout=sys.stderr, check=True)
+
+        def run(script: str, arguments: list[Path], variables: dict[str, str]) -> None:
+            command: list[str | Path] = [python, "-B", IN_TORCH / script, *arguments]
+            subprocess.run(command, cwd=name, env=variables, stdout=sys.stderr, check=True)
+
+        with_spy = environment | {"LD_PRELOAD": str(build_spy(Path(name)))}
+        run("objects.py", [Path("modules.json"), folder / "objects.json"], with_spy)
+        run("natives.py", [folder / "natives.json"], environment)
+    _check_the_spy(folder)
     detach_from_install(package, folder)
+
+
+def build_spy(folder: Path) -> Path:
+    """Compile in_torch/parser_spy.cpp into `folder`, and return the library."""
+    library = folder / "parser_spy.so"
+    source = IN_TORCH / "parser_spy.cpp"
+    subprocess.run(["g++", "-shared", "-fPIC", source, "-o", library, "-ldl"], check=True)
+    return library
+
+
+def _check_the_spy(folder: Path) -> None:
+    """Raise if no operator showed its parser, which would leave all their signatures unknown."""
+    objects = json.loads((folder / "objects.json").read_text())["objects"]
+    if not any(description.get("parsers") for description in objects):
+        raise UnusableBuild("parser_spy.cpp lacks this release's constructor of PythonArgParser")
 
 
 def detach_from_install(package: Path, folder: Path) -> None:

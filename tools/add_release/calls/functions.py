@@ -13,13 +13,12 @@ from tools.add_release.calls.interface import (
     literal_default,
     storable_default,
 )
-from tools.add_release.calls.operators import Operators
+from tools.add_release.calls.operators import parser_interface
 from tools.add_release.calls.pybind11 import documented_interface
 from tools.add_release.dump import Dump, DumpedObject
 from tools.add_release.sources import FunctionNode, Sources, dotted_parts
 
 # CPython's flags for how a compiled function takes its arguments.
-_METH_KEYWORDS = 2
 _METH_NOARGS = 4
 _METH_O = 8  # exactly one, by position
 
@@ -28,10 +27,9 @@ _ONLY_ARGUMENT = Parameter("arg0", ParameterKind.POSITIONAL_ONLY)
 
 
 class Interfaces:
-    def __init__(self, dump: Dump, sources: Sources, operators: Operators) -> None:
+    def __init__(self, dump: Dump, sources: Sources) -> None:
         self._dump = dump
         self._sources = sources
-        self._operators = operators
         self._instance_methods = {
             dump.member(owner, name)
             for owner in dump.objects
@@ -70,10 +68,8 @@ class Interfaces:
             interface = from_overloads([Signature(())])
         elif builtin.flags & _METH_O:
             interface = from_overloads([Signature((_ONLY_ARGUMENT,))])
-        elif builtin.flags & _METH_KEYWORDS:
-            interface = self._operators.interface(builtin)
         else:
-            return UNKNOWN_INTERFACE
+            interface = parser_interface(builtin.parsers, self._dump.natives.numpy_keywords)
         if builtin not in self._instance_methods:
             return interface
         overloads = [

@@ -1,8 +1,9 @@
 """Imports the modules of the installed torch, and writes out what each really holds.
 
-Usage: objects.py MODULES.json OUT.json. This runs under the release's own Python, 3.7 or later.
-The output is a list of modules, classes and functions, which refer to each other by their position
-in it, their *number*. `DumpedObject` in ../dump.py explains each field.
+Usage: objects.py MODULES.json OUT.json. This runs under the release's own Python, 3.7 or later,
+with parser_spy.cpp preloaded. The output is a list of modules, classes and functions, which refer
+to each other by their position in it, their *number*. `DumpedObject` in ../dump.py explains each
+field.
 """
 
 from __future__ import annotations
@@ -31,17 +32,6 @@ class MethodDefinition(ctypes.Structure):
     """CPython's `PyMethodDef`, which describes a compiled function."""
 
     _fields_ = (("name", ctypes.c_char_p), ("code", ctypes.c_void_p), ("flags", ctypes.c_int))
-
-
-class CodeOrigin(ctypes.Structure):
-    """The C library's `Dl_info`, which says where an address was loaded from."""
-
-    _fields_ = (
-        ("library", ctypes.c_char_p),
-        ("library_start", ctypes.c_void_p),
-        ("symbol", ctypes.c_char_p),
-        ("symbol_start", ctypes.c_void_p),
-    )
 
 
 class Dumper:
@@ -380,11 +370,9 @@ def describe_builtin(builtin: Any) -> dict[str, Any]:
     holder = type(getattr(builtin, "__self__", None)).__name__
     if holder == "PyCapsule" or "pybind11" in holder:
         return {**description, "pybind11_doc": builtin.__doc__ or ""}
-    definition = method_definition(builtin)
-    description["flags"] = definition.flags
-    description["address"] = address_in_torch_python(definition)
-    if definition.flags & METH_KEYWORDS and is_operator(builtin):
-        description["complaint"] = complaint_at_nonsense(builtin)
+    description["flags"] = method_definition(builtin).flags
+    if description["flags"] & METH_KEYWORDS and is_operator(builtin):
+        description["parsers"] = parsers_used_by(builtin)
     return description
 
 
@@ -397,33 +385,35 @@ def method_definition(builtin: Any) -> MethodDefinition:
     return ctypes.POINTER(MethodDefinition).from_address(id(builtin) + position).contents
 
 
-def address_in_torch_python(definition: MethodDefinition) -> int | None:
-    """Return where the function's code starts in libtorch_python.so. None if it is elsewhere."""
-    origin = CodeOrigin()
-    ctypes.CDLL(None).dladdr(ctypes.c_void_p(definition.code), ctypes.byref(origin))
-    if os.path.basename(origin.library or b"") != b"libtorch_python.so":
-        return None
-    return int(definition.code - origin.library_start)
-
-
 def is_operator(builtin: Any) -> bool:
-    """Tell whether it is a tensor's method, or in one of the tables that torch generates."""
+    """Tell whether it is a tensor's method, or a function of one of torch's modules."""
     cls = builtin.__qualname__.rpartition(".")[0]
-    if cls:
-        return "TensorBase" in cls or "VariableFunctions" in cls
-    return str(builtin.__module__).startswith("torch._C._")
+    return not cls or "TensorBase" in cls or "VariableFunctions" in cls
 
 
-def complaint_at_nonsense(operator: Any) -> str:
-    """Return the error for far too many arguments. It lists the overloads, if there are several."""
-    arguments = [object()] * 40
+def parsers_used_by(operator: Any) -> list[list[str]]:
+    """Return the declarations of each argument parser that a call of `operator` builds.
+
+    It is given far too many arguments, so that it gets no further than its parser.
+    """
+    nonsense = [object()] * 40
+    calls = [nonsense]
     if type(operator) is types.MethodDescriptorType:
-        arguments[0] = sys.modules["torch"].ones(1)
-    try:
-        operator(*arguments)
-    except Exception as error:
-        return str(error).replace("object, ", "")
-    return ""
+        dense = sys.modules["torch"].ones(1)
+        calls = [[dense, *nonsense], [dense.to_sparse(), *nonsense]]
+    take_declarations()  # those of earlier calls
+    for arguments in calls:
+        with contextlib.suppress(Exception):
+            operator(*arguments)
+    parsers = set(take_declarations().split("\n\n")) - {""}
+    return [parser.splitlines() for parser in sorted(parsers)]
+
+
+def take_declarations() -> str:
+    """Return what parser_spy.cpp has seen since it was last asked."""
+    take = ctypes.CDLL(None).take_declarations
+    take.restype = ctypes.c_char_p
+    return str(take().decode())
 
 
 def words_in_sources(folder: str) -> set[str]:
