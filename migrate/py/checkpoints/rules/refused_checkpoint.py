@@ -23,7 +23,7 @@ from migrate.py.checkpoints.results import usage_of
 from migrate.py.checkpoints.round_trips import save_read_back_by
 from migrate.py.checkpoints.saves import object_saved_by, refused_save_for, saves_only_plain_values
 from migrate.py.editing.calls import Argument, Rearrangement, arguments_of, rearrange
-from migrate.py.editing.renaming.invariant import RenamingInvariant
+from migrate.py.editing.recipes.invariant import Plan, RewriteInvariant
 from migrate.py.model.observed import failed_with
 from migrate.py.model.reach.control_flow import never_runs, reach
 from migrate.py.model.reach.guarded_uses import level_of
@@ -70,13 +70,20 @@ def find(unit: PyUnit) -> Iterator[Finding]:
 
 
 def invariant(unit: PyUnit) -> object:
-    """Return the module without the two options that the fixes add and delete."""
-    substitutions: dict[ast.AST, ast.AST] = {}
-    for function, option in ((LOAD, _OPTION), (SAVE, ZIP_FORMAT)):
-        for call in calls_of(unit, function):
-            kept = [found for found in call.keywords if not _is_off(found, option)]
-            substitutions[call] = ast.Call(call.func, call.args, kept)
-    return RenamingInvariant(unit, {}, substitutions)
+    return RewriteInvariant(unit, _plan)
+
+
+def _plan(unit: PyUnit) -> Plan:
+    """Return each load with `weights_only=False`, and each save without the old format."""
+    plan: dict[ast.AST, ast.AST] = {}
+    for load in calls_of(unit, LOAD):
+        keywords = [*load.keywords, ast.keyword(_OPTION, ast.Constant(False))]
+        keywords.sort(key=lambda keyword: keyword.arg is None)
+        plan[load] = ast.Call(load.func, load.args, keywords)
+    for save in calls_of(unit, SAVE):
+        kept = [keyword for keyword in save.keywords if not _is_off(keyword, ZIP_FORMAT)]
+        plan[save] = ast.Call(save.func, save.args, kept)
+    return plan
 
 
 def _is_off(keyword: ast.keyword, option: str) -> bool:
