@@ -19,6 +19,7 @@ class RemovedKeyword:
     advice: str
     condition: str | None = None  # deleting the argument is a fix, if this holds
     recipe: Recipe | None = None
+    is_ignored: bool = False  # torch never used it, so deleting it is safe
 
 
 @cache

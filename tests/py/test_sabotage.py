@@ -101,6 +101,18 @@ SABOTAGE = {
         "from torchvision import transforms as T|[T.ToTensor(), T.Resize(2)]",
         [("False", "True")],
     ),
+    "changed-parameters": (
+        "torch.autograd.gradcheck(f, x, 1, 2)",
+        [("atol", "rtol"), ("eps=1", "eps=2")],
+    ),
+    "removed-member": (
+        "s = torch.optim.lr_scheduler.ReduceLROnPlateau(o)|s.is_better(a, b)",
+        [("_is_better", "_is_worse")],
+    ),
+    "outdated-subclass": (
+        "class A(torch.nn.Module):|  def _apply(self, f):|    super()._apply(f)",
+        [("=True", "=False"), (", recurse=recurse", "")],
+    ),
     "dead-guard": (
         "if torch.__version__ >= '2.1':|    new()|else:|    old()|after()",
         [("new", "old"), ("new()", "new(); old()"), ("after()", "")],

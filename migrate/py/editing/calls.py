@@ -11,9 +11,11 @@ from migrate.core.edit import Edit, Later
 from migrate.core.finding import Refusal
 from migrate.core.lines import decode
 from migrate.project.unit import per_unit
-from migrate.py.model.effects import can_swap
+from migrate.py.model.effects import can_swap, has_no_effect
 from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.tree import last_name, position
+from migrate.releases.keywords import removed_keyword
+from migrate.releases.signature_history import defaults_ever
 
 # A comment, or white space that libcst may not give back. Without one, rearranging cannot fail.
 _MAY_NOT_MOVE = re.compile(rb"[#\\\f]|\r(?!\n)")
@@ -159,3 +161,17 @@ def _has_a_string_of_many_lines(call: ast.Call) -> bool:
         if isinstance(node, ast.Constant | ast.JoinedStr) and node.lineno != node.end_lineno:
             return True
     return False
+
+
+def condition_for_deleting(
+    unit: PyUnit, function: str, parameter: str, value: ast.expr
+) -> str | Refusal | None:
+    """Return the condition on deleting an argument for a removed parameter; None if it is safe."""
+    if not has_no_effect(unit, value):
+        return Refusal(f"working out {parameter} may have an effect")
+    if defaults_ever(function, parameter) - {"'deprecated'"} == {ast.unparse(value)}:
+        return None
+    removed = removed_keyword(function.removesuffix(".__init__"))
+    if removed and removed.keyword == parameter and (removed.condition or removed.is_ignored):
+        return removed.condition
+    return Refusal(f"nothing is known to take the place of {parameter}")

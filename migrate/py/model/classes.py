@@ -11,6 +11,7 @@ from migrate.py.model.uses import resolved_name
 from migrate.py.syntax.tree import Function, dotted, root_of
 
 _LONGEST_ANCESTRY = 50
+_MOST_DESCENDANTS = 1000
 
 
 class Class(NamedTuple):
@@ -140,3 +141,49 @@ def _possible_references(unit: PyUnit, name: str) -> Iterator[ast.expr]:
             variables.add(alias.asname)
     for variable in sorted(variables):
         yield from unit.names.loads(variable)
+
+
+@per_unit
+def torch_bases_of(unit: PyUnit, definition: ast.ClassDef) -> list[str]:
+    """Return the classes of torch that a class may derive from. It parses no other module."""
+    found = set()
+    pending = [definition]
+    seen = set()
+    while pending:
+        current = pending.pop()
+        seen.add(current)
+        for base in current.bases:
+            base = base.value if isinstance(base, ast.Subscript) else base
+            bindings = unit.names.bindings(base.id, base) if isinstance(base, ast.Name) else []
+            local = [binding for binding in bindings if isinstance(binding, ast.ClassDef)]
+            pending.extend(binding for binding in local if binding not in seen)
+            if name := resolved_name(unit, base):
+                found |= unit.modules.torch_bases(name)
+            elif not bindings and unit.names.is_open:
+                found |= unit.modules.torch_bases(OWN + dotted(base))
+    return sorted(found)
+
+
+def descendants_of(start: Class) -> list[Class]:
+    """Return the project's classes that derive from a class, at any depth."""
+    descendants: list[Class] = []
+    pending = [start]
+    while pending and len(descendants) < _MOST_DESCENDANTS:
+        for unit, reference in references_to(pending.pop()):
+            user = unit.parent[reference]
+            if isinstance(user, ast.Subscript):
+                user = unit.parent[user]
+            if isinstance(user, ast.ClassDef) and Class(unit, user) not in descendants:
+                descendants.append(Class(unit, user))
+                pending.append(Class(unit, user))
+    return descendants
+
+
+def is_named_in(owner: Class, member: str) -> bool:
+    """Tell whether a class binds a member in its body, or assigns it in one of its methods."""
+    unit, definition = owner
+    for binding in unit.names.every_binding(member):
+        if unit.names.scope_of(binding) is definition and not unit.names.is_declaration(binding):
+            return True
+    stores = [node for node in unit.attributes_named(member) if isinstance(node.ctx, ast.Store)]
+    return any(unit.is_within(store, definition) for store in stores)

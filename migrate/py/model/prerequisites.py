@@ -60,12 +60,19 @@ def _of_use(unit: PyUnit, use: Use) -> Iterator[Prerequisite]:
         working = Presence(where.present - raising, raising)
         yield Prerequisite(use, use.node, name, working, raising, STUB_FAILURE)
     for call in _calls(unit, use):
+        if _has_no_constructor_now(use.name):
+            continue  # the whole call must go, which the rule changed-parameters knows
         for keyword in passed_keywords(use.name, call):
             taken = index.keyword(use.name, keyword)
             if taken.absent:
                 yield Prerequisite(
                     use, call, name, taken, taken.absent - raising, "TypeError", keyword
                 )
+
+
+def _has_no_constructor_now(name: str) -> bool:
+    removed = removed_keyword(name)
+    return removed is not None and removed.is_ignored
 
 
 def failure_of(node: ast.AST) -> str:

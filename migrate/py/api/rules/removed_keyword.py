@@ -7,10 +7,9 @@ from dataclasses import replace
 from migrate.core.finding import Finding, Fix, Refusal
 from migrate.core.version import ANY_TORCH
 from migrate.py.api.breaks import Kind, breaks
-from migrate.py.editing.calls import Rearrangement, arguments_of, rearrange
+from migrate.py.editing.calls import Rearrangement, arguments_of, condition_for_deleting, rearrange
 from migrate.py.editing.recipes.inlining import apply_recipe, inlined
 from migrate.py.editing.renaming.invariant import RenamingInvariant, substitutions_for
-from migrate.py.model.effects import has_no_effect
 from migrate.py.model.prerequisites import Prerequisite, passed_keywords, prerequisites
 from migrate.py.model.reach.control_flow import reach
 from migrate.py.model.unit import PyUnit
@@ -22,27 +21,35 @@ def find(unit: PyUnit) -> Iterator[Finding]:
         if not broken.needed.keyword:
             continue
         message = f"{broken.shown} was removed in torch {broken.where.removal(broken.release)}"
-        if removed := _known_removal(broken.needed):
-            fix = _fix(unit, broken.needed, removed)
-            yield broken.finding(unit, f"{message}; {removed.advice}", fix)
-        else:
-            yield broken.finding(unit, message)
+        fix = _fix(unit, broken.needed)
+        removed = _known_removal(broken.needed)
+        if fix and not fix.condition and not (removed and removed.recipe):
+            message += "; delete it, which changes nothing"
+        elif removed:
+            message += f"; {removed.advice}"
+        yield broken.finding(unit, message, fix)
 
 
 def invariant(unit: PyUnit) -> object:
     """Return the module with each such call as its fix would leave it."""
     substitutions: dict[ast.AST, ast.AST] = {}
+    deleted: dict[ast.Call, list[ast.expr]] = {}
     for needed in prerequisites(unit):
         removed = _known_removal(needed)
         call = needed.node
-        if removed is None or not isinstance(call, ast.Call):
+        if not needed.keyword or not isinstance(call, ast.Call):
             continue
-        if removed.recipe:
+        if removed and removed.recipe:
             substitutions |= substitutions_for([inlined(unit, removed.recipe, call.func)])
-        elif argument := _argument_to_delete(unit, needed, removed):
-            positional = [value for value in call.args if value is not argument]
-            keywords = [keyword for keyword in call.keywords if keyword.value is not argument]
-            substitutions[call] = ast.Call(call.func, positional, keywords)
+            continue
+        argument = passed_keywords(needed.name, call)[needed.keyword]
+        outcome = condition_for_deleting(unit, needed.name, needed.keyword, argument)
+        if not isinstance(outcome, Refusal):
+            deleted.setdefault(call, []).append(argument)
+    for call, arguments in deleted.items():
+        positional = [value for value in call.args if value not in arguments]
+        keywords = [keyword for keyword in call.keywords if keyword.value not in arguments]
+        substitutions.setdefault(call, ast.Call(call.func, positional, keywords))
     return RenamingInvariant(unit, {}, substitutions)
 
 
@@ -51,31 +58,20 @@ def _known_removal(needed: Prerequisite) -> RemovedKeyword | None:
     return removed if removed and removed.keyword == needed.keyword else None
 
 
-def _fix(unit: PyUnit, needed: Prerequisite, removed: RemovedKeyword) -> Fix | None:
+def _fix(unit: PyUnit, needed: Prerequisite) -> Fix | None:
     call = needed.node
     assert isinstance(call, ast.Call)
-    if removed.recipe:
+    removed = _known_removal(needed)
+    if removed and removed.recipe:
         fix = apply_recipe(unit, removed.recipe, call.func)
         if isinstance(fix, Refusal):
             return None
         return replace(fix, since=reach(unit, call).floor_for(fix.since))
-    argument = _argument_to_delete(unit, needed, removed)
-    if argument is None:
-        return None
+    argument = passed_keywords(needed.name, call)[needed.keyword]
+    condition = condition_for_deleting(unit, needed.name, needed.keyword, argument)
     old = arguments_of(call)
     new = [found for found in old if found.value is not argument]
     edits = rearrange(unit, call, Rearrangement(old, new))
-    if isinstance(edits, Refusal):
+    if isinstance(condition, Refusal) or isinstance(edits, Refusal):
         return None
-    return Fix.of(edits, ANY_TORCH, removed.condition)
-
-
-def _argument_to_delete(
-    unit: PyUnit, needed: Prerequisite, removed: RemovedKeyword
-) -> ast.expr | None:
-    """Return the argument, if deleting it is the fix and running it has no effect."""
-    assert isinstance(needed.node, ast.Call)
-    argument = passed_keywords(needed.name, needed.node)[needed.keyword]
-    if removed.condition and has_no_effect(unit, argument):
-        return argument
-    return None
+    return Fix.of(edits, ANY_TORCH, condition)

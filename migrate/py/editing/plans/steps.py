@@ -10,7 +10,7 @@ from migrate.core.version import ANY_TORCH, TorchVersion
 from migrate.py.editing.calls import Argument, Rearrangement, arguments_of, quoted, rearrange
 from migrate.py.editing.flattening import Substitute
 from migrate.py.editing.imports.edits import change_clauses, move_names, put_before, remove_names
-from migrate.py.editing.imports.references import origin_of, reference_to
+from migrate.py.editing.imports.references import origin_of, reference_from_anywhere
 from migrate.py.editing.plans.invariant import PlannedFix
 from migrate.py.editing.plans.layout import (
     blank_lines_around,
@@ -64,7 +64,7 @@ class Plan:
             if origin and is_from_there and names.is_unused(member):
                 self._imports.setdefault((origin, module), []).append(member)
                 return member
-        reference = reference_to(self._unit, name, at)
+        reference = reference_from_anywhere(self._unit, name, at)
         if reference is None:
             self.refuse(Refusal(f"{name} cannot be named here"))
             return name
@@ -198,6 +198,17 @@ class Plan:
         self._edits.append(Edit.delete(start, end))
         self._substitutions[statement] = ast.Pass()
 
+    def write_instead(self, statement: ast.stmt, code: str) -> None:
+        """Put other statements in the place of one. `code` is as for `insert_before`."""
+        unit = self._unit
+        span = unit.span(statement)
+        if not unit.lines.is_first(span.start):
+            self.refuse(_SHARES_ITS_LINE)
+        if comments_within(unit, span):
+            self.refuse(Refusal("a comment stands inside the statement"))
+        self._edits.append(Edit(*span, laid_out(unit, code, like=statement).lstrip()))
+        self._substitutions[statement] = ast.parse(code).body
+
     def insert_before(self, statement: ast.stmt, code: str) -> None:
         """Put statements before another. `code` starts at the margin, and nests with tabs."""
         lines = self._unit.lines
@@ -208,8 +219,8 @@ class Plan:
         self._edits.append(Edit.insert(start_with_comments(self._unit, statement), text))
         self._substitutions[statement] = [*ast.parse(code).body, copy.copy(statement)]
 
-    def _define_after(self, statement: ast.stmt, code: str) -> None:
-        """Put a function after a statement, set apart by blank lines."""
+    def define_after(self, statement: ast.stmt, code: str) -> None:
+        """Put a definition after a statement, set apart by blank lines."""
         unit = self._unit
         end = end_of(unit, statement)
         gap = unit.lines.newline(end) * (1 + blank_lines_around(self._unit, statement))
@@ -277,7 +288,7 @@ class Plan:
             self._define_in_place_of(statement, code)
         else:
             self.change_imports(remove_names(unit, statement, [alias]))
-            self._define_after(block[index], code)
+            self.define_after(block[index], code)
 
     def change_imports(self, edit: Edit | None) -> None:
         """Make an edit of an import statement. None stands for one that would lose a comment."""

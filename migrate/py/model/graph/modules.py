@@ -91,6 +91,36 @@ class Modules:
             return None
         return found.name
 
+    def torch_bases(self, name: str) -> set[str]:
+        """Return torch's classes that an imported class is or derives from, without a parse."""
+        found = set()
+        pending = [self.definition(name)]
+        seen = set()
+        while pending:
+            symbol = pending.pop()
+            if symbol is None or symbol in seen:
+                continue
+            seen.add(symbol)
+            if symbol.module is not None:
+                pending.extend(self._bases_of(symbol.module, symbol.name))
+            elif is_under(symbol.name, "torch"):
+                found.add(symbol.name)
+        return found
+
+    def _bases_of(self, path: Path, name: str) -> Iterator[Symbol | None]:
+        """Yield the definition of each base of a class of another module."""
+        summary = self.summary_of(path)
+        if summary is None or self._project is None:
+            return
+        for mention in summary.mentions:
+            if mention.role is not Role.BASE or mention.inside != name:
+                continue
+            own_name = mention.name.removeprefix(OWN)
+            if mention.name.startswith(OWN) and own_name in summary.classes:
+                yield Symbol(path, own_name)
+            else:
+                yield definition(self._project, path, summary, mention.name)
+
     def may_be(self, name: str, others: Collection[str]) -> bool:
         """Tell whether a dotted name may lead, through other modules, to one of these names."""
         symbols = self._own.spellings(name)
@@ -231,13 +261,19 @@ class Modules:
 
 
 def borrowed_names(project: Project, path: Path, text: bytes) -> list[str]:
-    """Return the names of torch that the file with this text gets through other modules."""
+    """Return the names of torch that the file with this text gets through other modules.
+
+    Those of the classes that it derives from count too.
+    """
     summary = store.summary_of_text(project, text, in_cells=store.is_notebook(path))
     if summary is None:  # its plain imports still show whether the syntax error is worth a report
         imports = b"\n".join(_IMPORT_LINE.findall(text))
         summary = store.summary_of_text(project, imports, in_cells=False) or Summary()
     modules = Modules(Context(path, project=project), lambda: summary)
     names = {modules.torch_name(mention.name) for mention in summary.mentions}
+    for mention in summary.mentions:
+        if mention.role is Role.BASE:
+            names |= modules.torch_bases(mention.name)
     return sorted(name for name in names if name)
 
 

@@ -335,13 +335,21 @@ def _role_of(unit: PyUnit, node: ast.expr) -> Role:
         return Role.DELETE
     if unit.call_of(node) or unit.is_decorator(node):
         return Role.CALL
-    if isinstance(parent, ast.ClassDef) and node in parent.bases:
+    if _is_a_base(unit, node):
         return Role.BASE
     if _is_only_tested(unit, node):
         return Role.PROBE
     if unit.is_in_annotation(node):
         return Role.ANNOTATION
     return Role.VALUE
+
+
+def _is_a_base(unit: PyUnit, node: ast.expr) -> bool:
+    """Tell whether a class derives from `node`, or from the like of `node[int]`."""
+    parent = unit.parent[node]
+    if isinstance(parent, ast.Subscript) and parent.value is node:
+        return _is_a_base(unit, parent)
+    return isinstance(parent, ast.ClassDef) and node in parent.bases
 
 
 def _is_only_tested(unit: PyUnit, node: ast.expr) -> bool:

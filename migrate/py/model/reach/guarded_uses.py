@@ -26,7 +26,7 @@ FALLBACK = Refusal(f"{GUARDED} fallback for an older one")
 
 def level_of(
     unit: PyUnit,
-    node: ast.expr | ast.alias,
+    node: ast.AST,
     name: str,
     lacking: Releases,
     failure: str = "",
@@ -50,7 +50,7 @@ def level_of(
 
 
 def guards_of_use(
-    unit: PyUnit, node: ast.expr | ast.alias, name: str, lacking: Releases, failure: str = ""
+    unit: PyUnit, node: ast.AST, name: str, lacking: Releases, failure: str = ""
 ) -> Guards:
     """Return the releases that reach a use with nothing to catch its failure."""
     if is_caught(unit, node, name, failure or failure_of(node)):

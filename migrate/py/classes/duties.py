@@ -1,0 +1,233 @@
+"""What some of torch's classes have come to demand of a subclass, and no signature shows."""
+
+import ast
+from collections.abc import Iterator
+
+from migrate.core.finding import Finding, Fix, Level, Refusal
+from migrate.core.version import TorchVersion
+from migrate.py.editing.plans.steps import Plan, finding_with
+from migrate.py.model.classes import (
+    Class,
+    ancestry_of,
+    descendants_of,
+    is_named_in,
+    torch_bases_of,
+)
+from migrate.py.model.effects import has_no_effect
+from migrate.py.model.reach.control_flow import reach
+from migrate.py.model.reach.guarded_uses import level_of
+from migrate.py.model.unit import PyUnit
+from migrate.py.syntax.tree import Function, dotted, identifiers, last_name
+from migrate.releases import index
+from migrate.releases.sets import NEWEST, since
+
+_SUBSET = "torch.utils.data.Subset"
+_LOADS_BATCHES = TorchVersion(2, 1)
+_CHECKS_ITEMS = TorchVersion(2, 11)
+_GET_ITEMS = "def __getitems__(self, indices):\n\treturn [self[index] for index in indices]"
+
+_OPTIMIZER = "torch.optim.Optimizer"
+_HAS_HOOKS = TorchVersion(2, 0)
+_NEED_THE_HOOKS = ("zero_grad", "state_dict", "load_state_dict")
+_WAYS_TO_GET_HOOKS = {
+    "__init__",
+    "__class__",
+    "__dict__",
+    "__setstate__",
+    "_optimizer_step_pre_hooks",
+}
+
+_TRANSFORM = "torch.distributions.Transform"
+_INDEPENDENT = "torch.distributions.constraints.independent"
+_READS_THE_DOMAIN = TorchVersion(1, 8)
+_SCALAR_CONSTRAINTS = ("positive", "real", "unit_interval")
+_SAME_DIMENSIONS = "the transform's input and output both have that many dimensions of an event"
+
+
+def unmet_duties(subclass: Class) -> Iterator[Finding]:
+    for base in torch_bases_of(subclass.unit, subclass.node):
+        if index.is_subclass(base, _SUBSET, NEWEST):
+            yield from _of_subset(subclass)
+        elif index.is_subclass(base, _OPTIMIZER, NEWEST):
+            yield from _of_optimizer(subclass, base)
+        elif index.is_subclass(base, _TRANSFORM, NEWEST):
+            yield from _of_transform(subclass)
+
+
+def _is_reached(unit: PyUnit, node: ast.AST, first: TorchVersion) -> bool:
+    """Tell whether the newest supported torch is `first` or later, and certainly gets to `node`."""
+    return level_of(unit, node, "", since(first), "RuntimeError") is Level.ERROR
+
+
+def _of_subset(subclass: Class) -> Iterator[Finding]:
+    """Yield a finding for a `__getitem__` without a `__getitems__`, which a loader calls instead."""
+    unit, definition = subclass
+    method = subclass.method("__getitem__")
+    if method is None or not _is_reached(unit, definition, _LOADS_BATCHES):
+        return
+    ancestry = ancestry_of(subclass)
+    if not ancestry.is_whole or any(
+        is_named_in(found, "__getitems__") for found in ancestry.classes
+    ):
+        return
+    if any(ancestor.method("__getitem__") for ancestor in ancestry.classes[1:]):
+        return  # that one gets the finding, and its fix serves this class too
+    message = f"a DataLoader passes a Subset's own __getitem__ by since torch {_LOADS_BATCHES}"
+    level = Level.WARNING
+    constructor = ancestry.method("__init__")
+    runs_the_check = constructor is None or "__init__" in identifiers(constructor)
+    if runs_the_check and _is_reached(unit, definition, _CHECKS_ITEMS):
+        message += f", and since {_CHECKS_ITEMS} making one raises"
+        if not descendants_of(subclass):
+            level = Level.ERROR
+    plan = Plan(unit)
+    plan.define_after(method, _GET_ITEMS)
+    fix = plan.finish("a loader is meant to go through the class's own __getitem__")
+    message += "; add a __getitems__ that calls it"
+    yield finding_with(unit, definition.bases[0], message, fix, level, "class")
+
+
+def _of_optimizer(subclass: Class, base: str) -> Iterator[Finding]:
+    """Yield a warning for a constructor that skips Optimizer's, which makes the tables of hooks."""
+    unit, definition = subclass
+    constructor = subclass.method("__init__")
+    if constructor is None or not identifiers(constructor).isdisjoint(_WAYS_TO_GET_HOOKS):
+        return
+    ancestry = ancestry_of(subclass)
+    if (
+        not ancestry.is_whole
+        or ancestry.method("__getattr__")
+        or ancestry.method("__getattribute__")
+    ):
+        return
+    relatives = [*ancestry.classes, *descendants_of(subclass)]
+    for relative in relatives:
+        if is_named_in(relative, "_optimizer_step_pre_hooks"):
+            return
+    inherited = [
+        name for name in _NEED_THE_HOOKS if not any(found.method(name) for found in relatives)
+    ]
+    if not inherited or not _is_reached(unit, definition, _HAS_HOOKS):
+        return
+    failing = "step after zero_grad" if inherited[0] == "zero_grad" else inherited[0]
+    message = (
+        f"an Optimizer that skips super().__init__ lacks the hooks of torch {_HAS_HOOKS}, so "
+        f"{failing} raises; first call super().__init__(inner.param_groups, inner.defaults)"
+    )
+    fix = _initialise(subclass, constructor, base)
+    yield finding_with(unit, definition.bases[0], message, fix, Level.WARNING, "class")
+
+
+def _initialise(wrapper: Class, constructor: Function, base: str) -> Fix | Refusal:
+    """Return the fix for a wrapper of another optimizer, which it takes its groups from."""
+    ancestry = ancestry_of(wrapper)
+    is_direct = len(wrapper.node.bases) == 1 and len(ancestry.classes) == 1
+    if not is_direct or not index.is_subclass(_OPTIMIZER, base, NEWEST):
+        return Refusal("the base's constructor takes other arguments")
+    for name in ("add_param_group", "defaults", "param_groups", "state"):
+        if ancestry.method(name):
+            return Refusal(f"the base's constructor would use the class's own {name}")
+    source = _source_of_groups(constructor)
+    if source is None:
+        return Refusal("it is not seen to take its param_groups from another optimizer")
+    statement, inner = source
+    plan = Plan(wrapper.unit)
+    plan.insert_before(statement, f"super().__init__({inner}.param_groups, {inner}.defaults)")
+    return plan.finish("the class needs nothing but the hooks from that constructor")
+
+
+def _source_of_groups(constructor: Function) -> tuple[ast.stmt, str] | None:
+    """Return the first statement that sets what Optimizer's constructor does, and the inner one."""
+    settings = []
+    for statement in constructor.body:
+        match statement:
+            case ast.Assign(
+                [ast.Attribute(ast.Name("self"), "defaults" | "param_groups" | "state")]
+            ):
+                settings.append(statement)
+    parameters = {parameter.arg for parameter in constructor.args.args[1:]}
+    for statement in settings:
+        if isinstance(statement.value, ast.Attribute) and statement.value.attr == "param_groups":
+            inner = dotted(statement.value.value)
+            if statement is settings[0] or inner in parameters:
+                return settings[0], inner
+    return None
+
+
+def _of_transform(subclass: Class) -> Iterator[Finding]:
+    """Yield the findings for `event_dim`, which torch now works out from the domain."""
+    unit, definition = subclass
+    if not unit.names.every_binding("event_dim") and not unit.attributes_named("event_dim"):
+        return
+    if not _is_reached(unit, definition, _READS_THE_DOMAIN):
+        return
+    classes = ancestry_of(subclass).classes
+    domains = [_class_value(classes, name) for name in ("domain", "codomain")]
+    are_scalar = all(value and last_name(value) in _SCALAR_CONSTRAINTS for value in domains)
+    dimensions = _class_value([subclass], "event_dim")
+    if isinstance(dimensions, ast.Constant) and dimensions.value and are_scalar:
+        yield _ignored_event_dim(subclass, dimensions)
+    if any(_binds(found, "event_dim") for found in classes):
+        return  # that hides the property
+    for store in unit.attributes_named("event_dim"):
+        is_own = dotted(store.value) == "self" and unit.is_within(store, definition)
+        if (
+            is_own
+            and isinstance(store.ctx, ast.Store)
+            and _is_reached(unit, store, _READS_THE_DOMAIN)
+        ):
+            yield _assigned_event_dim(unit, store, has_scalar_domains=are_scalar)
+
+
+def _binds(owner: Class, name: str) -> bool:
+    names = owner.unit.names
+    return any(names.scope_of(binding) is owner.node for binding in names.every_binding(name))
+
+
+def _class_value(classes: list[Class], name: str) -> ast.expr | None:
+    """Return what the nearest of the classes that binds a name assigns to it, if that is plain."""
+    for unit, definition in classes:
+        for binding in unit.names.every_binding(name):
+            if unit.names.scope_of(binding) is definition:
+                return unit.names.assigned_value(binding)
+    return None
+
+
+def _ignored_event_dim(subclass: Class, dimensions: ast.Constant) -> Finding:
+    unit = subclass.unit
+    count = ast.unparse(dimensions)
+    message = (
+        f"since torch {_READS_THE_DOMAIN} a Transform's event_dim is read from its domain, so "
+        f"log_prob is summed wrongly; wrap both domains in constraints.independent(..., {count})"
+    )
+    plan = Plan(unit)
+    for name in ("domain", "codomain"):
+        value = _class_value([subclass], name)
+        if value is None:
+            plan.refuse(Refusal(f"the class inherits its {name}"))
+        else:
+            wrapper = plan.spell(_INDEPENDENT, value)
+            plan.replace(value, f"{wrapper}({{value}}, {count})", value=value)
+    fix = plan.finish(_SAME_DIMENSIONS, reach(unit, dimensions).floor_for(_READS_THE_DOMAIN))
+    return finding_with(unit, dimensions, message, fix, Level.WARNING, "class")
+
+
+def _assigned_event_dim(unit: PyUnit, store: ast.Attribute, *, has_scalar_domains: bool) -> Finding:
+    message = (
+        f"a Transform's event_dim cannot be set since torch {_READS_THE_DOMAIN}; give it a domain "
+        "and a codomain of that many dimensions, with constraints.independent"
+    )
+    statement = unit.statement_of(store)
+    plan = Plan(unit)
+    match statement:
+        case ast.Assign([_], value) if has_scalar_domains and has_no_effect(unit, value):
+            count = unit.source(value).decode()
+            wrapper = plan.spell(_INDEPENDENT, store)
+            lines = [
+                f"self.{name} = {wrapper}(self.{name}, {count})" for name in ("domain", "codomain")
+            ]
+            plan.write_instead(statement, "\n".join(lines))
+        case _:
+            plan.refuse(Refusal("the class's domains are not seen to be those of single numbers"))
+    fix = plan.finish(_SAME_DIMENSIONS, reach(unit, store).floor_for(_READS_THE_DOMAIN))
+    return finding_with(unit, store, message, fix, Level.ERROR, "use")

@@ -1,0 +1,73 @@
+"""A method or an attribute that a class of torch has lost. Those of tensors have their own rule."""
+
+import ast
+from collections.abc import Iterator
+
+from migrate.core.finding import Finding, Fix, Level, Refusal
+from migrate.core.version import TorchVersion
+from migrate.py.classes.members import MemberUse, is_torchs, member_uses
+from migrate.py.editing.plans.invariant import PlannedTree
+from migrate.py.editing.plans.steps import Plan, finding_with
+from migrate.py.model.classes import is_super_call
+from migrate.py.model.observed import failed_with
+from migrate.py.model.reach.control_flow import never_runs, reach
+from migrate.py.model.reach.guarded_uses import level_of
+from migrate.py.model.unit import PyUnit
+from migrate.releases import index
+from migrate.releases.reach import supported
+from migrate.releases.subclassing import member_row, private_successor
+
+
+def find(unit: PyUnit) -> Iterator[Finding]:
+    newest = max(supported(unit.context.target))
+    for use in member_uses(unit):
+        member = use.node.attr
+        where = index.has_instance_attribute(use.base, member)
+        if newest not in where.absent or not (removal := where.removal(newest)):
+            continue
+        # The rule removed-api has `Base.member`, and removed-method has an iterator's `next`.
+        if use.is_unbound or member == "next" or never_runs(unit, use.node):
+            continue
+        level = level_of(unit, use.node, use.name, where.absent, "AttributeError")
+        if level is None or _is_asked_for(unit, use.node) or not is_torchs(unit, use):
+            continue
+        if _may_be_set_elsewhere(unit, use) and not failed_with(unit, use.node, "no attribute"):
+            level = min(level, Level.WARNING)
+        yield _finding(unit, use, removal, level)
+
+
+def invariant(unit: PyUnit) -> object:
+    return PlannedTree(unit, find(unit))
+
+
+def _is_asked_for(unit: PyUnit, member: ast.Attribute) -> bool:
+    """Tell whether the function names the member in a string, as `hasattr` and `setattr` do."""
+    scope = unit.function_around(member) or unit.root
+    return any(text == member.attr and unit.is_within(node, scope) for text, node in unit.strings)
+
+
+def _may_be_set_elsewhere(unit: PyUnit, use: MemberUse) -> bool:
+    member = use.node.attr
+    if is_super_call(use.node.value):
+        return False
+    return any(text == member for text, _ in unit.strings) or unit.modules.stores_attribute(member)
+
+
+def _finding(unit: PyUnit, use: MemberUse, removal: TorchVersion, level: Level) -> Finding:
+    member = use.node.attr
+    message = f"{use.name} was removed in torch {removal}"
+    row = member_row(use.base, member)
+    successor = row.new or private_successor(use.base, member)
+    fix: Fix | Refusal | None = None
+    if successor:
+        message += f"; use {successor}"
+        plan = Plan(unit)
+        plan.replace(use.node, f"{{owner}}.{successor}", owner=use.node.value)
+        condition = None if row.new else f"{successor} does what {member} did"
+        first = min(index.has_instance_attribute(use.base, successor).present)
+        fix = plan.finish(condition, reach(unit, use.node).floor_for(first))
+    elif row.advice:
+        message += f"; {row.advice}"
+    return finding_with(
+        unit, use.node, message, fix if level is Level.ERROR else None, level, "use"
+    )
