@@ -65,6 +65,8 @@ def _calls_in(module: str, path: Path) -> Iterator[tuple[_Call, str]]:
         for caller in owner.body:
             if not isinstance(caller, ast.FunctionDef):
                 continue
+            if "inspect.signature" in ast.unparse(caller):  # it asks what an override takes
+                continue
             for node in ast.walk(caller):
                 match node:
                     case ast.Call(ast.Attribute(ast.Name("self"), method), arguments, keywords):

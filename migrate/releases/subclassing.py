@@ -56,7 +56,7 @@ def value_of_new_parameter(function: str, parameter: str) -> str | None:
 
 @cache
 def callbacks_of(method: str) -> list[Callback]:
-    """Return the calls that the newest torch makes of methods of that name, with a newer parameter."""
+    """Return torch's calls of methods of that name that fill a newer parameter."""
     rows = [*_table("callbacks")["calls"], *_table("subclassing")["calls"]]
     return [Callback(**row) for row in rows if row["method"] == method]
 

@@ -48,7 +48,7 @@ class Move(NamedTuple):
 
     @property
     def looks_old(self) -> bool | None:
-        """Whether the argument is meant for the old parameter or the new; None if it is not seen."""
+        """Whether the argument is meant for the old parameter or the new; None if unsure."""
         name = last_name(self.value).lstrip("_")
         if name in (self.old.name, self.new.name):
             return name == self.old.name
@@ -126,7 +126,7 @@ def rewritten(
         if code is None or ("self." in code and not _is_called_on_self(call)):
             return Refusal(f"nothing says what to pass for {parameter}")
         values.append((parameter, Argument(code, parameter)))
-    arguments = _by_position_or_keyword(values, signature)
+    arguments = _by_position_or_keyword(values, old.signature, signature)
     if call.receiver:
         arguments.insert(0, Argument(call.receiver, None))
     return Rewritten(arguments, condition)
@@ -160,14 +160,20 @@ def _is_called_on_self(call: TorchCall) -> bool:
 
 
 def _by_position_or_keyword(
-    values: list[tuple[str | None, Argument]], signature: Signature
+    values: list[tuple[str | None, Argument]], old: Signature, new: Signature
 ) -> list[Argument]:
-    """Leave an argument by position while its place is the same. From there on, use keywords."""
-    places = [parameter.name for parameter in positional_parameters(signature)]
+    """Leave an argument by position while its place is the same. From there on, use keywords.
+
+    One that merely slid into its new place would be taken for the old parameter by the next run.
+    """
+    old_places = [_name_now(found.name, old, new) for found in positional_parameters(old)]
+    new_places = [found.name for found in positional_parameters(new)]
+    places = list(zip(old_places, new_places, strict=False))
     arguments: list[Argument] = []
     is_in_place = True
     for index, (name, argument) in enumerate(values):
-        is_in_place &= argument.keyword is None and index < len(places) and places[index] == name
+        if argument.keyword or index >= len(places) or places[index] != (name, name):
+            is_in_place = False
         if is_in_place or name is None:
             arguments.append(argument)
         else:

@@ -60,7 +60,7 @@ def _is_reached(unit: PyUnit, node: ast.AST, first: TorchVersion) -> bool:
 
 
 def _of_subset(subclass: Class) -> Iterator[Finding]:
-    """Yield a finding for a `__getitem__` without a `__getitems__`, which a loader calls instead."""
+    """Yield a finding for a `__getitem__` without a `__getitems__`, which a loader calls."""
     unit, definition = subclass
     method = subclass.method("__getitem__")
     if method is None or not _is_reached(unit, definition, _LOADS_BATCHES):
@@ -176,7 +176,7 @@ def _of_transform(subclass: Class) -> Iterator[Finding]:
             and isinstance(store.ctx, ast.Store)
             and _is_reached(unit, store, _READS_THE_DOMAIN)
         ):
-            yield _assigned_event_dim(unit, store, has_scalar_domains=are_scalar)
+            yield _assigned_event_dim(unit, store, domains)
 
 
 def _binds(owner: Class, name: str) -> bool:
@@ -212,22 +212,29 @@ def _ignored_event_dim(subclass: Class, dimensions: ast.Constant) -> Finding:
     return finding_with(unit, dimensions, message, fix, Level.WARNING, "class")
 
 
-def _assigned_event_dim(unit: PyUnit, store: ast.Attribute, *, has_scalar_domains: bool) -> Finding:
+def _assigned_event_dim(
+    unit: PyUnit, store: ast.Attribute, domains: list[ast.expr | None]
+) -> Finding:
     message = (
         f"a Transform's event_dim cannot be set since torch {_READS_THE_DOMAIN}; give it a domain "
         "and a codomain of that many dimensions, with constraints.independent"
     )
     statement = unit.statement_of(store)
     plan = Plan(unit)
+    kinds = [last_name(domain) for domain in domains if domain]
+    is_plain = len(kinds) == 2 and all(
+        kind in (*_SCALAR_CONSTRAINTS, "real_vector") for kind in kinds
+    )
     match statement:
-        case ast.Assign([_], value) if has_scalar_domains and has_no_effect(unit, value):
+        case ast.Assign([_], value) if is_plain and has_no_effect(unit, value):
             count = unit.source(value).decode()
             wrapper = plan.spell(_INDEPENDENT, store)
-            lines = [
-                f"self.{name} = {wrapper}(self.{name}, {count})" for name in ("domain", "codomain")
-            ]
+            lines = []
+            for name, kind in zip(("domain", "codomain"), kinds, strict=True):
+                inner = f"self.{name}.base_constraint" if kind == "real_vector" else f"self.{name}"
+                lines.append(f"self.{name} = {wrapper}({inner}, {count})")
             plan.write_instead(statement, "\n".join(lines))
         case _:
-            plan.refuse(Refusal("the class's domains are not seen to be those of single numbers"))
+            plan.refuse(Refusal("it is not seen what the class's domains are made of"))
     fix = plan.finish(_SAME_DIMENSIONS, reach(unit, store).floor_for(_READS_THE_DOMAIN))
     return finding_with(unit, store, message, fix, Level.ERROR, "use")

@@ -21,9 +21,10 @@ from migrate.py.model.classes import (
     torch_bases_of,
 )
 from migrate.py.model.graph.summary import Role
-from migrate.py.model.types.questions import is_tensor, types_of
+from migrate.py.model.types.questions import is_known_from_a_run, is_tensor, types_of
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import uses_of
+from migrate.py.model.values import possible_values
 from migrate.py.syntax.dotted import is_under
 from migrate.py.syntax.tree import Function, dotted, last_name
 from migrate.releases import index
@@ -48,7 +49,7 @@ class MemberUse(NamedTuple):
 
 @per_unit
 def member_uses(unit: PyUnit) -> list[MemberUse]:
-    uses = []
+    uses: list[MemberUse] = []
     for definition in unit.nodes(ast.ClassDef):
         for base in torch_bases_of(unit, definition):
             if not index.is_subclass(base, TENSOR, NEWEST):
@@ -152,12 +153,16 @@ def _variable_typed_by(unit: PyUnit, name: ast.expr) -> str:
 
 
 def is_torchs(unit: PyUnit, use: MemberUse) -> bool:
-    """Tell whether the member certainly comes from `use.base`, and not from any other class."""
+    """Tell whether the member certainly comes from `use.base`, and the code counts on that."""
+    if _is_probed(unit, use):
+        return False
     member = use.node.attr
     sightings = unit.modules.replacements(use.name)
     if any(sighting.role is Role.STORE for sighting in sightings):
         return False
     if use.user is None:
+        if _is_of_that_very_class(unit, use):
+            return True
         return not unit.modules.defines_method(member) and not unit.modules.stores_attribute(member)
 
     start = use.user
@@ -178,6 +183,31 @@ def is_torchs(unit: PyUnit, use: MemberUse) -> bool:
         if ancestry.method("__getattr__") or ancestry.method("__getattribute__"):
             return False
     return not any(is_named_in(rival, member) for rival in rivals)
+
+
+def _is_probed(unit: PyUnit, use: MemberUse) -> bool:
+    """Tell whether the function around a use asks the object which release's class it is of.
+
+    It does so by naming, as `hasattr` does, a member that some release lacks, or by reading a
+    signature.
+    """
+    for node in ast.walk(unit.function_around(use.node) or unit.statement_of(use.node)):
+        match node:
+            case ast.Call(ast.Name("hasattr" | "getattr"), [_, ast.Constant(str(member)), *_]):
+                if index.has_instance_attribute(use.base, member).absent:
+                    return True
+            case ast.Call(callee) if last_name(callee) in ("signature", "getfullargspec"):
+                return True
+    return False
+
+
+def _is_of_that_very_class(unit: PyUnit, use: MemberUse) -> bool:
+    """Tell whether the object is made or seen as torch's class. An annotation allows a subclass."""
+    owner = use.node.value
+    if {found.name for found in types_of(unit, owner)} != {use.base}:
+        return False
+    values = possible_values(unit, owner, anywhere=True)
+    return is_known_from_a_run(unit, owner) or all(isinstance(value, ast.Call) for value in values)
 
 
 def _relatives_below(start: Class) -> Iterator[Class]:

@@ -42,7 +42,7 @@ def outdated_overrides(subclass: Class) -> Iterator[Finding]:
     for method in definition.body:
         if not bases or not isinstance(method, Function) or not takes_an_instance(method):
             continue
-        findings = []
+        findings: list[Finding] = []
         for callback in callbacks_of(method.name):
             findings.extend(_refusing(subclass, method, callback))
         if findings:
@@ -92,8 +92,8 @@ def _refusing(subclass: Class, method: Function, callback: Callback) -> Iterator
     first = eras[eras.index(refusing[-1]) + 1].first
     signature = eras[-1].signatures[0]
     missing = _parameters_missing(own, signature, callback)
-    known = {found.name for found in refusing[-1].signatures[0].parameters}
-    if not missing or all(parameter.name in known for parameter in missing):
+    known = {found.name for found in eras[0].signatures[0].parameters}
+    if not missing or any(parameter.name in known for parameter in missing):
         return  # it has never worked, so torch is not meant to call it
     worst = _harm(subclass, callback)
     level = _level_at(unit, method, first)

@@ -13,7 +13,6 @@ from migrate.py.syntax.tree import Function
 
 # Gives what stands for a node: nodes or other values, none to drop it, or None to keep it as it is.
 Reduce = Callable[[ast.AST], list[object] | None]
-Substitute = ast.AST | list[ast.stmt]  # several statements may take the place of one
 
 _END_OF_LIST = object()
 _ComparedByText = Function | ast.ClassDef | ast.Assign | ast.AnnAssign | ast.Expr
@@ -38,7 +37,7 @@ def flattened(
     unit: PyUnit,
     reduce: Reduce,
     suspects: Collection[str] = (),
-    substitutions: Mapping[ast.AST, Substitute] | None = None,
+    substitutions: Mapping[ast.AST, ast.AST] | None = None,
 ) -> list[object]:
     """Return the module's nodes and values in preorder, each node passed through `reduce`.
 
@@ -53,7 +52,7 @@ def _flatten(
     unit: PyUnit,
     reduce: Reduce,
     suspects: Collection[str],
-    substitutions: Mapping[ast.AST, Substitute],
+    substitutions: Mapping[ast.AST, ast.AST],
     top: ast.AST,
 ) -> list[object]:
     """Flatten the tree under `top`. The statements in it are left to be flattened on demand."""
@@ -69,9 +68,6 @@ def _flatten(
             flat.append((type(item), item))  # with the type, as 1 == 1.0 == True
             continue
         item = substitutions.get(item, item)
-        if isinstance(item, list):
-            pending.extend(reversed(item))
-            continue
         replacement = reduce(item)
         if replacement is not None:
             if replacement:

@@ -24,6 +24,8 @@ _CONDITION = "the code is plain Python now, and an exception of its own is what 
 
 
 def find(unit: PyUnit) -> Iterator[Finding]:
+    if _tests_torchscript(unit):
+        return
     for use in uses_of(unit):
         if use.name not in _ERRORS or not isinstance(use.node, ast.expr):
             continue
@@ -46,6 +48,14 @@ def find(unit: PyUnit) -> Iterator[Finding]:
 
 def invariant(unit: PyUnit) -> object:
     return PlannedTree(unit, find(unit))
+
+
+def _tests_torchscript(unit: PyUnit) -> bool:
+    """Tell whether the file is a test that compiles programs, whose calls stay as they are."""
+    for use in uses_of(unit):
+        if use.name in COMPILERS and unit.function_around(use.node):
+            return unit.modules.is_a_test(unit.context.path)
+    return False
 
 
 def _statement_that_catches(unit: PyUnit, classes: ast.expr) -> ast.Try | ast.With | None:

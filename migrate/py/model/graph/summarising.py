@@ -328,7 +328,6 @@ def _may_be_a_module(unit: PyUnit, owner: ast.expr) -> bool:
 
 def _role_of(unit: PyUnit, node: ast.expr) -> Role:
     """Return what the code around the chain `node` does with it."""
-    parent = unit.parent[node]
     if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
         return Role.STORE
     if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Del):
