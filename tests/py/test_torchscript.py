@@ -161,3 +161,12 @@ RAISES = "def g(): raise ValueError('no')|def f():|    assert a|    g()|"
 def test_a_handler_also_catches_what_plain_python_raises(text, added):
     text = f"import torch|{text}"
     assert repaired(text % "", rule="script-error") == (lines(text % added), [])
+
+
+@pytest.mark.parametrize(("target", "is_dropped"), [("net", True), ("program", False)])
+def test_a_test_that_saves_holds_back_only_what_makes_a_new_program(project, target, is_dropped):
+    source = f"import torch|def fast(net):|    {target} = torch.jit.script(net)|    return {target}"
+    test = "from lib import fast|def test_it(): fast(1).save('a')"
+    project.write({"lib.py": lines(source), "test_lib.py": lines(test)})
+    project.run("repair", "--unsafe-fixes")
+    assert ("script" not in project.read("lib.py")) == is_dropped

@@ -34,14 +34,18 @@ class _Holder(NamedTuple):
     node: ast.expr
 
 
-def use_as_program(unit: PyUnit, scripted: ast.AST) -> str | None:
+def use_as_program(unit: PyUnit, scripted: ast.AST, *, tests_count: bool) -> str | None:
     """Return a use that needs a real program, such as ".save", or None if there is none.
 
     `scripted` is the call of `script`, or the definition that it decorates. An assertion of the
-    class in the same file is no such use: `class_assertions` has those.
+    class in the same file is no such use: `class_assertions` has those. Unless `tests_count`, nor
+    is what a test in another file does.
     """
     for holder in _holders_of(unit, scripted):
         if holder.unit is unit and _class_assertion(holder):
+            continue
+        is_in_a_test = holder.unit is not unit and unit.modules.is_a_test(holder.unit.context.path)
+        if is_in_a_test and not tests_count:
             continue
         if use := _use_of(holder):
             return use

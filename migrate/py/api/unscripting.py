@@ -85,8 +85,11 @@ def _reason_to_stay(unit: PyUnit, site: ast.expr) -> Refusal | None:
     scripted = scripted_through(unit, site)
     if scripted is None:
         return Refusal("it is passed on as a value, to code that is not in sight")
+    # After `x = script(x)` the code goes on with either kind, so a test that saves it is one of
+    # TorchScript. Anywhere else, such a test shows that the callers need a program.
+    tests_count = not _replaces_its_input(unit, site)
     for other, node in scripted:
-        if demand := use_as_program(other, node):
+        if demand := use_as_program(other, node, tests_count=tests_count):
             return Refusal(f"{demand} needs a real TorchScript program")
         if _scripted_at(unit, site) is None and class_assertions(other, node):
             return Refusal("isinstance needs a real TorchScript program")

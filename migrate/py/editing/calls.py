@@ -169,7 +169,9 @@ def condition_for_deleting(
     """Return the condition on deleting an argument for a removed parameter; None if it is safe."""
     if not has_no_effect(unit, value):
         return Refusal(f"working out {parameter} may have an effect")
-    if defaults_ever(function, parameter) - {"'deprecated'"} == {ast.unparse(value)}:
+    # While torch deprecates a parameter, it gives it one of these two, to see who passes it.
+    defaults = defaults_ever(function, parameter)
+    if (defaults - {"'deprecated'", "None"} or defaults) == {ast.unparse(value)}:
         return None
     removed = removed_keyword(function.removesuffix(".__init__"))
     if removed and removed.keyword == parameter and (removed.condition or removed.is_ignored):

@@ -68,7 +68,7 @@ def _fix(unit: PyUnit, test: ast.Call, name: ast.expr, since: TorchVersion) -> F
     subject, classes = test.args
     conditions = [_whole_condition(unit, test)]
     conditions += [earlier for earlier, _ in enclosing_tests(unit, test)]
-    if any(_PLATEAU in identifiers(condition) for condition in conditions):
+    if any(_PLATEAU.encode() in unit.source(condition) for condition in conditions):
         plan.replace(name, new)
         return plan.finish(_CONDITION, since)
 
