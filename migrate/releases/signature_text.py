@@ -10,7 +10,14 @@ if it is known, and the word `deprecated`. A default holds no `;` or `|`.
 
 from collections.abc import Iterable
 
-from migrate.releases.parameters import Parameter, ParameterKind, Result, ResultKind, Signature
+from migrate.releases.parameters import (
+    NOT_SIMPLE,
+    Parameter,
+    ParameterKind,
+    Result,
+    ResultKind,
+    Signature,
+)
 
 _STARS = {ParameterKind.VAR_POSITIONAL: "*", ParameterKind.VAR_KEYWORD: "**"}
 
@@ -92,8 +99,20 @@ def _parse_parameters(cells: list[str]) -> tuple[Parameter, ...]:
             parameters.append(Parameter(cell.removeprefix("*"), ParameterKind.VAR_POSITIONAL))
             kind = ParameterKind.KEYWORD_ONLY
         else:
-            parameters.append(_parse_named_parameter(cell, kind))
+            parameter = _parse_named_parameter(cell, kind)
+            if parameters and _has_a_hidden_default(parameter, after=parameters[-1]):
+                parameter = parameter._replace(default=NOT_SIMPLE)
+            parameters.append(parameter)
     return tuple(parameters)
+
+
+def _has_a_hidden_default(parameter: Parameter, after: Parameter) -> bool:
+    """Tell whether a Python function's parameter must have a default, though none is listed.
+
+    `inspect` takes a default of `Signature.empty` for none, as with `fx.Graph.placeholder`.
+    """
+    is_listed_as_required = parameter.default is None and not parameter.type
+    return is_listed_as_required and parameter.has_position and after.default is not None
 
 
 def _parse_named_parameter(cell: str, kind: ParameterKind) -> Parameter:

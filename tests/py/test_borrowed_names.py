@@ -118,3 +118,8 @@ def test_no_row_fails_its_self_check_through_any_part_of_its_name(project, head)
     report = project.report("fix", ".", "--torch", "2.16", "--unsafe-fixes", "--check")
     assert report["errors"] == []
     assert sum(bool(finding["fix"]) for finding in report["findings"]) > 200
+
+
+def test_another_packages_torch_module_is_not_torch(project):
+    project.write({"horovod.py": "import horovod.torch as hvd\n\nhvd.DistributedOptimizer()\n"})
+    assert project.report("check")["findings"] == []

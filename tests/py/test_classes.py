@@ -138,6 +138,7 @@ def test_an_error_without_a_fix(text):
     "text",
     [
         "torch.linspace(*ends)",
+        "graph = torch.fx.Graph()|graph.placeholder('x')",
         "torch.linspace(0, 1, **options)",
         "torch.linspace(0)",  # it never worked
         "torch.rand(2, 3)|torch.full((2,), 1)|torch.max(a, b)|torch.add(a, 2, b)",
@@ -221,6 +222,32 @@ def test_a_run_can_show_the_class_or_the_failure():
         ["error"],
         call % " if n else None",
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "code", "message"),
+    [
+        (
+            subclass("other.Mixin, data.Sampler", "f(self)", "super().__init__(d)"),
+            Expression("A.f", "super().__init__(d)"),
+            "object.__init__() takes exactly one argument (the instance to initialize)",
+        ),
+        (
+            subclass("other.Mixin, nn.LSTMCell", "f(self)", "self.check_forward_input(x)"),
+            Expression("A.f", "self.check_forward_input"),
+            "'A' object has no attribute 'check_forward_input'",
+        ),
+        (
+            subclass("nn.Module", "forward(self, x, src_mask, src_key_padding_mask)", "f(x)"),
+            Expression("", "encode(x)"),
+            "A.forward() got an unexpected keyword argument 'is_causal'",
+        ),
+    ],
+)
+def test_a_run_settles_what_the_source_leaves_open(text, code, message):
+    failed = Observations(failures={code: frozenset({Failure("Error", message)})})
+    assert run(text)[0] == []
+    assert run(text, observations=failed)[0] == ["error"]
 
 
 @pytest.mark.torch

@@ -2,6 +2,7 @@
 
 import pytest
 
+from migrate.core.observations import Expression, Failure, Observations
 from tests.support import lines, outcome
 
 HEAD = "import torch|from torch.autograd import Function|class F(Function):|"
@@ -117,3 +118,11 @@ def test_a_class_stays_if_a_file_that_is_not_checked_uses_it(project):
     project.write({"ops.py": lines(HEAD + SCALE), "use.py": lines("from ops import F|F(2)(x)")})
     assert project.run("repair", "--unsafe-fixes").exit_code == 1
     assert project.read("ops.py") == lines(HEAD + SCALE)
+
+
+def test_a_run_shows_an_instance_whose_class_is_not_in_sight():
+    failure = Failure("RuntimeError", "Legacy autograd function with non-static forward method")
+    seen = Observations(failures={Expression("f", "step(x)"): frozenset({failure})})
+    text = lines("import torch|def f(step): step(x)")
+    (finding,) = outcome(text, "a.py", select=["legacy-autograd"], observations=seen).if_written
+    assert str(finding.level) == "error"

@@ -21,6 +21,7 @@ from migrate.py.model.classes import (
 )
 from migrate.py.model.flow import holders_of
 from migrate.py.model.graph.summary import Role
+from migrate.py.model.observed import failed_anywhere_with
 from migrate.py.model.reach.control_flow import reach
 from migrate.py.model.reach.guarded_uses import level_of
 from migrate.py.model.unit import PyUnit
@@ -132,6 +133,9 @@ def _parameters_missing(own: Signature, base: Signature, callback: Callback) -> 
 def _harm(subclass: Class, callback: Callback) -> Level | None:
     """Return how bad it is that the class refuses a call, or None if torch never makes it there."""
     unit = subclass.unit
+    refusal = rf"\b{subclass.node.name}\.{callback.method}\(\) (got an unexpected|takes)"
+    if failed_anywhere_with(unit, refusal):
+        return Level.ERROR
     if callback.container and _is_given_to(subclass, callback.container):
         return Level.ERROR
     ancestry = ancestry_of(subclass)

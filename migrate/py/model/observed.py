@@ -42,3 +42,11 @@ def _look_up(
         return frozenset()
     expression = expression_of(unit, node)
     return table.get(expression) or table.get(expression._replace(statement=None), frozenset())
+
+
+def failed_anywhere_with(unit: PyUnit, pattern: str) -> bool:
+    """Tell whether a run saw any expression of the file fail with such a message."""
+    for failures in unit.context.observations.failures.values():
+        if any(re.search(pattern, failure.message) for failure in failures):
+            return True
+    return False

@@ -170,8 +170,8 @@ def _is_a_torch_from_elsewhere(unit: PyUnit, name: str) -> bool:
 
     The module may load torch lazily. But `from horovod import torch as hvd` is no such import.
     """
-    if not name.endswith(".torch"):
-        return False
+    if not name.endswith(".torch") or any(alias.name == name for alias in unit.nodes(ast.alias)):
+        return False  # what `import horovod.torch as hvd` names is a module of that package
     if name.startswith(".") or unit.modules.is_of_the_project(name):
         return unit.modules.find(name) is None
     bindings = unit.names.global_bindings("torch")

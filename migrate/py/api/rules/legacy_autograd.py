@@ -11,6 +11,7 @@ from migrate.py.api.autograd.instances import convert_instance, holders_of_insta
 from migrate.py.editing.plans.invariant import PlannedTree
 from migrate.py.editing.plans.steps import Plan, finding_with
 from migrate.py.model.classes import Ancestry, Class, ancestry_of, class_named, references_to
+from migrate.py.model.observed import failed_with
 from migrate.py.model.reach.guarded_uses import level_of
 from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.tree import Function, dotted, last_name
@@ -39,6 +40,8 @@ def find(unit: PyUnit) -> Iterator[Finding]:
         if (level := _level_at(unit, call.func)) is not None:
             fix = _fix_of_instance(unit, call, ancestry)
             yield finding_with(unit, call.func, f"{_CALLED}; {_ADVICE}", fix, level)
+    if not instantiated and unit.context.observations.failures:
+        yield from _seen_to_fail(unit)
     for definition in unit.nodes(ast.ClassDef):
         if Class(unit, definition) not in instantiated:
             yield from _check_class(Class(unit, definition))
@@ -46,6 +49,13 @@ def find(unit: PyUnit) -> Iterator[Finding]:
 
 def invariant(unit: PyUnit) -> object:
     return PlannedTree(unit, find(unit))
+
+
+def _seen_to_fail(unit: PyUnit) -> Iterator[Finding]:
+    """Yield an error for each call that a run saw refused, though its class is not in sight."""
+    for call in unit.nodes(ast.Call):
+        if failed_with(unit, call, "Legacy autograd function"):
+            yield finding_with(unit, call.func, f"{_CALLED}; {_ADVICE}", None, Level.ERROR)
 
 
 def _fix_of_instance(unit: PyUnit, creation: ast.Call, ancestry: Ancestry) -> Fix | Refusal:

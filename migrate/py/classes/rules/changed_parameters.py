@@ -23,7 +23,7 @@ from migrate.py.editing.plans.steps import Plan, finding_with
 from migrate.py.model.binding import Binding
 from migrate.py.model.classes import ancestry_of, class_named, torch_bases_of
 from migrate.py.model.graph.summary import Role
-from migrate.py.model.observed import observed_failures
+from migrate.py.model.observed import failed_with, observed_failures
 from migrate.py.model.prerequisites import prerequisites
 from migrate.py.model.reach.control_flow import never_runs, reach
 from migrate.py.model.reach.guarded_uses import level_of
@@ -36,6 +36,8 @@ from migrate.releases.replacements import stubs
 from migrate.releases.sets import EVERY, NONE, before, since
 from migrate.releases.signature_history import Era, eras_of
 
+_BAD_ARGUMENTS = r"\(\) (takes|missing|got) |prefetch_factor"
+
 
 def find(unit: PyUnit) -> Iterator[Finding]:
     newest = max(supported(unit.context.target))
@@ -45,7 +47,9 @@ def find(unit: PyUnit) -> Iterator[Finding]:
         if call.node in reported or newest in stubs(call.function):
             continue
         findings = [*_check(unit, call, newest), *needless_prefetching(unit, call)]
-        if findings and is_certain() and not never_runs(unit, call.node):
+        if not findings or never_runs(unit, call.node):
+            continue
+        if failed_with(unit, call.node, _BAD_ARGUMENTS) or is_certain():
             reported.add(call.node)
             yield findings[0]
 

@@ -29,15 +29,22 @@ def find(unit: PyUnit) -> Iterator[Finding]:
         if use.is_unbound or member == "next" or never_runs(unit, use.node):
             continue
         level = level_of(unit, use.node, use.name, where.absent, "AttributeError")
-        if level is None or _is_asked_for(unit, use.node) or not is_torchs(unit, use):
+        if _has_failed(unit, use.node):
+            level = Level.ERROR
+        elif level is None or _is_asked_for(unit, use.node) or not is_torchs(unit, use):
             continue
-        if _may_be_set_elsewhere(unit, use) and not failed_with(unit, use.node, "no attribute"):
+        elif _may_be_set_elsewhere(unit, use):
             level = min(level, Level.WARNING)
         yield _finding(unit, use, removal, level)
 
 
 def invariant(unit: PyUnit) -> object:
     return PlannedTree(unit, find(unit))
+
+
+def _has_failed(unit: PyUnit, member: ast.Attribute) -> bool:
+    places = (member, unit.call_of(member) or member)
+    return any(failed_with(unit, place, f"no attribute '{member.attr}'") for place in places)
 
 
 def _is_asked_for(unit: PyUnit, member: ast.Attribute) -> bool:
