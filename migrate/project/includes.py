@@ -23,6 +23,7 @@ from migrate.project.search import (
     Kind,
     definers_by_macro,
     is_named_by_a_script,
+    is_read_by_a_script,
     searched_texts,
     without_cpp_comments,
 )
@@ -41,8 +42,10 @@ _DIRECTIVE = re.compile(
     """.replace(b"GAP", _GAP),
     re.VERBOSE,
 )
-# Captures `b.h` in `include <a/b.h>`.
-_INCLUDED_FILE_NAME = re.compile(rb'include[ \t]*[<"](?:[^>"\r\n]*[/\\])?([^>"\r\n/\\]+)')
+# Captures `b.h` in `include <a/b.h>`, and in `define NAME <a/b.h>`.
+_INCLUDED_FILE_NAME = re.compile(
+    rb'#[ \t]*(?:include|define[ \t]+\w+)[ \t]*[<"](?:[^>"\r\n]*[/\\])?([^>"\r\n/\\]+)'
+)
 _TORCH_FOLDERS = ("torch/", "ATen/", "c10/", "TH/", "THC/")
 _DISPATCH_HEADER = re.compile(r"/(ATen|torch/headeronly/core)/Dispatch(_v2)?\.h$")
 _OVERRIDES_TORCH = re.compile(rb"#\s*(include_next|undef\s+AT_)")
@@ -221,7 +224,8 @@ def definitions_from_outside(
 def _may_be_forced_in(project: Project, root: Path, path: str, macro: str) -> bool:
     """Tell whether a script names a header that defines `macro`, or one that includes that one.
 
-    It may then give it to the compiler, as with `-include` or as a precompiled header.
+    It may then give it to the compiler, as with `-include` or as a precompiled header. A source
+    file is named in order to be compiled, so that counts only where a script takes its text.
     """
     definition = rb"#\s*(?:define|undef)\s+%s\b" % re.escape(macro.encode())
     code = without_cpp_comments(text_of(project, path))
@@ -233,7 +237,8 @@ def _may_be_forced_in(project: Project, root: Path, path: str, macro: str) -> bo
 
     for file in reachable_files(project, [scan_file(project, path, root)], direct_includers, root):
         is_header = os.path.splitext(file.path)[1].lower() not in SOURCE_SUFFIXES
-        if is_header and is_named_by_a_script(project, root, file.path):
+        is_reached = is_named_by_a_script if is_header else is_read_by_a_script
+        if is_reached(project, root, file.path):
             return True
     return False
 

@@ -20,12 +20,28 @@ from migrate.core.file_names import FileType, file_type
 from migrate.core.lines import decode
 from migrate.project.files import text_of
 from migrate.project.project import Project, remembered
-from migrate.project.search import PATCH_SUFFIXES, Kind, files_containing, is_named_by_a_script
+from migrate.project.search import (
+    PATCH_SUFFIXES,
+    Kind,
+    files_containing,
+    is_named_by_a_script,
+    text_editors,
+)
 
 _COMMENT = re.compile(r"(?:^|\s)#(?!\s*(?:include|define|undef)\b).*")
 _WORD_IN_CAPITALS = re.compile(r"(?:[-/]D)?([A-Z_][A-Z0-9_]*)")  # also in `-DNAME` and `\bNAME`
 _CPP_PROGRAM = re.compile(r"#\s*(?:include|define)\b|\)\s*(?:const\s*)?\{|\);")
 _SEARCHING_METHODS = re.compile(r"replace|subn?|r?find\w*|r?index|count|r?split|r?partition|search")
+_PATTERN = re.compile(
+    r"""
+      \b s ([/|#@!]) (.+?) \1            # sed's s/PATTERN/
+    | (?<=["'\s]) / ([^/]+) / (?=[\s{a-z,])  # its address, or awk's: /PATTERN/d
+    | REPLACE \s+ "([^"]+)"             # CMake's
+    """,
+    re.VERBOSE,
+)
+_NOT_LITERAL = re.compile(r"\\[a-zA-Z][*+?]?|\.[*+]\??|\[[^\]&]+\][*+]|[\^$|]")
+_SHORTEST = 4  # characters; a shorter text is in every script and every source
 _OUR_OWN_OUTPUT = re.compile(rb'"(?:findings|fingerprint)"\s*:')  # a baseline or a report
 
 
@@ -56,9 +72,39 @@ def patch_for(project: Project, root: Path, file_name: str) -> str | None:
     """Return a patch that is for a file of that name, or None if the project has none."""
     heading = re.compile(rb"^\+\+\+ (?:.*/)?%s\s" % re.escape(os.fsencode(file_name)), re.MULTILINE)
     for path in files_containing(project, root, Kind.SCRIPT.value, b"\n+++ "):
-        if path.endswith(PATCH_SUFFIXES) and heading.search(text_of(project, path)):
+        if path.lower().endswith(PATCH_SUFFIXES) and heading.search(text_of(project, path)):
             return path
     return None
+
+
+@remembered
+def quoted_by_editors(project: Project, root: Path, file_name: str) -> list[tuple[str, bytes]]:
+    """Return the texts that scripts may search a file of that name for, each with its script.
+
+    Such a script edits text, and names the file or has a glob for its suffix. A regular expression
+    gives its literal pieces.
+    """
+    suffix = os.path.splitext(file_name)[1]
+    names = (os.fsencode(file_name), os.fsencode(f"*{suffix}"))
+    quoted = []
+    for path in text_editors(project, root, suffix):
+        if any(name in text_of(project, path) for name in names):
+            quoted += [(path, text) for text in _texts_searched_for(project, path)]
+    return quoted
+
+
+@remembered
+def _texts_searched_for(project: Project, path: str) -> list[bytes]:
+    """Return the literal pieces of all that may be a pattern in a script."""
+    patterns = []
+    for excerpt in _excerpts_of(project, path):
+        if file_type(path) in (FileType.PYTHON, FileType.NOTEBOOK):
+            patterns.append(excerpt.text)
+        patterns += [match[match.lastindex or 0] for match in _PATTERN.finditer(excerpt.text)]
+    pieces: set[str] = set()
+    for pattern in patterns:
+        pieces.update(piece.replace("\\", "") for piece in _NOT_LITERAL.split(pattern))
+    return sorted(piece.encode(errors="replace") for piece in pieces if len(piece) >= _SHORTEST)
 
 
 def _files_that_may_name(project: Project, root: Path, name: str) -> list[str]:
@@ -90,7 +136,7 @@ def _mentions(text: str, name: str) -> bool:
 def _excerpts_of(project: Project, path: str) -> list[_Excerpt]:
     """Return the pieces of a script or a data file in which a mention can do something."""
     text = decode(text_of(project, path)).removeprefix("\ufeff")
-    if path.endswith(PATCH_SUFFIXES):
+    if path.lower().endswith(PATCH_SUFFIXES):
         return []  # it matters only to the files that it is for: see `patch_for`
     if file_type(path) is FileType.PYTHON:
         return _excerpts_of_python(text)

@@ -17,7 +17,7 @@ from migrate.core.file_names import FileType, file_type
 from migrate.core.lines import decode
 from migrate.core.words import words_in
 from migrate.project.baseline import FILE_NAME as BASELINE
-from migrate.project.files import read_if_possible
+from migrate.project.files import read_if_possible, text_of
 from migrate.project.index import files_by_name
 from migrate.project.project import Project, fact, remembered
 
@@ -45,6 +45,8 @@ _CPP_COMMENT_OR_LITERAL = re.compile(
 )
 _DEFINE_DIRECTIVE = re.compile(rb"#[ \t]*(?:define|undef)[ \t]+(\w+)")
 _DEFINE_OPTIONS = (re.compile(rb"-D ?(\w+)"), re.compile(rb"/D ?(\w+)"))
+_READS_A_FILE = re.compile(rb"(?i)\bcat\s|open\(|\bread|[-#]include\s")
+_EDITS_TEXT = re.compile(rb"\.(?:replace|subn?)\(|\b(?:sed|awk|perl)\s|\bREPLACE\s")
 _CMAKE_DEFINITIONS = re.compile(rb"compile_definitions\s*\(([^)]*)")
 _SETUPTOOLS_DEFINITION = re.compile(rb"""\(\s*["'](\w+)["']\s*,""")  # as in `("NAME", "1")`
 
@@ -74,11 +76,35 @@ def cpp_matching(project: Project, root: Path, pattern: bytes) -> tuple[str, ...
     return tuple(paths)
 
 
+@fact
+def text_editors(project: Project, root: Path, suffix: str) -> tuple[str, ...]:
+    """Return the scripts that edit text, and may name a file with that suffix."""
+    named = re.compile(rb"%s\b" % re.escape(os.fsencode(suffix)))
+    editors = []
+    for path, text in searched_texts(project, root, Kind.SCRIPT.value).items():
+        if named.search(text) and _EDITS_TEXT.search(text):
+            editors.append(path)
+    return tuple(editors)
+
+
 @remembered
 def is_named_by_a_script(project: Project, root: Path, path: str) -> bool:
     """Tell whether any script has the name of the file at `path`."""
     name = os.fsencode(os.path.basename(path))
     return bool(files_containing(project, root, Kind.SCRIPT.value, name))
+
+
+@remembered
+def is_read_by_a_script(project: Project, root: Path, path: str) -> bool:
+    """Tell whether a script may take the text of the file at `path`, to join it to another's."""
+    name = os.fsencode(os.path.basename(path))
+    for script in files_containing(project, root, Kind.SCRIPT.value, name):
+        text = text_of(project, script)
+        if b"UNITY_BUILD" in text:
+            return True
+        if any(name in line and _READS_A_FILE.search(line) for line in text.splitlines()):
+            return True
+    return False
 
 
 def without_cpp_comments(text: bytes) -> bytes:

@@ -21,6 +21,8 @@ _TABLE = table("build")
 NVCC: str = _TABLE["nvcc"]["version"]  # the major version of today's nvcc, such as "13"
 WITHOUT_OLD_GPUS = "nobody needs the GPUs named"  # the condition of a fix that drops a target
 PTX = "+PTX"
+# How many others, on each side, a target is compared with. To miss one only keeps a target more.
+MOST_NEIGHBOURS = 30
 
 _FUTURE_GPU = 990
 _GPU_IN_FLAG = re.compile(r"(?<![^\W_])(?P<kind>compute|sm|lto)_(?P<gpu>[0-9]{2,3})[af]?\b")

@@ -25,7 +25,7 @@ class Clash(NamedTuple):
 
     standard: int
     pattern: str  # for C++ without comments, and with its strings emptied
-    with_std: bool = False  # it matters only after `using namespace std`
+    also: str | None = None  # it matters only if this pattern matches somewhere too
 
 
 CLASHES = [Clash(**row) for row in _TABLE["clashes"]]

@@ -2,6 +2,8 @@
 
 # ruff: noqa: E501  (one case to a line)
 
+import random
+
 import pytest
 
 from tests.support import lines
@@ -344,3 +346,24 @@ def test_an_inner_torch_namespace_stops_a_dispatch(project, text, expected):
 )  # fmt: skip
 def test_a_name_must_be_torchs_at_its_place(project, rule, text, expected):
     assert verdicts(project, rule, {"a.cpp": f"{ATEN}|{text}"}) == expected
+
+
+def test_damaged_projects_give_no_internal_error(project):
+    """Namespaces, scopes, file scope and scripts are each read from text that may be anything."""
+    chance = random.Random(0)
+    pieces = [
+        *"{}()[],;=&<>?:",
+        *("::", "namespace", "using", "torch", "at", "x", "auto", "catch", "struct"),
+        *("|#if A|", "|#else|", "|#endif|", "|#define M(x) ", "M(x)", "{% if a %}", "{% endif %}"),
+        *(CALL, "x.data<int>()", "at::ones(1, x.type())", "c10::IntList", "at::Tensor x"),
+        *("torch::jit::load(p)", "torch::linalg::pinv(x)", ".with_bias(1)", '|#include "b.inc"|'),
+        *("|#include <TH.h>|", "abs(x)", "'", '"', "sed s/", ".replace(", "a.cpp"),
+    ]
+    for number in range(150):
+        texts = [" ".join(chance.choices(pieces, k=chance.randint(1, 25))) for _ in range(3)]
+        names = ("a.cpp", "b.inc", chance.choice(["c.py", "c.sh", "c.ipynb"]))
+        project.write({f"{number}/.git/HEAD": ""})
+        for name, text in zip(names, texts, strict=True):
+            project.write({f"{number}/{name}": lines(f"{ATEN}|{text}")})
+        report = project.report("cpp", f"{number}/a.cpp", f"{number}/b.inc", "--unsafe-fixes")
+        assert report["errors"] == [], texts

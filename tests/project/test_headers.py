@@ -39,7 +39,13 @@ def test_headers_are_found_without_a_repository(project):
         ('"other.h"', {"src/shim.h": REDEFINITION}),
         ('"shim.h"', {"src/shim.h": "", "lib/shim.h": REDEFINITION}),
         ('"shim.h"', {"src/shim.h": f"/*\n{REDEFINITION}*/"}),
-        ("<ATen/Dispatch.h>", {"libtorch/ATen/Dispatch.h": "#define AT_DISPATCH_FLOATING_TYPES"}),
+        (
+            "<ATen/Dispatch.h>",
+            {
+                "libtorch/ATen/Dispatch.h": "#define AT_DISPATCH_FLOATING_TYPES",
+                "libtorch/ATen/Dispatch_v2.h": "",
+            },
+        ),
     ],
 )
 def test_other_definitions_do_not_count(project, include, headers):

@@ -50,8 +50,8 @@ def test_a_result_records_what_it_read_even_through_a_cache(project):
     project.write(HEADERS)
     shared = Project()
     first, second = (check(name, SOURCE, shared) for name in ("a.cpp", "b.cpp"))
-    of_one_file = first.reads ^ second.reads
-    assert {read.question for read in of_one_file} <= {"includers"}
+    assert all("a.cpp" in str(read) for read in first.reads - second.reads)
+    assert all("b.cpp" in str(read) for read in second.reads - first.reads)
 
     def is_stale():
         fresh = Project()
@@ -111,5 +111,5 @@ def test_other_modules_leave_no_tree_behind_and_give_the_same_result_again(proje
         gc.enable()
     for file in (first, second):
         assert [(found.start.line, found.level) for found in file.diagnostics] == [(4, Level.NOTE)]
-    of_one_file = first.reads ^ second.reads
-    assert {read.question for read in of_one_file} <= {"includers"}
+    assert all("a.cpp" in str(read) for read in first.reads - second.reads)
+    assert all("b.cpp" in str(read) for read in second.reads - first.reads)

@@ -6,6 +6,7 @@ fix is unsafe. `releases/gpus.py` decides which.
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -88,8 +89,10 @@ def _finding(unit: BuildUnit, value: Value, target: _Target, level: Level, nvcc:
     if level is not Level.ERROR:  # this nvcc may never get it
         return Finding.note(target.span, gpus.refusal(target.code, nvcc, None), subject="flag")
     others = _passed_with(unit, value)
-    before = [other.code for other in others if other.span < target.span]
-    after = [other.code for other in others if other.span > target.span]
+    own = bisect_left(others, target.span, key=lambda other: other.span)
+    nearby = others[max(own - gpus.MOST_NEIGHBOURS, 0) : own + gpus.MOST_NEIGHBOURS]
+    before = [other.code for other in nearby if other.span < target.span]
+    after = [other.code for other in nearby if other.span > target.span]
     repair = gpus.repair_of(target.code, before, after, nvcc)
     if target.option:
         repair = _repair_of_option(unit, value, target, repair)
@@ -171,7 +174,9 @@ def _targets_in(unit: BuildUnit, value: Value) -> list[_Target]:
 def _passed_with(unit: BuildUnit, value: Value) -> list[_Target]:
     """Return the targets in this file that surely go to nvcc whenever those in `value` do."""
     targets = list(_targets_in(unit, value))
-    for other in _values_with_targets(unit):
+    values = _values_with_targets(unit)
+    own = bisect_left(values, value.spans, key=lambda each: each.spans)
+    for other in values[max(own - gpus.MOST_NEIGHBOURS, 0) : own + gpus.MOST_NEIGHBOURS]:
         always_runs = other.guard is value.guard or other.guard.always == EVERY
         if other is value or not always_runs or not value.name or other.targets != value.targets:
             continue
@@ -182,14 +187,15 @@ def _passed_with(unit: BuildUnit, value: Value) -> list[_Target]:
             is_together = unit.flows.are_read_together(value.name, other.name)
         if is_together:
             targets += _targets_in(unit, other)
-    return targets
+    return sorted(targets, key=lambda target: target.span)
 
 
 @per_unit
 def _values_with_targets(unit: BuildUnit) -> list[Value]:
-    return [
-        value for value in unit.values if value.guard.reach.certain and _targets_in(unit, value)
-    ]
+    """Return the values that name GPUs, and that some build surely reads, in order."""
+    values = [value for value in unit.values if value.guard.reach.certain]
+    with_targets = [value for value in values if _targets_in(unit, value)]
+    return sorted(with_targets, key=lambda value: value.spans)
 
 
 @per_unit

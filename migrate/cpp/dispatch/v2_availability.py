@@ -1,6 +1,8 @@
 """Where AT_DISPATCH_V2 can be written, and the include that it needs."""
 
+import re
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from migrate.core.lines import decode
 from migrate.core.version import TorchVersion
@@ -10,7 +12,11 @@ from migrate.cpp.model.includes import IncludePlan, plan_include
 from migrate.cpp.model.reach import reach_at
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.directives import CONTINUES, OPENS
+from migrate.project.context import Context
+from migrate.project.search import without_cpp_comments
 from migrate.releases.reach import supported
+
+_V2_NAME = re.compile(rb"\b(?:%s)\b" % "|".join(sorted(macros.IN_V2_HEADER)).encode())
 
 
 def oldest_torch_for(unit: CppUnit, index: int, needs: TorchVersion) -> TorchVersion:
@@ -48,10 +54,13 @@ def plan_v2_include(unit: CppUnit, uses: Sequence[int]) -> IncludePlan:
 
 
 def _doubt_about_v2_header(unit: CppUnit, offset: int) -> str | None:
-    """Return what must hold if the file defines, or tests for, a macro that V2's header brings.
+    """Return what must hold for V2's header to be found, and to harm nothing, at an offset.
 
-    The header is to be included at `offset`.
+    It defines macros for this file, its headers and its includers. So those may have the names only
+    in V2 calls: no definition of their own, and no test below the new line.
     """
+    if copy := _copy_of_torch_without_v2(unit):
+        return f"no build takes {copy} for torch's, as no {macros.V2_HEADER} is beside it"
     for name, place in sorted(unit.redefinitions(macros.IN_V2_HEADER).items()):
         return f"the {name} that {place} defines equals that of {macros.V2_HEADER}"
     for directive in unit.directives:
@@ -60,4 +69,29 @@ def _doubt_about_v2_header(unit: CppUnit, offset: int) -> str | None:
         for word in directive.test:
             if decode(word) in macros.IN_V2_HEADER:
                 return f"both branches of the test for {decode(word)} do the same"
+    names = _v2_names_of_its_own(unit.text, unit.context)
+    for files in (unit.headers, unit.includers):
+        for more in files.ask(_v2_names_of_its_own, containing=b"AT_"):
+            names |= more
+    if names:
+        return f"the project's own {min(names)} can bear the macro of that name"
+    return None
+
+
+def _v2_names_of_its_own(text: bytes, context: Context) -> frozenset[str]:
+    """Return the names of V2's header that a file has, if it makes no use of V2."""
+    if not _V2_NAME.search(text) or b"_DISPATCH_V2" in text or b"Dispatch_v2.h" in text:
+        return frozenset()
+    code = re.sub(rb"#\s*(?:define|if)(?:.*\\\r?\n)*.*", b"", without_cpp_comments(text))
+    return frozenset(decode(word) for word in _V2_NAME.findall(code))
+
+
+def _copy_of_torch_without_v2(unit: CppUnit) -> str | None:
+    """Return the project's own Dispatch.h, be it a stub or an old torch's, if V2's is not by it."""
+    root = unit.context.root
+    if root is None:
+        return None
+    for path in unit.context.files_like(root, "**/ATen/Dispatch.h"):
+        if not unit.context.files_like(Path(path).parent.parent, macros.V2_HEADER):
+            return Path(path).relative_to(root).as_posix()
     return None

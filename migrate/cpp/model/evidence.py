@@ -6,17 +6,18 @@ round. A fix is safe only if all of this is shown:
 - Each name that it writes means torch's at that place.
 - Each definition of one of the names, anywhere in the project, is seen not to reach this file.
 - Each mention of the old name in a script is of a harmless kind, and no patch is for this file.
+- A script that edits this file's text finds in it just what it found before.
 
 `file_scope.py` adds the like for a new #include. Each answer here completes "If ...".
 """
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from migrate.core.edit import Edit
+from migrate.core.edit import Edit, splice
 from migrate.core.file_names import FileType, file_type
 from migrate.core.lines import decode
 from migrate.core.version import TorchVersion
@@ -25,12 +26,13 @@ from migrate.cpp.model.reach import reach_under
 from migrate.cpp.model.scopes import hiding_namespace
 from migrate.cpp.model.unit import CppUnit
 from migrate.project.includes import definitions_from_outside
-from migrate.project.scripts import patch_for, script_naming
+from migrate.project.scripts import patch_for, quoted_by_editors, script_naming
 from migrate.project.search import without_cpp_comments
 from migrate.project.unit import per_unit
 from migrate.releases.sets import since
 
 _QUALIFIED_NAME = re.compile(r"[A-Za-z_]\w*(?:::\w+)*")
+_BYTES_AROUND = 200
 _CPP_HANDLER = rb"\bcatch\s*\("
 # What a C++ exception gets to in Python, where it is a RuntimeError.
 _PYTHON_HANDLER = re.compile(
@@ -68,7 +70,43 @@ def doubt_about_edits(
         if doubt := doubt_about_name(unit, index, name, needs):
             return doubt
         written.update(name.split("::"))
-    return doubt_about_project(unit, swap._replace(macros=swap.macros | written))
+    swap = swap._replace(macros=swap.macros | written)
+    return doubt_about_project(unit, swap) or doubt_about_text(unit, edits, swap)
+
+
+def doubt_about_text(unit: CppUnit, edits: Iterable[Edit], swap: Swap) -> str | None:
+    """Return what must hold if edits make or unmake a text that a script searches this file for.
+
+    The edits are read only if there is such a script.
+    """
+    context = unit.context
+    if context.project is None or context.root is None:
+        return None
+    quoted = quoted_by_editors(context.project, context.root, context.path.name)
+    if not quoted:
+        return None
+    for old, new in _texts_around(unit, edits):
+        for script, text in quoted:
+            is_new_include = new.count(b"#include") > old.count(b"#include")
+            if script == str(context.path) or (is_new_include and b"#include" not in text):
+                continue
+            # A mention of either name has been judged as that.
+            is_judged = bool(swap.old) and (swap.old in decode(text) or swap.new in decode(text))
+            if old.count(text) != new.count(text) and not is_judged:
+                return f"{os.path.basename(script)} does not edit this file at `{decode(text)}`"
+    return None
+
+
+def _texts_around(unit: CppUnit, edits: Iterable[Edit]) -> Iterator[tuple[bytes, bytes]]:
+    """Yield the code around some edits, before and after them. A new #include comes apart."""
+    includes = [edit for edit in edits if b"#include" in edit.text and edit.start == edit.end]
+    for group in (includes, [edit for edit in edits if edit not in includes]):
+        if not group:
+            continue
+        start = max(min(group).start - _BYTES_AROUND, 0)
+        old = unit.text[start : max(group).end + _BYTES_AROUND]
+        moved = [Edit(edit.start - start, edit.end - start, edit.text) for edit in group]
+        yield old, splice(old, moved)
 
 
 def doubt_about_name(unit: CppUnit, index: int, name: str, needs: TorchVersion) -> str | None:

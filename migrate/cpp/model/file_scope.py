@@ -61,10 +61,17 @@ def _may_be_fragment(unit: CppUnit) -> bool:
 
 
 def _included_below_file_scope(text: bytes, context: Context) -> frozenset[str]:
-    """Lex a file, and return the names that it includes while something may be open."""
+    """Lex a file, and return the names that it includes while something may be open.
+
+    A name that a macro stands for counts too, as that macro may be included anywhere.
+    """
     unit = CppUnit(text, context)
     includes = [line for line in unit.directives.includes if not is_file_scope_after(unit, line)]
-    return frozenset(decode(include.header) for include in includes)
+    names = {include.header for include in includes}
+    for directive in unit.directives:
+        if directive.keyword == b"define":
+            names.add(b"".join(directive.words[2:]).strip(b'<>"'))
+    return frozenset(decode(name) for name in names)
 
 
 @per_unit

@@ -17,6 +17,7 @@ _BRINGS_IN_TORCHS = (
 _OPENS_ANOTHER_NAMESPACE = rb"\busing\s+namespace\s+(?!(::)?(at|c10|torch|std)\b)"
 # `using other::Tensor;`
 _BRINGS_IN_ANOTHERS = rb"\busing\s+(?!(::)?(at|c10|torch)::)[\w:]+::%s\b"
+_LONGEST_USING = 100  # tokens
 
 
 def is_from_outside(unit: CppUnit, index: int) -> bool:
@@ -64,6 +65,22 @@ def is_inside_a_name(unit: CppUnit, index: int) -> bool:
     if tokens.word(index - 1) != b"::" or not is_name(tokens.word(index - 2)):
         return False
     return tokens.ends[index - 2] == tokens.starts[index - 1]
+
+
+def using_declaration_at(unit: CppUnit, index: int) -> int | None:
+    """Return the `using` of the `using a::b` or `using a::b, c::d` that a name is in, if any.
+
+    It declares that name, so other code may stop compiling if the name changes there.
+    """
+    tokens = unit.tokens
+    first = index
+    while tokens.word(first - 1) != b"using":
+        is_joined = b"::" in (tokens.word(first - 1), tokens.word(first))
+        is_next_item = b"," in (tokens.word(first - 1), tokens.word(first))
+        if not (is_joined or is_next_item) or index - first > _LONGEST_USING:
+            return None
+        first -= 1
+    return first - 1
 
 
 def is_in_unused_macro(unit: CppUnit, index: int) -> bool:

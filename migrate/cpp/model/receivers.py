@@ -12,12 +12,13 @@ from typing import NamedTuple
 
 from migrate.core.finding import Refusal
 from migrate.cpp.model.names import can_only_be_torchs, is_brought_in_from_torch
-from migrate.cpp.model.scopes import hiding_namespace, variable_at
+from migrate.cpp.model.scopes import has_namespace_named, hiding_namespace, variable_at
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.brackets import closing_bracket, opening_bracket
 from migrate.cpp.syntax.calls import Call
 from migrate.cpp.syntax.directives import Directive
 from migrate.cpp.syntax.words import is_name
+from migrate.project.unit import per_unit
 
 _TORCH_NAMESPACE = r"(?:::)?(?:at|c10|torch)::(?:autograd::)?"
 _TENSOR_TYPES = ("Tensor", "TensorBase", "Variable", "TensorList", "variable_list", "tensor_list")
@@ -136,13 +137,19 @@ def _variable(unit: CppUnit, name_index: int, seen_from: int, depth: int) -> Rec
         else:
             receiver = _type(unit, variable.type, depth)
         # A field, or a global of an inner namespace, may be declared in a header and hide it.
-        if variable.is_global and len(unit.declarations(unit.tokens.name(name_index))) > 1:
+        if variable.is_global and _has_namesakes(unit, unit.tokens.name(name_index)):
             return _if_all_agree([receiver, _project_declarations(unit, name_index, "", depth)])
         return receiver
     # A method that is defined outside its class can use fields that are declared elsewhere.
     if "::" in unit.structure.function_at(unit.tokens.starts[seen_from]):
         return _project_declarations(unit, name_index, "field", depth)
     return Receiver.UNKNOWN
+
+
+def _has_namesakes(unit: CppUnit, name: str) -> bool:
+    """Tell whether the project declares anything else with the name of a global variable."""
+    kinds = [declaration.kind for declaration in unit.declarations(name)]
+    return kinds not in ([], ["global"])
 
 
 def _call_ending_at(unit: CppUnit, close: int, depth: int) -> Receiver:
@@ -235,7 +242,9 @@ def _project_declarations(unit: CppUnit, name_index: int, kind: str, depth: int)
 
 def _name_in_macro(unit: CppUnit, define: Directive, name_index: int, depth: int) -> Receiver:
     """Classify a name in a #define by what it is at each use of that macro."""
-    if unit.is_header:  # the uses are in other files, out of sight
+    whole_name = rb"\b%s\b" % re.escape(define.name)
+    if unit.is_header or unit.includers.mention(whole_name) or unit.headers.mention(whole_name):
+        # There are uses in other files, out of sight.
         return Receiver.UNKNOWN
     uses = unit.uses_of(define.name)
     word = unit.tokens.word(name_index)
@@ -266,8 +275,8 @@ def _type(unit: CppUnit, name: str, depth: int) -> Receiver:
         return Receiver.UNKNOWN
     if container := _CONTAINER_TYPE.fullmatch(name):
         return _type(unit, container["element"], depth + 1)
-    if _QUALIFIED_TENSOR_TYPE.fullmatch(name):
-        return Receiver.TENSOR
+    if qualified := _QUALIFIED_TENSOR_TYPE.fullmatch(name):
+        return Receiver.UNKNOWN if _has_stand_in(unit, qualified[1]) else Receiver.TENSOR
 
     bare_name = name.partition("<")[0].rpartition("::")[2]  # `Box` in `lib::Box<int>`
     declarations = unit.declarations(bare_name) if bare_name else []
@@ -284,6 +293,14 @@ def _type(unit: CppUnit, name: str, depth: int) -> Receiver:
     if is_brought_in_from_torch(unit, name) or can_only_be_torchs(unit, name):
         return Receiver.TENSOR
     return Receiver.UNKNOWN
+
+
+@per_unit
+def _has_stand_in(unit: CppUnit, class_name: str) -> bool:
+    """Tell whether the project may define a class of torch's itself, for a build without torch."""
+    if not unit.mentions(rb"\b(?:class|struct)\s+%s\s*[{:]" % class_name.encode()):
+        return False
+    return has_namespace_named(unit, "torch") or has_namespace_named(unit, "at")
 
 
 def _if_all_agree(receivers: Iterable[Receiver]) -> Receiver:

@@ -5,6 +5,7 @@ finds counts only if no other mention of the name on the way may be a declaratio
 *unread*: a lambda's capture, a template's constant, or a macro that declares its argument.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ from migrate.core.lines import decode
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.brackets import macro_arguments
 from migrate.cpp.syntax.definitions import Definition, substituted
+from migrate.cpp.syntax.directives import Directive
 from migrate.cpp.syntax.namespaces import Namespaces, Path
 from migrate.cpp.syntax.words import Words, is_name, last_word, word_at, words_at
 from migrate.project.context import Context
@@ -41,11 +43,48 @@ def variable_at(unit: CppUnit, name: str, index: int) -> "Variable | None":
 
     variable = unit.variable(name, index)
     offset = unit.tokens.starts[index]
-    for scope in _unread_declarations(unit, name.encode()):
-        is_nearer = variable is None or variable.visible_from < scope.start
-        if is_nearer and scope.start < offset < scope.end:
+    unread = _unread_declarations(unit, name.encode())
+    first_nearer = bisect_left(unread, (variable.visible_from + 1,)) if variable else 0
+    for scope in unread[first_nearer : bisect_left(unread, (offset,))]:
+        if offset < scope.end:
             return Variable("", scope.start)
+    if variable and _differs_between_builds(unit, name, variable, index):
+        return Variable("", variable.visible_from)
     return variable
+
+
+def _differs_between_builds(unit: CppUnit, name: str, variable: "Variable", use: int) -> bool:
+    """Tell whether a variable is declared in one branch of an #if, and otherwise in another.
+
+    The parser reads all branches in a row, so it may take two signatures for two functions.
+    """
+    declaration = unit.tokens.index_at(variable.name_offset)
+    if declaration is None:
+        return False
+    shared = unit.directives.branches_at(use)
+    its_own = [
+        branch for branch in unit.directives.branches_at(declaration) if branch not in shared
+    ]
+    if not its_own:
+        return False
+    return _types_declared_in_block(unit, name, its_own[0][0]) != {variable.type}
+
+
+@per_unit
+def _types_declared_in_block(unit: CppUnit, name: str, opening: Directive) -> set[str]:
+    """Return the types that the branches of one #if give a name. One that is not read is empty."""
+    types = set()
+    places = _possible_declarations(unit, name.encode())
+    for position in range(bisect_left(places, opening.first), len(places)):
+        index = places[position]
+        if all(branch[0] is not opening for branch in unit.directives.branches_at(index)):
+            break
+        variable = unit.variable(name, index)
+        if variable and variable.name_offset == unit.tokens.starts[index]:
+            types.add(variable.type)
+        else:
+            types.add("")
+    return types
 
 
 def has_namespace_named(unit: CppUnit, name: str) -> bool:
@@ -94,16 +133,24 @@ def _unread_declarations(unit: CppUnit, name: bytes) -> list[Span]:
     """Return the scope of each mention of a name that may declare it, unknown to the parser."""
     tokens = unit.tokens
     places = list(_declared_by_macros(unit).get(name, ()))
-    for index in tokens.indices_of(name):
-        if unit.directives.containing(index) or not _may_be_declared(tokens.words, index):
-            continue
-        offset = tokens.starts[index]
+    for index in _possible_declarations(unit, name):
         variable = unit.variable(decode(name), index)
-        is_read = variable is not None and variable.name_offset >= offset
-        if not is_read and not unit.structure.is_operand(offset):
+        if variable is None or variable.name_offset < tokens.starts[index]:
             places.append(index)
-    offsets = [tokens.starts[index] for index in places]
+    offsets = [tokens.starts[index] for index in sorted(places)]
     return [Span(offset, unit.structure.end_of_scope(offset)) for offset in offsets]
+
+
+@per_unit
+def _possible_declarations(unit: CppUnit, name: bytes) -> list[int]:
+    """Return each token, outside the directives, at which a name may be declared."""
+    places = []
+    for index in unit.tokens.indices_of(name):
+        if unit.directives.containing(index) or not _may_be_declared(unit.tokens.words, index):
+            continue
+        if not unit.structure.is_operand(unit.tokens.starts[index]):
+            places.append(index)
+    return places
 
 
 def _may_be_declared(words: Words, index: int) -> bool:

@@ -40,6 +40,8 @@ _DECLARED_NAMES = """
 (struct_specifier name: (type_identifier) @type body: (_))
 (class_specifier name: (type_identifier) @type body: (_))
 (declaration declarator: [(identifier) @global (init_declarator declarator: (identifier) @global)])
+(declaration declarator: (pointer_declarator declarator: (identifier) @global))
+(init_declarator declarator: (pointer_declarator declarator: (identifier) @global))
 (enumerator name: (identifier) @constant)
 (type_definition declarator: (type_identifier) @alias)
 (alias_declaration name: (type_identifier) @alias)

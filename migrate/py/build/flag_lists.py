@@ -49,7 +49,8 @@ def next_item(unit: PyUnit, item: ast.expr) -> ast.expr | None:
 
 def is_passed_with(unit: PyUnit, item: ast.expr, other: ast.expr) -> bool:
     """Tell whether the flag `other` surely is in the same list whenever `item` is."""
-    if other in items_beside(unit, item):
+    brackets = unit.parent[item]
+    if isinstance(brackets, ast.List | ast.Tuple | ast.Set) and unit.parent[other] is brackets:
         return True
     if not set(enclosing_tests(unit, other)) <= set(enclosing_tests(unit, item)):
         return False

@@ -18,8 +18,6 @@ from migrate.py.model.unit import PyUnit
 from migrate.py.model.values import strings_in
 from migrate.releases.toolchains import CLASHES
 
-_USING_STD = rb"\busing\s+namespace\s+std\b"
-
 
 def doubt_about_standard(
     unit: PyUnit, builds: Iterable[ast.Call | None], old: int, new: int
@@ -32,7 +30,7 @@ def doubt_about_standard(
         for clash in CLASHES:
             if not old < clash.standard <= new:
                 continue
-            if clash.with_std and not any(_matches(unit, build, _USING_STD)):
+            if clash.also and not any(_matches(unit, build, clash.also.encode())):
                 continue
             for place, code in _matches(unit, build, clash.pattern.encode()):
                 return f"`{code}` in {place} means the same in C++{clash.standard}"
@@ -43,7 +41,7 @@ def _matches(unit: PyUnit, build: ast.Call | None, pattern: bytes) -> Iterator[t
     """Yield the name of each source of a build in which a pattern matches, with what it matches."""
     for place, text in _sources_that_may_match(unit, build, pattern):
         if match := re.search(pattern, without_cpp_comments(text)):
-            yield place, decode(match[0]).rstrip(" (<")
+            yield place, decode(match[0]).partition("{")[0].rstrip(" (<\r\n")
 
 
 def _sources_that_may_match(

@@ -10,6 +10,7 @@ from migrate.cpp.dispatch.invariants import conversion_invariant, names_any_macr
 from migrate.cpp.dispatch.legacy_call import LegacyCall, doubt_about_conversion, read_convertible
 from migrate.cpp.dispatch.v2_availability import can_have_v2, oldest_torch_for, plan_v2_include
 from migrate.cpp.model import macros
+from migrate.cpp.model.evidence import Swap, doubt_about_text
 from migrate.cpp.model.fixes import fix_at, is_fallback, level_at
 from migrate.cpp.model.includes import IncludePlan
 from migrate.cpp.model.reach import reach_at
@@ -119,6 +120,7 @@ def _to_v2(unit: CppUnit, legacy: LegacyCall, include: IncludePlan) -> Fix:
     """Make the fix that writes a call as V2."""
     edits = Later(lambda: [*include.edits, *v2_edits(unit, legacy, V2Form())])
     condition = legacy.macro.condition or include.condition or doubt_about_conversion(unit, legacy)
+    condition = condition or doubt_about_text(unit, edits, Swap(legacy.macro.name, macros.V2))
     return Fix(edits, oldest_torch_for(unit, legacy.call.name, macros.V2_SINCE), condition)
 
 

@@ -14,7 +14,12 @@ from migrate.core.version import TorchVersion
 from migrate.cpp.model.comparable import comparable_words, joined
 from migrate.cpp.model.evidence import Swap
 from migrate.cpp.model.fixes import fix_at, is_fallback, level_at
-from migrate.cpp.model.names import is_brought_in_from_torch, is_from_outside, is_inside_a_name
+from migrate.cpp.model.names import (
+    is_brought_in_from_torch,
+    is_from_outside,
+    is_inside_a_name,
+    using_declaration_at,
+)
 from migrate.cpp.model.receivers import Receiver, method_calls, receiver_of
 from migrate.cpp.model.scopes import hiding_namespace
 from migrate.cpp.model.unit import CppUnit
@@ -63,8 +68,8 @@ _ON_CURRENT_DEVICE = re.compile(
     rb"(?<=[ ])(?P<options>(?P<tensor>\w+ (?:\.|->)) options \( \)) \. device "
     rb"\( (?P=tensor) device \( \) \. (?:type|options) \( \) \)"
 )
-_ALIAS = re.compile(rb"using IntArrayRef = (?=(?::: )?\w+ :: IntArrayRef ;)")
-_USING_INT_LIST = rb"\busing\s+[\w:]+::IntList\b"
+_ALIAS = re.compile(rb"using IntArrayRef = (?=(?::: )?\w+ :: IntArrayRef )")
+_USING_INT_LIST = rb"\busing\s(?:[\w:,\s]+::IntList\b|\s*IntList\s*=)"
 _LONGEST_DATA_CALL = 11  # tokens in `<T>()`
 
 
@@ -144,10 +149,12 @@ def _int_lists(unit: CppUnit) -> Iterator[Finding]:
             continue
         span = unit.tokens.span(index)
         edits = [Edit(*span, new.encode())]
-        keyword = _using_before(unit, index)
-        if keyword is not None:
-            # Any file may rely on the name that this declares, so that stays.
+        keyword = using_declaration_at(unit, index)
+        if keyword is not None:  # any file may rely on the name that this declares, so that stays
             edits.append(Edit.insert(unit.tokens.ends[keyword], b" IntList ="))
+        if keyword is not None and b"," in unit.words(range(keyword, index + 2)):
+            yield Finding.note(span, f"{old} is deprecated; use {new}", subject="use")
+            continue
         fix = fix_at(unit, index, edits, since, swap=swap)
         yield Finding(span, f"{old} is deprecated; use {new}", fix, subject="use")
 
@@ -247,13 +254,3 @@ def _is_torchs_int_list(unit: CppUnit, index: int) -> bool:
     if namespace not in ("at", "c10", "torch") or tokens.is_pasted(index):
         return False
     return not is_inside_a_name(unit, index - 2) and not hiding_namespace(unit, namespace, index)
-
-
-def _using_before(unit: CppUnit, index: int) -> int | None:
-    """Return the `using` of `using c10::IntList;`, given its last name; None for any other use."""
-    keyword = index - 3
-    if unit.tokens.word(keyword) == b"::":
-        keyword -= 1
-    if unit.tokens.word(keyword) == b"using" and unit.tokens.word(index + 1) == b";":
-        return keyword
-    return None

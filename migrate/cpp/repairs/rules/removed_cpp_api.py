@@ -17,7 +17,7 @@ from migrate.cpp.model import presence
 from migrate.cpp.model.comparable import blank, comparable_words, joined
 from migrate.cpp.model.evidence import Swap
 from migrate.cpp.model.fixes import fix_at, level_at, level_of_removed
-from migrate.cpp.model.names import is_inside_a_name
+from migrate.cpp.model.names import is_inside_a_name, using_declaration_at
 from migrate.cpp.model.receivers import Receiver, receiver_of
 from migrate.cpp.model.removed import QUALIFIED, Qualified
 from migrate.cpp.model.scopes import hiding_namespace, variable_at
@@ -205,7 +205,7 @@ def _fix(unit: CppUnit, name: _QualifiedName, row: Qualified, new: str) -> Fix |
     if row.default and (close := _end_of_short_call(unit, name, row.default["after"])):
         edits.append(Edit.insert(tokens.ends[close - 1], b", " + row.default["value"].encode()))
     changes_last_name = not new.endswith(f"::{tokens.name(name.tokens[-1])}")
-    if tokens.word(first - 1) == b"using" and changes_last_name:
+    if changes_last_name and using_declaration_at(unit, first) is not None:
         return None  # the code that relies on the declared name would have to change too
     swap = Swap(unit.spelling(name.tokens), new)
     return fix_at(unit, first, edits, row.since, row.condition, swap)

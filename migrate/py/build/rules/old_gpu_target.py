@@ -7,6 +7,7 @@ dropped or raised is decided in `releases/gpus.py`.
 
 import ast
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -110,12 +111,14 @@ def _check(unit: PyUnit, mention: _Mention, oldest: Code, nvcc: Nvcc) -> Finding
 
 def _repairs(unit: PyUnit, mention: _Mention, nvcc: Nvcc) -> list[Repair | None]:
     """Decide on each of a mention's options or entries. None is for one that nvcc takes."""
+    mentions = _mentions(unit)
+    own = bisect_left(mentions, position(mention.literal), key=_position_of)
     before: list[Code] = []
     after: list[Code] = []
-    for other in _mentions(unit):
+    for other in mentions[max(own - gpus.MOST_NEIGHBOURS, 0) : own + gpus.MOST_NEIGHBOURS]:
         if other is mention or not is_passed_with(unit, mention.literal, other.literal):
             continue
-        side = before if position(other.literal) < position(mention.literal) else after
+        side = before if _position_of(other) < _position_of(mention) else after
         side += other.codes
     repairs: list[Repair | None] = []
     codes = mention.codes
@@ -152,7 +155,11 @@ def _mentions(unit: PyUnit) -> list[_Mention]:
         first = by_literal.setdefault(mention.literal, mention)
         if any(code.ptx for code in mention.codes) and not mention.is_option:
             by_literal[mention.literal] = first._replace(codes=mention.codes)  # a second template
-    return list(by_literal.values())
+    return sorted(by_literal.values(), key=_position_of)
+
+
+def _position_of(mention: _Mention) -> tuple[int, int]:
+    return position(mention.literal)
 
 
 def _read_options(text: str) -> Code:
