@@ -13,7 +13,15 @@ from migrate.reports.wording import printable
 
 _MOST_PATHS = 5
 # These say how one run reads or reports, and are of no use in the next.
-_NOT_PASSED_ON = ("--format", "--report", "--quiet", "--verbose", "--stdin-filename", "--no-cache")
+_NOT_PASSED_ON = (
+    "--format",
+    "--report",
+    "--quiet",
+    "--verbose",
+    "--stdin-filename",
+    "--no-cache",
+    "--jobs",
+)
 
 Options = dict[str, str | None]  # each flag with its value, or with None if it takes none
 
