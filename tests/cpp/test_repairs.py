@@ -183,9 +183,15 @@ def test_old_cpp(text):
         ("namespace la = torch::linalg;", ["error removed-cpp-api"]),
         ("using torch::linalg::inv;", ["error removed-cpp-api"]),
         ("auto y = linalg::inv(x);", []),
-        ("auto o = torch::optim::AdamOptions(1).beta1(0.5);", ["error removed-member"]),
-        ("void f(torch::optim::Adam& a) { a.options.learning_rate(1); }", ["error removed-member"]),
-        ("template <class T> void f(T o) { g(o)[0].with_bias(true); }", ["note removed-member"]),
+        ("auto o = torch::optim::AdamOptions(1).beta1(0.5);", ["error removed-cpp-member"]),
+        (
+            "void f(torch::optim::Adam& a) { a.options.learning_rate(1); }",
+            ["error removed-cpp-member"],
+        ),
+        (
+            "template <class T> void f(T o) { g(o)[0].with_bias(true); }",
+            ["note removed-cpp-member"],
+        ),
     ],
 )
 def test_old_cpp_that_needs_a_person(text, left):

@@ -155,7 +155,7 @@ SABOTAGE = {
             ("(path))", "(path)"),
         ],
     ),
-    "removed-member": (
+    "removed-cpp-member": (
         f"{ATEN}auto options = torch::nn::LSTMOptions(1, 2).layers(3).with_bias(false);\n",
         [("num_layers", "hidden_size"), ("bias(false)", "bias(true)"), (".bias(false)", "")],
     ),
