@@ -20,12 +20,26 @@ class Era(NamedTuple):
         return min(self.releases)
 
 
+def signatures_of(function: str, release: TorchVersion) -> tuple[Signature, ...]:
+    """Return what `index.signatures` does, but none for an `__init__` that may be a metaclass's.
+
+    The index finds that one if a class has none but `object`'s, as with `IterDataPipe`.
+    """
+    signatures = index.signatures(function, release)
+    owner, _, method = function.rpartition(".")
+    if method == "__init__" and signatures:
+        of_class = [signature.parameters for signature in index.signatures(owner, release)]
+        if of_class != [signature.parameters for signature in signatures]:
+            return ()
+    return signatures
+
+
 @cache
 def eras_of(function: str) -> tuple[Era, ...]:
     """Return a function's eras, oldest first. Releases without known signatures are in none."""
     eras: list[Era] = []
     for release in IN_ORDER:
-        signatures = index.signatures(function, release)
+        signatures = signatures_of(function, release)
         if eras and eras[-1].signatures == signatures:
             eras[-1] = Era(eras[-1].releases | {release}, signatures)
         elif signatures:

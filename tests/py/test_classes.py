@@ -1,6 +1,8 @@
 """Parameters, members and overrides of torch's classes. `|` stands for a line break."""
 
 import ast
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -138,6 +140,7 @@ def test_an_error_without_a_fix(text):
     "text",
     [
         "torch.linspace(*ends)",
+        subclass("data.IterDataPipe", "__init__(self)", "super().__init__()"),
         "graph = torch.fx.Graph()|graph.placeholder('x')",
         "torch.linspace(0, 1, **options)",
         "torch.linspace(0)",  # it never worked
@@ -253,3 +256,38 @@ def test_a_run_settles_what_the_source_leaves_open(text, code, message):
 @pytest.mark.torch
 def test_the_table_of_callbacks_is_current():
     assert callbacks.TABLE.read_text() == callbacks.table_text(), "run scripts/read-callbacks"
+
+
+# Prints each method of torch's main classes for which the index wants more than Python does.
+TOO_STRICT = """
+import inspect, torch, torch.fx, torch.utils.data
+from migrate.py.classes.arguments import required_besides
+from migrate.releases.sets import NEWEST
+from migrate.releases.signature_history import signatures_of
+
+modules = [torch.nn, torch.optim, torch.optim.lr_scheduler, torch.distributions, torch.fx]
+for module in [*modules, torch.utils.data, torch.autograd]:
+    for name, cls in inspect.getmembers(module, inspect.isclass):
+        for method in dir(cls):
+            function = inspect.getattr_static(cls, method, None)
+            if inspect.isfunction(function):
+                function = inspect.unwrap(function)
+            if function is object.__init__:
+                required = 0
+            elif inspect.isfunction(function) and not function.__kwdefaults__:
+                code = function.__code__
+                required = code.co_argcount - len(function.__defaults__ or ()) - 1
+                required = max(required, 0) + code.co_kwonlyargcount
+            else:
+                continue
+            dotted = f"{module.__name__}.{name}.{method}"
+            counts = [len(required_besides(found, ())) for found in signatures_of(dotted, NEWEST)]
+            if counts and min(counts) > required:
+                print(dotted)
+"""
+
+
+@pytest.mark.torch
+def test_no_method_is_said_to_need_more_than_it_does():
+    done = subprocess.run([sys.executable, "-c", TOO_STRICT], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, ""), done.stderr

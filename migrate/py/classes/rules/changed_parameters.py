@@ -29,12 +29,11 @@ from migrate.py.model.reach.control_flow import never_runs, reach
 from migrate.py.model.reach.guarded_uses import level_of
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import uses_of
-from migrate.releases import index
 from migrate.releases.parameters import Signature
 from migrate.releases.reach import supported, unbroken_since
 from migrate.releases.replacements import stubs
 from migrate.releases.sets import EVERY, NONE, before, since
-from migrate.releases.signature_history import Era, eras_of
+from migrate.releases.signature_history import Era, eras_of, signatures_of
 
 _BAD_ARGUMENTS = r"\(\) (takes|missing|got) |prefetch_factor"
 
@@ -108,7 +107,7 @@ def _inherits_constructor(unit: PyUnit, name: ast.expr, base: str) -> bool:
 
 
 def _check(unit: PyUnit, call: TorchCall, newest: TorchVersion) -> Iterator[Finding]:
-    signatures = index.signatures(call.function, newest)
+    signatures = signatures_of(call.function, newest)
     binding = call.bound_in(Era(frozenset({newest}), signatures))
     if not signatures or (binding and len(call.node.args) < 2):  # a first place never moves
         return
