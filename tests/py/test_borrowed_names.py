@@ -121,5 +121,7 @@ def test_no_row_fails_its_self_check_through_any_part_of_its_name(project, head)
 
 
 def test_another_packages_torch_module_is_not_torch(project):
-    project.write({"horovod.py": "import horovod.torch as hvd\n\nhvd.DistributedOptimizer()\n"})
+    project.write(
+        {"horovod.py": "import torch, horovod.torch as hvd\nhvd.DistributedOptimizer()\n"}
+    )
     assert project.report("check")["findings"] == []

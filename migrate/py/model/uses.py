@@ -150,6 +150,8 @@ def _first_name_of_torch(unit: PyUnit, start: str, rest: str) -> tuple[str, int]
     if start.startswith(OWN):
         if not unit.names.is_open or hasattr(builtins, start.removeprefix(OWN)):
             return None
+    elif start.endswith(".torch") and any(alias.name == start for alias in unit.nodes(ast.alias)):
+        return None  # what `import horovod.torch as hvd` names is a module of that package
     elif _is_a_torch_from_elsewhere(unit, start):
         return "torch", 0
     elif not unit.modules.is_of_the_project(start):
@@ -170,8 +172,8 @@ def _is_a_torch_from_elsewhere(unit: PyUnit, name: str) -> bool:
 
     The module may load torch lazily. But `from horovod import torch as hvd` is no such import.
     """
-    if not name.endswith(".torch") or any(alias.name == name for alias in unit.nodes(ast.alias)):
-        return False  # what `import horovod.torch as hvd` names is a module of that package
+    if not name.endswith(".torch"):
+        return False
     if name.startswith(".") or unit.modules.is_of_the_project(name):
         return unit.modules.find(name) is None
     bindings = unit.names.global_bindings("torch")
