@@ -25,6 +25,7 @@ class Failure(NamedTuple):
 
     kind: str  # the name of its class, such as "RuntimeError" or "FutureWarning"
     message: str  # with `_` for each number, and without printed tensors
+    is_raised: bool = True  # False for a warning that was only shown
 
 
 class FixPlace(NamedTuple):

@@ -84,8 +84,8 @@ def read_records(folder: Path) -> Records:
     return Records(
         was_observed="process" in by_kind,
         torch=_newest_torch(by_kind.get("torch", [])),
-        errors=list(dict.fromkeys(_incident(error) for error in errors)),
-        warnings=list(dict.fromkeys(_incident(record) for record in by_kind.get("warning", []))),
+        errors=_incidents(errors),
+        warnings=_incidents(by_kind.get("warning", [])),
         sightings=sightings,
         faults=sorted({record["fault"] for record in by_kind.get("fault", [])}),
     )
@@ -111,10 +111,15 @@ def _unexpected(
     ]
 
 
+def _incidents(records: list[dict[str, Any]]) -> list[Incident]:
+    """Return the incidents of these records, each once."""
+    return list(dict.fromkeys(_incident(record) for record in records))
+
+
 def _incident(record: dict[str, Any]) -> Incident:
     place = _line(record["path"], record["line"])
     return Incident(
-        failure=Failure(record["kind"], record["message"]),
+        failure=Failure(record["kind"], record["message"], record["record"] == "error"),
         is_of_torch=record["is_of_torch"],
         is_warning=record["is_warning"],
         place=place,

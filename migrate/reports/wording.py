@@ -28,7 +28,7 @@ def counted(count: int, noun: str) -> str:
     if count == 1:
         return f"1 {noun}"
     head, separator, tail = noun.partition(" with ")
-    ending = "es" if head.endswith("ch") else "s"
+    ending = "es" if head.endswith(("ch", "ss")) else "s"
     return f"{count:,} {head}{ending}{separator}{tail}"
 
 

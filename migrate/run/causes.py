@@ -72,7 +72,7 @@ class _Judge:
         may_be_of_torch = incident.is_of_torch or incident.failure.message
         if may_be_of_torch:
             explanation = self._finding_at(place) or _known_change(incident.failure, place)
-        kind, message = incident.failure
+        kind, message, _ = incident.failure
         is_of_torch = incident.is_of_torch or bool(explanation)
         return Cause(kind, message, is_of_torch, place, reached_from, explanation)
 

@@ -230,3 +230,18 @@ def test_the_self_check_takes_only_the_planned_rewrite(new, is_equal):
 
     before, after = (PyUnit(text.encode(), Context(Path("a.py"))) for text in ("1 - (a > b)", new))
     assert (RewriteInvariant(before, plan) == RewriteInvariant(after, plan)) is is_equal
+
+
+def test_the_callers_of_a_stubs_other_name_are_mended_with_it(project):
+    project.write({"lib.py": "import torch\nqr = torch.qr\n", "use.py": "import lib\nlib.qr(a)\n"})
+    assert [found["path"] for found in project.report("check")["findings"]] == ["lib.py"]
+    assert project.run("repair", "--unsafe-fixes").exit_code == 0
+
+
+@pytest.mark.parametrize("is_raised", [True, False])
+def test_a_default_type_that_is_not_in_sight_is_rewritten_only_if_its_warning_raises(is_raised):
+    call = "torch.set_default_tensor_type(name)"
+    failure = Failure("UserWarning", "is deprecated", is_raised)
+    seen = Observations(failures={Expression("", call): frozenset([failure])})
+    fixed = outcome(f"import torch\n{call}\n", "a.py", True, select=["deprecated-api"], observations=seen)
+    assert (b"set_default_dtype(torch.empty(0).type(name).dtype)" in fixed.data) == is_raised

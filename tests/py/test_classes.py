@@ -116,6 +116,13 @@ def test_a_warning_with_an_unsafe_fix(text, old, new, written_for):
             "self.domain = torch.distributions.constraints.independent(self.domain, n)|"
             "    self.codomain = torch.distributions.constraints.independent(self.codomain, n)",
         ),
+        (
+            "class A(torch.distributions.Transform):|  codomain = c.real|"
+            "  def __init__(self, n):|    %s",
+            "self.event_dim = n",
+            "self.domain = torch.distributions.constraints.independent(self.codomain, n)|"
+            "    self.codomain = torch.distributions.constraints.independent(self.codomain, n)",
+        ),
     ],
 )
 def test_an_error_with_an_unsafe_fix(text, old, new):

@@ -123,6 +123,8 @@ def _break_of(unit: PyUnit, needed: Prerequisite) -> Break | None:
         level = Level.NOTE if _level(unit, needed, target) is Level.ERROR else None
     if level is None or _is_supplied_here(unit, needed):
         return None
+    if _is_a_call_of_an_alias(unit, needed):
+        return None
     if not has_a_row and _is_beyond_the_index(unit, needed):
         return None
     release = max(_reach_of(unit, needed).possible & supported(target) & needed.lacking)
@@ -131,6 +133,17 @@ def _break_of(unit: PyUnit, needed: Prerequisite) -> Break | None:
     if level > Level.NOTE and (file := _supplier(unit, needed, name)):
         return broken._replace(level=Level.NOTE, doubt=f"unless {file} has supplied it by then")
     return broken
+
+
+def _is_a_call_of_an_alias(unit: PyUnit, needed: Prerequisite) -> bool:
+    """Tell whether a stub is called by the name that another module's `qr = torch.qr` gave it.
+
+    That assignment has the finding, and its fix mends all the callers.
+    """
+    use = needed.use
+    if needed.failure != STUB_FAILURE or not use.is_borrowed or use.start != use.name:
+        return False
+    return any(sighting.role is Role.ALIAS for sighting in unit.modules.mentions(use.name))
 
 
 def _level(unit: PyUnit, needed: Prerequisite, target: Target) -> Level | None:

@@ -176,7 +176,7 @@ def _of_transform(subclass: Class) -> Iterator[Finding]:
             and isinstance(store.ctx, ast.Store)
             and _is_reached(unit, store, _READS_THE_DOMAIN)
         ):
-            yield _assigned_event_dim(unit, store, domains)
+            yield _assigned_event_dim(unit, store, _sources_of_domains(classes))
 
 
 def _binds(owner: Class, name: str) -> bool:
@@ -212,8 +212,24 @@ def _ignored_event_dim(subclass: Class, dimensions: ast.Constant) -> Finding:
     return finding_with(unit, dimensions, message, fix, Level.WARNING, "class")
 
 
+def _sources_of_domains(classes: list[Class]) -> dict[str, tuple[str, ast.expr]]:
+    """Return, for `domain` and `codomain`, the attribute to make it from, and that one's value.
+
+    Old torch needed neither, so one may be missing. It comes first, and is made from the other.
+    The result is empty if one is there and its value is not plain to see.
+    """
+    domain = _class_value(classes, "domain")
+    codomain = _class_value(classes, "codomain")
+    if domain and codomain:
+        return {"domain": ("domain", domain), "codomain": ("codomain", codomain)}
+    for missing, other, value in (("domain", "codomain", codomain), ("codomain", "domain", domain)):
+        if value and not any(is_named_in(found, missing) for found in classes):
+            return {missing: (other, value), other: (other, value)}
+    return {}
+
+
 def _assigned_event_dim(
-    unit: PyUnit, store: ast.Attribute, domains: list[ast.expr | None]
+    unit: PyUnit, store: ast.Attribute, domains: dict[str, tuple[str, ast.expr]]
 ) -> Finding:
     message = (
         f"a Transform's event_dim cannot be set since torch {_READS_THE_DOMAIN}; give it a domain "
@@ -221,17 +237,18 @@ def _assigned_event_dim(
     )
     statement = unit.statement_of(store)
     plan = Plan(unit)
-    kinds = [last_name(domain) for domain in domains if domain]
-    is_plain = len(kinds) == 2 and all(
-        kind in (*_SCALAR_CONSTRAINTS, "real_vector") for kind in kinds
+    is_plain = bool(domains) and all(
+        last_name(value) in (*_SCALAR_CONSTRAINTS, "real_vector") for _, value in domains.values()
     )
     match statement:
         case ast.Assign([_], value) if is_plain and has_no_effect(unit, value):
             count = unit.source(value).decode()
             wrapper = plan.spell(_INDEPENDENT, store)
             lines = []
-            for name, kind in zip(("domain", "codomain"), kinds, strict=True):
-                inner = f"self.{name}.base_constraint" if kind == "real_vector" else f"self.{name}"
+            for name, (source, constraint) in domains.items():
+                inner = f"self.{source}"
+                if last_name(constraint) == "real_vector":
+                    inner += ".base_constraint"
                 lines.append(f"self.{name} = {wrapper}({inner}, {count})")
             plan.write_instead(statement, "\n".join(lines))
         case _:

@@ -120,16 +120,20 @@ def fixes_past_floor(result: RunResult) -> list[FileFinding]:
 
 def _outrun_notices(result: RunResult) -> list[Notice]:
     """Return a sentence on each bound that `--run` has overruled."""
-    problems = {}
+    notices = {}  # by the statement, which may set both ends
     by_floor = group_by(fixes_past_floor(result), lambda fix: fix.file.target.floor)
     for floor, fixes in by_floor.items():
         if floor:
-            problems[floor] = f"but the result needs torch {torch_needed_by(fixes)}"
+            problem = f"but the result needs torch {torch_needed_by(fixes)}"
+            notices[describe_bound(floor)] = Notice(floor, f"{describe_bound(floor)}, {problem}")
     for file in result.files:
         if file.declared and file.declared.outrun and result.verdict:
-            torch = result.verdict.torch
-            problems[file.declared.outrun] = f"which rules out the command's torch {torch}"
-    return [Notice(bound, f"{describe_bound(bound)}, {text}") for bound, text in problems.items()]
+            ceiling = file.declared.outrun
+            problem = f"which rules out the command's torch {result.verdict.torch}"
+            notices[describe_bound(ceiling)] = Notice(
+                ceiling, f"{describe_bound(ceiling)}, {problem}"
+            )
+    return list(notices.values())
 
 
 def _raise_floor_lines(result: RunResult, verbose: bool) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import torch
 import torch.nn.functional
 
-from .vocabulary import assume, name_of, refuse, replaces, witness
+from .vocabulary import assume, is_in_a_call_that_raised, name_of, refuse, replaces, witness
 
 
 @replaces("torch.set_default_tensor_type")
@@ -12,6 +12,9 @@ def set_default_tensor_type(t):
     assume("no other call makes a CUDA type the default")
     if name_of(t) == "torch.DoubleTensor":
         return torch.set_default_dtype(torch.float64)
+    if name_of(t) == "" and is_in_a_call_that_raised(t):
+        assume("this type is never one for CUDA")
+        return torch.set_default_dtype(torch.empty(0).type(t).dtype)
     if name_of(t) != "torch.FloatTensor":
         refuse("the type may stand for a device too")
     return torch.set_default_dtype(torch.float32)

@@ -66,5 +66,8 @@ def is_repeatable(parameter: object) -> bool:
 def is_flag(parameter: object) -> bool:
     """Tell whether the argument, or else the default, is the literal True or False."""
 
+def is_in_a_call_that_raised(parameter: object) -> bool:
+    """Tell whether `repair --run` saw the call raise, as a warning does that is made an error."""
+
 def name_of(parameter: object) -> str:
     """Return the dotted name that the argument stands for or holds as a string, or else ""."""

@@ -9,6 +9,7 @@ from migrate.core.finding import Refusal
 from migrate.py.editing.recipes.new_code import code, fresh_name, is_fresh
 from migrate.py.model.binding import bind, defaults_of, positional_parameters, signature_of
 from migrate.py.model.effects import has_no_effect, is_literal
+from migrate.py.model.observed import observed_failures
 from migrate.py.model.types.questions import is_number, is_tensor
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import resolved_name
@@ -155,6 +156,9 @@ class _Expander:
             return is_literal(value)
         if question == "is_repeatable":
             return is_fresh(self._unit, value) or has_no_effect(self._unit, value)
+        if question == "is_in_a_call_that_raised":
+            failures = observed_failures(self._unit, self._unit.parent.get(value, value))
+            return any(failure.is_raised for failure in failures)
         if question == "is_flag":
             return isinstance(value, ast.Constant) and isinstance(value.value, bool)
         if is_fresh(self._unit, value):
