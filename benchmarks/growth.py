@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """CPU seconds as some inputs grow that are easy to make quadratic: growth.py [COMMAND...]"""
 
+import json
 import os
 import subprocess
 import sys
@@ -39,10 +40,28 @@ def unclosed_dispatches(folder: Path, count: int) -> float:
     return measured([*with_cache, *MIGRATE, "check", folder / "a.cpp"]).cpu
 
 
+def local_imports(folder: Path, count: int) -> float:
+    function = (
+        "def f{0}():\n    from torch.cuda.amp import autocast\n    with autocast():\n        g()\n"
+    )
+    (folder / "a.py").write_text("".join(map(function.format, range(count))))
+    return measured([*MIGRATE, "repair", folder, "--check"]).cpu
+
+
+def notebook_cells(folder: Path, count: int) -> float:
+    source = ["import torch\n", "%time f()\n", "torch.cholesky(a)\n"]
+    cell = {"cell_type": "code", "metadata": {}, "outputs": [], "source": source}
+    notebook = {"cells": [cell] * count, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
+    (folder / "a.ipynb").write_text(json.dumps(notebook, indent=1))
+    return measured([*MIGRATE, "repair", folder, "--check"]).cpu
+
+
 CASES = {
     literals: (20, 80, 200, 800),
     equal_baseline_entries: (200, 2000, 8000),
     unclosed_dispatches: (8000, 50_000),
+    local_imports: (50, 500, 2000),
+    notebook_cells: (50, 500, 2000),
 }
 for case, counts in CASES.items():
     for count in counts:

@@ -16,6 +16,9 @@ from migrate.releases.recipes import Recipe, recipes
 from migrate.releases.sets import EVERY, NEWEST, OLDEST, Presence, Releases, since
 from migrate.releases.tables import named_rows
 
+# Earlier releases gave this name to `torch._dynamo.is_compiling`, which is not quite the same.
+_TAKEN_IN_STORED_MODULES = ("is_compiling",)
+
 
 @dataclass(frozen=True)
 class Replacement:
@@ -139,6 +142,21 @@ def own_definitions() -> dict[str, str]:
     return {name: row["definition"] for name, row in rows.items() if "definition" in row}
 
 
+@cache
+def other_paths(name: str) -> list[str]:
+    """Return the other old names that have the same replacement, such as those of a submodule.
+
+    For `torch.cuda.amp.GradScaler` that is `torch.cuda.amp.grad_scaler.GradScaler`.
+    """
+    paths = list(recipes()[name].names) if name in recipes() else []
+    for file in ("twins", "deprecated-py"):
+        rows = named_rows(file)
+        if public := rows.get(name, {}).get("public"):
+            paths += [old for old, row in rows.items() if row.get("public") == public]
+    last = name.rpartition(".")[2]
+    return [path for path in paths if path != name and path.endswith(f".{last}")]
+
+
 def first_with(name: str) -> TorchVersion:
     """Return the release from which on each one has a name of torch. For other names, any."""
     if not name.startswith("torch."):
@@ -176,7 +194,8 @@ def stand_ins() -> dict[str, list[str]]:
         if not is_equal or not new.public.startswith("torch."):
             continue
         name = new.public.rpartition(".")[2]
-        if name in places and (new.safety != "same" or places[name][0] != new.public):
+        is_taken = name in places and (new.safety != "same" or places[name][0] != new.public)
+        if is_taken or name in _TAKEN_IN_STORED_MODULES:
             # Two different functions want the name, so the second is called after its module.
             name = "_".join(part.strip("_") for part in old.split(".")[-2:])
         places.setdefault(name, [new.public]).append(old)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 from migrate.core.document import searchable
 from migrate.core.errors import MigrateError, ProjectFileError, SelfCheckError
@@ -16,9 +17,13 @@ from migrate.engine.review import in_order
 from migrate.engine.rewrite import Rewriter
 from migrate.project.context import Context
 from migrate.project.packages import module_home
+from migrate.project.project import Project
 from migrate.project.settings import module_name
 from migrate.project.style import column_limit
 from migrate.py.model.graph.modules import parsed_modules
+from migrate.py.model.graph.resolving import definition
+from migrate.py.model.graph.store import summary_of
+from migrate.py.model.graph.summary import OWN
 from migrate.requirements.declarations import Declaration, declared_in_source
 from migrate.requirements.target import declared_for, target_for
 from migrate.run.request import Request, Task, project_error
@@ -109,6 +114,7 @@ def _migrate(task: Task, data: bytes, request: Request) -> FileResult:
     if not settings.compat or not any(found.compat_ops for found in result.diagnostics):
         return result
     if module := module_home(project, folder, settings.compat):
+        _check_name_is_free(project, module)
         return replace(result, compat_module=module)
     package = settings.compat.rpartition(".")[0]
     raise MigrateError(f"--compat: there is no package {package} in or above this file's folder")
@@ -141,6 +147,24 @@ def _floor_waived_from(settings: Settings, request: Request) -> Level | None:
     if not request.torch_in_use or not settings.unsafe_fixes or is_floor_wanted:
         return None
     return Level.WARNING if request.are_warnings_errors else Level.ERROR
+
+
+def _check_name_is_free(project: Project, module: Path) -> None:
+    """Raise MigrateError if a compatibility module's package has that name for something else."""
+    package = Context(module.with_name("__init__.py"), project=project)
+    summary = summary_of(project, package.path)
+    if summary is None:
+        return
+    the_module = {f".{module.stem}", f"{package.module_name}.{module.stem}"}
+    is_bound = not the_module.issuperset(summary.bindings.get(module.stem, ()))
+    if not is_bound and summary.star_imports:
+        found = definition(project, package.path, summary, OWN + module.stem)
+        is_bound = found is not None and found.module != module
+    if is_bound:
+        problem = f"{package.module_name}/__init__.py has a {module.stem} of its own"
+        raise MigrateError(
+            f"--compat: {problem}, which the module would replace; choose another name"
+        )
 
 
 def _compat_offer(rewriter: Rewriter, draft: Draft, shown: Sequence[Diagnostic]) -> CompatOffer:

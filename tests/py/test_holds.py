@@ -140,3 +140,153 @@ def test_a_function_that_another_module_scripts_stays(project, scripter):
     project.write({"b.py": lines(f"from a import step|{scripter}")})
     (finding,) = project.report("py", "a.py", "--check")["findings"]
     assert "TorchScript compiles" in finding["message"]
+
+
+def fix_in(project, files, *options, name="a.py"):
+    """Whether the first fix in one file is safe or unsafe."""
+    project.write({path: lines(text) for path, text in files.items()})
+    findings = project.report("fix", name, "--check", *options)["findings"]
+    return next((finding["fix"] for finding in findings if finding["fix"]), None)
+
+
+SCALER = "import torch|scaler = torch.cuda.amp.GradScaler()"
+NAMED_OVERRIDE = "class Mode:|    def __torch_function__(self, f):|        return RULES[f.__name__]"
+
+
+@pytest.mark.parametrize(
+    ("code", "other", "fix"),
+    [
+        (SCALER, "from torch.cuda.amp.grad_scaler import GradScaler as G|isinstance(x, G)", "un"),
+        (SCALER, "import torch|isinstance(x, (int, torch.amp.GradScaler))", ""),
+        (SCALER, "import torch|type(x) is torch.amp.GradScaler", "un"),
+        (f"import torch|{CALL}", "import torch|HANDLERS = {torch.foreach.neg: f}", "un"),
+        (f"import torch|{CALL}", NAMED_OVERRIDE, "un"),
+        ("import torch|torch.meshgrid(a, b)", "", ""),
+        ("import torch|torch.meshgrid(a, b)", "import torch|torch.meshgrid = lambda a, b: a", "un"),
+    ],
+)
+def test_another_path_of_the_name_and_the_new_name_count_too(project, code, other, fix):
+    assert fix_in(project, {"a.py": code, "b.py": other}) == f"{fix}safe"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "fix"),
+    [
+        ("run.yaml", "stateful:|  - torch.cuda.amp.GradScaler", "unsafe"),
+        ("run.json", '{"kind": "torch.cuda.amp.GradScaler"}', "unsafe"),
+        ("bin/train", "#!/usr/bin/env python|import torch|torch.cuda.amp = other", "unsafe"),
+        ("setup.cfg", "[pytest]|filterwarnings = ignore:torch.cuda.amp.GradScaler is old", "safe"),
+    ],
+)
+def test_a_mention_outside_a_module_counts(project, name, text, fix):
+    assert fix_in(project, {"a.py": SCALER, name: text}) == fix
+
+
+@pytest.mark.parametrize(
+    ("mine", "other", "fix"),
+    [
+        ("", "table = [torch._foreach_neg]", "safe"),
+        ("", "import test_a|table = [torch._foreach_neg]", "unsafe"),
+        ("import helper", "table = [torch._foreach_neg]", "unsafe"),
+        ("", "torch._foreach_neg = print", "unsafe"),
+    ],
+)
+def test_a_test_that_never_meets_another_can_only_patch_it(project, mine, other, fix):
+    files = {
+        "test_a.py": f"import torch|{mine}|{CALL}",
+        "test_b.py": f"import torch|{other}",
+        "helper.py": "import test_b",
+    }
+    assert fix_in(project, files, name="test_a.py") == fix
+
+
+OPTIMIZER = (
+    "import torch|def average(a, b, w):|    torch._foreach_lerp_(a, b, %s)|"
+    "class Ema:|    def step(self):|        average(self.a, self.b, self.w)"
+)
+
+
+@pytest.mark.parametrize(
+    ("weight", "user", "fix"),
+    [
+        ("weight=w", "step = torch.compile(ema.step)", "unsafe"),
+        (
+            "weight=w",
+            "def go():|    ema.step()|@torch.compile(mode=m)|def train():|    go()",
+            "unsafe",
+        ),
+        ("weight=w", "model = torch.compile(Net())|ema.step()", "safe"),
+        ("weight=0.5", "step = torch.compile(ema.step)", "safe"),
+        ("w", "step = torch.compile(ema.step)", "safe"),
+    ],
+)
+def test_a_weight_that_may_be_a_tensor_rounds_differently_if_compiled(project, weight, user, fix):
+    assert fix_in(project, {"a.py": OPTIMIZER % weight, "b.py": f"import torch|{user}"}) == fix
+
+
+@pytest.mark.parametrize(("rate", "fix"), [("0.1", "safe"), ("torch.tensor(0.1)", "unsafe")])
+def test_a_weight_that_is_declared_a_float_is_believed_until_a_tensor_is_seen(project, rate, fix):
+    optimizer = OPTIMIZER.replace("b, w)", "b, w: float)") % "weight=1 - w"
+    user = f"import torch|torch.compile(Ema({rate}).step)"
+    assert fix_in(project, {"a.py": optimizer, "b.py": user}) == fix
+
+
+GUARD = "import torch|from flags import is_new|y = 1 if %s else 2"
+
+
+@pytest.mark.parametrize(
+    ("test", "other", "text", "fix"),
+    [
+        ("is_new()", "b.py", "", "safe"),
+        ("is_new()", "conftest.py", "import torch|torch.__version__ = '1.0'", "unsafe"),
+        ("is_new()", "test_b.py", "import user, torch|torch.__version__ = '1.0'", "unsafe"),
+        ("is_new()", "b.py", "import flags|flags.VER = '1.0'", None),
+        ("hasattr(torch, 'gels')", "b.py", "import torch|torch.gels = f", "unsafe"),
+    ],
+)
+def test_a_guard_is_dead_only_if_nothing_fakes_its_answer(project, test, other, text, fix):
+    files = {
+        "a.py": GUARD % test,
+        "user.py": "import a",
+        "flags.py": "import torch|VER = torch.__version__|def is_new():|    return VER >= '2'",
+        other: text,
+    }
+    assert fix_in(project, files, "--target-torch", "2.15", "--raise-floor") == fix
+
+
+SCHEDULER = "import inspect|from torch.optim.lr_scheduler import StepLR|"
+VERBOSE = "StepLR(optimizer, 1, verbose=True)"
+
+
+@pytest.mark.parametrize(
+    ("code", "other", "is_error"),
+    [
+        (VERBOSE, "", True),
+        (
+            f"if 'verbose' in inspect.signature(StepLR.__init__).parameters:|    {VERBOSE}",
+            "",
+            False,
+        ),
+        (f"if 'verbose' in StepLR.__init__.__code__.co_varnames:|    {VERBOSE}", "", False),
+        (
+            f"if any(p == 'verbose' for p in inspect.signature(kind).parameters):|    {VERBOSE}",
+            "",
+            False,
+        ),
+        (f"if len(inspect.getfullargspec(StepLR).args) > 5:|    {VERBOSE}", "", False),
+        (f"if 'gamma' in inspect.signature(StepLR).parameters:|    {VERBOSE}", "", True),
+        ("import torch|if inspect.signature(f).parameters:|    torch.gels(a, b)", "", True),
+        (VERBOSE, "from torch.optim import lr_scheduler|lr_scheduler.StepLR = Wrapper", False),
+        (VERBOSE, "from torch.optim.lr_scheduler import StepLR|StepLR.__init__ = lenient", False),
+        ("import torch|torch._foreach_neg(xs, 1, fast=True)", "", True),
+        (
+            "import torch|torch._foreach_neg(xs, 1, fast=True)",
+            "import torch|torch._foreach_neg = f",
+            False,
+        ),
+    ],
+)
+def test_a_test_of_the_signature_or_a_patch_excuses_an_argument(project, code, other, is_error):
+    project.write({"a.py": lines(SCHEDULER + code), "b.py": lines(other)})
+    levels = [finding["level"] for finding in project.report("check", "a.py")["findings"]]
+    assert ("error" in levels) == is_error

@@ -81,6 +81,7 @@ SABOTAGE = {
         "a = float(torch.__version__[:3]) < 2.2",
         [("<", ">="), ("2.2", "2.3")],
     ),
+    "async-keyword": ("y = x.cuda(async=True)", [("True", "False"), ("non_blocking", "device")]),
     "local-rank": (
         "p.add_argument('--local_rank', type=int)",
         [("'--local_rank', ", ""), ("int", "str")],

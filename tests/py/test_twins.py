@@ -166,11 +166,6 @@ def test_an_import_goes_with_its_last_use_and_no_sooner(before, after):
         ("import torch|torch._scaled_mm(a, b, c, d)", ["also needs a recipe"]),
         ("import torch|f is torch._dynamo.reset", ["compared"]),
         ("import torch|print(f'{torch._dynamo.is_compiling()=}')", ["f-string"]),
-        ("import torch|torch._dynamo.reset = f|torch._dynamo.reset()", ["replaces it"] * 2),
-        (
-            "import torch|patch('torch._dynamo.reset')|torch._dynamo.reset()",
-            ["in a string", "replaces it"],
-        ),
         ("import torch|torch.compiler.reset = torch._dynamo.reset", ["supplies"]),
         ("import torch._dynamo as d|def f(torch):|    d.reset()", ["a variable is in the way"]),
         ("from torch._dynamo import reset", ["re-exports"]),
@@ -297,3 +292,11 @@ def test_a_name_that_another_module_takes_stays_bound(project, names):
     project.write({"b.py": lines(f"from a import {names.replace('OLD', old)}")})
     project.run("py", "a.py")
     assert f"import all_gather_into_tensor as {old}" in project.read("a.py")
+
+
+@pytest.mark.parametrize("patch", ["torch._dynamo.reset = f", "patch('torch._dynamo.reset')"])
+def test_a_call_of_a_name_that_its_file_replaces_has_only_an_unsafe_fix(patch):
+    text = lines(f"import torch|{patch}|torch._dynamo.reset()")
+    result = outcome(text, "a.py")
+    assert result.data.decode() == text
+    assert [found.safety for found in result.if_written] == [None, "unsafe"]

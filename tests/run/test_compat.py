@@ -303,6 +303,72 @@ def test_a_module_in_format_1_gains_twins_moved_names_and_script(library):
 def test_a_twin_moves_on_to_torch_once_the_floor_has_it(library):
     library.write({"pkg/a.py": "import torch\n\nTRACING = torch._utils.is_compiling()\n"})
     library.run("py", ".", *COMPAT)
-    assert "_torch_foreach.is_compiling()" in library.read("pkg/a.py")
+    assert "_torch_foreach.utils_is_compiling()" in library.read("pkg/a.py")
     library.run("py", ".", *COMPAT, "--target-torch", "2.3")
     assert library.read("pkg/a.py") == "import torch\n\nTRACING = torch.compiler.is_compiling()\n"
+
+
+@pytest.mark.parametrize("commit", ["1370a15", "0e8fc78"])
+def test_a_module_that_an_earlier_commit_wrote_is_added_to_and_then_outgrown(library, commit):
+    stored = (CASES / "stored" / f"compat-{commit}.py").read_text() + "\n\nOURS = 1  # kept\n"
+    caller = (CASES / "stored" / f"ops-{commit}.py").read_text()
+    more = STEP + "    torch._dynamo.disable(step)\n    return torch._utils.is_compiling()\n"
+    library.write({"pkg/_compat.py": stored, "pkg/ops.py": caller, "pkg/a.py": more})
+    library.write({"pyproject.toml": '[project]\ndependencies = ["torch>=2.0"]\n'})
+    assert library.report("fix", ".", "--compat", "pkg._compat")["errors"] == []
+
+    updated = library.read("pkg/_compat.py")
+    remaining = iter(updated.splitlines())
+    assert all(line in remaining for line in stored.splitlines())  # each is there, and in order
+    assert updated.count("def __getattr__(") == updated.count('_MOVED["utils_is_compiling"]') == 1
+    assert "_compat.mul_(" in library.read("pkg/a.py")
+    compile(updated, "_compat.py", "exec")
+
+    assert library.report("py", ".", "--target-torch", "2.15")["errors"] == []
+    assert "torch.foreach.lerp_(xs, ys, 0.5)" in library.read("pkg/ops.py")
+    assert "_compat." not in library.read("pkg/a.py")
+    assert library.read("pkg/_compat.py") == updated
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"test_a.py": "from unittest import mock\nmock.patch('pkg._torch_foreach.mul_')\n"},
+        {"shim.py": "import torch\ntorch.foreach.mul_ = print\n"},
+    ],
+)
+def test_moving_on_is_unsafe_if_either_function_is_patched(library, files):
+    library.run("py", ".", *COMPAT)
+    library.write(files)
+    (finding,) = library.report("py", "pkg", "--target-torch", "2.15")["findings"]
+    assert (finding["rule"], finding["fix"]) == ("needless-compat", "unsafe")
+
+
+@pytest.mark.parametrize(
+    ("other", "written"),
+    [
+        ("from .a import step\n", "from . import _torch_foreach\n"),
+        ("from .a import step\nimport pkg.a\n", "from pkg import _torch_foreach\n"),
+    ],
+)
+def test_the_import_is_relative_in_a_package_that_never_names_itself(library, other, written):
+    library.write({"pkg/b.py": other})
+    library.run("py", ".", *COMPAT)
+    assert written in library.read("pkg/a.py")
+
+
+@pytest.mark.parametrize(
+    ("code", "fix"),
+    [
+        ("from pkg.a import step\nfast = torch.jit.script(step)", "safe"),
+        ("net = torch.jit.script(torch.nn.Sequential(torch.nn.Linear(2, 2)))", "safe"),
+        ("def wrap(net):\n    return torch.jit.script(net)", "unsafe"),
+        ("drop = Dropout()\nnet = torch.jit.script(torch.nn.Sequential(drop))", "unsafe"),
+        ("@torch.jit.script\ndef f(sizes: list[int]):\n    sizes.append(1)", "unsafe"),
+        ("@torch.jit.script\ndef f(x):\n    x[0] = 1", "safe"),
+    ],
+)
+def test_script_is_safe_to_stand_in_for_only_if_no_copy_is_missed(library, code, fix):
+    library.write({"pkg/b.py": f"import torch\n{code}\n"})
+    (finding,) = library.report("repair", "pkg/b.py", "--check", *COMPAT)["findings"]
+    assert finding["fix"] == fix

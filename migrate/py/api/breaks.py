@@ -10,7 +10,6 @@ from migrate.core.finding import Finding, Fix, Level
 from migrate.core.results import Limit
 from migrate.core.version import Target, TorchVersion
 from migrate.project.unit import per_unit
-from migrate.py.model.graph.summary import Role
 from migrate.py.model.prerequisites import (
     STUB_FAILURE,
     Prerequisite,
@@ -21,7 +20,7 @@ from migrate.py.model.prerequisites import (
 from migrate.py.model.reach.control_flow import never_runs, runs_at_import
 from migrate.py.model.reach.guarded_uses import guards_of_use, level_of
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.uses import replaced_names
+from migrate.py.model.uses import patcher_of, replaced_names
 from migrate.py.syntax.dotted import is_under, prefixes
 from migrate.releases import index
 from migrate.releases.foreach import PRIVATE_PREFIX
@@ -175,16 +174,11 @@ def _is_supplied_here(unit: PyUnit, needed: Prerequisite) -> bool:
 
 
 def _supplier(unit: PyUnit, needed: Prerequisite, name: str) -> str | None:
-    """Return another file that assigns the name. What a test patches does not count."""
-    if needed.keyword or index.is_config(name.rpartition(".")[0]):
+    """Return a file that assigns the name, or for a keyword one that replaces the function."""
+    if index.is_config(name.rpartition(".")[0]):
         return None
-    for sighting in unit.modules.replacements(name):
-        path = sighting.path
-        if path == unit.context.path or unit.modules.is_a_test(path):
-            continue
-        if sighting.role is Role.STORE or unit.modules.summary_of(path) is None:
-            return path.name
-    return None
+    path = patcher_of(unit, name)
+    return path.name if path else None
 
 
 def _missing_part(

@@ -12,6 +12,7 @@ from migrate.core.edit import Edit, Span
 from migrate.core.finding import Fix, Refusal
 from migrate.core.version import ANY_TORCH
 from migrate.py.api.programs import class_assertions, scripted_through, use_as_program
+from migrate.py.api.uncompiled import doubt_about_not_compiling
 from migrate.py.editing.imports.edits import remove_names
 from migrate.py.editing.renaming.finding import through_compat
 from migrate.py.editing.statements import comments_within, remove_statement, remove_statements
@@ -58,7 +59,11 @@ def unscripted(unit: PyUnit, use: Use) -> Fix | Refusal | None:
         group = {node: new} if isinstance(node, ast.alias) else {}
         fix = through_compat(unit, [SCRIPT], node, new, group)
         if isinstance(fix, Fix):
-            return replace(fix, since=ANY_TORCH)
+            doubts = [doubt_about_not_compiling(unit, _compiled_at(unit, site)) for site in sites]
+            condition = " and ".join(
+                dict.fromkeys(doubt for doubt in [fix.condition, *doubts] if doubt)
+            )
+            return replace(fix, since=ANY_TORCH, condition=condition or None)
 
     outcomes: set[Edit | Refusal] = set()
     unwanted: set[ast.stmt] = set(assertions)
@@ -105,6 +110,14 @@ def _scripted_at(unit: PyUnit, site: ast.expr) -> ast.AST | None:
     if unit.is_decorator(site):
         return unit.parent[site]
     return unit.call_of(site)
+
+
+def _compiled_at(unit: PyUnit, site: ast.expr) -> ast.AST | None:
+    """Return the definition or the expression that a site compiles. None if it is not in sight."""
+    scripted = _scripted_at(unit, site)
+    if isinstance(scripted, ast.Call):
+        return _scripted_object(unit, scripted)
+    return scripted
 
 
 def _replaces_its_input(unit: PyUnit, site: ast.expr) -> bool:

@@ -9,14 +9,18 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from migrate.core.finding import Finding, Fix, Level, Refusal
+from migrate.core.types import TENSOR
 from migrate.core.version import ANY_TORCH, TorchVersion
-from migrate.py.editing.recipes.new_code import Rewrite
+from migrate.py.editing.recipes.new_code import Rewrite, fresh_name, is_fresh
 from migrate.py.editing.recipes.writing import fix_for
+from migrate.py.editing.renaming.evidence import doubt_about_replacing
 from migrate.py.model.observed import observed_failures
 from migrate.py.model.reach.control_flow import never_runs, reach
 from migrate.py.model.reach.exceptions import expects_a_warning
 from migrate.py.model.reach.guarded_uses import level_of
 from migrate.py.model.unit import PyUnit
+from migrate.py.model.uses import resolved_name
+from migrate.py.syntax.dotted import is_under
 from migrate.releases.reach import supported
 from migrate.releases.sets import since
 
@@ -109,8 +113,28 @@ def _fix(unit: PyUnit, change: Change) -> Fix | Refusal | None:
     rewrite = change.rewrite
     if change.effect is Effect.DIFFERS and not rewrite.conditions:
         rewrite = rewrite.assuming(f"you want the result of torch {change.first_release.previous}")
+    works_as_it_is = change.effect is Effect.WARNS
+    if works_as_it_is and not rewrite.conditions:
+        doubt = doubt_about_replacing(unit, _functions_called(unit, rewrite))
+        rewrite = rewrite.assuming(doubt) if doubt else rewrite
     fix = fix_for(unit, rewrite)
     if isinstance(fix, Refusal):
         return fix
     needed = max(fix.since, change.needs)
     return replace(fix, since=reach(unit, change.node).floor_for(needed))
+
+
+def _functions_called(unit: PyUnit, rewrite: Rewrite) -> list[str]:
+    """Return torch's names for what the old and new code call. A method counts as a tensor's."""
+    names = []
+    for code in (rewrite.old, rewrite.new):
+        if not isinstance(code, ast.Call):
+            continue
+        name = fresh_name(unit, code.func)
+        if name is None and not is_fresh(unit, code.func):
+            name = resolved_name(unit, code.func)
+        if name and is_under(name, "torch"):
+            names.append(name)
+        elif isinstance(code.func, ast.Attribute):
+            names.append(f"{TENSOR}.{code.func.attr}")
+    return names

@@ -11,7 +11,7 @@ from migrate.py.model.binding import bind, positional_parameters
 from migrate.py.model.compat_modules import compat_modules
 from migrate.py.model.reach.exceptions import catchers_around
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.uses import replaced_names, resolved_name, uses_of
+from migrate.py.model.uses import patcher_of, resolved_name, uses_of
 from migrate.py.syntax.dotted import is_under
 from migrate.py.syntax.tree import Located, dotted, position
 from migrate.releases.foreach import PRIVATE_PREFIX, SIGNATURES, ForeachSignature
@@ -159,5 +159,6 @@ def known_calls(unit: PyUnit) -> Iterator[ForeachCall]:
 
 
 def _is_patched(unit: PyUnit, call: ForeachCall) -> bool:
-    """Tell whether the file replaces the function, which may then take any arguments."""
-    return resolved_name(unit, call.node.func) in replaced_names(unit)
+    """Tell whether the project replaces the function, which may then take any arguments."""
+    name = resolved_name(unit, call.node.func) or ""
+    return is_under(name, "torch") and patcher_of(unit, name) is not None

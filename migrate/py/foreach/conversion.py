@@ -12,7 +12,8 @@ from migrate.py.editing.imports.compat import reference_to_compat
 from migrate.py.editing.imports.references import reference_to
 from migrate.py.editing.renaming.evidence import Likeness, doubt_about_renaming
 from migrate.py.foreach.calls import PUBLIC
-from migrate.py.foreach.obstacles import compat_module_to_use, is_passed_on_as_it_is
+from migrate.py.foreach.obstacles import compat_module_to_use
+from migrate.py.foreach.rounding import doubt_about_rounding
 from migrate.py.model.binding import bind, positional_parameters
 from migrate.py.model.compat_modules import AS_NUMBER
 from migrate.py.model.types.questions import is_number
@@ -62,15 +63,20 @@ def convert(unit: PyUnit, op: str, call: ast.Call, oldest: TorchVersion) -> Find
         return edits
 
     private = f"torch.{PRIVATE_PREFIX}{op}"
-    likeness = Likeness.CALLS_THE_OLD if is_passed_on_as_it_is(call, op) else Likeness.DIFFERENT
+    likeness = Likeness.CALLS_THE_OLD if _is_passed_on_as_it_is(call, op) else Likeness.DIFFERENT
     doubt = doubt_about_renaming(unit, call.func, private, f"{PUBLIC}.{op}", likeness)
-    fix = _both(fix, Fix(edits, ANY_TORCH, doubt))
+    fix = _both(fix, Fix(edits, ANY_TORCH, doubt or doubt_about_rounding(unit, call, op)))
     if not (unit.names.qualified(call.func) or "").startswith("torch."):
         risks.append("this file does not import `torch` itself")
         fix = _both(fix, Fix((), ANY_TORCH, "`torch` is PyTorch"))
     module = compat_module_to_use(unit) if callee.fix.compat_ops else PUBLIC
     message = "; ".join(risks) or f"{private} is private; use {module}.{op}"
     return Finding(unit.span(call.func), message, fix, extent=unit.span(call))
+
+
+def _is_passed_on_as_it_is(call: ast.Call, op: str) -> bool:
+    """Tell whether the public function would call the private one with just these arguments."""
+    return not call.keywords and not SIGNATURES[op].public_keywords
 
 
 def public_arguments(call: ast.Call, signature: ForeachSignature) -> Rearrangement | Refusal:

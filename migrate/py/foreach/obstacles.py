@@ -15,7 +15,7 @@ from migrate.py.model.torchscript import is_scripted
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import replaced_names
 from migrate.py.syntax.dotted import is_under
-from migrate.releases.foreach import PRIVATE_PREFIX, SIGNATURES, SINCE
+from migrate.releases.foreach import PRIVATE_PREFIX, SINCE
 
 _IN_OUR_WORDS = {
     FALLBACK: Refusal("this is the fallback for a torch without torch.foreach"),
@@ -23,9 +23,6 @@ _IN_OUR_WORDS = {
 }
 _SUPPLIED = Refusal("this file supplies torch.foreach, which must go on calling the private names")
 _SCRIPTED = Refusal("TorchScript compiles this function, and it cannot compile torch.foreach")
-_REPLACED = Refusal(
-    "this file replaces the private function, and the public one calls it in another way"
-)
 
 
 def compat_module_to_use(unit: PyUnit) -> str | None:
@@ -50,9 +47,6 @@ def oldest_torch_at(unit: PyUnit, node: ast.AST, op: str) -> TorchVersion | Refu
         return _SUPPLIED
     if is_scripted(unit, node):
         return _SCRIPTED
-    is_a_changed_call = isinstance(node, ast.Call) and not is_passed_on_as_it_is(node, op)
-    if is_a_changed_call and private in replaced_names(unit):
-        return _REPLACED
     return oldest
 
 
@@ -66,11 +60,6 @@ def _is_guarded_for_another_reason(unit: PyUnit, node: ast.AST, op: str) -> bool
     if any(is_under(name, PUBLIC) or "." not in name for name in guards.checked):
         return False
     return bool(guards.reach.certain) and not any(catchers_around(unit, node))
-
-
-def is_passed_on_as_it_is(call: ast.Call, op: str) -> bool:
-    """Tell whether the public function would call the private one with just these arguments."""
-    return op in SIGNATURES and not call.keywords and not SIGNATURES[op].public_keywords
 
 
 def reason_for_import(unit: PyUnit, alias: ast.alias) -> Refusal | None:

@@ -172,6 +172,24 @@ def _torch_names_taken(unit: PyUnit, block: list[ast.stmt]) -> list[str]:
     return []
 
 
+def names_checked_by(unit: PyUnit, guard: ast.AST) -> set[str]:
+    """Return the names of torch that the verdict on a dead guard rests on."""
+    match guard:
+        case ast.Try(body):
+            return set(_torch_names_taken(unit, body))
+        case ast.If(test, [inner, *_]) if fixed_truth(unit, test) is None:
+            return names_checked_by(unit, inner)  # it only leads to dead code
+        case ast.If(test) | ast.IfExp(test) | ast.UnaryOp(ast.Not(), test):
+            return names_checked_by(unit, test)
+        case ast.BoolOp(values=operands):
+            return {name for operand in operands for name in names_checked_by(unit, operand)}
+    assert isinstance(guard, ast.expr)
+    if condition := skip_condition(guard):
+        return names_checked_by(unit, condition.test)
+    answer = fixed_answer(unit, guard, releases_to_support(unit))
+    return set(answer.probed) if answer else set()
+
+
 def holds_only_dead_code(unit: PyUnit, statement: ast.If) -> bool:
     """Tell whether an `if` only leads to a dead branch, so that just `pass` would be left in it."""
     match statement:

@@ -2,6 +2,8 @@
 
 import ast
 import re
+from pathlib import Path
+from typing import NamedTuple
 
 from migrate.project.unit import per_unit
 from migrate.py.model.graph.summary import Role, Summary
@@ -18,6 +20,7 @@ _LOADED_WHOLE = frozenset(
     {"autograd", "backends", "cuda", "nn", "ops", "optim", "_C", "_dynamo", "_export", "_inductor"}
 )
 _LOADED = ("torch.utils.data", "torch.distributed.distributed_c10d", "torch.distributed.group")
+_LOADED_BY_THE_COMPILER = ("torch.fx", "torch.utils", "torch.distributed", "torch._functorch")
 
 
 def is_global(unit: PyUnit, alias: ast.alias) -> bool:
@@ -142,19 +145,59 @@ def _used_submodules(unit: PyUnit) -> dict[str, list[ast.alias]]:
     """Return the submodules in use that `import torch` may not load, with the imports that do."""
     modules = set()
     for use in uses_of(unit):
-        parts = use.name.split(".")
         # The import that bound such a variable has loaded its module.
         is_loaded = "._" in use.start or use.start.count(".") > 1
-        if use.start and len(parts) > 3 and parts[1] not in _LOADED_WHOLE and not is_loaded:
-            modules.add(".".join(parts[:3]))
+        if use.start and not is_loaded and (module := _submodule_to_import(use.name)):
+            modules.add(module)
     imports: dict[str, list[ast.alias]] = {}
     for module in sorted(modules):
-        if module.islower() and module not in _LOADED:
-            imports[module] = []
-            for use in uses_of(unit):
-                if isinstance(use.node, ast.alias) and is_under(use.name, module):
-                    imports[module].append(use.node)
+        imports[module] = []
+        for use in uses_of(unit):
+            if isinstance(use.node, ast.alias) and is_under(use.name, module):
+                imports[module].append(use.node)
     return imports
+
+
+def _submodule_to_import(name: str) -> str | None:
+    """Return the module that a name of torch is in, if `import torch` may not load that."""
+    parts = name.split(".")
+    if len(parts) < 4 or parts[0] != "torch" or parts[1] in _LOADED_WHOLE:
+        return None
+    module = ".".join(parts[:3])
+    return module if module.islower() and module not in _LOADED else None
+
+
+class Unimported(NamedTuple):
+    """A submodule of torch that a file uses, and does not import."""
+
+    path: Path
+    module: str
+
+
+def loaded_for_another_file(unit: PyUnit, alias: ast.alias) -> Unimported | None:
+    """Return what another file may get only because `alias` imports torch's compiler.
+
+    That import loads much of torch, and the public names put it off until they are called.
+    """
+    if not is_global(unit, alias) or not is_under(unit.names.loaded(alias), "torch._dynamo"):
+        return None
+    return _first_unimported(unit)
+
+
+@per_unit
+def _first_unimported(unit: PyUnit) -> Unimported | None:
+    for package in _LOADED_BY_THE_COMPILER:
+        for path, summary in unit.modules.summaries_with(f"{package}."):
+            if summary is None or _imports(summary, "torch._dynamo"):
+                continue
+            for mention in summary.mentions:
+                is_there = mention.role in (Role.IMPORT, Role.STRING, Role.PROBE)
+                if is_there or not is_under(mention.name, package):
+                    continue
+                module = _submodule_to_import(mention.name)
+                if module and not _imports(summary, module) and not unit.modules.never_meets(path):
+                    return Unimported(path, module)
+    return None
 
 
 @per_unit

@@ -8,6 +8,7 @@ import ast
 import builtins
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from migrate.core.edit import Span
@@ -234,6 +235,28 @@ def replaced_names(unit: PyUnit) -> set[str]:
         if is_under(name, "torch") and not name.endswith(COMPUTED):
             replaced.add(name)
     return replaced
+
+
+def patcher_of(unit: PyUnit, name: str) -> Path | None:
+    """Return a file that may have put its own function in the place of torch's `name` by now.
+
+    For a class, it is enough to replace the constructor. Of the project's tests, only this file and
+    a conftest.py above it count.
+    """
+    here = unit.context.path
+    for replaced in (name, f"{name}.__init__"):
+        for sighting in unit.modules.replacements(replaced):
+            path = sighting.path
+            if sighting.role is not Role.STORE and unit.modules.summary_of(path) is not None:
+                continue
+            is_our_conftest = (
+                path.stem == "conftest"
+                and here.is_relative_to(path.parent)
+                and unit.modules.is_a_test(here)
+            )
+            if path == here or is_our_conftest or not unit.modules.is_a_test(path):
+                return path
+    return None
 
 
 def _may_replace_names(unit: PyUnit) -> bool:

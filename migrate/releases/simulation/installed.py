@@ -16,6 +16,7 @@ from migrate.releases.replacements import presence
 from migrate.releases.sets import EVERY, Releases
 from migrate.releases.simulation import libraries
 from migrate.releases.simulation.values import (
+    SIGNATURE,
     VERSION,
     Listing,
     Named,
@@ -140,7 +141,11 @@ class Installed:
         for version_name in _VERSION_NAMES:
             if name == version_name or name.startswith(f"{version_name}."):
                 members = name.removeprefix(version_name).split(".")[1:]
-                return self.member(self.version, *members)
+                # Only `torch.__version__` is wrapped, so that it compares as a version.
+                is_plain_text = version_name == "torch.version.__version__"
+                return self.member(str(self.version) if is_plain_text else self.version, *members)
+        if name.endswith(".__code__.co_varnames"):
+            return _parameters_of(name.removesuffix(".__code__.co_varnames"))
         package, _, rest = name.partition(".")
         if package in COMPANIONS and rest.partition(".")[0] == "__version__":
             self.probed.add(f"{package}.__version__")
@@ -184,7 +189,10 @@ class Installed:
             case _ if sign in _NEGATED_OPERATORS:
                 return self.operate("Not", self.operate(_NEGATED_OPERATORS[sign], *operands))
             case "In", [str(name), Listing(owner, of_parameters=True)]:
-                return self.has(owner, keyword=name)
+                is_taken = self.has(owner, keyword=name)
+                return (
+                    blurred([is_taken, operands[1]]) if isinstance(is_taken, Unknown) else is_taken
+                )
             case "In", [str(name), Listing(owner)]:
                 return self.has(f"{owner}.{name}")
             case "In", [str(part), str()] if not (part and part[0].isdigit()):
@@ -209,8 +217,12 @@ class Installed:
                 return self.has(name) or None  # `find_spec` gives None for a missing module
             case "dir" | "vars", [Named(owner)]:
                 return Listing(owner)
-            case "signature" | "getfullargspec", [Named(owner)]:
-                return Listing(owner, of_parameters=True)
+            case "signature" | "getfullargspec" | "getargspec", [Named(owner)]:
+                return _parameters_of(owner)
+            case "signature" | "getfullargspec" | "getargspec", [_]:
+                return Unknown(topics=frozenset({SIGNATURE}))
+            case "list" | "tuple" | "set" | "frozenset" | "sorted", [Listing() as listing]:
+                return listing
             case "callable", [None]:
                 return False
             case "callable", [value] if truth(value) is True:
@@ -254,3 +266,7 @@ class Installed:
         if is_present:
             return self.member(owner, name)
         return default
+
+
+def _parameters_of(function: str) -> Listing:
+    return Listing(function.removesuffix(".__init__"), of_parameters=True)

@@ -12,6 +12,7 @@ from typing import Any
 from migrate.releases.simulation.libraries import ABOUT_THE_VERSION
 
 VERSION = "*"  # the topic of torch's version, which concerns every name
+SIGNATURE = "()"  # the topic of what a function takes, which concerns every keyword
 _FLAG_WORDS = frozenset({"has", "have", "support", "supports", "supported", "available"})
 _TOO_GENERAL = frozenset({"", "torch", "is", "cuda", "distributed", "nn", "utils", "backends", "c"})
 _MODULES_OF_SETTINGS = frozenset({"version", "backends", "config"})
@@ -82,6 +83,8 @@ def blurred(values: Iterable[object]) -> Unknown:
             value = blurred(value)
         if isinstance(value, Named):
             topics |= flag_topics(value.name)
+        elif isinstance(value, Listing) and value.of_parameters:
+            topics.add(SIGNATURE)
         elif isinstance(value, Unknown):
             inputs |= value.inputs
             topics |= value.topics

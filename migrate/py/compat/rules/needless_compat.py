@@ -57,4 +57,20 @@ def _torch_names(unit: PyUnit) -> dict[str, Replacement]:
             if row and row.public == moved["public"]:
                 name = f"{module}.{moved['name']}"
                 rows[name] = Replacement(row.public, since=row.since, needs_import=row.needs_import)
+        for name in _redefined_names(unit, module):
+            if f"{module}.{name}" in rows:
+                rows[f"{module}.{name}"] = _EDITED
     return rows
+
+
+def _redefined_names(unit: PyUnit, module: str) -> set[str]:
+    """Return the globals of a compatibility module, but for foreach functions defined just once."""
+    parsed = unit.module(module)
+    if parsed is None:
+        return set()
+    names = parsed.names
+    return {
+        name
+        for name in names.globals
+        if name not in SIGNATURES or len(names.global_bindings(name)) > 1
+    }

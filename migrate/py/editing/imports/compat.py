@@ -8,6 +8,7 @@ that the file has from the module's top-level package already.
 import ast
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from migrate.core.finding import Refusal
 from migrate.project.unit import per_unit
@@ -23,6 +24,7 @@ from migrate.py.syntax.tree import Import
 _SPARE_NAME = "_torch_foreach"
 _LOADING_BY_PATH = ("spec_from_file_location", "run_path", "SourceFileLoader")
 _PREPARES_FOR_TORCH = re.compile(rb"\b(?:environ|putenv|filterwarnings|simplefilter)\b")
+_LISTS_A_FOLDER = re.compile(rb"\b(?:iter_modules|walk_packages|listdir|scandir|iterdir|r?glob)\(")
 _MAY_BE_OF_TORCH = re.compile(rb"foreach|torch|jit|script|\._")
 
 
@@ -152,9 +154,14 @@ def _may_use_torch(unit: PyUnit, statement: ast.stmt) -> bool:
 
 
 def _as_the_file_writes(unit: PyUnit, package: str, siblings: list[Import]) -> str:
-    """Return a package's name: as a relative one, if that is what all the sibling imports use."""
+    """Return a package's name: as a relative one, if that is what all the sibling imports use.
+
+    Where the file has none, the package's other files decide.
+    """
     relative = [other for other in siblings if isinstance(other, ast.ImportFrom) and other.level]
-    if not siblings or relative != siblings:
+    if relative != siblings:
+        return package
+    if not siblings and not _must_import_relatively(unit, package.partition(".")[0]):
         return package
     parts = package.split(".")
     shared = 0  # how many leading parts it shares with this file's package
@@ -168,10 +175,37 @@ def _as_the_file_writes(unit: PyUnit, package: str, siblings: list[Import]) -> s
     return dots + ".".join(parts[shared:])
 
 
+@per_unit
+def _must_import_relatively(unit: PyUnit, package: str) -> bool:
+    """Tell whether the file's package may be loaded under another name, as a plug-in is.
+
+    It may if it has only relative imports of itself, or if some file imports it as a subpackage.
+    """
+    if unit.package[:1] != [package] or _may_run_alone(unit):
+        return False
+    top_folder = unit.context.path.parents[len(unit.package) - 1]
+    has_relative_imports = any(statement.level for statement in unit.nodes(ast.ImportFrom))
+    is_nested = False
+    for path, summary in unit.modules.summaries_with(package):
+        imports = summary.imports if summary else ()
+        if path.is_relative_to(top_folder) and any(is_under(name, package) for name in imports):
+            return False
+        is_nested |= any(f".{top_folder.parent.name}.{package}." in f".{name}." for name in imports)
+    if has_relative_imports or is_nested:
+        return True
+    for path, summary in unit.modules.summaries_with("from ."):
+        imports = summary.imports if summary else ()
+        if path.is_relative_to(top_folder) and any(name.startswith(".") for name in imports):
+            return True
+    return False
+
+
 def _condition_for_import(
     unit: PyUnit, module: str, siblings: list[Import]
 ) -> str | Refusal | None:
     """Return what must be so for the file to import the module, or None if it certainly can."""
+    if lister := _lister_of_package(unit, module):
+        return f"{lister.name}, which lists the package's modules, passes over the new one"
     if siblings:
         return None
     package = module.partition(".")[0]
@@ -192,6 +226,22 @@ def _condition_for_import(
     if not _may_run_alone(unit) and _is_loaded_by_conftest(unit, package):
         return None
     return f"this file can import {package}, and that changes nothing for it"
+
+
+@per_unit
+def _lister_of_package(unit: PyUnit, module: str) -> Path | None:
+    """Return a file that goes through the folder in which `module` is yet to be made, if any."""
+    package = module.rpartition(".")[0]
+    home = unit.modules.find(package) if package else None
+    if home is None or unit.modules.find(module):
+        return None
+    text = unit.context.text_of(home)
+    if _LISTS_A_FOLDER.search(text) and re.search(rb"__path__|__file__", text):
+        return home
+    for path, summary in unit.modules.summaries_with(f"{home.parent.name}.__path__"):
+        if summary is None or _LISTS_A_FOLDER.search(unit.context.text_of(path)):
+            return path
+    return None
 
 
 def _is_loaded_by_conftest(unit: PyUnit, package: str) -> bool:
@@ -236,7 +286,13 @@ def _may_run_alone(unit: PyUnit) -> bool:
         return True
     if any(_is_typical_of_a_script(unit, statement) for statement in unit.root.body):
         return True
-    return _is_loaded_without_its_package(unit)
+    # A file that does something, and that nothing imports, is there to be run.
+    acts = any(_is_a_call(statement) for statement in unit.root.body)
+    return (acts and not unit.modules.users()) or _is_loaded_without_its_package(unit)
+
+
+def _is_a_call(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call)
 
 
 def _is_typical_of_a_script(unit: PyUnit, statement: ast.stmt) -> bool:

@@ -1,24 +1,30 @@
 """Removing the imports that a pass of fixes has left without a use."""
 
 import ast
+import re
 import sys
 from collections.abc import Hashable, Iterable, Iterator
 
 from migrate.core.edit import Edit
-from migrate.py.editing.imports.edits import change_clauses, remove_names
+from migrate.py.editing.imports.edits import change_clauses, remove_names, rest_of_line
 from migrate.py.editing.imports.references import has_run
 from migrate.py.model.compat_modules import compat_modules
 from migrate.py.model.exports import (
     is_importable,
     is_loaded_for_others,
+    loaded_for_another_file,
     looks_names_up,
     must_stay_bound,
     unimported_module,
 )
+from migrate.py.model.graph.summary import Role
 from migrate.py.model.scopes import bound_name
 from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.dotted import is_under
 from migrate.py.syntax.tree import Function, Import, dotted
+
+# Words for people, or a linter's leave for an unused import. Not one like `# type: ignore`.
+_EXPLAINING_COMMENT = re.compile(rb"#(?!\s*(?:noqa|type:|py\w+:))|F401|unused-import")
 
 
 def remove_unused_imports(old: PyUnit, new: PyUnit, also: Iterable[ast.alias] = ()) -> list[Edit]:
@@ -95,7 +101,29 @@ def _is_there_for_its_effect(unit: PyUnit, alias: ast.alias) -> bool:
     loaded = unit.names.loaded(alias)
     if loaded == "torch":
         return _may_precede_extension(unit, alias)
-    return is_under(loaded, "torch") and bool(unimported_module(unit, alias))
+    if not is_under(loaded, "torch"):
+        return False
+    if isinstance(unit.parent[alias], ast.Import) and _is_said_to_matter(unit, alias):
+        return True
+    return bool(unimported_module(unit, alias) or loaded_for_another_file(unit, alias))
+
+
+def _is_said_to_matter(unit: PyUnit, alias: ast.alias) -> bool:
+    """Tell whether a comment explains an `import torch.a`, or some code asks if `a` is loaded."""
+    statement = unit.statement_of(alias)
+    if _EXPLAINING_COMMENT.search(rest_of_line(unit, statement)):
+        return True
+    block, index = unit.place_of(statement)
+    if index > 0 and isinstance(block[index - 1], Import):  # above the first, it is about them all
+        line_above = unit.lines.start(unit.lines.start(unit.span(statement).start) - 1)
+        if unit.lines.line_text(line_above).lstrip().startswith("#"):
+            return True
+    for sighting in unit.modules.mentions(alias.name):
+        is_own = sighting.path == unit.context.path
+        text = unit.text if is_own else unit.context.text_of(sighting.path)
+        if sighting.role is Role.STRING and not sighting.member and b"sys.modules" in text:
+            return True
+    return False
 
 
 def _may_precede_extension(unit: PyUnit, alias: ast.alias) -> bool:

@@ -1,21 +1,28 @@
-"""Whether the project shows that giving one use of a working name another name is harmless.
+"""Whether the project shows that a change to working code is harmless.
 
 No list of the ways in which code can depend on a name is whole. So the question is turned round:
-every mention of the old name in the project must be of a kind that is known to be harmless, and
-nothing may replace either name, or a module on the way to one. Anything else makes the fix unsafe.
+every mention of the old name in the project must be of a kind that is known to be harmless, under
+any of its paths. Nothing may replace either name, or a module on the way to one, nor hand such a
+module to code that we cannot follow. Anything else makes the fix unsafe. `observers.py` has the
+ways to tell the two apart without naming either.
+
+A "doubt" is the condition of such a fix. It completes "If ...".
 """
 
 import ast
-import re
+from collections.abc import Iterable
 from enum import Enum, auto
 from pathlib import Path
 
 from migrate.project.unit import per_unit
+from migrate.py.editing.renaming.observers import observer_of_calls, observer_of_class
+from migrate.py.model.exports import loaded_for_another_file
 from migrate.py.model.graph.mentions import CHANGING_ROLES, Sighting
-from migrate.py.model.graph.summary import Role
+from migrate.py.model.graph.summary import COMPUTED, OWN, Role, Summary
 from migrate.py.model.unit import PyUnit
-from migrate.py.syntax.dotted import prefixes
+from migrate.py.syntax.dotted import is_under, prefixes
 from migrate.py.syntax.tree import root_of
+from migrate.releases.replacements import other_paths
 
 # These go on meaning the same, whichever name another place calls.
 _HARMLESS = (Role.IMPORT, Role.CALL, Role.ANNOTATION, Role.PROBE, Role.ALIAS, Role.BASE)
@@ -34,26 +41,137 @@ def doubt_about_renaming(
 ) -> str | None:
     """Return what must hold for `use` to name `new` in place of `old`, or None if it is safe.
 
-    The answer completes "If ...".
+    `old` is a name of torch, or one of a compatibility module as this file imports it.
     """
-    return _doubt_about_names(unit, old, new, likeness) or _doubt_about_variable(unit, use)
+    return (
+        _doubt_about_names(unit, old, new, likeness)
+        or _doubt_about_variable(unit, use)
+        or _doubt_about_observers(unit, use, old, new, likeness)
+    )
+
+
+def doubt_about_replacing(unit: PyUnit, names: Iterable[str]) -> str | None:
+    """Return a doubt if the project replaces one of torch's `names`, or a module above one."""
+    for name in names:
+        for prefix in reversed(prefixes(name)):
+            for sighting in _replacements(unit, prefix):
+                return _need_not_see(unit, sighting, prefix)
+    return None
+
+
+def doubt_about_faking(unit: PyUnit, names: Iterable[str]) -> str | None:
+    """Return a doubt if the project can make a check of torch's `names` give another answer.
+
+    It can by replacing, supplying or deleting one. A test does that only to the code that it runs.
+    """
+    for name in names:
+        for prefix in reversed(prefixes(name)):
+            for sighting in _replacements(unit, prefix):
+                if not unit.modules.is_out_of_reach_of(sighting.path):
+                    return f"{_file(unit, sighting.path)} need not fake another torch for it"
+    return None
 
 
 @per_unit
 def _doubt_about_names(unit: PyUnit, old: str, new: str, likeness: Likeness) -> str | None:
-    for name in dict.fromkeys([*reversed(prefixes(old)), *reversed(prefixes(new))]):
-        for sighting in unit.modules.replacements(name):
-            is_own_patch = sighting.path == unit.context.path and sighting.role is Role.STORE
-            still_sees_it = name == old and is_own_patch and likeness is Likeness.CALLS_THE_OLD
-            if not still_sees_it:
-                return _need_not_see(unit, sighting, name)
+    doubt = _doubt_about_patching(unit, old, likeness) or doubt_about_replacing(unit, [new])
+    doubt = doubt or _doubt_about_handing_on(unit, old) or _doubt_about_handing_on(unit, new)
+    if doubt or likeness is Likeness.SAME_OBJECT:
+        return doubt
+    if doubt := doubt_about_replacing(unit, other_paths(old)):
+        return doubt
+    for name in (old, *other_paths(old)):
+        if doubt := _doubt_about_mentions(unit, name, _HARMLESS):
+            return doubt
+    # What looks out for the new name would start to match. But an old class derives from the new.
+    return _doubt_about_mentions(unit, new, (*_HARMLESS, Role.CLASS_TEST))
+
+
+def _doubt_about_handing_on(unit: PyUnit, name: str) -> str | None:
+    """Return a doubt if a module on the way to `name` gets to code that may do anything with it.
+
+    torch and its large packages are handed on for many reasons. So for those, the file that does
+    it, or one that it imports, must also have the means to get at `name`.
+    """
+    if not is_under(name, "torch"):
+        return None
+    for module in reversed(prefixes(name)[:-1]):
+        is_the_owner = module == name.rpartition(".")[0] != "torch"
+        words = set(name.removeprefix(f"{module}.").split("."))
+        for path in _handers(unit, module):
+            is_suspect = is_the_owner and not unit.modules.never_meets(path)
+            if is_suspect or _may_set_any_of(unit, path, frozenset(words)):
+                return f"what {_file(unit, path)} hands {module} to leaves {name} alone"
+    return None
+
+
+@per_unit
+def _handers(unit: PyUnit, module: str) -> list[Path]:
+    return unit.modules.handers(module)
+
+
+def _may_set_any_of(unit: PyUnit, path: Path, attributes: frozenset[str]) -> bool:
+    """Tell whether a file, or a module that it imports, sets such attributes or computed ones."""
+    if unit.modules.is_out_of_reach_of(path):
+        return False
+    summary = unit.modules.summary_of(path) or Summary()
+    modules = {path}
+    for loaded in summary.imports:
+        for module in (loaded, loaded.rpartition(".")[0]):
+            if module and (found := unit.modules.find(module, importer=path)):
+                modules.add(found)
+    for module_path in modules:
+        stored = (unit.modules.summary_of(module_path) or Summary()).attributes_stored
+        if COMPUTED in stored or not attributes.isdisjoint(stored):
+            return True
+    return False
+
+
+def _doubt_about_observers(
+    unit: PyUnit, use: ast.expr | ast.alias, old: str, new: str, likeness: Likeness
+) -> str | None:
+    """Return a doubt if some code can notice the change, although it spells neither name."""
+    if isinstance(use, ast.alias) and (needed := loaded_for_another_file(unit, use)):
+        return f"{_file(unit, needed.path)} does not count on this import to load {needed.module}"
     if likeness is Likeness.SAME_OBJECT:
         return None
-    for sighting in unit.modules.mentions(old, ignored=(*_HARMLESS, Role.STORE)):
-        if not _is_harmless_use_of_member(sighting):
-            return _need_not_match(unit, sighting, old)
-    if path := _picks_functions_by_name(unit, old):
-        return f"{_file(unit, path)}, which picks functions by their names, need not see this call"
+    keeps_arguments = likeness is Likeness.CALLS_THE_OLD
+    if path := observer_of_calls(unit, old, new, keeps_arguments):
+        return f"{_file(unit, path)}, which looks at the functions called, need not see this call"
+    if path := observer_of_class(unit, use, old):
+        return f"{_file(unit, path)} need not get {old} itself as the object's class"
+    return None
+
+
+def _doubt_about_patching(unit: PyUnit, old: str, likeness: Likeness) -> str | None:
+    """Return a doubt if the project replaces the old name, or a module on the way to it."""
+    owner, _, last = old.rpartition(".")
+    if not is_under(old, "torch"):
+        module = unit.modules.find(owner)
+        for sighting in unit.modules.replacements_in(module, last) if module else []:
+            return _need_not_see(unit, sighting, old)
+        return None
+    for sighting in _replacements(unit, old):
+        is_own_patch = sighting.path == unit.context.path and sighting.role is Role.STORE
+        if not (is_own_patch and likeness is Likeness.CALLS_THE_OLD):  # which would still see it
+            return _need_not_see(unit, sighting, old)
+    return doubt_about_replacing(unit, [owner])
+
+
+@per_unit
+def _replacements(unit: PyUnit, name: str) -> list[Sighting]:
+    return unit.modules.replacements(name)
+
+
+def _doubt_about_mentions(unit: PyUnit, name: str, harmless: tuple[Role, ...]) -> str | None:
+    """Return a doubt if some file does anything with `name` that is not known to be harmless."""
+    for sighting in unit.modules.mentions(name, ignored=(*harmless, Role.STORE)):
+        if _is_harmless_use_of_member(sighting):
+            continue
+        if sighting.role in CHANGING_ROLES or not unit.modules.never_meets(sighting.path):
+            return _need_not_match(unit, sighting, name)
+    for path in unit.modules.configurations_naming(name):
+        return f"this use need not match the string in {path.name} that names {name}"
     return None
 
 
@@ -76,17 +194,17 @@ def _doubt_about_variable(unit: PyUnit, use: ast.expr | ast.alias) -> str | None
         return None
     for sighting in unit.modules.patchers(variable):
         return _need_not_see(unit, sighting, f"this file's {variable}")
+    set_by_name = _globals_set_by_name(unit)
+    if variable in set_by_name or (COMPUTED in set_by_name and variable != "torch"):
+        return f"this file does not replace {variable} through globals()"
     return None
 
 
-def _picks_functions_by_name(unit: PyUnit, name: str) -> Path | None:
-    """Return a file that tests for a part of the name, as in `"foreach" in function.__name__`."""
-    last = name.rpartition(".")[2]
-    longest_word = max(re.findall(r"[^\W_]+", last), key=len)
-    for path, fragment in unit.modules.name_fragments(longest_word):
-        if fragment in last:
-            return path
-    return None
+@per_unit
+def _globals_set_by_name(unit: PyUnit) -> set[str]:
+    """Return the globals that the file sets through `globals()`, with COMPUTED for any unknown."""
+    stores = [mention.name for mention in unit.summary.mentions if mention.role is Role.STORE]
+    return {name.removeprefix(OWN) for name in stores if name.startswith(OWN)}
 
 
 def _need_not_see(unit: PyUnit, sighting: Sighting, name: str) -> str:

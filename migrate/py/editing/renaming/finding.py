@@ -147,7 +147,7 @@ def _outcome(
     if needs_only_the_name and _wants_compat(unit, node, oldest):
         fix = _with_stand_ins(unit, name, node, new, group) or fix
     condition = fix.condition
-    if not condition and name.startswith("torch.") and not new.removed:
+    if not condition and not new.removed:
         likeness = Likeness.SAME_OBJECT if new.safety == "same" else Likeness.DIFFERENT
         condition = doubt_about_renaming(unit, node, name, new.public, likeness)
     return replace(fix, since=ANY_TORCH if fix.compat_ops else oldest, condition=condition)

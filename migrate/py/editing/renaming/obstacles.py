@@ -18,8 +18,6 @@ from migrate.releases.replacements import Replacements
 def reason_to_stay(unit: PyUnit, table: Replacements, name: str, node: ast.AST) -> Refusal | None:
     """Return why the use or import `node` of the dotted `name` must stay, or None if it may go."""
     new = table[name]
-    if name in replaced_names(unit):
-        return Refusal("this file replaces it, and the other name would not see that")
     if new.public in replaced_names(unit):
         return Refusal(f"this file supplies {new.public}")
     if index.deprecated(name) and expects_a_warning(unit, node):

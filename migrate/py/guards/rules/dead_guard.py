@@ -12,8 +12,8 @@ from functools import partial
 from migrate.core.edit import Edit, Span
 from migrate.core.finding import Finding, Fix, Refusal
 from migrate.core.version import ANY_TORCH
-from migrate.project.unit import per_unit
 from migrate.py.editing.imports.unused import remove_unused_imports
+from migrate.py.editing.renaming.evidence import doubt_about_faking
 from migrate.py.guards.branches import keep_live_branch
 from migrate.py.guards.live_code import LiveCode
 from migrate.py.guards.operands import keep_live_operands, live_operands
@@ -21,18 +21,17 @@ from migrate.py.guards.verdicts import (
     fixed_success,
     fixed_truth,
     holds_only_dead_code,
+    names_checked_by,
     releases_to_support,
     skip_condition,
 )
-from migrate.py.model.graph.summary import Role
 from migrate.py.model.scopes import bound_name
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.uses import named_in_strings, replaced_names
+from migrate.py.model.uses import replaced_names
 from migrate.py.syntax.tree import Located
 
 invariant = LiveCode  # what a fix must leave equal
 
-_VERSION = "torch.__version__"
 # Importing these has no effect that other code could rely on.
 _WITHOUT_EFFECT = frozenset(
     {*sys.stdlib_module_names, "packaging", "pkg_resources", "distutils", "pytest"}
@@ -52,7 +51,8 @@ def find(unit: PyUnit) -> Iterator[Finding]:
         if isinstance(outcome, Refusal):
             yield Finding.note(span, f"{message}, but {outcome}", "guard")
         elif guard in ready:
-            fix = replace(outcome, condition=_condition_if_version_is_faked(unit))
+            doubt = doubt_about_faking(unit, sorted(names_checked_by(unit, guard)))
+            fix = replace(outcome, condition=doubt)
             yield Finding(span, message, fix, subject="guard")
 
 
@@ -124,29 +124,6 @@ def _span_to_report(unit: PyUnit, guard: Located) -> Span:
     if isinstance(guard, ast.Try):
         return unit.span(guard.body[0])
     return unit.span(guard)
-
-
-@per_unit
-def _condition_if_version_is_faked(unit: PyUnit) -> str | None:
-    """Return what makes each fix unsafe, if a test of this module pretends to have another torch.
-
-    It may do so by replacing the version, or by deleting a name that this module checks for.
-    """
-    faking_paths = [replacement.path for replacement in unit.modules.replacements(_VERSION)]
-    for name, _ in named_in_strings(unit):
-        if not name.startswith("torch."):
-            continue
-        for replacement in unit.modules.replacements(name):
-            if replacement.role is Role.DELETE:
-                faking_paths.append(replacement.path)
-    if not faking_paths:
-        return None
-    users = {user.path for user in unit.modules.users()}
-    for path in faking_paths:
-        fakes_it_itself = path == unit.context.path and _VERSION in replaced_names(unit)
-        if path in users or fakes_it_itself:
-            return f"{path.name} need not fake an older torch for it"
-    return None
 
 
 def _may_remove_import(unit: PyUnit, alias: ast.alias) -> bool:

@@ -57,6 +57,20 @@ class Summarised(NamedTuple):
         for mention in self.computed_mentions(symbol.owner):
             if mention.role in CHANGING_ROLES:
                 yield Sighting(self.path, Role.UNKNOWN, mention.name)
+        for tail in self.summary.tails_replaced:
+            is_its_end = f".{symbol.name}".endswith(f".{tail}")
+            if is_its_end or ("." in symbol.name and tail.endswith(f".{symbol.name}")):
+                yield Sighting(self.path, Role.UNKNOWN)
+                break
+
+    def hands_on(self, module: Symbol) -> bool:
+        """Tell whether this module uses another as a value, as `wrap(torch.nn.init)` does."""
+        for mention in self.summary.mentions:
+            name = mention.name.removesuffix(".__dict__")
+            is_candidate = mention.role is Role.VALUE and _parts(name)[-1] == module.word
+            if is_candidate and module in self.spellings(name):
+                return True
+        return False
 
     def computed_mentions(self, owner: Symbol) -> Iterator[Mention]:
         """Yield the mentions of a member of `owner` by a name that is not in sight."""
@@ -105,12 +119,15 @@ class Summarised(NamedTuple):
         )
         if not is_stored and not is_in_a_string and word not in summary.attributes_read:
             return None
-        if self._passes_on_as_a_value(symbol.owner):
+        if self.hands_on(symbol.owner):
             return Role.UNKNOWN if is_stored else Role.VALUE
         is_telling = symbol.module is None and word[0] == "_" and len(word) >= _LONG_ENOUGH_TO_TELL
         if is_telling and is_stored:
             return Role.UNKNOWN
-        if is_in_a_string and (is_telling or any(self.computed_mentions(symbol.owner))):
+        if not is_in_a_string:
+            return None
+        is_beside_its_module = symbol.module is None and self._names_in_a_string(symbol.owner)
+        if is_telling or is_beside_its_module or any(self.computed_mentions(symbol.owner)):
             return Role.STRING
         return None
 
@@ -123,12 +140,11 @@ class Summarised(NamedTuple):
                 return False
         return True
 
-    def _passes_on_as_a_value(self, owner: Symbol) -> bool:
-        for mention in self.summary.mentions:
-            is_candidate = mention.role is Role.VALUE and _parts(mention.name)[-1] == owner.word
-            if is_candidate and owner in self.spellings(mention.name):
-                return True
-        return False
+    def _names_in_a_string(self, module: Symbol) -> bool:
+        return any(
+            mention.role is Role.STRING and mention.name == module.name
+            for mention in self.summary.mentions
+        )
 
 
 # These are facts, so that a cached result rests on their answers, and not on each module's text.
@@ -182,6 +198,18 @@ def find_replacements(
 
 
 @fact
+def find_handers(project: Project, root: Path, name: str) -> list[Path]:
+    """Return the modules under `root` that use another package's module `name` as a value."""
+    symbol = Symbol(None, name)
+    paths = []
+    for path in store.modules_that_may_hand_on(project, root, symbol.word):
+        module = summarised(project, path)
+        if module and module.hands_on(symbol):
+            paths.append(path)
+    return paths
+
+
+@fact
 def find_name_fragments(project: Project, root: Path, word: str) -> list[tuple[Path, str]]:
     """Return each text with `word` in it that a module looks for in functions' names."""
     found: list[tuple[Path, str]] = []
@@ -197,6 +225,7 @@ def is_a_search(read: Read) -> bool:
         find_mentions,
         find_replacements,
         find_name_fragments,
+        find_handers,
         store.modules_with,
         store.modules_that_may_set,
         store.modules_with_computed_reads,

@@ -17,6 +17,7 @@ from migrate.py.model.graph import store
 from migrate.py.model.graph.mentions import (
     Sighting,
     Summarised,
+    find_handers,
     find_mentions,
     find_name_fragments,
     find_replacements,
@@ -29,7 +30,7 @@ from migrate.py.model.graph.resolving import (
     is_of_the_project,
 )
 from migrate.py.model.graph.summary import OWN, Role, Summary
-from migrate.py.syntax.dotted import is_under
+from migrate.py.syntax.dotted import is_under, prefixes
 
 if TYPE_CHECKING:
     from migrate.py.model.unit import PyUnit
@@ -150,6 +151,44 @@ class Modules:
         symbol = Symbol(None, name)
         return [*self._own.replacements(symbol), *self._not_own(self._replacements_of(symbol))]
 
+    def replacements_in(self, module: Path, variable: str) -> list[Sighting]:
+        """Return each way in which a global of a module of the project is, or may be, patched."""
+        symbol = Symbol(module, variable)
+        return [*self._own.replacements(symbol), *self._not_own(self._replacements_of(symbol))]
+
+    def handers(self, module: str) -> list[Path]:
+        """Return the files, this one first, that use another package's `module` as a value."""
+        paths = [self._path] if self._own.hands_on(Symbol(None, module)) else []
+        if self._project is not None:
+            others = find_handers(self._project, self._root, module)
+            paths += [path for path in others if path != self._path]
+        return paths
+
+    def configurations_naming(self, name: str) -> list[Path]:
+        """Return the YAML, JSON and like files that have a dotted name of torch as a value."""
+        if self._project is None:
+            return []
+        return store.configurations_naming(self._project, self._root, name)
+
+    def is_out_of_reach_of(self, other: Path) -> bool:
+        """Tell whether `other` is a module of tests from which no imports lead to this file."""
+        if self._project is None or other == self._path or not _is_test_module(other):
+            return False
+        loaded = _loaded_by(self._project, other)
+        if loaded is None or self._path in loaded:
+            return False
+        return not any(user.path in loaded for user in self.users())  # as by `import_module`
+
+    def never_meets(self, other: Path) -> bool:
+        """Tell whether this file and `other` are modules of tests, and neither imports the other.
+
+        Then each sees no more of the other than what that patches.
+        """
+        if not self.is_out_of_reach_of(other):
+            return False
+        others = Modules(Context(other, project=self._project), Summary)
+        return others.is_out_of_reach_of(self._path)
+
     def readers(self, variable: str) -> list[Sighting]:
         """Return the other modules' mentions of a global of this file."""
         if self._path.stem == "__init__" and self.find(f".{variable}"):
@@ -231,7 +270,9 @@ class Modules:
                 yield path, store.summary_of(self._project, path)
 
     def summary_of(self, path: Path) -> Summary | None:
-        """Return the summary of another module, or None if it does not parse."""
+        """Return the summary of a module, or None if it does not parse."""
+        if path == self._path:
+            return self._own.summary
         if self._project is None:
             return None
         return store.summary_of(self._project, path)
@@ -258,6 +299,34 @@ class Modules:
     def _root(self) -> Path:
         assert self._project is not None
         return index_root(self._project, self._path.parent) or self._path.parent
+
+
+@remembered
+def _loaded_by(project: Project, start: Path) -> set[Path] | None:
+    """Return `start` and the project's modules that it imports, in any number of steps.
+
+    Return None if one of them does not parse.
+    """
+    loaded = {start}
+    pending = [start]
+    while pending:
+        path = pending.pop()
+        summary = store.summary_of(project, path)
+        if summary is None:
+            return None
+        for name in summary.imports:
+            dots = name.removesuffix(name.lstrip("."))
+            for module in ["", *prefixes(name.lstrip("."))]:
+                found = module_file(project, path.parent, dots + module) if dots + module else None
+                if found and found not in loaded:
+                    loaded.add(found)
+                    pending.append(found)
+    return loaded
+
+
+def _is_test_module(path: Path) -> bool:
+    """Tell a module that a test runner collects from a helper, or from a conftest.py."""
+    return path.stem.startswith("test_") or path.stem.endswith("_test")
 
 
 def borrowed_names(project: Project, path: Path, text: bytes) -> list[str]:

@@ -17,7 +17,7 @@ from migrate.core.file_names import NOTEBOOK_SUFFIX
 from migrate.core.notebook import Notebook
 from migrate.project.cache_folder import CacheFolder, cache_folder
 from migrate.project.context import Context
-from migrate.project.files import text_of
+from migrate.project.files import is_python_script, read_if_possible, text_of
 from migrate.project.index import files_by_name
 from migrate.project.project import Project, fact, remembered
 from migrate.py.model.graph.summary import Summary
@@ -26,6 +26,12 @@ if TYPE_CHECKING:
     from migrate.py.model.unit import PyUnit
 
 _SUFFIXES = (".py", ".pyw", NOTEBOOK_SUFFIX)
+_CONFIGURATION_SUFFIXES = (".yaml", ".yml", ".json", ".toml", ".cfg", ".ini", ".gin")
+_LARGEST_CONFIGURATION = 256 << 10  # bytes; a larger file holds data
+# A dotted name of torch as a whole value, as in `_target_: torch.optim.SGD`, and not in a sentence.
+_NAME_AS_A_VALUE = re.compile(
+    rb"""(?m)[:=\[,-][ \t]*["'@]?(torch(?:\.\w+)+)["']?[ \t]*(?=[,\]}#\r]|$)"""
+)
 _LARGEST_PARSED = 2 << 20  # bytes of code; a larger module counts as one that does not parse
 _SHARED_START = 9  # searches for words that start alike, as with `_foreach_`, share one scan
 _LONGEST_GAP = 200  # bytes of white space between a dot and the name after it
@@ -38,7 +44,7 @@ _COMPUTED_STORE = (
     rb"delattr\s*\((?!%s)" % _PLAIN_LOOKUP,
     rb"patch(?:\.object)?\s*\((?!%s)" % _PLAIN_LOOKUP,
     rb"patch\.multiple",
-    rb"__dict__(?<!self\.__dict__)\s*\[",
+    rb"__dict__(?<!self\.__dict__)\s*(?:\[|\.update)",
     rb"vars\s*\((?!self\b|args\b)",
 )
 
@@ -140,6 +146,20 @@ def _follows_a_dot_or_quote(text: bytes, word: re.Pattern[bytes]) -> bool:
 
 
 @fact
+def modules_that_may_hand_on(project: Project, root: Path, word: str) -> list[Path]:
+    """Return the modules and notebooks that may use a module called `word` as a value.
+
+    They have the word with no member after it, other than in `import word` or `from word import`.
+    """
+    escaped = re.escape(os.fsencode(word))
+    on_its_own = rb"%s(?<!\w%s)(?: as |\.__dict__|(?<!import %s)(?![\w.]| import))" % (
+        (escaped,) * 3
+    )
+    search = re.compile(on_its_own).search
+    return [path for path, text in _texts_with(project, root, word) if search(text)]
+
+
+@fact
 def modules_with_computed_reads(project: Project, root: Path) -> list[Path]:
     """Return the modules and notebooks that may read a member by a computed name."""
     return _matching_any(project, root, _COMPUTED_READ)
@@ -149,6 +169,28 @@ def modules_with_computed_reads(project: Project, root: Path) -> list[Path]:
 def modules_with_computed_stores(project: Project, root: Path) -> list[Path]:
     """Return the modules and notebooks that may set a member by a computed name."""
     return _matching_any(project, root, _COMPUTED_STORE)
+
+
+@fact
+def configurations_naming(project: Project, root: Path, name: str) -> list[Path]:
+    """Return the configuration files under `root` that have a dotted name of torch as a value."""
+    return _names_in_configurations(project, root).get(name, [])
+
+
+@remembered
+def _names_in_configurations(project: Project, root: Path) -> dict[str, list[Path]]:
+    paths_by_name: dict[str, list[Path]] = {}
+    for file_name, paths in sorted(files_by_name(project, root).items()):
+        if not file_name.endswith(_CONFIGURATION_SUFFIXES):
+            continue
+        for path in sorted(paths):
+            if not os.path.isfile(path) or os.path.getsize(path) > _LARGEST_CONFIGURATION:
+                continue
+            text = read_if_possible(path)
+            if b"torch." in text and b'"findings"' not in text:  # which a baseline or a report has
+                for name in set(_NAME_AS_A_VALUE.findall(text)):
+                    paths_by_name.setdefault(name.decode(), []).append(Path(path))
+    return paths_by_name
 
 
 def _matching_any(project: Project, root: Path, patterns: tuple[bytes, ...]) -> list[Path]:
@@ -179,6 +221,8 @@ def _texts(project: Project, root: Path) -> list[tuple[Path, bytes]]:
     for name, namesakes in files_by_name(project, root).items():
         if name.endswith(_SUFFIXES):
             paths.extend(namesakes)
+        elif "." not in name:
+            paths.extend(path for path in namesakes if is_python_script(Path(path)))
     paths.sort(key=lambda path: path.split(os.sep))
     with project.recording():
         return [(Path(path), text_of(project, path)) for path in paths]

@@ -5,8 +5,10 @@ import builtins
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import product
 from sys import intern
 
+from migrate.project.unit import per_unit
 from migrate.py.model.graph.summary import COMPUTED, NO_NAME, OWN, Mention, Role, Summary
 from migrate.py.model.lookups import Action, Lookup, is_patch, lookup_at
 from migrate.py.model.unit import PyUnit
@@ -17,10 +19,17 @@ from migrate.py.syntax.tree import Function, dotted, identifiers, last_name, mem
 
 _LONGEST_NAME = 200
 _DOTTED_STRING = re.compile(r"\w+(?:[.:]\w+)+")  # an entry point has a colon: pkg.cli:main
-_TORCH_NAME = re.compile(r"(?<![\w.])torch(?:\.\w+)+")
+_TORCH_NAME = re.compile(r"(?<![\w.])(torch(?:\.\w+)+)( *=(?!=))?")  # with any `=` after it
 _CHAIN = re.compile(rb"(?<![\w.])([A-Za-z_]\w*)((?:\.\w+)*)(\()?")
 _HIDDEN_IMPORT = re.compile(rb"\b(?:from|import)\s+([\w.]+)")
 _SEARCHING_METHODS = ("startswith", "endswith", "match", "search", "fullmatch", "replace", "sub")
+_BLIND_TO_ANNOTATIONS = frozenset({
+    "abstractmethod", "cache", "cached_property", "classmethod", "contextmanager", "lru_cache",
+    "overload", "override", "property", "setter", "staticmethod", "wraps",
+})  # fmt: skip
+_READS_ANNOTATIONS = re.compile(
+    rb"\bfields\(|get_type_hints|__annotations__|\.annotation\b|pydantic|beartype|typeguard"
+)
 _ROLES = {Action.PROBE: Role.PROBE, Action.STORE: Role.STORE, Action.DELETE: Role.DELETE}
 
 
@@ -40,6 +49,7 @@ def summarise(unit: PyUnit) -> Summary:
         methods=_methods(unit),
         attributes_read=frozenset(collector.attributes_read),
         attributes_stored=frozenset(collector.attributes_stored),
+        tails_replaced=frozenset(collector.tails_replaced),
         strings=frozenset(collector.strings),
         name_fragments=frozenset(collector.name_fragments),
     )
@@ -74,6 +84,7 @@ class _MentionCollector:
         self.mentions: set[Mention] = set()
         self.attributes_read: set[str] = set()
         self.attributes_stored: set[str] = set()
+        self.tails_replaced: set[str] = set()
         self.strings: set[str] = set()
         self.name_fragments: set[str] = set()
         self._unit = unit
@@ -222,12 +233,17 @@ class _MentionCollector:
         for attribute in self._unit.nodes(ast.Attribute):
             if not isinstance(attribute.ctx, ast.Load):
                 self.attributes_stored.add(attribute.attr)
+                tail = members(attribute).removeprefix(".")
+                if "." in tail and attribute not in self._imported_members:
+                    self.tails_replaced.add(tail)
             elif attribute not in self._imported_members:
                 self.attributes_read.add(attribute.attr)
 
     def _collect_call(self, call: ast.Call) -> None:
         """Add what `setattr`, `mock.patch` and their kin replace."""
         unit = self._unit
+        if isinstance(call.func, ast.Attribute) and call.func.attr == "update":
+            self._collect_update(call, call.func.value)
         if not is_patch(call):
             return
         role = Role.DELETE if last_name(call.func) == "delattr" else Role.STORE
@@ -236,6 +252,8 @@ class _MentionCollector:
         for target in targets:
             self._add(target, role, call)
             self.attributes_stored.add(target.rpartition(".")[2])
+        if not targets and (tail := _literal_end(owner)):
+            self.tails_replaced.add(tail)
         lookup = lookup_at(call)
         if lookup and not targets:
             self.attributes_stored.update(possible_strings(unit, lookup.name))
@@ -250,6 +268,25 @@ class _MentionCollector:
         elif "modules" in identifiers(owner) or "sys.modules" in targets:
             self._collect_replaced_modules(call)
 
+    def _collect_update(self, call: ast.Call, table: ast.expr) -> None:
+        """Add what `vars(module).update(...)` and `globals().update(...)` replace."""
+        match table:
+            case ast.Call(ast.Name("vars"), [owner]) | ast.Attribute(owner, "__dict__"):
+                starts = [f"{name}." for name in self._unit.names.meanings(owner) if name]
+            case ast.Call(ast.Name("globals"), []):
+                starts = [OWN]
+            case _:
+                return
+        keys = [keyword.arg or COMPUTED for keyword in call.keywords]
+        for argument in call.args:
+            for key in argument.keys if isinstance(argument, ast.Dict) else [None]:
+                texts = possible_strings(self._unit, key) if key else []
+                keys += texts or [COMPUTED]
+        for start, name in product(starts, keys):
+            self._add(start + name, Role.STORE, call)
+            if name != COMPUTED:
+                self.attributes_stored.add(name)
+
     def _collect_replaced_modules(self, call: ast.Call) -> None:
         """Add the modules of `patch.dict(sys.modules, {"name": fake})`."""
         for argument in call.args[1:]:
@@ -260,10 +297,15 @@ class _MentionCollector:
                         self._add(module, Role.STORE, call)
 
     def _collect_subscript(self, subscript: ast.Subscript) -> None:
-        """Add the module of `sys.modules["name"] = fake`."""
-        if isinstance(subscript.ctx, ast.Store) and last_name(subscript.value) == "modules":
+        """Add the module of `sys.modules["name"] = fake`, or the global of `globals()[a] = b`."""
+        if not isinstance(subscript.ctx, ast.Store):
+            return
+        if last_name(subscript.value) == "modules":
             for module in possible_strings(self._unit, subscript.slice):
                 self._add(module, Role.STORE, subscript)
+        elif isinstance(subscript.value, ast.Call) and dotted(subscript.value.func) == "globals":
+            for variable in possible_strings(self._unit, subscript.slice) or [COMPUTED]:
+                self._add(OWN + variable, Role.STORE, subscript)
 
     def _collect_string(self, text: str, string: ast.Constant) -> None:
         unit = self._unit
@@ -275,8 +317,8 @@ class _MentionCollector:
         if len(text) < _LONGEST_NAME and _DOTTED_STRING.fullmatch(text):
             self._add(text.replace(":", "."), Role.STRING, string)
         elif "torch." in text and _may_be_code(unit, string):
-            for name in _TORCH_NAME.findall(text):
-                self._add(name, Role.STRING, string)
+            for name, assignment in _TORCH_NAME.findall(text):
+                self._add(name, Role.UNKNOWN if assignment else Role.STRING, string)
         if len(text) >= _LONGEST_NAME:
             return
         if text.isidentifier():
@@ -339,7 +381,9 @@ def _role_of(unit: PyUnit, node: ast.expr) -> Role:
     if _is_only_tested(unit, node):
         return Role.PROBE
     if unit.is_in_annotation(node):
-        return Role.ANNOTATION
+        return Role.CLASS_TEST if _is_annotation_read(unit, node) else Role.ANNOTATION
+    if _is_tested_for(unit, node):
+        return Role.CLASS_TEST
     return Role.VALUE
 
 
@@ -349,6 +393,50 @@ def _is_a_base(unit: PyUnit, node: ast.expr) -> bool:
     if isinstance(parent, ast.Subscript) and parent.value is node:
         return _is_a_base(unit, parent)
     return isinstance(parent, ast.ClassDef) and node in parent.bases
+
+
+def _is_annotation_read(unit: PyUnit, node: ast.expr) -> bool:
+    """Tell whether the annotation around `node` may steer the program, as in `singledispatch`."""
+    statement = unit.statement_of(node)
+    if isinstance(statement, Function):
+        for decorator in statement.decorator_list:
+            callee = decorator.func if isinstance(decorator, ast.Call) else decorator
+            is_torchs = is_under(unit.names.qualified(callee) or "", "torch")
+            if not is_torchs and last_name(callee) not in _BLIND_TO_ANNOTATIONS:
+                return True
+    elif not isinstance(unit.names.scope_of(statement), ast.ClassDef):
+        return False
+    return _reads_annotations(unit)
+
+
+@per_unit
+def _reads_annotations(unit: PyUnit) -> bool:
+    return _READS_ANNOTATIONS.search(unit.text) is not None
+
+
+def _literal_end(target: ast.expr) -> str:
+    """Return the `a.b` of a text like `f"{module}.a.b"` or `module + ".a.b"`; else nothing."""
+    match target:
+        case (
+            ast.JoinedStr([*_, ast.Constant(str(end))])
+            | ast.BinOp(_, ast.Add(), ast.Constant(str(end)))
+            | ast.BinOp(ast.Constant(str(end)), ast.Mod())
+            | ast.Call(ast.Attribute(ast.Constant(str(end)), "format"))
+        ):
+            if tail := re.search(r"(?:\.\w+)+$", end[-_LONGEST_NAME:]):
+                return tail[0].removeprefix(".")
+    return ""
+
+
+def _is_tested_for(unit: PyUnit, node: ast.expr) -> bool:
+    """Tell whether `node` is the `A` of `isinstance(x, A)` or of `issubclass(x, (A, B))`."""
+    classes: ast.AST = node
+    if isinstance(unit.parent[node], ast.Tuple):
+        classes = unit.parent[node]
+    match unit.parent[classes]:
+        case ast.Call(ast.Name("isinstance" | "issubclass"), [_, second]):
+            return second is classes
+    return False
 
 
 def _is_only_tested(unit: PyUnit, node: ast.expr) -> bool:

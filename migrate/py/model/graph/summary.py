@@ -26,6 +26,7 @@ class Role(StrEnum):
     PROBE = auto()  # the module only asks whether it is there, as `hasattr` does
     ALIAS = auto()  # it is assigned to a variable, whose reads are mentions in their turn
     BASE = auto()  # a class derives from it
+    CLASS_TEST = auto()  # `isinstance` tests for it, or something may do so by its annotation
     VALUE = auto()  # it is read for any other purpose
     STRING = auto()  # a string names it
     STORE = auto()  # it is assigned or patched
@@ -51,6 +52,8 @@ class Summary:
     methods: frozenset[str] = frozenset()  # the functions that its classes define
     attributes_read: frozenset[str] = frozenset()  # of objects that no import gave it
     attributes_stored: frozenset[str] = frozenset()  # of any object; it may hold COMPUTED
+    # The ends of what it replaces where the start is not in sight: `cuda.amp` for `x.cuda.amp = 1`.
+    tails_replaced: frozenset[str] = frozenset()
     strings: frozenset[str] = frozenset()  # those that could name a member or a Python file
     name_fragments: frozenset[str] = frozenset()  # texts that it looks for in functions' names
 
@@ -73,6 +76,7 @@ class Summary:
             methods=frozenset(values["methods"]),
             attributes_read=frozenset(values["attributes_read"]),
             attributes_stored=frozenset(values["attributes_stored"]),
+            tails_replaced=frozenset(values["tails_replaced"]),
             strings=frozenset(values["strings"]),
             name_fragments=frozenset(values["name_fragments"]),
         )

@@ -25,6 +25,7 @@ from migrate.releases.simulation.values import VERSION, Skip, Unknown, blurred, 
 Topics = frozenset[str]
 
 _PATCHES = (0, 1, 2)  # the Z of X.Y.Z; no release has had more
+_SUFFIX_OF_A_BUILD = "+cu130"
 _FUTURE_VERSIONS = (
     *(TorchVersion(NEWEST.major, NEWEST.minor + step) for step in (1, 2, 3, 4, 50)),
     TorchVersion(NEWEST.major + 1, 0),
@@ -117,10 +118,12 @@ def fixed_answer(unit: PyUnit, test: ast.expr, releases: Releases) -> FixedAnswe
         Interpreter(release, patch) for release in sorted(releases) for patch in patches
     ]
     if on_newest.reads_version:
+        interpreters.append(Interpreter(NEWEST, patch=0, suffix=_SUFFIX_OF_A_BUILD))
         for version in _FUTURE_VERSIONS:
             interpreters.append(Interpreter(NEWEST, patch=0, posing_as=version))
     probed: set[str] = set()
     for interpreter in interpreters:
+        interpreter.wants_proof = True
         if _answer(interpreter, unit, test, is_mark=False) is not answer:
             return None
         if not interpreter.is_exact:

@@ -37,13 +37,15 @@ def reach_at_end(unit: PyUnit) -> Reach:
     return guards_past_block(unit, unit.root.body, topics_of("")).reach
 
 
-def guards_on_way_to(unit: PyUnit, node: ast.AST, name: str = "") -> Guards:
+def guards_on_way_to(
+    unit: PyUnit, node: ast.AST, name: str = "", more_topics: Topics = frozenset()
+) -> Guards:
     """Return the releases that reach `node`, and what the guards on the way check.
 
     A flag that cannot be evaluated counts as a guard if its name speaks of torch's version, or
     shares a word with the torch name `name`, as `HAS_JIT` does with `torch.jit.script`.
     """
-    topics = topics_of(name)  # the words to look for in such a flag's name
+    topics = topics_of(name) | more_topics  # the words to look for in such a flag's name
     guards = UNGUARDED
     for test, outcome in enclosing_tests(unit, node):
         guards = guards.then(guards_of_test(unit, test, outcome, topics))

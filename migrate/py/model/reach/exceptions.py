@@ -26,7 +26,7 @@ _CATCH_ALLS = frozenset({"Exception", "BaseException"})
 _ALWAYS_INSTALLED = frozenset(
     {*sys.stdlib_module_names, "torch", "packaging", "importlib_metadata"}
 )
-_EXPECTS_A_WARNING = re.compile(rb"\b(assertWarns\w*|warns|deprecated_call)\(")
+_EXPECTS_A_WARNING = re.compile(rb"\b(assertWarns\w*|warns|deprecated_call)\(|\(record=True")
 
 
 class Catcher(NamedTuple):

@@ -18,7 +18,7 @@ from migrate.py.syntax.dotted import is_under
 from migrate.releases.reach import Reach, supported
 from migrate.releases.replacements import presence
 from migrate.releases.sets import Releases
-from migrate.releases.simulation.values import topics_of
+from migrate.releases.simulation.values import SIGNATURE, topics_of
 
 GUARDED = Refusal("a check of the installed torch guards this")
 FALLBACK = Refusal(f"{GUARDED} fallback for an older one")
@@ -44,7 +44,7 @@ def level_of(
         return None  # the project does not claim to work on the older ones
     guards = guards_of_use(unit, node, name, lacking, failure)
     level = guards.reach.level(lacking, target, runs_at_import(unit, node))
-    if level is Level.NOTE and guards.checked & {name, *topics_of(name)}:
+    if level is Level.NOTE and guards.checked & {name, SIGNATURE, *topics_of(name)}:
         return None  # a guard checks for this very name, so the author knows
     return level
 
@@ -55,7 +55,9 @@ def guards_of_use(
     """Return the releases that reach a use with nothing to catch its failure."""
     if is_caught(unit, node, name, failure or failure_of(node)):
         return UNREACHABLE
-    guards = guards_on_way_to(unit, node, name)
+    # A test of any function's parameters may be one of whether this call's keyword is taken.
+    about_keywords = frozenset({SIGNATURE} if failure == "TypeError" else ())
+    guards = guards_on_way_to(unit, node, name, about_keywords)
 
     # A name that an import gave is used only where that import ran.
     imports = unit.names.imports_under(node) if isinstance(node, ast.expr) else []

@@ -76,6 +76,7 @@ class Interpreter(ExpressionEvaluator):
     """One evaluation of one test, on one release."""
 
     is_exact = True  # False once it has passed over an effect, or assumed that a `try` succeeds
+    wants_proof = False  # if set, nor is it exact to read a global that some module may patch
 
     def look_up(self, unit: PyUnit, node: ast.Name | ast.Attribute) -> Any:
         if isinstance(node, ast.Name):
@@ -101,7 +102,8 @@ class Interpreter(ExpressionEvaluator):
     def _once(self, unit: PyUnit, subject: object, work_out: Callable[[], Any]) -> Any:
         """Return `work_out()`, or what an earlier interpreter got for the same subject."""
         shared = _shared_evaluations(unit)
-        subject = (subject, bool(self.probed))  # what cannot be read may be a guard after a probe
+        # What cannot be read may be a guard after a probe.
+        subject = (subject, bool(self.probed), self.wants_proof)
         state = (self.build, frozenset(self.probed), self.alike)
         if earlier := shared.find(subject, state):
             if self.can_afford(earlier.steps):
@@ -141,6 +143,8 @@ class Interpreter(ExpressionEvaluator):
 
     def _variable(self, unit: PyUnit, name: str, use: ast.Name | None = None) -> Any:
         """Return a variable's value at `use`, or without one, the value of the module's global."""
+        if self.wants_proof and _may_be_patched(unit, name, use):
+            self.is_exact = False
         statements = _statements_binding(unit, name, use)
         if statements is None:
             return by_its_name(Unknown(), name)
@@ -177,7 +181,9 @@ class Interpreter(ExpressionEvaluator):
     def _resolve_name(self, named: Named) -> Any:
         """Return the value of a dotted name: from a library, from the project, or by a guess."""
         from_library = self.from_library(named.name)
-        if from_library is not None:
+        # The project's own `parse_version` need not do what its namesake in a library does.
+        is_a_guess = self.wants_proof and named.origin.modules.is_of_the_project(named.name)
+        if from_library is not None and not (is_a_guess and callable(from_library)):
             return from_library
         for module_name, (variable, *members) in _splits(named.name):
             self.step()
@@ -318,6 +324,14 @@ def _splits(name: str) -> list[tuple[str, list[str]]]:
     fewest_parts = 0 if dots else 1  # dots alone name a package
     lengths = reversed(range(fewest_parts, len(parts)))
     return [(dots + ".".join(parts[:length]), parts[length:]) for length in lengths]
+
+
+@per_unit
+def _may_be_patched(unit: PyUnit, name: str, use: ast.Name | None) -> bool:
+    """Tell whether a variable is a global that another module replaces."""
+    if use is not None and unit.names.owner(name, use) is not unit.root:
+        return False
+    return bool(unit.modules.patchers(name))
 
 
 def _has_call(block: list[ast.stmt]) -> bool:

@@ -1,0 +1,87 @@
+"""Code that can tell an old name from its replacement, although it spells neither.
+
+It is handed the function that was called, as an override of torch's functions or a pass over a
+graph is. Or it asks an object for its class.
+"""
+
+import ast
+import re
+from pathlib import Path
+
+from migrate.project.unit import per_unit
+from migrate.py.model.flow import holders_of
+from migrate.py.model.graph.summary import Role, Summary
+from migrate.py.model.unit import PyUnit
+from migrate.py.syntax.dotted import is_under
+from migrate.releases.replacements import other_paths
+
+_OVERRIDE = "__torch_function__"
+_WAYS_TO_A_BASE = ("__base__", "__bases__", "__mro__", "mro")
+
+
+@per_unit
+def observer_of_calls(unit: PyUnit, old: str, new: str, keeps_arguments: bool) -> Path | None:
+    """Return a file that may treat a call of `new` in another way than one of `old`, or None.
+
+    It may test for a part of the old name, as in `"foreach" in function.__name__`. The public
+    foreach functions are also named like single ops, and may take their arguments in other places.
+    """
+    last = old.rpartition(".")[2]
+    longest_word = max(re.findall(r"[^\W_]+", last), key=len)
+    suspects = [path for path, text in unit.modules.name_fragments(longest_word) if text in last]
+    if is_under(new, "torch.foreach"):
+        for path, summary in _summaries_with(unit, _OVERRIDE):
+            reads_names = "__name__" in summary.attributes_read
+            if _OVERRIDE in summary.methods and (reads_names or not keeps_arguments):
+                suspects.append(path)
+        for path, summary in _summaries_with(unit, ".target"):
+            if new.rpartition(".")[2] in summary.name_fragments:
+                suspects.append(path)
+    for path in suspects:
+        if not unit.modules.never_meets(path):
+            return path
+    return None
+
+
+def observer_of_class(unit: PyUnit, use: ast.expr | ast.alias, old: str) -> Path | None:
+    """Return a file that may get at the class `old` through an instance or a subclass, or None."""
+    callees: list[ast.expr] = list(unit.names.readers(use)) if isinstance(use, ast.alias) else [use]
+    for callee in callees:
+        call = unit.call_of(callee)
+        if call and _is_asked_for_class(unit, call):
+            return unit.context.path
+    return _file_that_looks_at_base(unit, old)
+
+
+def _is_asked_for_class(unit: PyUnit, value: ast.expr) -> bool:
+    """Tell whether the file takes `type(x)` or `x.__class__` of a value, for more than its name."""
+    if b"type(" not in unit.text and b"__class__" not in unit.text:
+        return False
+    for holder in holders_of(unit, value):
+        parent = unit.parent[holder]
+        match parent:
+            case ast.Call(ast.Name("type")) | ast.Attribute(attr="__class__"):
+                outer = unit.parent[parent]
+                if not (isinstance(outer, ast.Attribute) and outer.attr == "__name__"):
+                    return True
+    return False
+
+
+@per_unit
+def _file_that_looks_at_base(unit: PyUnit, old: str) -> Path | None:
+    for name in (old, *other_paths(old)):
+        for sighting in unit.modules.mentions(name):
+            summary = unit.modules.summary_of(sighting.path) if sighting.role is Role.BASE else None
+            if summary and not summary.attributes_read.isdisjoint(_WAYS_TO_A_BASE):
+                return sighting.path
+    return None
+
+
+@per_unit
+def _summaries_with(unit: PyUnit, word: str) -> list[tuple[Path, Summary]]:
+    """Return the summary of this file, and of each other module that parses and has `word`."""
+    summaries = [(unit.context.path, unit.summary)]
+    for path, summary in unit.modules.summaries_with(word):
+        if summary is not None:
+            summaries.append((path, summary))
+    return summaries
