@@ -10,7 +10,7 @@ from functools import cached_property
 
 from migrate.py.model.scopes import Scopes, bound_name
 from migrate.py.syntax.dotted import joined
-from migrate.py.syntax.tree import Tree, last_name, members, root_of
+from migrate.py.syntax.tree import Tree, last_name, members, position, root_of
 
 Meanings = frozenset[str | None]
 
@@ -134,11 +134,39 @@ class Names(Scopes):
         return self.loads_of(bound_name(alias), alias)
 
     def imports_under(self, node: ast.expr) -> list[ast.alias]:
-        """Return the imports that bind the `a` of the chain `a.b.c`."""
+        """Return the imports that bind the `a` of the chain `a.b.c`, in text order.
+
+        One that only repeats an earlier import of its block is left out.
+        """
         root = root_of(node)
         if not isinstance(root, ast.Name):
             return []
-        return [found for found in self.bindings(root.id, root) if isinstance(found, ast.alias)]
+        return self._distinct_imports.get((root.id, self.owner(root.id, root)), [])
+
+    @cached_property
+    def _distinct_imports(self) -> dict[tuple[str, ast.AST | None], list[ast.alias]]:
+        """The imports of each variable, by its name and its owner."""
+        by_variable: dict[tuple[str, ast.AST | None], list[ast.alias]] = {}
+        seen = set()
+        for alias in sorted(self.tree.nodes(ast.alias), key=position):
+            variable = bound_name(alias)
+            block = id(self.tree.block_of(self.tree.parent[alias]))
+            if (block, variable, self.loaded(alias)) not in seen:
+                seen.add((block, variable, self.loaded(alias)))
+                by_variable.setdefault((variable, self.owner(variable, alias)), []).append(alias)
+        return by_variable
+
+    def is_only_imported(self, variable: str) -> bool:
+        """Tell whether the file binds a name, and everywhere does so by an import."""
+        return variable in self._only_imported
+
+    @cached_property
+    def _only_imported(self) -> set[str]:
+        variables = set()
+        for variable in {bound_name(alias) for alias in self.tree.nodes(ast.alias)}:
+            if all(isinstance(binding, ast.alias) for binding in self.every_binding(variable)):
+                variables.add(variable)
+        return variables
 
     def assigned_value(self, binding: ast.AST) -> ast.expr | None:
         """Return the expression that an assignment gives to `binding`, even in `a, b = x, y`."""

@@ -158,8 +158,14 @@ class Tree:
 
     def is_hidden(self, name: str) -> bool:
         """Tell whether `name` occurs in text that the tree does not cover, such as a magic."""
-        word = rb"\b%s\b" % re.escape(name.encode())
-        return any(re.compile(word).search(self.text, *span) for span, _ in self.hidden)
+        return name in self._hidden_words
+
+    @cached_property
+    def _hidden_words(self) -> set[str]:
+        words = set()
+        for span, _ in self.hidden:
+            words.update(re.findall(r"\w+", self.text[span.start : span.end].decode()))
+        return words
 
     @cached_property
     def lines(self) -> Lines:

@@ -15,7 +15,7 @@ from migrate.py.model.scopes import bound_name
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import resolved_name, uses_of
 from migrate.py.syntax.dotted import is_under
-from migrate.py.syntax.tree import Function, Import, root_of
+from migrate.py.syntax.tree import Function, Import, position, root_of
 
 
 class Reference(NamedTuple):
@@ -126,7 +126,7 @@ def _is_assigned_its_package(unit: PyUnit, package: str, use: ast.expr) -> bool:
     """
     names = unit.names
     bindings = names.bindings(package, use)
-    if all(isinstance(binding, ast.alias) for binding in bindings):
+    if names.is_only_imported(package) or all(isinstance(binding, ast.alias) for binding in bindings):
         return False
     scopes = {names.scope_of(binding) for binding in bindings}
     if len(scopes) > 1:  # it is loaded lazily, and is None until some function has run
@@ -187,12 +187,27 @@ def has_run(unit: PyUnit, alias: ast.alias, use: ast.expr) -> bool:
 
 def _imports_in_force(unit: PyUnit, package: str, use: ast.expr) -> list[ast.alias]:
     """Return the imports from a package whose variables can be used at `use`."""
-    return [alias for alias in _imports_from(unit, package) if is_bound_at(unit, alias, use)]
+    by_block = _imports_by_block(unit, package)
+    candidates = []
+    for ancestor in unit.around(use):
+        candidates += by_block.get(id(unit.block_of(ancestor)), [])
+    return [alias for alias in sorted(candidates, key=position) if is_bound_at(unit, alias, use)]
 
 
 @per_unit
-def _imports_from(unit: PyUnit, package: str) -> list[ast.alias]:
-    return [use.node for use in uses_of(unit, package) if isinstance(use.node, ast.alias)]
+def _imports_by_block(unit: PyUnit, package: str) -> dict[int, list[ast.alias]]:
+    """Return the imports from a package by the id of their block, without those that repeat one."""
+    by_block: dict[int, list[ast.alias]] = {}
+    seen = set()
+    for use in uses_of(unit, package):
+        if not isinstance(use.node, ast.alias):
+            continue
+        block = id(unit.block_of(unit.statement_of(use.node)))
+        key = (block, use.name, bound_name(use.node))
+        if key not in seen:
+            seen.add(key)
+            by_block.setdefault(block, []).append(use.node)
+    return by_block
 
 
 @per_unit

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from migrate.core.edit import Edit
+from migrate.project.unit import per_unit
 from migrate.py.editing.imports.edits import (
     is_lazy,
     remove_names,
@@ -67,15 +68,16 @@ def tidy_imports(old: PyUnit, new: PyUnit) -> list[Edit]:
         return edits
     if new.is_notebook:
         return []
+    edits_by_block: dict[int, list[Edit]] = {}  # two changes in one block could collide
     for statement in _statements_with_new_names(old, new):
-        edits = (
-            _merge_with_same_module(old, new, statement)
-            or _move_to_own_imports(new, statement)
-            or _sort_into_paragraph(old, new, statement)
-        )
-        if edits:
-            return edits
-    return []
+        block = id(new.block_of(statement))
+        if not edits_by_block.get(block):
+            edits_by_block[block] = (
+                _merge_with_same_module(old, new, statement)
+                or _move_to_own_imports(new, statement)
+                or _sort_into_paragraph(old, new, statement)
+            )
+    return [edit for edits in edits_by_block.values() for edit in edits]
 
 
 def _statements_with_new_names(old: PyUnit, unit: PyUnit) -> list[Import]:
@@ -97,7 +99,7 @@ def _merge_with_same_module(old: PyUnit, unit: PyUnit, statement: Import) -> lis
     own_clauses = [ast.unparse(alias) for alias in statement.names]
     partner_clauses = [ast.unparse(alias) for alias in partner.names] if partner else []
     clauses = list(dict.fromkeys([*partner_clauses, *own_clauses]))
-    if order := _order_of_names(old, statement):
+    if order := _order_of_names(old, _module_key(statement)):
         clauses.sort(key=lambda clause: order(clause.partition(" as ")[0]))
 
     if partner:
@@ -128,12 +130,13 @@ def _can_merge(unit: PyUnit, statement: ast.ImportFrom) -> bool:
     return statement.names[0].name != "*" and _has_own_lines(unit, statement) and not has_comment
 
 
-def _order_of_names(old: PyUnit, statement: ast.ImportFrom) -> _Order | None:
+@per_unit
+def _order_of_names(old: PyUnit, wanted: _ModuleKey) -> _Order | None:
     """Return the order that the file kept names in, in imports from torch and this module."""
     name_lists = []
     for other in old.nodes(ast.ImportFrom):
         module = _module_key(other)
-        if module.name.startswith("torch") or module == _module_key(statement):
+        if module.name.startswith("torch") or module == wanted:
             name_lists.append([alias.name for alias in other.names])
     return _first_fitting_order(name_lists, _NAME_ORDERS)
 
@@ -190,17 +193,27 @@ def _sort_into_paragraph(old: PyUnit, unit: PyUnit, statement: Import) -> list[E
 
 def _earlier_versions(old: PyUnit, paragraph: _Paragraph) -> list[_Paragraph]:
     """Return the paragraphs of the old text that share a statement with one of the new text."""
-    statements = {ast.dump(statement) for statement in paragraph}
-    imports: list[Import] = [*old.nodes(ast.Import), *old.nodes(ast.ImportFrom)]
+    by_statement = _paragraphs_by_statement(old)
     versions = []
+    for statement in paragraph:
+        versions.extend(by_statement.get(ast.dump(statement), {}).values())
+    return versions
+
+
+@per_unit
+def _paragraphs_by_statement(unit: PyUnit) -> dict[str, dict[tuple[str, ...], _Paragraph]]:
+    """Return, for the dump of each import, the distinct paragraphs that have it, by their dumps."""
+    by_statement: dict[str, dict[tuple[str, ...], _Paragraph]] = {}
+    imports: list[Import] = [*unit.nodes(ast.Import), *unit.nodes(ast.ImportFrom)]
     for statement in imports:
-        block, index = old.place_of(statement)
+        block, index = unit.place_of(statement)
         if index > 0 and isinstance(block[index - 1], Import):
             continue  # its run has been looked at, from its first statement
-        for candidate in _paragraphs_around(old, statement):
-            if any(ast.dump(other) in statements for other in candidate):
-                versions.append(candidate)
-    return versions
+        for paragraph in _paragraphs_around(unit, statement):
+            dumps = tuple(ast.dump(other) for other in paragraph)
+            for dump in dumps:
+                by_statement.setdefault(dump, {})[dumps] = paragraph
+    return by_statement
 
 
 def _is_lone_standard_import(statement: Import, paragraph: _Paragraph) -> bool:

@@ -100,7 +100,7 @@ def _doubt_about_handing_on(unit: PyUnit, name: str) -> str | None:
         words = set(name.removeprefix(f"{module}.").split("."))
         for path in _handers(unit, module):
             is_suspect = is_the_owner and not unit.modules.never_meets(path)
-            if is_suspect or _may_set_any_of(unit, path, frozenset(words)):
+            if is_suspect or _may_get_at(unit, path, words):
                 return f"what {_file(unit, path)} hands {module} to leaves {name} alone"
     return None
 
@@ -110,8 +110,11 @@ def _handers(unit: PyUnit, module: str) -> list[Path]:
     return unit.modules.handers(module)
 
 
-def _may_set_any_of(unit: PyUnit, path: Path, attributes: frozenset[str]) -> bool:
-    """Tell whether a file, or a module that it imports, sets such attributes or computed ones."""
+def _may_get_at(unit: PyUnit, path: Path, attributes: set[str]) -> bool:
+    """Tell whether a file, or one that it imports, has the means to follow a chain of attributes.
+
+    It has if it sets one of them, or a computed one, or if it reads them all.
+    """
     if unit.modules.is_out_of_reach_of(path):
         return False
     summary = unit.modules.summary_of(path) or Summary()
@@ -121,8 +124,10 @@ def _may_set_any_of(unit: PyUnit, path: Path, attributes: frozenset[str]) -> boo
             if module and (found := unit.modules.find(module, importer=path)):
                 modules.add(found)
     for module_path in modules:
-        stored = (unit.modules.summary_of(module_path) or Summary()).attributes_stored
-        if COMPUTED in stored or not attributes.isdisjoint(stored):
+        other = unit.modules.summary_of(module_path) or Summary()
+        if not other.attributes_stored.isdisjoint({COMPUTED, *attributes}):
+            return True
+        if len(attributes) > 1 and attributes <= other.attributes_read:
             return True
     return False
 
@@ -138,7 +143,7 @@ def _doubt_about_observers(
     keeps_arguments = likeness is Likeness.CALLS_THE_OLD
     if path := observer_of_calls(unit, old, new, keeps_arguments):
         return f"{_file(unit, path)}, which looks at the functions called, need not see this call"
-    if path := observer_of_class(unit, use, old):
+    if path := observer_of_class(unit, use, old, new):
         return f"{_file(unit, path)} need not get {old} itself as the object's class"
     return None
 

@@ -43,14 +43,14 @@ def observer_of_calls(unit: PyUnit, old: str, new: str, keeps_arguments: bool) -
     return None
 
 
-def observer_of_class(unit: PyUnit, use: ast.expr | ast.alias, old: str) -> Path | None:
+def observer_of_class(unit: PyUnit, use: ast.expr | ast.alias, old: str, new: str) -> Path | None:
     """Return a file that may get at the class `old` through an instance or a subclass, or None."""
     callees: list[ast.expr] = list(unit.names.readers(use)) if isinstance(use, ast.alias) else [use]
     for callee in callees:
         call = unit.call_of(callee)
         if call and _is_asked_for_class(unit, call):
             return unit.context.path
-    return _file_that_looks_at_base(unit, old)
+    return _file_that_looks_at_base(unit, old) or _file_that_looks_at_module(unit, old, new)
 
 
 def _is_asked_for_class(unit: PyUnit, value: ast.expr) -> bool:
@@ -74,6 +74,19 @@ def _file_that_looks_at_base(unit: PyUnit, old: str) -> Path | None:
             summary = unit.modules.summary_of(sighting.path) if sighting.role is Role.BASE else None
             if summary and not summary.attributes_read.isdisjoint(_WAYS_TO_A_BASE):
                 return sighting.path
+    return None
+
+
+@per_unit
+def _file_that_looks_at_module(unit: PyUnit, old: str, new: str) -> Path | None:
+    """Return a file that reads some `__module__`, and names a module that only `old` is in."""
+    for path, summary in _summaries_with(unit, "__module__"):
+        if "__module__" not in summary.attributes_read or unit.modules.never_meets(path):
+            continue
+        for mention in summary.mentions:
+            tells_apart = is_under(old, mention.name) and not is_under(new, mention.name)
+            if mention.role is Role.STRING and tells_apart:
+                return path
     return None
 
 

@@ -40,6 +40,7 @@ class Summarised(NamedTuple):
             if word not in mention.name or word not in _parts(mention.name):
                 continue
             for target in self.targets(mention):
+                target = _as_if_computed_for(target, symbol)
                 if target.is_under(symbol):
                     member = target.name.removeprefix(symbol.name).lstrip(".")
                     yield Sighting(self.path, mention.role, mention.name, mention.inside, member)
@@ -66,6 +67,8 @@ class Summarised(NamedTuple):
     def hands_on(self, module: Symbol) -> bool:
         """Tell whether this module uses another as a value, as `wrap(torch.nn.init)` does."""
         for mention in self.summary.mentions:
+            if mention.role is Role.IMPORT and mention.name == f"{module.owner.name}.{COMPUTED}":
+                return True  # it imports by a computed name, and nobody can follow the result
             name = mention.name.removesuffix(".__dict__")
             is_candidate = mention.role is Role.VALUE and _parts(name)[-1] == module.word
             if is_candidate and module in self.spellings(name):
@@ -256,6 +259,17 @@ def _in_unparsed_module(project: Project, path: Path, symbol: Symbol, word: str)
     if re.search(_whole_word(word), text):
         return [Sighting(path, Role.CALL)]
     return []
+
+
+def _as_if_computed_for(target: Symbol, wanted: Symbol) -> Symbol:
+    """Fill in the computed parts of `torch.*.amp.autocast` from `wanted`, but never its last."""
+    if f".{COMPUTED}." not in target.name:
+        return target
+    parts = target.name.split(".")
+    for index, part in enumerate(wanted.name.split(".")[:-1]):
+        if index < len(parts) and parts[index] == COMPUTED:
+            parts[index] = part
+    return Symbol(target.module, ".".join(parts))
 
 
 def _whole_word(word: str) -> bytes:

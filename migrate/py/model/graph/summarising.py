@@ -20,9 +20,11 @@ from migrate.py.syntax.tree import Function, dotted, identifiers, last_name, mem
 _LONGEST_NAME = 200
 _DOTTED_STRING = re.compile(r"\w+(?:[.:]\w+)+")  # an entry point has a colon: pkg.cli:main
 _TORCH_NAME = re.compile(r"(?<![\w.])(torch(?:\.\w+)+)( *=(?!=))?")  # with any `=` after it
+_TEMPLATE_OF_A_NAME = re.compile(r"torch(?:\.(?:\w+|\*))+")
 _CHAIN = re.compile(rb"(?<![\w.])([A-Za-z_]\w*)((?:\.\w+)*)(\()?")
 _HIDDEN_IMPORT = re.compile(rb"\b(?:from|import)\s+([\w.]+)")
 _SEARCHING_METHODS = ("startswith", "endswith", "match", "search", "fullmatch", "replace", "sub")
+_WAYS_TO_A_NAME = ("__name__", "__qualname__", "target", "str", "repr", "resolve_name")
 _BLIND_TO_ANNOTATIONS = frozenset({
     "abstractmethod", "cache", "cached_property", "classmethod", "contextmanager", "lru_cache",
     "overload", "override", "property", "setter", "staticmethod", "wraps",
@@ -104,6 +106,8 @@ class _MentionCollector:
             self._collect_subscript(subscript)
         for text, string in unit.strings:
             self._collect_string(text, string)
+        for template in unit.nodes(ast.JoinedStr):
+            self._collect_template(template)
         self._collect_hidden_text()
 
     def _add(self, name: str, role: Role, node: ast.AST) -> None:
@@ -330,6 +334,19 @@ class _MentionCollector:
         if _is_searched_for_in_a_name(unit, text, string):
             self.name_fragments.add(text)
 
+    def _collect_template(self, template: ast.JoinedStr) -> None:
+        """Add the `torch.*.amp` of `f"torch.{device}.amp"`."""
+        name = ""
+        for part in template.values:
+            name += str(part.value) if isinstance(part, ast.Constant) else COMPUTED
+        if not _TEMPLATE_OF_A_NAME.fullmatch(name):
+            return
+        match self._unit.parent[template]:
+            case ast.Call(callee) if last_name(callee) in ("import_module", "__import__"):
+                self._add(name, Role.IMPORT, template)
+            case _ if not name.endswith(COMPUTED):  # which is most often the name of a dtype
+                self._add(name, Role.STRING, template)
+
     def _is_read_as_a_name(self, string: ast.Constant) -> bool:
         """Tell whether the string has been counted as part of a dotted name already."""
         unit = self._unit
@@ -490,4 +507,4 @@ def _is_searched_for_in_a_name(unit: PyUnit, text: str, string: ast.Constant) ->
     test = _search_around(unit, string)
     if test is None:
         return False
-    return text.startswith("_") or not identifiers(test).isdisjoint(["__name__", "target"])
+    return text.startswith("_") or not identifiers(test).isdisjoint(_WAYS_TO_A_NAME)

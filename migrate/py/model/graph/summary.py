@@ -3,7 +3,7 @@
 It depends on the module's text alone, so names are dotted as the module's imports spell them:
 `torch.nn.Linear`, or `..backend.nn` for a relative import. A name that starts with a colon, such
 as `:helper`, is a global of the module itself, which it defines or gets from `import *`.
-A last part of `*` is a member whose name is computed, as in `getattr(models, name)`.
+A part of `*` is a member whose name is computed, as in `getattr(models, name)`.
 """
 
 import json

@@ -211,6 +211,9 @@ def _item_of(container: Type, key: ast.expr) -> Type:
 
 def _of_variable(unit: PyUnit, variable: ast.Name, types_of: TypesOf) -> Iterator[Type]:
     names = unit.names
+    if names.is_only_imported(variable.id):  # perhaps in each of a notebook's many cells
+        yield UNKNOWN
+        return
     owner = names.owner(variable.id, variable)
     is_a_global = owner is unit.root and not is_local(unit, variable)
     is_open = isinstance(owner, ast.ClassDef) or (
