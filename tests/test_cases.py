@@ -68,13 +68,17 @@ def test_a_folder_gives_what_its_files_give_one_by_one(project, rule):
 
 
 @pytest.mark.parametrize(
-    "rule", [rule for rule in rules().values() if not rule.adds_dtype], ids=lambda rule: rule.name
+    "rule",
+    [rule for rule in rules().values() if not (rule.adds_dtype or rule.ports_extensions)],
+    ids=lambda rule: rule.name,
 )
 def test_the_example_in_the_rule_text(project, rule):
     name = "example.cpp" if rule.language == "cpp" else "example.py"
     target = ["--target-torch", rule.target] if rule.target else []
     project.write({f"before/{name}": rule.text.before, f"after/{name}": rule.text.after})
     project.write({"mypkg/_torch_foreach.py": with_definitions(b"", ["mul_"])})
+    if rule.name == "stable-missing-target":
+        project.write({"setup.py": "import torch.utils.cpp_extension\n"})
     target += ["--extend-select", rule.name]
     checking = ["fix", "--check", "--raise-floor"] if rule.needs_raise_floor else ["check"]
     found = project.report(*checking, "before", *target)["findings"]

@@ -17,11 +17,25 @@ from migrate.cli.py import py
 from migrate.cli.range import range_
 from migrate.cli.repair import repair
 from migrate.cli.server import server
+from migrate.cli.stable import stable
 from migrate.cli.verify import verify
 
 
 @click.group(
-    commands=[cpp, py, fix, repair, check, range_, verify, dtypes, add_dtype, explain, server],
+    commands=[
+        cpp,
+        py,
+        fix,
+        repair,
+        stable,
+        check,
+        range_,
+        verify,
+        dtypes,
+        add_dtype,
+        explain,
+        server,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="migrate", message="%(prog)s %(version)s")

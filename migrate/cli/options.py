@@ -168,6 +168,11 @@ python = click.option(
     metavar="PATH",
     help="The Python whose torch to check against.  [default: the active environment's]",
 )
+unsafe_fixes = click.option(
+    "--unsafe-fixes/--no-unsafe-fixes",
+    default=None,
+    help="Also use fixes that hold only under a condition.",
+)
 required_paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 optional_paths = click.argument("paths", metavar="[PATH]...", nargs=-1)
 
@@ -223,11 +228,7 @@ verbosity_options = _all_of(
 )
 # For `check`, and for the commands that write.
 source_options = _all_of(
-    click.option(
-        "--unsafe-fixes/--no-unsafe-fixes",
-        default=None,
-        help="Also use fixes that hold only under a condition.",
-    ),
+    unsafe_fixes,
     torch_options,
     click.option(
         "--select",

@@ -49,9 +49,9 @@ def rewrite(
 
     The keywords are the command's options, and `flags` are those of them that override a setting.
     """
-    _check_verify_options(verify, python, torch_include)
+    check_verify_options(verify, python, torch_include)
     if flags.get("clang_format"):
-        _require_clang_format()
+        require_clang_format()
     stdin_default = None if languages == EVERY_LANGUAGE else f"stdin.{languages[0]}"
     sources = Sources.from_arguments(paths, stdin_filename, stdin_default)
     request = Request(
@@ -102,14 +102,14 @@ def rewrite(
     )
 
 
-def _check_verify_options(verify: bool, python: str | None, torch_include: Path | None) -> None:
+def check_verify_options(verify: bool, python: str | None, torch_include: Path | None) -> None:
     if (python or torch_include) and not verify:
         raise click.UsageError("--python and --torch-include need --verify")
     if python and torch_include:
         raise click.UsageError("give --python or --torch-include, not both")
 
 
-def _require_clang_format() -> None:
+def require_clang_format() -> None:
     from migrate.run.clang_format import find_clang_format
 
     if not find_clang_format():

@@ -44,6 +44,7 @@ class Rule(NamedTuple):
     has_errors: bool = True  # False if it never finds an error, so that some commands can skip it
     needs_raise_floor: bool = False  # it runs only under --raise-floor
     adds_dtype: bool = False  # it runs only under `migrate add-dtype`, and then alone
+    ports_extensions: bool = False  # `migrate stable` reports under it, and no command runs it
     is_proved: bool = False  # --verify can check its fixes
     is_about_building: bool = False  # the commands that rewrite run it even if it has no fix
     target: str | None = None  # the oldest torch that its examples support, if that matters

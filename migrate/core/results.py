@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
+from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
 
@@ -216,6 +217,54 @@ class Raise(NamedTuple):
     refusal: Refusal | None  # None if it was raised
 
 
+class Place(NamedTuple):
+    """A place in a file, and what is to be said about it."""
+
+    name: str  # of the file, as the user would type it
+    line: int
+    column: int
+    message: str
+
+
+class PortState(Enum):
+    """How far an extension is on its way to the stable ABI. Each value is a word for reports."""
+
+    STABLE = "stable"  # it was before this run
+    PORTED = "ported"
+    READY = "ready"
+    HELD_BACK = "held back"  # it is ready, for a newer torch than the project's oldest
+    BLOCKED = "blocked"
+    FAILED = "failed"
+
+
+class Readiness(NamedTuple):
+    """What `migrate stable` found out about an extension, or about several that share files."""
+
+    builds: tuple[Place, ...]  # each has the name of what it builds for its message
+    state: PortState
+    target: TorchVersion | None  # None if it has nothing to port
+    oldest: TorchVersion | None  # the lowest target that it could have
+    limits: tuple[Place, ...]  # what keeps the target that high
+    held_by: Bound | None
+    rewrites: Mapping[str, int]  # how often each old name ports by itself, the most frequent first
+    blockers: tuple[Place, ...]
+    is_allowed: bool  # this run's options allow the port
+    is_proved: bool  # by --verify
+
+    @property
+    def name(self) -> str:
+        return ", ".join(dict.fromkeys(build.message for build in self.builds))
+
+    @property
+    def is_left(self) -> bool:
+        """Tell whether it still needs ATen after the run."""
+        return self.state not in (PortState.STABLE, PortState.PORTED)
+
+    @property
+    def is_portable(self) -> bool:
+        return self.state in (PortState.PORTED, PortState.READY, PortState.HELD_BACK)
+
+
 class Invocation(NamedTuple):
     """A command line. Each option is its long flag, with its value if it takes one."""
 
@@ -241,6 +290,7 @@ class RunResult:
     raises: list[Raise] = field(default_factory=list)
     invocation: Invocation = field(default_factory=Invocation)
     verdict: Verdict | None = None  # on the command of `--run`
+    extensions: list[Readiness] | None = None  # None unless it is a run of `migrate stable`
 
     def add(self, entry: Entry) -> None:
         """File an entry under its kind."""
@@ -285,6 +335,9 @@ class RunResult:
             return 2
         if self.verdict and not self.verdict.has_passed:
             return 1
+        if self.extensions is not None:
+            is_done = bool(self.extensions) and not any(one.is_left for one in self.extensions)
+            return 0 if is_done else 1
         has_unwritten_fixes = self.changed and not self.wrote and not self.is_lint
         has_unraised_floor = any(attempt.refusal for attempt in self.raises)
         if has_unwritten_fixes or has_unraised_floor or any(file.fails for file in self.files):

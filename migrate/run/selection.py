@@ -78,7 +78,7 @@ def _is_enabled(rule: Rule, choices: Choices) -> bool:
     """Tell whether the command, its flags and the settings let `rule` run at all."""
     if choices.purpose is Purpose.ADD_DTYPE:
         return rule.adds_dtype
-    if rule.adds_dtype or rule.name in choices.ignored:
+    if rule.adds_dtype or rule.ports_extensions or rule.name in choices.ignored:
         return False
     if rule.is_silent_in_torch and choices.is_in_torch:
         return False

@@ -312,7 +312,8 @@ def test_torch_copies_the_standard_for_nvcc(project, before, after, is_error):
 @pytest.mark.parametrize(("standard", "exit_code"), [("14", 1), ("17", 0)])
 def test_the_stable_headers_need_only_cpp_17(project, standard, exit_code):
     project.write({"op.cpp": '#include "torch/csrc/stable/library.h"\n'})
-    project.write({"Makefile": f"{WITH_TORCH}CXXFLAGS = -std=c++{standard}\n"})
+    target = "-DTORCH_TARGET_VERSION=0x020a000000000000"
+    project.write({"Makefile": f"{WITH_TORCH}CXXFLAGS = -std=c++{standard} {target}\n"})
     assert project.run("check").exit_code == exit_code
 
 

@@ -12,7 +12,12 @@ from migrate.engine.languages import logic_of
 from migrate.project.context import Addition
 from tests.support import outcome
 
-FIXING = [rule.name for rule in rules().values() if rule.language == "cpp" and rule.has_fix]
+# A port to the stable ABI is not one file's fix; tests/stable sabotages that.
+FIXING = [
+    rule.name
+    for rule in rules().values()
+    if rule.language == "cpp" and rule.has_fix and not rule.ports_extensions
+]
 ATEN, V2 = "#include <ATen/ATen.h>\n", "#include <ATen/Dispatch_v2.h>\n"
 
 

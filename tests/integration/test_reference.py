@@ -16,6 +16,7 @@ from migrate.verify.reference import (
     kernel_checks,
     migrated_copy,
     program_checks,
+    stable_checks,
     workbench,
 )
 from migrate.verify.reference import run as reference_run
@@ -132,6 +133,23 @@ def test_damaged_forms_are_caught(verify, monkeypatch):
     assert "torch.bfloat16: " in text.partition("Added dtype")[2]
 
 
+def test_a_damaged_port_is_caught(verify, monkeypatch):
+    """It changes a result and calls into c10, at once to spare a build."""
+    port_kernels = stable_checks.port_kernels
+
+    def port_and_damage(folder):
+        check = port_kernels(folder)
+        text = (folder / "cpu.cpp").read_text().replace("(out, left, right)", "(out, left, left)")
+        call = "namespace at { int get_num_threads(); }\nint threads = at::get_num_threads();\n"
+        (folder / "cpu.cpp").write_text(text + call)
+        return check
+
+    monkeypatch.setattr(stable_checks, "port_kernels", port_and_damage)
+    failed, text = verify("--only", "cpp", "--device", "cpu")
+    assert failed == {"Stable ABI symbols", "Stable ABI on CPU"}
+    assert "cpu.cpp needs at::get_num_threads()" in text
+
+
 def test_a_damaged_cuda_kernel_is_caught_without_a_gpu(verify, damage, nvcc):
     damage("cuda.cu", replacing("at::kBool, at::kHalf, at::kBFloat16", "at::kBool, at::kHalf"))
     assert verify("--only", "cpp")[0] - {"CUDA run"} == {"CUDA PTX", *EMULATED}
@@ -185,14 +203,14 @@ def test_a_migration_that_does_nothing_does_not_pass(verify, monkeypatch):
     monkeypatch.setattr(legacy_dispatch, "find", lambda unit: [])
     failed, text = verify("--only", "cpp")
     assert failed == {"C++ migration"}
-    assert "Checks: 0 passed, 1 failed, 14 not run." in text
+    assert "Checks: 0 passed, 1 failed, 20 not run." in text
 
 
 def test_device_cuda_makes_a_missing_gpu_a_failure(verify, monkeypatch, tmp_path):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     monkeypatch.setenv("CUDA_HOME", str(tmp_path))
     failed, text = verify("--only", "cpp", "--device", "cuda")
-    assert failed == {"CUDA compile", "CUDA run"}
+    assert failed == {"CUDA compile", "CUDA run", "Stable ABI on CUDA"}
     assert "CUDA run: failed (no GPU)" in text
 
 
@@ -202,7 +220,7 @@ def test_everything_runs_on_a_gpu(verify):
 
     if not torch.cuda.is_available():
         pytest.skip("no GPU")
-    assert "Checks: 21 passed, 0 failed, 0 not run." in verify("--device", "cuda")[1]
+    assert "Checks: 27 passed, 0 failed, 0 not run." in verify("--device", "cuda")[1]
 
 
 @pytest.mark.parametrize(
@@ -231,7 +249,7 @@ def test_verify_passes_from_an_installed_wheel(
     report = json.loads((tmp_path / "out.json").read_text())
     not_passed = {check["detail"] for check in report["checks"] if check["status"] != "passed"}
     assert not_passed <= {"no GPU"}
-    assert report["summary"]["passed"] == (17 if not_passed else 21)
+    assert report["summary"]["passed"] == (22 if not_passed else 27)
     assert "\nCUDA compile: passed\n" in done.stdout
     assert "\nCUDA emulated: passed (on the host, not a GPU: " in done.stdout
     assert ("\nCUDA run: not run (no GPU)\n" in done.stdout) == bool(not_passed)

@@ -15,7 +15,7 @@ from tests.support import LEGACY, PRIVATE, PUBLIC, notebook
 FIXING = [
     name
     for name, rule in rules().items()
-    if rule.has_fix and not (rule.needs_raise_floor or rule.adds_dtype)
+    if rule.has_fix and not (rule.needs_raise_floor or rule.adds_dtype or rule.ports_extensions)
 ]
 TWO = "import torch\ntorch._foreach_neg_(xs)\ntorch._foreach_abs_(xs)\n"
 UNSAFE = "import torch\nys = torch._foreach_mul(xs, scalar=rate)\n"

@@ -12,7 +12,7 @@ import pytest
 from migrate.core.checks import Status
 from migrate.core.errors import MissingToolError
 from migrate.core.finding import Refusal
-from migrate.verify.reference import builds, kernel_checks, workbench
+from migrate.verify.reference import builds, kernel_checks, stable_checks, workbench
 from migrate.verify.reference.kernel_checks import KernelChecks
 from migrate.verify.reference.program_checks import ProgramChecks
 from migrate.verify.toolchain import compiler, cuda_toolkit
@@ -87,6 +87,7 @@ def machine(fake_nvcc, monkeypatch):
     machine = Machine()
     monkeypatch.setattr(workbench, "call_in_torch", machine.call_in_torch)
     monkeypatch.setattr(kernel_checks, "FormChecks", lambda *_: SimpleNamespace(checks=list))
+    monkeypatch.setattr(kernel_checks, "StableChecks", lambda *_: SimpleNamespace(checks=list))
     return machine
 
 
@@ -110,6 +111,17 @@ def test_on_a_new_gpu_everything_runs_from_ptx_and_one_child_at_a_time(machine, 
     assert {check.status for check in checks.values()} == {Status.PASSED}
     assert checks["CUDA compile"].detail == "to PTX for compute_110, as nvcc 13.0.88 lacks sm_130"
     assert machine.had_gpu_alone == [True] * 4
+
+
+@pytest.mark.parametrize(("gpu", "status"), [(90, Status.PASSED), (None, Status.NOT_RUN)])
+def test_the_port_runs_on_a_gpu_only_if_there_is_one(machine, checks_on, monkeypatch, gpu, status):
+    monkeypatch.setattr(kernel_checks, "StableChecks", stable_checks.StableChecks)
+    monkeypatch.setattr(stable_checks, "unstable_symbols", lambda *_: [])
+    machine.broken = "nothing"
+    checks = checks_on(gpu)
+    assert checks["Stable ABI CUDA PTX"].status is Status.PASSED
+    assert checks["Stable ABI on CUDA"].status is status
+    assert machine.had_gpu_alone == ([True] * 3 if gpu else [])
 
 
 def test_emulation_does_not_stand_for_a_gpu_run(machine, checks_on):

@@ -9,7 +9,9 @@ from tempfile import TemporaryDirectory
 
 import click
 
+from migrate.releases import stable
 from migrate.releases.shards import FOLDER, MANIFEST
+from tools.add_release import stable_names
 from tools.add_release.build import build_column
 from tools.add_release.gather import UnusableBuild, gather
 from tools.add_release.store import Store, minor
@@ -47,6 +49,7 @@ def main(version: str, python: str | None, keep: Path | None) -> None:
         store = Store(FOLDER)
         store.put(about, column)
         store.write()
+        stable_names.record(stable.TABLE, release, folder / "headers" / "linux")
     # Another process prints the list, as this one has the old index loaded.
     breaks = [sys.executable, "-m", "tools.add_release.breaks", str(release)]
     sys.exit(subprocess.run(breaks).returncode)

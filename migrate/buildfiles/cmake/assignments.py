@@ -26,7 +26,7 @@ _PROPERTIES_OF_COMMANDS = {
     "compile_features": FEATURES,
 }
 # The ends of names, so that `cuda_add_library` and `pybind11_add_module` count too.
-_MAKES_A_TARGET = ("add_library", "add_executable", "add_module")
+MAKES_A_TARGET = ("add_library", "add_executable", "add_module")
 # The starts of the names of commands that pass their arguments to no compiler.
 _ONLY_READS = (
     "if", "elseif", "else", "while", "message", "list", "string", "option", "project",
@@ -47,7 +47,7 @@ def values_of(commands: Sequence[Command], text: bytes, folder: Path) -> list[Va
             values += _set_by_torch(commands, command, Value("", (), text, folder, guard))
         if command.span not in skipped:
             values += _CommandReader(command, guard, text, folder).values()
-        if command.name.endswith((*_MAKES_A_TARGET, "add_subdirectory")):
+        if command.name.endswith((*MAKES_A_TARGET, "add_subdirectory")):
             values.append(None)  # such a command may read any variable
     return without_overridden(values)
 
@@ -129,7 +129,7 @@ class _CommandReader:
                 yield from self._read_set_properties()
             case "set_property", [_, _, _, *_] if "PROPERTY" in self._arguments[:-1]:
                 yield self._read_set_property()
-            case _, [target, *_] if name.endswith(_MAKES_A_TARGET):
+            case _, [target, *_] if name.endswith(MAKES_A_TARGET):
                 yield replace(self._value(SOURCES, start=1), targets=(target,))
             case _, [target, *_] if property_name and name.startswith("target_"):
                 yield replace(self._value(property_name, start=1), targets=(target,))

@@ -43,15 +43,15 @@ class CMakeUnit(BuildUnit):
     def __init__(self, text: bytes, context: Context) -> None:
         super().__init__(text, context)
         try:
-            self._commands, self._comments = parse(text)
+            self.commands, self._comments = parse(text)
         except InvalidSourceError:
             if b"torch" in text.lower():
                 raise
             # It is no concern of ours, as a vendored library's template is not.
-            self._commands = []
+            self.commands = []
             self._comments = []
-        self.values = values_of(self._commands, text, context.path.parent)
-        self.statements = [_statement_text(command, text) for command in self._commands]
+        self.values = values_of(self.commands, text, context.path.parent)
+        self.statements = [_statement_text(command, text) for command in self.commands]
 
     @cached_property
     def flows(self) -> Flows:
@@ -144,15 +144,22 @@ class CMakeUnit(BuildUnit):
     @cached_property
     def _has_find_package_torch(self) -> bool:
         """Tell whether this file, or a related one, has `find_package(Torch)`."""
-        commands = list(self._commands)
+        commands = list(self.commands)
         for file in self._related_files:
             commands += file.commands
         return any(is_find_package_torch(command) for command in commands)
 
     @cached_property
+    def top_list_file(self) -> Path:
+        """Return the outermost list file at or above this one, from which the build may start."""
+        candidates = [folder / _LIST_FILE for folder in self.context.path.parents[:_MOST_LEVELS]]
+        existing = [path for path in candidates if self.context.text_of(path)]
+        return existing[-1] if existing else self.context.path
+
+    @cached_property
     def _is_subdirectory(self) -> bool:
         """Tell whether this is a part of a larger build, whose variables and targets it gets."""
-        is_top = any(command.name == "project" for command in self._commands)
+        is_top = any(command.name == "project" for command in self.commands)
         return not is_top and self._enclosing_list_file is not None
 
     @cached_property
@@ -171,7 +178,7 @@ class CMakeUnit(BuildUnit):
         For a .cmake module, also return the list file that it serves, and what that brings in.
         """
         own_path = self.context.path
-        pending = deque(self._files_brought_in(own_path, self._commands))
+        pending = deque(self._files_brought_in(own_path, self.commands))
         if own_path.name != _LIST_FILE and self._enclosing_list_file:
             pending.append(self._enclosing_list_file)
         seen = {own_path}

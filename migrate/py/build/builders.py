@@ -6,6 +6,7 @@ from collections.abc import Collection
 from migrate.py.model.binding import bind_values
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import resolved_name
+from migrate.py.model.values import values_put_into
 from migrate.releases import index
 from migrate.releases.sets import NEWEST
 
@@ -22,6 +23,8 @@ def builder_of(unit: PyUnit, call: ast.Call) -> str | None:
     The callee may be a variable, as after `extension = CUDAExtension if cuda else CppExtension`.
     """
     names = {resolved_name(unit, call.func), *unit.names.meanings(call.func)}
+    if None in names and isinstance(call.func, ast.Name):  # as after `kind, files = configure()`
+        names.update(unit.names.qualified(value) for value in values_put_into(unit, call.func))
     for builder in _BUILDERS:
         if builder in names:
             return builder

@@ -200,6 +200,17 @@ def contributing_nodes(
     return list(found)
 
 
+def values_put_into(unit: PyUnit, variable: ast.Name) -> list[ast.AST]:
+    """Return all that is assigned or added to a variable anywhere, or that a function returns.
+
+    For a loop's variable, that is the whole list.
+    """
+    values: list[ast.AST] = []
+    for occurrence in _occurrences(unit, variable):
+        values.extend(_put_into(unit, occurrence))
+    return values
+
+
 def strings_in(unit: PyUnit, *roots: ast.AST) -> list[ast.Constant]:
     """Return the literal texts that may go into the roots. One that is only compared does not."""
     nodes = contributing_nodes(unit, roots, skip=lambda node: isinstance(node, ast.Compare))
@@ -256,9 +267,26 @@ def _put_into(unit: PyUnit, occurrence: ast.AST) -> Iterator[ast.AST]:
         case ast.Tuple(ctx=ast.Store()):
             if value := unit.names.assigned_value(occurrence):
                 yield value
+            else:
+                yield from _returned_for(unit, parent, occurrence)
         case ast.Attribute(attr=method) if method in ADDING_METHODS:
             if call := unit.call_of(parent):
                 yield from call.args
+
+
+def _returned_for(unit: PyUnit, targets: ast.Tuple, target: ast.AST) -> Iterator[ast.AST]:
+    """Yield what `a, b = f()` gives one of its targets, where `f` is the file's own function."""
+    statement = unit.parent[targets]
+    if not isinstance(statement, ast.Assign) or not isinstance(statement.value, ast.Call):
+        return
+    for function in functions_named(unit, statement.value.func):
+        for returned in _put_into(unit, function):
+            if not isinstance(returned, ast.Tuple) or len(returned.elts) != len(targets.elts):
+                yield returned
+                continue
+            for variable, item in zip(targets.elts, returned.elts, strict=True):
+                if variable is target:
+                    yield item
 
 
 def _arguments_for(unit: PyUnit, parameter: ast.arg) -> Iterator[ast.expr]:

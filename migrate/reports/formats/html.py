@@ -29,6 +29,7 @@ from migrate.reports.open_findings import (
 )
 from migrate.reports.range import CAVEAT, headline, requirement_verdicts
 from migrate.reports.release_range import ReleaseRange
+from migrate.reports.text import readiness
 from migrate.reports.text.inventory import INVENTORY_RULE, TEST_HELPERS, is_test_helper_in_a_test
 from migrate.reports.text.requirements import requirement_notices
 from migrate.reports.wording import printable
@@ -83,6 +84,8 @@ def render(result: RunResult, verbosity: Verbosity) -> str:
         dispatches=dispatches,
         dtypes=_dtypes_in_use([dispatch for _, dispatch in dispatches]),
         diff=_diff_lines,
+        extensions=result.extensions,
+        readiness=readiness,
     )
     return page.encode("ascii", "xmlcharrefreplace").decode()  # ASCII is right in any locale
 

@@ -2,7 +2,7 @@
 
 import json
 
-from migrate.core.results import Diagnostic, FileResult, RunResult
+from migrate.core.results import Diagnostic, FileResult, Place, Readiness, RunResult
 from migrate.core.verdict import Cause, Verdict
 from migrate.core.version import ANY_TORCH
 from migrate.reports import Verbosity
@@ -30,7 +30,7 @@ def render(result: RunResult, verbosity: Verbosity) -> str:
             "baselined": sum(len(file.baselined) for file in result.files),
         },
     }
-    if result.verified_with:
+    if result.verified_with and result.extensions is None:
         proof = result.proof
         document["verified"] = {
             "torch": result.verified_with,
@@ -40,6 +40,8 @@ def render(result: RunResult, verbosity: Verbosity) -> str:
         }
     if result.verdict:
         document["run"] = _verdict_as_json(result.verdict)
+    if result.extensions is not None:
+        document["extensions"] = [_extension_as_json(extension) for extension in result.extensions]
     return _dump_in_rows(document)
 
 
@@ -106,6 +108,30 @@ def _cause_as_json(cause: Cause) -> dict[str, object]:
         "message": cause.message,
         "from_torch": cause.is_of_torch,
         "explanation": cause.explanation or None,
+    }
+
+
+def _extension_as_json(extension: Readiness) -> dict[str, object]:
+    return {
+        "name": extension.name,
+        "state": extension.state.value,
+        "builds": [_place_as_json(build, "name") for build in extension.builds],
+        "target_torch": extension.target and str(extension.target),
+        "oldest_torch": extension.oldest and str(extension.oldest),
+        "limits": [_place_as_json(limit, "message") for limit in extension.limits],
+        "rewrites": dict(extension.rewrites),
+        "blockers": [_place_as_json(blocker, "message") for blocker in extension.blockers],
+        "verified": extension.is_proved,
+    }
+
+
+def _place_as_json(place: Place, key_for_message: str) -> dict[str, object]:
+    path = portable_path(place.name)
+    return {
+        "path": path,
+        "line": place.line,
+        "column": place.column,
+        key_for_message: place.message,
     }
 
 

@@ -10,7 +10,7 @@ from migrate.reports import Verbosity
 from migrate.reports.findings import FileFinding, all_findings
 from migrate.reports.text.errors import error_lines, warning_lines
 from migrate.reports.text.places import finding_lines
-from migrate.reports.text.summary import closing_lines, summary_lines
+from migrate.reports.text.summary import closing_lines, notice_lines, skipped_lines, summary_lines
 from migrate.reports.text.verdict import cause_lines, verdict_lines
 from migrate.reports.wording import escape_github_commands, join_lines, printable
 
@@ -23,7 +23,9 @@ def render(result: RunResult, verbosity: Verbosity, show_pending: bool = True) -
     findings = [finding for finding in all_findings(result) if not finding.diagnostic.fixed]
     if not show_pending:
         findings = [finding for finding in findings if not finding.is_fix_allowed]
-    if verbosity is Verbosity.QUIET:
+    if result.extensions is not None:
+        lines = _stable_report(result, verbosity)
+    elif verbosity is Verbosity.QUIET:
         lines = _quiet_report(result, findings)
     else:
         lines = _full_report(result, findings, verbose=verbosity is Verbosity.VERBOSE)
@@ -35,6 +37,20 @@ def render_file_errors(errors: Iterable[FileError]) -> str:
     label = style("error", fg="red", bold=True)
     lines = [f"{label}: {printable(error.name)}: {printable(error.message)}" for error in errors]
     return join_lines(lines)
+
+
+def _stable_report(result: RunResult, verbosity: Verbosity) -> Iterator[str]:
+    """Yield the report of `migrate stable`, which goes by extension and not by finding."""
+    from migrate.reports.text import readiness
+
+    if verbosity is Verbosity.QUIET:
+        yield from readiness.quiet_lines(result)
+        return
+    verbose = verbosity is Verbosity.VERBOSE
+    yield from readiness.readiness_lines(result, verbose)
+    yield from skipped_lines(result, verbose)
+    yield from notice_lines(result)
+    yield from readiness.next_step_lines(result)
 
 
 def _quiet_report(result: RunResult, findings: list[FileFinding]) -> Iterator[str]:

@@ -23,14 +23,14 @@ from migrate.reports.wording import capitalised, counted, printable
 def summary_lines(result: RunResult, verbose: bool) -> Iterator[str]:
     """Yield the part of the summary that is printed above the errors."""
     fixes = [finding for finding in all_findings(result) if finding.is_fix_allowed]
-    yield from _skipped_lines(result, verbose)
+    yield from skipped_lines(result, verbose)
     yield from _baseline_lines(result)
     yield from _file_count_lines(result, has_fixes=bool(fixes))
     if fixes:
         yield from _fix_lines(result, fixes, verbose)
     yield from _compat_module_lines(result)
     yield from _proof_lines(result)
-    yield from _notice_lines(result)
+    yield from notice_lines(result)
     yield from note_lines(result, verbose)
     yield from requirement_lines(result, verbose)
 
@@ -46,7 +46,7 @@ def closing_lines(result: RunResult, verbose: bool) -> Iterator[str]:
     yield from next_command_lines(result)
 
 
-def _skipped_lines(result: RunResult, verbose: bool) -> Iterator[str]:
+def skipped_lines(result: RunResult, verbose: bool) -> Iterator[str]:
     """Count the skipped paths that may surprise the user or, if `verbose`, name every one."""
     shown = [skipped for skipped in result.skipped if verbose or not skipped.expected]
     by_kind = group_by(shown, lambda skipped: skipped.kind)
@@ -188,7 +188,7 @@ def _proof_lines(result: RunResult) -> Iterator[str]:
         yield f"  Not among them: {others}, which --verify does not cover."
 
 
-def _notice_lines(result: RunResult) -> Iterator[str]:
+def notice_lines(result: RunResult) -> Iterator[str]:
     """Count the files with each notice, as in `2 files not formatted, as clang-format failed`."""
     for notice, files in group_by(result.files, lambda file: file.notice).items():
         if notice:

@@ -6,7 +6,6 @@ C++ and run on the host. in_torch/kernels.py does each run, and describes its an
 is torch's own test that a custom op is registered correctly.
 """
 
-import re
 from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
@@ -23,8 +22,10 @@ from migrate.verify.reference.comparisons import (
     check_same_results_and_errors,
     judge,
 )
+from migrate.verify.reference.emulation import write_emulated
 from migrate.verify.reference.form_checks import FORM_CHECKS, FormChecks
 from migrate.verify.reference.migrated_copy import migrate_copy
+from migrate.verify.reference.stable_checks import STABLE_CHECKS, StableChecks, Unported
 from migrate.verify.reference.workbench import CPU_ONLY, SIDES, Workbench, crashed, not_run
 from migrate.verify.toolchain.child import ChildError
 from migrate.verify.toolchain.cuda_toolkit import Cuda, find_cuda
@@ -49,14 +50,8 @@ _AFTER_MIGRATION = [
     "CUDA PTX",
     "CUDA run",
     *_AFTER_CUDA_RUN,
+    *STABLE_CHECKS,
 ]
-# Patterns and their replacements. They are enough for our own cuda.cu, and no more.
-_CUDA_TO_CPP = {
-    r"#include <c10/cuda/\w+\.h>": '#include "emulation.h"',
-    # A launch, such as `kernel<<<grid, block>>>`.
-    r"(\w+)<<<(.*?)>>>": r"emulated_launch([](const auto&... passed) { \1(passed...); }, \2)",
-    r"(TORCH_LIBRARY_IMPL\(\w+, )CUDA\b": r"\1CPU",
-}
 
 
 class KernelChecks:
@@ -73,6 +68,7 @@ class KernelChecks:
             # Every build is queued before any run, so that no run holds up a build that it needs.
             self._start_builds()
             self._start_runs()
+            self._stable = StableChecks(bench, builder, self._cuda, self._unported_jobs())
 
     def checks(self) -> list[Check]:
         if self._migration.status is Status.FAILED:
@@ -83,6 +79,7 @@ class KernelChecks:
             *self._forms.checks(),
             *self._emulated_checks(),
             *self._cuda_checks(),
+            *self._stable.checks(),
         ]
 
     def _start_builds(self) -> None:
@@ -100,13 +97,15 @@ class KernelChecks:
         self._emulated_builds: Builds = {}
         if wants_cuda:
             for folder in self._sources.values():
-                _write_as_plain_cpp(folder / "cuda.cu", folder / "cuda_emulated.cpp")
+                write_emulated(folder / "cuda.cu", folder / "cuda_emulated.cpp")
             self._emulated_builds = self._build("cuda_emulated.cpp")
         self._forms = FormChecks(bench, self._builder, self._sources["before"])
 
     def _start_runs(self) -> None:
         """Queue a run on each side for each kind of library that is being built."""
         self._cpu_runs = self._run("running the kernels on cpu", "cpu", self._cpu_builds)
+        self._emulated_runs: Runs = {}
+        self._cuda_runs: Runs = {}
         if self._emulated_builds:
             libraries = [self._schema_builds, self._emulated_builds]
             self._emulated_runs = self._run("emulating the CUDA kernels", "emulated", libraries)
@@ -116,6 +115,15 @@ class KernelChecks:
                 self._cuda_runs = self._run("running the kernels on cuda", "cuda", libraries)
             else:
                 self._cuda_runs = self._run("loading the CUDA kernels", None, libraries)
+
+    def _unported_jobs(self) -> Unported:
+        return Unported(
+            schemas=self._schema_builds["before"],
+            cpu_run=self._cpu_runs["before"],
+            emulated_run=self._emulated_runs.get("before"),
+            cuda_library=self._cuda_builds.get("before"),
+            cuda_run=self._cuda_runs.get("before"),
+        )
 
     def _build(self, file_name: str, cuda: Cuda | None = None) -> Builds:
         """Queue the build of one source file on each side."""
@@ -215,14 +223,6 @@ class KernelChecks:
     def _skip_cuda_runs(self, refusal: Refusal) -> list[Check]:
         run = self._bench.skip_cuda_check("CUDA run", refusal)
         return [run, *not_run(_AFTER_CUDA_RUN, refusal.reason)]
-
-
-def _write_as_plain_cpp(cuda_source: Path, destination: Path) -> None:
-    """Translate our CUDA source into C++ for the host, whose kernels take the CPU's place."""
-    text = cuda_source.read_text(encoding="utf-8")
-    for pattern, replacement in _CUDA_TO_CPP.items():
-        text = re.sub(pattern, replacement, text, flags=re.DOTALL)
-    destination.write_text(f'#line 1 "{cuda_source.name}"\n{text}', encoding="utf-8")
 
 
 def _wait_for(jobs: Builds | Runs) -> tuple[Any, Any]:

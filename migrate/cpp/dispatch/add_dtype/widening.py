@@ -52,7 +52,7 @@ def _add_to_v2(unit: CppUnit, call: Call, dtype: str) -> Fix | Refusal:
         return Refusal("its arguments are not those of V2; `migrate check` says what is wrong")
     text = spelled_like(unit, v2.dtypes, dtype, is_header_only=v2.is_header_only)
     edits = append_item(unit, call, v2.dtypes[-1], text)
-    return Fix.of(with_aligned_backslashes(unit, call, edits), ANY_TORCH)
+    return Fix.of(with_aligned_backslashes(unit, call.define, edits), ANY_TORCH)
 
 
 def _add_to_legacy(
@@ -89,7 +89,7 @@ def _change_macro(unit: CppUnit, legacy: LegacyCall, larger: macros.Macro, dtype
         Edit(*unit.tokens.span(legacy.call.name), larger.name.encode()),
         prepend_arguments(unit, legacy.call, legacy.type_argument, texts),
     ]
-    return Fix.of(with_aligned_backslashes(unit, legacy.call, edits), ANY_TORCH)
+    return Fix.of(with_aligned_backslashes(unit, legacy.call.define, edits), ANY_TORCH)
 
 
 def _larger_macro(unit: CppUnit, legacy: LegacyCall) -> macros.Macro | None:
@@ -138,7 +138,7 @@ def _add_to_switch(unit: CppUnit, name: str, call: Call, dtype: str) -> Fix | Re
     new_dtype = spelled_like(unit, other_dtypes, dtype, is_header_only=name.startswith("THO_"))
     text = b"%s(%s, %s)" % (case_macro, new_dtype, body)
     edits = append_item(unit, call, last_case.tokens, text, is_case=True)
-    return Fix.of(with_aligned_backslashes(unit, call, edits), ANY_TORCH)
+    return Fix.of(with_aligned_backslashes(unit, call.define, edits), ANY_TORCH)
 
 
 def _shared_body(cases: list[Cases]) -> bytes | None:

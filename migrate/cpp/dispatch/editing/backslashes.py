@@ -6,28 +6,30 @@ from collections import Counter
 from migrate.core.edit import Edit
 from migrate.cpp.dispatch.editing.layout import width
 from migrate.cpp.model.unit import CppUnit
-from migrate.cpp.syntax.calls import Call
+from migrate.cpp.syntax.directives import Directive
 
 _CONTINUATION = re.compile(rb"(?P<padding>[ \t]*)\\(?:\r\n|\r|\n)")
 _TAB_SIZE = 8
 
 
-def with_aligned_backslashes(unit: CppUnit, call: Call, edits: list[Edit]) -> list[Edit]:
-    """Return the `edits` of a call, with padding added or removed on just the lines they touch.
+def with_aligned_backslashes(
+    unit: CppUnit, define: Directive | None, edits: list[Edit]
+) -> list[Edit]:
+    """Return the `edits` of a #define, with padding added or removed on just the lines they touch.
 
-    They come back as they are unless the call is in a #define whose author aligned its backslashes.
+    They come back as they are outside a #define, and if its author did not align its backslashes.
     """
-    if call.define is None:
+    if define is None:
         return edits
-    start = unit.lines.start(unit.tokens.starts[call.define.first])
-    column = _backslash_column(unit, start, call.define.end)
+    start = unit.lines.start(unit.tokens.starts[define.first])
+    column = _backslash_column(unit, start, define.end)
     if column is None:
         return edits
     aligner = _Aligner(unit, start, column)
     for edit in sorted(edits):
         aligner.pass_old_text(until=edit.start)
         aligner.pass_edit(edit)
-    aligner.pass_old_text(until=call.define.end)
+    aligner.pass_old_text(until=define.end)
     return _merge_adjacent(aligner.edits)
 
 

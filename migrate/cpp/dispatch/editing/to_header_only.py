@@ -28,7 +28,7 @@ def header_only_edits(unit: CppUnit, parts: LegacyCall | V2Call) -> list[Edit]:
     edits = [Edit(*unit.tokens.span(parts.call.name), _NEW_NAME)]
     edits += _parenthesise_body(unit, parts.body)
     edits += _respell_dtypes(unit, parts)
-    return with_aligned_backslashes(unit, parts.call, edits)
+    return with_aligned_backslashes(unit, parts.call.define, edits)
 
 
 def _respelled(unit: CppUnit, text: bytes) -> bytes:

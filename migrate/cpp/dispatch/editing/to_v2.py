@@ -44,7 +44,7 @@ def v2_edits(unit: CppUnit, legacy: LegacyCall, form: V2Form) -> list[Edit]:
         edits.append(conversion.remove_extras())
     edits.append(conversion.open_wrapper())
     edits += conversion.close_wrapper_and_list_dtypes()
-    return with_aligned_backslashes(unit, legacy.call, edits)
+    return with_aligned_backslashes(unit, legacy.call.define, edits)
 
 
 class _Conversion:

@@ -15,6 +15,7 @@ from migrate.cpp.model.fixes import is_fallback
 from migrate.cpp.model.includes import IncludePlan, plan_include
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.calls import Call
+from migrate.project.unit import per_unit
 
 _MESSAGE = (
     f"this dispatch can be written as {macros.HEADER_ONLY_V2}, which for a dtype that is not "
@@ -36,13 +37,13 @@ def invariant(unit: CppUnit) -> tuple[bytes, bool]:
 
 
 def find(unit: CppUnit) -> Iterator[Finding]:
-    redefinitions = unit.redefinitions(macros.ALL_NAMES_RELIED_ON | _NAMES_WRITTEN)
+    redefinitions = redefined_names(unit)
     convertible: list[LegacyCall | V2Call] = []
     for index in unit.dispatches:
         name = unit.tokens.name(index)
         if name not in _CONVERTIBLE and name not in macros.STAYING:
             continue
-        parts = _read_call(unit, index, redefinitions)
+        parts = read_call(unit, index, redefinitions)
         if isinstance(parts, Refusal):
             yield Finding.note(unit.tokens.span(index), parts.reason)
         else:
@@ -58,7 +59,13 @@ def find(unit: CppUnit) -> Iterator[Finding]:
         yield _conversion(unit, parts, includes)
 
 
-def _read_call(
+@per_unit
+def redefined_names(unit: CppUnit) -> dict[str, str]:
+    """Map each name that a conversion relies on, and that the project defines, to where it does."""
+    return unit.redefinitions(macros.ALL_NAMES_RELIED_ON | _NAMES_WRITTEN)
+
+
+def read_call(
     unit: CppUnit, index: int, redefinitions: dict[str, str]
 ) -> LegacyCall | V2Call | Refusal:
     """Return the parts of the call at a token, or why it cannot be converted."""

@@ -1,0 +1,1 @@
+"""The lints of extensions that use the stable ABI."""

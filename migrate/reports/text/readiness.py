@@ -1,0 +1,165 @@
+"""The report of `migrate stable`: what each extension's port takes, and which torch it serves."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from click import style
+
+from migrate.core.results import Invocation, Place, PortState, Readiness, RunResult
+from migrate.reports.findings import group_by
+from migrate.reports.text.suggestions import suggest_command
+from migrate.reports.wording import counted, describe_bound, printable
+
+_WIDTH = 100
+_SHOWN_REWRITES = 6
+_EXCEPTIONS = (
+    "Each failed check or call of torch's raises RuntimeError, also where it was IndexError, "
+    "ValueError, TypeError, NotImplementedError or OutOfMemoryError. In C++ it is "
+    "std::runtime_error, not c10::Error.",
+    "A check's message starts with its function, file and line. A call that fails inside torch may "
+    "also print to stderr.",
+)
+_THREADS = "parallel_for uses torch's threads, even in a build without -fopenmp, where it used one."
+
+
+def readiness_lines(result: RunResult, verbose: bool) -> Iterator[str]:
+    extensions = result.extensions or []
+    for extension in extensions:
+        yield from _extension_lines(extension, verbose)
+    if not extensions and not result.errors:
+        yield "Found no extension: no setup.py, load or CMake target is seen to build with torch."
+    portable = [extension for extension in extensions if extension.is_portable]
+    if portable:
+        yield style("What differs after the port:", bold=True)
+        for difference in differences(portable):
+            yield from _wrapped(difference, "  ")
+    for file in result.files:
+        if file.is_compat_module and result.wrote:
+            yield printable(f"Wrote {file.name}. Commit it, and ship it wherever the sources go.")
+    if proved := sum(extension.is_proved for extension in extensions):
+        sentence = f"Compiled {counted(proved, 'extension')} with torch {result.verified_with}"
+        yield style(f"{sentence}; the objects need none of its C++ symbols.", fg="green")
+
+
+def quiet_lines(result: RunResult) -> Iterator[str]:
+    """Yield a line for each blocker, and for each extension that is left without one."""
+    for extension in result.extensions or []:
+        for blocker in extension.blockers:
+            yield printable(f"{blocker.name}:{blocker.line}:{blocker.column}: {blocker.message}")
+        if extension.is_left and not extension.blockers:
+            yield printable(
+                f"{_location(extension.builds[0])}: {extension.name} {outcome(extension)}"
+            )
+
+
+def next_step_lines(result: RunResult) -> Iterator[str]:
+    """Say how many extensions are in which state, and give the command to type next."""
+    extensions = result.extensions or []
+    if len(extensions) > 1:
+        groups = group_by(extensions, lambda extension: extension.state)
+        states = ", ".join(f"{len(group)} {state.value}" for state, group in groups.items())
+        yield style(f"{counted(len(extensions), 'extension')}: {states}.", bold=True)
+    ported = [extension.target for extension in extensions if extension.state is PortState.PORTED]
+    if target := max((version for version in ported if version), default=None):
+        declared = [file.declared for file in result.files if file.declared]
+        if any(statement.outdated for statement in declared):
+            repair = Invocation("repair", result.invocation.paths)
+            command = suggest_command(
+                repair, add={"--target-torch": str(target), "--raise-floor": None}
+            )
+            yield f"The project still lets in a torch older than {target}. To raise that: {command}"
+        elif any(statement.is_absent or statement.is_open for statement in declared):
+            yield f"Add torch>={target} to the project's requirements."
+
+    waiting = [e for e in extensions if e.state in (PortState.READY, PortState.HELD_BACK)]
+    if waiting:
+        add: dict[str, str | None] = {}
+        drop = ["--check", "--diff", "--no-unsafe-fixes"]
+        if held := [extension.target for extension in waiting if extension.held_by]:
+            add["--target-torch"] = str(max(version for version in held if version))
+            drop += ["--torch", "--newest-torch"]
+        add["--unsafe-fixes"] = None
+        pronoun = "it" if len(extensions) == 1 else counted(len(waiting), "extension")
+        yield f"To port {pronoun}: {suggest_command(result.invocation, add=add, drop=drop)}"
+
+
+def outcome(extension: Readiness) -> str:
+    """Complete a sentence that starts with the extension's name."""
+    releases = f"torch {extension.target} and newer"
+    match extension.state:
+        case PortState.STABLE:
+            return "uses only the stable ABI already"
+        case PortState.PORTED:
+            return f"is ported, for {releases}"
+        case PortState.READY:
+            return f"ports by itself, for {releases}"
+        case PortState.HELD_BACK:
+            assert extension.held_by
+            return f"ports by itself for {releases}, but {describe_bound(extension.held_by)}"
+        case PortState.BLOCKED:
+            verb = "needs" if len(extension.blockers) == 1 else "need"
+            return f"is left as it is: {counted(len(extension.blockers), 'place')} {verb} a person"
+        case PortState.FAILED:
+            return "is left as it is, after an error"
+
+
+def differences(extensions: Sequence[Readiness]) -> list[str]:
+    """Return a sentence for each way in which some extensions behave differently once ported."""
+    sentences = list(_EXCEPTIONS)
+    if any("parallel_for" in extension.rewrites for extension in extensions):
+        sentences.append(_THREADS)
+    return sentences
+
+
+def describe_rewrites(extension: Readiness, most: int | None = None) -> str:
+    """Return the like of `14 uses: Tensor 8, data_ptr 4, ...`, with at `most` so many names."""
+    counts = [f"{name} {count:,}" for name, count in extension.rewrites.items()]
+    shown = counts[:most]
+    if len(shown) < len(counts):
+        shown.append("...")
+    return f"{counted(sum(extension.rewrites.values()), 'use')}: {', '.join(shown)}"
+
+
+def _extension_lines(extension: Readiness, verbose: bool) -> Iterator[str]:
+    builds = ", ".join(_location(build) for build in extension.builds)
+    yield style(printable(extension.name), bold=True) + printable(
+        f" ({builds}) {outcome(extension)}."
+    )
+    if extension.rewrites:
+        verb = "Rewrote" if extension.state is PortState.PORTED else "It can rewrite"
+        rewrites = describe_rewrites(extension, None if verbose else _SHOWN_REWRITES)
+        yield from _wrapped(f"{verb} {rewrites}", "  ")
+    yield from _grouped_places(extension.blockers)
+    if extension.oldest is None:
+        return
+    if extension.held_by and not extension.blockers:
+        yield from _grouped_places(extension.limits)
+        return
+    at_best = ", at best," if extension.blockers else ""
+    sentence = f"The oldest torch that it could serve{at_best} is {extension.oldest}"
+    for limit in extension.limits[:1]:
+        sentence += f": {limit.message.partition(' needs the target')[0]} ({_location(limit)})"
+    yield from _wrapped(f"{sentence}.", "  ")
+
+
+def _grouped_places(places: Sequence[Place]) -> Iterator[str]:
+    """Yield each message once, with all its places below it."""
+    for message, group in group_by(places, lambda place: place.message).items():
+        yield from _wrapped(f"{message}.", "  ")
+        locations = dict.fromkeys(_location(place) for place in group)
+        yield from _wrapped(", ".join(locations), "    ")
+
+
+def _location(place: Place) -> str:
+    return f"{place.name}:{place.line}"
+
+
+def _wrapped(text: str, indent: str) -> list[str]:
+    return textwrap.wrap(
+        printable(text),
+        _WIDTH,
+        initial_indent=indent,
+        subsequent_indent=indent,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )

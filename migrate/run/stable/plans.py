@@ -1,0 +1,141 @@
+"""What is to become of one group of extensions: its target, its blockers, and its new files."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from migrate.core.edit import Edit, Span
+from migrate.core.errors import MigrateError
+from migrate.core.results import PortState
+from migrate.core.version import Bound, Target, TorchVersion
+from migrate.cpp.stable.porting.draft import Blocker
+from migrate.cpp.stable.porting.port import Port
+from migrate.cpp.stable.reading.extension import (
+    HEADER_NAME,
+    compiled_with,
+    includes_header,
+    is_old_header,
+)
+from migrate.engine.draft import Draft
+from migrate.project.context import Context
+from migrate.project.project import Project
+from migrate.releases.stable import FIRST_USEFUL_TARGET, TARGET_MACRO, encode_target
+from migrate.requirements.target import target_for
+from migrate.run import disk
+from migrate.run.request import Task
+from migrate.run.stable.groups import Build, Group
+
+
+@dataclass(eq=False)
+class Plan:
+    group: Group
+    supported: Target  # the releases that the project supports, or that the user asks for
+    target: TorchVersion
+    port: Port | None  # None if its sources include no header of ATen's
+    blockers: list[Blocker] = field(default_factory=list)
+    generated_header: str | None = None  # its path, if the port needs one
+    new_texts: dict[str, bytes] = field(default_factory=dict)  # of its C++ files, by path
+    is_written: bool = False
+    is_proved: bool = False
+    has_failed: bool = False  # the run has an error for it
+
+    @property
+    def script(self) -> Task:
+        """The first build file, whose settings hold for the group."""
+        return self.group.builds[0].script
+
+    @property
+    def builds_without_target(self) -> list[Build]:
+        return [
+            build for build in self.group.builds if TARGET_MACRO not in build.details.defined_macros
+        ]
+
+    @property
+    def held_by(self) -> Bound | None:
+        """The statement that lets in a torch older than the port can serve, if there is one."""
+        return self.supported.blocker(self.target)
+
+    @property
+    def state(self) -> PortState:
+        if self.has_failed:
+            return PortState.FAILED
+        if self.blockers:
+            return PortState.BLOCKED
+        if self.port is None:
+            return PortState.STABLE
+        if self.held_by:
+            return PortState.HELD_BACK
+        return PortState.PORTED if self.is_written else PortState.READY
+
+    @property
+    def is_allowed(self) -> bool:
+        """Whether the run makes this port, or would if it wrote files."""
+        return (
+            self.state in (PortState.READY, PortState.PORTED) and self.script.settings.unsafe_fixes
+        )
+
+    def script_edits(self) -> dict[str, list[Edit]]:
+        """Return the edits that set the target, by the path of the build file."""
+        edits: dict[str, list[Edit]] = {}
+        for script, details in self.builds_without_target:
+            own_edits = details.define(TARGET_MACRO, encode_target(self.target))
+            edits.setdefault(str(script.path), []).extend(own_edits)
+        return edits
+
+
+def make_plan(project: Project, group: Group, tasks: dict[str, Task]) -> Plan:
+    """Port a group for the oldest torch that the project supports, or else that it can serve."""
+    script = group.builds[0].script
+    supported = target_for(project, script.path.parent, script.settings.chosen)
+    target = FIRST_USEFUL_TARGET
+    if supported.floor:
+        target = max(target, supported.floor.version)
+    plan = Plan(group, supported, target, port=None)
+    for build in group.builds:
+        if build.details.refusal:
+            plan.blockers.append(
+                Blocker(str(build.script.path), build.details.span, str(build.details.refusal))
+            )
+    if not any(includes_header(project, source, is_old_header) for source in group.sources):
+        return plan
+
+    _check_readable(project, group, tasks)
+    plan.port = Port(project, group.sources, target)
+    if plan.port.oldest > target:
+        plan.target = plan.port.oldest
+        plan.port = Port(project, group.sources, plan.target)
+    plan.blockers += plan.port.blockers
+    return plan
+
+
+def _check_readable(project: Project, group: Group, tasks: dict[str, Task]) -> None:
+    """Raise MigrateError if a file cannot be read, or has a merge conflict or the like."""
+    paths = {path for source in group.sources for path in compiled_with(project, source)}
+    for path in sorted(paths & tasks.keys()):
+        task = tasks[path]
+        try:
+            Draft.of(disk.read(path), task.kind, Context(task.path))
+        except MigrateError as error:
+            raise MigrateError(f"{task.name}: {error}") from None
+
+
+def add_new_texts(plan: Plan, tasks: dict[str, Task]) -> None:
+    """Work out the new C++ files, and block the port if one of them is not ours to change."""
+    assert plan.port
+    plan.new_texts = plan.port.new_texts(plan.generated_header or HEADER_NAME)
+    first_line = Span(0, 0)
+    for path in plan.new_texts:
+        if path not in tasks:
+            reason = (
+                "this file must change too, but is excluded, ignored, generated or in a submodule"
+            )
+            plan.blockers.append(Blocker(path, first_line, reason))
+    users = plan.port.includes.users_of_generated_header()
+    for link in plan.group.links:
+        real = os.path.realpath(link)
+        if real in users and Path(link).parent.resolve() != Path(real).parent:
+            reason = (
+                "the build names this file by a link in another folder, from where it cannot "
+                "include the generated header; name the file itself"
+            )
+            plan.blockers.append(Blocker(real, first_line, reason))

@@ -1,0 +1,168 @@
+"""From a run's plans to what the reports take: findings by file, and each extension's state."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from migrate.core.catalogue import rules
+from migrate.core.edit import Span
+from migrate.core.finding import Finding, Fix
+from migrate.core.lines import Lines
+from migrate.core.results import Diagnostic, FileResult, Place, PortState, Readiness, RunResult
+from migrate.cpp.stable.porting.draft import Requirement
+from migrate.engine.draft import Draft
+from migrate.engine.fingerprints import fingerprint
+from migrate.engine.languages import CPP
+from migrate.engine.review import Hit, Review, in_order
+from migrate.project.context import Context
+from migrate.project.files import text_of
+from migrate.project.project import Project
+from migrate.releases.stable import FIRST_USEFUL_TARGET
+from migrate.reports.wording import describe_bound, short_path
+from migrate.requirements.target import declared_for
+from migrate.run import disk
+from migrate.run.request import Request, Task
+from migrate.run.stable.changes import Change, changes_of
+from migrate.run.stable.plans import Plan
+
+_RULE = "stable-port"
+_CONDITION = "no caller depends on the type or the text of an exception"
+
+
+def add_results(
+    request: Request,
+    result: RunResult,
+    plans: Sequence[Plan],
+    changes: list[Change],
+    tasks: dict[str, Task],
+) -> None:
+    """Add the extensions and their files to a result. `changes` are those that the run allows."""
+    project = request.project
+    assert result.extensions is not None
+    findings: dict[str, list[tuple[Plan, Finding]]] = {}
+    for plan in plans:
+        result.extensions.append(_readiness(project, plan))
+        for path, finding in _findings(project, plan, changes, tasks):
+            findings.setdefault(path, []).append((plan, finding))
+    result.extensions.sort(key=lambda extension: extension.builds)
+
+    by_path = {str(change.path): change for change in changes}
+    for path, pairs in findings.items():
+        result.add(_file_result(project, path, pairs, by_path.pop(path, None), tasks.get(path)))
+    for change in by_path.values():
+        old_and_new = (change.old or b"", change.new)
+        result.add(
+            FileResult(
+                short_path(change.path), change.path, change=old_and_new, is_compat_module=True
+            )
+        )
+
+
+def _readiness(project: Project, plan: Plan) -> Readiness:
+    def place(path: str, span: Span, message: str) -> Place:
+        start = Lines(text_of(project, path)).position(span.start)
+        return Place(short_path(Path(path)), start.line, start.column, message)
+
+    port = plan.port
+    builds = [
+        place(str(script.path), details.span, details.name) for script, details in plan.group.builds
+    ]
+    blockers = [place(*blocker) for blocker in plan.blockers]
+    limits = [place(needed.path, needed.span, _describe(needed)) for needed in _limiting(plan)]
+    return Readiness(
+        builds=tuple(sorted(builds)),
+        state=plan.state,
+        target=plan.target if port else None,
+        oldest=port.oldest if port else None,
+        limits=tuple(sorted(set(limits))),
+        held_by=plan.held_by if port else None,
+        rewrites=dict(port.counts.most_common()) if port else {},
+        blockers=tuple(sorted(set(blockers))),
+        is_allowed=plan.is_allowed,
+        is_proved=plan.is_proved,
+    )
+
+
+def _limiting(plan: Plan) -> list[Requirement]:
+    """Return what needs more than the oldest supported torch, or else what needs the most."""
+    if plan.port is None:
+        return []
+    requirements = [
+        needed for needed in plan.port.requirements if needed.since > FIRST_USEFUL_TARGET
+    ]
+    if plan.held_by:
+        return [needed for needed in requirements if needed.since > plan.held_by.version]
+    return [needed for needed in requirements if needed.since == plan.port.oldest]
+
+
+def _describe(needed: Requirement) -> str:
+    sentence = f"{needed.subject} needs the target {needed.since}"
+    return f"{sentence}. {needed.advice}" if needed.advice else sentence
+
+
+def _findings(
+    project: Project, plan: Plan, changes: list[Change], tasks: dict[str, Task]
+) -> list[tuple[str, Finding]]:
+    """Return a finding for each blocker, or else one for each file that the port changes."""
+    findings = []
+    for blocker in plan.blockers:
+        findings.append((blocker.path, Finding(blocker.span, blocker.reason, subject="place")))
+    if plan.state is PortState.HELD_BACK:
+        assert plan.held_by
+        for needed in _limiting(plan):
+            message = f"{describe_bound(plan.held_by)}, and {_describe(needed)}"
+            findings.append((needed.path, Finding(needed.span, message, subject="place")))
+    if plan.state not in (PortState.READY, PortState.HELD_BACK, PortState.PORTED):
+        return findings
+
+    name = plan.group.builds[0].details.name
+    edits = plan.script_edits()
+    if not plan.is_allowed:
+        changes = changes_of(project, [plan], tasks)
+    edits |= {
+        str(change.path): list(change.edits)
+        for change in changes
+        if str(change.path) in plan.new_texts
+    }
+    for path, own_edits in edits.items():
+        start = min(own_edits).start
+        message = f"{name} can be ported to torch's stable ABI, with all of its files at once"
+        fix = Fix.of(own_edits, plan.target, _CONDITION)
+        findings.append((path, Finding(Span(start, start), message, fix, subject="file")))
+    return findings
+
+
+def _file_result(
+    project: Project,
+    path: str,
+    findings: list[tuple[Plan, Finding]],
+    change: Change | None,
+    task: Task | None,
+) -> FileResult:
+    """Return a file's result. It has no `task` if it is excluded, and only a blocker is in it."""
+    kind = task.kind if task else CPP
+    data = change.old if change and change.old is not None else disk.read(path)
+    draft = Draft(kind.decode(data), kind, Context(Path(path)))
+    rule = rules()[_RULE]
+    diagnostics: list[Diagnostic] = []
+    for plan, finding in findings:
+        review = Review(
+            kind.language.name, [rule], plan.supported, unsafe_fixes=True, previews=True
+        )
+        fix = finding.fix if plan.is_allowed else None
+        hit = Hit(rule, finding, draft, fingerprint(rule, finding, draft), fix)
+        diagnostic = review.diagnose(hit, draft, finding.span)
+        diagnostics.append(replace(diagnostic, fixed=plan.is_written))
+    plan, _ = findings[0]
+    script = plan.script
+    return FileResult(
+        task.name if task else short_path(Path(path)),
+        Path(path),
+        in_order(diagnostics),
+        target=plan.supported,
+        declared=declared_for(project, script.path.parent, script.settings.chosen),
+        fail_on=script.settings.fail_on,
+        change=(change.old or b"", change.new) if change else None,
+        notice=change.notice if change else None,
+        rules=frozenset([_RULE]),
+    )
