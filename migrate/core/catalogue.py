@@ -1,6 +1,6 @@
 """The catalogue of rules: what each is called, when it runs, and how it is explained.
 
-rules/catalogue.toml has a table for each rule, and rules/<name>.toml has the rule's text.
+rules/catalogue.toml has a table for each rule, and rules/texts/<name>.toml has its text.
 """
 
 import tomllib
@@ -83,7 +83,7 @@ class Rule(NamedTuple):
 def rules() -> dict[str, Rule]:
     """Return every rule by its name, in alphabetical order."""
     catalogue = {}
-    for name, fields in sorted(_read_toml("catalogue.toml").items()):
+    for name, fields in sorted(_read_toml(RULES_FOLDER / "catalogue.toml").items()):
         for key in ("triggers", "build_triggers"):
             fields[key] = tuple(trigger.encode() for trigger in fields.get(key, ()))
         catalogue[name] = Rule(name, **fields)
@@ -126,10 +126,15 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     return f"choose from {', '.join(known)}"
 
 
+def text_file(name: str) -> Path:
+    """Return the file that explains the rule `name`."""
+    return RULES_FOLDER / "texts" / f"{name}.toml"
+
+
 @cache
 def _read_rule_text(name: str) -> RuleText:
-    return RuleText(**_read_toml(f"{name}.toml"))
+    return RuleText(**_read_toml(text_file(name)))
 
 
-def _read_toml(file_name: str) -> dict[str, Any]:
-    return tomllib.loads((RULES_FOLDER / file_name).read_text("utf-8"))
+def _read_toml(path: Path) -> dict[str, Any]:
+    return tomllib.loads(path.read_text("utf-8"))

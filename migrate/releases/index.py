@@ -11,6 +11,7 @@ from functools import cache
 from migrate.core.version import TorchVersion
 from migrate.releases import hints, walk
 from migrate.releases.facts import ANY_KEYWORD, HEADERS, ITSELF, MACROS, Kind, details_of
+from migrate.releases.hardware.vendors import has_vendor_word
 from migrate.releases.parameters import Binding, Result, Signature
 from migrate.releases.sets import (
     NEWEST,
@@ -24,7 +25,6 @@ from migrate.releases.sets import (
 )
 from migrate.releases.shards import changed_values, mask_with
 from migrate.releases.signature_text import parse_result, parse_signatures
-from migrate.releases.vendors import has_vendor_word
 
 # Names
 

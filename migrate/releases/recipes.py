@@ -37,21 +37,26 @@ class Recipe:
 
     @cached_property
     def main_callee(self) -> str:
-        """The dotted name of the first function that the new code calls."""
-        for result in self._results():
-            for node in ast.walk(result):
-                if isinstance(node, ast.Call) and "(" not in ast.unparse(node.func):
-                    return ast.unparse(node.func)
+        """The dotted name of the function that does the work, such as `torch.linalg.solve`.
+
+        It is the first one called in what the recipe returns, or else in what it assigns. A method
+        of one of the recipe's parameters does not count.
+        """
+        nodes = list(ast.walk(self.function))
+        parameters = {node.arg for node in nodes if isinstance(node, ast.arg)}
+        assigned = [node.value for node in nodes if isinstance(node, ast.Assign)]
+        for expression in [*self._results(), *assigned]:
+            for node in ast.walk(expression):
+                if not isinstance(node, ast.Call):
+                    continue
+                callee = ast.unparse(node.func)
+                if "(" not in callee and callee.partition(".")[0] not in parameters:
+                    return callee
         return ""
 
     @cached_property
     def is_one_call(self) -> bool:
         """Whether the new code is always a call of `main_callee`, which an import can then name."""
-        parameters = {
-            node.arg for node in ast.walk(self.function.args) if isinstance(node, ast.arg)
-        }
-        if self.main_callee.partition(".")[0] in parameters:
-            return False
         for result in self._results():
             if not isinstance(result, ast.Call) or ast.unparse(result.func) != self.main_callee:
                 return False

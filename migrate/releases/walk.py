@@ -12,9 +12,9 @@ from types import FunctionType
 from typing import NamedTuple
 
 from migrate.releases.facts import ITSELF, Fact, Kind, class_owner, details_of, is_class_owner
+from migrate.releases.hardware.vendors import has_vendor_word
 from migrate.releases.sets import EVERY_BIT
 from migrate.releases.shards import facts_of, listed_members, mask_with
-from migrate.releases.vendors import has_vendor_word
 
 # What Python gives to every module, class and function. The index leaves these out.
 _OF_MODULES = frozenset({

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from migrate.core.version import ANY_TORCH, TorchVersion
-from migrate.releases.companions import COMPANIONS, pairing_of, pairings
+from migrate.releases.companions.versions import COMPANIONS, pairing_of, pairings
 from migrate.releases.sets import EVERY, NEWEST
 
 CLAUSE = re.compile(r"(?P<operator>===|==|~=|!=|<=|>=|<|>|=|\^|~)?\s*v?(?P<version>[0-9][\w.*+!]*)")

@@ -13,7 +13,7 @@ from migrate.core.edit import Edit
 from migrate.core.finding import Refusal
 from migrate.core.version import ANY_TORCH, TorchVersion
 from migrate.project.files import as_text
-from migrate.releases.companions import COMPANIONS, oldest_for, oldest_python
+from migrate.releases.companions.versions import COMPANIONS, oldest_for, oldest_python
 from migrate.requirements.constraints import CLAUSE, CONDA_NAME, Constraint
 from migrate.requirements.statements import Reader, Role, Statement
 

@@ -13,7 +13,7 @@ from migrate.core.version import ANY_TORCH, Bound, Declared, Target, TorchVersio
 from migrate.project.files import folder_above, upwards
 from migrate.project.project import Project, remembered
 from migrate.project.settings import settings_in
-from migrate.releases.companions import COMPANIONS, oldest_python
+from migrate.releases.companions.versions import COMPANIONS, oldest_python
 from migrate.requirements.declarations import PACKAGE_FILES, Declaration, declared_in_folder
 from migrate.requirements.statements import Role
 

@@ -22,7 +22,7 @@ from migrate.project.baseline import (
 from migrate.project.files import repository_root
 from migrate.project.project import Project
 from migrate.project.settings import settings_in
-from migrate.run import disk
+from migrate.run.files import disk
 
 
 class BaselineCounts(NamedTuple):

@@ -11,7 +11,7 @@ from migrate.py.compat.module import with_definitions
 from migrate.py.model.graph.modules import Modules
 from migrate.py.model.graph.summary import Role, Summary
 from migrate.reports.wording import short_path
-from migrate.run import disk
+from migrate.run.files import disk
 
 _ATTEMPTS = 20
 

@@ -13,7 +13,7 @@ from migrate.reports.wording import short_path
 from migrate.requirements.declarations import reader_for
 from migrate.requirements.raising import raise_floor, version_needed
 from migrate.requirements.target import declared_for
-from migrate.run import disk
+from migrate.run.files import disk
 from migrate.run.request import Request, project_error
 
 

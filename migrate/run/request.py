@@ -20,8 +20,8 @@ from migrate.project.packages import is_in_torch
 from migrate.project.project import Project, remembered
 from migrate.project.settings import settings_in
 from migrate.reports.wording import short_path
-from migrate.run import disk
-from migrate.run.patterns import exclude_patterns, is_excluded
+from migrate.run.files import disk
+from migrate.run.files.patterns import exclude_patterns, is_excluded
 from migrate.run.selection import Choices, Purpose, Selection, select_rules
 
 EVERY_LANGUAGE = ("cpp", "py", BUILD_FILES)

@@ -25,8 +25,8 @@ from migrate.project.files import read_if_possible
 from migrate.project.project import Project
 from migrate.reports.findings import FileFinding, all_findings
 from migrate.reports.wording import short_path
-from migrate.run import disk
 from migrate.run.causes import causes_of
+from migrate.run.files import disk
 from migrate.run.request import Request
 from migrate.run.selection import Purpose
 from migrate.run.session import run_on_input

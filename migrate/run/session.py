@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING
 
 from migrate.core.errors import MigrateError
 from migrate.core.results import Entry, FileError, FileResult, RunResult
-from migrate.run import disk
-from migrate.run.discovery import discover, discover_named
+from migrate.run.files import disk
+from migrate.run.files.discovery import discover, discover_named
 from migrate.run.request import Request, Task
 from migrate.run.screening import screen, screen_in_pieces
 from migrate.run.workers import Workers

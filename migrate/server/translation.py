@@ -13,7 +13,7 @@ from typing import Any
 from lsprotocol import types
 from pygls.workspace import PositionCodec
 
-from migrate.core.catalogue import RULES_FOLDER
+from migrate.core.catalogue import text_file
 from migrate.core.finding import Level
 from migrate.core.lines import Position
 from migrate.core.results import Diagnostic, FileError
@@ -38,7 +38,7 @@ class Translator:
         self._codec = codec
 
     def diagnostic(self, diagnostic: Diagnostic) -> types.Diagnostic:
-        rule_file = RULES_FOLDER / f"{diagnostic.rule}.toml"
+        rule_file = text_file(diagnostic.rule)
         return types.Diagnostic(
             range=types.Range(self._position(diagnostic.start), self._position(diagnostic.end)),
             message=full_message(diagnostic),

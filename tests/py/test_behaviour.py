@@ -243,5 +243,7 @@ def test_a_default_type_that_is_not_in_sight_is_rewritten_only_if_its_warning_ra
     call = "torch.set_default_tensor_type(name)"
     failure = Failure("UserWarning", "is deprecated", is_raised)
     seen = Observations(failures={Expression("", call): frozenset([failure])})
-    fixed = outcome(f"import torch\n{call}\n", "a.py", True, select=["deprecated-api"], observations=seen)
+    fixed = outcome(
+        f"import torch\n{call}\n", "a.py", True, select=["deprecated-api"], observations=seen
+    )
     assert (b"set_default_dtype(torch.empty(0).type(name).dtype)" in fixed.data) == is_raised

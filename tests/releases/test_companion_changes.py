@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from migrate.releases.companion_changes import legacy_weights, removal_of
-from migrate.releases.companions import COMPANIONS
+from migrate.releases.companions.changes import legacy_weights, removal_of
+from migrate.releases.companions.versions import COMPANIONS
 from migrate.releases.tables import table
 
 # Reads names, and prints those that exist. `pkgutil.resolve_name` imports the modules on the way.

@@ -1,7 +1,13 @@
 import pytest
 
 from migrate.core.version import TorchVersion
-from migrate.releases.companions import COMPANIONS, oldest_for, oldest_python, pairing_of, pairings
+from migrate.releases.companions.versions import (
+    COMPANIONS,
+    oldest_for,
+    oldest_python,
+    pairing_of,
+    pairings,
+)
 from migrate.releases.sets import IN_ORDER, NEWEST
 
 

@@ -4,7 +4,8 @@ import subprocess
 import pytest
 
 from migrate.core.version import Target, TorchVersion
-from migrate.releases import gpus, toolchains
+from migrate.releases import toolchains
+from migrate.releases.hardware import gpus
 from migrate.releases.sets import NEWEST
 from migrate.releases.tables import table
 

@@ -8,7 +8,7 @@ import pytest
 
 from migrate.core.errors import MigrateError
 from migrate.py.model.compat_modules import foreach_ops_in
-from migrate.run import disk
+from migrate.run.files import disk
 from tests.support import CASES, notebook
 
 COMPAT = ("--compat", "pkg._torch_foreach")

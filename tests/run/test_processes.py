@@ -106,7 +106,7 @@ def test_a_read_only_folder(project):
     os.chmod("src", 0o555)
     # Root writes anywhere, so it turns into another user just before it does.
     prelude = (
-        "import os, shutil; from migrate.run import disk; real = disk.replace; "
+        "import os, shutil; from migrate.run.files import disk; real = disk.replace; "
         "disk.replace = lambda path, *texts: (os.geteuid() or os.seteuid(65534), "
         "real(path.relative_to(os.getcwd()), *texts))"
     )

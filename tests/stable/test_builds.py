@@ -28,7 +28,8 @@ def assert_all_ported(project):
         'CUDAExtension("e", [str(p) for p in pathlib.Path("src").rglob("*.c*")])',
         'kind = CppExtension\nfiles = ["src/a.cpp"]\nif gpu:\n  kind = CUDAExtension\n'
         '  files += ["src/gpu/b.cu"]\nkind("e", files)',
-        'def configure():\n  return CUDAExtension, ["src/%s.cpp" % "a", "src/{}/b.cu".format("gpu")]\n'
+        'def configure():\n'
+        '  return CUDAExtension, ["src/%s.cpp" % "a", "src/{}/b.cu".format("gpu")]\n'
         'kind, files = configure()\nkind("e", files)',
         'def make(name, files):\n  return CUDAExtension(name, [f"src/{f}" for f in files])\n'
         'make("e", ["a.cpp"]), make("f", ["gpu/b.cu"])',

@@ -7,7 +7,7 @@ import pytest
 from migrate.core.errors import MigrateError
 from migrate.core.settings import FORMATS
 from migrate.cpp.stable.porting import port
-from migrate.run import disk
+from migrate.run.files import disk
 from tests.stable.support import BINDING, BLOCKED, PORT, PORTABLE, SETUP, TARGET, all_files
 
 TWO_EXTENSIONS = SETUP.replace("])])", ']), CppExtension("other", ["other.cpp"])])')

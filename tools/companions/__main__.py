@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 import click
 
 from migrate.core.catalogue import RULES_FOLDER
-from migrate.releases.companions import COMPANIONS, pairings
+from migrate.releases.companions.versions import COMPANIONS, pairings
 from tools.companions import changes
 from tools.companions.sources import Sources
 

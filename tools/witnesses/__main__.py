@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import click
 
 from migrate.core.version import TorchVersion
-from migrate.releases.companions import version_beside
+from migrate.releases.companions.versions import version_beside
 from migrate.releases.shards import MANIFEST
 from tools.add_release.gather import install
 from tools.witnesses.programs import RECORDS, Witness, run_programs, witnesses, write_programs

@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from migrate.releases.companions import COMPANIONS
+from migrate.releases.companions.versions import COMPANIONS
 from migrate.releases.recipes import decorator_named, recipe_files
 
 RECORDS = Path(__file__).parents[2] / "tests" / "recipes" / "recorded"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from migrate.buildfiles.cmake.syntax import Command
 from migrate.buildfiles.values import Guard
 from migrate.core.version import TorchVersion
-from migrate.releases.gpus import NVCC
+from migrate.releases.hardware.gpus import NVCC
 from migrate.releases.reach import Reach
 from migrate.releases.sets import EVERY, NEWEST, Releases
 

@@ -2,7 +2,7 @@
 
 It may stand in an option, such as `-arch=sm_50`, or in a list, such as TORCH_CUDA_ARCH_LIST. The
 fix drops it, or raises it where newer GPUs ran on it. Either way the old GPUs lose support, so the
-fix is unsafe. `releases/gpus.py` decides which.
+fix is unsafe. `releases/hardware/gpus.py` decides which.
 """
 
 import re
@@ -18,8 +18,8 @@ from migrate.core.finding import Finding, Fix, Level
 from migrate.core.lines import decode
 from migrate.core.version import ANY_TORCH
 from migrate.project.unit import per_unit
-from migrate.releases import gpus
-from migrate.releases.gpus import Code, Nvcc, Repair
+from migrate.releases.hardware import gpus
+from migrate.releases.hardware.gpus import Code, Nvcc, Repair
 from migrate.releases.sets import EVERY
 
 # One target or several: `sm_50`, `sm_50,compute_50`, or such a list in quotes or brackets.

@@ -10,6 +10,7 @@ from migrate.core.finding import Finding, Fix, Level
 from migrate.core.results import Limit
 from migrate.core.version import Target, TorchVersion
 from migrate.project.unit import per_unit
+from migrate.py.model.graph.summary import Role
 from migrate.py.model.prerequisites import (
     STUB_FAILURE,
     Prerequisite,

@@ -11,7 +11,7 @@ import re
 from migrate.py.model.reach.control_flow import enclosing_tests
 from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.tree import position
-from migrate.releases.gpus import NVCC
+from migrate.releases.hardware.gpus import NVCC
 
 # Such as `cuda_version`, `bare_metal_major` or `torch.version.cuda`.
 _CUDA_VERSION = re.compile(

@@ -18,7 +18,7 @@ from migrate.py.model.reach.conditions import (
 )
 from migrate.py.model.reach.control_flow import reach
 from migrate.py.model.unit import PyUnit
-from migrate.releases.companions import version_beside
+from migrate.releases.companions.versions import version_beside
 from migrate.releases.sets import IN_ORDER, NEWEST, Releases, since
 from migrate.releases.simulation.values import is_known
 

@@ -10,8 +10,8 @@ from typing import Any
 
 from migrate.core.version import TorchVersion
 from migrate.releases import index
-from migrate.releases.companion_changes import removal_of
-from migrate.releases.companions import COMPANIONS, version_beside
+from migrate.releases.companions.changes import removal_of
+from migrate.releases.companions.versions import COMPANIONS, version_beside
 from migrate.releases.replacements import presence
 from migrate.releases.sets import EVERY, Releases
 from migrate.releases.simulation import libraries

@@ -15,8 +15,8 @@ from migrate.engine.languages import CPP
 from migrate.project.context import Context
 from migrate.project.project import Project
 from migrate.reports.wording import short_path
-from migrate.run import disk
 from migrate.run.clang_format import format_changes
+from migrate.run.files import disk
 from migrate.run.request import Task
 from migrate.run.stable.plans import Plan
 

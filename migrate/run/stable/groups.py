@@ -31,8 +31,8 @@ from migrate.project.project import Project
 from migrate.py.build import extensions as python_extensions
 from migrate.py.model.unit import PyUnit
 from migrate.releases.toolchains import CUDA, CXX
-from migrate.run import disk
-from migrate.run.discovery import discover
+from migrate.run.files import disk
+from migrate.run.files.discovery import discover
 from migrate.run.request import Request, Task
 
 

@@ -21,7 +21,7 @@ from migrate.project.context import Context
 from migrate.project.project import Project
 from migrate.releases.stable import FIRST_USEFUL_TARGET, TARGET_MACRO, encode_target
 from migrate.requirements.target import target_for
-from migrate.run import disk
+from migrate.run.files import disk
 from migrate.run.request import Task
 from migrate.run.stable.groups import Build, Group
 

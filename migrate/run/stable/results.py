@@ -20,7 +20,7 @@ from migrate.project.project import Project
 from migrate.releases.stable import FIRST_USEFUL_TARGET
 from migrate.reports.wording import describe_bound, short_path
 from migrate.requirements.target import declared_for
-from migrate.run import disk
+from migrate.run.files import disk
 from migrate.run.request import Request, Task
 from migrate.run.stable.changes import Change, changes_of
 from migrate.run.stable.plans import Plan

@@ -14,7 +14,7 @@ from migrate.cpp.model.names import is_from_outside, is_in_unused_macro
 from migrate.cpp.model.receivers import declared_variable
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.directives import Condition
-from migrate.releases.gpus import NVCC, nvcc_for
+from migrate.releases.hardware.gpus import NVCC, nvcc_for
 from migrate.releases.tables import table
 
 

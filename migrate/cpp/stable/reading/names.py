@@ -135,7 +135,7 @@ def is_unstable_macro(name: str) -> bool:
 
 
 def is_name_for_data_ptr(source: Source, word: bytes) -> bool:
-    """Tell whether a word is a macro like apex's DATA_PTR: `data_ptr`, or `data` for old torches."""
+    """Tell whether a word is a macro like apex's DATA_PTR: `data_ptr`, or `data` on old torch."""
     bodies = {other.spelling(other.macro_body(line)) for other, line in source.macros_named(word)}
     return "data_ptr" in bodies and bodies <= {"data_ptr", "data"}
 

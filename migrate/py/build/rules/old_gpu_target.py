@@ -2,7 +2,7 @@
 
 A target is a number here, such as 61. It is written in an "option" of nvcc, such as `-arch=sm_61`,
 or as an "entry" of a list, such as the `6.1` of `TORCH_CUDA_ARCH_LIST="6.1;8.0"`. Whether it is
-dropped or raised is decided in `releases/gpus.py`.
+dropped or raised is decided in `releases/hardware/gpus.py`.
 """
 
 import ast
@@ -29,8 +29,8 @@ from migrate.py.build.flag_lists import (
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.values import strings_in
 from migrate.py.syntax.tree import position
-from migrate.releases import gpus
-from migrate.releases.gpus import Code, Nvcc, Repair
+from migrate.releases.hardware import gpus
+from migrate.releases.hardware.gpus import Code, Nvcc, Repair
 
 _ARCH_LIST = "TORCH_CUDA_ARCH_LIST"
 _OPTION_NAME = re.compile(r"-gencode|--generate-code|-arch|--gpu-architecture")

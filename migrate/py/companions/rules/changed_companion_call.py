@@ -15,7 +15,7 @@ from migrate.py.model.types.questions import is_tensor
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import uses_of
 from migrate.py.syntax.tree import identifiers, last_name
-from migrate.releases.companions import releases_with
+from migrate.releases.companions.versions import releases_with
 from migrate.releases.parameters import Parameter, Signature
 
 _RESIZE_CLASSES = ("torchvision.transforms.Resize", "torchvision.transforms.transforms.Resize")

@@ -12,8 +12,8 @@ from migrate.py.model.reach.control_flow import reach
 from migrate.py.model.reach.exceptions import expects_a_warning
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import uses_of
-from migrate.releases.companion_changes import legacy_weights
-from migrate.releases.companions import releases_with
+from migrate.releases.companions.changes import legacy_weights
+from migrate.releases.companions.versions import releases_with
 
 _PACKAGE = "torchvision"
 _DEPRECATED = "0.13"

@@ -18,8 +18,8 @@ from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import Use, uses_of
 from migrate.py.syntax.dotted import prefixes
 from migrate.py.syntax.tree import Import
-from migrate.releases.companion_changes import Removal, addresses, removal_of, removed_keyword
-from migrate.releases.companions import COMPANIONS
+from migrate.releases.companions.changes import Removal, addresses, removal_of, removed_keyword
+from migrate.releases.companions.versions import COMPANIONS
 
 
 def find(unit: PyUnit) -> Iterator[Finding]:

@@ -126,7 +126,9 @@ def _is_assigned_its_package(unit: PyUnit, package: str, use: ast.expr) -> bool:
     """
     names = unit.names
     bindings = names.bindings(package, use)
-    if names.is_only_imported(package) or all(isinstance(binding, ast.alias) for binding in bindings):
+    if names.is_only_imported(package) or all(
+        isinstance(binding, ast.alias) for binding in bindings
+    ):
         return False
     scopes = {names.scope_of(binding) for binding in bindings}
     if len(scopes) > 1:  # it is loaded lazily, and is None until some function has run

@@ -194,7 +194,7 @@ def _sort_into_paragraph(old: PyUnit, unit: PyUnit, statement: Import) -> list[E
 def _earlier_versions(old: PyUnit, paragraph: _Paragraph) -> list[_Paragraph]:
     """Return the paragraphs of the old text that share a statement with one of the new text."""
     by_statement = _paragraphs_by_statement(old)
-    versions = []
+    versions: list[_Paragraph] = []
     for statement in paragraph:
         versions.extend(by_statement.get(ast.dump(statement), {}).values())
     return versions

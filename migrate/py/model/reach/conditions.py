@@ -16,7 +16,7 @@ from migrate.project.unit import per_unit
 from migrate.py.model.reach.expressions import Frame, ProjectFunction
 from migrate.py.model.reach.interpreter import Interpreter
 from migrate.py.model.unit import PyUnit
-from migrate.releases.companions import COMPANIONS
+from migrate.releases.companions.versions import COMPANIONS
 from migrate.releases.reach import Reach
 from migrate.releases.sets import EVERY, NEWEST, NONE, Releases
 from migrate.releases.simulation.installed import TooInvolvedError

@@ -24,8 +24,8 @@ from migrate.project.files import (
 )
 from migrate.project.project import Project, remembered
 from migrate.project.settings import settings_in
-from migrate.run.git import tracked_paths
-from migrate.run.patterns import (
+from migrate.run.files.git import tracked_paths
+from migrate.run.files.patterns import (
     Patterns,
     at_any_depth,
     exclude_patterns,

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from migrate.project.files import may_have, read_text, repository_root, upwards
 from migrate.project.project import Project
-from migrate.run.git import exclude_file
+from migrate.run.files.git import exclude_file
 
 # pathspec does not know the named classes, as in `[[:digit:]]`.
 _NAMED_CLASSES = {

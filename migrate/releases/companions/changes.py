@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from migrate.core.version import ANY_TORCH, TorchVersion
-from migrate.releases.companions import COMPANIONS, releases_with
+from migrate.releases.companions.versions import COMPANIONS, releases_with
 from migrate.releases.sets import Releases
 from migrate.releases.tables import table
 

@@ -1,0 +1,1 @@
+"""Finding the files of a run, reading them, and writing them."""
