@@ -21,8 +21,10 @@ from migrate.core.lines import decode
 from migrate.project.files import text_of
 from migrate.project.project import Project, remembered
 from migrate.project.search import (
+    CHECKSUM_LINE,
     PATCH_SUFFIXES,
     Kind,
+    checksum_lists,
     files_containing,
     is_named_by_a_script,
     text_editors,
@@ -75,6 +77,20 @@ def patch_for(project: Project, root: Path, file_name: str) -> str | None:
         if path.lower().endswith(PATCH_SUFFIXES) and heading.search(text_of(project, path)):
             return path
     return None
+
+
+def checksums_with(project: Project, root: Path, file_name: str) -> str | None:
+    """Return a list of checksums that has a file of that name, or None if there is none."""
+    return _checksum_lists_by_name(project, root).get(os.fsencode(file_name))
+
+
+@remembered
+def _checksum_lists_by_name(project: Project, root: Path) -> dict[bytes, str]:
+    lists = {}
+    for path in checksum_lists(project, root):
+        for name in CHECKSUM_LINE.findall(text_of(project, path)):
+            lists[name] = path
+    return lists
 
 
 @remembered

@@ -28,7 +28,12 @@ _SCRIPT_SUFFIXES = (
     ".bzl", ".bazel", ".build", ".gn", ".am", ".ac", ".m4", ".nix", ".vcxproj", ".props",
     ".dockerfile", ".yml", ".yaml", ".toml", ".cfg", *PATCH_SUFFIXES,
 )  # fmt: skip
-_DATA_SUFFIXES = (".json", ".txt", ".csv", ".tsv", ".ini", ".map", ".list", ".def", ".rsp")
+_DATA_SUFFIXES = (
+    ".json", ".txt", ".csv", ".tsv", ".ini", ".map", ".list", ".def", ".rsp",
+    ".md5", ".sha1", ".sha256", ".sha512", ".sum",
+)  # fmt: skip
+# As sha256sum and its kin write it. It captures the name of the file, without its folder.
+CHECKSUM_LINE = re.compile(rb"(?m)^[0-9a-f]{32,128} [ *](?:[^\r\n]*[/\\])?([^\r\n]+)")
 # Names without a suffix that are not those of scripts. The last is the settings of a tool.
 _PROSE_NAME = re.compile(r"(?i)readme|licen[cs]e|copying|notice|change(s|log)|news|todo|log|\..*")
 _IN_A_COPY_OF_TORCH = re.compile(r"torch[/\\]include[/\\](?:ATen|c10|torch|caffe2|THC?)[/\\]")
@@ -73,6 +78,16 @@ def cpp_matching(project: Project, root: Path, pattern: bytes) -> tuple[str, ...
     for path, text in searched_texts(project, root, Kind.CPP.value).items():
         if re.search(pattern, text) and re.search(pattern, without_cpp_comments(text)):
             paths.append(path)
+    return tuple(paths)
+
+
+@fact
+def checksum_lists(project: Project, root: Path) -> tuple[str, ...]:
+    """Return the files that start with the checksum of another."""
+    paths = []
+    for kind in (Kind.SCRIPT, Kind.DATA):  # a SHA256SUMS has no suffix, as a script may not
+        texts = searched_texts(project, root, kind.value)
+        paths += [path for path, text in texts.items() if CHECKSUM_LINE.match(text)]
     return tuple(paths)
 
 

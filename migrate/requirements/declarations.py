@@ -18,6 +18,7 @@ from migrate.project.project import Project, fact, remembered
 from migrate.requirements import (
     conda_formats,
     docker_formats,
+    libtorch_formats,
     lock_formats,
     pip_formats,
     setup_formats,
@@ -47,6 +48,7 @@ _READERS: dict[str, Reader] = {
     r"(?:.*[._-])?(?:docker|container)file(?![\w.-]*(?:ignore|\.py|\.md)$)(?:[._-].*)?": (
         docker_formats.read_dockerfile
     ),
+    r"cmakelists\.txt": libtorch_formats.read_cmake_lists,
     r"\.python-version": pip_formats.read_python_version,
 }
 _KNOWN_NAME = re.compile("|".join(_READERS))
@@ -239,14 +241,21 @@ def _is_worth_reading(path: Path) -> bool:
     """Return False for a YAML file that is no conda environment, or could not bring in torch.
 
     conda's files go by any name. A search picks them out, so that other YAML is never parsed.
+    The same goes for a CMakeLists.txt, few of which name a version.
     """
-    if reader_for(path) is not conda_formats.read_environment or path.stem == "environment":
+    is_cmake = reader_for(path) is libtorch_formats.read_cmake_lists
+    is_other_yaml = (
+        reader_for(path) is conda_formats.read_environment and path.stem != "environment"
+    )
+    if not is_cmake and not is_other_yaml:
         return True
     try:
         with path.open("rb") as file:
             start = as_text(file.read(_MOST_BYTES_SEARCHED))
     except OSError:
         return False
+    if is_cmake:
+        return libtorch_formats.may_name_a_libtorch(start)
     may_bring_torch = "torch" in start or "pip" in start
     return may_bring_torch and _CONDA_KEY.search(start) is not None
 

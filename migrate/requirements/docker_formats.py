@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Iterator
 
 from migrate.requirements.constraints import Constraint, from_specifier, pinned, unread
+from migrate.requirements.libtorch_formats import read_archives
 from migrate.requirements.pip_formats import read_install_commands
 from migrate.requirements.statements import Reading, Role, Statement
 
@@ -27,6 +28,7 @@ def read_dockerfile(text: str) -> Reading:
     variables: dict[str, str] = {}
     for line in _CONTINUATION.sub(" ", _COMMENT_LINE.sub("", text)).split("\n"):
         line = _expand(line, variables).strip()
+        yield from read_archives(line)
         first_word, rest = re.split(r"\s+|$", line, maxsplit=1)
         match first_word.upper():
             case "ARG" | "ENV":

@@ -6,7 +6,12 @@ from itertools import pairwise
 
 from migrate.core.finding import Refusal
 from migrate.core.lines import decode
-from migrate.cpp.model.evidence import Swap, doubt_about_name, doubt_about_project
+from migrate.cpp.model.evidence import (
+    Swap,
+    doubt_about_name,
+    doubt_about_project,
+    doubt_about_spelling,
+)
 from migrate.cpp.model.macros import V2, V2_SINCE, Macro, names_relied_on
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.brackets import left_open
@@ -49,7 +54,7 @@ def doubt_about_conversion(unit: CppUnit, legacy: LegacyCall) -> str | None:
         if doubt := doubt_about_name(unit, legacy.call.name, argument, V2_SINCE):
             return doubt
     swap = Swap(legacy.macro.name, V2, frozenset(names_relied_on(legacy.macro)))
-    return doubt_about_project(unit, swap)
+    return doubt_about_spelling(unit, legacy.call.name) or doubt_about_project(unit, swap)
 
 
 def read_legacy(unit: CppUnit, macro: Macro, call: Call | Refusal) -> LegacyCall | Refusal:

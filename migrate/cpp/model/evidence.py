@@ -7,6 +7,7 @@ round. A fix is safe only if all of this is shown:
 - Each definition of one of the names, anywhere in the project, is seen not to reach this file.
 - Each mention of the old name in a script is of a harmless kind, and no patch is for this file.
 - A script that edits this file's text finds in it just what it found before.
+- Nothing else takes the code as text: no macro with `#` or `##`, and no list of checksums.
 
 `file_scope.py` adds the like for a new #include. Each answer here completes "If ...".
 """
@@ -24,9 +25,10 @@ from migrate.core.version import TorchVersion
 from migrate.cpp.model.names import is_projects
 from migrate.cpp.model.reach import reach_under
 from migrate.cpp.model.scopes import hiding_namespace
+from migrate.cpp.model.spelled import macro_spelling
 from migrate.cpp.model.unit import CppUnit
 from migrate.project.includes import definitions_from_outside
-from migrate.project.scripts import patch_for, quoted_by_editors, script_naming
+from migrate.project.scripts import checksums_with, patch_for, quoted_by_editors, script_naming
 from migrate.project.search import without_cpp_comments
 from migrate.project.unit import per_unit
 from migrate.releases.sets import since
@@ -71,7 +73,15 @@ def doubt_about_edits(
             return doubt
         written.update(name.split("::"))
     swap = swap._replace(macros=swap.macros | written)
-    return doubt_about_project(unit, swap) or doubt_about_text(unit, edits, swap)
+    doubt = doubt_about_spelling(unit, index) or doubt_about_project(unit, swap)
+    return doubt or doubt_about_text(unit, edits, swap)
+
+
+def doubt_about_spelling(unit: CppUnit, index: int) -> str | None:
+    """Return what must hold if a macro takes the code at a token as text, or None."""
+    if macro := macro_spelling(unit, index):
+        return f"{macro}, which pastes or quotes this code, works with its new spelling too"
+    return None
 
 
 def doubt_about_text(unit: CppUnit, edits: Iterable[Edit], swap: Swap) -> str | None:
@@ -138,6 +148,8 @@ def doubt_about_project(unit: CppUnit, swap: Swap) -> str | None:
         return None
     if patch := patch_for(project, root, unit.context.path.name):
         return f"{os.path.basename(patch)} still applies to this file"
+    if sums := checksums_with(project, root, unit.context.path.name):
+        return f"you renew this file's checksum in {os.path.basename(sums)}"
     script = swap.old and script_naming(project, root, swap.old, swap.new)
     if script:
         return f"{os.path.basename(script)}, which names {swap.old}, need not find it here"

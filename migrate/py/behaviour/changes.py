@@ -13,7 +13,11 @@ from migrate.core.types import TENSOR
 from migrate.core.version import ANY_TORCH, TorchVersion
 from migrate.py.editing.recipes.new_code import Rewrite, fresh_name, is_fresh
 from migrate.py.editing.recipes.writing import fix_for
-from migrate.py.editing.renaming.evidence import doubt_about_replacing
+from migrate.py.editing.renaming.evidence import (
+    doubt_about_arguments,
+    doubt_about_compilers,
+    doubt_about_replacing,
+)
 from migrate.py.model.observed import observed_failures
 from migrate.py.model.reach.control_flow import never_runs, reach
 from migrate.py.model.reach.exceptions import expects_a_warning
@@ -115,7 +119,7 @@ def _fix(unit: PyUnit, change: Change) -> Fix | Refusal | None:
         rewrite = rewrite.assuming(f"you want the result of torch {change.first_release.previous}")
     works_as_it_is = change.effect is Effect.WARNS
     if works_as_it_is and not rewrite.conditions:
-        doubt = doubt_about_replacing(unit, _functions_called(unit, rewrite))
+        doubt = _doubt_about_working_code(unit, rewrite)
         rewrite = rewrite.assuming(doubt) if doubt else rewrite
     fix = fix_for(unit, rewrite)
     if isinstance(fix, Refusal):
@@ -124,17 +128,25 @@ def _fix(unit: PyUnit, change: Change) -> Fix | Refusal | None:
     return replace(fix, since=reach(unit, change.node).floor_for(needed))
 
 
-def _functions_called(unit: PyUnit, rewrite: Rewrite) -> list[str]:
-    """Return torch's names for what the old and new code call. A method counts as a tensor's."""
-    names = []
-    for code in (rewrite.old, rewrite.new):
-        if not isinstance(code, ast.Call):
-            continue
-        name = fresh_name(unit, code.func)
-        if name is None and not is_fresh(unit, code.func):
-            name = resolved_name(unit, code.func)
-        if name and is_under(name, "torch"):
-            names.append(name)
-        elif isinstance(code.func, ast.Attribute):
-            names.append(f"{TENSOR}.{code.func.attr}")
-    return names
+def _doubt_about_working_code(unit: PyUnit, rewrite: Rewrite) -> str | None:
+    """Return what must hold for nothing in the project to notice a rewrite, or None."""
+    doubt = None
+    if rewrite.call and (old := _function_called(unit, rewrite.call)):
+        doubt = doubt_about_arguments(unit, rewrite.call.func, old)
+    if not doubt and (new := _function_called(unit, rewrite.new)):
+        doubt = doubt_about_replacing(unit, [new])
+    return doubt or doubt_about_compilers(unit, rewrite.old)
+
+
+def _function_called(unit: PyUnit, code: ast.expr) -> str | None:
+    """Return torch's name for what old or new code calls. A method counts as a tensor's."""
+    if not isinstance(code, ast.Call):
+        return None
+    name = fresh_name(unit, code.func)
+    if name is None and not is_fresh(unit, code.func):
+        name = resolved_name(unit, code.func)
+    if name and is_under(name, "torch"):
+        return name
+    if isinstance(code.func, ast.Attribute):
+        return f"{TENSOR}.{code.func.attr}"
+    return None

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from migrate.core.version import ANY_TORCH, TorchVersion
 from migrate.py.behaviour.calls import (
     TorchCall,
     every_function_call,
@@ -31,15 +32,21 @@ class _Default(NamedTuple):
     old_value: str
     release: str
     problem: str
+    needs: TorchVersion = ANY_TORCH  # before that, a `**kwargs` hides that the option is refused
 
 
+_REENTRANT = _Default(
+    ("torch.utils.checkpoint.checkpoint",),
+    "use_reentrant",
+    "True",
+    "2.1",
+    "leaving out use_reentrant= is deprecated",
+    needs=TorchVersion(1, 11),
+)
 _UNSAID = (
-    _Default(
-        ("torch.utils.checkpoint.checkpoint", "torch.utils.checkpoint.checkpoint_sequential"),
-        "use_reentrant",
-        "True",
-        "2.1",
-        "leaving out use_reentrant= is deprecated",
+    _REENTRANT,
+    _REENTRANT._replace(
+        functions=("torch.utils.checkpoint.checkpoint_sequential",), needs=TorchVersion(2, 0)
     ),
     _Default(
         ("torch.meshgrid", "torch.functional.meshgrid"),
@@ -90,7 +97,14 @@ def _calls_without(unit: PyUnit, default: _Default, effect: Effect) -> Iterator[
                 rewrite = with_keywords(call.node, **{default.option: default.old_value})
                 problem = default.problem
                 yield Change(
-                    call.node, effect, default.release, problem, advice, rewrite, Certainty.LIKELY
+                    call.node,
+                    effect,
+                    default.release,
+                    problem,
+                    advice,
+                    rewrite,
+                    Certainty.LIKELY,
+                    needs=default.needs,
                 )
 
 

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from migrate.core.finding import Refusal
-from migrate.py.behaviour.calls import function_calls, operator_calls
+from migrate.py.behaviour.calls import function_calls, is_used_on_the_spot, operator_calls
 from migrate.py.behaviour.changes import Certainty, Change, Effect
 from migrate.py.behaviour.receivers import unless_others_come
 from migrate.py.editing.recipes.new_code import Rewrite, code
@@ -110,6 +110,8 @@ def subtracted_bools(unit: PyUnit) -> Iterator[Change]:
             rewrite = Rewrite(node, code("~mask", mask=node.right))
             if not is_from_the_source:
                 rewrite = rewrite.assuming("only bool tensors are subtracted here")
+            elif not all(is_used_on_the_spot(unit, held) for held in holders_of(unit, node)):
+                rewrite = rewrite.assuming("the code that gets the result never adds it to another")
             advice = "invert it with ~"
         else:
             rewrite = _with_numbers(node, bools or sides, is_sure=is_from_the_source)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from migrate.core.finding import Refusal
 from migrate.core.version import TorchVersion
-from migrate.py.behaviour.calls import method_called_on, name_called
+from migrate.py.behaviour.calls import is_used_on_the_spot, method_called_on, name_called
 from migrate.py.behaviour.changes import Certainty, Change, Effect
 from migrate.py.behaviour.receivers import unless_others_come
 from migrate.py.editing.recipes.new_code import Rewrite, code, with_method
@@ -97,6 +97,8 @@ def impossible_views(unit: PyUnit) -> Iterator[Change]:
             certainty = Certainty.LIKELY
         else:
             continue
+        if not rewrite.conditions and not _may_be_a_copy(unit, call, member.value):
+            rewrite = rewrite.assuming("nothing writes to the tensor, or to this view of it")
         outcome = unless_others_come(unit, rewrite, member.value, lambda seen: bool(seen.dtype))
         if _is_written_to(unit, call):
             outcome = Refusal("the view is written to, and reshape may give a copy")
@@ -135,6 +137,18 @@ def _has_a_transposed_layout(unit: PyUnit, tensor: ast.expr) -> bool:
     return False
 
 
+def _may_be_a_copy(unit: PyUnit, view: ast.expr, base: ast.expr) -> bool:
+    """Tell whether nothing can notice if a view stops sharing its memory with its base."""
+    if isinstance(base, ast.Call | ast.Compare | ast.BinOp):  # nothing else has that tensor
+        return True
+    while isinstance(base, ast.Subscript | ast.Attribute):
+        base = base.value
+    holders = holders_of(unit, view)
+    if len(holders) > 1 and any(_is_written_to(unit, made) for made in possible_values(unit, base)):
+        return False
+    return all(is_used_on_the_spot(unit, holder) for holder in holders)
+
+
 def _is_written_to(unit: PyUnit, view: ast.expr) -> bool:
     for holder in holders_of(unit, view):
         parent = unit.parent[holder]
@@ -167,11 +181,33 @@ def lists_as_indices(unit: PyUnit) -> Iterator[Change]:
         if _is_a_list_with_a_slice(unit, key):
             if not is_tensor(unit, subscript.value):
                 continue
+            if not _keeps_a_slice(unit, key):
+                rewrite = rewrite.assuming("the list is never left with nothing but numbers")
         elif failed_with(unit, subscript, "non-tuple sequence"):
             rewrite = rewrite.assuming("the index here is never a plain list of positions")
         else:
             continue
         yield Change(key, Effect.WARNS, "2.8", problem, "make it a tuple", rewrite)
+
+
+def _keeps_a_slice(unit: PyUnit, key: ast.expr) -> bool:
+    """Tell whether a list is only indexed with, and given slices or tensors.
+
+    With numbers alone, `x[[0]]` picks rows, and is not `x[(0,)]`.
+    """
+    if not isinstance(key, ast.Name):
+        return True
+    for load in unit.names.loads_of(key.id, key):
+        subscript = unit.parent[load]
+        if not isinstance(subscript, ast.Subscript):
+            return False
+        if subscript.slice is load or isinstance(subscript.ctx, ast.Load):
+            continue
+        item = unit.names.assigned_value(subscript)
+        is_a_slice = isinstance(item, ast.Call) and name_called(item) == "slice"
+        if item is None or not (is_a_slice or is_tensor(unit, item)):
+            return False
+    return True
 
 
 def _is_a_list_with_a_slice(unit: PyUnit, key: ast.expr) -> bool:

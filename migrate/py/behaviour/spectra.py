@@ -41,7 +41,8 @@ def deprecated_spectra(unit: PyUnit) -> Iterator[Change]:
     for call in _calls_of(unit, "stft"):
         if _asks_for_pairs(call.node):
             problem = "stft(return_complex=False) is deprecated"
-            yield Change(call.node, Effect.WARNS, "2.0", problem, _AS_PAIRS, _as_pairs(call))
+            rewrite = _as_pairs(call).assuming("no exporter, such as ONNX's, needs it to stay real")
+            yield Change(call.node, Effect.WARNS, "2.0", problem, _AS_PAIRS, rewrite)
 
 
 def _calls_of(unit: PyUnit, name: str) -> Iterator[TorchCall]:

@@ -1,7 +1,8 @@
 """Whether a build's sources mean the same under a later C++ standard.
 
 The patterns are `clashes` in rules/tables/build.toml. A build whose sources are not all in sight
-is taken to compile every C++ file of the project.
+is taken to compile every C++ file of the project. No such list is whole, so a build that may work
+as it is keeps its standard too.
 """
 
 import ast
@@ -17,6 +18,12 @@ from migrate.py.build.torch_headers import source_files
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.values import strings_in
 from migrate.releases.toolchains import CLASHES
+
+# Each leads to the #error with which torch refuses an older standard. Lighter headers have none.
+_INSISTING_HEADERS = frozenset({
+    "ATen/ATen.h", "torch/all.h", "torch/extension.h", "torch/python.h", "torch/script.h",
+    "torch/torch.h", "torch/types.h",
+})  # fmt: skip
 
 
 def doubt_about_standard(
@@ -34,7 +41,19 @@ def doubt_about_standard(
                 continue
             for place, code in _matches(unit, build, clash.pattern.encode()):
                 return f"`{code}` in {place} means the same in C++{clash.standard}"
+        if _may_build_as_it_is(unit, build):
+            return f"the sources, which may build as they are, mean the same in C++{new}"
     return None
+
+
+def _may_build_as_it_is(unit: PyUnit, build: ast.Call | None) -> bool:
+    """Tell whether all of a build's sources are in sight, and none insists on torch's standard."""
+    sources = source_files(unit, build)
+    for source in sources or []:
+        for file in unit.context.with_its_headers(source):
+            if any(include.name in _INSISTING_HEADERS for include in file.includes):
+                return False
+    return sources is not None
 
 
 def _matches(unit: PyUnit, build: ast.Call | None, pattern: bytes) -> Iterator[tuple[str, str]]:

@@ -40,7 +40,7 @@ def find(unit: PyUnit) -> Iterator[Finding]:
         arguments.insert(call.args.index(string) + 1, Argument(spelling, None))
         plan = Plan(unit)
         plan.pass_arguments(call, arguments)
-        fix = plan.finish(_doubt_about_other_parsers(unit))
+        fix = plan.finish(_doubt_about_this_parser(unit) or _doubt_about_other_parsers(unit))
         yield finding_with(unit, string, _MESSAGE, fix, Level.WARNING, "option")
 
 
@@ -55,6 +55,15 @@ def _project_uses_torch(unit: PyUnit) -> bool:
         if summary and any(is_under(module, "torch") for module in summary.imports):
             return True
     return False
+
+
+def _doubt_about_this_parser(unit: PyUnit) -> str | None:
+    """Return a condition unless the parser is argparse's own, and now refuses the new spelling."""
+    if unit.modules.defines_method("add_argument"):
+        return f"the project's own add_argument takes both spellings, and does not add {_NEW}"
+    if unit.attributes_named("parse_known_args") and not unit.attributes_named("parse_args"):
+        return f"nothing counts on {_NEW} being left among the unknown options"
+    return None
 
 
 def _doubt_about_other_parsers(unit: PyUnit) -> str | None:

@@ -8,6 +8,7 @@ from migrate.py.companions.guards import level_of_use
 from migrate.py.editing.calls import Argument, arguments_of
 from migrate.py.editing.plans.invariant import PlannedTree
 from migrate.py.editing.plans.steps import Plan, finding_with
+from migrate.py.editing.renaming.evidence import doubt_about_arguments
 from migrate.py.model.reach.control_flow import reach
 from migrate.py.model.reach.exceptions import expects_a_warning
 from migrate.py.model.unit import PyUnit
@@ -96,7 +97,7 @@ def _fix(unit: PyUnit, builder: str, call: ast.Call, flags: dict[str, ast.expr])
         plan.replace(value, code.replace("...", hole), flag=value)
     plan.pass_arguments(call, arguments)
 
-    condition = None
+    condition = doubt_about_arguments(unit, call.func, builder)
     if call.args and call.args[0] in options and not isinstance(call.args[0], ast.Constant):
         condition = "the argument is a flag, and never the weights themselves"
     for sighting in unit.modules.replacements(builder):

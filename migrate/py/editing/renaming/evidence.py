@@ -4,7 +4,8 @@ No list of the ways in which code can depend on a name is whole. So the question
 every mention of the old name in the project must be of a kind that is known to be harmless, under
 any of its paths. Nothing may replace either name, or a module on the way to one, nor hand such a
 module to code that we cannot follow. Anything else makes the fix unsafe. `observers.py` has the
-ways to tell the two apart without naming either.
+ways to tell the two apart without naming either. A call that keeps its name and gets other
+arguments needs the same evidence that torch's own function is what takes them.
 
 A "doubt" is the condition of such a fix. It completes "If ...".
 """
@@ -14,11 +15,18 @@ from collections.abc import Iterable
 from enum import Enum, auto
 from pathlib import Path
 
+from migrate.core.types import TENSOR
 from migrate.project.unit import per_unit
-from migrate.py.editing.renaming.observers import observer_of_calls, observer_of_class
+from migrate.py.editing.renaming.observers import (
+    editor_of_source,
+    observer_of_arguments,
+    observer_of_calls,
+    observer_of_class,
+)
 from migrate.py.model.exports import loaded_for_another_file
 from migrate.py.model.graph.mentions import CHANGING_ROLES, Sighting
 from migrate.py.model.graph.summary import COMPUTED, OWN, Role, Summary
+from migrate.py.model.torchscript import is_scripted
 from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.dotted import is_under, prefixes
 from migrate.py.syntax.tree import root_of
@@ -47,7 +55,36 @@ def doubt_about_renaming(
         _doubt_about_names(unit, old, new, likeness)
         or _doubt_about_variable(unit, use)
         or _doubt_about_observers(unit, use, old, new, likeness)
+        or doubt_about_compilers(unit, use, is_same_code=likeness is Likeness.SAME_OBJECT)
     )
+
+
+def doubt_about_arguments(unit: PyUnit, callee: ast.expr, function: str) -> str | None:
+    """Return what must hold for a call of `function` to be given other arguments, or None.
+
+    A method goes by the like of `torch.Tensor.add_`.
+    """
+    doubt = doubt_about_replacing(unit, [function, *other_paths(function)])
+    if not doubt and not is_under(function, TENSOR):
+        doubt = _doubt_about_handing_on(unit, function) or _doubt_about_variable(unit, callee)
+    if not doubt and (path := observer_of_arguments(unit, function)):
+        return f"{_file(unit, path)}, which may be handed this call, takes its new arguments too"
+    return doubt
+
+
+def doubt_about_compilers(unit: PyUnit, node: ast.AST, *, is_same_code: bool = False) -> str | None:
+    """Return a doubt if something other than Python takes in the code at `node`, or None.
+
+    TorchScript knows only a part of torch. `is_same_code` says that it would see no difference.
+    """
+    if path := editor_of_source(unit):
+        return f"{_file(unit, path)}, which may edit this source, need not find the old text"
+    if is_same_code:
+        return None
+    places = unit.names.readers(node) if isinstance(node, ast.alias) else [node]
+    if any(is_scripted(unit, place) for place in places):
+        return "TorchScript, which compiles this, takes the new code too"
+    return None
 
 
 def doubt_about_replacing(unit: PyUnit, names: Iterable[str]) -> str | None:

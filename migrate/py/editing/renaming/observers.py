@@ -1,13 +1,14 @@
 """Code that can tell an old name from its replacement, although it spells neither.
 
 It is handed the function that was called, as an override of torch's functions or a pass over a
-graph is. Or it asks an object for its class.
+graph is. Or it asks an object for its class, or works on the text of the source.
 """
 
 import ast
 import re
 from pathlib import Path
 
+from migrate.core.types import TENSOR
 from migrate.project.unit import per_unit
 from migrate.py.model.flow import holders_of
 from migrate.py.model.graph.summary import Role, Summary
@@ -16,6 +17,9 @@ from migrate.py.syntax.dotted import is_under
 from migrate.releases.replacements import other_paths
 
 _OVERRIDE = "__torch_function__"
+_TENSOR_CLASSES = (TENSOR, "torch.nn.Parameter", "torch.nn.parameter.Parameter")
+_SOURCE_GETTERS = ("inspect.getsource", "inspect.getsourcelines")
+_TEXT_EDITORS = ("replace", "sub", "subn")
 _WAYS_TO_A_BASE = ("__base__", "__bases__", "__mro__", "mro")
 
 
@@ -41,6 +45,74 @@ def observer_of_calls(unit: PyUnit, old: str, new: str, keeps_arguments: bool) -
         if not unit.modules.never_meets(path):
             return path
     return None
+
+
+@per_unit
+def observer_of_arguments(unit: PyUnit, function: str) -> Path | None:
+    """Return a file that may be handed the arguments of torch's `function`, or None.
+
+    That is a subclass of Tensor with a method of that name, or an override or a pass over a graph
+    in a file that names the function.
+    """
+    last = function.rpartition(".")[2]
+    suspects = []
+    if is_under(function, TENSOR):
+        suspects += [
+            path for path in _files_with_tensor_classes(unit) if _defines(unit, path, last)
+        ]
+    for path, summary in _summaries_with(unit, last):
+        is_handed_calls = _OVERRIDE in summary.methods or "target" in summary.attributes_read
+        values = [mention.name for mention in summary.mentions if mention.role is Role.VALUE]
+        names_it = last in summary.strings or any(name.endswith(f".{last}") for name in values)
+        if is_handed_calls and names_it:
+            suspects.append(path)
+    for path in suspects:
+        if not unit.modules.never_meets(path):
+            return path
+    return None
+
+
+def _files_with_tensor_classes(unit: PyUnit) -> list[Path]:
+    paths = []
+    for name in _TENSOR_CLASSES:
+        paths += [found.path for found in unit.modules.mentions(name) if found.role is Role.BASE]
+    return paths
+
+
+def _defines(unit: PyUnit, path: Path, method: str) -> bool:
+    summary = unit.modules.summary_of(path)
+    return summary is None or method in summary.methods
+
+
+@per_unit
+def editor_of_source(unit: PyUnit) -> Path | None:
+    """Return a file that may get this file's text and change it, or None.
+
+    It gets the text through `inspect`, or by the file's name.
+    """
+    path = unit.context.path
+    getters: set[Path] = set()
+    for name in _SOURCE_GETTERS:
+        getters.update(sighting.path for sighting in unit.modules.mentions(name))
+    readers = getters & {path}
+    if getters:
+        readers |= getters & {user.path for user in unit.modules.users() if user.role is Role.VALUE}
+    for other, summary in unit.modules.summaries_with(path.name):
+        if summary and path.name in summary.strings and _runs_text(unit, other):
+            readers.add(other)
+    for reader in sorted(readers):
+        if _edits_text(unit.modules.summary_of(reader) or Summary()):
+            return reader
+    return None
+
+
+def _runs_text(unit: PyUnit, path: Path) -> bool:
+    return re.search(rb"\bexec\(", unit.context.text_of(path)) is not None
+
+
+def _edits_text(summary: Summary) -> bool:
+    called = {mention.name.rpartition(".")[2] for mention in summary.mentions}
+    return not (called | summary.attributes_read).isdisjoint(_TEXT_EDITORS)
 
 
 def observer_of_class(unit: PyUnit, use: ast.expr | ast.alias, old: str, new: str) -> Path | None:

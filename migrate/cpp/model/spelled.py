@@ -1,0 +1,79 @@
+"""Code that a macro takes as text, so that another spelling of it gives another program.
+
+An argument is *spelled* if the macro makes a string of it with `#`, pastes it with `##`, or passes
+it to a macro that does. An assertion only prints its string, so it does not count.
+"""
+
+import re
+from collections.abc import Iterator
+
+from migrate.core.lines import decode
+from migrate.cpp.model.unit import CppUnit
+from migrate.cpp.syntax.brackets import macro_arguments
+from migrate.cpp.syntax.definitions import VA_ARGS, Definition
+from migrate.cpp.syntax.words import Words, is_name, word_at
+from migrate.project.unit import per_unit
+
+_ONLY_PRINTS = re.compile(rb"(?i)assert|check|enforce|expect|require|verify|err|log|_call|_try")
+_MOST_MACRO_DEPTH = 3
+
+
+def macro_spelling(unit: CppUnit, index: int) -> str | None:
+    """Return the project's macro that takes a token as text, or None if none does."""
+    return _spelled_in_file(unit).get(index)
+
+
+@per_unit
+def _spelled_in_file(unit: CppUnit) -> dict[int, str]:
+    return dict(_spelled_words(unit, unit.tokens.words, depth=0))
+
+
+def _spelled_words(unit: CppUnit, words: Words, depth: int) -> Iterator[tuple[int, str]]:
+    """Yield the index of each of the `words` that is in a spelled argument, with the macro."""
+    called = [index for index in range(len(words) - 1) if words[index + 1] == b"("]
+    names = {decode(words[index]) for index in called if is_name(words[index])}
+    macros = {name.encode() for name in unit.redefinitions(names)}
+    next_unread = 0
+    for index in called:
+        macro = words[index]
+        if index < next_unread or macro not in macros:
+            continue
+        positions, first_variadic = _spelled_parameters(unit, macro, depth)
+        if not positions:
+            continue
+        for position, argument in enumerate(macro_arguments(words, index + 1)):
+            if min(position, first_variadic) in positions:
+                for word_index in argument:
+                    yield word_index, decode(macro)
+                next_unread = argument.stop
+
+
+@per_unit
+def _spelled_parameters(unit: CppUnit, macro: bytes, depth: int) -> tuple[set[int], int]:
+    """Return the positions of a macro's spelled parameters, and the position of its last one."""
+    positions = set()
+    last = 0
+    for definition in unit.definitions(decode(macro)):
+        if not definition.parameters:
+            continue
+        last = max(last, len(definition.parameters) - 1)
+        spelled = _spelled_in_body(unit, macro, definition, depth)
+        for position, parameter in enumerate(definition.parameters):
+            if parameter in spelled or (parameter == b"..." and VA_ARGS in spelled):
+                positions.add(position)
+    return positions, last
+
+
+def _spelled_in_body(unit: CppUnit, macro: bytes, definition: Definition, depth: int) -> set[bytes]:
+    body = definition.body
+    only_prints = _ONLY_PRINTS.search(macro) is not None
+    spelled = set()
+    for index, word in enumerate(body):
+        is_gnu_comma = word_at(body, index - 1) == b","  # `, ##__VA_ARGS__` pastes nothing
+        if word == b"##" and not is_gnu_comma:
+            spelled.update([word_at(body, index - 1), word_at(body, index + 1)])
+        elif word == b"#" and not only_prints:
+            spelled.add(word_at(body, index + 1))
+    if depth < _MOST_MACRO_DEPTH and not only_prints:
+        spelled.update(body[index] for index, _ in _spelled_words(unit, body, depth + 1))
+    return spelled
