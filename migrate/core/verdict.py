@@ -24,6 +24,7 @@ class Cause(NamedTuple):
     place: Place
     reached_from: Place | None = None  # for a place in another package: the project's nearest line
     explanation: str = ""  # what changed in torch, if that is known
+    tests: tuple[str, ...] = ()  # the names of those that it has failed
 
 
 class Verdict(NamedTuple):

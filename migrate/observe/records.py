@@ -12,6 +12,7 @@ from migrate.core.types import TENSOR, UNKNOWN, Type
 from migrate.core.version import TorchVersion
 from migrate.py.model.types.classes import NUMBER
 
+_PYTEST_PHASE = re.compile(r" \((setup|call|teardown)\)$")
 _NUMBERS = ("builtins.int", "builtins.float", "builtins.complex")
 # These stand for any value, or for none, so they say nothing of what an expression can be.
 _NO_EVIDENCE = ("torch.fx.proxy.Proxy", "builtins.module", "builtins.function", "builtins.type")
@@ -54,6 +55,7 @@ class Incident(NamedTuple):
     node: Address | None = None
     sightings: tuple[Sighting, ...] = ()  # of the parts of that node
     callers: tuple[Line, ...] = ()  # the innermost first
+    tests: tuple[str, ...] = ()  # the names of those that it has failed
 
 
 @dataclass
@@ -113,7 +115,12 @@ def _unexpected(
 
 def _incidents(records: list[dict[str, Any]]) -> list[Incident]:
     """Return the incidents of these records, each once."""
-    return list(dict.fromkeys(_incident(record) for record in records))
+    tests: dict[Incident, set[str]] = {}
+    for record in records:
+        names = tests.setdefault(_incident(record), set())
+        if record.get("test"):
+            names.add(_PYTEST_PHASE.sub("", record["test"]))
+    return [incident._replace(tests=tuple(sorted(names))) for incident, names in tests.items()]
 
 
 def _incident(record: dict[str, Any]) -> Incident:

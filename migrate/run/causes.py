@@ -74,7 +74,7 @@ class _Judge:
             explanation = self._finding_at(place) or _known_change(incident.failure, place)
         kind, message, _ = incident.failure
         is_of_torch = incident.is_of_torch or bool(explanation)
-        return Cause(kind, message, is_of_torch, place, reached_from, explanation)
+        return Cause(kind, message, is_of_torch, place, reached_from, explanation, incident.tests)
 
     def _place(self, line: Line) -> Place:
         module = self._sources.module_at(line.path)

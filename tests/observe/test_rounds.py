@@ -253,3 +253,18 @@ def test_the_error_of_a_removed_function_may_be_swallowed(project, call, guard, 
     project.write({"main.py": text})
     assert project.run("repair", "--unsafe-fixes", "--run", MAIN).exit_code == 0
     assert (call not in project.read("main.py")) == is_a_fault
+
+
+def test_a_cause_names_the_tests_that_it_fails(project):
+    body = "import torch|def f(): torch.Tensor().view(1)|def test_a(): f()|def test_b(): f()"
+    project.write({"test_it.py": lines(body)})
+    result = project.run("repair", "--run", f"{sys.executable} -m pytest")
+    assert "It fails 2 tests, such as test_it.py::test_a\n" in result.stdout
+
+
+def test_an_expected_error_with_another_text_is_not_mended(project):
+    text = lines("import pytest, torch|with pytest.raises(Exception, match='Old'): torch.load('a')")
+    project.write({"main.py": text})
+    (failure,) = project.report(*TRUST)["run"]["failures"]
+    assert (failure["from_torch"], project.read("main.py")) == (True, text)
+    assert "rewords its errors" in failure["explanation"]

@@ -7,7 +7,7 @@ import pytest
 from migrate.releases.tables import table
 
 PROGRAM = """
-import io, logging, zipfile, torch
+import io, logging, pytest, weakref, zipfile, torch
 from torch import nn, ones
 
 def stepped():
@@ -42,8 +42,17 @@ def no_gradient():
     optimizer.zero_grad()
     eval("p").grad.data
 
+def attribute():
+    p = nn.Parameter(ones(1))
+    p.owner = weakref.ref(p)
+    torch.save(p, "c.pt")
+
+def reworded():
+    with pytest.raises(RuntimeError, match="size mismatch"):
+        ones(2, 3) @ ones(2, 3)
+
 for f in [
-    objects, archive, in_place, whole_step, no_gradient,
+    attribute, reworded, objects, archive, in_place, whole_step, no_gradient,
     lambda: ones(2, 3, requires_grad=True).mul(1).unbind()[0].add_(1),
     lambda: object.__new__(torch.optim.SGD).state_dict(),
     lambda: eval("torch.distributions.Normal")(0.0, 0.0),

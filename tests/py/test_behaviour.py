@@ -145,6 +145,7 @@ def test_a_name_that_the_project_defines_needs_proof():
         ("F.interpolate(p, scale_factor=0.5)", "1.5", "1.6", "note"),
         ("torch.nn.Parameter(p).clamp(0, 1)", "2.13", "2.14", "note"),
         ("torch.nn.Parameter(torch.zeros(1)).clamp(0, 1)", "2.13", "2.14", "warning"),
+        ("torch.cholesky_solve(p, q)", "2.14", "2.16", "note"),
         ("torch.onnx.export(p, q)", "2.8", "2.9", "warning"),
     ],
 )
@@ -238,6 +239,24 @@ def test_the_callers_of_a_stubs_other_name_are_mended_with_it(project):
     assert project.run("repair", "--unsafe-fixes").exit_code == 0
 
 
+@pytest.mark.parametrize(
+    ("before", "level", "after"),
+    [
+        ('patch("torch.qr", wraps=torch.qr)', "error", 'patch("{0}.qr", wraps={0}.qr)'),
+        ('mock.patch.object(torch, "qr")', "warning", 'mock.patch.object({0}, "qr")'),
+        ('mocker.spy(torch, "solve")', "error", 'mocker.spy({0}, "solve")'),
+        ('patch("torch.symeig", wraps=torch.symeig)', "error", None),
+        ('setattr(torch, "qr", own_qr)', None, None),
+        ('patch("torch.svd")', None, None),
+    ],
+)
+def test_the_mock_of_a_stub_moves_to_its_successor(before, level, after):
+    result = outcome(f"import torch\n{before}\n", "a.py", True, select=["mocked-stub"])
+    assert [str(found.level) for found in result.if_unwritten] == ([level] if level else [])
+    expected = after.format("torch.linalg") if after else before
+    assert result.data.decode() == f"import torch\n{expected}\n"
+
+
 @pytest.mark.parametrize("is_raised", [True, False])
 def test_a_default_type_that_is_not_in_sight_is_rewritten_only_if_its_warning_raises(is_raised):
     call = "torch.set_default_tensor_type(name)"
@@ -247,3 +266,21 @@ def test_a_default_type_that_is_not_in_sight_is_rewritten_only_if_its_warning_ra
         f"import torch\n{call}\n", "a.py", True, select=["deprecated-api"], observations=seen
     )
     assert (b"set_default_dtype(torch.empty(0).type(name).dtype)" in fixed.data) == is_raised
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("torch.tensordot(p, q, [0], [1])", "torch.tensordot(p, q, dims=([0], [1]))"),
+        ("torch.tensordot(p, q, 1, t)", "torch.tensordot(p, q, 1, t)"),
+        ("torch.block_diag([p, q])", "torch.block_diag(p, q)"),
+    ],
+)
+def test_a_signature_that_only_torchscript_took(before, after):
+    assert run(before, unsafe=True).data.decode() == module(after)
+
+
+def test_a_loss_is_detached_only_where_the_warning_raises():
+    observations = seen(failures={"float(p + q)": "a tensor with requires_grad=True to a scalar"})
+    fixed = run("float(p + q), float(t)", unsafe=True, observations=observations)
+    assert fixed.data.decode() == module("float((p + q).detach()), float(t)")

@@ -92,6 +92,12 @@ def test_an_error_with_a_safe_fix(text, old, new):
             "torch.distributions.constraints.independent(c.real, 1)",
             None,
         ),
+        (
+            "class A(torch.distributions.Transform):|  %s|  def _call(self, x): pass",
+            "codomain = c.real_vector",
+            "domain = c.real_vector|  codomain = c.real_vector",
+            None,
+        ),
     ],
 )
 def test_a_warning_with_an_unsafe_fix(text, old, new, written_for):
@@ -184,6 +190,7 @@ def test_an_error_without_a_fix(text):
             "optim.Optimizer", "__init__(self, o)", "self.o = o|  def __getattr__(s, n): pass"
         ),
         "class A(torch.distributions.Transform):|  event_dim = 1|  domain = c.real_vector",
+        "class A(torch.distributions.ExpTransform):|  def _call(self, x): pass",
         "data.DataLoader(rows, num_workers=2, prefetch_factor=2)",
         "data.DataLoader(rows, num_workers=n, prefetch_factor=2)",
         "data.DataLoader(rows, prefetch_factor=None)",

@@ -43,6 +43,7 @@ SABOTAGE = {
         [("float16", "bfloat16"), ("enabled=False", "False"), ('"cuda"', '"cpu"')],
     ),
     "removed-method": ("torch.eye(2).qr(False)", [("complete", "r"), ("eye(2)", "eye(3)")]),
+    "mocked-stub": ("patch('torch.qr', wraps=torch.qr)", [("s=torch.linalg", "s=torch.fft")]),
     "stub-alias": ("f = torch.qr", [("def f", "def g"), ("some=True", "some=False")]),
     "rejected-usage": ("x = 1 - torch.eq(a, b)", [("~", "-"), ("a, b", "b, a")]),
     "deprecated-usage": ("torch.add(a, 2, b)", [("alpha", "out"), ("a, b", "b, a")]),

@@ -25,6 +25,8 @@ _ABOUT_TORCH = re.compile(
     r"\btorch\b|[Tt]ensors?\b|[Dd]imension\b|DataLoaderIter|Triggered internally"
 )
 _RELAYED = re.compile(r"Traceback \(most recent call last\):\n(?:[ \t].*\n)*(?:[\w.]+: )?")
+_NO_MATCH = ("Regex pattern ", "Pattern ")  # what pytest's `raises(match=)` says
+_OTHER_WORDING = "the error that the test expects has another text"
 _MOST_CALLERS = 40
 _MOST_CHAINED = 20
 
@@ -55,6 +57,8 @@ class Stop(NamedTuple):
     def is_the_users(self) -> bool:
         if self.module.partition(".")[0] in _NOT_THE_USERS or self.path.startswith("<"):
             return False
+        if self.module.startswith("numpy.testing"):  # the test that calls it says more
+            return False
         return not self.path.startswith(_STANDARD_LIBRARY) or "-packages" in self.path
 
 
@@ -70,6 +74,9 @@ def describe_error(error: BaseException) -> list[dict[str, Any]]:
         if incident is not None:
             described.append((link, incident))
     of_torch = [incident for _, incident in described if incident["is_of_torch"]]
+    if of_torch and described[0][0] is error and _is_about_wording(error):
+        # The test expects that error, so no fix is to prevent it.
+        return [{**described[0][1], "is_of_torch": True, "message": _OTHER_WORDING}]
     if of_torch:
         return of_torch
     for link, incident in described:
@@ -91,6 +98,11 @@ def describe_warning(warning: Warning, caller: FrameType) -> dict[str, Any] | No
     if incident is None or not incident["is_of_torch"]:
         return None
     return incident
+
+
+def _is_about_wording(error: BaseException) -> bool:
+    """Tell whether a test got the error that it expects, but with another text."""
+    return isinstance(error, AssertionError) and str(error).startswith(_NO_MATCH)
 
 
 def _chain(error: BaseException) -> Iterator[BaseException]:

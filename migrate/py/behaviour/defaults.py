@@ -11,6 +11,7 @@ from migrate.py.behaviour.calls import (
     function_calls,
     method_called_on,
     name_called,
+    operator_calls,
 )
 from migrate.py.behaviour.changes import Certainty, Change, Effect
 from migrate.py.editing.recipes.new_code import Rewrite, code, with_keywords
@@ -170,6 +171,10 @@ def _changes_without_a_rewrite(unit: PyUnit) -> Iterator[Change]:
             yield Change(
                 call.node, Effect.DIFFERS, "2.11", problem, advice, None, Certainty.POSSIBLE
             )
+    for call in operator_calls(unit, "cholesky_solve", is_name_telling=True):
+        problem = "in torch 2.16, cholesky_solve gives the factor's unread triangle no gradient"
+        advice = "check any code that looks at that part of the gradient"
+        yield Change(call.node, Effect.DIFFERS, "2.16", problem, advice, None, Certainty.POSSIBLE)
     for call in function_calls(unit, "Conv1d", "Conv2d", "Conv3d"):
         mode = call.argument("padding_mode")
         if isinstance(mode, ast.Constant) and mode.value == "circular":

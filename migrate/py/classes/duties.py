@@ -52,6 +52,7 @@ def unmet_duties(subclass: Class) -> Iterator[Finding]:
             yield from _of_optimizer(subclass, base)
         elif index.is_subclass(base, _TRANSFORM, NEWEST):
             yield from _of_transform(subclass)
+            yield from _missing_domains(subclass)
 
 
 def _is_reached(unit: PyUnit, node: ast.AST, first: TorchVersion) -> bool:
@@ -177,6 +178,44 @@ def _of_transform(subclass: Class) -> Iterator[Finding]:
             and _is_reached(unit, store, _READS_THE_DOMAIN)
         ):
             yield _assigned_event_dim(unit, store, _sources_of_domains(classes))
+
+
+def _missing_domains(subclass: Class) -> Iterator[Finding]:
+    """Yield a warning for a Transform that lacks `domain` or `codomain`, as it once could."""
+    unit, definition = subclass
+    if subclass.method("_call") is None or not _is_reached(unit, definition, _READS_THE_DOMAIN):
+        return
+    ancestry = ancestry_of(subclass)
+    others = [
+        base for base in ancestry.foreign_bases if not base.endswith((".Transform", ".Module"))
+    ]
+    if others or not ancestry.is_whole or ancestry.method("__getattr__"):
+        return
+    relatives = [*ancestry.classes, *descendants_of(subclass)]
+    missing = []
+    for name in ("domain", "codomain"):
+        if not any(is_named_in(relative, name) for relative in relatives):
+            missing.append(name)
+    sets_event_dim = is_named_in(subclass, "event_dim") and not _binds(subclass, "event_dim")
+    if not missing or sets_event_dim:  # the fix for that assignment makes both domains
+        return
+    message = (
+        f"since torch {_READS_THE_DOMAIN} a TransformedDistribution reads its Transform's "
+        f"{' and '.join(missing)}, which this one lacks; give it that, from constraints"
+    )
+    fix = _copy_domain(subclass, missing[0])
+    yield finding_with(unit, definition.bases[0], message, fix, Level.WARNING, "class")
+
+
+def _copy_domain(subclass: Class, missing: str) -> Fix | Refusal:
+    """Return the fix that gives a class its missing domain, if its other one is all the reals."""
+    unit = subclass.unit
+    other = _class_value([subclass], "codomain" if missing == "domain" else "domain")
+    if other is None or last_name(other) not in ("real", "real_vector"):
+        return Refusal("it is not seen which values the transform is for")
+    plan = Plan(unit)
+    plan.insert_before(unit.statement_of(other), f"{missing} = {ast.unparse(other)}")
+    return plan.finish("the transform's input and output are of the same kind")
 
 
 def _binds(owner: Class, name: str) -> bool:

@@ -108,6 +108,7 @@ def _cause_as_json(cause: Cause) -> dict[str, object]:
         "message": cause.message,
         "from_torch": cause.is_of_torch,
         "explanation": cause.explanation or None,
+        "tests": list(cause.tests),
     }
 
 

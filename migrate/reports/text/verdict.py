@@ -98,7 +98,7 @@ def _section(heading: str, causes: Sequence[Cause], verbose: bool) -> Iterator[s
 
 
 def _group_lines(causes: list[Cause], verbose: bool) -> Iterator[str]:
-    """Yield an error, the places that it arose at, and what changed in torch."""
+    """Yield an error, its places, the tests that it fails, and what changed in torch."""
     yield f"  {_headline(causes[0])}"
     at_places = list({cause.place: cause for cause in causes}.values())
     shown = at_places if verbose else at_places[:_SHOWN_PLACES]
@@ -111,6 +111,12 @@ def _group_lines(causes: list[Cause], verbose: bool) -> Iterator[str]:
             yield f"      It is reached from {_describe(cause.reached_from)}"
     if len(shown) < len(at_places):
         yield f"    and {counted(len(at_places) - len(shown), 'more place')} (-v)"
+    if tests := sorted({test for cause in causes for test in cause.tests}):
+        example = _shortened(tests[0], _LONGEST_MESSAGE)
+        if len(tests) == 1:
+            yield f"    It fails {example}"
+        else:
+            yield f"    It fails {len(tests)} tests, such as {example}"
     if explanation := causes[0].explanation:
         if not explanation.startswith("torch"):
             explanation = capitalised(explanation)

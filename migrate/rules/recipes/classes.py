@@ -160,3 +160,22 @@ def transforms_set_their_event_dim():
     base = Normal(torch.tensor([0.0, 1.0]), 1.0)
     value = torch.tensor([3.0, -1.0])
     return [TransformedDistribution(base, [step]).log_prob(value) for step in (Flip(1), Double())]
+
+
+@witness("1.7")
+def a_transform_needed_no_domain():
+    from torch.distributions import Normal, Transform, TransformedDistribution, constraints
+
+    class Shift(Transform):
+        codomain = constraints.real
+
+        def _call(self, x):
+            return x + 1
+
+        def _inverse(self, y):
+            return y - 1
+
+        def log_abs_det_jacobian(self, x, y):
+            return torch.zeros_like(x)
+
+    return TransformedDistribution(Normal(0.0, 1.0), [Shift()]).log_prob(torch.tensor(3.0))

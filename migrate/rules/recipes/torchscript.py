@@ -47,3 +47,14 @@ def a_handler_catches_what_script_raised():
         except torch.jit.Error:
             results.append(None)
     return results
+
+
+@witness("1.7")
+def script_took_the_signatures_of_operators():
+    @torch.jit.script
+    def combine(a, b):
+        rows, columns = torch.broadcast_tensors([a[:1], b[:, :1]])
+        return torch.tensordot(a, b, [0], [1]), rows - columns
+
+    a = torch.tensor([[1.0, 2.0], [3.0, 5.0]])
+    return combine(a, a * a)

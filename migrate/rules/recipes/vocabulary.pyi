@@ -70,4 +70,4 @@ def is_in_a_call_that_raised(parameter: object) -> bool:
     """Tell whether `repair --run` saw the call raise, as a warning does that is made an error."""
 
 def name_of(parameter: object) -> str:
-    """Return the dotted name that the argument stands for or holds as a string, or else ""."""
+    """Return the name of torch that the argument stands for, or its text as a literal, or ""."""

@@ -172,7 +172,8 @@ class _Expander:
             return str(value.value)
         if is_fresh(self._unit, value):
             return ""
-        return resolved_name(self._unit, value) or ""
+        name = resolved_name(self._unit, value) or ""
+        return name if name.startswith("torch.") else ""  # any other may hold anything
 
     def _filled_logic(self, node: ast.BoolOp) -> ast.expr:
         """Fold `and` and `or` as far as their first operands are literals."""
