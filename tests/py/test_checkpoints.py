@@ -150,3 +150,8 @@ def test_trust_is_no_setting_and_the_summary_says_what_it_risks(project):
     Path("migrate.toml").unlink()
     said = project.run("repair", "--trust-checkpoints").stdout
     assert "1 checkpoint load can then run any code" in said
+
+
+def test_the_fix_needs_the_first_torch_whose_load_has_the_option():
+    (finding,) = repaired("torch.load(p).eval()", trusts_checkpoints=True).if_unwritten
+    assert str(finding.needs) == "1.13"

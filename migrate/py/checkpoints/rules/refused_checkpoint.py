@@ -28,10 +28,10 @@ from migrate.py.model.observed import failed_with
 from migrate.py.model.reach.control_flow import never_runs, reach
 from migrate.py.model.reach.guarded_uses import level_of
 from migrate.py.model.unit import PyUnit
-from migrate.releases.replacements import first_with_keyword
 from migrate.releases.sets import since
 
 _OPTION = "weights_only"
+_OPTION_CAME = TorchVersion(1, 13)  # before, load passed it on to the unpickler, which raised
 _OBJECTS_REFUSED = TorchVersion(2, 6)
 _OLD_FORMAT_REFUSED = TorchVersion(2, 16)
 _ZIP_FORMAT_CAME = TorchVersion(1, 6)
@@ -210,7 +210,7 @@ def _opening_fix(unit: PyUnit, load: ast.Call, condition: str | None = None) -> 
     edits = rearrange(unit, load, Rearrangement(old, new))
     if isinstance(edits, Refusal):
         return edits
-    return Fix.of(edits, reach(unit, load).floor_for(first_with_keyword(LOAD, _OPTION)), condition)
+    return Fix.of(edits, reach(unit, load).floor_for(_OPTION_CAME), condition)
 
 
 def _is_a_keyword_here(unit: PyUnit) -> bool:
