@@ -123,7 +123,7 @@ def test_a_failed_write_puts_back_what_was_written(extension, monkeypatch):
     ("old", "new", "message"),
     [
         (b"compat::", b"at::", "would leave at::accessor"),
-        (b"(", b"((", "would leave a bracket open"),
+        (b"compat::", b"(compat::", "would leave a bracket open"),
     ],
 )
 def test_a_wrong_port_is_refused(extension, monkeypatch, old, new, message):

@@ -5,7 +5,7 @@ from textwrap import dedent
 
 import pytest
 
-from tests.stable.support import all_files
+from tests.stable.support import PORT, SETUP, all_files
 from tests.support import CASES
 
 T = "torch::stable::Tensor"
@@ -34,6 +34,12 @@ def in_function(statements):
         ("c10::cuda::CUDAGuard guard(x.device());", "compat::CUDAGuard guard(x.device());"),
         ("g(at::cuda::getCurrentCUDAStream(1).stream());", "g(compat::getCurrentCUDAStream(1));"),
         ("y = x /* why */.clone();", "y = torch::stable::clone(x); /* why */"),
+        ("x.resize_({x.size(0)}).zero_();", "compat::zero_(compat::resize_(x, {x.size(0)}));"),
+        ("torch::autograd::Variable v = x.t();", f"{T} v = compat::t(x);"),
+        (
+            "x[0] = x.zero_();",
+            "compat::copy_(torch::stable::select(x, 0, 0), torch::stable::zero_(x));",
+        ),
         # These are not torch's.
         ("std::vector<int> v; g(v.data(), v[0], v.size());", None),
         ("Eigen::Matrix3f m; g(m.transpose().sum(), m * 2);", None),
@@ -51,6 +57,22 @@ def test_a_statement(port, old, new):
     [
         (in_function("g(x * 2);"), "the operator * on a tensor"),
         (in_function("y += x;"), "the operator += on a tensor"),
+        ("#define SET(a, b) a = b\n" + in_function("SET(x[0], y);"), "may copy into it"),
+        ("#define FIRST x[0]\n" + in_function("FIRST = y;"), "may copy into it"),
+        ("struct S { at::Tensor at(int); } s;\n" + in_function("s.at(0) = y;"), "may copy into it"),
+        (in_function("int i = 0; x[i++].copy_(y[i]);"), "evaluated in any order"),
+        (in_function("int i = 0; x[i] = y[i++];"), "evaluated in any order"),
+        (in_function("x.unsqueeze_(0).expand({x.size(1), 2});"), "evaluated in any order"),
+        (in_function("at::rand({2, 2}).mm(at::randn({2, 2}));"), "evaluated in any order"),
+        ("void view(const at::Tensor&, int);\n" + in_function("view(x, 1);"), "rename yours"),
+        (
+            "#include <ATen/NumericUtils.h>\nusing namespace at;\nfloat e = exp(1.f);\n",
+            "write std::exp",
+        ),
+        (
+            'int f(c10::complex<float>);\nPYBIND11_MODULE(n, m) { m.def("f", f); }\n',
+            "no stable caster for c10::complex",
+        ),
         (in_function("x.add_(y);"), "cannot pass an at::Scalar"),
         (in_function("g(x.requires_grad());"), "autograd state"),
         (in_function("std::cout << x;"), "cannot print this value"),
@@ -91,6 +113,11 @@ def test_what_needs_a_person_is_named_and_nothing_changes(port, project, code, r
 def test_an_unknown_namespace_does_not_make_other_names_torchs(port):
     extension, _ = port("using namespace torch::indexing;\nint f() { return int(g(true)); }\n")
     assert [blocker["line"] for blocker in extension["blockers"]] == [3]
+
+
+def test_a_macro_may_assign_to_a_variable(port):
+    _, code = port("#define PACK(t) (t) = t.contiguous()\n" + in_function("PACK(x);"))
+    assert code.startswith("#define PACK(t) (t) = torch::stable::contiguous(t)\n")
 
 
 def test_a_kernel_keeps_its_body(port):
@@ -212,6 +239,38 @@ def test_the_layout_is_the_authors(port, old, new):
 def test_a_header_that_aten_brought_is_included(port, project, statement, header):
     port(in_function(statement))
     assert f"#include {header}\n" in project.read("ext.cpp")
+
+
+@pytest.mark.parametrize(
+    ("macro", "header"),
+    [
+        ("CUDART_VERSION", "cuda_runtime.h"),
+        ("CUBLAS_VERSION", "cublas_v2.h"),
+        ("PY_MAJOR_VERSION", "Python.h"),
+        ("PYBIND11_VERSION_MAJOR", "pybind11/pybind11.h"),
+    ],
+)
+def test_an_if_still_sees_the_macro_that_it_tests(port, project, macro, header):
+    includes = "#include <ATen/cuda/CUDAContext.h>\n#include <c10/cuda/CUDAGuard.h>\n"
+    port(f"#ifdef GPU\n{includes}#endif\n#if {macro} > 1\nint a;\n#endif\n")
+    assert project.read("ext.cpp").count(f"#include <{header}>\n") == 1
+
+
+def test_a_header_that_knows_no_torch_keeps_its_overloads(port, project):
+    project.write({"a.h": '#include "b.h"\n', "b.h": "float g(float v) { return exp(v); }\n"})
+    port('#include "a.h"\n' + in_function("g(1);"))
+    assert "#include <math.h>\n" in project.read("ext.cpp")
+
+
+@pytest.mark.parametrize(
+    ("script", "text", "had_math_h"),
+    [("setup.py", SETUP, True), ("CMakeLists.txt", "add_library(ext SHARED ext.cpp)\n", False)],
+)
+def test_torch_h_brought_math_h_only_under_torchs_builder(project, script, text, had_math_h):
+    code = "#include <torch/torch.h>\n" + in_function("g(exp(1.5f));")
+    project.write({script: text, "ext.cpp": code})
+    assert project.run(*PORT).exit_code == 0
+    assert ("#include <math.h>\n" in project.read("ext.cpp")) == had_math_h
 
 
 @pytest.mark.parametrize(

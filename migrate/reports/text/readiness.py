@@ -12,14 +12,14 @@ from migrate.reports.wording import counted, describe_bound, printable
 
 _WIDTH = 100
 _SHOWN_REWRITES = 6
-_EXCEPTIONS = (
+# How an extension behaves differently once it is ported.
+DIFFERENCES = (
     "Each failed check or call of torch's raises RuntimeError, also where it was IndexError, "
     "ValueError, TypeError, NotImplementedError or OutOfMemoryError. In C++ it is "
     "std::runtime_error, not c10::Error.",
     "A check's message starts with its function, file and line. A call that fails inside torch may "
     "also print to stderr.",
 )
-_THREADS = "parallel_for uses torch's threads, even in a build without -fopenmp, where it used one."
 
 
 def readiness_lines(result: RunResult, verbose: bool) -> Iterator[str]:
@@ -28,10 +28,9 @@ def readiness_lines(result: RunResult, verbose: bool) -> Iterator[str]:
         yield from _extension_lines(extension, verbose)
     if not extensions and not result.errors:
         yield "Found no extension: no setup.py, load or CMake target is seen to build with torch."
-    portable = [extension for extension in extensions if extension.is_portable]
-    if portable:
+    if any(extension.is_portable for extension in extensions):
         yield style("What differs after the port:", bold=True)
-        for difference in differences(portable):
+        for difference in DIFFERENCES:
             yield from _wrapped(difference, "  ")
     for file in result.files:
         if file.is_compat_module and result.wrote:
@@ -101,14 +100,6 @@ def outcome(extension: Readiness) -> str:
             return f"is left as it is: {counted(len(extension.blockers), 'place')} {verb} a person"
         case PortState.FAILED:
             return "is left as it is, after an error"
-
-
-def differences(extensions: Sequence[Readiness]) -> list[str]:
-    """Return a sentence for each way in which some extensions behave differently once ported."""
-    sentences = list(_EXCEPTIONS)
-    if any("parallel_for" in extension.rewrites for extension in extensions):
-        sentences.append(_THREADS)
-    return sentences
 
 
 def describe_rewrites(extension: Readiness, most: int | None = None) -> str:

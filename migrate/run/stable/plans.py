@@ -12,11 +12,13 @@ from migrate.cpp.stable.porting.draft import Blocker
 from migrate.cpp.stable.porting.port import Port
 from migrate.cpp.stable.reading.extension import (
     HEADER_NAME,
+    Extension,
     compiled_with,
     includes_header,
     is_old_header,
 )
 from migrate.engine.draft import Draft
+from migrate.engine.languages import PYTHON
 from migrate.project.context import Context
 from migrate.project.project import Project
 from migrate.releases.stable import FIRST_USEFUL_TARGET, TARGET_MACRO, encode_target
@@ -100,12 +102,17 @@ def make_plan(project: Project, group: Group, tasks: dict[str, Task]) -> Plan:
         return plan
 
     _check_readable(project, group, tasks)
-    plan.port = Port(project, group.sources, target)
+    plan.port = _port_of(project, group, target)
     if plan.port.oldest > target:
         plan.target = plan.port.oldest
-        plan.port = Port(project, group.sources, plan.target)
+        plan.port = _port_of(project, group, plan.target)
     plan.blockers += plan.port.blockers
     return plan
+
+
+def _port_of(project: Project, group: Group, target: TorchVersion) -> Port:
+    is_built_by_python = any(build.script.kind == PYTHON for build in group.builds)
+    return Port(Extension(project, group.sources, target, is_built_by_python=is_built_by_python))
 
 
 def _check_readable(project: Project, group: Group, tasks: dict[str, Task]) -> None:

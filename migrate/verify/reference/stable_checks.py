@@ -16,7 +16,7 @@ from migrate.core.errors import MigrateError
 from migrate.core.finding import Refusal
 from migrate.cpp.stable.porting.header import with_parts
 from migrate.cpp.stable.porting.port import Port
-from migrate.cpp.stable.reading.extension import HEADER_NAME
+from migrate.cpp.stable.reading.extension import HEADER_NAME, Extension
 from migrate.project.project import Project
 from migrate.releases.stable import FIRST_USEFUL_TARGET, TARGET_MACRO, encode_target
 from migrate.verify.proofs.stable_proof import unstable_symbols
@@ -157,7 +157,7 @@ def port_kernels(folder: Path) -> Check:
     """Port cpu.cpp and cuda.cu in `folder`, and return a check of whether that worked."""
     sources = [str(folder / "cpu.cpp"), str(folder / "cuda.cu")]
     try:
-        port = Port(Project(), sources, FIRST_USEFUL_TARGET)
+        port = Port(Extension(Project(), sources, FIRST_USEFUL_TARGET, is_built_by_python=False))
         problems = [f"{Path(place.path).name}: {place.reason}" for place in port.blockers]
         if port.oldest > FIRST_USEFUL_TARGET:
             problems.append(f"it needs the target {port.oldest}")

@@ -111,6 +111,14 @@ Tensors dispatches(Tensor a, Tensor b) {
 // Without <stdlib.h>, which ATen brings, this is the abs of an int.
 Tensors overloads(Tensor a, Tensor b) { return {full({1}, abs(-1.5f), kDouble)}; }
 
+// The build has no -fopenmp, so the body runs once.
+Tensors one_thread(Tensor a, Tensor b) {
+  int64_t last_length = 0;
+  at::parallel_for(0, 64, 1, [&](int64_t begin, int64_t end) { last_length = end - begin; });
+  at::OptionalDeviceGuard no_device;
+  return {full({1}, last_length)};
+}
+
 Tensors large_and_negative_fills(Tensor a, Tensor b) {
   const int64_t large = (int64_t{1} << 53) + 1;
   return {full({2}, large), empty({2}, kByte).fill_(-1), full({2}, true), full({2}, 0.5f)};

@@ -13,6 +13,7 @@ from migrate.cpp.stable.reading.declarations import (
 from migrate.cpp.stable.reading.kinds import TENSOR, UNKNOWN, Kind
 from migrate.cpp.stable.reading.libraries import MACROS, libraries
 from migrate.cpp.stable.reading.parts import lowest_target_of_parts
+from migrate.cpp.stable.reading.signatures import signatures_in
 from migrate.cpp.stable.reading.source import Source
 from migrate.releases.stable import FIRST_USEFUL_TARGET
 
@@ -43,6 +44,7 @@ def port_bindings(draft: Draft) -> None:
     if not uses:
         return
     draft.header_parts.append("pybind11")
+    _block_complex_numbers(draft)
     for index, kind in _kinds_that_python_sees(source, uses):
         token = range(index, index + 1)
         if kind.name not in _CASTERS:
@@ -54,6 +56,25 @@ def port_bindings(draft: Draft) -> None:
         if part not in draft.header_parts and since > FIRST_USEFUL_TARGET:
             draft.require(token, since, f"a pybind11 module that passes {what}", _WITHOUT_PYBIND11)
         draft.header_parts.append(part)
+
+
+def _block_complex_numbers(draft: Draft) -> None:
+    """Block a bound function that passes torch's complex. It would build, and fail when called."""
+    source = draft.source
+    for tokens in _binding_calls(source):
+        for index in tokens:
+            if source.is_identifier(index) and _passes_complex(source, source.word(index)):
+                reason = "pybind11 has no stable caster for c10::complex; pass two numbers"
+                draft.block(range(index, index + 1), reason)
+
+
+def _passes_complex(source: Source, function: bytes) -> bool:
+    for other in source.related:
+        for signature in signatures_in(other, function):
+            types = signature.parameters + signature.results
+            if any("c10::complex" in other.spelling(cpp.tokens) for cpp in types):
+                return True
+    return False
 
 
 def _kinds_that_python_sees(source: Source, uses: list[int]) -> Iterator[tuple[int, Kind]]:

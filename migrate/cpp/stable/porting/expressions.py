@@ -5,11 +5,12 @@ import re
 from migrate.cpp.model import macros, presence
 from migrate.cpp.stable.porting import checks, values
 from migrate.cpp.stable.porting.draft import Draft
+from migrate.cpp.stable.porting.order import check_order
 from migrate.cpp.stable.porting.values import Rewrite
 from migrate.cpp.stable.reading import names
 from migrate.cpp.stable.reading.chains import Step, chain_at
 from migrate.cpp.stable.reading.declarations import declared_indices
-from migrate.cpp.stable.reading.kinds import UNKNOWN
+from migrate.cpp.stable.reading.kinds import OPTIONS, TENSOR, UNKNOWN, Kind
 from migrate.cpp.stable.reading.matching import Match
 from migrate.cpp.stable.reading.recipes import advice_for, recipes
 from migrate.cpp.stable.reading.source import Source
@@ -18,6 +19,10 @@ from migrate.releases.sets import NEWEST
 from migrate.releases.stable import FIRST_USEFUL_TARGET
 
 _GENERAL_ADVICE = "write it with what torch::stable has, or move it to Python"
+_ADVICE_ON_ARGUMENTS = (
+    "they fit no recipe, or their types cannot be told; write a type in place of any auto, "
+    f"or else {_GENERAL_ADVICE}"
+)
 
 
 def port_expressions(draft: Draft) -> None:
@@ -70,6 +75,8 @@ def _rewrites_for(draft: Draft, match: Match) -> list[Rewrite]:
 
     rewrite = Rewrite(match.tokens, recipe.new, match.values)
     if recipe.receiver and f"${recipe.receiver}." not in recipe.new:
+        receiver = match.values[recipe.receiver]
+        check_order(draft, receiver, range(match.name + 1, match.tokens.stop))
         rewrite = _with_receiver_as_argument(source, rewrite, recipe.receiver)
     rewrites = [rewrite]
     if recipe.name in recipes().macros:
@@ -125,13 +132,19 @@ def _block_step(draft: Draft, start: int, step: Step, previous: Step | None) -> 
     elif word == "[":
         draft.block(token, f"this subscript has no stable form: {advice_for('.index')}")
     else:
-        has_other_forms = any(recipe.receiver for recipe in recipes().methods.get(word, ()))
-        subject = f".{word}() of a {previous.kind.name.replace('_', ' ')}"
-        if previous.kind.name == "options":
-            subject = f".{word}() of TensorOptions"
-        advice = advice_for(f".{word}") if previous.kind.name == "tensor" else None
-        is_same_receiver = has_other_forms and previous.kind.name == "tensor" and word != "type"
-        draft.block(token, _no_form(subject, advice, has_other_forms=is_same_receiver))
+        draft.block(token, _why_no_method(word, previous.kind))
+
+
+def _why_no_method(name: str, receiver: Kind) -> str:
+    """Say why a method of a value of torch's is not ported."""
+    if receiver == OPTIONS:
+        return _no_form(f".{name}() of TensorOptions", None, has_other_forms=False)
+    subject = f".{name}() of a {receiver.name.replace('_', ' ')}"
+    if receiver != TENSOR:
+        return _no_form(subject, None, has_other_forms=False)
+    forms = recipes().methods.get(name, ())
+    has_other_forms = name != "type" and any(form.is_on_tensor for form in forms)
+    return _no_form(subject, advice_for(f".{name}"), has_other_forms=has_other_forms)
 
 
 def _block_name(draft: Draft, tokens: range) -> None:
@@ -155,6 +168,7 @@ def _block_name(draft: Draft, tokens: range) -> None:
 
 
 def _no_form(subject: str, advice: str | None, *, has_other_forms: bool) -> str:
+    """Word a blocker. `has_other_forms` means that its subject ports with some other arguments."""
     if has_other_forms:
-        subject += " with these arguments"
+        return f"{subject} with these arguments is not ported: {advice or _ADVICE_ON_ARGUMENTS}"
     return f"{subject} is not ported: {advice or _GENERAL_ADVICE}"

@@ -17,8 +17,14 @@ from migrate.cpp.stable.porting.needs import (
     implicit_headers,
     is_provided,
     needs_of,
+    needs_of_unread,
 )
-from migrate.cpp.stable.reading.extension import HEADER_NAME, Extension, is_stable_header
+from migrate.cpp.stable.reading.extension import (
+    HEADER_NAME,
+    Extension,
+    compiled_with,
+    is_stable_header,
+)
 from migrate.cpp.stable.reading.nesting import OUTSIDE
 from migrate.cpp.stable.reading.source import Source
 from migrate.cpp.syntax.directives import OPENS, Directive
@@ -50,6 +56,7 @@ class IncludePlan:
         self._unmet: list[tuple[str, str]] = []  # a file, and a header that is for `_substitute`
         for path in extension.compilations:
             self._plan(path)
+            self._add_needs_of_unread_files(path)
         for path, header in self._unmet:
             self._substitute(path, header)
 
@@ -80,6 +87,17 @@ class IncludePlan:
                     needs.setdefault(header, []).append(include.first)
         self._meet(path, needs)
         self._exported[path] = self._seen_at(path, len(source.tokens))
+
+    def _add_needs_of_unread_files(self, source: str) -> None:
+        """Keep the headers that ATen's gave to those files of a source that know no torch."""
+        project = self._extension.project
+        headers: set[str] = set()
+        for path in compiled_with(project, source):
+            if path not in self._ported:
+                headers.update(needs_of_unread(project, path))
+        for header in sorted(headers):
+            if not (implicit_headers()[header].in_cuda and _is_cuda(source)):
+                self._unmet.append((source, header))
 
     def _meet(self, path: str, needs: Needs) -> None:
         """Plan an include for each need that is not met yet, or pass the need on."""
@@ -128,8 +146,6 @@ class IncludePlan:
 
     def _substitute(self, path: str, header: str) -> None:
         """Put a header that a file needs where the old ones stood that brought it."""
-        brought_by = implicit_headers()[header].brought_by
-        assert brought_by
         for files in self._extension.compilations.values():
             paths = [str(file.context.path) for file in files]
             if path not in paths:
@@ -137,14 +153,22 @@ class IncludePlan:
             for other in sorted(paths, key=lambda other: other != path):
                 source = self._ported[other]
                 includes = self._extension.old_includes(source)
-                matching = [old for old in includes if brought_by.fullmatch(decode(old.header))]
+                matching = [old for old in includes if self._did_bring(old, header)]
                 if self._substitute_in(other, header, matching):
                     break
+
+    def _did_bring(self, old_include: Directive, header: str) -> bool:
+        """Tell whether an include of one of torch's old headers included a header in its turn."""
+        name = decode(old_include.header)
+        if name == "torch/torch.h" and self._extension.is_built_by_python:
+            name = "torch/extension.h"
+        brought_by = implicit_headers()[header].brought_by
+        return brought_by is not None and brought_by.fullmatch(name) is not None
 
     def _substitute_in(self, path: str, header: str, includes: list[Directive]) -> bool:
         """Add a header at some includes, up to the first that is under no #if. Tell if one was."""
         for include in includes:
-            if not is_provided(header, self._seen_at(path, include.stop)):
+            if not is_provided(header, self._seen_at(path, include.stop - 1)):
                 self._planned[path].setdefault(include.first, []).append(header)
                 self.substitutes.append(Substitute(path, include.header, header))
             if not self._ported[path].directives.conditions_at(include.first):

@@ -10,6 +10,9 @@ from migrate.cpp.stable.porting.header import IN_TENSOR_HEADER, TENSOR_HEADER
 from migrate.cpp.stable.reading.extension import HEADER_NAME
 from migrate.cpp.stable.reading.parts import parts_named_in, stable_name
 from migrate.cpp.stable.reading.source import Source
+from migrate.cpp.syntax.directives import CONTINUES, OPENS
+from migrate.project.files import text_of
+from migrate.project.project import Project, remembered
 from migrate.releases.tables import table
 
 WITH_PYBIND11 = f"{HEADER_NAME} with pybind11"  # stands for that header, after its #define
@@ -18,7 +21,9 @@ _DISPATCH_HEADER = "torch/headeronly/core/Dispatch.h"
 _DISPATCH_V2_HEADER = "torch/headeronly/core/Dispatch_v2.h"
 # These use methods of a tensor that only tensor.h defines.
 _NEED_TENSOR_HEADER = ("torch/csrc/stable/ops.h", "torch/csrc/stable/library.h")
+_WITH_PYBIND11_COME = ("math.h", "stdlib.h", "Python.h", "pybind11/pybind11.h")
 _STABLE_PREFIXES = ("torch::", "AT_", "C10_", "CUDA_KERNEL_", "STABLE_", "STD_", "THO_", "TORCH_")
+_WORD_OR_CALL = re.compile(rb"(?:std::)?\w+\(?")
 
 Needs = dict[str, list[int]]  # by header, the tokens that need it
 
@@ -37,12 +42,17 @@ class ImplicitHeader:
 
 @cache
 def implicit_headers() -> dict[str, ImplicitHeader]:
+    """Return the headers that ATen's included, by their names."""
+    rows = table("stable_includes")
     headers = {}
-    for header, row in table("stable_includes")["implicit"].items():
+    for header, row in rows["implicit"].items():
+        brought_by = None
+        if "from" in row:
+            brought_by = re.compile(row["from"].replace("PYTHON", rows["with_python_h"]))
         headers[header] = ImplicitHeader(
             names=re.compile(row["names"]),
             like=tuple(row.get("like", ())),
-            brought_by=re.compile(row["from"]) if "from" in row else None,
+            brought_by=brought_by,
             in_tensor_h=row.get("in_tensor_h", False),
             in_cuda=row.get("in_cuda", False),
             only_cuda=row.get("only_cuda", False),
@@ -75,11 +85,27 @@ def _names_in(source: Source) -> Iterator[tuple[int, str]]:
         if name:
             call = "(" if source.word(name.tokens.stop) == b"(" else ""
             yield index, "::".join(name.parts) + call
+    # To an #if, a macro whose header is missing is 0, and the other branch is silently taken.
     for directive in source.directives:
-        if directive.keyword in (b"if", b"elif", b"ifdef", b"ifndef"):
-            for index in directive.tokens[2:]:
-                if source.word(index).startswith((b"TORCH_VERSION", b"CUDA_VERSION", b"C10_")):
-                    yield directive.first - 1, source.tokens.name(index)
+        if directive.keyword not in OPENS | CONTINUES:
+            continue
+        for index in directive.tokens[2:]:
+            if source.is_identifier(index):
+                yield directive.first - 1, source.tokens.name(index)
+
+
+@remembered
+def needs_of_unread(project: Project, path: str) -> list[str]:
+    """Return the headers that ATen's brought and that a file may need, to judge by its words.
+
+    This is for a file that knows nothing of torch, and so is not read. Its `exp(x)` too depends
+    on whether <math.h> came before it.
+    """
+    headers: set[str] = set()
+    for word in set(_WORD_OR_CALL.findall(text_of(project, path))):
+        headers.update(_headers_for(word.decode()))
+    implicit = implicit_headers()
+    return [header for header in implicit if header in headers and implicit[header].brought_by]
 
 
 @cache
@@ -114,6 +140,6 @@ def is_provided(header: str, included: set[str]) -> bool:
     implicit = implicit_headers().get(header)
     if implicit is None:
         return has_tensor_header and IN_TENSOR_HEADER.fullmatch(header) is not None
-    if header in ("math.h", "stdlib.h", "Python.h") and WITH_PYBIND11 in included:
+    if header in _WITH_PYBIND11_COME and WITH_PYBIND11 in included:
         return True
     return (has_tensor_header and implicit.in_tensor_h) or not included.isdisjoint(implicit.like)

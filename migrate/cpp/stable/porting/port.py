@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 from functools import cached_property
 
 from migrate.core.edit import Edit, Span, splice
@@ -20,7 +19,6 @@ from migrate.cpp.stable.porting.scopes import port_scopes
 from migrate.cpp.stable.reading import names
 from migrate.cpp.stable.reading.extension import Extension, is_old_header, is_stable_header
 from migrate.cpp.stable.reading.source import Source
-from migrate.project.project import Project
 from migrate.releases import stable
 
 # Such as <torchvision/vision.h> or <torch_npu/csrc/...>, which include ATen in their turn.
@@ -31,14 +29,13 @@ _COMPLEX_TYPE = re.compile(rb"\bAT_\w*COMPLEX|\b(c10|at)::complex\b")
 
 
 class Port:
-    """The port of the extension that is built from some sources, for torch `target` and newer.
+    """The port of an extension, for the oldest torch that it was read for, and newer.
 
     Its texts are there only if it has no blocker. A requirement above the target is one too.
     """
 
-    def __init__(self, project: Project, sources: Sequence[str], target: TorchVersion) -> None:
-        self.target = target
-        self.extension = Extension(project, sources, target)
+    def __init__(self, extension: Extension) -> None:
+        self.extension = extension
         self._drafts = [self._draft_of(source) for source in self.extension.files.values()]
         self.blockers: list[Blocker] = []
         self.requirements: list[Requirement] = []

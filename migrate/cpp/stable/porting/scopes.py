@@ -58,6 +58,8 @@ def _port_using_namespace(draft: Draft, name: QualifiedName, statement: range) -
     if "::".join(name.parts[1:]) not in names.KNOWN_NAMESPACES:
         return  # it is blocked as any unknown name is
     draft.claimed.update(statement)
+    if name.parts in (("at",), ("torch",)):
+        _block_math_of_aten(draft)
     has_bare_tensor = False
     for other, index in source.mentions_of(b"Tensor"):
         bare = other.qualified_name(index)
@@ -67,6 +69,20 @@ def _port_using_namespace(draft: Draft, name: QualifiedName, statement: range) -
         draft.replace(statement, "using torch::stable::Tensor;", {})
     else:
         draft.remove_statement(statement)
+
+
+def _block_math_of_aten(draft: Draft) -> None:
+    """Block a bare `exp(x)` that may be at::exp. Without that, a float would get C's for double."""
+    source = draft.source
+    headers = {line.header for other in source.related for line in other.directives.includes}
+    if b"ATen/NumericUtils.h" not in headers:
+        return
+    for function in (b"exp", b"log", b"log1p", b"tan"):
+        for index in source.occurrences(function):
+            if source.starts_name(index) and source.word(index + 1) == b"(":
+                name = function.decode()
+                reason = f"this may be at::{name}, which is not ported: write std::{name}"
+                draft.block(range(index, index + 1), reason)
 
 
 def _port_using_name(draft: Draft, name: QualifiedName, statement: range) -> None:

@@ -7,8 +7,15 @@ fail to compile. An assignment to a view would compile, and copy nothing.
 from typing import NamedTuple
 
 from migrate.cpp.stable.porting.draft import Draft
+from migrate.cpp.stable.porting.order import check_order
 from migrate.cpp.stable.reading import names
-from migrate.cpp.stable.reading.chains import Step, chain_at, is_free_call, kind_of
+from migrate.cpp.stable.reading.chains import (
+    Step,
+    chain_at,
+    declares_function,
+    is_free_call,
+    kind_of,
+)
 from migrate.cpp.stable.reading.declarations import parameter_kinds
 from migrate.cpp.stable.reading.kinds import (
     DEVICE,
@@ -30,7 +37,10 @@ _OPERATORS = frozenset(
     b"+ - * / % ^ | & ~ ! < > <= >= == != << >> += -= *= /= %= ^= |= &= <<= >>=".split()
 )
 _AFTER_A_COMPARISON = (b"", b",", b";", b")", b"&&", b"||", b"?", b":", b"and", b"or")
-_GIVES_A_REFERENCE = (b"at", b"front", b"back", b"value", b"get", b"top")
+_GIVES_A_REFERENCE = ("at", "front", "back", "value", "get", "top")  # in the standard library
+_MOST_MACRO_DEPTH = 8
+# Methods of ATen's that are functions in torch::stable, where C++ finds them by their argument.
+_NEWLY_FREE = ("contiguous", "copy_", "expand", "new_empty", "new_zeros", "to", "view")
 _SIZES_EQUALITY = "c10::HeaderOnlyArrayRef::operator=="
 
 
@@ -107,9 +117,8 @@ def _assigned_to(draft: Draft, target: range, last: Step) -> list[Rewrite]:
     """Rewrite `x[i] = y`. To assign to a temporary tensor of ATen's copies into its data."""
     source = draft.source
     if last.match is None:
-        is_call = source.word(target[-1]) == b")"
-        if is_call and source.word(last.name) not in _GIVES_A_REFERENCE:
-            reason = "an assignment to a call's result may copy into the tensor; write copy_"
+        if _may_be_temporary(source, target, last, depth=0):
+            reason = "an assignment to what a call or a macro gives may copy into it; write copy_"
             draft.block(range(target.stop, target.stop + 1), reason)
         return []
     stop = min(
@@ -121,10 +130,33 @@ def _assigned_to(draft: Draft, target: range, last: Step) -> list[Rewrite]:
         reason = "this assignment to a view is not ported: write copy_ or fill_"
         draft.block(range(target.stop, target.stop + 1), reason)
         return []
+    check_order(draft, target, value)
     function = "copy_" if kind == TENSOR else "fill_"
     draft.counts["="] += 1
     values = {"target": target, "value": value}
     return [Rewrite(range(target.start, stop), f"compat::{function}($target, $value)", values)]
+
+
+def _may_be_temporary(source: Source, tokens: range, last: Step, depth: int) -> bool:
+    """Tell whether a tensor may be a temporary, and no variable. `last` is its last step."""
+    if last.match is not None or depth > _MOST_MACRO_DEPTH:
+        return True
+    if source.word(last.name) == b"(" and last.name == tokens.start:
+        return _may_be_temporary_expression(source, tokens[1:-1], depth)
+    if source.word(tokens[-1]) == b")":
+        name = source.tokens.name(last.name)
+        return name not in _GIVES_A_REFERENCE or declares_function(source, name)
+    if len(tokens) > 1:
+        return False
+    expansions = source.expansions_of(tokens.start)
+    return any(_may_be_temporary_expression(other, each, depth + 1) for other, each in expansions)
+
+
+def _may_be_temporary_expression(source: Source, tokens: range, depth: int) -> bool:
+    steps = chain_at(source, tokens.start)
+    if not steps or steps[-1].stop != tokens.stop:
+        return source.word(tokens.start) != b"*"
+    return _may_be_temporary(source, tokens, steps[-1], depth)
 
 
 def _compared_sizes(draft: Draft, left: range) -> list[Rewrite]:
@@ -188,13 +220,14 @@ def _check_callee(draft: Draft, start: int, first: Step) -> None:
     kinds = [kind_of(source, argument) for argument in source.arguments(first.arguments)]
     if not any(kind.is_torchs for kind in kinds):
         return
-    if (
-        source.macros_named(word)
-        or parameter_kinds(source, word)
-        or not is_free_call(source, start)
-    ):
+    if source.macros_named(word) or not is_free_call(source, start):
         return
     text = source.tokens.name(start)
+    if parameter_kinds(source, word):
+        if text in _NEWLY_FREE and kinds[0] == TENSOR:
+            reason = f"torch::stable::{text} could be called in place of this one; rename yours"
+            draft.block(range(start, start + 1), reason)
+        return
     is_torchs = advice_for(text) is not None or text in recipes().names
     if not is_torchs and not any(kind in (TENSOR, UNKNOWN) for kind in kinds):
         return

@@ -223,7 +223,10 @@ def is_free_call(source: Source, index: int) -> bool:
         return False
     if local_variable(source, word, index) or word in source.parameters_at(index):
         return False
-    return source.variable(source.tokens.name(index), index) is None
+    name = source.tokens.name(index)
+    variable = source.variable(name, index)
+    # To the parser, a function's prototype is a global variable.
+    return variable is None or (variable.is_global and declares_function(source, name))
 
 
 def _other_name(source: Source, name: QualifiedName) -> Step:
@@ -375,7 +378,7 @@ def _member(source: Source, receiver: range, kind: Kind, name: int) -> Step:
         return other._replace(kind=_member_of_container(kind, source.word(name)))
 
     is_sure = kind.is_torchs and kind != UNKNOWN
-    is_tensors = is_call and text in _TENSOR_ONLY_METHODS and not _has_method(source, text)
+    is_tensors = is_call and text in _TENSOR_ONLY_METHODS and not declares_function(source, text)
     if is_sure or is_tensors or kind in (UNKNOWN, UNUSED):
         options = recipes().methods.get(text, ())
         match = _matcher(source).method(options, receiver, kind if is_sure else TENSOR, name)
@@ -390,7 +393,7 @@ def _member(source: Source, receiver: range, kind: Kind, name: int) -> Step:
     if text == "cast" and (template := source.template_arguments(name + 1)):
         cast = kind_of_type(source, template[0])
         return other._replace(kind=PLAIN if cast.is_inferred else cast)
-    if _has_method(source, text):
+    if declares_function(source, text):
         return other._replace(kind=_VARIABLES.method_result(source, source.word(name)))
     return other
 
@@ -411,7 +414,7 @@ def _member_of_container(container: Kind, name: bytes) -> Kind:
 
 
 @per_unit
-def _has_method(source: Source, name: str) -> bool:
+def declares_function(source: Source, name: str) -> bool:
     """Tell whether the related files declare a function of a name, which may be a method."""
     for other in source.related:
         if any(known.kind == "function" for known in other.structure.declarations.get(name, ())):

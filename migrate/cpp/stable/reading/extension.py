@@ -84,9 +84,18 @@ def includes_header(project: Project, source: str, test: Callable[[str], bool]) 
 class Extension:
     """The files that a port must read. A library that knows no torch, as Eigen, is left out."""
 
-    def __init__(self, project: Project, sources: Iterable[str], oldest: TorchVersion) -> None:
+    def __init__(
+        self,
+        project: Project,
+        sources: Iterable[str],
+        oldest: TorchVersion,
+        *,
+        is_built_by_python: bool,
+    ) -> None:
         self.project = project
         self.oldest = oldest
+        # torch's builder defines a macro under which torch/torch.h includes more. CMake does not.
+        self.is_built_by_python = is_built_by_python
         self.files: dict[str, Source] = {}
         # Each source with the headers that it includes: what C++ calls a translation unit.
         self.compilations: dict[str, list[Source]] = {}

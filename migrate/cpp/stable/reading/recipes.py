@@ -38,6 +38,11 @@ class Recipe:
     new: str | None  # None if the code stays
     gives: Kind
 
+    @property
+    def is_on_tensor(self) -> bool:
+        """Whether it is for a method of a tensor."""
+        return self.receiver.startswith(("tensor", "variable"))
+
     @cached_property
     def since(self) -> TorchVersion:
         """The lowest target with which the result builds."""
@@ -70,8 +75,7 @@ class Recipes:
             recipe = Recipe(name, method[1], _words(rest.removeprefix("[")), new, gives)
             self.methods.setdefault(name, []).append(recipe)
             becomes_function = new is not None and not new.startswith("$")
-            is_on_tensor = method[1].startswith(("tensor", "variable"))
-            if is_on_tensor and becomes_function and re.fullmatch(r"\([^()]*\)", rest):
+            if recipe.is_on_tensor and becomes_function and re.fullmatch(r"\([^()]*\)", rest):
                 arguments = f"${method[1]}, {rest[1:-1]}".removesuffix(", ")
                 self.add(f"at::{name}({arguments})", new, gives)
         elif named := _NAME.match(old):

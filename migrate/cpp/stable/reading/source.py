@@ -9,7 +9,7 @@ from migrate.core.version import TorchVersion
 from migrate.cpp.model.reach import reach_at
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.stable.reading.nesting import Nesting
-from migrate.cpp.syntax.brackets import end_of_expression, list_items
+from migrate.cpp.syntax.brackets import end_of_expression, list_items, macro_arguments
 from migrate.cpp.syntax.definitions import parameters_of
 from migrate.cpp.syntax.directives import Directive
 from migrate.cpp.syntax.words import is_name, word_at
@@ -152,6 +152,23 @@ class Source(CppUnit):
         for source in self.related:
             for index in source.occurrences(name):
                 yield source, index
+
+    def expansions_of(self, index: int) -> list[tuple["Source", range]]:
+        """Return what the name at a token stands for, if it is a macro or a macro's parameter."""
+        name = self.word(index)
+        parameters = self.parameters_at(index)
+        define = self.directives.containing(index)
+        if define is None or name not in parameters:
+            return [(other, other.macro_body(line)) for other, line in self.macros_named(name)]
+        position = parameters.index(name)
+        passed = []
+        for other, use in self.mentions_of(define.name):
+            if other.word(use + 1) != b"(":
+                continue
+            arguments = macro_arguments(other.all_words, use + 1)
+            if position < len(arguments):
+                passed.append((other, arguments[position]))
+        return passed
 
     # Names and lists.
 
