@@ -99,14 +99,10 @@ def _sources(unit: PyUnit, call: ast.Call, builder: str) -> tuple[list[str], Ref
     names = {posixpath.basename(file.replace("\\", "/")) for file in files}
     for pattern in patterns:
         name = posixpath.basename(pattern)
-        if (
-            name.endswith(_SOURCE_SUFFIXES)
-            and not re.search(rf"[*?\[{UNKNOWN}]", name)
-            and name not in names
-        ):
-            refusal = refusal or Refusal(
-                f"its source {name} is not there; fetch or generate it first"
-            )
+        has_wildcard = re.search(rf"[*?\[{UNKNOWN}]", name) is not None
+        is_missing = name.endswith(_SOURCE_SUFFIXES) and not has_wildcard and name not in names
+        if is_missing and refusal is None:
+            refusal = Refusal(f"its source {name} is not there; fetch or generate it first")
     return sorted(set(files)), refusal
 
 

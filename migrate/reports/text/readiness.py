@@ -23,6 +23,7 @@ DIFFERENCES = (
 
 
 def readiness_lines(result: RunResult, verbose: bool) -> Iterator[str]:
+    """Yield a paragraph for each extension, then what differs, what was written and proved."""
     extensions = result.extensions or []
     for extension in extensions:
         yield from _extension_lines(extension, verbose)
@@ -58,28 +59,43 @@ def next_step_lines(result: RunResult) -> Iterator[str]:
         groups = group_by(extensions, lambda extension: extension.state)
         states = ", ".join(f"{len(group)} {state.value}" for state, group in groups.items())
         yield style(f"{counted(len(extensions), 'extension')}: {states}.", bold=True)
-    ported = [extension.target for extension in extensions if extension.state is PortState.PORTED]
-    if target := max((version for version in ported if version), default=None):
-        declared = [file.declared for file in result.files if file.declared]
-        if any(statement.outdated for statement in declared):
-            repair = Invocation("repair", result.invocation.paths)
-            command = suggest_command(
-                repair, add={"--target-torch": str(target), "--raise-floor": None}
-            )
-            yield f"The project still lets in a torch older than {target}. To raise that: {command}"
-        elif any(statement.is_absent or statement.is_open for statement in declared):
-            yield f"Add torch>={target} to the project's requirements."
+    yield from _floor_advice(result, extensions)
+    yield from _command_to_port(result, extensions)
 
-    waiting = [e for e in extensions if e.state in (PortState.READY, PortState.HELD_BACK)]
-    if waiting:
-        add: dict[str, str | None] = {}
-        drop = ["--check", "--diff", "--no-unsafe-fixes"]
-        if held := [extension.target for extension in waiting if extension.held_by]:
-            add["--target-torch"] = str(max(version for version in held if version))
-            drop += ["--torch", "--newest-torch"]
-        add["--unsafe-fixes"] = None
-        pronoun = "it" if len(extensions) == 1 else counted(len(waiting), "extension")
-        yield f"To port {pronoun}: {suggest_command(result.invocation, add=add, drop=drop)}"
+
+def _floor_advice(result: RunResult, extensions: Sequence[Readiness]) -> Iterator[str]:
+    """Yield a line if the project's requirements let in a torch that the ports cannot serve."""
+    ported = [extension for extension in extensions if extension.state is PortState.PORTED]
+    targets = [extension.target for extension in ported if extension.target]
+    if not targets:
+        return
+    target = max(targets)
+    declared = [file.declared for file in result.files if file.declared]
+    if any(statement.outdated for statement in declared):
+        repair = Invocation("repair", result.invocation.paths)
+        command = suggest_command(
+            repair, add={"--target-torch": str(target), "--raise-floor": None}
+        )
+        yield f"The project still lets in a torch older than {target}. To raise that: {command}"
+    elif any(statement.is_absent or statement.is_open for statement in declared):
+        yield f"Add torch>={target} to the project's requirements."
+
+
+def _command_to_port(result: RunResult, extensions: Sequence[Readiness]) -> Iterator[str]:
+    """Yield the command that ports the extensions which only wait for a flag, if there are any."""
+    states = (PortState.READY, PortState.HELD_BACK)
+    waiting = [extension for extension in extensions if extension.state in states]
+    if not waiting:
+        return
+    add: dict[str, str | None] = {}
+    drop = ["--check", "--diff", "--no-unsafe-fixes"]
+    held = [extension.target for extension in waiting if extension.held_by and extension.target]
+    if held:
+        add["--target-torch"] = str(max(held))
+        drop += ["--torch", "--newest-torch"]
+    add["--unsafe-fixes"] = None
+    pronoun = "it" if len(extensions) == 1 else counted(len(waiting), "extension")
+    yield f"To port {pronoun}: {suggest_command(result.invocation, add=add, drop=drop)}"
 
 
 def outcome(extension: Readiness) -> str:
@@ -112,14 +128,14 @@ def describe_rewrites(extension: Readiness, most: int | None = None) -> str:
 
 
 def _extension_lines(extension: Readiness, verbose: bool) -> Iterator[str]:
+    """Yield one extension's state, its rewrites, its blockers and its oldest torch."""
     builds = ", ".join(_location(build) for build in extension.builds)
-    yield style(printable(extension.name), bold=True) + printable(
-        f" ({builds}) {outcome(extension)}."
-    )
+    name = style(printable(extension.name), bold=True)
+    yield name + printable(f" ({builds}) {outcome(extension)}.")
     if extension.rewrites:
         verb = "Rewrote" if extension.state is PortState.PORTED else "It can rewrite"
-        rewrites = describe_rewrites(extension, None if verbose else _SHOWN_REWRITES)
-        yield from _wrapped(f"{verb} {rewrites}", "  ")
+        most = None if verbose else _SHOWN_REWRITES
+        yield from _wrapped(f"{verb} {describe_rewrites(extension, most)}", "  ")
     yield from _grouped_places(extension.blockers)
     if extension.oldest is None:
         return
@@ -128,7 +144,8 @@ def _extension_lines(extension: Readiness, verbose: bool) -> Iterator[str]:
         return
     at_best = ", at best," if extension.blockers else ""
     sentence = f"The oldest torch that it could serve{at_best} is {extension.oldest}"
-    for limit in extension.limits[:1]:
+    if extension.limits:
+        limit = extension.limits[0]
         sentence += f": {limit.message.partition(' needs the target')[0]} ({_location(limit)})"
     yield from _wrapped(f"{sentence}.", "  ")
 

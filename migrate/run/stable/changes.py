@@ -55,8 +55,10 @@ def changes_of(project: Project, plans: Sequence[Plan], tasks: dict[str, Task]) 
 
 def _header_change(path: Path, parts: list[str]) -> Change:
     try:
-        old = disk.read(path) if path.exists() else None
-        return Change(path, old, with_parts(old or b"", parts))
+        if not path.exists():
+            return Change(path, None, with_parts(b"", parts))
+        old = disk.read(path)
+        return Change(path, old, with_parts(old, parts))
     except MigrateError as error:
         raise MigrateError(f"{short_path(path)} {error}") from None
 
@@ -73,14 +75,14 @@ def _edited(task: Task, edits: Sequence[Edit]) -> Change:
 
 
 def _formatted(project: Project, task: Task, change: Change) -> Change:
+    """Run clang-format on the changed lines, if the user asks for it. A failure is a notice."""
     if not task.settings.clang_format or task.kind != CPP:
         return change
     try:
-        return change._replace(
-            new=format_changes(project, task.path, change.old or b"", change.new)
-        )
+        formatted = format_changes(project, task.path, change.old or b"", change.new)
     except MigrateError as error:
         return change._replace(notice=f"not formatted, as {error}")
+    return change._replace(new=formatted)
 
 
 def _line_edits(old: bytes, new: bytes) -> list[Edit]:
@@ -90,9 +92,8 @@ def _line_edits(old: bytes, new: bytes) -> list[Edit]:
     new_lines = new[first:].splitlines(keepends=True)
     offsets = list(accumulate((len(line) for line in old_lines), initial=first))
     edits = []
-    for tag, start, stop, new_start, new_stop in SequenceMatcher(
-        None, old_lines, new_lines
-    ).get_opcodes():
+    matcher = SequenceMatcher(None, old_lines, new_lines)
+    for tag, start, stop, new_start, new_stop in matcher.get_opcodes():
         if tag != "equal":
             text = b"".join(new_lines[new_start:new_stop])
             edits.append(Edit.smallest(offsets[start], old[offsets[start] : offsets[stop]], text))

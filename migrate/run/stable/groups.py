@@ -45,6 +45,8 @@ class Build(NamedTuple):
 
 @dataclass(eq=False)
 class Group:
+    """The builds that are ported together, and their sources."""
+
     builds: list[Build] = field(default_factory=list)
     sources: list[str] = field(default_factory=list)  # those that use torch, with links resolved
     links: list[str] = field(default_factory=list)  # the sources that a build names by a link
@@ -81,9 +83,8 @@ def find_groups(request: Request, paths: Sequence[str], result: RunResult) -> In
 
     wanted = []
     for group in groups:
-        files = [build.script.path for build in group.builds] + [
-            Path(path) for path in group.sources
-        ]
+        files = [build.script.path for build in group.builds]
+        files += [Path(path) for path in group.sources]
         if any(_is_under(path, asked) for path in files):
             wanted.append(group)
     return Inventory(tasks, wanted)
@@ -125,18 +126,18 @@ def _builds_in(project: Project, task: Task) -> list[ExtensionBuild]:
 
 
 def _uses_torch(project: Project, source: str) -> bool:
-    return includes_header(
-        project, source, lambda name: is_old_header(name) or is_stable_header(name)
-    )
+    if includes_header(project, source, is_old_header):
+        return True
+    return includes_header(project, source, is_stable_header)
 
 
 def _shared_files(project: Project, sources: list[str]) -> set[str]:
     """Return the files of some sources that a port may change."""
     files = set(sources)
     for source in sources:
-        files.update(
-            path for path in compiled_with(project, source) if mentions_torch(project, path)
-        )
+        for path in compiled_with(project, source):
+            if mentions_torch(project, path):
+                files.add(path)
     return files
 
 
@@ -151,8 +152,11 @@ def _grouped(project: Project, builds: list[Build]) -> list[Group]:
             continue
         links = [path for path in real_paths if os.path.islink(path)]
         group = Group([build], sources, links)
-        keys = _shared_files(project, sources) | ({build.details.link_group} - {""})
-        for other in [other for other in groups if not keys.isdisjoint(groups[other])]:
+        keys = _shared_files(project, sources)
+        if build.details.link_group:
+            keys.add(build.details.link_group)
+        sharing = [other for other in groups if not keys.isdisjoint(groups[other])]
+        for other in sharing:
             keys |= groups.pop(other)
             group = _merged(other, group)
         groups[group] = keys

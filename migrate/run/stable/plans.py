@@ -30,6 +30,8 @@ from migrate.run.stable.groups import Build, Group
 
 @dataclass(eq=False)
 class Plan:
+    """A group's port, and how far the run has come with it."""
+
     group: Group
     supported: Target  # the releases that the project supports, or that the user asks for
     target: TorchVersion
@@ -48,9 +50,8 @@ class Plan:
 
     @property
     def builds_without_target(self) -> list[Build]:
-        return [
-            build for build in self.group.builds if TARGET_MACRO not in build.details.defined_macros
-        ]
+        builds = self.group.builds
+        return [build for build in builds if TARGET_MACRO not in build.details.defined_macros]
 
     @property
     def held_by(self) -> Bound | None:
@@ -72,9 +73,8 @@ class Plan:
     @property
     def is_allowed(self) -> bool:
         """Whether the run makes this port, or would if it wrote files."""
-        return (
-            self.state in (PortState.READY, PortState.PORTED) and self.script.settings.unsafe_fixes
-        )
+        is_portable = self.state in (PortState.READY, PortState.PORTED)
+        return is_portable and self.script.settings.unsafe_fixes
 
     def script_edits(self) -> dict[str, list[Edit]]:
         """Return the edits that set the target, by the path of the build file."""
@@ -93,11 +93,9 @@ def make_plan(project: Project, group: Group, tasks: dict[str, Task]) -> Plan:
     if supported.floor:
         target = max(target, supported.floor.version)
     plan = Plan(group, supported, target, port=None)
-    for build in group.builds:
-        if build.details.refusal:
-            plan.blockers.append(
-                Blocker(str(build.script.path), build.details.span, str(build.details.refusal))
-            )
+    for task, details in group.builds:
+        if details.refusal:
+            plan.blockers.append(Blocker(str(task.path), details.span, str(details.refusal)))
     if not any(includes_header(project, source, is_old_header) for source in group.sources):
         return plan
 

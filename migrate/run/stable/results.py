@@ -16,7 +16,7 @@ from migrate.engine.languages import CPP
 from migrate.engine.review import Hit, Review, in_order
 from migrate.project.context import Context
 from migrate.project.files import text_of
-from migrate.project.project import Project
+from migrate.project.project import Project, remembered
 from migrate.releases.stable import FIRST_USEFUL_TARGET
 from migrate.reports.wording import describe_bound, short_path
 from migrate.requirements.target import declared_for
@@ -51,48 +51,57 @@ def add_results(
         result.add(_file_result(project, path, pairs, by_path.pop(path, None), tasks.get(path)))
     for change in by_path.values():
         old_and_new = (change.old or b"", change.new)
-        result.add(
-            FileResult(
-                short_path(change.path), change.path, change=old_and_new, is_compat_module=True
-            )
-        )
+        name = short_path(change.path)
+        result.add(FileResult(name, change.path, change=old_and_new, is_compat_module=True))
 
 
 def _readiness(project: Project, plan: Plan) -> Readiness:
-    def place(path: str, span: Span, message: str) -> Place:
-        start = Lines(text_of(project, path)).position(span.start)
-        return Place(short_path(Path(path)), start.line, start.column, message)
-
-    port = plan.port
-    builds = [
-        place(str(script.path), details.span, details.name) for script, details in plan.group.builds
-    ]
-    blockers = [place(*blocker) for blocker in plan.blockers]
-    limits = [place(needed.path, needed.span, _describe(needed)) for needed in _limiting(plan)]
-    return Readiness(
+    """Return what the reports say of one group."""
+    builds = []
+    for script, details in plan.group.builds:
+        builds.append(_place(project, str(script.path), details.span, details.name))
+    blockers = {_place(project, *blocker) for blocker in plan.blockers}
+    readiness = Readiness(
         builds=tuple(sorted(builds)),
         state=plan.state,
-        target=plan.target if port else None,
-        oldest=port.oldest if port else None,
-        limits=tuple(sorted(set(limits))),
-        held_by=plan.held_by if port else None,
-        rewrites=dict(port.counts.most_common()) if port else {},
-        blockers=tuple(sorted(set(blockers))),
+        target=None,
+        oldest=None,
+        limits=(),
+        held_by=None,
+        rewrites={},
+        blockers=tuple(sorted(blockers)),
         is_allowed=plan.is_allowed,
         is_proved=plan.is_proved,
     )
+    if plan.port is None:
+        return readiness
+    limits = {_place(project, need.path, need.span, _describe(need)) for need in _limiting(plan)}
+    return readiness._replace(
+        target=plan.target,
+        oldest=plan.port.oldest,
+        limits=tuple(sorted(limits)),
+        held_by=plan.held_by,
+        rewrites=dict(plan.port.counts.most_common()),
+    )
+
+
+def _place(project: Project, path: str, span: Span, message: str) -> Place:
+    start = _lines_of(project, path).position(span.start)
+    return Place(short_path(Path(path)), start.line, start.column, message)
+
+
+@remembered
+def _lines_of(project: Project, path: str) -> Lines:
+    return Lines(text_of(project, path))
 
 
 def _limiting(plan: Plan) -> list[Requirement]:
     """Return what needs more than the oldest supported torch, or else what needs the most."""
-    if plan.port is None:
-        return []
-    requirements = [
-        needed for needed in plan.port.requirements if needed.since > FIRST_USEFUL_TARGET
-    ]
+    assert plan.port
+    requirements = [need for need in plan.port.requirements if need.since > FIRST_USEFUL_TARGET]
     if plan.held_by:
-        return [needed for needed in requirements if needed.since > plan.held_by.version]
-    return [needed for needed in requirements if needed.since == plan.port.oldest]
+        return [need for need in requirements if need.since > plan.held_by.version]
+    return [need for need in requirements if need.since == plan.port.oldest]
 
 
 def _describe(needed: Requirement) -> str:
@@ -119,11 +128,9 @@ def _findings(
     edits = plan.script_edits()
     if not plan.is_allowed:
         changes = changes_of(project, [plan], tasks)
-    edits |= {
-        str(change.path): list(change.edits)
-        for change in changes
-        if str(change.path) in plan.new_texts
-    }
+    for change in changes:
+        if str(change.path) in plan.new_texts:
+            edits[str(change.path)] = list(change.edits)
     for path, own_edits in edits.items():
         start = min(own_edits).start
         message = f"{name} can be ported to torch's stable ABI, with all of its files at once"
@@ -140,7 +147,11 @@ def _file_result(
     task: Task | None,
 ) -> FileResult:
     """Return a file's result. It has no `task` if it is excluded, and only a blocker is in it."""
-    kind = task.kind if task else CPP
+    kind = CPP
+    name = short_path(Path(path))
+    if task:
+        kind = task.kind
+        name = task.name
     data = change.old if change and change.old is not None else disk.read(path)
     draft = Draft(kind.decode(data), kind, Context(Path(path)))
     rule = rules()[_RULE]
@@ -155,14 +166,15 @@ def _file_result(
         diagnostics.append(replace(diagnostic, fixed=plan.is_written))
     plan, _ = findings[0]
     script = plan.script
-    return FileResult(
-        task.name if task else short_path(Path(path)),
+    result = FileResult(
+        name,
         Path(path),
         in_order(diagnostics),
         target=plan.supported,
         declared=declared_for(project, script.path.parent, script.settings.chosen),
         fail_on=script.settings.fail_on,
-        change=(change.old or b"", change.new) if change else None,
-        notice=change.notice if change else None,
         rules=frozenset([_RULE]),
     )
+    if change is None:
+        return result
+    return replace(result, change=(data, change.new), notice=change.notice)

@@ -26,7 +26,8 @@ def port_extensions(
 ) -> RunResult:
     """Port each extension under `paths`. With a `prover`, only those that it can compile."""
     project = request.project
-    result = RunResult(wrote=request.write, verified_with=prover.torch.label if prover else None)
+    verified_with = prover.torch.label if prover else None
+    result = RunResult(wrote=request.write, verified_with=verified_with)
     result.extensions = []
     inventory = find_groups(request, paths, result)
 
@@ -87,17 +88,17 @@ def _place_generated_headers(project: Project, plans: list[Plan]) -> None:
             users.setdefault(plan.script.path, []).extend(files)
             using.append(plan)
     for plan in using:
-        folder = Path(
-            os.path.commonpath([os.path.dirname(path) for path in users[plan.script.path]])
-        )
-        # One that an earlier run wrote for the same build file is used again.
-        for above in upwards(project, folder):
-            if above.is_relative_to(plan.script.path.parent) and has_file(
-                project, above, HEADER_NAME
-            ):
-                folder = above
-                break
+        folder = _folder_for_header(project, plan.script.path, users[plan.script.path])
         plan.generated_header = str(folder / HEADER_NAME)
+
+
+def _folder_for_header(project: Project, script: Path, users: list[str]) -> Path:
+    """Return the folder that holds all the users, or one above it where an earlier run put one."""
+    common = Path(os.path.commonpath([os.path.dirname(path) for path in users]))
+    for folder in upwards(project, common):
+        if folder.is_relative_to(script.parent) and has_file(project, folder, HEADER_NAME):
+            return folder
+    return common
 
 
 def _complete(
@@ -121,9 +122,11 @@ def _batches(plans: list[Plan]) -> list[list[Plan]]:
     batches: list[tuple[set[str], list[Plan]]] = []
     for plan in plans:
         files = {str(build.script.path) for build in plan.group.builds}
-        files |= {plan.generated_header or ""} - {""}
+        if plan.generated_header:
+            files.add(plan.generated_header)
         batch = [plan]
-        for other_files, others in [pair for pair in batches if not files.isdisjoint(pair[0])]:
+        sharing = [(paths, others) for paths, others in batches if not files.isdisjoint(paths)]
+        for other_files, others in sharing:
             batches.remove((other_files, others))
             files |= other_files
             batch = others + batch

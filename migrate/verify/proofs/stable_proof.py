@@ -13,7 +13,7 @@ import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from migrate.core.errors import MigrateError, MissingToolError
@@ -27,6 +27,7 @@ from migrate.verify.toolchain.cuda_toolkit import find_nvcc
 from migrate.verify.toolchain.torch_install import find_torch, torch_headers
 
 _CPP_SYMBOL = re.compile(r"\b(at|c10|torch|caffe2)::")
+_BEFORE_NAME = re.compile(r"^(?:vtable|typeinfo) for |^[^(<]* ")  # or a result's type, as `void `
 _PRINT_PYTHON_INCLUDE = "import sysconfig; print(sysconfig.get_path('include'))"
 # What torch's own builder passes to nvcc.
 _NVCC_FLAGS = (
@@ -76,13 +77,11 @@ class StableProver:
             options.append(f"-D{stable.TARGET_MACRO}={stable.encode_target(target)}")
             options += [f"-I{folder}" for folder in copy.include_folders]
             with ThreadPoolExecutor(self._jobs) as pool:
-                objects = list(
-                    pool.map(lambda source: self._compile(copy, source, options), sources)
-                )
+                objects = list(pool.map(partial(self._compile, copy, options), sources))
             if problems := unstable_symbols(objects, target):
                 raise MigrateError(f"not proved: it needs {', '.join(problems[:3])}")
 
-    def _compile(self, copy: "_Copy", source: str, options: list[str]) -> Path:
+    def _compile(self, copy: "_Copy", options: list[str], source: str) -> Path:
         """Compile one source, and return its object file."""
         path = copy.of(source)
         output = path.with_name(f"{path.name}.o")
@@ -96,11 +95,8 @@ class StableProver:
         command += [*self._common_flags, "-c", str(path), "-o", str(output)]
         process = subprocess.run(command, capture_output=True, errors="replace", check=False)
         if process.returncode != 0:
-            log = (process.stderr + process.stdout).replace(str(copy.root), "").splitlines()
-            errors = (
-                [line for line in log if re.search(r"\berror\b|\bfatal\b", line)] or log or [""]
-            )
-            raise MigrateError(f"not proved: {errors[0].strip()}")
+            log = (process.stderr + process.stdout).replace(str(copy.root), "")
+            raise MigrateError(f"not proved: {_first_error(log)}")
         return output
 
     @cached_property
@@ -110,6 +106,7 @@ class StableProver:
 
     @cached_property
     def _common_flags(self) -> list[str]:
+        """The flags for both compilers: the standard, torch's macros and the include folders."""
         python = self.torch.python or sys.executable
         folders = [
             self.torch.include,
@@ -117,8 +114,8 @@ class StableProver:
         ]
         if self._cuda_home:
             folders.append(self._cuda_home / "include")
-        flags = ["-std=c++20" if self.torch.version >= _CPP20_SINCE else "-std=c++17"]
-        flags += ["-DTORCH_EXTENSION_NAME=extension", "-DTORCH_API_INCLUDE_EXTENSION_H"]
+        standard = "-std=c++20" if self.torch.version >= _CPP20_SINCE else "-std=c++17"
+        flags = [standard, "-DTORCH_EXTENSION_NAME=extension", "-DTORCH_API_INCLUDE_EXTENSION_H"]
         flags += [f"-I{folder}" for folder in folders]
         return flags + shlex.split(os.environ.get("CPPFLAGS", ""))
 
@@ -150,14 +147,23 @@ class _Copy:
         return self.root.joinpath(*Path(path).parts[1:])
 
 
+def _first_error(log: str) -> str:
+    """Return the line of a compiler's output that has its first error, or else its first line."""
+    for line in log.splitlines():
+        if re.search(r"\berror\b|\bfatal\b", line):
+            return line.strip()
+    return log.partition("\n")[0].strip()
+
+
 def _implied_folders(project: Project, path: str) -> list[str]:
     """Return the folders that must be searched for a file's includes of the project's files."""
     folders = []
     for name, candidates in included_paths(project, path).items():
         beside = os.path.realpath(os.path.join(os.path.dirname(path), name))
-        for candidate in candidates[:1]:
-            if candidate != beside and candidate.replace(os.sep, "/").endswith(f"/{name}"):
-                folders.append(candidate[: -len(name) - 1])
+        if not candidates or candidates[0] == beside:
+            continue
+        if candidates[0].replace(os.sep, "/").endswith(f"/{name}"):
+            folders.append(candidates[0][: -len(name) - 1])
     return folders
 
 
@@ -167,15 +173,17 @@ def unstable_symbols(binaries: Sequence[Path], target: TorchVersion) -> list[str
     needed: set[str] = set()
     for line in output_of(["nm", "--demangle", *(str(path) for path in binaries)]).splitlines():
         if symbol := re.fullmatch(r"[0-9a-f]* +(?P<type>\w) (?P<name>.+)", line):
-            is_undefined = symbol["type"] == "U"
-            (needed if is_undefined else defined).add(symbol["name"])
+            if symbol["type"] == "U":
+                needed.add(symbol["name"])
+            else:
+                defined.add(symbol["name"])
     if not defined:
         raise MigrateError("not proved: nm could not read the objects")
     problems = []
     for name in sorted(needed - defined):
         row = stable.names().get(name)
         # The extension's own functions have torch's types among their parameters.
-        if _CPP_SYMBOL.match(re.sub(r"^(?:vtable|typeinfo) for |^[^(<]* ", "", name)):
+        if _CPP_SYMBOL.match(_BEFORE_NAME.sub("", name)):
             problems.append(name)
         elif row and row.since > target:
             problems.append(f"{name}, which is from torch {row.since}")

@@ -69,6 +69,7 @@ def _block_complex_numbers(draft: Draft) -> None:
 
 
 def _passes_complex(source: Source, function: bytes) -> bool:
+    """Tell whether some function of a name takes or returns a c10::complex."""
     for other in source.related:
         for signature in signatures_in(other, function):
             types = signature.parameters + signature.results
@@ -85,13 +86,10 @@ def _kinds_that_python_sees(source: Source, uses: list[int]) -> Iterator[tuple[i
                 for inner in _innermost(kind):
                     yield index, inner
     # Elsewhere, any `py::object` can be given a tensor, or be asked for one.
-    modules = [
-        source.nesting.body_after(index + 1) for index in source.occurrences(b"PYBIND11_MODULE")
-    ]
+    macros = source.occurrences(b"PYBIND11_MODULE")
+    modules = [source.nesting.body_after(index + 1) for index in macros]
     for index in uses:
-        is_in_module = source.word(index) == b"PYBIND11_MODULE" or any(
-            index in body for body in modules
-        )
+        is_in_module = index in macros or any(index in body for body in modules)
         is_alias = b"namespace" in (source.word(index - 1), source.word(index - 3))
         if not is_in_module and not is_alias and _has_tensors(source):
             yield index, TENSOR
@@ -125,14 +123,19 @@ def _kinds_at(source: Source, index: int, *, is_in_body: bool) -> list[Kind]:
     """Return the kinds that a token of a binding passes: as a type, a function, or a result."""
     word = source.word(index)
     if is_in_body:
-        steps = chain_at(source, index + 1) if word == b"return" else []
+        if word != b"return":
+            return []
+        steps = chain_at(source, index + 1)
         return [steps[-1].kind] if steps else []
     kinds = list(parameter_kinds(source, word))
     if source.word(index + 1) != b"(":
         for _, declared in shared_declarations(source, word, Role.FUNCTION, Role.FIELD):
             kinds.append(declared.kind)
-    if source.starts_name(index) and (steps := chain_at(source, index)):
-        kinds.append(steps[-1].kind.item if steps[-1].kind.name == "type" else steps[-1].kind)
+    steps = chain_at(source, index) if source.starts_name(index) else []
+    if steps and steps[-1].kind.name == "type":
+        kinds.append(steps[-1].kind.item)
+    elif steps:
+        kinds.append(steps[-1].kind)
     return kinds
 
 

@@ -32,7 +32,10 @@ def dispatch_edits(source: Source) -> list[Edit]:
         assert not isinstance(call, Refusal), call
         # Each conversion aligns its macro's backslashes, so a macro takes one in a pass.
         define = call.call.define
-        if define not in defines and chosen.try_add(header_only_edits(source, call)) and define:
+        if define in defines:
+            continue
+        is_chosen = chosen.try_add(header_only_edits(source, call))
+        if is_chosen and define:
             defines.add(define)
     return chosen.edits
 

@@ -35,6 +35,8 @@ class Requirement(NamedTuple):
 
 
 class Draft:
+    """The changes to one file so far, its blockers and its requirements."""
+
     def __init__(self, source: Source) -> None:
         self.source = source
         self.path = str(source.context.path)
@@ -93,9 +95,8 @@ class Draft:
         if line_end and self.source.lines.is_first(self.source.tokens.starts[tokens.start]):
             self.gaps[tokens.start] = before.rstrip(b" \t")
             after = after[line_end.end() :]
-            if (
-                len(NEWLINE.findall(self._space_before(tokens.start))) > 1
-            ):  # one blank line is enough
+            has_blank_line_above = len(NEWLINE.findall(self._space_before(tokens.start))) > 1
+            if has_blank_line_above:  # and one is enough
                 after = re.sub(rb"^[ \t]*(\r\n|\r|\n)", b"", after)
             self.gaps[tokens.stop] = after
 
@@ -168,7 +169,8 @@ class Draft:
         first = self.source.word(old.start)
         if first in (b".", b"->") and new.startswith(b"."):
             has_keyword = self.source.word(old.start + 1) == b"template"
-            return old[2 if has_keyword else 1 :], new[1:]
+            kept = 2 if has_keyword else 1
+            return old[kept:], new[1:]
         if first == b"," and new.startswith(b", ") and len(old) > 1:
             return old[1:], new[2:]
         self.gaps[old.start] = b""
@@ -179,7 +181,7 @@ class Draft:
         gap = self.gap(value)
         if not gap.strip(b" "):
             self.gaps[value] = b""
-        elif gap[:1].isspace():
+        elif gap != gap.lstrip():
             return new.removesuffix(b" ")
         return new
 

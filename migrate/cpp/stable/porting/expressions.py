@@ -44,12 +44,16 @@ def port_expressions(draft: Draft) -> None:
 
 
 def _rewrites_in_chain(draft: Draft, start: int, steps: list[Step]) -> list[Rewrite]:
+    """Return the rewrites of the chain at a token, up to the first step that is blocked."""
     rewrites: list[Rewrite] = []
     for position, step in enumerate(steps):
         if step.name in draft.claimed:  # an outer recipe has taken the rest of the chain
             return rewrites
         if step.has_no_recipe:
-            _block_step(draft, start, step, steps[position - 1] if position else None)
+            if position == 0:
+                _block_name(draft, range(start, step.name + 1))
+            else:
+                _block_member(draft, step, steps[position - 1].kind)
             return rewrites
         if step.match:
             rewrites += _rewrites_for(draft, step.match)
@@ -71,7 +75,8 @@ def _rewrites_for(draft: Draft, match: Match) -> list[Rewrite]:
         draft.require(range(match.name, match.name + 1), match.since, shown)
     if recipe.new is None or _keeps_its_spelling(source, match):
         return []
-    draft.counts["[]" if recipe.name == "[" else recipe.name.rpartition("::")[2]] += 1
+    counted_as = "[]" if recipe.name == "[" else recipe.name.rpartition("::")[2]
+    draft.counts[counted_as] += 1
 
     rewrite = Rewrite(match.tokens, recipe.new, match.values)
     if recipe.receiver and f"${recipe.receiver}." not in recipe.new:
@@ -115,24 +120,20 @@ def _keeps_its_spelling(source: Source, match: Match) -> bool:
     return is_number and is_in_at and source.is_in_kernel(match.name)
 
 
-def _block_step(draft: Draft, start: int, step: Step, previous: Step | None) -> None:
-    """Say why a step of a chain has no recipe. `previous` is None for the chain's first."""
-    source = draft.source
-    word = source.tokens.name(step.name)
-    token = range(step.name, step.name + 1)
-    if previous is None:
-        _block_name(draft, range(start, step.name + 1))
-    elif previous.kind == UNKNOWN:
+def _block_member(draft: Draft, step: Step, receiver: Kind) -> None:
+    """Say why a method or a subscript, on a value of some kind, has no recipe."""
+    word = draft.source.tokens.name(step.name)
+    if receiver == UNKNOWN:
         subject = "[]" if word == "[" else f".{word}"
-        draft.block(
-            token,
+        reason = (
             f"{subject} is used on something that is torch's only in some uses; "
-            "give those a function of their own",
+            "give those a function of their own"
         )
     elif word == "[":
-        draft.block(token, f"this subscript has no stable form: {advice_for('.index')}")
+        reason = f"this subscript has no stable form: {advice_for('.index')}"
     else:
-        draft.block(token, _why_no_method(word, previous.kind))
+        reason = _why_no_method(word, receiver)
+    draft.block(range(step.name, step.name + 1), reason)
 
 
 def _why_no_method(name: str, receiver: Kind) -> str:
@@ -148,6 +149,7 @@ def _why_no_method(name: str, receiver: Kind) -> str:
 
 
 def _block_name(draft: Draft, tokens: range) -> None:
+    """Say why a function, a type or a macro of torch's is not ported."""
     source = draft.source
     spelled = source.spelling(tokens)
     if spelled in macros.LEGACY or spelled == macros.V2:
@@ -157,14 +159,13 @@ def _block_name(draft: Draft, tokens: range) -> None:
     canonical = names.canonical_name(source, name)
     if canonical is not None:
         has_other_forms = canonical in recipes().names
-        draft.block(
-            tokens, _no_form(spelled, advice_for(canonical), has_other_forms=has_other_forms)
-        )
+        reason = _no_form(spelled, advice_for(canonical), has_other_forms=has_other_forms)
     elif NEWEST in presence.macro(spelled).absent:
-        draft.block(tokens, f"today's torch has no {spelled}; run `migrate repair` first")
+        reason = f"today's torch has no {spelled}; run `migrate repair` first"
     else:
         advice = "define it in the extension, or do without it"
-        draft.block(tokens, _no_form(spelled, advice, has_other_forms=spelled in recipes().macros))
+        reason = _no_form(spelled, advice, has_other_forms=spelled in recipes().macros)
+    draft.block(tokens, reason)
 
 
 def _no_form(subject: str, advice: str | None, *, has_other_forms: bool) -> str:

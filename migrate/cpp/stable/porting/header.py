@@ -57,6 +57,7 @@ def with_parts(old: bytes, names: Iterable[str]) -> bytes:
 
 
 def _check_format(text: bytes) -> None:
+    """Raise MigrateError unless a text is a generated header that can be added to."""
     marker = _MARKER.search(text)
     if marker is None:
         raise MigrateError("was not written by migrate, which needs that name; rename it")
@@ -67,6 +68,7 @@ def _check_format(text: bytes) -> None:
 
 
 def _with_part(text: bytes, name: str, part: Part) -> bytes:
+    """Return a header with one more part, each piece of it under its label."""
     newline = Lines(text).newline(0)
 
     def paragraph(code: str) -> bytes:

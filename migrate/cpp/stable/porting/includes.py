@@ -6,6 +6,7 @@ needs on. An anchor is a token of an #include: its first for "here", and its las
 """
 
 import os
+from itertools import chain
 from typing import NamedTuple
 
 from migrate.core.edit import Edit, Span
@@ -64,9 +65,8 @@ class IncludePlan:
         """Return the files that are to include the generated header."""
         users = []
         for path, by_anchor in self._planned.items():
-            if any(
-                {HEADER_NAME, WITH_PYBIND11}.intersection(names) for names in by_anchor.values()
-            ):
+            headers = set(chain.from_iterable(by_anchor.values()))
+            if HEADER_NAME in headers or WITH_PYBIND11 in headers:
                 users.append(path)
         return users
 
@@ -138,9 +138,8 @@ class IncludePlan:
         if is_source:
             anchors.append(_TOP)
         for anchor in anchors:
-            if _is_at_file_scope(source, anchor) and all(
-                _comes_before(source, anchor, use) for use in uses
-            ):
+            is_before_uses = all(_comes_before(source, anchor, use) for use in uses)
+            if is_before_uses and _is_at_file_scope(source, anchor):
                 return anchor
         return None
 
@@ -179,9 +178,8 @@ class IncludePlan:
         """Return the files of the extension that a compiled #include means."""
         if not source.is_compiled(include.first):
             return []
-        return [
-            path for path in self._extension.included_by(source, include) if path in self._ported
-        ]
+        paths = self._extension.included_by(source, include)
+        return [path for path in paths if path in self._ported]
 
     def _seen_at(self, path: str, use: int) -> set[str]:
         """Return the headers that every build has included when it comes to a token."""
@@ -194,7 +192,9 @@ class IncludePlan:
             if not _comes_before(source, include.stop - 1, use):
                 continue
             name = decode(include.header)
-            seen.add(HEADER_NAME if os.path.basename(name) == HEADER_NAME else name)
+            if os.path.basename(name) == HEADER_NAME:
+                name = HEADER_NAME
+            seen.add(name)
             inner = self._read_files(source, include)
             if len(inner) == 1:
                 seen |= self._exported.get(inner[0], set())
@@ -202,10 +202,10 @@ class IncludePlan:
 
     def _is_only_compiled_as_cuda(self, path: str) -> bool:
         file = self._extension.files[path]
-        sources = [
-            source for source, files in self._extension.compilations.items() if file in files
-        ]
-        return all(_is_cuda(source) for source in sources)
+        for source, files in self._extension.compilations.items():
+            if file in files and not _is_cuda(source):
+                return False
+        return True
 
     # Writing.
 
@@ -219,7 +219,8 @@ class IncludePlan:
         for anchor, headers in planned.items():
             lines = _include_lines(headers, relative)
             include = source.directives.containing(anchor) if anchor != _TOP else None
-            offset = source.tokens.starts[include.first if include else 0]
+            first = include.first if include else 0
+            offset = source.tokens.starts[first]
             separator = source.lines.newline(offset) + source.lines.indent(offset)
             if include and include in old_includes:
                 edits.append(Edit(offset, include.end, separator.join(lines)))
@@ -271,10 +272,11 @@ def _planning_order(header: str) -> tuple[int, str]:
         return 0, header
     if header == HEADER_NAME:
         return 1, header
-    if is_stable_header(header):
-        is_small = IN_TENSOR_HEADER.fullmatch(header) or header.endswith("/Dispatch.h")
-        return (3 if is_small else 2), header
-    return 4, header
+    if not is_stable_header(header):
+        return 4, header
+    if IN_TENSOR_HEADER.fullmatch(header) or header.endswith("/Dispatch.h"):
+        return 3, header
+    return 2, header
 
 
 def _include_lines(headers: list[str], generated_header: str) -> list[bytes]:
@@ -318,6 +320,5 @@ def _enclose_only(source: Source, above: Directive, run: list[Directive], below:
 
 
 def _is_on_next_line(source: Source, above: Directive, below: Directive) -> bool:
-    return source.lines.next_start(above.end) == source.lines.start(
-        source.tokens.starts[below.first]
-    )
+    start_of_below = source.lines.start(source.tokens.starts[below.first])
+    return source.lines.next_start(above.end) == start_of_below

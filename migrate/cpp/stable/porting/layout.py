@@ -80,6 +80,7 @@ class _Layout:
         self._shifts: list[int] = []  # that, for each token so far
 
     def run(self) -> None:
+        """Go through the tokens in order, as where a line breaks decides where the next starts."""
         draft = self._draft
         for index in range(len(self._source.tokens)):
             gap = draft.gap(index)
@@ -120,9 +121,9 @@ class _Layout:
         newline = source.lines.newline(source.tokens.starts[index - 1])
         lines = gap.split(newline)
         for number, line in enumerate(lines[1:], start=1):
-            if line == indent or line.startswith(indent + b"//"):
-                is_blank_line = line == indent and number < len(lines) - 1
-                lines[number] = line if is_blank_line else new_indent + line.removeprefix(indent)
+            is_line_of_token = line == indent and number == len(lines) - 1
+            if is_line_of_token or line.startswith(indent + b"//"):
+                lines[number] = new_indent + line.removeprefix(indent)
         self._draft.gaps[index] = newline.join(lines)
 
     def _shift_for(self, index: int) -> int:
@@ -135,10 +136,9 @@ class _Layout:
             if source.word(opening) == b"{" and source.word(opening - 1) == b")":
                 break  # statements are not aligned with anything outside
             first = opening + 1
-            is_on_its_line = first < index and source.lines.same_line(
-                starts[opening], starts[first]
-            )
-            if is_on_its_line and self._old_column(first) == column:
+            if first >= index or not source.lines.same_line(starts[opening], starts[first]):
+                continue
+            if self._old_column(first) == column:
                 return width(self._before[first]) - column
         # What is in a bracket goes with the line that opens it, unless that heads a function.
         opening = around[0] if around else OUTSIDE

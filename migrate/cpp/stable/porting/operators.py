@@ -23,6 +23,7 @@ _PYTHON_MODULE_SINCE = TorchVersion(2, 13)
 
 
 def port_libraries(draft: Draft) -> None:
+    """Port each block of a file that registers operators, or record why it cannot be."""
     source = draft.source
     for macro in libraries.MACROS:
         for index in source.occurrences(macro):
@@ -50,16 +51,15 @@ def _block_unread_uses(draft: Draft, blocks: list[Library]) -> None:
         for index in library.body:
             is_variable = source.word(index) == library.variable and source.starts_name(index)
             is_statement = source.word(index - 1) in (b"{", b";") and source.is_code(index)
-            if (is_variable and index not in receivers) or (
-                is_statement and source.macros_named(source.word(index))
-            ):
-                reason = (
-                    "a registration by way of a macro or a function is not ported; write it out"
-                )
-                draft.block(range(index, index + 1), reason)
+            is_passed_on = is_variable and index not in receivers
+            is_macro = is_statement and bool(source.macros_named(source.word(index)))
+            if is_passed_on or is_macro:
+                reason = "a registration by way of a macro or a function is not ported"
+                draft.block(range(index, index + 1), f"{reason}; write it out")
 
 
 def _port_library(draft: Draft, library: Library) -> None:
+    """Port the registrations of one block."""
     source = draft.source
     if library.key and not _check_key(draft, library.key, source.spelling(library.key)):
         return
@@ -97,6 +97,7 @@ def _check_key(draft: Draft, tokens: range, key: str) -> bool:
 
 
 def _port_def(draft: Draft, registration: Registration) -> None:
+    """Port `m.def(schema)`. A kernel after the schema goes in an `.impl` that is chained on."""
     source = draft.source
     text_tokens, *others = registration.arguments
     text = string_value(source, text_tokens)
@@ -107,10 +108,8 @@ def _port_def(draft: Draft, registration: Registration) -> None:
         return
     for parameter in schema.parameters + schema.results:
         if not _BOXED_TYPE.fullmatch(parameter.type):
-            advice = "use float, int or a Tensor"
-            draft.block(
-                text_tokens, f"a stable kernel cannot take or return {parameter.type}; {advice}"
-            )
+            reason = f"a stable kernel cannot take or return {parameter.type}"
+            draft.block(text_tokens, f"{reason}; use float, int or a Tensor")
     _strip_wrapper(draft, text_tokens, b"TORCH_SELECTIVE_SCHEMA")
     if not others:
         return
@@ -123,6 +122,7 @@ def _port_def(draft: Draft, registration: Registration) -> None:
 
 
 def _why_no_schema(source: Source, text: str | None, others: list[range]) -> str:
+    """Say why a `def` has no usable schema. For a bare name, suggest one from its kernel."""
     if text is None:
         return "a schema that is not a string literal cannot be checked; write it out"
     if "(" in text:
@@ -155,6 +155,7 @@ def _strip_wrapper(draft: Draft, tokens: range, wrapper: bytes) -> None:
 
 
 def _signatures(source: Source, function: range) -> list[Signature]:
+    """Return the declarations of the function that some tokens name; none if they name none."""
     name = libraries.function_name(source, function)
     if name is None:
         return []
@@ -169,7 +170,8 @@ def _box(draft: Draft, function: range) -> None:
     source = draft.source
     signatures = _signatures(source, function)
     if not signatures or b"," in source.words(function):
-        draft.block(function[:1], "TORCH_BOX takes the name of a function; give this kernel one")
+        reason = "TORCH_BOX takes the name of a function; give this kernel one"
+        draft.block(range(function.start, function.start + 1), reason)
         return
     for signature in signatures:
         types = signature.parameters + signature.results
@@ -193,28 +195,21 @@ def _move_keyed_impl(
     statement = range(registration.method - 2, registration.close + 2)
     draft.claimed.update(statement)
     match = _KEY_ARGUMENT.fullmatch(source.spelling(key))
-    is_statement = (
-        source.word(statement.start) == library.variable and source.word(statement[-1]) == b";"
-    )
-    is_plain = source.nesting.around(
-        statement.start
-    ) == library.body.start and b"<" not in source.words(function)
-    if match is None or not is_statement or not is_plain:
-        draft.block(
-            key, "a stable library takes its key per block; move this to TORCH_LIBRARY_IMPL"
-        )
+    starts_with_variable = source.word(statement.start) == library.variable
+    is_statement = starts_with_variable and source.word(statement[-1]) == b";"
+    is_directly_in_block = source.nesting.around(statement.start) == library.body.start
+    is_template = b"<" in source.words(function)
+    if match is None or not is_statement or not is_directly_in_block or is_template:
+        reason = "a stable library takes its key per block; move this to TORCH_LIBRARY_IMPL"
+        draft.block(key, reason)
         return
     if not _check_key(draft, key, match[1]):
         return
     _strip_wrapper(draft, name, b"TORCH_SELECTIVE_NAME")
     _box(draft, function)
     indent = source.lines.indent(source.tokens.starts[statement.start])
-    text = b"%s%s.impl(%s, %s);" % (
-        indent,
-        library.variable,
-        draft.text_of(name),
-        draft.text_of(function),
-    )
+    arguments = draft.text_of(name) + b", " + draft.text_of(function)
+    text = indent + library.variable + b".impl(" + arguments + b");"
     keyed.setdefault(match[1], []).extend(_under_same_tests(source, library, statement.start, text))
     draft.remove_statement(statement)
     draft.keep_comments(statement)
@@ -225,7 +220,8 @@ def _under_same_tests(source: Source, library: Library, index: int, line: bytes)
     lines = [line]
     for branch in reversed(source.directives.branches_at(index)):
         if branch[0].first in library.body:
-            lines = [*(source.text_of(directive.tokens) for directive in branch), *lines, b"#endif"]
+            tests = [source.text_of(directive.tokens) for directive in branch]
+            lines = [*tests, *lines, b"#endif"]
     return lines
 
 
@@ -235,9 +231,6 @@ def _add_blocks(draft: Draft, library: Library, keyed: dict[str, list[bytes]]) -
     newline = source.lines.newline(source.tokens.starts[library.macro])
     namespace = source.text_of(library.namespace)
     for key, lines in keyed.items():
-        head = b"STABLE_TORCH_LIBRARY_IMPL(%s, %s, %s) {" % (
-            namespace,
-            key.encode(),
-            library.variable,
-        )
+        arguments = b", ".join([namespace, key.encode(), library.variable])
+        head = b"STABLE_TORCH_LIBRARY_IMPL(" + arguments + b") {"
         draft.wrap(library.body, b"", newline + newline + newline.join([head, *lines, b"}"]))

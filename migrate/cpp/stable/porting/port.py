@@ -75,6 +75,7 @@ class Port:
         return IncludePlan(self.extension, self._rewritten)
 
     def _draft_of(self, source: Source) -> Draft:
+        """Run each stage of the port on one file, and return what they have recorded."""
         draft = Draft(source)
         try:
             port_scopes(draft)
@@ -83,9 +84,8 @@ class Port:
             check_dispatches(draft)
             port_bindings(draft)
         except RecursionError:
-            draft.blockers.append(
-                Blocker(draft.path, Span(0, 0), "it is nested too deeply to read")
-            )
+            reason = "it is nested too deeply to read"
+            draft.blockers.append(Blocker(draft.path, Span(0, 0), reason))
         self._check_includes(draft)
         _check_complex_math(draft)
         return draft
@@ -97,23 +97,16 @@ class Port:
             if directive.keyword not in (b"include", b"import", b"include_next"):
                 continue
             name = decode(b"".join(directive.words[1:]).strip(b'<>"'))
-            if not source.is_compiled(directive.first) or self.extension.included_by(
-                source, directive
-            ):
+            is_projects = bool(self.extension.included_by(source, directive))
+            if is_projects or not source.is_compiled(directive.first):
                 continue
-            values = [
-                b"".join(other.words(other.macro_body(define)))
-                for other, define in source.macros_named(name.encode())
-            ]
-            is_hidden = any(is_old_header(decode(value.strip(b'<>"'))) for value in values)
-            if is_hidden or (directive.keyword != b"include" and is_old_header(name)):
-                draft.block(
-                    directive.tokens, "a header of torch's must be named in a plain #include"
-                )
+            is_unusual = directive.keyword != b"include" and is_old_header(name)
+            if is_unusual or _is_macro_for_old_header(source, name):
+                reason = "a header of torch's must be named in a plain #include"
+                draft.block(directive.tokens, reason)
             elif _LIBRARY_ON_ATEN.fullmatch(name):
-                draft.block(
-                    directive.tokens, f"{name} is built on ATen, and is not the project's to port"
-                )
+                reason = f"{name} is built on ATen, and is not the project's to port"
+                draft.block(directive.tokens, reason)
 
     @cached_property
     def _rewritten(self) -> dict[str, Source]:
@@ -144,9 +137,8 @@ class Port:
                 if include.header == old_header:
                     span = source.tokens.extent(include.tokens)
                     since = stable.names()[header].since
-                    requirements.append(
-                        Requirement(path, span, since, f"the stable form of {decode(old_header)}")
-                    )
+                    subject = f"the stable form of {decode(old_header)}"
+                    requirements.append(Requirement(path, span, since, subject))
         return requirements
 
     def _check(self, old: Source, rewritten: Source, new: Source) -> None:
@@ -154,15 +146,25 @@ class Port:
         if _comments(old) - _comments(rewritten):
             raise SelfCheckError("the port would lose a comment")
         for opener, closer in ((b"(", b")"), (b"{", b"}"), (b"[", b"]")):
-            balances = {
-                file.all_words.count(opener) - file.all_words.count(closer) for file in (old, new)
-            }
-            if len(balances) > 1:
+            if _unclosed(old, opener, closer) != _unclosed(new, opener, closer):
                 raise SelfCheckError("the port would leave a bracket open")
         for index in new.code:
             name = new.qualified_name(index) if new.starts_name(index) else None
             if name and names.is_qualified_by_torch(name) and not new.is_in_kernel(index):
                 raise SelfCheckError(f"the port would leave {new.spelling(name.tokens)}")
+
+
+def _is_macro_for_old_header(source: Source, name: str) -> bool:
+    """Tell whether a name is defined as the like of `<ATen/ATen.h>`."""
+    for other, define in source.macros_named(name.encode()):
+        value = b"".join(other.words(other.macro_body(define)))
+        if is_old_header(decode(value.strip(b'<>"'))):
+            return True
+    return False
+
+
+def _unclosed(source: Source, opener: bytes, closer: bytes) -> int:
+    return source.all_words.count(opener) - source.all_words.count(closer)
 
 
 def _comments(source: Source) -> Counter[bytes]:

@@ -12,6 +12,7 @@ from migrate.releases.sets import NEWEST
 
 
 def port_scopes(draft: Draft) -> None:
+    """Port each `using` of torch's and each #if on its macros, and keep `compat` free."""
     source = draft.source
     for namespace in TORCH_NAMESPACES:
         for index in source.occurrences(namespace.encode()):
@@ -40,15 +41,12 @@ def _port_mention(draft: Draft, name: QualifiedName) -> None:
     elif statement:
         _port_using_name(draft, name, statement)
     elif before == b"namespace":
-        reason = (
-            f"code in the namespace {name.parts[0]} is not ported: give it a namespace of its own"
-        )
-        draft.block(name.tokens, reason)
+        advice = "give it a namespace of its own"
+        draft.block(name.tokens, f"code in the namespace {name.parts[0]} is not ported: {advice}")
         draft.claimed.update(name.tokens)
     elif before == b"=" and source.word(name.tokens.start - 3) == b"namespace":
-        draft.block(
-            name.tokens, "another name for a namespace of torch's is not followed; write it out"
-        )
+        reason = "another name for a namespace of torch's is not followed; write it out"
+        draft.block(name.tokens, reason)
         draft.claimed.update(name.tokens)
 
 
@@ -106,8 +104,11 @@ def _port_name_for_data_ptr(draft: Draft, define: Directive) -> None:
 
 def _is_evaluated(source: Source, test: Directive) -> bool:
     """Tell whether the preprocessor comes to an #if or #elif."""
-    opening = source.directives.branches_at(test.first)[-1:]
-    return not opening or source.is_compiled(max(opening[0][0].first - 1, 0))
+    branches = source.directives.branches_at(test.first)
+    if not branches:
+        return True
+    opening_if = branches[-1][0]
+    return source.is_compiled(max(opening_if.first - 1, 0))
 
 
 def _port_test(draft: Draft, test: Directive) -> None:

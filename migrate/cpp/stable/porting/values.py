@@ -81,28 +81,21 @@ def _is_unary(source: Source, index: int, sign: bytes) -> bool:
     if not source.is_code(index) or source.word(index) != sign:
         return False
     before = source.word_before(index)
-    is_operand = source.is_identifier(index - 1) or source.is_number(index - 1) or before == b"]"
     if before == b")":  # after `if (...)`, a statement starts
-        is_operand = source.word(source.nesting.opener(index - 1) - 1) not in (
-            b"if",
-            b"for",
-            b"while",
-        )
+        keyword = source.word(source.nesting.opener(index - 1) - 1)
+        return keyword in (b"if", b"for", b"while")
+    is_operand = source.is_identifier(index - 1) or source.is_number(index - 1) or before == b"]"
     return not before or not is_operand
 
 
 def _check_operators(draft: Draft, tokens: range, kind: Kind) -> None:
+    """Block each operator, such as `+`, beside what is or may be a tensor."""
     source = draft.source
-    if source.word(tokens.start) == b"(" and source.word_before(tokens.start) in (
-        b">",
-        b">>",
-        b">>>",
-    ):
+    before = source.word_before(tokens.start)
+    if source.word(tokens.start) == b"(" and before in (b">", b">>", b">>>"):
         return  # the arguments of a template that was not recognised, or of a kernel's launch
-    for index, word in (
-        (tokens.start - 1, source.word_before(tokens.start)),
-        (tokens.stop, source.word_after(tokens[-1])),
-    ):
+    neighbours = {tokens.start - 1: before, tokens.stop: source.word_after(tokens[-1])}
+    for index, word in neighbours.items():
         if word not in _OPERATORS or _is_unary(source, index, b"&"):
             continue
         subject = "a tensor" if kind == TENSOR else "something that is torch's in some uses"
@@ -121,9 +114,8 @@ def _assigned_to(draft: Draft, target: range, last: Step) -> list[Rewrite]:
             reason = "an assignment to what a call or a macro gives may copy into it; write copy_"
             draft.block(range(target.stop, target.stop + 1), reason)
         return []
-    stop = min(
-        end_of_expression(source.all_words, target.stop + 1), source.nesting.end_of_run(target.stop)
-    )
+    stop = end_of_expression(source.all_words, target.stop + 1)
+    stop = min(stop, source.nesting.end_of_run(target.stop))
     value = range(target.stop + 1, stop)
     kind = kind_of(source, value)
     if kind not in (TENSOR, PLAIN) or b"=" in source.words(value):
@@ -199,6 +191,7 @@ def _is_printed(source: Source, tokens: range) -> bool:
 
 
 def _printed(draft: Draft, tokens: range, kind: Kind) -> list[Rewrite]:
+    """Return the rewrite after which a value can go in a message, or record a blocker."""
     if kind in (DTYPE, UNUSED) or kind.name == "stream":
         return []
     is_list = kind.name == "list" and not kind.is_torchs

@@ -69,6 +69,7 @@ def schemas_for(unit: CppUnit, namespace: str, name: str) -> list[Schema]:
 
 @remembered
 def _schemas_below(project: Project, root: Path) -> Schemas:
+    """Return the schemas of all the sources below a folder."""
     schemas: Schemas = {}
     for suffix in CXX + CUDA:
         for path in files_like(project, root, f"**/*{suffix}"):
@@ -83,6 +84,7 @@ def _schemas_below(project: Project, root: Path) -> Schemas:
 
 @per_unit
 def _schemas_in(source: Source) -> Schemas:
+    """Return the schemas that one file's stable libraries define."""
     schemas: Schemas = {}
     for library in libraries(source, STABLE_MACROS):
         for registration in library.registrations:

@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from migrate.cpp.model import macros
-from migrate.cpp.stable.reading import names
+from migrate.cpp.stable.reading import names, standard
 from migrate.cpp.stable.reading.declarations import local_variable, parameter_kinds
 from migrate.cpp.stable.reading.kinds import (
     DTYPE,
@@ -18,7 +18,9 @@ from migrate.cpp.stable.reading.kinds import (
     UNUSED,
     Kind,
     converted_kind,
+    item_of,
     list_of,
+    plain_if_inferred,
     pointer_to,
     type_of,
 )
@@ -36,11 +38,7 @@ _TENSOR_ONLY_METHODS = (
     "fill_", "copy_", "resize_", "new_empty", "new_zeros",
 )  # fmt: skip
 _ENUMS = ("dtype", "device_type", "format", "layout")
-_GIVES_ITEM = (b"at", b"front", b"back", b"top", b"value", b"value_or", b"emplace_back", b"emplace")
-_GIVES_POINTER = (b"begin", b"end", b"cbegin", b"cend", b"rbegin", b"rend", b"data", b"get")
 _CASTS = ("static_cast", "const_cast", "reinterpret_cast", "dynamic_cast", "cast", "any_cast")
-_PASSES_ON = ("move", "forward", "as_const", "ref", "cref", "exchange")
-_MAKES_TUPLE = ("make_tuple", "make_pair", "tie", "forward_as_tuple")
 
 
 class Step(NamedTuple):
@@ -62,16 +60,14 @@ def kind_of(source: Source, tokens: range) -> Kind:
         return converted_kind(kind_of(source, branch) for branch in branches)
     first = source.word(tokens.start)
     if first == b"*":
-        pointer = kind_of(source, tokens[1:])
-        return pointer if pointer in (UNKNOWN, UNUSED) else pointer.item
+        return item_of(kind_of(source, tokens[1:]))
     if first in (b"&", b"new"):
         target = kind_of(source, tokens[1:])
         return pointer_to(target) if target.is_torchs else PLAIN
     if first == b"{":
-        return list_of(
-            converted_kind(kind_of(source, item) for item in source.arguments(tokens.start))
-        )
-    if first == b"[":
+        items = [kind_of(source, item) for item in source.arguments(tokens.start)]
+        return list_of(converted_kind(items))
+    if first == b"[":  # a lambda
         result = _VARIABLES.returned(source, tokens)
         is_called = source.word(tokens[-1]) == b")"
         return result if is_called else Kind("function", (result,))
@@ -117,14 +113,13 @@ def _branches(source: Source, tokens: range) -> list[range]:
 def chain_at(source: Source, start: int) -> list[Step]:
     """Return the steps of the chain that starts at a token. There are none if no chain does."""
     # A recursive function or macro asks for its own kind.
-    marker = -start - 1
-    if marker in source.names_being_read:
+    if start in source.chains_being_read:
         return []
-    source.names_being_read.add(marker)
+    source.chains_being_read.add(start)
     try:
         return _read_chain(source, start)
     finally:
-        source.names_being_read.remove(marker)
+        source.chains_being_read.remove(start)
 
 
 @per_unit
@@ -149,6 +144,7 @@ def _step_of(match: Match) -> Step:
 
 
 def _first_step(source: Source, start: int) -> Step | None:
+    """Read the name or the parenthesis at a token. Return None for anything else."""
     if source.word(start) == b"(":
         close = source.nesting.closer(start)
         return Step(start, close + 1, kind_of(source, range(start + 1, close)))
@@ -172,14 +168,18 @@ def _torch_name(source: Source, name: QualifiedName, canonical: str) -> Step:
     unknown = Step(name.last, name.tokens.stop, PLAIN, has_no_recipe=True)
     if prefix is None:
         return unknown
-    tokens = name.tokens if prefix == canonical else name.tokens[:-2]
-    match = _matcher(source).name(recipes().names[prefix], tokens) if tokens else None
+    is_member = prefix != canonical  # as in `ScalarType::Float`, whose recipe is that of its enum
+    tokens = name.tokens[:-2] if is_member else name.tokens
+    if not tokens:
+        return unknown
+    match = _matcher(source).name(recipes().names[prefix], tokens)
     if match is None:
         return unknown
     gives = match.recipe.gives
-    if prefix != canonical:
-        is_kept = gives.name == "type" and gives.item.name in (*_ENUMS, "plain")
-        return Step(name.last, name.tokens.stop, gives.item, match) if is_kept else unknown
+    if is_member:
+        if gives.name == "type" and gives.item.name in (*_ENUMS, "plain"):
+            return Step(name.last, name.tokens.stop, gives.item, match)
+        return unknown
     if known := read_type(source, name.tokens.start):
         return Step(name.last, known.stop, type_of(known.kind), match)
     return _step_of(match)
@@ -239,7 +239,8 @@ def _other_name(source: Source, name: QualifiedName) -> Step:
         if scope:
             return Step(name.last, name.tokens.stop, scope)
     is_variable = local_variable(source, source.word(name.last), name.last) is not None
-    if not is_variable and (known := read_type(source, start)):
+    known = read_type(source, start)
+    if known and not is_variable:
         return Step(name.last, known.stop, type_of(known.kind))
     opening = source.after_template(name.tokens.stop)
     if source.word(opening) == b"(" and source.word_after(opening - 1):
@@ -264,12 +265,15 @@ def _result_of_call(source: Source, name: QualifiedName, opening: int) -> Kind:
     last = name.parts[-1]
     template = source.template_arguments(name.tokens.stop)
     if template and last in _CASTS:
-        kind = kind_of_type(source, template[0])
-        return PLAIN if kind.is_inferred else kind
+        return plain_if_inferred(kind_of_type(source, template[0]))
     if template and last in ("make_shared", "make_unique"):
         return pointer_to(kind_of_type(source, template[0]))
     if name.parts[0] == "std":
-        return _result_of_standard_function(source, last, template, source.arguments(opening))
+        if last not in standard.FUNCTIONS:
+            return PLAIN
+        position = source.spelling(template[0]) if template else ""
+        arguments = [kind_of(source, argument) for argument in source.arguments(opening)]
+        return standard.result_of_function(last, position, arguments)
     variable = _VARIABLES.kind_at(source, name.last)
     if variable.name == "function":
         return variable.item
@@ -279,34 +283,11 @@ def _result_of_call(source: Source, name: QualifiedName, opening: int) -> Kind:
     return converted_kind(kinds)
 
 
-def _result_of_standard_function(
-    source: Source, name: str, template: list[range], arguments: list[range]
-) -> Kind:
-    if not arguments:
-        return PLAIN
-    if name in _MAKES_TUPLE:
-        return Kind("tuple", tuple(kind_of(source, argument) for argument in arguments))
-    if name in _PASSES_ON:
-        return kind_of(source, arguments[0])
-    if name == "make_optional":
-        return pointer_to(kind_of(source, arguments[0]))
-    if name == "get" and template:
-        return _item_of_tuple(kind_of(source, arguments[0]), source.spelling(template[0]))
-    return PLAIN
-
-
-def _item_of_tuple(kind: Kind, position: str) -> Kind:
-    if kind.name == "list":
-        return kind.item
-    if kind.name == "tuple" and position.isdecimal() and int(position) < len(kind.items):
-        return kind.items[int(position)]
-    return UNKNOWN if kind.is_torchs else PLAIN
-
-
 # The steps that follow.
 
 
 def _next_step(source: Source, start: int, previous: Step) -> Step | None:
+    """Read the call, member or subscript after a step. Return None at the end of the chain."""
     index = previous.stop
     word = source.word_after(index - 1)
     kind = previous.kind
@@ -334,10 +315,10 @@ def _next_step(source: Source, start: int, previous: Step) -> Step | None:
 def _use_of_type(source: Source, index: int, kind: Kind) -> Step | None:
     """Read a constructor's call, or a member such as `::value`, after a type."""
     word = source.word_after(index - 1)
-    if kind.is_inferred:
-        kind = PLAIN
+    kind = plain_if_inferred(kind)
     if word == b"::" and source.is_identifier(index + 1):
-        return Step(index + 1, index + 2, kind if kind.name in _ENUMS else PLAIN)
+        member_kind = kind if kind.name in _ENUMS else PLAIN
+        return Step(index + 1, index + 2, member_kind)
     is_lambda_result = word == b"{" and _follows_arrow(source, index)
     if word in (b"(", b"{") and not is_lambda_result:
         return Step(index, source.nesting.closer(index) + 1, kind, arguments=index)
@@ -353,63 +334,71 @@ def _follows_arrow(source: Source, brace: int) -> bool:
 
 
 def _subscript(source: Source, receiver: range, kind: Kind) -> Step:
+    """Read the `[...]` that follows a value of some kind."""
     opening = receiver.stop
     stop = source.nesting.closer(opening) + 1
     if kind.name in ("list", "pointer"):
         return Step(opening, stop, kind.item)
+    if kind == UNUSED:
+        return Step(opening, stop, UNUSED)
     if not kind.is_torchs:
-        return Step(opening, stop, kind if kind == UNUSED else PLAIN)
+        return Step(opening, stop, PLAIN)
     if match := _matcher(source).method(recipes().methods["["], receiver, kind, opening):
         return _step_of(match)
     return Step(opening, stop, PLAIN, has_no_recipe=True)
 
 
 def _member(source: Source, receiver: range, kind: Kind, name: int) -> Step:
-    """Read the field or the method's call that is named at a token."""
+    """Read the field or the method's call that is named at a token, on a value of some kind."""
     text = source.tokens.name(name)
     opening = source.after_template(name + 1)
-    is_call = source.word(opening) == b"("
-    other = Step(name, name + 1, PLAIN)
-    if is_call:
-        other = Step(name, source.nesting.closer(opening) + 1, PLAIN, arguments=opening)
+    plain_step = Step(name, name + 1, PLAIN)
+    if source.word(opening) == b"(":
+        plain_step = Step(name, source.nesting.closer(opening) + 1, PLAIN, arguments=opening)
     if source.is_in_kernel(name) or names.is_name_for_data_ptr(source, source.word(name)):
-        return other
+        return plain_step
     if kind.name in ("list", "pointer", "tuple"):
-        return other._replace(kind=_member_of_container(kind, source.word(name)))
-
-    is_sure = kind.is_torchs and kind != UNKNOWN
-    is_tensors = is_call and text in _TENSOR_ONLY_METHODS and not declares_function(source, text)
-    if is_sure or is_tensors or kind in (UNKNOWN, UNUSED):
-        options = recipes().methods.get(text, ())
-        match = _matcher(source).method(options, receiver, kind if is_sure else TENSOR, name)
-        if match and (is_sure or is_tensors or match.recipe.new is None):
-            return _step_of(match)
-        if is_sure or (kind == UNKNOWN and (options or names.is_tensor_method(text))):
-            return other._replace(has_no_recipe=True)
-    if source.word(name) in _GIVES_ITEM and kind in (UNKNOWN, UNUSED):
-        return other._replace(kind=kind)
-    if not is_call:
-        return other._replace(kind=_VARIABLES.field(source, source.word(name)))
-    if text == "cast" and (template := source.template_arguments(name + 1)):
-        cast = kind_of_type(source, template[0])
-        return other._replace(kind=PLAIN if cast.is_inferred else cast)
-    if declares_function(source, text):
-        return other._replace(kind=_VARIABLES.method_result(source, source.word(name)))
-    return other
+        return plain_step._replace(kind=standard.member_of_container(kind, text))
+    if step := _method_of_torch(source, receiver, kind, plain_step):
+        return step
+    if text in standard.GIVES_ITEM and kind.is_unsettled:
+        return plain_step._replace(kind=kind)
+    return plain_step._replace(kind=_kind_of_other_member(source, plain_step))
 
 
-def _member_of_container(container: Kind, name: bytes) -> Kind:
-    if container.name == "tuple":
-        position = {b"first": "0", b"second": "1"}.get(name)
-        return _item_of_tuple(container, position) if position else PLAIN
-    if name in _GIVES_ITEM:
-        return container.item
-    if name in _GIVES_POINTER and container.is_torchs:
-        return pointer_to(container.item)
-    if name == b"find" and container.is_torchs:  # of a map
-        return pointer_to(Kind("tuple", (PLAIN, container.item)))
-    if name in (b"vec", b"slice"):
-        return container
+def _method_of_torch(source: Source, receiver: range, kind: Kind, member: Step) -> Step | None:
+    """Read a member with its recipe, or as lacking one. Return None if it is not torch's."""
+    text = source.tokens.name(member.name)
+    options = recipes().methods.get(text, ())
+    without_recipe = member._replace(has_no_recipe=True)
+    if kind.is_torchs and kind != UNKNOWN:
+        match = _matcher(source).method(options, receiver, kind, member.name)
+        return _step_of(match) if match else without_recipe
+
+    is_call = member.arguments is not None
+    is_only_tensors = is_call and text in _TENSOR_ONLY_METHODS
+    must_be_tensor = is_only_tensors and not declares_function(source, text)
+    if not must_be_tensor and not kind.is_unsettled:
+        return None
+    # On what may not be a tensor, only a recipe that changes nothing is safe.
+    match = _matcher(source).method(options, receiver, TENSOR, member.name)
+    if match and (must_be_tensor or match.recipe.new is None):
+        return _step_of(match)
+    if kind == UNKNOWN and (options or names.is_tensor_method(text)):
+        return without_recipe
+    return None
+
+
+def _kind_of_other_member(source: Source, member: Step) -> Kind:
+    """Return the kind of a project's field or method, or of pybind11's `.cast<T>()`."""
+    word = source.word(member.name)
+    if member.arguments is None:
+        return _VARIABLES.field(source, word)
+    template = source.template_arguments(member.name + 1)
+    if word == b"cast" and template:
+        return plain_if_inferred(kind_of_type(source, template[0]))
+    if declares_function(source, source.tokens.name(member.name)):
+        return _VARIABLES.method_result(source, word)
     return PLAIN
 
 

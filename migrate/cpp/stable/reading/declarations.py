@@ -4,8 +4,10 @@ They are found in the tokens. The parser cannot see into a macro's body, and los
 at a syntax error, and a tensor that was missed would be left in the old form.
 """
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import accumulate
 
 from migrate.cpp.stable.reading.kinds import Kind, list_of, pointer_to
 from migrate.cpp.stable.reading.nesting import OUTSIDE
@@ -72,15 +74,29 @@ def declared_indices(source: Source) -> set[int]:
 
 def local_variable(source: Source, name: bytes, seen_from: int) -> Declared | None:
     """Return the local or the parameter that a name means at a token, if it is one of these."""
-    for declared in reversed(declarations(source).get(name, ())):
-        is_local = declared.role in (Role.LOCAL, Role.PARAMETER)
-        if is_local and seen_from in declared.scope:
-            is_same_run = source.directives.containing(seen_from) is source.directives.containing(
-                declared.index
-            )
-            if is_same_run and not _is_hidden(source, declared, seen_from):
-                return declared
+    versions = declarations(source).get(name, [])
+    reaches = _reaches(source, name)
+    position = bisect_left(versions, seen_from, key=lambda declared: declared.index) - 1
+    directive = source.directives.containing(seen_from)
+    while position >= 0 and reaches[position] > seen_from:
+        declared = versions[position]
+        position -= 1
+        if declared.role not in (Role.LOCAL, Role.PARAMETER) or seen_from not in declared.scope:
+            continue
+        is_same_run = source.directives.containing(declared.index) is directive
+        if is_same_run and not _is_hidden(source, declared, seen_from):
+            return declared
     return None
+
+
+@per_unit
+def _reaches(source: Source, name: bytes) -> list[int]:
+    """Return, for each declaration of a name, the last end of its scope and those before it.
+
+    With that, a search need not go through every earlier function that has the name.
+    """
+    ends = [declared.scope.stop for declared in declarations(source).get(name, ())]
+    return list(accumulate(ends, max))
 
 
 def _is_hidden(source: Source, declared: Declared, seen_from: int) -> bool:
@@ -113,6 +129,7 @@ def parameter_kinds(source: Source, function: bytes) -> list[Kind]:
 
 @per_unit
 def _parameter_kinds_by_function(source: Source) -> dict[bytes, list[Kind]]:
+    """Map the name of each function of a file, but for kernels, to what `parameter_kinds` gives."""
     kinds: dict[bytes, list[Kind]] = {}
     for versions in declarations(source).values():
         for declared in versions:
@@ -160,7 +177,9 @@ def _declared_after(source: Source, start: int, declared_type: Type) -> list[Dec
         is_whole_item = source.word(start - 1) in (b"(", b",", b"const")
         if is_in_parentheses and is_whole_item and source.word(index) in (b",", b")"):
             return [Declared(index, kind, Role.PARAMETER, range(0), is_const)]
-        name = source.qualified_name(index) if source.word(index) != b"::" else None
+        if source.word(index) == b"::":
+            return names
+        name = source.qualified_name(index)
         if name is None or source.word_after(name.last) not in _AFTER_A_NAME:
             return names
         declared = _declarator(source, name.last, kind, is_const=is_const)
@@ -215,7 +234,8 @@ def _role_and_scope(source: Source, index: int) -> tuple[Role, range]:
     if source.word(opening) == b"(":
         scope = range(index + 1, nesting.body_after(opening).stop)
         heads_statement = source.word(opening - 1) in (b"for", b"if", b"while", b"switch")
-        return Role.LOCAL if heads_statement else Role.PARAMETER, scope
+        role = Role.LOCAL if heads_statement else Role.PARAMETER
+        return role, scope
     if nesting.is_in_body(index):
         return Role.LOCAL, range(index + 1, nesting.closer(opening))
     if opening != OUTSIDE and nesting.is_in_class(index):

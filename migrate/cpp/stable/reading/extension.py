@@ -126,9 +126,9 @@ class Extension:
 
     def read(self, path: str, text: bytes) -> Source:
         """Lex a text as the file at `path`."""
-        limit = column_limit(self.project, Path(path).parent) or _limit_in_use(
-            text_of(self.project, path)
-        )
+        limit = column_limit(self.project, Path(path).parent)
+        if not limit:
+            limit = _limit_in_use(text_of(self.project, path))
         target = Target(Bound(self.oldest, "the target"))
         return Source(text, Context(Path(path), target, self.project, limit), self.oldest)
 

@@ -31,6 +31,11 @@ class Kind:
         return self in (TENSOR, UNKNOWN)
 
     @property
+    def is_unsettled(self) -> bool:
+        """Whether it is UNKNOWN or UNUSED. So is then what it holds or points to."""
+        return self in (UNKNOWN, UNUSED)
+
+    @property
     def is_inferred(self) -> bool:
         """Whether it is `auto` or a template's parameter, or holds such a one."""
         return self == INFERRED or any(item.is_inferred for item in self.items)
@@ -62,6 +67,16 @@ def pointer_to(item: Kind) -> Kind:
 def type_of(value: Kind) -> Kind:
     """Return the kind of a type's name, whose values have the kind `value`."""
     return Kind("type", (value,))
+
+
+def plain_if_inferred(kind: Kind) -> Kind:
+    """Return the kind of a cast's result. That of a cast to a template's parameter is PLAIN."""
+    return PLAIN if kind.is_inferred else kind
+
+
+def item_of(kind: Kind) -> Kind:
+    """Return the kind of what a pointer points to, or of what a loop over a list gets."""
+    return kind if kind.is_unsettled else kind.item
 
 
 def named_kind(name: str) -> Kind:

@@ -67,8 +67,8 @@ def _with_wrappers(source: Source, macros: tuple[bytes, ...]) -> set[bytes]:
 def _registrations(source: Source, variable: bytes, body: range) -> list[Registration]:
     """Return the methods that are called on a block's variable, among them chained ones."""
     calls = []
-    for index in source.occurrences(variable):
-        if index not in body or not source.starts_name(index):
+    for index in source.occurrences_among(variable, body):
+        if not source.starts_name(index):
             continue
         while source.word(index + 1) == b"." and source.word(index + 3) == b"(":
             close = source.nesting.closer(index + 3)

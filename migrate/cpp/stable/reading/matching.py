@@ -61,14 +61,16 @@ class Matcher(NamedTuple):
                 continue
             if wanted == "variable" and not self._is_mutable_variable(receiver):
                 continue
-            matches += self._fit(recipe, receiver.start, name, {recipe.receiver: receiver})
+            if match := self._fit(recipe, receiver.start, name, {recipe.receiver: receiver}):
+                matches.append(match)
         return self._best(matches)
 
     def name(self, options: Sequence[Recipe], name: range) -> Match | None:
         """Return the best of some recipes for a name and what follows it, or None if none fits."""
         matches = []
         for recipe in options:
-            matches += self._fit(recipe, name.start, name[-1], {})
+            if match := self._fit(recipe, name.start, name[-1], {}):
+                matches.append(match)
         return self._best(matches)
 
     def _best(self, matches: list[Match]) -> Match | None:
@@ -80,25 +82,25 @@ class Matcher(NamedTuple):
         best = min(longest, key=lambda match: max(match.since, self.source.oldest))
         return best._replace(since=min(match.since for match in longest))
 
-    def _fit(self, recipe: Recipe, start: int, name: int, values: dict[str, range]) -> list[Match]:
-        """Return the match of one recipe in a list, which is empty if it does not fit."""
+    def _fit(self, recipe: Recipe, start: int, name: int, values: dict[str, range]) -> Match | None:
+        """Fit a recipe's pattern to what follows its `name`. Return None if it does not fit."""
         source = self.source
         index = name + 1
         stop = source.nesting.end_of_run(name)
         for position, word in enumerate(recipe.pattern):
             if index >= stop:
-                return []
+                return None
             if word.startswith("$"):
                 value = self._value(word[1:], index, recipe.pattern[position + 1 :])
                 if not value or not self._accepts(word[1:].rstrip("0123456789"), value):
-                    return []
+                    return None
                 values[word[1:]] = value
                 index = value.stop
-            elif source.tokens.name(index) in (TORCH_NAMESPACES if word == "at" else (word,)):
+            elif _is_spelling_of(word, source.tokens.name(index)):
                 index += 1
             else:
-                return []
-        return [Match(recipe, range(start, index), name, values, recipe.since)]
+                return None
+        return Match(recipe, range(start, index), name, values, recipe.since)
 
     def _value(self, placeholder: str, start: int, rest: Sequence[str]) -> range:
         """Return the tokens that a placeholder takes, given the `rest` of its pattern."""
@@ -119,6 +121,7 @@ class Matcher(NamedTuple):
         return range(0)
 
     def _accepts(self, placeholder: str, value: range) -> bool:
+        """Tell whether some tokens are what a placeholder, without its `$` and digit, takes."""
         if placeholder in ("T", "any", "rest"):
             return True
         if placeholder == "literal":
@@ -135,20 +138,16 @@ class Matcher(NamedTuple):
         """Tell whether some tokens are a variable that a `Tensor&` can refer to."""
         source = self.source
         declared = local_variable(source, source.word(tokens.start), tokens.start)
-        if (
-            len(tokens) > 1
-            or declared is None
-            or declared.is_const
-            or declared.kind.name == "pointer"
-        ):
+        if len(tokens) > 1 or declared is None:
+            return False
+        if declared.is_const or declared.kind.name == "pointer":
             return False
         # `auto&` may refer to a constant.
         if declared.kind.is_inferred and source.word(declared.index - 1) != b"auto":
             return False
         for opening in source.nesting.all_around(tokens.start):
-            is_inner = (
-                opening > declared.index and source.nesting.closer(opening) < declared.scope[-1]
-            )
+            closing = source.nesting.closer(opening)
+            is_inner = declared.index < opening and closing < declared.scope[-1]
             if is_inner and self._opens_copying_lambda(opening):
                 return False
         return True
@@ -165,3 +164,10 @@ class Matcher(NamedTuple):
             return self.source.words(range(index - 2, index)) != [b"[", b"&"]
         is_statement = self.source.word(index) in (b"for", b"if", b"while", b"switch", b"else")
         return not is_statement and self.source.word(index) not in (b"do", b";", b"{", b"}")
+
+
+def _is_spelling_of(word: str, token: str) -> bool:
+    """Tell whether a token fits a word of a pattern, where `at` is any namespace of torch's."""
+    if word == "at":
+        return token in TORCH_NAMESPACES
+    return token == word

@@ -14,7 +14,6 @@ from migrate.releases.tables import table
 STABLE_NAMESPACES = (("torch", "stable"), ("torch", "headeronly"))
 # `using namespace` is understood for these, by their canonical names, and blocks for any other.
 KNOWN_NAMESPACES = ("", "cuda", "cuda::detail", "native")
-_TAKES_A_TENSOR = [(f"${name}",) for name in ("tensor", "tensor0", "variable")]
 _FACTORIES = ("arange", "linspace", "tensor", "scalar_tensor", "randint", "randperm")
 _MACRO_PREFIXES = ("AT_", "ATEN_", "C10", "CAFFE", "TORCH_", "TH")
 
@@ -59,7 +58,7 @@ def _is_surely_torchs(canonical: str) -> bool:
     if prefix := known_prefix(canonical):
         if "::" in prefix:  # no argument leads to an inner namespace
             return True
-        return not all(recipe.pattern[1:2] in _TAKES_A_TENSOR for recipe in recipes().names[prefix])
+        return not all(recipe.takes_tensor_first for recipe in recipes().names[prefix])
     is_function = canonical.islower() and "::" not in canonical
     return advice_for(canonical) is not None and (not is_function or canonical in _FACTORIES)
 
@@ -114,7 +113,8 @@ def _imports_in_sight(source: Source) -> dict[str, str]:
     imports = {}
     for other, using in source.mentions_of(b"using"):
         is_namespace = other.word(using + 1) == b"namespace"
-        name = other.qualified_name(using + 2 if is_namespace else using + 1)
+        start = using + 2 if is_namespace else using + 1
+        name = other.qualified_name(start)
         if name is None or name.parts[0] not in TORCH_NAMESPACES or is_stable(name):
             continue
         canonical = "::".join(name.parts[1:])

@@ -118,11 +118,9 @@ class Nesting:
                 is_brace = words[index] == b"{"
                 index = self.closer(index)
                 # In `: size{size}, data{data} {`, only the last brace is the body.
-                is_initialiser = word_at(words, start) == b":" and word_at(words, index + 1) in (
-                    b",",
-                    b"{",
-                )
-                if is_brace and not is_initialiser and word_at(words, index + 1) != b"else":
+                following = word_at(words, index + 1)
+                is_initialiser = word_at(words, start) == b":" and following in (b",", b"{")
+                if is_brace and not is_initialiser and following != b"else":
                     break
             index += 1
         return range(start, min(index + 1, stop))

@@ -18,8 +18,8 @@ from migrate.releases.tables import table
 TORCH_NAMESPACES = ("at", "torch", "c10", "caffe2")
 PLACEHOLDER = re.compile(r"\$([a-zA-Z]+\d?)")
 _WORD = re.compile(r'\$?\w+|::|"[^"]*"|\S')
-_NAME = re.compile(r"(?:at::)?(\w+(?:::\w+)*)")
-_METHOD = re.compile(r"\$(\w+)(?:\.(\w+)|(?=\[))")
+_NAME = re.compile(r"(?:at::)?(\w+(?:::\w+)*)")  # `at::cuda::CUDAGuard` or `TORCH_CHECK`
+_METHOD = re.compile(r"\$(\w+)(?:\.(\w+)|(?=\[))")  # `$tensor.view`, or `$tensor` before a `[`
 _RESULT_KINDS = {
     "Tensor": "tensor",
     "Tensor[]": "tensors",
@@ -43,6 +43,11 @@ class Recipe:
         """Whether it is for a method of a tensor."""
         return self.receiver.startswith(("tensor", "variable"))
 
+    @property
+    def takes_tensor_first(self) -> bool:
+        """Whether it is for a call whose first argument is a tensor."""
+        return len(self.pattern) > 1 and self.pattern[1] in ("$tensor", "$tensor0", "$variable")
+
     @cached_property
     def since(self) -> TorchVersion:
         """The lowest target with which the result builds."""
@@ -65,23 +70,33 @@ class Recipes:
     def add_rows(self, rows: dict[str, Any], gives: Kind) -> None:
         """Add a section of the table. A list in it has the forms to try, best first."""
         for old, new in rows.items():
-            for form in new if isinstance(new, list) else [new]:
-                self.add(old, None if form is True else form, gives)
+            forms = new if isinstance(new, list) else [new]
+            for form in forms:
+                if form is True:
+                    self.add(old, None, gives)
+                else:
+                    self.add(old, form, gives)
 
     def add(self, old: str, new: str | None, gives: Kind) -> None:
+        """Add one recipe. `new` is None if the code stays."""
         if method := _METHOD.match(old):
-            rest = old[method.end() :]
-            name = method[2] or "["
-            recipe = Recipe(name, method[1], _words(rest.removeprefix("[")), new, gives)
-            self.methods.setdefault(name, []).append(recipe)
-            becomes_function = new is not None and not new.startswith("$")
-            if recipe.is_on_tensor and becomes_function and re.fullmatch(r"\([^()]*\)", rest):
-                arguments = f"${method[1]}, {rest[1:-1]}".removesuffix(", ")
-                self.add(f"at::{name}({arguments})", new, gives)
+            self._add_method(method[1], method[2] or "[", old[method.end() :], new, gives)
         elif named := _NAME.match(old):
             recipe = Recipe(named[1], "", _words(old[named.end() :]), new, gives)
             by_name = self.names if old.startswith("at::") else self.macros
             by_name.setdefault(recipe.name, []).append(recipe)
+
+    def _add_method(
+        self, receiver: str, name: str, rest: str, new: str | None, gives: Kind
+    ) -> None:
+        """Add the recipe for `$receiver.name(...)`, and its twin for `at::name($receiver, ...)`."""
+        recipe = Recipe(name, receiver, _words(rest.removeprefix("[")), new, gives)
+        self.methods.setdefault(name, []).append(recipe)
+        becomes_function = new is not None and not new.startswith("$")
+        is_one_call = re.fullmatch(r"\([^()]*\)", rest) is not None
+        if recipe.is_on_tensor and becomes_function and is_one_call:
+            arguments = f"${receiver}, {rest[1:-1]}".removesuffix(", ")
+            self.add(f"at::{name}({arguments})", new, gives)
 
     def add_operator(self, operator: parts.Operator) -> None:
         """Add a recipe for each number of arguments that an operator can be called with."""
@@ -100,6 +115,7 @@ class Recipes:
 
 @cache
 def recipes() -> Recipes:
+    """Return the recipes of the table, with those for its operators and for each `at::kDtype`."""
     known = Recipes()
     rows = table("stable")
     for kind, section in rows["types"].items():

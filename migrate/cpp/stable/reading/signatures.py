@@ -9,7 +9,7 @@ from typing import NamedTuple
 from migrate.core.lines import decode
 from migrate.cpp.stable.reading.source import Source
 from migrate.cpp.stable.reading.types import aliased_tokens
-from migrate.cpp.syntax.words import Words, is_name
+from migrate.cpp.syntax.words import Words, is_name, word_at
 
 _SCHEMA_TYPES = {
     "Tensor": "Tensor",
@@ -70,10 +70,10 @@ def signatures_in(source: Source, name: bytes) -> list[Signature]:
     """Return each declaration of a function in one file."""
     signatures = []
     for index in source.occurrences(name):
-        is_outside = not source.nesting.is_in_body(index) and not source.directives.containing(
-            index
-        )
-        if is_outside and source.word(index + 1) == b"(" and (head := _head(source, index)):
+        if source.nesting.is_in_body(index) or source.directives.containing(index):
+            continue
+        head = _head(source, index)
+        if head and source.word(index + 1) == b"(":
             signatures.append(_signature(source, index, head))
     return signatures
 
@@ -90,6 +90,7 @@ def _head(source: Source, name: int) -> range:
 
 
 def _signature(source: Source, name: int, head: range) -> Signature:
+    """Read the function that is declared at a token. `head` is what stands before its name."""
     is_template = source.word(head.start) == b"template"
     if is_template:
         head = range(source.after_template(head.start + 1), head.stop)
@@ -138,7 +139,7 @@ def _plain_text(source: Source, words: Words, depth: int) -> str:
     """Join a type's words without specifiers, export macros and namespaces, and resolve aliases."""
     text = ""
     for position, word in enumerate(words):
-        is_namespace = word == b"::" or list(words[position + 1 : position + 2]) == [b"::"]
+        is_namespace = word == b"::" or word_at(words, position + 1) == b"::"
         is_macro = word.isupper() and len(word) > 3
         if is_namespace or is_macro or word in _SPECIFIERS:
             continue

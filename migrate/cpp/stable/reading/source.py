@@ -1,6 +1,7 @@
 """One C++ file of an extension, with the other files that are compiled together with it."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -49,8 +50,9 @@ class Source(CppUnit):
         self.nesting = Nesting(self.all_words, self.directives)
         # This file, and all that share a compilation with it. The extension adds the others.
         self.related: list[Source] = [self]
-        # The names whose kind is being worked out, so that a recursion can stop.
-        self.names_being_read: set[int] = set()
+        # The tokens whose kind is being worked out, so that a recursion can stop.
+        self.aliases_being_read: set[int] = set()
+        self.chains_being_read: set[int] = set()
 
     def word(self, index: int) -> bytes:
         """Return a token's spelling, or an empty word for an index outside the file."""
@@ -96,6 +98,7 @@ class Source(CppUnit):
 
     @cached_property
     def _code_flags(self) -> list[bool]:
+        """For each token, whether it is compiled code or in the body of a compiled macro."""
         flags: list[bool] = []
         for directive in self.directives:
             flags += [self._is_run_compiled(len(flags))] * (directive.first - len(flags))
@@ -113,6 +116,11 @@ class Source(CppUnit):
     def occurrences(self, word: bytes) -> list[int]:
         """Return the indices of the tokens of code that are spelled `word`."""
         return self._code_by_word.get(word, [])
+
+    def occurrences_among(self, word: bytes, tokens: range) -> list[int]:
+        """Return those of some tokens that are code and are spelled `word`."""
+        indices = self.occurrences(word)
+        return indices[bisect_left(indices, tokens.start) : bisect_left(indices, tokens.stop)]
 
     @cached_property
     def _code_by_word(self) -> dict[bytes, list[int]]:
@@ -187,9 +195,8 @@ class Source(CppUnit):
         """Tell whether a token starts a name that is no member, and no part of a longer one."""
         before = self.word_before(index)
         if self.all_words[index] == b"::":
-            follows_scope = before in (b">", b">>") or (
-                bool(before) and self.is_identifier(index - 1)
-            )
+            follows_name = bool(before) and self.is_identifier(index - 1)
+            follows_scope = follows_name or before in (b">", b">>")
             return not follows_scope and self.is_identifier(index + 1)
         if before == b"template":
             before = self.word_before(index - 1)

@@ -27,6 +27,7 @@ class StatedTarget(NamedTuple):
 
 
 def stated_target(unit: CppUnit) -> StatedTarget:
+    """Return the target that a file's macros and its project's build files give it."""
     texts = {}  # by path, those that have the macro
     for definition in unit.definitions(TARGET_MACRO):
         texts[definition.path or str(unit.context.path)] = b"".join(definition.body)
@@ -56,6 +57,7 @@ def stated_target(unit: CppUnit) -> StatedTarget:
 
 @remembered
 def _build_files(project: Project, root: Path) -> list[str]:
+    """Return the files below a folder that may say how an extension is compiled."""
     paths: list[str] = []
     for pattern in _BUILD_FILES:
         paths += files_like(project, root, f"**/{pattern}")

@@ -46,7 +46,9 @@ def read_type(source: Source, start: int) -> Type | None:
         if name.parts[-1] in _MAPS:
             arguments = arguments[1:2]
         items = tuple(kind_of_type(source, argument) for argument in arguments)
-        kind = Kind(kind.name, items if kind.name == "tuple" else items[:1])
+        if kind.name != "tuple":
+            items = items[:1]  # the rest is an allocator, a length or the like
+        kind = Kind(kind.name, items)
     elif kind.name not in _CONTAINERS and kind.name != "dtype":
         return Type(kind, name.tokens.stop)
     return Type(kind, source.after_template(name.tokens.stop))
@@ -89,14 +91,14 @@ def _kind_of_name(source: Source, name: QualifiedName, arguments: list[range]) -
 
 def _aliased_kind(source: Source, index: int) -> Kind | None:
     """Return what the alias at a token stands for, or None if that is nothing of torch's."""
-    if index in source.names_being_read:
+    if index in source.aliases_being_read:
         return None
-    source.names_being_read.add(index)
+    source.aliases_being_read.add(index)
     kinds = []
     for other in source.related:
         for tokens in _aliases(other).get(source.word(index), ()):
             kinds.append(kind_of_type(other, tokens))
-    source.names_being_read.remove(index)
+    source.aliases_being_read.remove(index)
     kind = common_kind(kinds)
     if kind.is_inferred or not (kind.is_torchs or kind.name in _CONTAINERS):
         return None

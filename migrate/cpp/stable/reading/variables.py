@@ -16,10 +16,10 @@ from migrate.cpp.stable.reading.declarations import (
 from migrate.cpp.stable.reading.kinds import (
     PLAIN,
     UNKNOWN,
-    UNUSED,
     Kind,
     common_kind,
     converted_kind,
+    item_of,
 )
 from migrate.cpp.stable.reading.recipes import recipes
 from migrate.cpp.stable.reading.source import Source
@@ -76,8 +76,8 @@ class Variables(NamedTuple):
     def returned(self, source: Source, tokens: range) -> Kind:
         """Return the kind of what the `return` statements among some tokens give."""
         kinds = []
-        for index in source.occurrences(b"return"):
-            if index in tokens and not source.is_in_kernel(index):
+        for index in source.occurrences_among(b"return", tokens):
+            if not source.is_in_kernel(index):
                 stop = end_of_expression(source.all_words, index + 1)
                 kinds.append(self.kind_of(source, range(index + 1, stop)))
         return converted_kind(kinds)
@@ -93,18 +93,15 @@ class Variables(NamedTuple):
             return self.result(source, name)
         shared = shared_declarations(source, name, Role.FIELD, Role.GLOBAL)
         if define:
-            own = [declared for other, declared in shared if other is source]
-            if own := [declared for declared in own if declared.index in define.tokens]:
-                return self._declared(source, own[0])
+            for other, declared in shared:
+                if other is source and declared.index in define.tokens:
+                    return self._declared(source, declared)
             return self._free_name_in_macro(source, define, name, depth)
         if not shared or not source.nesting.is_in_body(index):
             return PLAIN
         variable = source.variable(name.decode(errors="replace"), index)
-        if (
-            variable
-            and variable.visible_from
-            and not source.structure.is_global(variable.visible_from)
-        ):
+        visible_from = variable.visible_from if variable else 0
+        if visible_from and not source.structure.is_global(visible_from):
             return PLAIN  # a local or a parameter of some other type
         return common_kind(self._declared(other, declared) for other, declared in shared)
 
@@ -133,8 +130,8 @@ class Variables(NamedTuple):
             if other.word(use + 1) != b"(":
                 kinds.append(PLAIN)  # it is passed on, so its arguments are out of sight
                 continue
-            arguments = macro_arguments(other.all_words, use + 1)[position:]
-            for argument in arguments if is_variadic else arguments[:1]:
+            arguments = macro_arguments(other.all_words, use + 1)
+            for argument in _arguments_at(arguments, position, takes_rest=is_variadic):
                 kinds.append(self.kind_of(other, argument))
         return common_kind(kinds)
 
@@ -148,8 +145,8 @@ class Variables(NamedTuple):
             return PLAIN
         kind = self.kind_of(source, declared.value)
         if declared.is_loop_variable:
-            kind = kind if kind in (UNKNOWN, UNUSED) else kind.item
-        if declared.position is None or kind in (UNKNOWN, UNUSED):
+            kind = item_of(kind)
+        if declared.position is None or kind.is_unsettled:
             return kind
         if kind.name == "tuple" and declared.position < len(kind.items):
             return kind.items[declared.position]
@@ -174,10 +171,8 @@ class Variables(NamedTuple):
             # `x.view(...)` is hardly the project's own template of that name.
             if other.tokens.is_member(use) and other.tokens.name(use) in recipes().methods:
                 continue
-            arguments = other.arguments(call)[position:]
-            for argument in arguments if is_pack else arguments[:1]:
-                is_declaration = len(argument) > 1 and other.is_identifier(argument[-1])
-                if not is_declaration or other.word(argument[-2]) in (b".", b"->", b"::", b"*"):
+            for argument in _arguments_at(other.arguments(call), position, takes_rest=is_pack):
+                if not _is_declaration(other, argument):
                     kinds.append(self.kind_of(other, argument))
         return common_kind(kinds)
 
@@ -190,6 +185,20 @@ class Variables(NamedTuple):
             if start not in argument and self.kind_of(source, argument).is_torchs:
                 return UNKNOWN
         return PLAIN
+
+
+def _arguments_at(arguments: list[range], position: int, *, takes_rest: bool) -> list[range]:
+    """Return the arguments for one parameter: at most one, unless it is a `...`."""
+    if takes_rest:
+        return arguments[position:]
+    return arguments[position : position + 1]
+
+
+def _is_declaration(source: Source, item: range) -> bool:
+    """Tell whether an item in parentheses is the like of `T value`, and so no argument."""
+    if len(item) < 2 or not source.is_identifier(item[-1]):
+        return False
+    return source.word(item[-2]) not in (b".", b"->", b"::", b"*")
 
 
 def _declares(source: Source, define: Directive, name: bytes) -> bool:

@@ -21,9 +21,9 @@ def find(unit: CppUnit) -> Iterator[Finding]:
         name = unit.tokens.name(kernel.name)
         signature = (kernel.own or kernel.in_headers)[-1]
         for narrow in _narrow_types(signature):
-            span = (
-                unit.tokens.extent(narrow.tokens) if kernel.own else unit.tokens.span(kernel.name)
-            )
+            span = unit.tokens.span(kernel.name)
+            if kernel.own:
+                span = unit.tokens.extent(narrow.tokens)
             verb = "returns" if narrow in signature.results else "takes"
             old = narrow.innermost
             message = (
