@@ -26,6 +26,7 @@ from migrate.project.search import (
     Kind,
     checksum_lists,
     files_containing,
+    files_kept_by_scripts,
     is_named_by_a_script,
     text_editors,
 )
@@ -63,7 +64,8 @@ def script_naming(project: Project, root: Path, name: str, successor: str) -> st
     """
     for path in _files_that_may_name(project, root, name):
         for excerpt in _excerpts_of(project, path):
-            is_same_repair = bool(successor) and successor in excerpt.line.replace(name, "")
+            rest_of_line = _COMMENT.sub("", excerpt.line).replace(name, "")
+            is_same_repair = bool(successor) and successor in rest_of_line
             if _mentions(excerpt.text, name) and not is_same_repair:
                 return path
     return None
@@ -91,6 +93,16 @@ def _checksum_lists_by_name(project: Project, root: Path) -> dict[bytes, str]:
         for name in CHECKSUM_LINE.findall(text_of(project, path)):
             lists[name] = path
     return lists
+
+
+def script_keeping(project: Project, root: Path, file_name: str) -> str | None:
+    """Return a script with a command that writes or compares a C++ file of that name, or None."""
+    return _keepers_by_name(project, root).get(file_name)
+
+
+@remembered
+def _keepers_by_name(project: Project, root: Path) -> dict[str, str]:
+    return dict(files_kept_by_scripts(project, root))
 
 
 @remembered

@@ -52,6 +52,9 @@ _DEFINE_DIRECTIVE = re.compile(rb"#[ \t]*(?:define|undef)[ \t]+(\w+)")
 _DEFINE_OPTIONS = (re.compile(rb"-D ?(\w+)"), re.compile(rb"/D ?(\w+)"))
 _READS_A_FILE = re.compile(rb"(?i)\bcat\s|open\(|\bread|[-#]include\s")
 _EDITS_TEXT = re.compile(rb"\.(?:replace|subn?)\(|\b(?:sed|awk|perl)\s|\bREPLACE\s")
+# The arguments of `diff` or `cmp`, and the file after a shell's `>`.
+_COMPARES_OR_WRITES = re.compile(rb"\b(?:diff|cmp) +[^\r\n|;&#]+|\s> *[\w./$(){}-]+")
+_CPP_FILE_NAME = re.compile(rb"(?<![\w.-])[\w.-]+\.(?:cc|cpp|cu|cuh|cxx|h|hpp)\b")
 _CMAKE_DEFINITIONS = re.compile(rb"compile_definitions\s*\(([^)]*)")
 _SETUPTOOLS_DEFINITION = re.compile(rb"""\(\s*["'](\w+)["']\s*,""")  # as in `("NAME", "1")`
 
@@ -89,6 +92,18 @@ def checksum_lists(project: Project, root: Path) -> tuple[str, ...]:
         texts = searched_texts(project, root, kind.value)
         paths += [path for path, text in texts.items() if CHECKSUM_LINE.match(text)]
     return tuple(paths)
+
+
+@fact
+def files_kept_by_scripts(project: Project, root: Path) -> tuple[tuple[str, str], ...]:
+    """Return the name of each C++ file that a command writes or compares, with its script."""
+    pairs = []
+    for path, text in searched_texts(project, root, Kind.SCRIPT.value).items():
+        if file_type(path) in (FileType.PYTHON, FileType.NOTEBOOK):
+            continue
+        for command in _COMPARES_OR_WRITES.findall(text):
+            pairs += [(decode(name), path) for name in _CPP_FILE_NAME.findall(command)]
+    return tuple(pairs)
 
 
 @fact

@@ -25,6 +25,7 @@ class Recipe:
     fields: tuple[str, ...] = ()
     keyword: str = ""
     decorator: bool = False
+    contiguous: bool = False
     since: TorchVersion = ANY_TORCH
 
     @property

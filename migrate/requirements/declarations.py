@@ -16,6 +16,7 @@ from migrate.core.errors import ProjectFileError
 from migrate.project.files import as_text, entries_if_possible, is_environment, read_text
 from migrate.project.project import Project, fact, remembered
 from migrate.requirements import (
+    ci_formats,
     conda_formats,
     docker_formats,
     libtorch_formats,
@@ -48,6 +49,7 @@ _READERS: dict[str, Reader] = {
     r"(?:.*[._-])?(?:docker|container)file(?![\w.-]*(?:ignore|\.py|\.md)$)(?:[._-].*)?": (
         docker_formats.read_dockerfile
     ),
+    r"tox\.ini": ci_formats.read_tox_ini,
     r"cmakelists\.txt": libtorch_formats.read_cmake_lists,
     r"\.python-version": pip_formats.read_python_version,
 }
@@ -75,8 +77,11 @@ _SUFFIXES_BY_SUBFOLDER = {
     "conda_recipe": _YAML_SUFFIXES,
     "recipe": _YAML_SUFFIXES,
 }
+_WORKFLOWS = (".github", "workflows")
+_CI_READERS = (ci_formats.read_tox_ini, ci_formats.read_workflow)
 _CONDA_KEY = re.compile(r"""^["']?dependencies["']?\s*:""", re.MULTILINE)
-_MOST_BYTES_SEARCHED = 1024 * 1024  # of a YAML file, for that key
+_TORCH_WITH_A_VERSION = re.compile(r"torch(?:vision|audio)? ?[=<>~$]|libtorch-")
+_MOST_BYTES_SEARCHED = 1024 * 1024  # of a file, for such a sign
 
 
 class Declaration(NamedTuple):
@@ -101,6 +106,8 @@ def reader_for(path: Path, is_source: bool = False) -> Reader:
         if name.endswith(".ipynb"):
             return pip_formats.read_notebook
         return toml_formats.read_script_metadata
+    if path.parent.parts[-2:] == _WORKFLOWS:
+        return ci_formats.read_workflow
     for pattern, reader in _READERS.items():
         if re.fullmatch(pattern, name):
             return reader
@@ -194,6 +201,10 @@ def requirement_files(project: Project, folder: Path) -> tuple[Path, ...]:
         for path in _two_levels_below(project, folder / subfolder):
             if path.suffix in suffixes or reader_for(path) is docker_formats.read_dockerfile:
                 candidates.append(path)
+    if _WORKFLOWS[0] in names:
+        workflows = folder.joinpath(*_WORKFLOWS)
+        paths = [workflows / name for name in _names_in(project, workflows)]
+        candidates += [path for path in paths if path.suffix in _YAML_SUFFIXES]
     return tuple(path for path in candidates if os.path.isfile(path) and _is_worth_reading(path))
 
 
@@ -234,30 +245,35 @@ def _environment_role(path: Path, folder: Path) -> Role:
         return Role.ENVIRONMENT
     if folder.name in ("doc", "docs"):
         return Role.DOCS
+    if reader_for(path) in _CI_READERS:
+        return Role.OPTIONAL.narrowed_by(path.name)
     return Role.ENVIRONMENT.narrowed_by(str(path.relative_to(folder)))
 
 
 def _is_worth_reading(path: Path) -> bool:
-    """Return False for a YAML file that is no conda environment, or could not bring in torch.
+    """Return False for a file of a kind that seldom names a torch, if it has no sign of one.
 
-    conda's files go by any name. A search picks them out, so that other YAML is never parsed.
-    The same goes for a CMakeLists.txt, few of which name a version.
+    conda's files go by any name. The search picks them out, so that other YAML is never parsed.
     """
-    is_cmake = reader_for(path) is libtorch_formats.read_cmake_lists
-    is_other_yaml = (
-        reader_for(path) is conda_formats.read_environment and path.stem != "environment"
-    )
-    if not is_cmake and not is_other_yaml:
+    reader = reader_for(path)
+    if reader is libtorch_formats.read_cmake_lists:
+        return libtorch_formats.may_name_a_libtorch(_start_of(path))
+    if reader in _CI_READERS:
+        return _TORCH_WITH_A_VERSION.search(_start_of(path)) is not None
+    if reader is not conda_formats.read_environment or path.stem == "environment":
         return True
-    try:
-        with path.open("rb") as file:
-            start = as_text(file.read(_MOST_BYTES_SEARCHED))
-    except OSError:
-        return False
-    if is_cmake:
-        return libtorch_formats.may_name_a_libtorch(start)
+    start = _start_of(path)
     may_bring_torch = "torch" in start or "pip" in start
     return may_bring_torch and _CONDA_KEY.search(start) is not None
+
+
+def _start_of(path: Path) -> str:
+    """Return as much of a file as is searched, or nothing if it cannot be read."""
+    try:
+        with path.open("rb") as file:
+            return as_text(file.read(_MOST_BYTES_SEARCHED))
+    except OSError:
+        return ""
 
 
 def _two_levels_below(project: Project, folder: Path) -> list[Path]:

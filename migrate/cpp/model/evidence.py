@@ -7,7 +7,8 @@ round. A fix is safe only if all of this is shown:
 - Each definition of one of the names, anywhere in the project, is seen not to reach this file.
 - Each mention of the old name in a script is of a harmless kind, and no patch is for this file.
 - A script that edits this file's text finds in it just what it found before.
-- Nothing else takes the code as text: no macro with `#` or `##`, and no list of checksums.
+- Nothing else takes the code as text: no macro with `#` or `##`, no list of checksums, and no
+  script that writes the file or compares it with another.
 
 `file_scope.py` adds the like for a new #include. Each answer here completes "If ...".
 """
@@ -28,7 +29,13 @@ from migrate.cpp.model.scopes import hiding_namespace
 from migrate.cpp.model.spelled import macro_spelling
 from migrate.cpp.model.unit import CppUnit
 from migrate.project.includes import definitions_from_outside
-from migrate.project.scripts import checksums_with, patch_for, quoted_by_editors, script_naming
+from migrate.project.scripts import (
+    checksums_with,
+    patch_for,
+    quoted_by_editors,
+    script_keeping,
+    script_naming,
+)
 from migrate.project.search import without_cpp_comments
 from migrate.project.unit import per_unit
 from migrate.releases.sets import since
@@ -80,7 +87,7 @@ def doubt_about_edits(
 def doubt_about_spelling(unit: CppUnit, index: int) -> str | None:
     """Return what must hold if a macro takes the code at a token as text, or None."""
     if macro := macro_spelling(unit, index):
-        return f"{macro}, which pastes or quotes this code, works with its new spelling too"
+        return f"{macro}, which may paste or quote this code, works with its new spelling too"
     return None
 
 
@@ -150,6 +157,10 @@ def doubt_about_project(unit: CppUnit, swap: Swap) -> str | None:
         return f"{os.path.basename(patch)} still applies to this file"
     if sums := checksums_with(project, root, unit.context.path.name):
         return f"you renew this file's checksum in {os.path.basename(sums)}"
+    if keeper := script_keeping(project, root, unit.context.path.name):
+        return (
+            f"{os.path.basename(keeper)}, which writes or compares this file, is changed to match"
+        )
     script = swap.old and script_naming(project, root, swap.old, swap.new)
     if script:
         return f"{os.path.basename(script)}, which names {swap.old}, need not find it here"

@@ -5,14 +5,17 @@ The *preamble* is the run of directives at the top of a file, before any code.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from migrate.core.edit import Edit
+from migrate.core.lines import decode
 from migrate.cpp.model import presence
 from migrate.cpp.model.file_scope import is_file_scope_after, is_template
 from migrate.cpp.model.reach import always_met_on, reach_at
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.directives import CONTINUES, NO_POSITION, OPENS, Condition, Directive
+from migrate.project.includes import is_torch_header
 from migrate.releases.reach import supported
 from migrate.releases.sets import NONE
 
@@ -134,11 +137,29 @@ class Placement:
                 awaits_anchor = False
         for include in includes:
             is_deeper = anchor is None or self._if_depth(include) > self._if_depth(anchor)
-            if is_deeper and self._is_file_scope(include):
+            is_later = anchor is not None and include.first > anchor.first
+            is_awaited = is_later and self._may_be_first_to_bring_torch(include)
+            if (is_deeper or is_awaited) and self._is_file_scope(include):
                 anchor = include
         if anchor is None:
             return None
         return self._after(anchor)
+
+    def _may_be_first_to_bring_torch(self, include: Directive) -> bool:
+        """Tell whether no include above this one is seen to bring in torch."""
+        first = self._first_include_of_torch
+        return first is None or include.first <= first.first
+
+    @cached_property
+    def _first_include_of_torch(self) -> Directive | None:
+        for directive in self._directives_above:
+            if not directive.header:
+                continue
+            name = decode(directive.header)
+            names = [name, *self._unit.headers.always_included_through(name)]
+            if any(is_torch_header(included) for included in names):
+                return directive
+        return None
 
     def _at_top(self) -> Place:
         """Return the place in a file without includes: after its guard or its opening comment."""

@@ -30,7 +30,7 @@ _OTHER_KNOWN_TYPE = re.compile(
 _CONTAINER_TYPE = re.compile(
     r"""
     (?:(?:std|at|c10|torch)::)?
-    (?:vector|array|optional|ArrayRef|List|MaybeOwned|\w+_ptr)
+    (?P<kind>vector|array|optional|ArrayRef|List|MaybeOwned|\w+_ptr)
     \s*<\s* (?:const[ ])? (?P<element>.*?) [\s*]*
     (?:,[^<>]*)?                                    # a size or an allocator
     >
@@ -274,6 +274,11 @@ def _type(unit: CppUnit, name: str, depth: int) -> Receiver:
     if not name or depth > _MAX_DEPTH or name in unit.structure.template_parameters:
         return Receiver.UNKNOWN
     if container := _CONTAINER_TYPE.fullmatch(name):
+        is_the_projects = "::" not in name.partition("<")[0] and unit.declarations(
+            container["kind"]
+        )
+        if is_the_projects:
+            return Receiver.UNKNOWN
         return _type(unit, container["element"], depth + 1)
     if qualified := _QUALIFIED_TENSOR_TYPE.fullmatch(name):
         return Receiver.UNKNOWN if _has_stand_in(unit, qualified[1]) else Receiver.TENSOR

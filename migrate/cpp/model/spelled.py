@@ -1,7 +1,8 @@
 """Code that a macro takes as text, so that another spelling of it gives another program.
 
 An argument is *spelled* if the macro makes a string of it with `#`, pastes it with `##`, or passes
-it to a macro that does. An assertion only prints its string, so it does not count.
+it to a macro that does. An assertion only prints its string, so it does not count. A macro
+whose definition is out of sight may do either to an argument that is only a name.
 """
 
 import re
@@ -9,18 +10,39 @@ from collections.abc import Iterator
 
 from migrate.core.lines import decode
 from migrate.cpp.model.unit import CppUnit
-from migrate.cpp.syntax.brackets import macro_arguments
+from migrate.cpp.syntax.brackets import macro_arguments, opening_bracket
 from migrate.cpp.syntax.definitions import VA_ARGS, Definition
 from migrate.cpp.syntax.words import Words, is_name, word_at
 from migrate.project.unit import per_unit
 
 _ONLY_PRINTS = re.compile(rb"(?i)assert|check|enforce|expect|require|verify|err|log|_call|_try")
 _MOST_MACRO_DEPTH = 3
+_LONGEST_CALL = 60  # tokens
 
 
 def macro_spelling(unit: CppUnit, index: int) -> str | None:
-    """Return the project's macro that takes a token as text, or None if none does."""
-    return _spelled_in_file(unit).get(index)
+    """Return the macro that may take a token as text, or None if none does."""
+    return _spelled_in_file(unit).get(index) or _unseen_macro_given(unit, index)
+
+
+def _unseen_macro_given(unit: CppUnit, index: int) -> str | None:
+    """Return the macro, or macro's parameter, that has the name at a token as a whole argument."""
+    word = unit.tokens.word
+    before = index - 1
+    while word(before) == b"::":
+        before -= 2 if is_name(word(before - 1)) else 1
+    if word(before) not in (b"(", b",") or word(index + 1) not in (b")", b","):
+        return None
+    closing = macro_arguments(unit.tokens.words, before, _LONGEST_CALL)[-1].stop
+    if word(closing) != b")":
+        return None
+    callee = word(opening_bracket(unit.tokens.words, closing) - 1)
+    if b"DISPATCH" in callee:  # it takes a value
+        return None
+    is_unseen = callee.isupper() and not unit.definitions(decode(callee))
+    if is_unseen or callee in unit.parameters_at(index):
+        return decode(callee)
+    return None
 
 
 @per_unit

@@ -16,6 +16,7 @@ from migrate.py.editing.recipes.writing import fix_for
 from migrate.py.editing.renaming.evidence import (
     doubt_about_arguments,
     doubt_about_compilers,
+    doubt_about_fallback,
     doubt_about_replacing,
 )
 from migrate.py.model.observed import observed_failures
@@ -117,10 +118,8 @@ def _fix(unit: PyUnit, change: Change) -> Fix | Refusal | None:
     rewrite = change.rewrite
     if change.effect is Effect.DIFFERS and not rewrite.conditions:
         rewrite = rewrite.assuming(f"you want the result of torch {change.first_release.previous}")
-    works_as_it_is = change.effect is Effect.WARNS
-    if works_as_it_is and not rewrite.conditions:
-        doubt = _doubt_about_working_code(unit, rewrite)
-        rewrite = rewrite.assuming(doubt) if doubt else rewrite
+    if not rewrite.conditions and (doubt := _doubt(unit, change, rewrite)):
+        rewrite = rewrite.assuming(doubt)
     fix = fix_for(unit, rewrite)
     if isinstance(fix, Refusal):
         return fix
@@ -128,8 +127,10 @@ def _fix(unit: PyUnit, change: Change) -> Fix | Refusal | None:
     return replace(fix, since=reach(unit, change.node).floor_for(needed))
 
 
-def _doubt_about_working_code(unit: PyUnit, rewrite: Rewrite) -> str | None:
+def _doubt(unit: PyUnit, change: Change, rewrite: Rewrite) -> str | None:
     """Return what must hold for nothing in the project to notice a rewrite, or None."""
+    if change.effect is Effect.RAISES:
+        return doubt_about_fallback(unit, change.node, change.failure)
     doubt = None
     if rewrite.call and (old := _function_called(unit, rewrite.call)):
         doubt = doubt_about_arguments(unit, rewrite.call.func, old)

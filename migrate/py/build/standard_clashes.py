@@ -47,13 +47,15 @@ def doubt_about_standard(
 
 
 def _may_build_as_it_is(unit: PyUnit, build: ast.Call | None) -> bool:
-    """Tell whether all of a build's sources are in sight, and none insists on torch's standard."""
-    sources = source_files(unit, build)
-    for source in sources or []:
+    """Tell whether a build has C++ files, of which none insists on torch's standard."""
+    if build and builder_of(unit, build) == LOAD_INLINE:  # it adds such a header itself
+        return False
+    sources = source_files(unit, build) or unit.context.cpp_matching(rb"#\s*include")
+    for source in sources:
         for file in unit.context.with_its_headers(source):
             if any(include.name in _INSISTING_HEADERS for include in file.includes):
                 return False
-    return sources is not None
+    return bool(sources)
 
 
 def _matches(unit: PyUnit, build: ast.Call | None, pattern: bytes) -> Iterator[tuple[str, str]]:

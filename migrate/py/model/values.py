@@ -250,7 +250,7 @@ def _put_into(unit: PyUnit, occurrence: ast.AST) -> Iterator[ast.AST]:
             if isinstance(node, ast.Return) and node.value:
                 yield node.value
     elif isinstance(occurrence, ast.arg):
-        yield from _arguments_for(unit, occurrence)
+        yield from arguments_for(unit, occurrence)
 
     parent = unit.parent[occurrence]
     while isinstance(parent, ast.Subscript) and parent.value is occurrence:
@@ -289,7 +289,7 @@ def _returned_for(unit: PyUnit, targets: ast.Tuple, target: ast.AST) -> Iterator
                     yield item
 
 
-def _arguments_for(unit: PyUnit, parameter: ast.arg) -> Iterator[ast.expr]:
+def arguments_for(unit: PyUnit, parameter: ast.arg) -> Iterator[ast.expr]:
     """Yield the default of a function's parameter, and what the file's calls pass for it."""
     function = unit.parent[unit.parent[parameter]]
     assert isinstance(function, Function | ast.Lambda)

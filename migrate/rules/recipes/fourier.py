@@ -8,7 +8,7 @@ import torch
 from .vocabulary import assume, is_literal, is_repeatable, replaces, witness
 
 
-@replaces("torch.rfft", method=True, since="1.8")
+@replaces("torch.rfft", method=True, contiguous=True, since="1.8")
 def rfft(input, signal_ndim, normalized=False, onesided=True):
     """use torch.fft.rfftn on the last dimensions, and torch.view_as_real on its result"""
     norm = "ortho" if normalized else None
@@ -29,7 +29,7 @@ def rfft_leaves_the_batch_alone():
     return torch.rfft(x, 1, True), x.rfft(2, onesided=False), torch.rfft(x, 3), chosen
 
 
-@replaces("torch.irfft", method=True, since="1.8")
+@replaces("torch.irfft", method=True, contiguous=True, since="1.8")
 def irfft(input, signal_ndim, normalized=False, onesided=True, signal_sizes=None):
     """use torch.view_as_complex and torch.fft.irfftn, and give it the signal's sizes"""
     norm = "ortho" if normalized else None
@@ -71,7 +71,7 @@ def irfft_takes_the_length_to_be_odd():
     )
 
 
-@replaces("torch.fft", method=True, since="1.8")
+@replaces("torch.fft", method=True, contiguous=True, since="1.8")
 def fft(input, signal_ndim, normalized=False):
     """it is now a module; use torch.view_as_complex, torch.fft.fftn and torch.view_as_real"""
     norm = "ortho" if normalized else None
@@ -83,7 +83,7 @@ def fft(input, signal_ndim, normalized=False):
     return torch.view_as_real(torch.fft.fftn(signal, dim=tuple(range(-signal_ndim, 0)), norm=norm))
 
 
-@replaces("torch.ifft", method=True, since="1.8")
+@replaces("torch.ifft", method=True, contiguous=True, since="1.8")
 def ifft(input, signal_ndim, normalized=False):
     """use torch.view_as_complex, torch.fft.ifftn and torch.view_as_real"""
     norm = "ortho" if normalized else None

@@ -211,7 +211,13 @@ def _is_last_argument_of_factory(unit: CppUnit, method: int) -> bool:
     name = tokens.name(callee)
     if tokens.word(callee - 1) == b"::":
         return tokens.word(callee - 2) in (b"at", b"torch") and name in _FACTORIES
-    return name.startswith("new_") and name.removeprefix("new_") in _FACTORIES
+    is_a_factory = name.startswith("new_") and name.removeprefix("new_") in _FACTORIES
+    if not is_a_factory or not tokens.is_member(callee):
+        return False
+    receiver = receiver_of(unit, callee)
+    if receiver is Receiver.UNKNOWN:
+        return not unit.declarations(name)
+    return receiver is Receiver.TENSOR
 
 
 def _is_chain(unit: CppUnit, expression: range) -> bool:

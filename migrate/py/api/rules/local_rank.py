@@ -61,6 +61,8 @@ def _doubt_about_this_parser(unit: PyUnit) -> str | None:
     """Return a condition unless the parser is argparse's own, and now refuses the new spelling."""
     if unit.modules.defines_method("add_argument"):
         return f"the project's own add_argument takes both spellings, and does not add {_NEW}"
+    if unit.attributes_named("option_strings"):
+        return "the code that reads option_strings can do with a second spelling"
     if unit.attributes_named("parse_known_args") and not unit.attributes_named("parse_args"):
         return f"nothing counts on {_NEW} being left among the unknown options"
     return None

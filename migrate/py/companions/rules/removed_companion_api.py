@@ -10,6 +10,7 @@ from migrate.py.editing.calls import Argument, arguments_of, quoted
 from migrate.py.editing.imports.edits import remove_names
 from migrate.py.editing.plans.invariant import PlannedTree
 from migrate.py.editing.plans.steps import Plan, finding_with
+from migrate.py.editing.renaming.evidence import doubt_about_class_tests
 from migrate.py.model.exports import is_read_anywhere
 from migrate.py.model.graph.summary import Role
 from migrate.py.model.reach.control_flow import reach
@@ -78,7 +79,11 @@ def _gone(shown: str, removal: Removal) -> str:
 
 
 def _finish(unit: PyUnit, plan: Plan, node: ast.AST, removal: Removal) -> Fix | Refusal:
-    return plan.finish(removal.condition, reach(unit, node).floor_for(removal.oldest_torch_for_new))
+    condition = removal.condition
+    is_only_moved = removal.name.rpartition(".")[2] == removal.new.rpartition(".")[2]
+    if removal.new and not (is_only_moved and removal.new.startswith(removal.package)):
+        condition = condition or doubt_about_class_tests(unit, removal.name, removal.new)
+    return plan.finish(condition, reach(unit, node).floor_for(removal.oldest_torch_for_new))
 
 
 def _fix_import(unit: PyUnit, alias: ast.alias, removal: Removal) -> Fix | Refusal | None:

@@ -10,10 +10,11 @@ from itertools import combinations
 
 from migrate.core.finding import Fix, Refusal
 from migrate.py.editing.recipes.expanding import Expansion, expand
-from migrate.py.editing.recipes.new_code import Rewrite, fresh_nodes, own_parts
+from migrate.py.editing.recipes.new_code import Rewrite, code, fresh_nodes, own_parts
 from migrate.py.editing.recipes.results import fit_result
 from migrate.py.editing.recipes.writing import fix_for, text_for
 from migrate.py.model.effects import can_swap, has_no_effect
+from migrate.py.model.flow import holders_of
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import resolved_name
 from migrate.releases.recipes import Recipe
@@ -37,11 +38,21 @@ def inlined(
     rewrite = fit_result(unit, recipe, call or callee, expansion.result)
     if isinstance(rewrite, Refusal):
         return rewrite
+    if recipe.contiguous and call and _is_viewed(unit, call):
+        rewrite = rewrite._replace(new=code("result.contiguous()", result=rewrite.new))
     rewrite = rewrite._replace(call=call).assuming(*expansion.conditions)
     arguments = [receiver] if receiver else []
     if call:
         arguments += [*call.args, *(keyword.value for keyword in call.keywords)]
     return checked(unit, rewrite, arguments)
+
+
+def _is_viewed(unit: PyUnit, value: ast.expr) -> bool:
+    for holder in holders_of(unit, value):
+        parent = unit.parent[holder]
+        if isinstance(parent, ast.Attribute) and parent.attr in ("view", "view_as"):
+            return True
+    return False
 
 
 def checked(unit: PyUnit, rewrite: Rewrite, arguments: list[ast.expr]) -> Rewrite | Refusal:

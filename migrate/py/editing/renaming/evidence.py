@@ -24,10 +24,14 @@ from migrate.py.editing.renaming.observers import (
     observer_of_class,
 )
 from migrate.py.model.exports import loaded_for_another_file
+from migrate.py.model.flow import calls_of
 from migrate.py.model.graph.mentions import CHANGING_ROLES, Sighting
 from migrate.py.model.graph.summary import COMPUTED, OWN, Role, Summary
+from migrate.py.model.observed import observed_failures
+from migrate.py.model.reach.exceptions import catchers_around
 from migrate.py.model.torchscript import is_scripted
 from migrate.py.model.unit import PyUnit
+from migrate.py.model.uses import patcher_of
 from migrate.py.syntax.dotted import is_under, prefixes
 from migrate.py.syntax.tree import root_of
 from migrate.releases.replacements import other_paths
@@ -84,6 +88,44 @@ def doubt_about_compilers(unit: PyUnit, node: ast.AST, *, is_same_code: bool = F
     places = unit.names.readers(node) if isinstance(node, ast.alias) else [node]
     if any(is_scripted(unit, place) for place in places):
         return "TorchScript, which compiles this, takes the new code too"
+    return None
+
+
+def doubt_about_repairing(unit: PyUnit, use: ast.expr | ast.alias, old: str) -> str | None:
+    """Return a doubt if the project may make a removed name work, and the repair passes that by."""
+    if path := patcher_of(unit, old):
+        return f"this use need not see what {_file(unit, path)} puts in the place of {old}"
+    return doubt_about_fallback(unit, use, "AttributeError")
+
+
+def doubt_about_fallback(unit: PyUnit, node: ast.AST, failure: str) -> str | None:
+    """Return a doubt if one of the file's callers waits for `node` to raise `failure`.
+
+    Such code works, by way of the handler. A RuntimeError is caught for too many other reasons.
+    """
+    if failure == "RuntimeError" or failure.encode() not in unit.text:
+        return None
+    if observed_failures(unit, node):
+        return None
+    pending = [node]
+    seen = set()
+    while pending:
+        function = unit.function_around(pending.pop())
+        if function is None or function in seen:
+            continue
+        seen.add(function)
+        for call in calls_of(unit, function).nodes:
+            if any(catcher.names_it(failure) for catcher in catchers_around(unit, call)):
+                return f"the caller that catches the {failure} need not get it"
+            pending.append(call)
+    return None
+
+
+def doubt_about_class_tests(unit: PyUnit, old: str, new: str) -> str | None:
+    """Return a doubt if the project tests for a class that is to give way to another one."""
+    for sighting in unit.modules.mentions(old):
+        if sighting.role is Role.CLASS_TEST and not sighting.member:
+            return f"the test for {old} in {_file(unit, sighting.path)} may take any {new}"
     return None
 
 

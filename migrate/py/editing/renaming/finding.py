@@ -15,7 +15,11 @@ from migrate.core.finding import Fix, Refusal
 from migrate.core.version import ANY_TORCH, TorchVersion
 from migrate.project.unit import per_unit
 from migrate.py.editing.imports.compat import compat_import_source, reference_to_compat
-from migrate.py.editing.renaming.evidence import Likeness, doubt_about_renaming
+from migrate.py.editing.renaming.evidence import (
+    Likeness,
+    doubt_about_renaming,
+    doubt_about_repairing,
+)
 from migrate.py.editing.renaming.fixing import DISPLACING, replace_chain, replace_imported
 from migrate.py.editing.renaming.obstacles import reason_to_stay
 from migrate.py.model.reach.control_flow import never_runs, reach
@@ -150,6 +154,8 @@ def _outcome(
     if not condition and not new.removed:
         likeness = Likeness.SAME_OBJECT if new.safety == "same" else Likeness.DIFFERENT
         condition = doubt_about_renaming(unit, node, name, new.public, likeness)
+    elif not condition:
+        condition = doubt_about_repairing(unit, node, name)
     return replace(fix, since=ANY_TORCH if fix.compat_ops else oldest, condition=condition)
 
 

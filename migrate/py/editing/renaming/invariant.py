@@ -90,7 +90,9 @@ class RenamingInvariant:
             case ast.Constant(bool(value)):
                 return str(value)
             case ast.Tuple([ast.Name() as first, ast.Name() as second], ast.Load()):
-                return f"({self._meaning(first) or first.id}, {self._meaning(second) or second.id})"
+                pair = f"({self._meaning(first) or first.id}, {self._meaning(second) or second.id})"
+                if any(new.value == pair for new in self.table.values()):
+                    return pair
         return None
 
     def _meaning(self, chain: ast.expr) -> str | None:

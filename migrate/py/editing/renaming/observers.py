@@ -51,20 +51,21 @@ def observer_of_calls(unit: PyUnit, old: str, new: str, keeps_arguments: bool) -
 def observer_of_arguments(unit: PyUnit, function: str) -> Path | None:
     """Return a file that may be handed the arguments of torch's `function`, or None.
 
-    That is a subclass of Tensor with a method of that name, or an override or a pass over a graph
-    in a file that names the function.
+    That is a subclass of Tensor with a method of that name, any override of torch's functions, or
+    a pass over a graph in a file that names the function.
     """
     last = function.rpartition(".")[2]
-    suspects = []
+    suspects = [
+        path for path, _ in _summaries_with(unit, _OVERRIDE) if _defines(unit, path, _OVERRIDE)
+    ]
     if is_under(function, TENSOR):
         suspects += [
             path for path in _files_with_tensor_classes(unit) if _defines(unit, path, last)
         ]
     for path, summary in _summaries_with(unit, last):
-        is_handed_calls = _OVERRIDE in summary.methods or "target" in summary.attributes_read
         values = [mention.name for mention in summary.mentions if mention.role is Role.VALUE]
         names_it = last in summary.strings or any(name.endswith(f".{last}") for name in values)
-        if is_handed_calls and names_it:
+        if names_it and "target" in summary.attributes_read:
             suspects.append(path)
     for path in suspects:
         if not unit.modules.never_meets(path):

@@ -34,7 +34,7 @@ from migrate.py.model.types.classes import (
 )
 from migrate.py.model.types.narrowing import tested_as_tensor
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.values import is_local, reaching_bindings
+from migrate.py.model.values import arguments_for, is_local, reaching_bindings
 from migrate.py.syntax.tree import dotted, last_name
 
 Types = frozenset[Type]
@@ -246,7 +246,11 @@ def _of_binding(unit: PyUnit, binding: ast.AST, types_of: TypesOf) -> Iterator[T
         yield from types_of(value)
     elif isinstance(binding, ast.arg):
         is_variadic = isinstance(parent, ast.arguments) and binding in (parent.vararg, parent.kwarg)
-        yield from annotated_types(unit, None if is_variadic else binding.annotation)
+        declared = set(annotated_types(unit, None if is_variadic else binding.annotation))
+        yield from declared
+        if Type(TENSOR) in declared:  # nothing enforces that, so a call in sight may belie it
+            for argument in arguments_for(unit, binding):
+                yield from (found for found in types_of(argument) if _stands_in_for_tensor(found))
     elif isinstance(parent, ast.AugAssign):
         yield from _combined(types_of(parent.target), parent.op, types_of(parent.value))
     elif _is_a_counter(unit, binding):
@@ -258,6 +262,10 @@ def _of_binding(unit: PyUnit, binding: ast.AST, types_of: TypesOf) -> Iterator[T
             yield _unpacked(found, parent, binding)
     else:
         yield UNKNOWN
+
+
+def _stands_in_for_tensor(found: Type) -> bool:
+    return found.name == ARRAY or bool(is_number(found))
 
 
 def _unpacked(whole: Type, targets: ast.Tuple, target: ast.AST) -> Type:
