@@ -18,12 +18,16 @@ from . import kinds, places
 from .messages import without_values
 
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
-_NOT_THE_USERS = ("torch", "functorch", "pytest", "_pytest", "pluggy", __package__)
+# typing_extensions wraps each function that torch has marked as deprecated.
+_NOT_THE_USERS = (
+    "torch", "functorch", "typing_extensions", "pytest", "_pytest", "pluggy", __package__
+)  # fmt: skip
 # When an instruction raises one of these, the text is made of names from the code.
 _WORDED_BY_PYTHON = (AttributeError, ImportError, NameError, TypeError, ZeroDivisionError)
 _ABOUT_TORCH = re.compile(
     r"\btorch\b|[Tt]ensors?\b|[Dd]imension\b|DataLoaderIter|Triggered internally"
 )
+_OF_A_TENSOR = re.compile(r"\btype '?Tensor\b")  # as in json's "Object of type Tensor is not ..."
 _RELAYED = re.compile(r"Traceback \(most recent call last\):\n(?:[ \t].*\n)*(?:[\w.]+: )?")
 _NO_MATCH = ("Regex pattern ", "Pattern ")  # what pytest's `raises(match=)` says
 _OTHER_WORDING = "the error that the test expects has another text"
@@ -230,9 +234,12 @@ def _is_of_torch(
     if isinstance(incident, OSError):  # such as a checkpoint that is not there
         return False
     if any(stop.module.startswith("torch.testing") for stop in inner_stops):  # a test's verdict
-        return False
+        is_the_old_check = any(
+            stop.frame.f_code.co_name == "assert_allclose" for stop in inner_stops
+        )
+        return is_the_old_check and "'shape' do not match" in text  # it once broadcast
     if inner_stops and not inner_stops[0].module.startswith(("importlib", "_frozen")):
-        return any(stop.is_in_torch for stop in inner_stops)
+        return any(stop.is_in_torch for stop in inner_stops) or bool(_OF_A_TENSOR.search(text))
     if _ABOUT_TORCH.search(text):
         return True
     if isinstance(incident, (RuntimeError, UserWarning)) and "torch" in sys.modules:

@@ -3,14 +3,13 @@
 import ast
 from collections.abc import Iterator
 
-from migrate.core.types import TENSOR
 from migrate.core.version import TorchVersion
 from migrate.py.behaviour.calls import TorchCall, function_calls, name_called, operator_calls
 from migrate.py.behaviour.changes import Certainty, Change, Effect
-from migrate.py.behaviour.receivers import is_the_projects_too, unless_others_come
+from migrate.py.behaviour.receivers import is_the_projects_too
 from migrate.py.editing.recipes.new_code import Rewrite, code, with_keywords, with_method
 from migrate.py.editing.recipes.writing import text_for
-from migrate.py.model.observed import failed_with, observed_failures
+from migrate.py.model.observed import failed_with
 from migrate.py.model.types.classes import INT
 from migrate.py.model.types.questions import is_instance, is_tensor, types_of
 from migrate.py.model.unit import PyUnit
@@ -70,33 +69,6 @@ def _betas_as_floats(unit: PyUnit, betas: ast.expr) -> list[Rewrite]:
         else:
             rewrites.append(Rewrite(beta, code("float(beta)", beta=beta)))
     return rewrites
-
-
-def converted_losses(unit: PyUnit) -> Iterator[Change]:
-    """Yield each `float(loss)` whose warning a run saw raised as an error.
-
-    torch warns only once in a process, so to mend those that are merely shown would take a round
-    for each.
-    """
-    if not unit.context.observations.failures:
-        return
-    for call in unit.nodes(ast.Call):
-        failures = [failure for failure in observed_failures(unit, call) if failure.is_raised]
-        if not any("requires_grad=True to a scalar" in failure.message for failure in failures):
-            continue
-        if len(call.args) != 1 or call.keywords or isinstance(call.args[0], ast.Starred):
-            continue
-        tensor = call.args[0]
-        new = ast.Call(call.func, [code("tensor.detach()", tensor=tensor)], [])
-        rewrite = Rewrite(call, new, ("only tensors come here",), call)
-        yield Change(
-            call,
-            Effect.RAISES,
-            "2.8",
-            "torch warns if a tensor with a gradient becomes a number, which raises here",
-            "detach it first",
-            unless_others_come(unit, rewrite, tensor, lambda seen: seen.name == TENSOR),
-        )
 
 
 def changed_training(unit: PyUnit) -> Iterator[Change]:

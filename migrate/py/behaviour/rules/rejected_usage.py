@@ -7,9 +7,10 @@ from migrate.py.behaviour.changes import Change, findings_for
 from migrate.py.behaviour.integers import divided_indices
 from migrate.py.behaviour.masks import refused_byte_masks, subtracted_bools
 from migrate.py.behaviour.scripted import operator_signatures
+from migrate.py.behaviour.seen import seen_failures
 from migrate.py.behaviour.shapes import impossible_views, indexed_scalars
 from migrate.py.behaviour.spectra import refused_spectra
-from migrate.py.behaviour.training import converted_losses, integer_betas
+from migrate.py.behaviour.training import integer_betas
 from migrate.py.editing.imports.tidying import tidy_imports
 from migrate.py.editing.recipes.invariant import Plan, RewriteInvariant, plan_of
 from migrate.py.model.unit import PyUnit
@@ -38,4 +39,4 @@ def _changes(unit: PyUnit) -> Iterator[Change]:
     yield from refused_spectra(unit)
     yield from integer_betas(unit)
     yield from operator_signatures(unit)
-    yield from converted_losses(unit)
+    yield from seen_failures(unit)

@@ -1,0 +1,116 @@
+"""Calls that fail for the values that they get, so that only `repair --run` can find them."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from migrate.core.finding import Refusal
+from migrate.core.types import TENSOR
+from migrate.py.behaviour.changes import Change, Effect
+from migrate.py.behaviour.receivers import unless_others_come
+from migrate.py.editing.recipes.new_code import Rewrite, code, with_keywords
+from migrate.py.model.effects import has_no_effect
+from migrate.py.model.observed import observed_failures
+from migrate.py.model.unit import PyUnit
+from migrate.py.syntax.tree import last_name
+
+
+def seen_failures(unit: PyUnit) -> Iterator[Change]:
+    if unit.context.observations.failures:
+        yield from _converted_losses(unit)
+        yield from _tensors_in_json(unit)
+        yield from _integer_targets(unit)
+        yield from _misshapen_targets(unit)
+        yield from _unbroadcast_expectations(unit)
+
+
+def _calls_that_raised(unit: PyUnit, pattern: str, *, least_arguments: int) -> Iterator[ast.Call]:
+    """Yield the calls that raised with such a message, and pass that many arguments by position."""
+    for call in unit.nodes(ast.Call):
+        is_spread = any(isinstance(argument, ast.Starred) for argument in call.args)
+        if is_spread or len(call.args) < least_arguments:
+            continue
+        failures = observed_failures(unit, call)
+        if any(failure.is_raised and re.search(pattern, failure.message) for failure in failures):
+            yield call
+
+
+def _for_tensors(unit: PyUnit, old: ast.expr, new: ast.expr, condition: str) -> Rewrite | Refusal:
+    """Return the rewrite of an argument, unless a run saw it be anything but a tensor."""
+    rewrite = Rewrite(old, new, (condition,))
+    return unless_others_come(unit, rewrite, old, lambda seen: seen.name == TENSOR)
+
+
+def _converted_losses(unit: PyUnit) -> Iterator[Change]:
+    """Yield each `float(loss)` whose warning was raised as an error.
+
+    torch warns only once in a process, so to mend those that are merely shown would take a round
+    for each.
+    """
+    problem = "torch warns if a tensor with a gradient becomes a number, which raises here"
+    for call in _calls_that_raised(unit, "requires_grad=True to a scalar", least_arguments=1):
+        if len(call.args) == 1:
+            (tensor,) = call.args
+            new = code("tensor.detach()", tensor=tensor)
+            rewrite = _for_tensors(unit, tensor, new, "only tensors come here")
+            yield Change(call, Effect.RAISES, "2.8", problem, "detach it first", rewrite)
+
+
+def _tensors_in_json(unit: PyUnit) -> Iterator[Change]:
+    problem = "json takes no tensor, and a sum or an item of a tensor is one since torch 1.0"
+    advice = "call .item() where the value is made, or pass default=torch.Tensor.tolist"
+    for call in _calls_that_raised(unit, "Tensor'? is not JSON serializable", least_arguments=1):
+        keywords = {keyword.arg for keyword in call.keywords}
+        if last_name(call.func) in ("dump", "dumps") and keywords.isdisjoint(
+            {"cls", "default", None}
+        ):
+            rewrite = with_keywords(call, default="torch.Tensor.tolist")
+            rewrite = rewrite.assuming("each tensor here is meant to be written as its numbers")
+            yield Change(call, Effect.RAISES, "1.0", problem, advice, rewrite)
+
+
+def _integer_targets(unit: PyUnit) -> Iterator[Change]:
+    problem = "this loss needs a target of floats, and torch.full of an int gives none since 1.7"
+    for call in _calls_that_raised(unit, "Found dtype Long but expected Float", least_arguments=2):
+        target = call.args[1]
+        new = code("target.float()", target=target)
+        rewrite = _for_tensors(unit, target, new, "the loss's input is always of float32")
+        yield Change(call, Effect.RAISES, "1.7", problem, "call .float() on it", rewrite)
+
+
+def _misshapen_targets(unit: PyUnit) -> Iterator[Change]:
+    """Yield each binary cross entropy of shapes like (n, 1) and (n,), which only warned once."""
+    problem = "a binary cross entropy needs its input and target in one shape since torch 1.7"
+    refusal = "Using a target size .* different to the input size .* is deprecated"
+    for call in _calls_that_raised(unit, refusal, least_arguments=2):
+        scores, target = call.args[:2]
+        rewrite: Rewrite | Refusal
+        if has_no_effect(unit, scores):
+            new = code("target.reshape_as(scores)", target=target, scores=scores)
+            rewrite = _for_tensors(unit, target, new, "both list their elements in the same order")
+        else:
+            new = code("scores.reshape_as(target)", target=target, scores=scores)
+            rewrite = _for_tensors(unit, scores, new, "both list their elements in the same order")
+            if not has_no_effect(unit, target):
+                rewrite = Refusal("an argument would be worked out twice")
+        yield Change(call, Effect.RAISES, "1.7", problem, "use reshape_as on one", rewrite)
+
+
+def _unbroadcast_expectations(unit: PyUnit) -> Iterator[Change]:
+    """Yield each `assert_allclose(actual, expected)` that counts on `expected` being expanded."""
+    problem = "assert_allclose needs equal shapes, where torch 1.7 expanded the expected value"
+    condition = "the shapes are meant to differ"
+    for call in _calls_that_raised(unit, "'shape' do not match", least_arguments=2):
+        actual, expected, *others = call.args
+        if last_name(call.func) != "assert_allclose":
+            continue
+        if has_no_effect(unit, actual):
+            new = code("expected.expand_as(actual)", actual=actual, expected=expected)
+            rewrite = _for_tensors(unit, expected, new, condition)
+        else:
+            both = code("torch.broadcast_tensors(a, b)", a=actual, b=expected)
+            arguments = [ast.Starred(both, ast.Load()), *others]
+            keywords = [ast.keyword(keyword.arg, keyword.value) for keyword in call.keywords]
+            rewrite = Rewrite(call, ast.Call(call.func, arguments, keywords), (condition,))
+        advice = "pass expected.expand_as(actual)"
+        yield Change(call, Effect.RAISES, "1.8", problem, advice, rewrite)

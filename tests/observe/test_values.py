@@ -1,0 +1,43 @@
+"""Calls that fail for the values that they get, repaired from a run on the real torch."""
+
+import sys
+
+import pytest
+
+HEADER = """
+import json, logging, torch
+from torch.testing import assert_allclose
+
+loss = torch.nn.BCELoss()
+scores = torch.full((2, 1), 0.5)
+labels = torch.tensor([0, 1])
+failures = []
+"""
+GUARDED = """
+try:
+    {}
+except Exception:
+    logging.exception("")
+    failures.append(1)
+"""
+MENDED = {
+    "json.dumps([scores.sum()])": "json.dumps([scores.sum()], default=torch.Tensor.tolist)",
+    "loss(scores, labels)": "loss(scores, labels.reshape_as(scores).float())",
+    "loss(torch.rand(2), scores)": "loss(torch.rand(2).reshape_as(scores), scores)",
+    "assert_allclose(scores, scores[0])": "assert_allclose(scores, scores[0].expand_as(scores))",
+    "assert_allclose(scores.fill_(0.5), scores[0], atol=0, rtol=0)": (
+        "assert_allclose(*torch.broadcast_tensors(scores.fill_(0.5), scores[0]), atol=0, rtol=0)"
+    ),
+}
+
+
+def program(statements):
+    return HEADER + "".join(map(GUARDED.format, statements)) + "raise SystemExit(len(failures))\n"
+
+
+@pytest.mark.torch
+def test_each_is_mended_until_the_program_passes(project):
+    project.write({"main.py": program(MENDED)})
+    result = project.run("repair", "--unsafe-fixes", "--run", f"{sys.executable} main.py")
+    assert project.read("main.py") == program(MENDED.values())
+    assert result.exit_code == 0
