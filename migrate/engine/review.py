@@ -45,6 +45,7 @@ class Review:
     previews: bool  # give each diagnostic its edits and a diff of them, even if they are withheld
     errors_only: frozenset[str] = frozenset()  # the rules whose warnings and notes are dropped
     # A finding of this level or above is fixed even if the oldest supported torch lacks the result.
+    # So then is a warning of a likely break.
     floor_waived_from: Level | None = None
 
     def find(self, draft: Draft) -> list[Hit]:
@@ -151,9 +152,15 @@ class Review:
         if finding.fix is None:
             return None
         target = self.target
-        if self.floor_waived_from is not None and finding.level >= self.floor_waived_from:
+        if self._waives_the_floor(finding):
             target = target._replace(floor=None)
         return target.blocker(finding.fix.since)
+
+    def _waives_the_floor(self, finding: Finding) -> bool:
+        if self.floor_waived_from is None:
+            return False
+        is_a_likely_break = finding.is_harmful and finding.level is Level.WARNING
+        return is_a_likely_break or finding.level >= self.floor_waived_from
 
 
 def in_order(diagnostics: Sequence[Diagnostic]) -> tuple[Diagnostic, ...]:

@@ -71,7 +71,8 @@ class _Judge:
         explanation = ""
         may_be_of_torch = incident.is_of_torch or incident.failure.message
         if may_be_of_torch:
-            explanation = self._finding_at(place) or _known_change(incident.failure, place)
+            explanation = self._finding_at(place, is_of_a_warning=incident.is_warning)
+            explanation = explanation or _known_change(incident.failure, place)
         kind, message, _ = incident.failure
         is_of_torch = incident.is_of_torch or bool(explanation)
         return Cause(kind, message, is_of_torch, place, reached_from, explanation, incident.tests)
@@ -86,13 +87,15 @@ class _Judge:
         code = b"".join(lines[line.number - 1 : line.number]).decode(errors="replace")
         return Place(path, line.number, code.strip(), package or "")
 
-    def _finding_at(self, place: Place) -> str:
+    def _finding_at(self, place: Place, *, is_of_a_warning: bool) -> str:
         """Return the message of the gravest finding that is left on a line, or "" if none is."""
         diagnostics = self._findings.get(place.path)
         if diagnostics is None:
             diagnostics = _findings_elsewhere(self._project, self._check, place.path)
         on_line = []
         for diagnostic in diagnostics:
+            if diagnostic.rule.startswith("deprecated-") and not is_of_a_warning:
+                continue  # what only warns is not why the line has failed
             if not diagnostic.fixed and diagnostic.start.line <= place.line <= diagnostic.end.line:
                 on_line.append(diagnostic)
         if not on_line:

@@ -162,6 +162,13 @@ def test_only_unsafe_fixes_leave_a_declared_torch_behind(project, options, is_me
     assert "setup.py declares torch==1.4.0" in result.stdout
 
 
+def test_a_likely_break_that_is_not_reached_leaves_a_declared_torch_behind_too(project):
+    text = lines("import torch|def f(m): return m.symeig()[0]")
+    project.write({"main.py": text, "setup.py": "setup(install_requires=['torch>=1.4'])"})
+    assert project.run("repair", "--unsafe-fixes", "--run", MAIN).exit_code == 0
+    assert "torch.linalg.eigvalsh(m" in project.read("main.py")
+
+
 def test_no_fix_stays_that_needs_a_newer_torch_than_the_command_has(project, packages):
     init = packages / "torch/__init__.py"
     init.write_text(init.read_text().replace("2.16.0", "1.7.1") + "cholesky = id\n")
@@ -268,3 +275,9 @@ def test_an_expected_error_with_another_text_is_not_mended(project):
     (failure,) = project.report(*TRUST)["run"]["failures"]
     assert (failure["from_torch"], project.read("main.py")) == (True, text)
     assert "rewords its errors" in failure["explanation"]
+
+
+def test_a_deprecation_on_the_same_line_explains_no_error(project):
+    project.write({"main.py": lines("import torch|torch.Tensor().view(1), torch.range(0, 1)")})
+    (failure,) = project.report("repair", "--run", MAIN)["run"]["failures"]
+    assert (failure["from_torch"], failure["explanation"]) == (True, None)

@@ -1,4 +1,4 @@
-"""Calls that fail for the values that they get, repaired from a run on the real torch."""
+"""Code that fails for the values that it gets, repaired from a run on the real torch."""
 
 import sys
 
@@ -24,6 +24,11 @@ MENDED = {
     "json.dumps([scores.sum()])": "json.dumps([scores.sum()], default=torch.Tensor.tolist)",
     "loss(scores, labels)": "loss(scores, labels.reshape_as(scores).float())",
     "loss(torch.rand(2), scores)": "loss(torch.rand(2).reshape_as(scores), scores)",
+    "labels.clone().div_(2)": 'labels.clone().div_(2, rounding_mode="trunc")',
+    "(scores > 0).argmax(0)": "(scores > 0).byte().argmax(0)",
+    "torch.argmin(scores > 0)": "torch.argmin((scores > 0).byte())",
+    "torch.cat([scores.sum(), scores.max()])": "torch.stack([scores.sum(), scores.max()])",
+    "scores.sum().cpu().numpy()[0]": "scores.sum().cpu().item()",
     "assert_allclose(scores, scores[0])": "assert_allclose(scores, scores[0].expand_as(scores))",
     "assert_allclose(scores.fill_(0.5), scores[0], atol=0, rtol=0)": (
         "assert_allclose(*torch.broadcast_tensors(scores.fill_(0.5), scores[0]), atol=0, rtol=0)"

@@ -240,7 +240,7 @@ def _is_of_torch(
         return is_the_old_check and "'shape' do not match" in text  # it once broadcast
     if inner_stops and not inner_stops[0].module.startswith(("importlib", "_frozen")):
         return any(stop.is_in_torch for stop in inner_stops) or bool(_OF_A_TENSOR.search(text))
-    if _ABOUT_TORCH.search(text):
+    if _ABOUT_TORCH.search(text) or _indexes_a_tensors_array(node):
         return True
     if isinstance(incident, (RuntimeError, UserWarning)) and "torch" in sys.modules:
         return not isinstance(incident, RecursionError)  # little else in C gives these
@@ -257,3 +257,10 @@ def _subject_of(node: ast.AST | None) -> list[ast.AST]:
     if node is None:
         return []
     return list(ast.iter_child_nodes(node))
+
+
+def _indexes_a_tensors_array(node: ast.AST | None) -> bool:
+    """Tell whether `node` is like `loss.numpy()[0]`."""
+    if not isinstance(node, ast.Subscript) or not isinstance(node.value, ast.Call):
+        return False
+    return isinstance(node.value.func, ast.Attribute) and node.value.func.attr == "numpy"

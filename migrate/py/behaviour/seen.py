@@ -1,4 +1,4 @@
-"""Calls that fail for the values that they get, so that only `repair --run` can find them."""
+"""Code that fails for the values that it gets, so that only `repair --run` can find it."""
 
 import ast
 import re
@@ -6,13 +6,17 @@ from collections.abc import Iterator
 
 from migrate.core.finding import Refusal
 from migrate.core.types import TENSOR
+from migrate.core.version import TorchVersion
 from migrate.py.behaviour.changes import Change, Effect
 from migrate.py.behaviour.receivers import unless_others_come
 from migrate.py.editing.recipes.new_code import Rewrite, code, with_keywords
 from migrate.py.model.effects import has_no_effect
-from migrate.py.model.observed import observed_failures
+from migrate.py.model.observed import failed_with, observed_failures
 from migrate.py.model.unit import PyUnit
+from migrate.py.model.uses import resolved_name
 from migrate.py.syntax.tree import last_name
+
+_ROUNDING_MODE_CAME = TorchVersion(1, 8)
 
 
 def seen_failures(unit: PyUnit) -> Iterator[Change]:
@@ -22,6 +26,10 @@ def seen_failures(unit: PyUnit) -> Iterator[Change]:
         yield from _integer_targets(unit)
         yield from _misshapen_targets(unit)
         yield from _unbroadcast_expectations(unit)
+        yield from _integers_divided_in_place(unit)
+        yield from _extremes_of_masks(unit)
+        yield from _joined_scalars(unit)
+        yield from _indexed_arrays(unit)
 
 
 def _calls_that_raised(unit: PyUnit, pattern: str, *, least_arguments: int) -> Iterator[ast.Call]:
@@ -114,3 +122,55 @@ def _unbroadcast_expectations(unit: PyUnit) -> Iterator[Change]:
             rewrite = Rewrite(call, ast.Call(call.func, arguments, keywords), (condition,))
         advice = "pass expected.expand_as(actual)"
         yield Change(call, Effect.RAISES, "1.8", problem, advice, rewrite)
+
+
+def _integers_divided_in_place(unit: PyUnit) -> Iterator[Change]:
+    problem = "div_ on an integer tensor fails since torch 1.7, as the quotient is a float"
+    advice = 'pass rounding_mode="trunc"'
+    for call in _calls_that_raised(unit, "result type Float can't be cast", least_arguments=1):
+        if isinstance(call.func, ast.Attribute) and call.func.attr == "div_":
+            rewrite = with_keywords(call, rounding_mode="'trunc'")
+            rewrite = rewrite.assuming("both sides of the division are always integers")
+            outcome = unless_others_come(
+                unit, rewrite, call.func.value, lambda seen: "int" in (seen.dtype or "")
+            )
+            yield Change(
+                call, Effect.RAISES, "1.7", problem, advice, outcome, needs=_ROUNDING_MODE_CAME
+            )
+
+
+def _extremes_of_masks(unit: PyUnit) -> Iterator[Change]:
+    """Yield the like of `(x > 0).argmax()`."""
+    problem = "argmax and argmin take no bools, which a comparison gives since torch 1.2"
+    for call in _calls_that_raised(unit, r"argm(ax|in)\b.*[Bb]ool", least_arguments=0):
+        if not isinstance(call.func, ast.Attribute) or not call.func.attr.startswith("argm"):
+            continue
+        is_a_function = resolved_name(unit, call.func.value) == "torch"
+        if is_a_function and not call.args:
+            continue
+        mask = call.args[0] if is_a_function else call.func.value
+        rewrite = Rewrite(mask, code("mask.byte()", mask=mask), ("only bool tensors come here",))
+        outcome = unless_others_come(unit, rewrite, mask, lambda seen: seen.dtype == "bool")
+        yield Change(call, Effect.RAISES, "1.2", problem, "call .byte() on the mask", outcome)
+
+
+def _joined_scalars(unit: PyUnit) -> Iterator[Change]:
+    """Yield the like of `torch.cat(losses)`."""
+    problem = "cat cannot join losses or full reductions, which have no dimension since torch 1.0"
+    for call in _calls_that_raised(unit, "zero-dimensional tensor .* concat", least_arguments=1):
+        if resolved_name(unit, call.func) == "torch.cat":
+            condition = "none of the tensors here ever has a dimension"
+            rewrite = Rewrite(call.func, code("torch.stack"), (condition,))
+            yield Change(call, Effect.RAISES, "1.0", problem, "use torch.stack", rewrite)
+
+
+def _indexed_arrays(unit: PyUnit) -> Iterator[Change]:
+    """Yield each `loss.numpy()[0]`."""
+    problem = "a loss or a full reduction has no dimension to index since torch 1.0"
+    for subscript in unit.nodes(ast.Subscript):
+        match subscript:
+            case ast.Subscript(ast.Call(ast.Attribute(tensor, "numpy"), [], []), ast.Constant(0)):
+                if failed_with(unit, subscript, "too many indices for array"):
+                    condition = "the tensor here never has more than one element"
+                    rewrite = Rewrite(subscript, code("tensor.item()", tensor=tensor), (condition,))
+                    yield Change(subscript, Effect.RAISES, "1.0", problem, "use .item()", rewrite)
