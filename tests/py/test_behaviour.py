@@ -145,7 +145,7 @@ def test_a_name_that_the_project_defines_needs_proof():
         ("F.interpolate(p, scale_factor=0.5)", "1.5", "1.6", "note"),
         ("torch.nn.Parameter(p).clamp(0, 1)", "2.13", "2.14", "note"),
         ("torch.nn.Parameter(torch.zeros(1)).clamp(0, 1)", "2.13", "2.14", "warning"),
-        ("torch.cholesky_solve(p, q)", "2.14", "2.16", "note"),
+        ("torch.cholesky_solve(p, torch.nn.Parameter(q))", "2.14", "2.16", "note"),
         ("torch.onnx.export(p, q)", "2.8", "2.9", "warning"),
     ],
 )

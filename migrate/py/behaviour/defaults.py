@@ -19,7 +19,7 @@ from migrate.py.model.effects import is_literal
 from migrate.py.model.flow import holders_of
 from migrate.py.model.observed import failed_with
 from migrate.py.model.types.classes import INT
-from migrate.py.model.types.questions import types_of
+from migrate.py.model.types.questions import is_instance, types_of
 from migrate.py.model.unit import PyUnit
 from migrate.releases import index
 from migrate.releases.sets import NEWEST
@@ -172,8 +172,11 @@ def _changes_without_a_rewrite(unit: PyUnit) -> Iterator[Change]:
                 call.node, Effect.DIFFERS, "2.11", problem, advice, None, Certainty.POSSIBLE
             )
     for call in operator_calls(unit, "cholesky_solve", is_name_telling=True):
+        factor = call.argument("input2")
+        if factor is None or not is_instance(unit, factor, "torch.nn.Parameter"):
+            continue  # a factor that is worked out passes on only its triangle's gradient
         problem = "in torch 2.16, cholesky_solve gives the factor's unread triangle no gradient"
-        advice = "check any code that looks at that part of the gradient"
+        advice = "check that nothing else reads that part of the parameter"
         yield Change(call.node, Effect.DIFFERS, "2.16", problem, advice, None, Certainty.POSSIBLE)
     for call in function_calls(unit, "Conv1d", "Conv2d", "Conv3d"):
         mode = call.argument("padding_mode")
