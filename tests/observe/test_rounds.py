@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import pytest
 
@@ -207,7 +208,9 @@ def test_an_interrupt_stops_every_process_of_the_command(project, number, status
     command = "sleep 60 & echo $! > pid.tmp; mv pid.tmp pid; wait"
     environment = os.environ | {"PYTHONPATH": str(ROOT), "TMPDIR": str(project.root.parent)}
     arguments = [sys.executable, "-m", "migrate", "repair", "--run", command]
-    with subprocess.Popen(arguments, env=environment, stderr=subprocess.DEVNULL) as process:
+    # A shell starts a background job with SIGINT ignored, and that would be handed down.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(arguments, env=environment, stderr=subprocess.DEVNULL, preexec_fn=listen) as process:
         while not (project.root / "pid").exists():
             assert process.poll() is None
             time.sleep(0.05)

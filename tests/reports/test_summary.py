@@ -33,6 +33,7 @@ def test_errors_with_one_cause_are_one_group_and_come_last(project):
 def test_each_way_past_an_old_floor_can_be_pasted(project, start, number):
     files = {"my src/pkg/__init__.py": "", "my src/pkg/a.py": PRIVATE, "my src/pkg/b.py": PRIVATE}
     project.write({"requirements.txt": "torch>=2.0\n", **files})
+    project.write({"my src/main.py": "from pkg import a, b\n"})
     said = project.run(*start, "my src", "--exclude=b*.py").stdout
     (raising,) = suggested(said)
     assert raising[-3:] == ["--target-torch", "2.15", "--raise-floor"]

@@ -20,6 +20,7 @@ STEP = "import torch\n\n\ndef step(xs, foreach):\n    torch._foreach_mul_(xs, to
 def library(project):
     requirement = '[project]\ndependencies = ["torch>=2.2"]\n'
     project.write({"pyproject.toml": requirement, "pkg/__init__.py": "", "pkg/a.py": STEP})
+    project.write({"main.py": "import pkg.a\nimport pkg.b\n"})  # so that neither is a script
     return project
 
 

@@ -88,7 +88,7 @@ def test_two_runs_at_once(tree):
 def test_runs_that_add_to_one_compatibility_module_lose_nothing(project):
     ops = ["abs", "neg", "sqrt"]
     project.write({f"pkg/{op}.py": f"import torch\ntorch._foreach_{op}(x)\n" for op in ops})
-    project.write({"pkg/__init__.py": ""})
+    project.write({"pkg/__init__.py": "", "main.py": "from pkg import abs, neg, sqrt\n"})
     runs = [start("py", f"pkg/{op}.py", "--compat", "pkg._foreach") for op in ops]
     assert [finish(process)[0] for process in runs] == [0, 0, 0]
     assert all(f"def {op}(" in project.read("pkg/_foreach.py") for op in ops)

@@ -144,6 +144,7 @@ def test_a_fix_that_the_floor_holds_back_is_not_offered(editor, project):
 def test_a_fix_brings_the_compatibility_module(editor, project):
     settings = 'compat = "pkg._c"\ntarget-torch = "2.1"'
     project.write({"migrate.toml": settings, "pkg/__init__.py": "", "pkg/a.py": PRIVATE})
+    project.write({"main.py": "import pkg.a\n"})
     path = project.root / "pkg" / "a.py"
     editor.type(path, PRIVATE)
     texts = editor.applied(editor.actions(path)[0])

@@ -278,7 +278,7 @@ def _loaded_in_order(unit: PyUnit, seen: set[str]) -> Iterator[str]:
 def _may_run_alone(unit: PyUnit) -> bool:
     """Tell whether a file in a package is a script, or is loaded without its package as one is."""
     has_relative_import = any(statement.level for statement in unit.nodes(ast.ImportFrom))
-    if has_relative_import:
+    if has_relative_import or unit.context.path.stem == "__init__":
         return False
     if b"__main__" in unit.text or unit.text.startswith(b"#!"):
         return True
