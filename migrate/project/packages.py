@@ -36,13 +36,20 @@ def is_in_torch(project: Project, folder: Path) -> bool:
 @fact
 def module_file(project: Project, folder: Path, module: str) -> Path | None:
     """Return the project's file that a file in `folder` gets by importing `module`, if any."""
-    parts = module.lstrip(".").split(".")
     for base in _search_path(project, folder, module):
-        stem = os.path.join(base, *parts)
-        if os.path.isfile(os.path.join(stem, "__init__.py")):
-            return Path(stem, "__init__.py")
-        if parts[0] and os.path.isfile(f"{stem}.py"):
-            return Path(f"{stem}.py")
+        if file := _module_below(project, base, module.lstrip(".")):
+            return file
+    return None
+
+
+@remembered
+def _module_below(project: Project, base: Path, module: str) -> Path | None:
+    """Return the file of a module, if `base` has it. An empty name means the package `base`."""
+    stem = os.path.join(base, *module.split("."))
+    if os.path.isfile(os.path.join(stem, "__init__.py")):
+        return Path(stem, "__init__.py")
+    if module and os.path.isfile(f"{stem}.py"):
+        return Path(f"{stem}.py")
     return None
 
 

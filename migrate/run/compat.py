@@ -9,7 +9,7 @@ from migrate.project.context import Context
 from migrate.project.project import Project
 from migrate.py.compat.module import with_definitions
 from migrate.py.model.graph.modules import Modules
-from migrate.py.model.graph.summary import Role, Summary
+from migrate.py.model.graph.summary import Role
 from migrate.reports.wording import short_path
 from migrate.run.files import disk
 
@@ -46,7 +46,7 @@ def outgrown_modules(project: Project, result: RunResult) -> list[OutgrownModule
     modules = {path for file in result.files for path in file.outgrown}
     outgrown = []
     for path in sorted(modules):
-        sightings = Modules(Context(path, project=afterwards), Summary).users()
+        sightings = Modules(Context(path, project=afterwards)).users()
         users = {found.path for found in sightings if found.role is not Role.STRING}
         outgrown.append(OutgrownModule(short_path(path), [short_path(p) for p in sorted(users)]))
     return outgrown

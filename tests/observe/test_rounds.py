@@ -210,7 +210,9 @@ def test_an_interrupt_stops_every_process_of_the_command(project, number, status
     arguments = [sys.executable, "-m", "migrate", "repair", "--run", command]
     # A shell starts a background job with SIGINT ignored, and that would be handed down.
     listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    with subprocess.Popen(arguments, env=environment, stderr=subprocess.DEVNULL, preexec_fn=listen) as process:
+    with subprocess.Popen(
+        arguments, env=environment, stderr=subprocess.DEVNULL, preexec_fn=listen
+    ) as process:
         while not (project.root / "pid").exists():
             assert process.poll() is None
             time.sleep(0.05)

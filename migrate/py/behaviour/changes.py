@@ -84,6 +84,14 @@ def findings_for(unit: PyUnit, changes: Iterable[Change]) -> Iterator[Finding]:
         yield Finding(span, message, fix, level, "use", span, is_harmful=is_harmful)
 
 
+def is_written_before(unit: PyUnit, release: str) -> bool:
+    """Tell whether the project is known to be for a torch older than `release`.
+
+    If it is not, only a result that certainly differs since that release is reported.
+    """
+    return unit.context.target.predates(TorchVersion.parse(release)) is True
+
+
 def _level(unit: PyUnit, change: Change) -> Level | None:
     """Return the level of a change's finding, or None if the project is not affected."""
     if change.effect is Effect.RAISES:

@@ -12,7 +12,7 @@ from migrate.py.behaviour.calls import (
     name_called,
     operator_calls,
 )
-from migrate.py.behaviour.changes import Certainty, Change, Effect
+from migrate.py.behaviour.changes import Certainty, Change, Effect, is_written_before
 from migrate.py.editing.recipes.new_code import Rewrite, code, with_keywords
 from migrate.py.model.flow import holders_of
 from migrate.py.model.observed import failed_with
@@ -24,6 +24,7 @@ from migrate.py.model.values import possible_values
 # torch 1.6 refused both of these, so code that is to run there has neither.
 _TRUE_DIVISION_SINCE = "1.6"
 _INTEGER_FILL_SINCE = "1.6"
+_FLOOR_DIVISION_SINCE = "1.13"
 _INTEGERS = ("uint8", "int8", "int16", "int32", "int64")
 _TO_INTEGERS = ("int", "long", "short", "floor", "trunc")
 _RESHAPING = (
@@ -80,11 +81,18 @@ def _held_integers(unit: PyUnit, target: ast.Name) -> bool:
 
 def changed_divisions(unit: PyUnit) -> Iterator[Change]:
     """Yield each division of an integer tensor that gives another result than it did."""
+    if is_written_before(unit, _TRUE_DIVISION_SINCE):
+        yield from _true_divisions(unit)
+    if is_written_before(unit, _FLOOR_DIVISION_SINCE):
+        yield from _floor_divisions(unit)
+
+
+def _true_divisions(unit: PyUnit) -> Iterator[Change]:
     problem = "/ on integer tensors gives floats since torch 1.7, where it truncated"
     for division in _divisions(unit):
-        if not has_dtype(unit, division.dividend, *_INTEGERS) or _is_a_float(
-            unit, division.divisor
-        ):
+        if not has_dtype(unit, division.dividend, *_INTEGERS):
+            continue
+        if _is_a_float(unit, division.divisor):
             continue
         if _is_truncated_anyway(unit, division.node) or _is_used_as_an_index(unit, division):
             continue
@@ -95,14 +103,17 @@ def changed_divisions(unit: PyUnit) -> Iterator[Change]:
         release = _TRUE_DIVISION_SINCE
         yield Change(division.node, Effect.DIFFERS, release, problem, _TRUNCATE, rewrite, certainty)
 
+
+def _floor_divisions(unit: PyUnit) -> Iterator[Change]:
     problem = "// on a negative tensor rounds down since torch 1.13, where it truncated"
     for node in unit.nodes(ast.BinOp):
         if not isinstance(node.op, ast.FloorDiv):
             continue
         if is_tensor(unit, node.left) and _may_be_negative(unit, node.left):
             rewrite = _truncating(node)
+            release = _FLOOR_DIVISION_SINCE
             certainty = Certainty.POSSIBLE
-            yield Change(node, Effect.DIFFERS, "1.13", problem, _TRUNCATE, rewrite, certainty)
+            yield Change(node, Effect.DIFFERS, release, problem, _TRUNCATE, rewrite, certainty)
 
 
 def _divisions(unit: PyUnit) -> Iterator[_Division]:

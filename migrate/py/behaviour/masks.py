@@ -4,8 +4,9 @@ import ast
 from collections.abc import Iterator
 
 from migrate.core.finding import Refusal
+from migrate.project.unit import per_unit
 from migrate.py.behaviour.calls import function_calls, is_used_on_the_spot, operator_calls
-from migrate.py.behaviour.changes import Certainty, Change, Effect
+from migrate.py.behaviour.changes import Certainty, Change, Effect, is_written_before
 from migrate.py.behaviour.receivers import unless_others_come
 from migrate.py.editing.recipes.new_code import Rewrite, code
 from migrate.py.model.flow import holders_of
@@ -52,6 +53,8 @@ def _byte_indices(unit: PyUnit) -> Iterator[tuple[ast.expr, ast.Subscript]]:
 
     To a NumPy array such an index means positions, so the indexed object must be a tensor.
     """
+    if not _can_have_bytes(unit):
+        return
     for subscript in unit.nodes(ast.Subscript):
         key = subscript.slice
         parts = key.elts if isinstance(key, ast.Tuple) else [key]
@@ -77,8 +80,15 @@ def _fills(unit: PyUnit, subscript: ast.Subscript) -> bool:
     return is_tensor(unit, assignment.value) is False
 
 
+@per_unit
+def _can_have_bytes(unit: PyUnit) -> bool:
+    """Tell quickly whether any tensor of the file can be known to be uint8."""
+    is_in_the_source = any(word in unit.text for word in (b"uint8", b"byte", b"Byte"))
+    return is_in_the_source or not unit.context.observations.is_empty
+
+
 def _may_be_bytes(unit: PyUnit, node: ast.expr) -> bool:
-    return any(found.dtype == "uint8" for found in types_of(unit, node))
+    return _can_have_bytes(unit) and any(found.dtype == "uint8" for found in types_of(unit, node))
 
 
 def _as_bools(unit: PyUnit, mask: ast.expr) -> Rewrite | Refusal:
@@ -153,6 +163,8 @@ def _with_numbers(operation: ast.BinOp, bools: list[ast.expr], *, is_sure: bool)
 
 def changed_mask_arithmetic(unit: PyUnit) -> Iterator[Change]:
     """Yield each `~bytes`, which was a logical not, and each `bools + bools`, which counted."""
+    if not is_written_before(unit, "1.2"):
+        return
     for inversion in unit.nodes(ast.UnaryOp):
         if isinstance(inversion.op, ast.Invert) and has_dtype(unit, inversion.operand, "uint8"):
             problem = (

@@ -33,7 +33,7 @@ def indexed_scalars(unit: PyUnit) -> Iterator[Change]:
     """Yield each `loss.data[0]`, whose tensor has no dimension to index."""
     problem = "a loss or a full reduction has no dimension to index since torch 1.0"
     for subscript in unit.nodes(ast.Subscript):
-        if not isinstance(subscript.ctx, ast.Load) or ast.unparse(subscript.slice) != "0":
+        if not isinstance(subscript.ctx, ast.Load) or unit.source(subscript.slice) != b"0":
             continue
         tensor = subscript.value
         if isinstance(tensor, ast.Attribute) and tensor.attr == "data":
@@ -85,15 +85,18 @@ def impossible_views(unit: PyUnit) -> Iterator[Change]:
         call = unit.call_of(member)
         if call is None:
             continue
-        rewrite = with_method(call, member.attr.replace("view", "reshape"))
         # Any other view may well be possible on the new layout too.
-        flattens = [ast.unparse(size) for size in call.args] == ["-1"]
+        flattens = [unit.source(size) for size in call.args] == [b"-1"]
+        was_seen = failed_with(unit, call, "view size is not compatible")
+        if is_written_for_new_layouts and not was_seen:
+            continue
         is_in_the_source = flattens and _has_a_transposed_layout(unit, member.value)
-        if failed_with(unit, call, "view size is not compatible"):
+        rewrite = with_method(call, member.attr.replace("view", "reshape"))
+        if was_seen:
             certainty = Certainty.CERTAIN
             if not is_in_the_source:
                 rewrite = rewrite.assuming("nothing writes to the tensor through this view")
-        elif is_in_the_source and not is_written_for_new_layouts:
+        elif is_in_the_source:
             certainty = Certainty.LIKELY
         else:
             continue

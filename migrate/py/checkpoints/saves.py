@@ -11,7 +11,6 @@ from migrate.project.project import Project, remembered
 from migrate.py.checkpoints.calls import LOAD, SAVE, arguments_by_name, calls_of
 from migrate.py.checkpoints.results import Usage
 from migrate.py.model.graph.modules import Modules
-from migrate.py.model.graph.summary import Summary
 from migrate.py.model.types.classes import ARRAY, is_subclass
 from migrate.py.model.types.questions import is_tensor, types_of
 from migrate.py.model.unit import PyUnit
@@ -91,7 +90,7 @@ def saves_only_plain_values(unit: PyUnit, save: ast.Call) -> bool:
 
 @remembered
 def _refused_saves_in(project: Project, path: Path) -> list[RefusedSave]:
-    unit = Modules(Context(path, project=project), Summary).parsed(path)
+    unit = Modules(Context(path, project=project)).parsed(path)
     return _refused_saves(unit) if unit else []
 
 

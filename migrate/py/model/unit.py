@@ -18,7 +18,7 @@ class PyUnit(Tree, Unit):
     def __init__(self, text: bytes, context: Context, cells: Sequence[Span] | None = None) -> None:
         Tree.__init__(self, text, cells)
         Unit.__init__(self, context)
-        self.modules = Modules(context, lambda: self.summary)
+        self.modules = Modules(context, text, lambda: self.summary)
 
     @cached_property
     def names(self) -> Names:

@@ -185,17 +185,17 @@ def _must_import_relatively(unit: PyUnit, package: str) -> bool:
         return False
     top_folder = unit.context.path.parents[len(unit.package) - 1]
     has_relative_imports = any(statement.level for statement in unit.nodes(ast.ImportFrom))
-    is_nested = False
-    for path, summary in unit.modules.summaries_with(package):
-        imports = summary.imports if summary else ()
-        if path.is_relative_to(top_folder) and any(is_under(name, package) for name in imports):
+    for imports in unit.modules.imports_with(package, below=top_folder):
+        if any(is_under(name, package) for name in imports):
             return False
-        is_nested |= any(f".{top_folder.parent.name}.{package}." in f".{name}." for name in imports)
-    if has_relative_imports or is_nested:
+    if has_relative_imports:
         return True
-    for path, summary in unit.modules.summaries_with("from ."):
-        imports = summary.imports if summary else ()
-        if path.is_relative_to(top_folder) and any(name.startswith(".") for name in imports):
+    as_a_subpackage = f".{top_folder.parent.name}.{package}."
+    for imports in unit.modules.imports_with(package):
+        if any(as_a_subpackage in f".{name}." for name in imports):
+            return True
+    for imports in unit.modules.imports_with("from .", below=top_folder):
+        if any(name.startswith(".") for name in imports):
             return True
     return False
 

@@ -171,7 +171,7 @@ def _every_mention(project: Project, root: Path, symbol: Symbol) -> list[Sightin
     seen = {symbol.word}
     while pending:
         word = pending.pop()
-        for path in store.modules_with(project, root, word):
+        for path in store.modules_naming(project, root, word):
             module = summarised(project, path)
             if module is None:
                 found.extend(_in_unparsed_module(project, path, symbol, word))
@@ -230,7 +230,9 @@ def is_a_search(read: Read) -> bool:
         find_name_fragments,
         find_handers,
         store.modules_with,
+        store.modules_naming,
         store.modules_that_may_set,
+        store.modules_that_may_define,
         store.modules_with_computed_reads,
         store.modules_with_computed_stores,
     )

@@ -46,9 +46,12 @@ class Modules:
     at hand, which an edit may have changed, and never from the disk.
     """
 
-    def __init__(self, context: Context, summarise: Callable[[], Summary]) -> None:
+    def __init__(
+        self, context: Context, text: bytes = b"", summarise: Callable[[], Summary] = Summary
+    ) -> None:
         self._project = context.project
         self._path = context.path
+        self._text = text
         self._summarise = summarise
 
     def find(self, module: str, importer: Path | None = None) -> Path | None:
@@ -148,13 +151,11 @@ class Modules:
 
     def replacements(self, name: str) -> list[Sighting]:
         """Return each way in which another package's `name` is, or may be, assigned or patched."""
-        symbol = Symbol(None, name)
-        return [*self._own.replacements(symbol), *self._not_own(self._replacements_of(symbol))]
+        return self._every_replacement(Symbol(None, name))
 
     def replacements_in(self, module: Path, variable: str) -> list[Sighting]:
         """Return each way in which a global of a module of the project is, or may be, patched."""
-        symbol = Symbol(module, variable)
-        return [*self._own.replacements(symbol), *self._not_own(self._replacements_of(symbol))]
+        return self._every_replacement(Symbol(module, variable))
 
     def handers(self, module: str) -> list[Path]:
         """Return the files, this one first, that use another package's `module` as a value."""
@@ -186,7 +187,7 @@ class Modules:
         """
         if not self.is_out_of_reach_of(other):
             return False
-        others = Modules(Context(other, project=self._project), Summary)
+        others = Modules(Context(other, project=self._project))
         return others.is_out_of_reach_of(self._path)
 
     def readers(self, variable: str) -> list[Sighting]:
@@ -241,10 +242,13 @@ class Modules:
 
     def defines_method(self, name: str) -> bool:
         """Tell whether a class of the project has a method of that name, or may have."""
-        if name in self._own.summary.methods:
+        if store.may_define(self._text, name) and name in self._own.summary.methods:
             return True
-        for _, summary in self.summaries_with(name):
-            if summary is None or name in summary.methods:
+        if self._project is None:
+            return False
+        for path in store.modules_that_may_define(self._project, self._root, name):
+            summary = store.summary_of(self._project, path)
+            if path != self._path and (summary is None or name in summary.methods):
                 return True
         return False
 
@@ -269,6 +273,16 @@ class Modules:
             if path != self._path:
                 yield path, store.summary_of(self._project, path)
 
+    def imports_with(self, word: str, below: Path | None = None) -> Iterator[tuple[str, ...]]:
+        """Yield the imports of each other module that may hold `word`, perhaps of one folder."""
+        if self._project is None:
+            return
+        for path in store.modules_with(self._project, self._root, word):
+            if path == self._path or (below and not path.is_relative_to(below)):
+                continue
+            if summary := store.summary_of(self._project, path):
+                yield summary.imports
+
     def summary_of(self, path: Path) -> Summary | None:
         """Return the summary of a module, or None if it does not parse."""
         if path == self._path:
@@ -283,6 +297,13 @@ class Modules:
         roles = tuple(role.value for role in ignored)
         return find_mentions(self._project, self._root, symbol.module, symbol.name, roles)
 
+    def _every_replacement(self, symbol: Symbol) -> list[Sighting]:
+        """Return the replacements of a symbol by this file, and then those by the others."""
+        own: list[Sighting] = []
+        if store.may_set(self._text, symbol.word) or self._has_computed_stores:
+            own.extend(self._own.replacements(symbol))
+        return own + self._not_own(self._replacements_of(symbol))
+
     def _replacements_of(self, symbol: Symbol) -> list[Sighting]:
         if self._project is None:
             return []
@@ -290,6 +311,10 @@ class Modules:
 
     def _not_own(self, sightings: list[Sighting]) -> list[Sighting]:
         return [sighting for sighting in sightings if sighting.path != self._path]
+
+    @cached_property
+    def _has_computed_stores(self) -> bool:
+        return store.has_computed_stores(self._text)
 
     @cached_property
     def _own(self) -> Summarised:
@@ -338,7 +363,7 @@ def borrowed_names(project: Project, path: Path, text: bytes) -> list[str]:
     if summary is None:  # its plain imports still show whether the syntax error is worth a report
         imports = b"\n".join(_IMPORT_LINE.findall(text))
         summary = store.summary_of_text(project, imports, in_cells=False) or Summary()
-    modules = Modules(Context(path, project=project), lambda: summary)
+    modules = Modules(Context(path, project=project), text, lambda: summary)
     names = {modules.torch_name(mention.name) for mention in summary.mentions}
     for mention in summary.mentions:
         if mention.role is Role.BASE:

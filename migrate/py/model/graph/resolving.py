@@ -221,7 +221,10 @@ def _wholesale_sources(project: Project, symbol: Symbol, summary: Summary) -> It
     assert symbol.module is not None
     folder = symbol.module.parent
     for module in summary.star_imports:
-        yield from _possible_places(project, folder, joined(module, symbol.name))
+        for place in _possible_places(project, folder, joined(module, symbol.name)):
+            # A longer name shows that the module was not found, and following it would never end.
+            if place.module is None or len(place.name) <= len(symbol.name):
+                yield place
     for source in _run_files(project, folder, summary):
         if source is not None:
             yield source.member(symbol.name)

@@ -122,19 +122,33 @@ def modules_with(project: Project, root: Path, word: str) -> list[Path]:
 
 
 @fact
+def modules_naming(project: Project, root: Path, word: str) -> list[Path]:
+    """Return those of `modules_with` in which `word` may stand whole, as between dots."""
+    escaped = re.escape(os.fsencode(word))
+    whole_word = re.compile(rb"%s(?!\w)(?<!\w%s)" % (escaped, escaped))
+    found = []
+    for path, text in _texts_with(project, root, word):
+        # In a notebook's JSON, an escape such as the one for a new line can run into the word.
+        if is_notebook(path) or not word.isascii() or whole_word.search(text):
+            found.append(path)
+    return found
+
+
+@fact
 def modules_that_may_set(project: Project, root: Path, attribute: str) -> list[Path]:
-    """Return the modules and notebooks that may assign, delete or patch that attribute by name.
+    """Return the modules and notebooks whose text passes `may_set`."""
+    texts = _texts_with(project, root, attribute)
+    return [path for path, text in texts if may_set(text, attribute)]
+
+
+def may_set(text: bytes, attribute: str) -> bool:
+    """Tell whether a module's text may assign, delete or patch that attribute by name.
 
     The target of an assignment comes after a dot, and before no dot or bracket. `setattr` and its
     kin have the name at the end of a string.
     """
-    word = re.escape(os.fsencode(attribute))
-    at_an_end = re.compile(rb"%s(?![\w.(])" % word)
-    found = []
-    for path, text in _texts_with(project, root, attribute):
-        if not attribute.isascii() or _follows_a_dot_or_quote(text, at_an_end):
-            found.append(path)
-    return found
+    at_an_end = re.compile(rb"%s(?![\w.(])" % re.escape(os.fsencode(attribute)))
+    return not attribute.isascii() or _follows_a_dot_or_quote(text, at_an_end)
 
 
 def _follows_a_dot_or_quote(text: bytes, word: re.Pattern[bytes]) -> bool:
@@ -143,6 +157,20 @@ def _follows_a_dot_or_quote(text: bytes, word: re.Pattern[bytes]) -> bool:
         if before.endswith((b"'", b'"')) or before.rstrip(b" \t\r\n\\").endswith(b"."):
             return True
     return False
+
+
+@fact
+def modules_that_may_define(project: Project, root: Path, function: str) -> list[Path]:
+    """Return the modules and notebooks whose text passes `may_define`."""
+    texts = _texts_with(project, root, function)
+    return [path for path, text in texts if may_define(text, function)]
+
+
+def may_define(text: bytes, function: str) -> bool:
+    """Tell whether a module's text may have a `def` of that name."""
+    # In a notebook's JSON, white space may be written as an escape.
+    definition = rb"def(?:\s|\\[\\nt]?)+%s\b" % re.escape(os.fsencode(function))
+    return not function.isascii() or re.search(definition, text) is not None
 
 
 @fact
@@ -162,13 +190,18 @@ def modules_that_may_hand_on(project: Project, root: Path, word: str) -> list[Pa
 @fact
 def modules_with_computed_reads(project: Project, root: Path) -> list[Path]:
     """Return the modules and notebooks that may read a member by a computed name."""
-    return _matching_any(project, root, _COMPUTED_READ)
+    return [path for path, text in _texts(project, root) if _matches_any(text, _COMPUTED_READ)]
 
 
 @fact
 def modules_with_computed_stores(project: Project, root: Path) -> list[Path]:
-    """Return the modules and notebooks that may set a member by a computed name."""
-    return _matching_any(project, root, _COMPUTED_STORE)
+    """Return the modules and notebooks whose text passes `has_computed_stores`."""
+    return [path for path, text in _texts(project, root) if has_computed_stores(text)]
+
+
+def has_computed_stores(text: bytes) -> bool:
+    """Tell whether a module's text may set a member by a computed name."""
+    return _matches_any(text, _COMPUTED_STORE)
 
 
 @fact
@@ -193,13 +226,8 @@ def _names_in_configurations(project: Project, root: Path) -> dict[str, list[Pat
     return paths_by_name
 
 
-def _matching_any(project: Project, root: Path, patterns: tuple[bytes, ...]) -> list[Path]:
-    searches = [re.compile(pattern).search for pattern in patterns]
-    found = []
-    for path, text in _texts(project, root):
-        if any(search(text) for search in searches):
-            found.append(path)
-    return found
+def _matches_any(text: bytes, patterns: tuple[bytes, ...]) -> bool:
+    return any(re.search(pattern, text) for pattern in patterns)
 
 
 @remembered

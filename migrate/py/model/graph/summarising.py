@@ -492,7 +492,7 @@ def _search_around(unit: PyUnit, string: ast.Constant) -> ast.Call | ast.Compare
 
 def _is_in_all(unit: PyUnit, string: ast.Constant) -> bool:
     """Tell whether the string is an entry of `__all__`."""
-    if b"__all__" not in unit.text:
+    if not unit.names.every_binding("__all__") and not unit.names.loads("__all__"):
         return False
     match unit.statement_of(string):
         case ast.Assign([target]) | ast.AugAssign(target) | ast.AnnAssign(target):

@@ -216,17 +216,18 @@ def _of_variable(unit: PyUnit, variable: ast.Name, types_of: TypesOf) -> Iterato
         return
     owner = names.owner(variable.id, variable)
     is_a_global = owner is unit.root and not is_local(unit, variable)
-    is_open = isinstance(owner, ast.ClassDef) or (
-        is_a_global and _may_be_set_elsewhere(unit, variable)
-    )
     bindings = [
         found for found in reaching_bindings(unit, variable) if not names.is_declaration(found)
     ]
-    if is_open or not bindings:
+    if isinstance(owner, ast.ClassDef) or not bindings:
         yield UNKNOWN
         return
     for binding in bindings:
         for found in _of_binding(unit, binding, types_of):
+            # Only a type that is known is worth a search of the other modules.
+            if is_a_global and found != UNKNOWN and _may_be_set_elsewhere(unit, variable):
+                yield UNKNOWN
+                continue
             yield found
             if is_a_global and is_number(found):  # a setting, which the project's users may change
                 yield UNKNOWN
