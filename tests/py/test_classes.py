@@ -58,6 +58,11 @@ def test_an_error_with_a_safe_fix(text, old, new):
     assert run(text % old) == (["error"], text % new)
 
 
+def test_an_argument_is_named_by_the_first_release_that_names_it():
+    text = "torch.onnx.export(m, x, f, %s)"
+    assert run(text % "True", "1.0") == (["error"], text % "export_params=True")
+
+
 @pytest.mark.parametrize(
     ("text", "old", "new", "written_for"),
     [

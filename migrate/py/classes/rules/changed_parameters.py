@@ -127,12 +127,19 @@ def _refused(unit: PyUnit, call: TorchCall, eras: list[Era]) -> Iterator[Finding
     level = level_of(unit, call.node, call.function, since(first), "TypeError")
     if level is None:
         return
-    old = call.bound_in(_era_written_for(unit, taking))
+    # A bare `*args`, as onnx.export once had, does not say what an argument meant.
+    telling = [era for era in taking if _names_each_argument(call, era)]
+    old = call.bound_in(_era_written_for(unit, telling or taking))
     assert old is not None
     signature = min(eras[-1].signatures, key=lambda found: _count_of_faults(call.bound_to(found)))
     problem = _problem(old, call.bound_to(signature))
     message = f"{call.function} {problem} since torch {first}"
     yield _finding(unit, call, message, level, old, signature, eras[-1])
+
+
+def _names_each_argument(call: TorchCall, era: Era) -> bool:
+    binding = call.bound_in(era)
+    return binding is not None and not binding.surplus
 
 
 def _era_written_for(unit: PyUnit, eras: list[Era]) -> Era:
