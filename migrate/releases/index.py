@@ -52,6 +52,16 @@ def members(dotted: str) -> Collection[str]:
     return tuple(sorted(walk.members(dotted, NEWEST_BIT)))
 
 
+def is_same_object(first: str, second: str) -> bool:
+    """Tell whether two names give one function or class in the newest release."""
+    return not _newest_homes(first).isdisjoint(_newest_homes(second))
+
+
+def _newest_homes(dotted: str) -> set[tuple[str, str]]:
+    homes = walk.resolve(dotted).homes
+    return {(home.owner, home.member) for home in homes if home.mask & NEWEST_BIT}
+
+
 @cache
 def stubs(dotted: str) -> Releases:
     """Return where a name exists only to raise: `hasattr` passes, and a call fails."""

@@ -136,6 +136,22 @@ PRIVATE = _Table("twins", "torch.", _still_works_quietly)
 
 
 @cache
+def advice_for_deprecated(name: str) -> str:
+    """Return what to write in place of a deprecated name, or "" if that is not known.
+
+    A row for another path to the same object will do: `torch.quantization.prepare` gets the advice
+    of `torch.ao.quantization.prepare`.
+    """
+    if name in DEPRECATED:
+        return DEPRECATED[name].advice or f"use {DEPRECATED[name].public}"
+    ending = "." + name.rpartition(".")[2]
+    for listed in (*named_rows("deprecated-py"), *recipes()):
+        if listed.endswith(ending) and listed in DEPRECATED and index.is_same_object(listed, name):
+            return advice_for_deprecated(listed)
+    return ""
+
+
+@cache
 def own_definitions() -> dict[str, str]:
     """Return the code of each removed helper that a file can define itself, by its old name."""
     rows = named_rows(_REMOVED_FILE)

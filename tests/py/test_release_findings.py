@@ -167,3 +167,18 @@ def test_a_class_that_another_module_tests_for_has_no_safe_fix(project, test, fi
     project.write({"b.py": lines(f"import torch|{test}")})
     (finding,) = project.report("check", "a.py", "--torch", "2.16")["findings"]
     assert finding["fix"] == fix
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("torch.has_cuda", "use torch.backends.cuda.is_built()"),
+        ("class A(torch.nn.modules.container.Container): pass", "use torch.nn.Module"),
+        ("torch.quantization.quantize_dynamic(m)", "use quantize_ of the torchao package"),
+        ("torch.cuda.memory.memory_cached()", "use torch.cuda.memory_reserved"),
+        ("import torch.distributed._shard.checkpoint", "use torch.distributed.checkpoint"),
+    ],
+)
+def test_a_deprecated_name_has_advice_by_any_path(text, advice):
+    (message,) = said(text)
+    assert message.endswith(f"; {advice}")

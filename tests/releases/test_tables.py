@@ -1,5 +1,7 @@
 """The hand-kept tables of Python names agree with the index."""
 
+import re
+
 from migrate.releases import index
 from migrate.releases.keywords import removed_keyword
 from migrate.releases.replacements import DEPRECATED, PRIVATE, REMOVED, deprecation, stubs
@@ -31,6 +33,12 @@ def test_no_twin_waits_for_longer_than_it_must():
 
 def test_each_deprecated_name_warns():
     assert [name for name in DEPRECATED if NEWEST not in deprecation(name)] == []
+
+
+def test_the_advice_for_a_deprecated_name_names_only_what_torch_has():
+    for row in named_rows("deprecated-py").values():
+        for name in re.findall(r"\btorch(?:\.\w+)+", row.get("advice", "")):
+            assert NEWEST in index.name(name).present - deprecation(name), name
 
 
 def test_each_removed_keyword_was_taken_and_is_not():

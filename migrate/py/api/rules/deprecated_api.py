@@ -16,7 +16,13 @@ from migrate.py.model.uses import Use, uses_of
 from migrate.py.syntax.dotted import prefixes
 from migrate.releases import index
 from migrate.releases.reach import supported
-from migrate.releases.replacements import DEPRECATED, PRIVATE, REMOVED, listed_prefix
+from migrate.releases.replacements import (
+    DEPRECATED,
+    PRIVATE,
+    REMOVED,
+    advice_for_deprecated,
+    listed_prefix,
+)
 from migrate.releases.sets import NONE, Presence, Releases
 
 tidy = tidy_imports
@@ -80,6 +86,6 @@ def _message(name: str, warning: Releases, newest: TorchVersion) -> str:
     quiet = Presence(present=index.name(name).present - warning, absent=warning)
     if first := quiet.removal(newest):
         message += f" since torch {first}"
-    if new := DEPRECATED.get(name):
-        message += "; " + (new.advice or f"use {new.public}")
+    if advice := advice_for_deprecated(name):
+        message += f"; {advice}"
     return message
