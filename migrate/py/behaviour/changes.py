@@ -4,13 +4,15 @@ Each rule of this subject takes the changes of one `Effect`.
 """
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from migrate.core.finding import Finding, Fix, Level, Refusal
 from migrate.core.types import TENSOR
 from migrate.core.version import ANY_TORCH, TorchVersion
+from migrate.py.editing.comparison import Substitutions
+from migrate.py.editing.recipes.invariant import RewriteInvariant, substitutions_for
 from migrate.py.editing.recipes.new_code import Rewrite, fresh_name, is_fresh
 from migrate.py.editing.recipes.writing import fix_for
 from migrate.py.editing.renaming.evidence import (
@@ -82,6 +84,15 @@ def findings_for(unit: PyUnit, changes: Iterable[Change]) -> Iterator[Finding]:
         span = unit.span(change.node)
         is_harmful = change.effect is not Effect.WARNS
         yield Finding(span, message, fix, level, "use", span, is_harmful=is_harmful)
+
+
+def invariant_for(unit: PyUnit, find_changes: Callable[[PyUnit], Iterable[Change]]) -> object:
+    """Return a value for the self-check, which lets only the rewrites of those changes pass."""
+
+    def plan(old: PyUnit) -> Substitutions:
+        return substitutions_for(change.rewrite for change in find_changes(old))
+
+    return RewriteInvariant(unit, plan)
 
 
 def is_written_before(unit: PyUnit, release: str) -> bool:

@@ -1,11 +1,12 @@
 """A syntax tree as a flat list, which the self-check can compare without recursion.
 
 To check a fix, a rule flattens the file before and after it. The rule's `reduce` function takes out
-of both what the fix is meant to change, so the two lists must be equal.
+of both what the fix is meant to change, so the two lists must be equal. That suits a rule which can
+say what may change. One that knows the very code it writes uses `comparison.py` instead.
 """
 
 import ast
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable
 from functools import partial
 
 from migrate.py.model.unit import PyUnit
@@ -22,7 +23,7 @@ class _LazyStatement:
     """A statement that is flattened only if its text differs from the one it is compared with."""
 
     def __init__(self, text: bytes | None, flatten: Callable[[], list[object]]) -> None:
-        self.text = text  # None if the same text may still mean something else
+        self.text = text  # None for a statement that is not in the file
         self.flatten = flatten
 
     def __eq__(self, other: object) -> bool:
@@ -33,28 +34,15 @@ class _LazyStatement:
         return self.flatten() == other.flatten()
 
 
-def flattened(
-    unit: PyUnit,
-    reduce: Reduce,
-    suspects: Collection[str] = (),
-    substitutions: Mapping[ast.AST, ast.AST] | None = None,
-) -> list[object]:
+def flattened(unit: PyUnit, reduce: Reduce) -> list[object]:
     """Return the module's nodes and values in preorder, each node passed through `reduce`.
 
-    A statement with the same text in both files counts as equal, unless it has one of the words
-    `suspects`, such as a variable whose import has changed. `substitutions` gives nodes that stand
-    in the place of the module's own, and are then reduced like any other.
+    A statement with the same text in both files counts as equal.
     """
-    return _flatten(unit, reduce, suspects, substitutions or {}, top=unit.root)
+    return _flatten(unit, reduce, top=unit.root)
 
 
-def _flatten(
-    unit: PyUnit,
-    reduce: Reduce,
-    suspects: Collection[str],
-    substitutions: Mapping[ast.AST, ast.AST],
-    top: ast.AST,
-) -> list[object]:
+def _flatten(unit: PyUnit, reduce: Reduce, top: ast.AST) -> list[object]:
     """Flatten the tree under `top`. The statements in it are left to be flattened on demand."""
     flat: list[object] = []
     pending: list[object] = [top]  # a stack, so all that goes onto it is reversed
@@ -67,14 +55,13 @@ def _flatten(
         if not isinstance(item, ast.AST):
             flat.append((type(item), item))  # with the type, as 1 == 1.0 == True
             continue
-        item = substitutions.get(item, item)
         replacement = reduce(item)
         if replacement is not None:
             if replacement:
                 pending.append(replacement)
         elif item is not top and isinstance(item, _ComparedByText):
-            text = _comparable_text(unit, item, suspects)
-            flatten = partial(_flatten, unit, reduce, suspects, substitutions, item)
+            text = _comparable_text(unit, item)
+            flatten = partial(_flatten, unit, reduce, item)
             flat.append(_LazyStatement(text, flatten))
         else:
             flat.append(type(item))
@@ -83,14 +70,11 @@ def _flatten(
     return flat
 
 
-def _comparable_text(unit: PyUnit, statement: ast.stmt, suspects: Collection[str]) -> bytes | None:
-    """Return a statement's text with its decorators, or None if that has one of `suspects`."""
-    if statement not in unit.parent:  # it is a substitute, which has no text
+def _comparable_text(unit: PyUnit, statement: ast.stmt) -> bytes | None:
+    """Return a statement's text with its decorators, or None if `reduce` made the statement."""
+    if statement not in unit.parent:
         return None
     start, end = unit.span(statement)
     if isinstance(statement, Function | ast.ClassDef) and statement.decorator_list:
         start = unit.span(statement.decorator_list[0]).start
-    text = unit.text[start:end]
-    if any(word.encode() in text for word in suspects):
-        return None
-    return text
+    return unit.text[start:end]

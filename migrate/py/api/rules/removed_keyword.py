@@ -9,7 +9,8 @@ from migrate.core.version import ANY_TORCH
 from migrate.py.api.breaks import Kind, breaks
 from migrate.py.editing.calls import Rearrangement, arguments_of, condition_for_deleting, rearrange
 from migrate.py.editing.recipes.inlining import apply_recipe, inlined
-from migrate.py.editing.renaming.invariant import RenamingInvariant, substitutions_for
+from migrate.py.editing.recipes.invariant import substitutions_for
+from migrate.py.editing.renaming.invariant import RenamingInvariant
 from migrate.py.model.prerequisites import Prerequisite, passed_keywords, prerequisites
 from migrate.py.model.reach.control_flow import reach
 from migrate.py.model.unit import PyUnit

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from migrate.core.finding import Finding, Fix, Level
-from migrate.py.editing.recipes.invariant import Plan, RewriteInvariant
+from migrate.py.editing.comparison import Substitutions
+from migrate.py.editing.recipes.invariant import RewriteInvariant
 from migrate.py.editing.recipes.wrapping import Wrapper, wrapper_for
 from migrate.py.model.graph.summary import Role
 from migrate.py.model.prerequisites import STUB_FAILURE
@@ -44,7 +45,7 @@ def invariant(unit: PyUnit) -> object:
     return RewriteInvariant(unit, _plan)
 
 
-def _plan(unit: PyUnit) -> Plan:
+def _plan(unit: PyUnit) -> Substitutions:
     plan: dict[ast.AST, ast.AST] = {}
     for alias in _aliases(unit):
         if wrapper := _wrapper(unit, alias):

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 
 from migrate.core.finding import Finding
-from migrate.py.behaviour.changes import Change, findings_for
+from migrate.py.behaviour.changes import Change, findings_for, invariant_for
 from migrate.py.behaviour.defaults import changed_defaults
 from migrate.py.behaviour.integers import changed_divisions, integer_fills
 from migrate.py.behaviour.masks import changed_mask_arithmetic
 from migrate.py.behaviour.training import changed_training
 from migrate.py.editing.imports.tidying import tidy_imports
-from migrate.py.editing.recipes.invariant import Plan, RewriteInvariant, plan_of
 from migrate.py.model.unit import PyUnit
 from migrate.releases.sets import NEWEST
 
@@ -21,11 +20,7 @@ def find(unit: PyUnit) -> Iterator[Finding]:
 
 
 def invariant(unit: PyUnit) -> object:
-    return RewriteInvariant(unit, _plan)
-
-
-def _plan(unit: PyUnit) -> Plan:
-    return plan_of(change.rewrite for change in _changes(unit))
+    return invariant_for(unit, _changes)
 
 
 def _changes(unit: PyUnit) -> Iterator[Change]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from migrate.core.finding import Finding
-from migrate.py.behaviour.changes import Change, findings_for
+from migrate.py.behaviour.changes import Change, findings_for, invariant_for
 from migrate.py.behaviour.defaults import old_options, unsaid_defaults
 from migrate.py.behaviour.masks import deprecated_byte_masks
 from migrate.py.behaviour.methods import deprecated_methods
@@ -11,7 +11,6 @@ from migrate.py.behaviour.scales import scales_before_tensors
 from migrate.py.behaviour.shapes import lists_as_indices
 from migrate.py.behaviour.spectra import deprecated_spectra
 from migrate.py.editing.imports.tidying import tidy_imports
-from migrate.py.editing.recipes.invariant import Plan, RewriteInvariant, plan_of
 from migrate.py.model.unit import PyUnit
 
 tidy = tidy_imports
@@ -22,11 +21,7 @@ def find(unit: PyUnit) -> Iterator[Finding]:
 
 
 def invariant(unit: PyUnit) -> object:
-    return RewriteInvariant(unit, _plan)
-
-
-def _plan(unit: PyUnit) -> Plan:
-    return plan_of(change.rewrite for change in _changes(unit))
+    return invariant_for(unit, _changes)
 
 
 def _changes(unit: PyUnit) -> Iterator[Change]:

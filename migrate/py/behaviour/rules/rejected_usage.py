@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from migrate.core.finding import Finding
-from migrate.py.behaviour.changes import Change, findings_for
+from migrate.py.behaviour.changes import Change, findings_for, invariant_for
 from migrate.py.behaviour.integers import divided_indices
 from migrate.py.behaviour.masks import refused_byte_masks, subtracted_bools
 from migrate.py.behaviour.scripted import operator_signatures
@@ -12,7 +12,6 @@ from migrate.py.behaviour.shapes import impossible_views, indexed_scalars
 from migrate.py.behaviour.spectra import refused_spectra
 from migrate.py.behaviour.training import integer_betas
 from migrate.py.editing.imports.tidying import tidy_imports
-from migrate.py.editing.recipes.invariant import Plan, RewriteInvariant, plan_of
 from migrate.py.model.unit import PyUnit
 
 tidy = tidy_imports
@@ -23,11 +22,7 @@ def find(unit: PyUnit) -> Iterator[Finding]:
 
 
 def invariant(unit: PyUnit) -> object:
-    return RewriteInvariant(unit, _plan)
-
-
-def _plan(unit: PyUnit) -> Plan:
-    return plan_of(change.rewrite for change in _changes(unit))
+    return invariant_for(unit, _changes)
 
 
 def _changes(unit: PyUnit) -> Iterator[Change]:

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 from migrate.core.finding import Finding
-from migrate.py.behaviour.changes import Change, findings_for
+from migrate.py.behaviour.changes import Change, findings_for, invariant_for
 from migrate.py.behaviour.methods import removed_methods
 from migrate.py.editing.imports.tidying import tidy_imports
-from migrate.py.editing.recipes.invariant import Plan, RewriteInvariant, plan_of
 from migrate.py.model.unit import PyUnit
 
 tidy = tidy_imports
@@ -17,11 +16,7 @@ def find(unit: PyUnit) -> Iterator[Finding]:
 
 
 def invariant(unit: PyUnit) -> object:
-    return RewriteInvariant(unit, _plan)
-
-
-def _plan(unit: PyUnit) -> Plan:
-    return plan_of(change.rewrite for change in _changes(unit))
+    return invariant_for(unit, _changes)
 
 
 def _changes(unit: PyUnit) -> Iterator[Change]:

@@ -23,7 +23,8 @@ from migrate.py.checkpoints.results import usage_of
 from migrate.py.checkpoints.round_trips import save_read_back_by
 from migrate.py.checkpoints.saves import object_saved_by, refused_save_for, saves_only_plain_values
 from migrate.py.editing.calls import Argument, Rearrangement, arguments_of, rearrange
-from migrate.py.editing.recipes.invariant import Plan, RewriteInvariant
+from migrate.py.editing.comparison import Substitutions
+from migrate.py.editing.recipes.invariant import RewriteInvariant
 from migrate.py.model.observed import failed_with
 from migrate.py.model.reach.control_flow import never_runs, reach
 from migrate.py.model.reach.guarded_uses import level_of
@@ -73,7 +74,7 @@ def invariant(unit: PyUnit) -> object:
     return RewriteInvariant(unit, _plan)
 
 
-def _plan(unit: PyUnit) -> Plan:
+def _plan(unit: PyUnit) -> Substitutions:
     """Return each load with `weights_only=False`, and each save without the old format."""
     plan: dict[ast.AST, ast.AST] = {}
     for load in calls_of(unit, LOAD):

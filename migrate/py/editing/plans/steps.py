@@ -8,9 +8,10 @@ from migrate.core.edit import Edit, Span
 from migrate.core.finding import Finding, Fix, Level, Refusal
 from migrate.core.version import ANY_TORCH, TorchVersion
 from migrate.py.editing.calls import Argument, Rearrangement, arguments_of, quoted, rearrange
+from migrate.py.editing.comparison import Substitute
 from migrate.py.editing.imports.edits import change_clauses, move_names, put_before, remove_names
 from migrate.py.editing.imports.references import origin_of, reference_from_anywhere
-from migrate.py.editing.plans.invariant import PlannedFix, Substitute
+from migrate.py.editing.plans.invariant import PlannedFix
 from migrate.py.editing.plans.layout import (
     blank_lines_around,
     end_of_last_item,

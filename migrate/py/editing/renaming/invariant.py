@@ -7,13 +7,12 @@ captured or left unbound stands for something else, and so shows in the comparis
 
 import ast
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from migrate.core.finding import Refusal
+from migrate.py.editing.comparison import Comparison, Substitutions
 from migrate.py.editing.recipes.inlining import inlined
-from migrate.py.editing.recipes.invariant import Comparison, Plan, plan_of
-from migrate.py.editing.recipes.new_code import Rewrite, fresh_name
+from migrate.py.editing.recipes.invariant import substitutions_for
+from migrate.py.editing.recipes.new_code import fresh_name
 from migrate.py.model.compat_modules import compat_modules
 from migrate.py.model.prerequisites import is_called
 from migrate.py.model.scopes import bound_name
@@ -23,17 +22,6 @@ from migrate.py.syntax.dotted import is_under
 from migrate.py.syntax.tree import dotted, root_of
 from migrate.releases.replacements import Replacements, listed_prefix, stand_ins
 
-Substitutions = dict[ast.AST, ast.AST]  # old nodes, and what the rule's fixes would write for them
-
-
-def substitutions_for(found: Iterable[Rewrite | Refusal]) -> Substitutions:
-    """Return the nodes that the recipes replace. Refusals among them are passed over."""
-    substitutions: Substitutions = {}
-    for rewrite in found:
-        if isinstance(rewrite, Rewrite):
-            substitutions |= rewrite.substitutions
-    return substitutions
-
 
 @dataclass(eq=False)
 class RenamingInvariant:
@@ -41,7 +29,7 @@ class RenamingInvariant:
 
     unit: PyUnit
     table: Replacements
-    substitutions: Substitutions = field(default_factory=dict)  # those of the rule's other fixes
+    substitutions: Substitutions = field(default_factory=dict)  # of the rule's other fixes
     assumes_torch: bool = False  # the older text reads `torch` without binding it
 
     def __eq__(self, newer: object) -> bool:
@@ -61,23 +49,28 @@ class RenamingInvariant:
         after = replace(newer, assumes_torch=assumes_torch)
 
         def are_same_name(old: ast.AST, new: ast.AST) -> bool | None:
-            meanings = (before._name_or_value(old), after._name_or_value(new))
-            return None if meanings == (None, None) else meanings[0] == meanings[1]
+            old_name = before._name_or_value(old)
+            new_name = after._name_or_value(new)
+            if old_name is None and new_name is None:
+                return None
+            return old_name == new_name
 
-        return Comparison(self.unit, newer.unit, self._plan(), are_same_name, rebound).holds()
+        comparison = Comparison(self.unit, newer.unit, self._plan(), are_same_name, rebound=rebound)
+        return comparison.is_as_planned()
 
     def _imports(self) -> Counter[tuple[str, str]]:
         """Count the imports, by the variable that each binds and what it loads."""
         aliases = self.unit.nodes(ast.alias)
         return Counter((bound_name(alias), self.unit.names.loaded(alias)) for alias in aliases)
 
-    def _plan(self) -> Plan:
+    def _plan(self) -> Substitutions:
+        """Return the new code for each call that has a recipe, and for the rule's other fixes."""
         inlinings = []
         for use in uses_of(self.unit):
             recipe = self.table[use.name].recipe if use.name in self.table else None
             if recipe and isinstance(use.node, ast.expr):
                 inlinings.append(inlined(self.unit, recipe, use.node))
-        return {**plan_of(inlinings), **self.substitutions}
+        return {**substitutions_for(inlinings), **self.substitutions}
 
     def _name_or_value(self, node: ast.AST) -> str | None:
         """Return what a node stands for, if it is a name or a value that a table may have."""
@@ -85,17 +78,18 @@ class RenamingInvariant:
             return name
         match node:
             case ast.Name(ctx=ast.Load()) | ast.Attribute():
-                return self._meaning(node)
+                return self._final_name(node)
             # The next two are written as the tables write a value: `True`, `(str, bytes)`.
             case ast.Constant(bool(value)):
                 return str(value)
             case ast.Tuple([ast.Name() as first, ast.Name() as second], ast.Load()):
-                pair = f"({self._meaning(first) or first.id}, {self._meaning(second) or second.id})"
+                items = [self._final_name(item) or item.id for item in (first, second)]
+                pair = f"({', '.join(items)})"
                 if any(new.value == pair for new in self.table.values()):
                     return pair
         return None
 
-    def _meaning(self, chain: ast.expr) -> str | None:
+    def _final_name(self, chain: ast.expr) -> str | None:
         """Return what a chain finally stands for, or None if it starts with a plain variable."""
         names = self.unit.names
         root = root_of(chain)
