@@ -121,6 +121,22 @@ def quoted_by_editors(project: Project, root: Path, file_name: str) -> list[tupl
     return quoted
 
 
+def quoted_by_shells(project: Project, root: Path, file_name: str) -> list[tuple[str, bytes]]:
+    """Return the like of `quoted_by_editors` for a Python file, but only from shells' scripts."""
+    quoted = []
+    for path in _shells_that_edit_python(project, root):
+        text = text_of(project, path)
+        if os.fsencode(file_name) in text or b"*.py" in text:
+            quoted += [(path, searched) for searched in _texts_searched_for(project, path)]
+    return quoted
+
+
+@remembered
+def _shells_that_edit_python(project: Project, root: Path) -> list[str]:
+    editors = text_editors(project, root, ".py")
+    return [path for path in editors if file_type(path) not in (FileType.PYTHON, FileType.NOTEBOOK)]
+
+
 @remembered
 def _texts_searched_for(project: Project, path: str) -> list[bytes]:
     """Return the literal pieces of all that may be a pattern in a script."""

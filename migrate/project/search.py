@@ -100,8 +100,10 @@ def files_kept_by_scripts(project: Project, root: Path) -> tuple[tuple[str, str]
     pairs = []
     for path, text in searched_texts(project, root, Kind.SCRIPT.value).items():
         if file_type(path) in (FileType.PYTHON, FileType.NOTEBOOK):
-            continue
-        for command in _COMPARES_OR_WRITES.findall(text):
+            commands = [line for line in text.splitlines() if b"==" in line and b".read" in line]
+        else:
+            commands = _COMPARES_OR_WRITES.findall(text)
+        for command in commands:
             pairs += [(decode(name), path) for name in _CPP_FILE_NAME.findall(command)]
     return tuple(pairs)
 

@@ -1,6 +1,6 @@
-"""The releases that a project tests on: in tox.ini, and in the workflows of GitHub Actions.
+"""The releases that a project tests on: in tox.ini, GitHub's workflows and its own scripts.
 
-Neither file is needed to use the project. So what cannot be read in one is passed over.
+No such file is needed to use the project. So what cannot be read in one is passed over.
 """
 
 import re
@@ -23,6 +23,13 @@ def read_tox_ini(text: str) -> Reading:
     lines = [_TOX_FACTORS.sub("", line.strip(), count=1) for line in text.split("\n")]
     yield from _about_torch(read_requirements(lines, Role.ENVIRONMENT))
     yield from _about_torch(read_install_commands(text))
+
+
+def read_shell_script(text: str) -> Reading:
+    """Read what the commands of a shell's script, or of a Makefile, install or download."""
+    yield from _about_torch(read_install_commands(text))
+    for line in text.split("\n"):
+        yield from read_archives(line.partition("#")[0])
 
 
 def read_workflow(text: str) -> Reading:

@@ -50,6 +50,7 @@ _READERS: dict[str, Reader] = {
         docker_formats.read_dockerfile
     ),
     r"tox\.ini": ci_formats.read_tox_ini,
+    r"makefile|.*\.sh": ci_formats.read_shell_script,
     r"cmakelists\.txt": libtorch_formats.read_cmake_lists,
     r"\.python-version": pip_formats.read_python_version,
 }
@@ -78,7 +79,7 @@ _SUFFIXES_BY_SUBFOLDER = {
     "recipe": _YAML_SUFFIXES,
 }
 _WORKFLOWS = (".github", "workflows")
-_CI_READERS = (ci_formats.read_tox_ini, ci_formats.read_workflow)
+_CI_READERS = (ci_formats.read_tox_ini, ci_formats.read_shell_script, ci_formats.read_workflow)
 _CONDA_KEY = re.compile(r"""^["']?dependencies["']?\s*:""", re.MULTILINE)
 _TORCH_WITH_A_VERSION = re.compile(r"torch(?:vision|audio)? ?[=<>~$]|libtorch-")
 _MOST_BYTES_SEARCHED = 1024 * 1024  # of a file, for such a sign

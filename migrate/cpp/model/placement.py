@@ -5,7 +5,6 @@ The *preamble* is the run of directives at the top of a file, before any code.
 """
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 from migrate.core.edit import Edit
@@ -21,6 +20,8 @@ from migrate.releases.sets import NONE
 
 # A new include joins these, and not those of TH, which are on their way out.
 _TODAYS_TORCH_FOLDERS = (b"ATen/", b"c10/", b"torch/")
+# After one of these, no macro can configure torch any more.
+_WHOLE_OF_TORCH = ("ATen/ATen.h", "torch/all.h", "torch/extension.h", "torch/torch.h")
 
 
 class Place(NamedTuple):
@@ -86,6 +87,10 @@ class Placement:
             if include.header == beside.encode() and self._is_file_scope(include):
                 yield self._after(include)
 
+        configured = self._last_configured_include(beside)
+        if configured and self._covers(configured) and self._is_file_scope(configured):
+            yield self._after(configured)
+
         of_torch = [include for include in of_torch if self._is_file_scope(include)]
         if of_torch:
             yield self._sorted_among(of_torch)
@@ -137,29 +142,38 @@ class Placement:
                 awaits_anchor = False
         for include in includes:
             is_deeper = anchor is None or self._if_depth(include) > self._if_depth(anchor)
-            is_later = anchor is not None and include.first > anchor.first
-            is_awaited = is_later and self._may_be_first_to_bring_torch(include)
-            if (is_deeper or is_awaited) and self._is_file_scope(include):
+            if is_deeper and self._is_file_scope(include):
                 anchor = include
         if anchor is None:
             return None
         return self._after(anchor)
 
-    def _may_be_first_to_bring_torch(self, include: Directive) -> bool:
-        """Tell whether no include above this one is seen to bring in torch."""
-        first = self._first_include_of_torch
-        return first is None or include.first <= first.first
+    def _last_configured_include(self, beside: str) -> Directive | None:
+        """Return the last include that the new one must follow, to see the macros that it sees.
 
-    @cached_property
-    def _first_include_of_torch(self) -> Directive | None:
-        for directive in self._directives_above:
+        That is a header of the project's which brings in `beside`, or the first to bring in torch.
+        It is also any include below a #define or an #undef. None means that the order is free.
+        """
+        last = None
+        has_torch = False
+        has_new_macro = False
+        for position, directive in enumerate(self._directives_above):
+            if directive.keyword in (b"define", b"undef"):
+                has_new_macro = has_torch
             if not directive.header:
                 continue
             name = decode(directive.header)
-            names = [name, *self._unit.headers.always_included_through(name)]
-            if any(is_torch_header(included) for included in names):
-                return directive
-        return None
+            if name in (beside, *_WHOLE_OF_TORCH) and not has_new_macro:
+                break
+            inner = set(self._unit.headers.always_included_through(name))
+            brings_torch = any(is_torch_header(included) for included in inner)
+            is_below_code = position >= len(self._preamble)
+            if has_new_macro or beside in inner or (is_below_code and not has_torch):
+                last = directive
+            if beside in inner:
+                break
+            has_torch = has_torch or brings_torch or is_torch_header(name)
+        return last
 
     def _at_top(self) -> Place:
         """Return the place in a file without includes: after its guard or its opening comment."""

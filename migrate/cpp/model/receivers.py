@@ -212,7 +212,11 @@ def _result_of(unit: CppUnit, function: int, depth: int) -> Receiver:
         if is_torchs and hiding_namespace(unit, tokens.name(function - 2), function):
             return Receiver.UNKNOWN
         if is_torchs and not _GIVES_NO_TENSOR.fullmatch(name):
-            return Receiver.TENSOR
+            # A project can add a function of its own to torch's namespace.
+            is_another_class = (
+                _project_declarations(unit, function, "function", depth) is Receiver.OTHER
+            )
+            return Receiver.UNKNOWN if is_another_class else Receiver.TENSOR
         return Receiver.UNKNOWN
     return _project_declarations(unit, function, "function", depth)
 

@@ -1,8 +1,8 @@
 """Code that a macro takes as text, so that another spelling of it gives another program.
 
 An argument is *spelled* if the macro makes a string of it with `#`, pastes it with `##`, or passes
-it to a macro that does. An assertion only prints its string, so it does not count. A macro
-whose definition is out of sight may do either to an argument that is only a name.
+it to a macro that does. An assertion only prints its string, so it does not count. An argument
+that is only a name counts for any macro, as there are too many ways to do either to it.
 """
 
 import re
@@ -15,17 +15,20 @@ from migrate.cpp.syntax.definitions import VA_ARGS, Definition
 from migrate.cpp.syntax.words import Words, is_name, word_at
 from migrate.project.unit import per_unit
 
-_ONLY_PRINTS = re.compile(rb"(?i)assert|check|enforce|expect|require|verify|err|log|_call|_try")
+_ONLY_PRINTS = re.compile(
+    rb"(?i)assert|check|enforce|expect|require|verify|err"
+    rb"|(?<![a-z])(?:log|call|try)(?![a-z])"
+)
 _MOST_MACRO_DEPTH = 3
 _LONGEST_CALL = 60  # tokens
 
 
 def macro_spelling(unit: CppUnit, index: int) -> str | None:
     """Return the macro that may take a token as text, or None if none does."""
-    return _spelled_in_file(unit).get(index) or _unseen_macro_given(unit, index)
+    return _spelled_in_file(unit).get(index) or _macro_given_name(unit, index)
 
 
-def _unseen_macro_given(unit: CppUnit, index: int) -> str | None:
+def _macro_given_name(unit: CppUnit, index: int) -> str | None:
     """Return the macro, or macro's parameter, that has the name at a token as a whole argument."""
     word = unit.tokens.word
     before = index - 1
@@ -39,8 +42,7 @@ def _unseen_macro_given(unit: CppUnit, index: int) -> str | None:
     callee = word(opening_bracket(unit.tokens.words, closing) - 1)
     if b"DISPATCH" in callee:  # it takes a value
         return None
-    is_unseen = callee.isupper() and not unit.definitions(decode(callee))
-    if is_unseen or callee in unit.parameters_at(index):
+    if callee.isupper() or callee in unit.parameters_at(index):
         return decode(callee)
     return None
 

@@ -9,7 +9,7 @@ from migrate.project.unit import per_unit
 from migrate.py.behaviour.receivers import Receiver, receiver_of
 from migrate.py.model.binding import Binding, bind
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.uses import resolved_name, uses_of
+from migrate.py.model.uses import uses_of
 from migrate.py.syntax.tree import last_name
 from migrate.releases import index
 from migrate.releases.sets import NEWEST
@@ -94,28 +94,6 @@ def call_given(unit: PyUnit, node: ast.expr) -> ast.Call | None:
     if isinstance(parent, ast.Call) and parent.func is not node:
         return parent
     return None
-
-
-def is_used_on_the_spot(unit: PyUnit, node: ast.expr) -> bool:
-    """Tell whether a tensor only gets a name, or goes to an operator, a method or torch itself.
-
-    Otherwise it goes out of sight, as when it is returned, stored or given to a function.
-    """
-    if call := call_given(unit, node):
-        name = resolved_name(unit, call.func) or ""
-        method = f"{TENSOR}.{name_called(call)}"
-        is_a_method = isinstance(call.func, ast.Attribute) and NEWEST in index.name(method).present
-        return is_a_method or name.startswith(("torch.", "builtins."))
-    match unit.parent[node]:
-        case ast.Assign([ast.Name()]) | ast.AnnAssign(ast.Name()):
-            return True
-        case ast.Tuple() as items:
-            return isinstance(unit.parent[items], ast.Subscript)
-        case ast.Attribute() | ast.Subscript() | ast.BinOp() | ast.UnaryOp() | ast.Compare():
-            return True
-        case ast.AugAssign() | ast.Expr() | ast.If() | ast.FormattedValue():
-            return True
-    return False
 
 
 def name_called(call: ast.Call | None) -> str:

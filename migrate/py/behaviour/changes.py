@@ -19,6 +19,7 @@ from migrate.py.editing.renaming.evidence import (
     doubt_about_arguments,
     doubt_about_compilers,
     doubt_about_fallback,
+    doubt_about_repairing,
     doubt_about_replacing,
 )
 from migrate.py.model.observed import observed_failures
@@ -149,6 +150,8 @@ def _fix(unit: PyUnit, change: Change) -> Fix | Refusal | None:
 def _doubt(unit: PyUnit, change: Change, rewrite: Rewrite) -> str | None:
     """Return what must hold for nothing in the project to notice a rewrite, or None."""
     if change.effect is Effect.RAISES:
+        if change.name:
+            return doubt_about_repairing(unit, change.node, change.name, change.failure)
         return doubt_about_fallback(unit, change.node, change.failure)
     doubt = None
     if rewrite.call and (old := _function_called(unit, rewrite.call)):

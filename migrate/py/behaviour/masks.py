@@ -5,7 +5,13 @@ from collections.abc import Iterator
 
 from migrate.core.finding import Refusal
 from migrate.project.unit import per_unit
-from migrate.py.behaviour.calls import function_calls, is_used_on_the_spot, operator_calls
+from migrate.py.behaviour.calls import (
+    call_given,
+    function_calls,
+    method_called_on,
+    name_called,
+    operator_calls,
+)
 from migrate.py.behaviour.changes import Certainty, Change, Effect, is_written_before
 from migrate.py.behaviour.receivers import unless_others_come
 from migrate.py.editing.recipes.new_code import Rewrite, code
@@ -13,9 +19,19 @@ from migrate.py.model.flow import holders_of
 from migrate.py.model.observed import failed_with, observed_types
 from migrate.py.model.types.questions import has_dtype, is_tensor, types_of
 from migrate.py.model.unit import PyUnit
+from migrate.py.model.values import contributing_nodes
 
 _MASKED_OPERATORS = (
     "masked_fill", "masked_fill_", "masked_scatter", "masked_scatter_", "masked_select",
+)  # fmt: skip
+_RESHAPE_A_MASK = (
+    "contiguous", "cpu", "cuda", "detach", "expand", "expand_as", "repeat", "reshape", "squeeze",
+    "t", "transpose", "unsqueeze", "view",
+)  # fmt: skip
+# These give the same for a bool tensor as for its zeros and ones.
+_READ_A_MASK = (
+    "all", "any", "bool", "byte", "double", "float", "half", "int", "long", "nonzero", "sum",
+    "type", "type_as",
 )  # fmt: skip
 _REFUSES_BYTES = "only supports boolean masks|expected BoolTensor for mask"
 _WARNS_OF_BYTES = "indexing with dtype torch.uint8|uint8 condition tensor"
@@ -116,34 +132,95 @@ def subtracted_bools(unit: PyUnit) -> Iterator[Change]:
         if not bools and not was_seen:
             continue
         is_from_the_source = bool(bools) and not was_seen
-        if _is_an_inversion(unit, node):
+        if _is_an_inversion(unit, node, is_sure=is_from_the_source):
             rewrite = Rewrite(node, code("~mask", mask=node.right))
             if not is_from_the_source:
-                rewrite = rewrite.assuming("only bool tensors are subtracted here")
-            elif not all(is_used_on_the_spot(unit, held) for held in holders_of(unit, node)):
-                rewrite = rewrite.assuming("the code that gets the result never adds it to another")
+                rewrite = rewrite.assuming(
+                    "only bool tensors are subtracted, and the result is a mask"
+                )
             advice = "invert it with ~"
         else:
-            rewrite = _with_numbers(node, bools or sides, is_sure=is_from_the_source)
+            is_sure = is_from_the_source and not _rests_on_an_annotation(unit, node)
+            rewrite = _with_numbers(node, bools or sides, is_sure=is_sure)
             advice = "convert it to numbers first"
         yield Change(node, Effect.RAISES, "1.2", problem, advice, rewrite)
 
 
-def _is_an_inversion(unit: PyUnit, subtraction: ast.BinOp) -> bool:
-    """Tell whether it is `1 - mask`, and a bool result will do: `+` on two of those means `or`."""
+def _is_an_inversion(unit: PyUnit, subtraction: ast.BinOp, *, is_sure: bool) -> bool:
+    """Tell whether it is `1 - mask`, and each use of it is one for which a bool result will do.
+
+    Many are not: `+` on two of those means `or`, and `tolist` gives True. Unless `is_sure`,
+    the fix has a condition anyway, and only a sum in sight speaks against it.
+    """
     if ast.unparse(subtraction.left) != "1":
         return False
     if any(found.dtype not in (None, "bool") for found in types_of(unit, subtraction.right)):
         return False
     if any(seen.dtype != "bool" for seen in observed_types(unit, subtraction.right)):
         return False  # `~` on a number is no error, and gives another one
+    if not is_sure:
+        return not any(_is_in_a_sum(unit, holder) for holder in holders_of(unit, subtraction))
+    may_be_a_number = _rests_on_an_annotation(unit, subtraction.right)
     for holder in holders_of(unit, subtraction):
         parent = unit.parent[holder]
-        if isinstance(parent, ast.BinOp | ast.AugAssign | ast.UnaryOp):
-            is_a_sum = isinstance(parent.op, ast.Add | ast.Sub | ast.USub)
-            if is_a_sum:
-                return False
+        is_a_factor = isinstance(parent, ast.BinOp | ast.AugAssign) and isinstance(
+            parent.op, ast.Mult
+        )
+        if is_a_factor and not may_be_a_number and not _has_a_mask_beside(unit, holder):
+            continue
+        if not _is_used_as_a_mask(unit, holder):
+            return False
     return True
+
+
+def _is_in_a_sum(unit: PyUnit, node: ast.expr) -> bool:
+    parent = unit.parent[node]
+    if not isinstance(parent, ast.BinOp | ast.AugAssign | ast.UnaryOp):
+        return False
+    return isinstance(parent.op, ast.Add | ast.Sub | ast.USub)
+
+
+def _has_a_mask_beside(unit: PyUnit, factor: ast.expr) -> bool:
+    """Tell whether a product has another bool tensor, so that it would be one too."""
+    product = unit.parent[factor]
+    if not isinstance(product, ast.BinOp):
+        return False
+    other = product.right if factor is product.left else product.left
+    if isinstance(other, ast.BinOp) and isinstance(other.op, ast.Sub):
+        other = other.right
+    return has_dtype(unit, other, "bool") is True
+
+
+def _is_used_as_a_mask(unit: PyUnit, node: ast.expr) -> bool:
+    """Tell whether a value only gets a name, picks elements, or is made a number again."""
+    if method := method_called_on(unit, node):
+        if name_called(method) in _RESHAPE_A_MASK:
+            return all(_is_used_as_a_mask(unit, holder) for holder in holders_of(unit, method))
+        return name_called(method) in _READ_A_MASK
+    if call := call_given(unit, node):
+        return name_called(call) in (*_MASKED_OPERATORS, "where", "nonzero", "sum")
+    parent = unit.parent[node]
+    if isinstance(parent, ast.Tuple):
+        node = parent
+        parent = unit.parent[parent]
+    match parent:
+        case ast.Subscript(_, key):
+            return key is node
+        case ast.Assign([ast.Name()]) | ast.AnnAssign(ast.Name()):
+            return not isinstance(node, ast.Tuple)
+    return False
+
+
+def _rests_on_an_annotation(unit: PyUnit, node: ast.expr) -> bool:
+    """Tell whether a parameter goes into a value. Whatever it declares, it may get a number."""
+    for part in contributing_nodes(unit, [node]):
+        if isinstance(part, ast.Attribute):  # which a number would not have
+            return False
+        if isinstance(part, ast.Name):
+            bindings = unit.names.bindings(part.id, part)
+            if any(isinstance(binding, ast.arg) for binding in bindings):
+                return True
+    return False
 
 
 def _with_numbers(operation: ast.BinOp, bools: list[ast.expr], *, is_sure: bool) -> Rewrite:

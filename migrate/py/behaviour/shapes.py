@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from migrate.core.finding import Refusal
 from migrate.core.version import TorchVersion
-from migrate.py.behaviour.calls import is_used_on_the_spot, method_called_on, name_called
+from migrate.py.behaviour.calls import call_given, method_called_on, name_called
 from migrate.py.behaviour.changes import Certainty, Change, Effect
 from migrate.py.behaviour.receivers import unless_others_come
 from migrate.py.editing.recipes.new_code import Rewrite, code, with_method
@@ -25,6 +25,8 @@ _KEEP_LAYOUT = (
 )  # fmt: skip
 _LAYOUT_KEPT_SINCE = TorchVersion(1, 7)
 _REDUCTIONS = ("max", "mean", "min", "norm", "std", "sum")
+_MAY_GIVE_ITSELF = ("cpu", "cuda", "detach", "double", "float", "long", "to")
+_ONLY_READ = (*_REDUCTIONS, "all", "any", "cat", "clone", "dot", "item", "print", "stack", "tolist")
 _LONGEST_CHAIN = 20
 _NAME_OF_A_LOSS = re.compile(r"(?:.*_)?loss(?:_\w+)?|err[A-Z]\w*")
 
@@ -149,7 +151,23 @@ def _may_be_a_copy(unit: PyUnit, view: ast.expr, base: ast.expr) -> bool:
     holders = holders_of(unit, view)
     if len(holders) > 1 and any(_is_written_to(unit, made) for made in possible_values(unit, base)):
         return False
-    return all(is_used_on_the_spot(unit, holder) for holder in holders)
+    return all(_is_only_read(unit, holder) for holder in holders)
+
+
+def _is_only_read(unit: PyUnit, node: ast.expr) -> bool:
+    """Tell whether a tensor only gets a name, or goes into one that has memory of its own."""
+    if method := method_called_on(unit, node):
+        if name_called(method) in _MAY_GIVE_ITSELF:
+            return all(_is_only_read(unit, holder) for holder in holders_of(unit, method))
+        return name_called(method) in _ONLY_READ
+    if call := call_given(unit, node):
+        return name_called(call) in _ONLY_READ
+    match unit.parent[node]:
+        case ast.Assign([ast.Name()]) | ast.BinOp() | ast.Compare() | ast.Expr():
+            return True
+        case ast.Subscript(_, key):
+            return key is node
+    return False
 
 
 def _is_written_to(unit: PyUnit, view: ast.expr) -> bool:
@@ -198,8 +216,9 @@ def _keeps_a_slice(unit: PyUnit, key: ast.expr) -> bool:
 
     With numbers alone, `x[[0]]` picks rows, and is not `x[(0,)]`.
     """
+    has_a_slice = not any(_may_be_empty(value) for value in possible_values(unit, key))
     if not isinstance(key, ast.Name):
-        return True
+        return has_a_slice
     for load in unit.names.loads_of(key.id, key):
         subscript = unit.parent[load]
         if not isinstance(subscript, ast.Subscript):
@@ -210,7 +229,15 @@ def _keeps_a_slice(unit: PyUnit, key: ast.expr) -> bool:
         is_a_slice = isinstance(item, ast.Call) and name_called(item) == "slice"
         if item is None or not (is_a_slice or is_tensor(unit, item)):
             return False
-    return True
+        has_a_slice = True
+    return has_a_slice
+
+
+def _may_be_empty(items: ast.expr) -> bool:
+    """Tell whether a list is like `[slice(None)] * n`, where `n` is no literal."""
+    if not isinstance(items, ast.BinOp) or not isinstance(items.op, ast.Mult):
+        return False
+    return not isinstance(items.right, ast.Constant)
 
 
 def _is_a_list_with_a_slice(unit: PyUnit, key: ast.expr) -> bool:

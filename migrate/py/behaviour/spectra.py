@@ -25,15 +25,18 @@ _MAKE_COMPLEX = (
 
 
 def refused_spectra(unit: PyUnit) -> Iterator[Change]:
+    refused = set()
     for call in _calls_of(unit, "stft"):
         was_seen = failed_with(unit, call.node, "requires the return_complex")
         if call.operand is None or not (was_seen or call.lacks("return_complex")):
             continue
         if was_seen or not _may_be_complex(unit, call.operand):
+            refused.add(call.node)
             problem = "stft of a real signal needs return_complex= since torch 2.0"
             yield Change(call.node, Effect.RAISES, "2.0", problem, _AS_PAIRS, _as_pairs(call))
     for call in _calls_of(unit, "istft"):
-        if call.operand is not None:
+        # In `istft(stft(x))` the inner call is mended first, and this one in the next pass.
+        if call.operand is not None and call.operand not in refused:
             yield from _pairs_given_to_istft(unit, call, call.operand)
 
 

@@ -14,16 +14,19 @@ from pathlib import Path
 from migrate.core.lines import decode
 from migrate.project.search import without_cpp_comments
 from migrate.py.build.builders import LOAD_INLINE, builder_of
-from migrate.py.build.torch_headers import source_files
+from migrate.py.build.torch_headers import has_no_implicit_headers, source_files
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.values import strings_in
-from migrate.releases.toolchains import CLASHES
+from migrate.releases.toolchains import CLASHES, CUDA, CXX
 
 # Each leads to the #error with which torch refuses an older standard. Lighter headers have none.
 _INSISTING_HEADERS = frozenset({
     "ATen/ATen.h", "torch/all.h", "torch/extension.h", "torch/python.h", "torch/script.h",
     "torch/torch.h", "torch/types.h",
 })  # fmt: skip
+_DIRECTIVE = re.compile(
+    rb'(?m)^(?:\xef\xbb\xbf)?[ \t]*#[ \t]*(if\w*|endif|include)[ \t]*(?:[<"]([^>"\r\n]+))?'
+)
 
 
 def doubt_about_standard(
@@ -47,15 +50,34 @@ def doubt_about_standard(
 
 
 def _may_build_as_it_is(unit: PyUnit, build: ast.Call | None) -> bool:
-    """Tell whether a build has C++ files, of which none insists on torch's standard."""
-    if build and builder_of(unit, build) == LOAD_INLINE:  # it adds such a header itself
-        return False
-    sources = source_files(unit, build) or unit.context.cpp_matching(rb"#\s*include")
+    """Tell whether a build has sources, of which none certainly insists on torch's standard."""
+    context = unit.context
+    if build and builder_of(unit, build) == LOAD_INLINE:
+        if not has_no_implicit_headers(build):
+            return False
+        texts = [str(string.value).encode(errors="replace") for string in strings_in(unit, build)]
+        return not any(_insists(text, is_header=False) for text in texts)
+    sources = source_files(unit, build) or context.cpp_matching(rb"#\s*include")
     for source in sources:
-        for file in unit.context.with_its_headers(source):
-            if any(include.name in _INSISTING_HEADERS for include in file.includes):
+        for file in context.with_its_headers(source):
+            is_header = not file.path.endswith((*CXX, *CUDA))
+            if _insists(context.text_of(Path(file.path)), is_header=is_header):
                 return False
     return bool(sources)
+
+
+def _insists(text: bytes, *, is_header: bool) -> bool:
+    """Tell whether C++ includes one of the insisting headers, under no #if but a header's guard."""
+    depth = 0
+    guards = 1 if is_header and b"#pragma once" not in text else 0
+    for keyword, header in _DIRECTIVE.findall(text):
+        if keyword == b"endif":
+            depth -= 1
+        elif keyword.startswith(b"if"):
+            depth += 1
+        elif decode(header) in _INSISTING_HEADERS and depth <= guards:
+            return True
+    return False
 
 
 def _matches(unit: PyUnit, build: ast.Call | None, pattern: bytes) -> Iterator[tuple[str, str]]:

@@ -97,7 +97,7 @@ def _uses_build_extension(unit: PyUnit) -> bool:
 @per_unit
 def _is_free_of_torch(unit: PyUnit, call: ast.Call) -> bool:
     """Tell whether all the sources of a build are in sight, and none includes a header of torch."""
-    if _has_no_implicit_headers(call):
+    if has_no_implicit_headers(call):
         for source in sources_of(unit, [call]):
             if not isinstance(source, SourceLiteral) or _MAY_INCLUDE_TORCH.search(source.value):
                 return False
@@ -106,7 +106,7 @@ def _is_free_of_torch(unit: PyUnit, call: ast.Call) -> bool:
     return paths is not None and not any(unit.context.includes_torch(path) for path in paths)
 
 
-def _has_no_implicit_headers(call: ast.Call) -> bool:
+def has_no_implicit_headers(call: ast.Call) -> bool:
     """Tell whether a `load_inline` is told not to put torch's header before its sources."""
     for keyword in call.keywords:
         if keyword.arg == "no_implicit_headers" and isinstance(keyword.value, ast.Constant):

@@ -70,6 +70,7 @@ _ON_CURRENT_DEVICE = re.compile(
 )
 _ALIAS = re.compile(rb"using IntArrayRef = (?=(?::: )?\w+ :: IntArrayRef )")
 _USING_INT_LIST = rb"\busing\s(?:[\w:,\s]+::IntList\b|\s*IntList\s*=)"
+_BEFORE_A_VALUE = (b"==", b"!=", b"case", b"return", b"?")
 _LONGEST_DATA_CALL = 11  # tokens in `<T>()`
 
 
@@ -254,6 +255,12 @@ def _is_torchs_int_list(unit: CppUnit, index: int) -> bool:
             _USING_INT_LIST
         )
         if is_declared_by_using or not is_from_outside(unit, index):
+            return False
+        is_a_value = tokens.word(index - 1) in _BEFORE_A_VALUE or tokens.word(index + 1) in (
+            b"==",
+            b"!=",
+        )
+        if is_a_value and tokens.word(index + 1) not in (b"(", b"{"):  # as an enumerator is
             return False
         return is_brought_in_from_torch(unit, "IntList")
     namespace = tokens.name(index - 2)

@@ -10,6 +10,7 @@ from migrate.py.api.breaks import Kind, breaks
 from migrate.py.editing.calls import Rearrangement, arguments_of, condition_for_deleting, rearrange
 from migrate.py.editing.recipes.inlining import apply_recipe, inlined
 from migrate.py.editing.recipes.invariant import substitutions_for
+from migrate.py.editing.renaming.evidence import doubt_about_repairing
 from migrate.py.editing.renaming.invariant import RenamingInvariant
 from migrate.py.model.prerequisites import Prerequisite, passed_keywords, prerequisites
 from migrate.py.model.reach.control_flow import reach
@@ -23,6 +24,9 @@ def find(unit: PyUnit) -> Iterator[Finding]:
             continue
         message = f"{broken.shown} was removed in torch {broken.where.removal(broken.release)}"
         fix = _fix(unit, broken.needed)
+        if fix and not fix.condition:
+            doubt = doubt_about_repairing(unit, broken.needed.node, broken.needed.name, "TypeError")
+            fix = replace(fix, condition=doubt)
         removed = _known_removal(broken.needed)
         if fix and not fix.condition and not (removed and removed.recipe):
             message += "; delete it, which changes nothing"

@@ -22,6 +22,7 @@ from migrate.py.editing.renaming.observers import (
     observer_of_arguments,
     observer_of_calls,
     observer_of_class,
+    script_that_needs,
 )
 from migrate.py.model.exports import loaded_for_another_file
 from migrate.py.model.flow import calls_of
@@ -31,9 +32,9 @@ from migrate.py.model.observed import observed_failures
 from migrate.py.model.reach.exceptions import catchers_around
 from migrate.py.model.torchscript import is_scripted
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.uses import patcher_of
+from migrate.py.model.uses import borrowed_start, patcher_of
 from migrate.py.syntax.dotted import is_under, prefixes
-from migrate.py.syntax.tree import root_of
+from migrate.py.syntax.tree import dotted, last_name, root_of
 from migrate.releases.replacements import other_paths
 
 # These go on meaning the same, whichever name another place calls.
@@ -71,9 +72,21 @@ def doubt_about_arguments(unit: PyUnit, callee: ast.expr, function: str) -> str 
     doubt = doubt_about_replacing(unit, [function, *other_paths(function)])
     if not doubt and not is_under(function, TENSOR):
         doubt = _doubt_about_handing_on(unit, function) or _doubt_about_variable(unit, callee)
+        doubt = doubt or _doubt_about_borrowing(unit, callee)
+        is_a_class = function.rpartition(".")[2][0].isupper()
+        if is_a_class:  # whoever gets hold of it can replace its constructor
+            doubt = doubt or _doubt_about_mentions(unit, function, (*_HARMLESS, Role.CLASS_TEST))
     if not doubt and (path := observer_of_arguments(unit, function)):
         return f"{_file(unit, path)}, which may be handed this call, takes its new arguments too"
     return doubt
+
+
+def _doubt_about_borrowing(unit: PyUnit, callee: ast.expr) -> str | None:
+    """Return a doubt if a chain goes through another module's variable, which may be set."""
+    borrowed = borrowed_start(unit, callee)
+    if borrowed and unit.modules.stores_attribute(last_name(borrowed.node)):
+        return f"`{dotted(borrowed.node)}` is {borrowed.name}"
+    return None
 
 
 def doubt_about_compilers(unit: PyUnit, node: ast.AST, *, is_same_code: bool = False) -> str | None:
@@ -81,7 +94,7 @@ def doubt_about_compilers(unit: PyUnit, node: ast.AST, *, is_same_code: bool = F
 
     TorchScript knows only a part of torch. `is_same_code` says that it would see no difference.
     """
-    if path := editor_of_source(unit):
+    if path := editor_of_source(unit) or script_that_needs(unit, node):
         return f"{_file(unit, path)}, which may edit this source, need not find the old text"
     if is_same_code:
         return None
@@ -91,21 +104,22 @@ def doubt_about_compilers(unit: PyUnit, node: ast.AST, *, is_same_code: bool = F
     return None
 
 
-def doubt_about_repairing(unit: PyUnit, use: ast.expr | ast.alias, old: str) -> str | None:
-    """Return a doubt if the project may make a removed name work, and the repair passes that by."""
+def doubt_about_repairing(unit: PyUnit, use: ast.AST, old: str, failure: str) -> str | None:
+    """Return a doubt if the project may make a use of `old` work, where torch raises `failure`."""
     if path := patcher_of(unit, old):
         return f"this use need not see what {_file(unit, path)} puts in the place of {old}"
-    return doubt_about_fallback(unit, use, "AttributeError")
+    if is_under(old, TENSOR) and not observed_failures(unit, use):
+        for sighting in _replacements(unit, old):  # also by a name that is computed
+            return _need_not_see(unit, sighting, old)
+    return doubt_about_fallback(unit, use, failure)
 
 
 def doubt_about_fallback(unit: PyUnit, node: ast.AST, failure: str) -> str | None:
-    """Return a doubt if one of the file's callers waits for `node` to raise `failure`.
+    """Return a doubt if a caller waits for `node` to raise `failure`.
 
     Such code works, by way of the handler. A RuntimeError is caught for too many other reasons.
     """
-    if failure == "RuntimeError" or failure.encode() not in unit.text:
-        return None
-    if observed_failures(unit, node):
+    if failure == "RuntimeError" or observed_failures(unit, node):
         return None
     pending = [node]
     seen = set()
@@ -114,11 +128,30 @@ def doubt_about_fallback(unit: PyUnit, node: ast.AST, failure: str) -> str | Non
         if function is None or function in seen:
             continue
         seen.add(function)
-        for call in calls_of(unit, function).nodes:
-            if any(catcher.names_it(failure) for catcher in catchers_around(unit, call)):
-                return f"the caller that catches the {failure} need not get it"
-            pending.append(call)
+        calls = calls_of(unit, function).nodes
+        if _catches(unit, calls, failure) or _is_caught_elsewhere(unit, function.name, failure):
+            return f"the caller that catches the {failure} need not get it"
+        pending.extend(calls)
     return None
+
+
+def _catches(unit: PyUnit, calls: Iterable[ast.expr], failure: str) -> bool:
+    return any(
+        catcher.names_it(failure) for call in calls for catcher in catchers_around(unit, call)
+    )
+
+
+@per_unit
+def _is_caught_elsewhere(unit: PyUnit, function: str, failure: str) -> bool:
+    """Tell whether another module calls one of this file's functions, and catches `failure`."""
+    for path in sorted({reader.path for reader in unit.modules.readers(function)}):
+        if failure.encode() not in unit.context.text_of(path):
+            continue
+        if other := unit.modules.parsed(path):
+            calls = [call for call in other.nodes(ast.Call) if last_name(call.func) == function]
+            if _catches(other, calls, failure):
+                return True
+    return False
 
 
 def doubt_about_class_tests(unit: PyUnit, old: str, new: str) -> str | None:
@@ -311,6 +344,6 @@ def _file(unit: PyUnit, path: Path) -> str:
     """Return how a message names a file."""
     if path == unit.context.path:
         return "this file"
-    if unit.modules.summary_of(path) is None:
+    if path.suffix in (".py", ".ipynb") and unit.modules.summary_of(path) is None:
         return f"{path.name}, which does not parse,"
     return path.name

@@ -155,7 +155,7 @@ def _outcome(
         likeness = Likeness.SAME_OBJECT if new.safety == "same" else Likeness.DIFFERENT
         condition = doubt_about_renaming(unit, node, name, new.public, likeness)
     elif not condition:
-        condition = doubt_about_repairing(unit, node, name)
+        condition = doubt_about_repairing(unit, node, name, "AttributeError")
     return replace(fix, since=ANY_TORCH if fix.compat_ops else oldest, condition=condition)
 
 

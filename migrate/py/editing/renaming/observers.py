@@ -9,6 +9,7 @@ import re
 from pathlib import Path
 
 from migrate.core.types import TENSOR
+from migrate.project.scripts import checksums_with, patch_for, quoted_by_shells
 from migrate.project.unit import per_unit
 from migrate.py.model.flow import holders_of
 from migrate.py.model.graph.summary import Role, Summary
@@ -58,11 +59,10 @@ def observer_of_arguments(unit: PyUnit, function: str) -> Path | None:
     suspects = [
         path for path, _ in _summaries_with(unit, _OVERRIDE) if _defines(unit, path, _OVERRIDE)
     ]
-    if is_under(function, TENSOR):
-        suspects += [
-            path for path in _files_with_tensor_classes(unit) if _defines(unit, path, last)
-        ]
+    is_overridable = is_under(function, TENSOR) and _has_a_tensor_class(unit)
     for path, summary in _summaries_with(unit, last):
+        if is_overridable and last in summary.methods:
+            suspects.append(path)
         values = [mention.name for mention in summary.mentions if mention.role is Role.VALUE]
         names_it = last in summary.strings or any(name.endswith(f".{last}") for name in values)
         if names_it and "target" in summary.attributes_read:
@@ -73,11 +73,11 @@ def observer_of_arguments(unit: PyUnit, function: str) -> Path | None:
     return None
 
 
-def _files_with_tensor_classes(unit: PyUnit) -> list[Path]:
-    paths = []
+def _has_a_tensor_class(unit: PyUnit) -> bool:
     for name in _TENSOR_CLASSES:
-        paths += [found.path for found in unit.modules.mentions(name) if found.role is Role.BASE]
-    return paths
+        if any(sighting.role is Role.BASE for sighting in unit.modules.mentions(name)):
+            return True
+    return False
 
 
 def _defines(unit: PyUnit, path: Path, method: str) -> bool:
@@ -104,6 +104,21 @@ def editor_of_source(unit: PyUnit) -> Path | None:
     for reader in sorted(readers):
         if _edits_text(unit.modules.summary_of(reader) or Summary()):
             return reader
+    return None
+
+
+def script_that_needs(unit: PyUnit, node: ast.AST) -> Path | None:
+    """Return a patch or a checksum for this file, or a script that edits the code at `node`."""
+    project = unit.context.project
+    root = unit.context.root
+    name = unit.context.path.name
+    if project is None or root is None:
+        return None
+    if keeper := patch_for(project, root, name) or checksums_with(project, root, name):
+        return Path(keeper)
+    for script, text in quoted_by_shells(project, root, name):
+        if text in unit.source(unit.statement_of(node)):
+            return Path(script)
     return None
 
 
@@ -152,10 +167,14 @@ def _file_that_looks_at_base(unit: PyUnit, old: str) -> Path | None:
 
 @per_unit
 def _file_that_looks_at_module(unit: PyUnit, old: str, new: str) -> Path | None:
-    """Return a file that reads some `__module__`, and names a module that only `old` is in."""
+    """Return a file that reads some `__module__`, if a text names a module of `old` alone."""
     for path, summary in _summaries_with(unit, "__module__"):
         if "__module__" not in summary.attributes_read or unit.modules.never_meets(path):
             continue
+        for name in (old, *other_paths(old)):
+            module = name.rpartition(".")[0]
+            if not is_under(new, module) and unit.modules.configurations_naming(module):
+                return path
         for mention in summary.mentions:
             tells_apart = is_under(old, mention.name) and not is_under(new, mention.name)
             if mention.role is Role.STRING and tells_apart:
