@@ -18,7 +18,8 @@ from migrate.py.model.values import contributing_nodes, functions_named
 from migrate.py.syntax.tree import Function, identifiers, last_name
 
 _COMPILERS = ("torch.compile", "torch._dynamo.optimize")
-_MAKES_A_SCALAR = re.compile(rb"tensor\(\s*[^\[\s]|\(\s*\(\s*\)")  # `tensor(0.9)` or `full((), w)`
+# `tensor(0.9)` or `full((), w)`, but not `tensor(0)`, which counts steps.
+_MAKES_A_SCALAR = re.compile(rb"tensor\(\s*(?!0[,)])[^\[\s]|\(\s*\(\s*\)")
 
 
 def doubt_about_rounding(unit: PyUnit, call: ast.Call, op: str) -> str | None:

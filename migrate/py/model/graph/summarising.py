@@ -507,4 +507,14 @@ def _is_searched_for_in_a_name(unit: PyUnit, text: str, string: ast.Constant) ->
     test = _search_around(unit, string)
     if test is None:
         return False
-    return text.startswith("_") or not identifiers(test).isdisjoint(_WAYS_TO_A_NAME)
+    if text.startswith("_"):
+        return True
+    return not identifiers(test).isdisjoint(_WAYS_TO_A_NAME) and not _reads_an_error(unit, test)
+
+
+def _reads_an_error(unit: PyUnit, test: ast.expr) -> bool:
+    """Tell whether a test is on the exception that a handler around it has caught."""
+    for ancestor in unit.around(test):
+        if isinstance(ancestor, ast.ExceptHandler) and ancestor.name in identifiers(test):
+            return True
+    return False
