@@ -41,6 +41,7 @@ class Bound(NamedTuple):
     path: Path | None = None  # the file that states it, or None for the command line
     is_read: bool = True  # if not, `statement` may mean any version, and `version` is the lowest
     package: str = "torch"  # the one that is required. For "python", `version` is Python's too
+    up_to: TorchVersion | None = None  # for a lower bound, the newest that its statement allows
 
 
 class Target(NamedTuple):

@@ -114,6 +114,8 @@ class ReleaseRange:
             promised = supported(file.target)
             if file.target.floor is None:  # an upper bound alone promises no older release
                 promised = frozenset([max(promised)])
+            if bound.up_to:  # a pin promises no newer release, though those are checked too
+                promised = frozenset(release for release in promised if release <= bound.up_to)
             failing = promised & _lacking_any(file.limits)
             failures[bound] = failures.get(bound, NONE) | failing
         return [Requirement(bound, failing) for bound, failing in failures.items()]

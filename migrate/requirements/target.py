@@ -292,4 +292,11 @@ def _bound(declaration: Declaration) -> Bound:
     """Return a declaration's lower bound. One that names no version gets ANY_TORCH."""
     constraint = declaration.constraint
     version = constraint.lowest or ANY_TORCH
-    return Bound(version, constraint.text, declaration.path, constraint.is_read, constraint.package)
+    return Bound(
+        version,
+        constraint.text,
+        declaration.path,
+        constraint.is_read,
+        constraint.package,
+        up_to=constraint.ceiling,
+    )

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 SOURCES = {
     "norm.py": "import torch\n\n\ndef make():\n    return torch.nn.RMSNorm(1)\n",
     "load.py": "from torch.serialization import FILE_LIKE\n",
@@ -31,6 +33,15 @@ def test_a_true_requirement_holds(project):
     report = json.loads(project.run("range", "--format", "json").stdout)
     assert (report["oldest"], report["newest"]) == ("2.4", None)
     assert [promise["holds"] for promise in report["declared"]] == [True]
+
+
+@pytest.mark.parametrize(
+    ("requirement", "verdict"),
+    [("torch==2.5.1", "holds."), ("torch>=2.4,<2.9", "is false: a use fails on 2.7 to 2.8.")],
+)
+def test_a_requirement_answers_only_for_the_releases_that_it_allows(project, requirement, verdict):
+    project.write(SOURCES | {"requirements.txt": requirement})
+    assert f"declares {requirement}, which {verdict}\n" in project.run("range").stdout
 
 
 def test_the_newest_unbroken_run_sets_the_ends(project):
