@@ -42,5 +42,7 @@ from migrate.cli.verify import verify
 def main() -> None:
     """Repair a PyTorch project for today's torch, and move it to AT_DISPATCH_V2 and torch.foreach.
 
+    If the project is broken, start with `repair`. Before an upgrade, start with `check`.
+
     Exit status: 0 if nothing is left to do, 1 if something is, 2 if a file could not be done.
     """

@@ -280,7 +280,7 @@ writing_options = _all_of(
     click.option(
         "--raise-floor",
         is_flag=True,
-        help="Raise the declared requirement to the target, and drop the guards that are dead.",
+        help="Raise the torch requirement to --target-torch, and drop the guards that are dead.",
     ),
     source_options,
 )

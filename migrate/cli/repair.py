@@ -27,6 +27,9 @@ from migrate.run.selection import Purpose
     help="Run this shell command, mend what torch broke in it, and repeat until it passes.",
 )
 def repair(paths: tuple[str, ...], only_errors: bool, **flags: Any) -> None:
-    """Mend only what breaks, or is deprecated, on the newest supported torch."""
+    """Mend what is broken or deprecated on a newer torch.
+
+    Start with: migrate repair --unsafe-fixes --run "pytest"
+    """
     purpose = Purpose.REPAIR_ERRORS if only_errors else Purpose.REPAIR
     rewrite(EVERY_LANGUAGE, purpose, paths=paths or (os.curdir,), **flags)

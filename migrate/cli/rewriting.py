@@ -120,7 +120,9 @@ def _check_floor_can_be_raised(sources: Sources, request: Request) -> None:
     if sources.stdin is not None:
         raise click.UsageError("--raise-floor edits the project's files, which a filter cannot")
     if not sources.run_settings(request).target_torch:
-        raise click.UsageError("--raise-floor needs the new floor: give --target-torch or --torch")
+        raise click.UsageError(
+            "--raise-floor needs the new oldest torch: give --target-torch or --torch"
+        )
 
 
 def _check_command_can_run(command: str, sources: Sources) -> None:

@@ -1,7 +1,7 @@
 """What the index says of a name, a module, a keyword, a header or a macro, in each torch release.
 
 Dotted names start with `torch`, and `torch.Tensor.add_` names a method. A release is in neither
-half of a `Presence` where the index cannot tell. docs/releases.md says how the facts were gathered.
+half of a `Presence` where the index cannot tell. docs/release-index.md says how it is built.
 Inside this package, a *mask* is a set of releases with one bit for each.
 """
 

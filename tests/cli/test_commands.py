@@ -37,7 +37,7 @@ def test_exit_status(project, text, options, status):
         ([".", "--target-torch", "two"], "write it like 2.15"),
         ([".", "--torch", "2.9", "--target-torch", "2.4"], "sets both ends"),
         ([".", "--target-torch", "2.9", "--newest-torch", "2.4"], "is older than"),
-        ([".", "--raise-floor"], "needs the new floor"),
+        ([".", "--raise-floor"], "needs the new oldest torch"),
         ([".", "--report", "json"], "NAME=FILE"),
         ([".", "--select", ""], "names no rule"),
         ([".", "--python", "python3"], "need --verify"),

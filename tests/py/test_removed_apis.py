@@ -206,7 +206,7 @@ def test_the_inventory_is_a_table_of_counts_and_fails_nothing(project):
     result = project.run("check")
     assert result.exit_code == 0
     assert result.stdout.splitlines()[1:-2] == [
-        "Left 3 uses of 2 private names: there is no public twin that migrate knows.",
+        "Left 3 uses of 2 private names: migrate knows no public name to use instead.",
         "  2  torch._check   since 2.1  a.py:3",
         "  1  torch._assert  since 1.8  a.py:2",
     ]

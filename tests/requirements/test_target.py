@@ -400,6 +400,12 @@ def test_an_unread_statement_beside_a_floor_is_only_reported(project):
     assert project.read("a.py") == PUBLIC
 
 
+def test_check_does_not_advise_an_option_that_it_lacks(project):
+    project.write({"requirements.txt": "torch>=2.2", "a.py": PRIVATE})
+    assert "use `fix --target-torch 2.15 --raise-floor`." in project.run("check").stdout
+    assert "use `fix --raise-floor`." in project.run("check", "--torch", "2.16").stdout
+
+
 @pytest.mark.parametrize("declared", ["torch>=2.2", "torch"])
 def test_a_target_above_the_declared_floor_names_the_file(project, declared):
     project.write({"pyproject.toml": BARE.replace("torch", declared), "a.py": PRIVATE})

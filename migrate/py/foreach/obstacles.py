@@ -72,7 +72,7 @@ def _reason_for_import(unit: PyUnit, alias: ast.alias, compat: str | None) -> Re
     names = unit.names
     module, _, last = names.imported(alias).rpartition(".")
     if module != "torch":
-        return Refusal(f"it is taken from {module}, which has no public twin")
+        return Refusal(f"it is taken from {module}, which has no public name")
     oldest = oldest_torch_at(unit, alias, last.removeprefix(PRIVATE_PREFIX))
     if isinstance(oldest, Refusal):
         return oldest

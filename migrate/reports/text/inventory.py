@@ -40,7 +40,7 @@ def inventory_lines(uses: Sequence[FileFinding], verbose: bool) -> Iterator[str]
 
     if test_helpers:
         heading = f"Left {counted(len(test_helpers), 'use')} of {TEST_HELPERS} in tests:"
-        yield f"{style(heading, bold=True)} torch's own test helpers have no public twin."
+        yield f"{style(heading, bold=True)} torch's own test helpers have no public names."
         yield from place_lines(test_helpers, verbose)
     if others:
         yield from _table(others, verbose)
@@ -52,7 +52,7 @@ def _table(uses: list[FileFinding], verbose: bool) -> Iterator[str]:
 
     by_name = group_by(uses, _private_name)
     heading = f"Left {counted(len(uses), 'use')} of {counted(len(by_name), 'private name')}:"
-    yield f"{style(heading, bold=True)} there is no public twin that migrate knows."
+    yield f"{style(heading, bold=True)} migrate knows no public name to use instead."
 
     names = sorted(by_name, key=lambda name: (-len(by_name[name]), name))
     shown = names

@@ -18,6 +18,7 @@ from migrate.reports.text.suggestions import (
     compat_option,
     describe_options,
     fixable_with_compat,
+    how_to_pass,
     options_to_fix,
 )
 from migrate.reports.wording import counted, describe_bound, printable
@@ -52,7 +53,7 @@ def note_lines(result: RunResult, verbose: bool) -> Iterator[str]:
 
     yield from inventory_lines(inventory, verbose)
     yield from _plain_note_lines(without_fix + with_safe_fix, verbose)
-    yield from _unsafe_lines(unsafe + unsafe_and_held_back, verbose)
+    yield from _unsafe_lines(result, unsafe + unsafe_and_held_back, verbose)
     yield from _held_back_lines(result, held_back, verbose)
 
 
@@ -118,13 +119,13 @@ def _plain_note_lines(notes: list[FileFinding], verbose: bool) -> Iterator[str]:
         yield f"{heading} for {len(hidden):,} other reasons (-v)."
 
 
-def _unsafe_lines(notes: list[FileFinding], verbose: bool) -> Iterator[str]:
+def _unsafe_lines(result: RunResult, notes: list[FileFinding], verbose: bool) -> Iterator[str]:
     """Yield the notes with an unsafe fix, each group with its condition and its options."""
     groups = group_by(notes, cause_of)
     for group in sorted(groups.values(), key=len, reverse=True):
         yield from _message_and_places(group, verbose)
         condition = group[0].diagnostic.condition or ""
-        yield f"  If {printable(condition)}, add {describe_options(options_to_fix(group))}."
+        yield f"  If {printable(condition)}, {how_to_pass(result, options_to_fix(group))}."
 
 
 def _held_back_lines(result: RunResult, notes: list[FileFinding], verbose: bool) -> Iterator[str]:
@@ -135,8 +136,8 @@ def _held_back_lines(result: RunResult, notes: list[FileFinding], verbose: bool)
         heading = style(f"Held back {count_subjects(group)}:", bold=True)
         yield f"{heading} the fix needs torch {needed}, and {printable(describe_bound(bound))}."
         yield from place_lines(group, verbose)
-        options = describe_options(options_to_fix(group))
-        yield f"  To require torch {needed} from now on, add {options}."
+        advice = how_to_pass(result, options_to_fix(group))
+        yield f"  To require torch {needed} from now on, {advice}."
         if with_compat := fixable_with_compat(group):
             option = compat_option(result, with_compat)
             yield f"  To move now and keep the older torch, add {option}."

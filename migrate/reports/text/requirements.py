@@ -13,6 +13,7 @@ from migrate.core.results import RunResult
 from migrate.core.version import Bound
 from migrate.releases.sets import NEWEST
 from migrate.reports.findings import FileFinding, all_findings, group_by, torch_needed_by
+from migrate.reports.text.suggestions import how_to_pass
 from migrate.reports.wording import capitalised, counted, describe_bound, printable, short_path
 
 _SHOWN_STATEMENTS = 5
@@ -166,7 +167,7 @@ def _below_target_lines(result: RunResult, verbose: bool) -> Iterator[str]:
         heading = f"The target is torch {target.version}, but the project lets in an older one:"
         yield style(heading, bold=True)
         yield from _first_few([f"  {describe_bound(bound)}" for bound in bounds], verbose)
-    yield "  To raise that, add --raise-floor."
+    yield f"  To raise that, {how_to_pass(result, {'--raise-floor': None})}."
 
 
 def _first_few(lines: list[str], verbose: bool) -> Iterator[str]:

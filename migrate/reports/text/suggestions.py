@@ -73,6 +73,13 @@ def describe_options(options: Options) -> str:
     return " ".join(_as_words(options.items()))
 
 
+def how_to_pass(result: RunResult, options: Options) -> str:
+    """Return advice such as `add --raise-floor`. After `check`, which lacks that, name `fix`."""
+    if result.is_lint and "--raise-floor" in options:
+        return f"use `fix {describe_options(options)}`"
+    return f"add {describe_options(options)}"
+
+
 def command_to_fix(result: RunResult, findings: Sequence[FileFinding]) -> str:
     """Return the command that makes the fixes of these findings."""
     add = options_to_fix(findings)

@@ -133,10 +133,10 @@ def test_a_module_level_import_goes_only_on_request_and_never_if_exported():
         ("import utils|utils.torch._foreach_neg(x)", ["may not be"]),
         ("from common import *|th._foreach_neg(x)", ["may not be"]),
         ("from .compat import torch as th|th._foreach_neg(x)", ["does not import"]),
-        ("from torch._VF import _foreach_neg as n|n(x)", ["no public twin"] * 2),
+        ("from torch._VF import _foreach_neg as n|n(x)", ["no public name"] * 2),
         ("patch(target='torch._foreach_neg')", ["named in a string"]),
         ("from .torch import _foreach_neg as n|n(x)", []),
-        ("import torch|torch._C._VariableFunctions._foreach_neg(x)", ["no public twin"]),
+        ("import torch|torch._C._VariableFunctions._foreach_neg(x)", ["no public name"]),
     ],
 )
 def test_what_stays_says_why(text, reasons):

@@ -50,7 +50,7 @@ def _note(spelled: str, span: Span) -> Iterator[Finding]:
     name = _private_part(spelled)
     if name is None or listed_prefix(spelled, PRIVATE) or listed_prefix(spelled, REMOVED):
         return
-    message = f"{name} is private, and has no public twin that migrate knows"
+    message = f"{name} is private, and migrate knows no public name for it"
     if known := history(name):
         message += f" ({known})"
     yield Finding.note(span, message, "use", span)

@@ -74,9 +74,9 @@ def _reason_to_stay(unit: PyUnit, node: ast.expr, op: Op) -> Refusal | None:
     if op.owner is None:
         return Refusal("the name before the dot may not be PyTorch here")
     if op.owner != "torch":
-        return Refusal(f"it is taken from {op.owner}, which has no public twin")
+        return Refusal(f"it is taken from {op.owner}, which has no public name")
     if op.name in PRIVATE_ONLY:
-        return Refusal(f"{private} has no public twin")
+        return Refusal(f"{private} has no public name")
     if op.name not in SIGNATURES:
         return Refusal(f"{private} is not a function of any torch that this release knows")
     if isinstance(node, ast.Name):
@@ -106,7 +106,7 @@ def _findings_for_imports(unit: PyUnit, aliases: list[ast.alias]) -> Iterator[Fi
         elif alias.name.removeprefix(PRIVATE_PREFIX) in SIGNATURES:
             unused.setdefault(unit.parent[alias], []).append(alias)
         else:
-            yield Finding.note(span, f"{alias.name} has no public twin", "import")
+            yield Finding.note(span, f"{alias.name} has no public name", "import")
     for statement, group in unused.items():
         yield _finding_for_unused_imports(unit, statement, group)
 
