@@ -1,0 +1,5 @@
+import torch
+
+
+def resume(path):
+    return torch.load(path).eval()
