@@ -14,7 +14,7 @@ from migrate.core.version import Bound, Declared, Target, TorchVersion
 from migrate.engine.draft import Draft
 from migrate.engine.languages import CPP
 from migrate.engine.review import in_order
-from migrate.engine.rewrite import Rewriter
+from migrate.engine.rewrite import Outcome, Rewriter
 from migrate.project.context import Context
 from migrate.project.packages import module_home
 from migrate.project.project import Project
@@ -30,6 +30,11 @@ from migrate.run.request import Request, Task, project_error
 
 
 def migrate_bytes(task: Task, data: bytes, request: Request) -> FileResult | FileError:
+    """Check and fix one file's bytes. Any failure is returned as that file's error.
+
+    The result lists what was read of the project's other files, so that a cache can tell when it is
+    out of date.
+    """
     try:
         with request.project.recording() as reads:
             result = _migrate(task, data, request)
@@ -43,81 +48,129 @@ def migrate_bytes(task: Task, data: bytes, request: Request) -> FileResult | Fil
     except Exception as error:  # a bug must cost one file, not the run
         return FileError(task.name, str(SelfCheckError(f"{type(error).__name__}: {error}")))
     finally:
-        parsed_modules(request.project).trim()
+        parsed_modules(request.project).trim()  # free the trees of other files, if they are many
 
 
 def _migrate(task: Task, data: bytes, request: Request) -> FileResult:
-    settings, folder, project = task.settings, task.path.parent, request.project
-    own: tuple[Declaration, ...] = ()
-    if task.kind.language.name == "py":
-        own = declared_in_source(project, task.path, searchable(data))
-    target = target_for(project, folder, settings.chosen, own)
-    declared = declared_for(project, folder, settings.chosen, own)
-    if request.torch_in_use:
-        target, declared = _with_torch_in_use(target, declared, settings, request.torch_in_use)
-    context = Context(
-        task.path,
-        target,
-        project,
-        column_limit(project, folder) if task.kind == CPP else None,
-        settings.compat,
-        addition=request.addition and request.addition._replace(original=searchable(data)),
-        observations=task.observations,
-        trusts_checkpoints=request.trusts_checkpoints,
-        has_a_run=request.has_a_run,
-    )
-    rewriter = Rewriter(
-        task.kind,
-        task.rules.own,
-        context,
-        settings.unsafe_fixes,
-        task.baseline,
-        request.makes_fixes,
-        request.wants_survey,
-        task.rules.errors_only,
-        request.wants_limits,
-        only=request.only_finding,
-        floor_waived_from=_floor_waived_from(settings, request),
-    )
+    """Run the rules over one file, and gather all that the reports need. It may raise anything."""
+    target, declared = _supported_range(task, data, request)
+    context = _context_for(task, data, request, target)
+    rewriter = _rewriter_for(task, request, context)
+    offer = CompatOffer()
     with closing(Draft.of(data, task.kind, context)) as draft:
         outcome = rewriter.run_on(draft)
         if task.has_inline_cpp(searchable(data)):
             from migrate.engine.inline_migration import with_inline_cpp
 
             outcome = with_inline_cpp(rewriter, task.rules.inline, data, outcome)
-        shown = outcome.if_written if request.write else outcome.if_unwritten
-        offer = CompatOffer() if settings.compat else _compat_offer(rewriter, draft, shown)
-    new, written, notice = outcome.data, outcome.if_written, None
-    if new != data and settings.clang_format and task.kind == CPP:
-        from migrate.run.clang_format import format_changes
+        if not task.settings.compat:
+            offer = _compat_offer(rewriter, draft, _shown_diagnostics(outcome, request))
 
-        try:
-            new = format_changes(project, task.path, data, new)
-        except MigrateError as error:
-            notice = f"not formatted, as {error}"
-        else:
-            moved = rewriter.run(new).if_written
-            written = in_order([*(found for found in written if found.fixed), *moved])
+    notice = None
+    if outcome.data != data and task.settings.clang_format and task.kind == CPP:
+        outcome, notice = _with_clang_format(rewriter, request.project, data, outcome)
+    change = None if outcome.data == data else (data, outcome.data)
+    passes = outcome.passes if request.write else ()
     result = task.result(
         outcome.baselined,
-        diagnostics=written if request.write else outcome.if_unwritten,
-        target=context.target,
+        diagnostics=_shown_diagnostics(outcome, request),
+        target=target,
         declared=declared,
-        change=None if new == data else (data, new),
+        change=change,
         migrations=outcome.migrations,
         notice=notice,
         survey=outcome.survey,
         limits=outcome.limits,
         compat_offer=offer,
-        passes=tuple(tuple(edits) for edits in outcome.passes) if request.write else (),
+        passes=tuple(tuple(edits) for edits in passes),
     )
-    if not settings.compat or not any(found.compat_ops for found in result.diagnostics):
-        return result
-    if module := module_home(project, folder, settings.compat):
-        _check_name_is_free(project, module)
+    if task.settings.compat and any(diagnostic.compat_ops for diagnostic in result.diagnostics):
+        module = _compat_module_path(request.project, task.path.parent, task.settings.compat)
         return replace(result, compat_module=module)
-    package = settings.compat.rpartition(".")[0]
-    raise MigrateError(f"--compat: there is no package {package} in or above this file's folder")
+    return result
+
+
+def _supported_range(task: Task, data: bytes, request: Request) -> tuple[Target, Declared]:
+    """Return the range of torch that a file must work on, and what its project declares."""
+    project = request.project
+    folder = task.path.parent
+    in_the_file: tuple[Declaration, ...] = ()  # such as a notebook's `pip install`
+    if task.kind.language.name == "py":
+        in_the_file = declared_in_source(project, task.path, searchable(data))
+    target = target_for(project, folder, task.settings.chosen, in_the_file)
+    declared = declared_for(project, folder, task.settings.chosen, in_the_file)
+    if request.torch_in_use:
+        return _with_torch_in_use(target, declared, task.settings, request.torch_in_use)
+    return target, declared
+
+
+def _context_for(task: Task, data: bytes, request: Request, target: Target) -> Context:
+    """Return what the rules are told of a file's place in its project, and of the options."""
+    columns = None
+    if task.kind == CPP:
+        columns = column_limit(request.project, task.path.parent)
+    addition = request.addition  # the dtype that `migrate add-dtype` is to add
+    if addition:
+        addition = addition._replace(original=searchable(data))
+    return Context(
+        task.path,
+        target,
+        request.project,
+        column_limit=columns,
+        compat=task.settings.compat,
+        addition=addition,
+        observations=task.observations,
+        trusts_checkpoints=request.trusts_checkpoints,
+        has_a_run=request.has_a_run,
+    )
+
+
+def _rewriter_for(task: Task, request: Request, context: Context) -> Rewriter:
+    return Rewriter(
+        task.kind,
+        task.rules.own,
+        context,
+        unsafe_fixes=task.settings.unsafe_fixes,
+        baseline=task.baseline,
+        fixes=request.makes_fixes,
+        surveys=request.wants_survey,
+        errors_only=task.rules.errors_only,
+        ranges=request.wants_limits,
+        only=request.only_finding,
+        floor_waived_from=_floor_waived_from(task.settings, request),
+    )
+
+
+def _shown_diagnostics(outcome: Outcome, request: Request) -> tuple[Diagnostic, ...]:
+    """Return the findings with their places in the text that will be on the disk."""
+    return outcome.if_written if request.write else outcome.if_unwritten
+
+
+def _with_clang_format(
+    rewriter: Rewriter, project: Project, original: bytes, outcome: Outcome
+) -> tuple[Outcome, str | None]:
+    """Format the changed lines. If that fails, return the outcome as it is, and a notice of why."""
+    from migrate.run.clang_format import format_changes
+
+    try:
+        formatted = format_changes(project, rewriter.context.path, original, outcome.data)
+    except MigrateError as error:
+        return outcome, f"not formatted, as {error}"
+    fixed = [diagnostic for diagnostic in outcome.if_written if diagnostic.fixed]
+    remaining = rewriter.run(formatted).if_written  # found again, since their lines have moved
+    return replace(outcome, data=formatted, if_written=in_order([*fixed, *remaining])), None
+
+
+def _compat_module_path(project: Project, folder: Path, name: str) -> Path:
+    """Return the file of the compatibility module `name`. Raise MigrateError if it has no place."""
+    module = module_home(project, folder, name)
+    if module is None:
+        package = name.rpartition(".")[0]
+        raise MigrateError(
+            f"--compat: there is no package {package} in or above this file's folder"
+        )
+    _check_name_is_free(project, module)
+    return module
 
 
 def _with_torch_in_use(
@@ -168,26 +221,37 @@ def _check_name_is_free(project: Project, module: Path) -> None:
 
 
 def _compat_offer(rewriter: Rewriter, draft: Draft, shown: Sequence[Diagnostic]) -> CompatOffer:
-    """Found by asking the rules again with a module named, so that the offer is a true one."""
-    withheld = {
-        found.rule
-        for found in shown
-        if not found.applicable and (found.held_by or found.level is Level.ERROR)
-    }
+    """Return which withheld fixes `--compat` would allow, for a hint in the report.
+
+    The rules are asked again with a compatibility module named, so that the offer is a true one.
+    """
+    withheld = set()
+    for diagnostic in shown:
+        if not diagnostic.applicable and (diagnostic.held_by or diagnostic.level is Level.ERROR):
+            withheld.add(diagnostic.rule)
     if not withheld or rewriter.kind.language.name != "py":
         return CompatOffer()
-    context = rewriter.context
-    package = context.module_name.partition(".")[0]
-    package = package if package != context.path.stem or "." in context.module_name else ""
+    package = _top_package(rewriter.context)
     try:
-        trial = replace(context, compat=module_name(f"{package}._torch_compat".lstrip(".")))
+        compat = module_name(f"{package}._torch_compat".lstrip("."))
     except ValueError:  # the folder's name is not one that can be imported
         return CompatOffer()
+
+    trial = replace(rewriter.context, compat=compat)
     rules = [rule for rule in rewriter.rules if rule.name in withheld]
     draft.unit.context = trial  # what a unit remembers holds with any module
-    findings = replace(rewriter, rules=rules, context=trial).findings(draft)
-    eased = (
-        found.rule.name for found in findings if found.allowed_fix and found.allowed_fix.compat_ops
-    )
-    unaided = (found.finding.message for found in findings if not found.finding.fix)
-    return CompatOffer(package, frozenset(eased), frozenset(unaided))
+    helped_rules = set()
+    unaided_messages = set()
+    for hit in replace(rewriter, rules=rules, context=trial).findings(draft):
+        if hit.allowed_fix and hit.allowed_fix.compat_ops:
+            helped_rules.add(hit.rule.name)
+        if not hit.finding.fix:
+            unaided_messages.add(hit.finding.message)
+    return CompatOffer(package, frozenset(helped_rules), frozenset(unaided_messages))
+
+
+def _top_package(context: Context) -> str:
+    """Return the outermost package that a file is in, or "" if it is in none."""
+    if context.module_name == context.path.stem and "." not in context.module_name:
+        return ""
+    return context.module_name.partition(".")[0]

@@ -1,4 +1,7 @@
-"""Results as JSON and back. Reading builds only the value types of a result."""
+"""Results as JSON and back. Reading builds only the value types of a result.
+
+A value that JSON has no form for is *tagged* with its type: `(1, 2)` is `{"tuple": [1, 2]}`.
+"""
 
 import json
 from collections.abc import Callable
@@ -10,6 +13,17 @@ from typing import Any
 
 from migrate.core import results
 
+
+def _result_classes() -> dict[str, type]:
+    """Return our own classes that the module `results` defines or imports, by their names."""
+    classes = {}
+    for name, value in vars(results).items():
+        if isinstance(value, type) and value.__module__.startswith("migrate."):
+            classes[name] = value
+    return classes
+
+
+# For each tag, the function that makes the value from its parts.
 _MAKERS: dict[str, Callable[..., object]] = {
     "bytes": lambda text: text.encode("latin-1"),
     "tuple": lambda *items: items,
@@ -17,21 +31,20 @@ _MAKERS: dict[str, Callable[..., object]] = {
     "frozenset": lambda *items: frozenset(items),
     "dict": lambda *pairs: dict(pairs),
     "Path": lru_cache(1024)(lambda text: Path(text)),  # a few folders recur in every entry
-    **{
-        name: kind
-        for name, kind in vars(results).items()
-        if isinstance(kind, type) and kind.__module__.startswith("migrate.")
-    },
+    **_result_classes(),
 }
 
 
 def dumps(value: object) -> str:
-    """One line, the same for equal values. Raises TypeError for what is not plain data."""
+    """Return a value as one line, the same for equal values.
+
+    Raise TypeError for what is not plain data.
+    """
     return json.dumps(_tagged(value), separators=(",", ":"))
 
 
 def loads(text: str) -> Any:
-    """Raises ValueError for a text that `dumps` did not give."""
+    """Return the value that `dumps` gave a text for. Raise ValueError for any other text."""
     try:
         return _DECODER.decode(text)
     except (KeyError, TypeError, AttributeError, RecursionError) as error:
@@ -39,14 +52,14 @@ def loads(text: str) -> Any:
 
 
 def _tagged(value: Any) -> object:
-    """What JSON has no word for becomes {type: arguments}."""
+    """Return a value in the forms that JSON has, with `{type: parts}` for any other."""
     kind = type(value)
     if value is None or kind in (str, int, bool):
         return value
     if isinstance(value, tuple | list):
-        parts = [*map(_tagged, value)]
+        parts = [_tagged(item) for item in value]
     elif kind is frozenset:
-        parts = sorted(map(_tagged, value), key=str)
+        parts = sorted([_tagged(item) for item in value], key=str)
     elif kind is bytes:
         parts = [value.decode("latin-1")]
     elif isinstance(value, Path):
@@ -54,7 +67,7 @@ def _tagged(value: Any) -> object:
     elif isinstance(value, Enum):
         parts = [value.value]
     elif isinstance(value, dict):
-        return {"dict": [*map(_tagged, value.items())]}
+        return {"dict": [_tagged(pair) for pair in value.items()]}
     elif is_dataclass(value):
         parts = [_tagged(getattr(value, name)) for name in value.__dataclass_fields__]
     else:
@@ -62,9 +75,10 @@ def _tagged(value: Any) -> object:
     return {kind.__name__: parts}
 
 
-def _made(tagged: dict[str, list[Any]]) -> object:
+def _untagged(tagged: dict[str, list[Any]]) -> object:
+    """Make the value that `{type: parts}` stands for."""
     ((name, parts),) = tagged.items()
     return _MAKERS[name](*parts)
 
 
-_DECODER = json.JSONDecoder(object_hook=_made)
+_DECODER = json.JSONDecoder(object_hook=_untagged)
