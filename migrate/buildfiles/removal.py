@@ -35,6 +35,7 @@ def removal(unit: BuildUnit, value: Value, span: Span) -> Edit | None:
 
 
 def _removal_with_separator(unit: BuildUnit, value: Value, span: Span) -> Edit:
+    """Delete a word of a list with the gap beside it, or the statement if it adds only that."""
     text = unit.text
     lines = unit.lines
     if statement := _statement_that_only_adds(value, span):

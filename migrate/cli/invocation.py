@@ -11,6 +11,7 @@ class RememberingCommand(click.Command):
     """A command that keeps its paths and options as they were typed, before any is converted."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Remember the paths and options as they were typed, and then parse them as usual."""
         # The parser consumes its list, and click has yet to parse the real one.
         typed_values, _, _ = self.make_parser(ctx).parse_args(list(args))
         options = []

@@ -80,6 +80,7 @@ def range_(
 def _report_on_environment_and_exit(
     environment: Path, torch: TorchVersion | None, format: str
 ) -> NoReturn:
+    """Report which installed packages import on a torch. Exit with 1 if one fails on `torch`."""
     from migrate.project.installed import package_folders
     from migrate.releases.sets import EVERY, NEWEST, OLDEST
     from migrate.reports import installed as report

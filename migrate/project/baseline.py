@@ -69,6 +69,7 @@ def _group_by_path(rows: Any) -> Entries:
 
 @remembered
 def _nearest_baseline(project: Project, folder: Path) -> Path | None:
+    """Return the baseline file in `folder` or the nearest above it, or None if there is none."""
     if has_file(project, folder, FILE_NAME):
         return folder / FILE_NAME
     if parent := folder_above(project, folder):

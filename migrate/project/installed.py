@@ -78,6 +78,7 @@ def _owners_in(project: Project, folder: Path) -> dict[PurePosixPath, Installed]
 
 
 def _describe(distribution: Distribution, folder: Path) -> Installed:
+    """Read an installed package's metadata. Raise ValueError if it has no name."""
     fields = distribution.metadata.json
     if "name" not in fields:
         raise ValueError("no name")

@@ -64,6 +64,7 @@ def top_level_names(project: Project, folder: Path) -> frozenset[str]:
 
 @remembered
 def _importable_in(project: Project, folder: Path) -> set[str]:
+    """Return the names of the modules and packages that stand directly in a folder."""
     try:
         entries = entries_in(project, folder)
     except OSError:

@@ -89,6 +89,10 @@ class _Table(Replacements):
 
 @cache
 def _replacement(file: str, prefix: str, name: str, recipe: Recipe | None) -> Replacement:
+    """Build the replacement for a name from its row in a table, and from its recipe if any.
+
+    `prefix` goes before the row's public name. Releases that the row lacks come from the index.
+    """
     fields: dict[str, Any] = dict(named_rows(file).get(name, {}))
     for key in ("since", "removed"):
         if key in fields:

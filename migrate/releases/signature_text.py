@@ -52,6 +52,7 @@ def parse_result(text: str) -> Result:
 
 
 def _format_signature(signature: Signature) -> str:
+    """Write a signature much as Python does, but with `;` between its parameters."""
     cells = [_format_parameter(parameter) for parameter in signature.parameters]
     kinds = [parameter.kind for parameter in signature.parameters]
     if ParameterKind.KEYWORD_ONLY in kinds and ParameterKind.VAR_POSITIONAL not in kinds:
@@ -86,6 +87,7 @@ def _parse_signature(text: str) -> Signature:
 
 
 def _parse_parameters(cells: list[str]) -> tuple[Parameter, ...]:
+    """Read a signature's parameters, whose kinds follow from the `/` and `*` among them."""
     parameters = []
     kind = ParameterKind.POSITIONAL_ONLY if "/" in cells else ParameterKind.POSITIONAL_OR_KEYWORD
     for cell in cells:

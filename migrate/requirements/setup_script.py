@@ -43,6 +43,7 @@ Piece = str | ast.expr  # of a string that is put together: literal text, or wha
 
 
 def read_script(text: str) -> Reading:
+    """Yield all that a setup.py requires. If it does not parse, only its strings are read."""
     try:
         unit = PyUnit(text.encode(), Context(Path()))
     except MigrateError:  # it may be Python 2. A run over the file itself reports that

@@ -78,6 +78,7 @@ def _write(path: Path, text: bytes) -> None:
 
 
 def _count_changes(old: Entries, new: Entries) -> BaselineCounts:
+    """Count a new baseline's findings and errors, and those added and removed since the old."""
     before = _count_findings(old)
     after = _count_findings(new)
     error_count = 0

@@ -34,6 +34,7 @@ class CheckResult(NamedTuple):
         about_the_file = {(path,), (str(path),)}
         is_module = kind_by_name(path.name) in (PYTHON, NOTEBOOK)
         for read in self.reads:
+            # A search is a question that was put to all the modules, so any can change its answer.
             if read.arguments in about_the_file or (is_module and is_a_search(read)):
                 return True
         return False

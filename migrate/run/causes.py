@@ -61,6 +61,7 @@ class _Judge:
         )
 
     def cause_of(self, incident: Incident) -> Cause:
+        """Return where a failure or warning of a run arose, and any change of torch behind it."""
         place = self._place(incident.place)
         reached_from = None
         if place.package:

@@ -58,6 +58,7 @@ def _changed_line_options(old: bytes, new: bytes) -> list[str]:
 
 
 def _run(command: list[str], text: bytes) -> bytes:
+    """Pass a text through clang-format. Raise MigrateError if that fails."""
     try:
         process = subprocess.run(
             command, input=text, capture_output=True, timeout=_TIMEOUT_SECONDS, check=False

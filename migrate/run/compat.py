@@ -53,6 +53,10 @@ def outgrown_modules(project: Project, result: RunResult) -> list[OutgrownModule
 
 
 def _extended(path: Path, ops: set[str], write: bool) -> tuple[bytes, bytes] | None:
+    """Add the functions `ops` to a compatibility module, on the disk too if `write` is set.
+
+    Return its old and new bytes, or None if it has them all.
+    """
     if path.with_suffix("").is_dir():
         raise MigrateError(f"the folder {path.stem} would hide this module; choose another name")
     for attempt in reversed(range(_ATTEMPTS)):

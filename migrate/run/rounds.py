@@ -84,6 +84,7 @@ class _Rounds:
         self._result = RunResult(wrote=request.write)
 
     def run(self) -> RunResult:
+        """Repair and run the command in turn, until nothing more is mended or no round is left."""
         self._repair()
         for round_number in range(1, MOST_ROUNDS + 1):
             sources = Sources(self._result)

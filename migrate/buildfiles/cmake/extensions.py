@@ -30,6 +30,7 @@ def extension_builds(unit: CMakeUnit) -> list[ExtensionBuild]:
 
 
 def _read_build(unit: CMakeUnit, command: Command) -> ExtensionBuild:
+    """Read the sources, macros and flags of the target that a command makes."""
     target = command.arguments[0]
     flows = unit.flows
     listed = [value for value in flows.values if value.name == SOURCES and target in value.targets]

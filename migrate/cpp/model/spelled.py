@@ -89,6 +89,10 @@ def _spelled_parameters(unit: CppUnit, macro: bytes, depth: int) -> tuple[set[in
 
 
 def _spelled_in_body(unit: CppUnit, macro: bytes, definition: Definition, depth: int) -> set[bytes]:
+    """Return the words of a macro's body that it pastes with `##` or quotes with `#`.
+
+    Those that it hands to another macro which does so count too.
+    """
     body = definition.body
     only_prints = _ONLY_PRINTS.search(macro) is not None
     spelled = set()

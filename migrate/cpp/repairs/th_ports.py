@@ -59,6 +59,7 @@ def _first_unportable_use(unit: CppUnit, *, is_c: bool) -> int | None:
     """Return the first token that surely fails and is a TH tensor, or in C, any name of TH's."""
 
     def removed_in(name: str) -> TorchVersion | None:
+        """Return the release that removed a name of TH, or None if it is no such name."""
         if not name.startswith("TH"):
             return None
         if is_th_tensor(name):

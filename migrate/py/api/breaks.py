@@ -51,6 +51,7 @@ class Break(NamedTuple):
 
     @property
     def kind(self) -> Kind:
+        """Whether what is missing was removed, has yet to come, or never existed."""
         comes_later = self.where.arrival(self.release) is not None
         if self.where.removal(self.release):
             # A name can go and return. If only the gap fails, the project is too early for it.

@@ -47,6 +47,7 @@ def removal_findings(unit: PyUnit, uses: list[Break]) -> Iterator[Finding]:
 
 
 def _renaming_of(unit: PyUnit, broken: Break) -> Renaming | None:
+    """Return the renaming that mends a broken use, or None if there is none to make."""
     new = _replacement_of(broken.name)
     # What still works on every supported torch stays, unless Python itself has its equal.
     if not new.new_code or (broken.is_excluded and not new.is_alias):

@@ -122,6 +122,10 @@ def _level(unit: PyUnit, change: Change) -> Level | None:
 
 
 def _level_of_failure(unit: PyUnit, change: Change) -> Level | None:
+    """Return the level for code that raises, which is lower the less certain that is.
+
+    Return None if a guard keeps the failing releases away from it.
+    """
     is_certain = change.certainty is Certainty.CERTAIN
     if is_certain and observed_failures(unit, change.node):
         return Level.ERROR
@@ -133,6 +137,10 @@ def _level_of_failure(unit: PyUnit, change: Change) -> Level | None:
 
 
 def _fix(unit: PyUnit, change: Change) -> Fix | Refusal | None:
+    """Turn a change's rewrite into a fix, which is unsafe if any code may notice it.
+
+    Return None if the change has no rewrite.
+    """
     if not isinstance(change.rewrite, Rewrite):
         return change.rewrite
     rewrite = change.rewrite

@@ -91,6 +91,7 @@ def changed_defaults(unit: PyUnit) -> Iterator[Change]:
 
 
 def _calls_without(unit: PyUnit, default: _Default, effect: Effect) -> Iterator[Change]:
+    """Yield a change for each call that leaves an option to a default which has changed."""
     advice = f"pass {default.option}={default.old_value}".replace("'", '"')
     for function in default.functions:
         for call in function_calls(unit, function.rpartition(".")[2]):
@@ -110,6 +111,7 @@ def _calls_without(unit: PyUnit, default: _Default, effect: Effect) -> Iterator[
 
 
 def _fractional_scales(unit: PyUnit) -> Iterator[Change]:
+    """Yield a change for each `interpolate` whose `scale_factor` may not be whole."""
     problem = "interpolate gives other values since torch 1.6 if size * scale_factor is not whole"
     for call in function_calls(unit, "interpolate"):
         factor = call.argument("scale_factor")
@@ -164,6 +166,7 @@ def _sets_validation(unit: PyUnit) -> bool:
 
 
 def _changes_without_a_rewrite(unit: PyUnit) -> Iterator[Change]:
+    """Yield the calls whose behaviour has changed in a way that only a person can answer."""
     for call in function_calls(unit, "load"):
         if call.name == "torch.hub.load" and call.lacks("trust_repo") and call.lacks("source"):
             problem = "hub.load asks before it runs a new repository's code since torch 2.11"
@@ -198,6 +201,7 @@ def old_options(unit: PyUnit) -> Iterator[Change]:
 
 
 def _old_reduction(call: TorchCall, keywords: dict[str | None, ast.expr]) -> Iterator[Change]:
+    """Yield a change if a loss gets `size_average=` or `reduce=` in place of `reduction=`."""
     flags = {name: keywords.get(name, code("None")) for name in ("size_average", "reduce")}
     if NEWEST not in index.keyword(call.name, "size_average").present:
         return

@@ -88,6 +88,7 @@ def changed_divisions(unit: PyUnit) -> Iterator[Change]:
 
 
 def _true_divisions(unit: PyUnit) -> Iterator[Change]:
+    """Yield a change for each `/` of an integer tensor that may count on being truncated."""
     problem = "/ on integer tensors gives floats since torch 1.7, where it truncated"
     for division in _divisions(unit):
         if not has_dtype(unit, division.dividend, *_INTEGERS):

@@ -40,6 +40,7 @@ def _calls_named(unit: PyUnit, name: str) -> Iterator[ast.Call]:
 
 
 def _of_call(unit: PyUnit, call: TorchCall) -> Iterator[Change]:
+    """Yield a change if a call has its scale before its tensors, as `x.add_(0.1, y)` does."""
     overloads = index.signatures(call.name, NEWEST)
     bindings = [bind(call.node, overload) for overload in overloads]
     fitting = [binding for binding in bindings if _fits(unit, binding)]

@@ -20,6 +20,7 @@ _ROUNDING_MODE_CAME = TorchVersion(1, 8)
 
 
 def seen_failures(unit: PyUnit) -> Iterator[Change]:
+    """Yield the changes that only the error messages of a run can show."""
     if unit.context.observations.failures:
         yield from _converted_losses(unit)
         yield from _tensors_in_json(unit)
@@ -65,6 +66,7 @@ def _converted_losses(unit: PyUnit) -> Iterator[Change]:
 
 
 def _tensors_in_json(unit: PyUnit) -> Iterator[Change]:
+    """Yield a change for each `json.dump` or `dumps` that a run saw fail on a tensor."""
     problem = "json takes no tensor, and a sum or an item of a tensor is one since torch 1.0"
     advice = "call .item() where the value is made, or pass default=torch.Tensor.tolist"
     for call in _calls_that_raised(unit, "Tensor'? is not JSON serializable", least_arguments=1):
@@ -125,6 +127,7 @@ def _unbroadcast_expectations(unit: PyUnit) -> Iterator[Change]:
 
 
 def _integers_divided_in_place(unit: PyUnit) -> Iterator[Change]:
+    """Yield a change for each `div_` that a run saw fail on an integer tensor."""
     problem = "div_ on an integer tensor fails since torch 1.7, as the quotient is a float"
     advice = 'pass rounding_mode="trunc"'
     for call in _calls_that_raised(unit, "result type Float can't be cast", least_arguments=1):

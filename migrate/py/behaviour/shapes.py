@@ -171,6 +171,7 @@ def _is_only_read(unit: PyUnit, node: ast.expr) -> bool:
 
 
 def _is_written_to(unit: PyUnit, view: ast.expr) -> bool:
+    """Tell whether the code changes a view in place: by a method, an item, `out=` or `+=`."""
     for holder in holders_of(unit, view):
         parent = unit.parent[holder]
         if name_called(method_called_on(unit, holder)).endswith("_"):

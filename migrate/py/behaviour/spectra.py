@@ -25,6 +25,7 @@ _MAKE_COMPLEX = (
 
 
 def refused_spectra(unit: PyUnit) -> Iterator[Change]:
+    """Yield a change for each `stft` and `istft` that counts on pairs of reals, and so raises."""
     refused = set()
     for call in _calls_of(unit, "stft"):
         was_seen = failed_with(unit, call.node, "requires the return_complex")
@@ -64,6 +65,7 @@ def _as_pairs(call: TorchCall) -> Rewrite:
 
 
 def _pairs_given_to_istft(unit: PyUnit, call: TorchCall, spectrum: ast.expr) -> Iterator[Change]:
+    """Yield a change if the spectrum is, or probably is, pairs of reals and not complex."""
     rewrite = Rewrite(spectrum, code("torch.view_as_complex(pairs.contiguous())", pairs=spectrum))
     certainty = Certainty.CERTAIN
     if not all(_is_pairs(unit, value) for value in possible_values(unit, spectrum)):

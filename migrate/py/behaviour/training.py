@@ -55,6 +55,7 @@ def _betas(unit: PyUnit) -> list[ast.expr]:
 
 
 def _betas_as_floats(unit: PyUnit, betas: ast.expr) -> list[Rewrite]:
+    """Return the rewrites that turn each int in an optimizer's `betas` into a float."""
     if not isinstance(betas, ast.Tuple | ast.List):
         for value in possible_values(unit, betas, anywhere=True):
             if isinstance(value, ast.Tuple | ast.List) and _betas_as_floats(unit, value):
@@ -79,6 +80,7 @@ def changed_training(unit: PyUnit) -> Iterator[Change]:
 
 
 def _gradients_read_after_zeroing(unit: PyUnit) -> Iterator[Change]:
+    """Yield a change for each `zero_grad()` after which a `.grad`, now None, is used."""
     problem = "zero_grad() sets each .grad to None since torch 2.0, and one is used after this"
     for member in unit.attributes_named("zero_grad"):
         call = unit.call_of(member)
@@ -131,6 +133,7 @@ def _is_used_as_a_tensor(unit: PyUnit, gradient: ast.Attribute) -> bool:
 
 
 def _clamped_parameters(unit: PyUnit) -> Iterator[Change]:
+    """Yield a change for each clamped parameter, which gets no gradient at its bound."""
     problem = "clamp passes no gradient at its bound since torch 2.14, so a parameter there stays"
     for call in operator_calls(
         unit, "clamp", "clip", "clamp_min", "clamp_max", is_name_telling=False
@@ -195,6 +198,7 @@ def _clamp_with_old_gradient(clamp: TorchCall, x: ast.expr, bounds: dict[str, as
 
 
 def _rates_read_from_outside(unit: PyUnit) -> Iterator[Change]:
+    """Yield a change for each call of a scheduler's `get_lr()` from outside its class."""
     problem = "since torch 1.4 a scheduler's get_lr() works out the next step, not the current rate"
     for member in unit.attributes_named("get_lr"):
         call = unit.call_of(member)

@@ -52,6 +52,7 @@ def extension_builds(unit: PyUnit) -> list[ExtensionBuild]:
 
 
 def _read_build(unit: PyUnit, call: ast.Call, builder: str) -> ExtensionBuild:
+    """Read the sources, macros and flags of the extension that a call of `builder` makes."""
     sources, refusal = _sources(unit, call, builder)
     keywords = _keywords_for_macros(builder, sources)
     for keyword in keywords:
@@ -168,6 +169,7 @@ def _is_call_of_dict(node: ast.expr) -> bool:
 def _define(
     unit: PyUnit, call: ast.Call, builder: str, keywords: list[str], macro: str, value: str
 ) -> list[Edit]:
+    """Return the edits that define a macro in a build, in the list of each of `keywords`."""
     item = f'"-D{macro}={value}"' if builder in LOADERS else f'("{macro}", "{value}")'
     item = quoted(unit, item)
     edits = []

@@ -170,6 +170,7 @@ def flattened_without(
     """
 
     def drop_or_reduce(node: ast.AST) -> list[object] | None:
+        """Leave out a dropped flag, or a statement that adds only such. Reduce any other node."""
         if isinstance(node, ast.Pass):  # it may have taken the place of a statement
             return []
         items = _added_by(node)

@@ -49,12 +49,15 @@ def patterns_of(unit: PyUnit, node: ast.expr) -> list[str]:
 
 
 class _Reader:
+    """Works out expressions to patterns, within a limit on its steps and its depth."""
+
     def __init__(self, unit: PyUnit) -> None:
         self._unit = unit
         self._being_read: set[ast.AST] = set()
         self._steps_left = 20_000
 
     def read(self, node: ast.AST) -> Paths:
+        """Return what an expression may be. It is not known if that takes too much work."""
         if node in self._being_read:  # as in `sources = [join(root, name) for name in sources]`
             return Paths([], is_list=True)
         self._steps_left -= 1
@@ -68,6 +71,7 @@ class _Reader:
         return paths._replace(patterns=list(dict.fromkeys(paths.patterns)))
 
     def _read(self, node: ast.AST) -> Paths:
+        """Work out one expression by its kind, from the patterns of its parts."""
         match node:
             case ast.Constant(str(text)):
                 return Paths([text.replace("\\", "/")])
@@ -98,6 +102,7 @@ class _Reader:
         return _NOT_KNOWN
 
     def _any_of(self, nodes: list[ast.expr] | list[ast.AST]) -> Paths:
+        """Return the patterns of all the nodes together."""
         patterns = []
         is_list = False
         for node in nodes:
@@ -120,6 +125,7 @@ class _Reader:
         return Paths(patterns)
 
     def _read_operator(self, node: ast.BinOp) -> Paths:
+        """Work out `a / b`, `a % b`, or `a + b`, which joins either two lists or two texts."""
         operands = [node.left, node.right]
         if isinstance(node.op, ast.Div):
             return self._combined(operands, separator="/")
@@ -146,12 +152,14 @@ class _Reader:
         return paths if paths.is_list else _NOT_KNOWN
 
     def _parents(self, path: ast.expr) -> Paths:
+        """Return the patterns for the folder that a path is in."""
         patterns = []
         for pattern in self.read(path).patterns:
             patterns.append(UNKNOWN if pattern == UNKNOWN else posixpath.dirname(pattern))
         return Paths(patterns)
 
     def _read_name(self, name: ast.Name) -> Paths:
+        """Return the patterns of all that is assigned or added to a variable."""
         unit = self._unit
         if name.id == "__file__":
             return Paths([unit.context.path.as_posix()])
@@ -185,6 +193,7 @@ class _Reader:
         return None
 
     def _read_call(self, call: ast.Call) -> Paths:
+        """Work out a call of the file's own function, or of one such as `join` or `glob`."""
         if functions_named(self._unit, call.func):
             return self.read(call.func)  # that is what it returns
         name = last_name(call.func)
@@ -211,6 +220,7 @@ class _Reader:
         return _NOT_KNOWN
 
     def _read_method(self, receiver: ast.expr, name: str, arguments: list[ast.expr]) -> Paths:
+        """Work out a method of a path or a text, such as `root.rglob("*.cu")`."""
         if name in _METHODS_THAT_KEEP_IT:
             return self.read(receiver)
         if name == "format":

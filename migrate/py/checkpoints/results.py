@@ -23,6 +23,7 @@ class Usage(NamedTuple):
 
 
 def usage_of(unit: PyUnit, load: ast.Call) -> Usage:
+    """Return what the code does with the result of a load, and with the items of that."""
     wholes = _holders(unit, load)
     keys = set()
     parts = list(wholes)
@@ -74,6 +75,7 @@ def _use_as_object(unit: PyUnit, node: ast.expr) -> ast.expr | None:
 
 
 def _may_be_of_a_plain_value(unit: PyUnit, attribute: str) -> bool:
+    """Tell whether a tensor, a dict or another plain value may have this attribute."""
     if any(hasattr(plain, attribute) for plain in _PLAIN_CLASSES):
         return True
     if attribute.startswith(("_", "iter", "has_key")):  # `_metadata`, or Python 2's methods

@@ -95,6 +95,7 @@ def _refused_saves_in(project: Project, path: Path) -> list[RefusedSave]:
 
 
 def _refused_saves(unit: PyUnit) -> list[RefusedSave]:
+    """Return the file's calls of `torch.save` that write an object which `torch.load` refuses."""
     saves = []
     for call in calls_of(unit, SAVE):
         arguments = arguments_by_name(call, SAVE)

@@ -233,6 +233,7 @@ def _class_value(classes: list[Class], name: str) -> ast.expr | None:
 
 
 def _ignored_event_dim(subclass: Class, dimensions: ast.Constant) -> Finding:
+    """Return the finding for a Transform whose class sets `event_dim`, which torch ignores."""
     unit = subclass.unit
     count = ast.unparse(dimensions)
     message = (
@@ -270,6 +271,10 @@ def _sources_of_domains(classes: list[Class]) -> dict[str, tuple[str, ast.expr]]
 def _assigned_event_dim(
     unit: PyUnit, store: ast.Attribute, domains: dict[str, tuple[str, ast.expr]]
 ) -> Finding:
+    """Return the finding for `self.event_dim = ...` in a Transform, which now raises.
+
+    `domains` has, for "domain" and "codomain", the attribute to build it from and that one's value.
+    """
     message = (
         f"a Transform's event_dim cannot be set since torch {_READS_THE_DOMAIN}; give it a domain "
         "and a codomain of that many dimensions, with constraints.independent"

@@ -59,6 +59,7 @@ def member_uses(unit: PyUnit) -> list[MemberUse]:
 
 
 def _in_subclass(user: Class, base: str) -> Iterator[MemberUse]:
+    """Yield each `self.x`, `super().x` and `Base.x(self)` in a subclass of torch's `base`."""
     unit, definition = user
     for method in definition.body:
         if not isinstance(method, Function) or not takes_an_instance(method):
@@ -105,6 +106,7 @@ def _members_of_super(unit: PyUnit) -> dict[ast.AST, list[ast.Attribute]]:
 
 
 def _on_objects(unit: PyUnit) -> Iterator[MemberUse]:
+    """Yield each `obj.x` where `obj` is known to be of one class of torch, and no tensor."""
     for member in _members_of_likely_objects(unit):
         types = types_of(unit, member.value)
         if len(types) != 1 or is_tensor(unit, member.value) is not False:

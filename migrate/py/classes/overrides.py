@@ -38,6 +38,7 @@ _ESSENTIAL = frozenset({"__call__", "__init__", "__iter__", "forward", "step"})
 
 
 def outdated_overrides(subclass: Class) -> Iterator[Finding]:
+    """Yield a finding for each method that refuses torch's call, or that torch no longer calls."""
     unit, definition = subclass
     bases = torch_bases_of(unit, definition)
     for method in definition.body:

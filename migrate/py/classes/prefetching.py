@@ -24,6 +24,7 @@ _PROBLEM = f"since torch {_REFUSED}, a DataLoader without workers refuses a pref
 
 
 def needless_prefetching(unit: PyUnit, call: TorchCall) -> Iterator[Finding]:
+    """Yield a finding if a DataLoader gets a `prefetch_factor` while it may have no workers."""
     if not any(keyword.arg == "prefetch_factor" for keyword in call.node.keywords):
         return
     loader = call.function.removesuffix(".__init__")

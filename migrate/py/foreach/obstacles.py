@@ -69,6 +69,7 @@ def reason_for_import(unit: PyUnit, alias: ast.alias) -> Refusal | None:
 
 @per_unit
 def _reason_for_import(unit: PyUnit, alias: ast.alias, compat: str | None) -> Refusal | None:
+    """Return why the import of a private foreach function must stay, or None if it may go."""
     names = unit.names
     module, _, last = names.imported(alias).rpartition(".")
     if module != "torch":

@@ -63,6 +63,7 @@ def _files_that_compile(unit: PyUnit, node: ast.AST) -> Iterator[PyUnit]:
 
 
 def _entry_names(unit: PyUnit, node: ast.AST) -> set[str]:
+    """Return the names of the file's functions and classes through which `node` may be reached."""
     names = set()
     pending = [node]
     while pending:

@@ -49,6 +49,7 @@ class Binding(Generic[Value]):
     def fits(self) -> bool:
         """Whether Python may accept the call."""
         kinds = {parameter.kind for parameter in self.signature.parameters}
+        # torch's own functions take a list of sizes loose too, as in `view(2, 3)`.
         takes_more = ParameterKind.VAR_POSITIONAL in kinds or self.signature.takes_loose_ints
         if self.surplus and not takes_more:
             return False

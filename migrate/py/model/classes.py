@@ -74,6 +74,7 @@ def ancestry_of(start: Class) -> Ancestry:
 
 @per_unit
 def _ancestry_of(unit: PyUnit, definition: ast.ClassDef) -> Ancestry:
+    """Walk a class's bases depth first, and sort them into the project's and other packages'."""
     classes: list[Class] = []
     foreign_bases = []
     is_whole = True
@@ -117,6 +118,7 @@ def references_to(named: Class) -> list[tuple[PyUnit, ast.expr]]:
 
 @per_unit
 def _references_to(unit: PyUnit, definition: ast.ClassDef) -> list[tuple[PyUnit, ast.expr]]:
+    """Return each expression that names a class, with its file, in this module or another."""
     loads = unit.names.loads_of(definition.name, definition)
     references: list[tuple[PyUnit, ast.expr]] = [(unit, load) for load in loads]
     if unit.parent[definition] is not unit.root:

@@ -36,6 +36,10 @@ def compat_modules(unit: PyUnit) -> dict[str, bytes]:
 
 @per_unit
 def _compat_modules(unit: PyUnit, wanted: str | None) -> dict[str, bytes]:
+    """Return the text of each compatibility module that the file imports, by its name.
+
+    `wanted` is the one that the settings name. It counts even if it is not written yet.
+    """
     texts = {}
     for alias in unit.nodes(ast.alias):
         for module in (unit.names.loaded(alias), unit.names.module_of(alias)):

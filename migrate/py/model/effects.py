@@ -42,6 +42,7 @@ def has_no_effect(unit: PyUnit, expression: ast.expr) -> bool:
 
 
 def _is_pure_call(unit: PyUnit, call: ast.Call) -> bool:
+    """Tell whether the function or method that is called is known to change nothing."""
     if any(keyword.arg in ("out", "inplace", None) for keyword in call.keywords):
         return False
     name = resolved_name(unit, call.func) or ""

@@ -186,6 +186,7 @@ def loaded_for_another_file(unit: PyUnit, alias: ast.alias) -> Unimported | None
 
 @per_unit
 def _first_unimported(unit: PyUnit) -> Unimported | None:
+    """Return a file that uses, unimported, a module which torch's compiler loads; or None."""
     for package in _LOADED_BY_THE_COMPILER:
         for path, summary in unit.modules.summaries_with(f"{package}."):
             if summary is None or _imports(summary, "torch._dynamo"):

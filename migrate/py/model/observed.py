@@ -14,8 +14,15 @@ Seen = TypeVar("Seen")
 
 
 def expression_of(unit: PyUnit, node: ast.AST) -> Expression:
-    """Return the key under which the observations of `node` are kept."""
-    definitions = [up.name for up in unit.around(node) if isinstance(up, Function | ast.ClassDef)]
+    """Return the key under which the observations of `node` are kept.
+
+    It is the function that holds the node, its code, and where its statement started before any
+    fix.
+    """
+    definitions = []
+    for ancestor in unit.around(node):
+        if isinstance(ancestor, Function | ast.ClassDef):
+            definitions.append(ancestor.name)
     statement = unit.context.observations.in_original(unit.span(unit.statement_of(node)))
     return Expression(".".join(reversed(definitions)), ast.unparse(node), statement.start)
 
@@ -38,6 +45,7 @@ def failed_with(unit: PyUnit, node: ast.AST, pattern: str) -> bool:
 def _look_up(
     unit: PyUnit, node: ast.AST, table: Mapping[Expression, frozenset[Seen]]
 ) -> frozenset[Seen]:
+    """Return the table's entry for `node`, or else that for the same code in any statement."""
     if not table or node not in unit.parent:  # a recipe's new code is in no statement
         return frozenset()
     expression = expression_of(unit, node)

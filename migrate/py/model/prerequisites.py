@@ -49,6 +49,7 @@ def _by_node(unit: PyUnit) -> dict[ast.AST, list[Prerequisite]]:
 
 
 def _of_use(unit: PyUnit, use: Use) -> Iterator[Prerequisite]:
+    """Yield what a use needs and a release may lack: its name, a working call, its keywords."""
     name, where = _needed_name(unit, use)
     if where.absent or (where.present and NEWEST not in where.present):
         lacking = where.absent

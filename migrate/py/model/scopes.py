@@ -49,6 +49,7 @@ class Scopes:
         self._collect_names()
 
     def _collect_names(self) -> None:
+        """Index the file's bindings, loads, and `global` or `nonlocal` statements, by name."""
         tree = self.tree
         for variable in tree.nodes(ast.Name):
             if type(variable.ctx) is ast.Store:
@@ -100,6 +101,7 @@ class Scopes:
         return self._scopes[node]
 
     def _find_scope(self, node: ast.AST) -> ast.AST:
+        """Return the function, class, comprehension or module in which `node` is evaluated."""
         grandchild = node
         for parent, child in self.tree.ancestors(node):
             if type(parent) not in _SCOPE_KINDS:

@@ -55,6 +55,7 @@ def uses_of(unit: PyUnit, package: str = "torch") -> list[Use]:
 
 @per_unit
 def _uses_of(unit: PyUnit, package: str) -> list[Use]:
+    """Return, in order, each import and use of a package, also through variables that alias it."""
     names = unit.names
     uses = []
     variables = set()
@@ -82,6 +83,7 @@ def _uses_of(unit: PyUnit, package: str) -> list[Use]:
 
 
 def _use_at(unit: PyUnit, chain: ast.expr, package: str) -> Use | None:
+    """Return the use of `package` that a chain such as `nn.Linear` is, or None if it is none."""
     start = unit.names.qualified(root_of(chain))
     if start and is_under(start + members(chain), package):
         return Use(chain, start + members(chain), start)

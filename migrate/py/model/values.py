@@ -6,11 +6,12 @@
 import ast
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from migrate.project.unit import per_unit
 from migrate.py.model.binding import bind, defaults_of, signature_of
+from migrate.py.model.scopes import Comprehension
 from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.tree import Function, end_position, position
 
@@ -29,10 +30,12 @@ def reaching_bindings(unit: PyUnit, use: ast.Name) -> list[ast.AST]:
     if len(bindings) < 2 or names.scope_of(use) is not scope or _is_shared(unit, use.id, scope):
         return bindings  # a closure can run at any time, and so can a notebook's cell
     enclosing = _enclosing_blocks(unit, use, scope)
-    for index in reversed(range(bisect_left(bindings, position(use), key=position))):
+    count_before_use = bisect_left(bindings, position(use), key=position)
+    for index in reversed(range(count_before_use)):
         assignment = _unconditional_assignment(unit, bindings[index])
         if assignment is None:
             continue
+        # It always comes before the use if it stands earlier in one of the blocks around that.
         block = enclosing.get(id(unit.block_of(assignment)))
         if block and position(assignment) < position(block.holder):
             first = bisect_left(bindings, position(assignment), key=position)
@@ -82,18 +85,24 @@ def possible_strings(unit: PyUnit, node: ast.expr, depth: int = 4) -> list[str]:
     """
     texts: list[str] = []
     for value in possible_values(unit, node, anywhere=True):
-        found = _strings_of(unit, value, depth - 1) if depth else []
-        if not found or len(texts) + len(found) > _MOST_STRINGS:
+        if depth == 0:
             return []
-        texts.extend(found)
+        of_value = _strings_of(unit, value, depth - 1)
+        if not of_value or len(texts) + len(of_value) > _MOST_STRINGS:
+            return []
+        texts.extend(of_value)
     return texts
 
 
 def _strings_of(unit: PyUnit, value: ast.expr, depth: int) -> list[str]:
+    """Return the texts that one expression can be; none if any is not in sight.
+
+    `depth` is how many more levels of variables and parts may be followed.
+    """
     match value:
         case ast.Constant(str(text)):
             return [text]
-        case ast.FormattedValue(inner, -1, None):
+        case ast.FormattedValue(inner, conversion=-1, format_spec=None):  # a bare `{inner}`
             return possible_strings(unit, inner, depth)
         case ast.JoinedStr(parts):
             return _concatenations(unit, parts, depth)
@@ -111,6 +120,7 @@ def _strings_of(unit: PyUnit, value: ast.expr, depth: int) -> list[str]:
 
 
 def _concatenations(unit: PyUnit, parts: list[ast.expr], depth: int) -> list[str]:
+    """Return each way to join one text of every part; none if a part is not in sight."""
     texts = [""]
     for part in parts:
         endings = possible_strings(unit, part, depth)
@@ -123,7 +133,9 @@ def _concatenations(unit: PyUnit, parts: list[ast.expr], depth: int) -> list[str
 def items_looped_over(unit: PyUnit, variable: ast.Name) -> list[ast.expr]:
     """Return the items that a loop's variable takes, if the loop around it is over a literal."""
     for ancestor in unit.around(variable):
-        loops = getattr(ancestor, "generators", [ancestor])
+        loops: Sequence[ast.AST] = [ancestor]
+        if isinstance(ancestor, Comprehension):
+            loops = ancestor.generators
         for loop in loops:
             match loop:
                 case ast.For(ast.Name(name), items) | ast.comprehension(ast.Name(name), items):
@@ -134,10 +146,12 @@ def items_looped_over(unit: PyUnit, variable: ast.Name) -> list[ast.expr]:
 
 def _is_only_set_by_loops(unit: PyUnit, variable: ast.Name) -> bool:
     bindings = unit.names.bindings(variable.id, variable)
-    return all(isinstance(unit.parent[found], ast.For | ast.comprehension) for found in bindings)
+    parents = [unit.parent[binding] for binding in bindings]
+    return all(isinstance(parent, ast.For | ast.comprehension) for parent in parents)
 
 
 def _literal_items(unit: PyUnit, container: ast.expr) -> list[ast.expr]:
+    """Return the items of a literal list, tuple or set; none if it may hold anything else."""
     if isinstance(container, ast.Name) and is_changed_in_place(unit, container):
         return []
     items = []
@@ -299,8 +313,11 @@ def arguments_for(unit: PyUnit, parameter: ast.arg) -> Iterator[ast.expr]:
         return
     for callee in unit.names.loads_of(function.name, function):
         call = unit.call_of(callee)
-        if call and (argument := bind(call, signature_of(function)).given.get(parameter.arg)):
-            yield argument
+        if call is None:
+            continue
+        given = bind(call, signature_of(function)).given
+        if parameter.arg in given:
+            yield given[parameter.arg]
 
 
 @per_unit

@@ -36,6 +36,7 @@ def comments_in(text: bytes) -> list[Span]:
 
 
 def _comments_by_tokenize(text: bytes) -> list[Span]:
+    """Return the span of each comment, as Python's own tokenizer finds them."""
     lines = Lines(text)
     spans = []
     for token in tokenize.generate_tokens(io.StringIO(as_string(text)).readline):

@@ -119,6 +119,7 @@ def _with_async_masked(text: bytes) -> bytes:
 
 
 def _parse_strictly(text: bytes) -> ast.Module:
+    """Parse a text as it is. Raise a MigrateError if Python cannot."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # such as the user's invalid escape sequences

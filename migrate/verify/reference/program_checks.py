@@ -43,6 +43,7 @@ class ProgramChecks:
 
     @property
     def _why_not_run(self) -> str | None:
+        """Return why the programs cannot be run, or None if they can."""
         if self._migration.status is Status.FAILED:
             return "the migration failed"
         if self._bench.torch.version < FOREACH_SINCE:

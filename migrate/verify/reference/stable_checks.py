@@ -89,6 +89,7 @@ class StableChecks:
         ]
 
     def _start_jobs(self) -> None:
+        """Prepare the ported sources, and start building each of them."""
         write_emulated(self._folder / "cuda.cu", self._folder / "cuda_emulated.cpp", _SET_TARGET)
         for name in ("cpu.cpp", "cuda.cu"):
             path = self._folder / name

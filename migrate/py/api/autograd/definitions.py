@@ -53,6 +53,7 @@ def _passes_the_state(applying: ast.Call | None, function: Class) -> bool:
 
 
 def _obstacle_in_class(function: Class) -> Refusal | None:
+    """Return why an old Function's methods cannot become static, or None if they can."""
     unit, definition = function
     if len(ancestry_of(function).classes) > 1 or len(definition.bases) > 1:
         return Refusal("the class has bases of the project's own")
@@ -138,6 +139,7 @@ def convert_class(plan: Plan, function: Class) -> None:
 def _move_constructor(
     plan: Plan, unit: PyUnit, constructor: Function, forward: Function, context: str
 ) -> None:
+    """Add the steps that move a constructor's parameters and statements into `forward`."""
     defaults = defaults_of(constructor)
     parameters = []
     for parameter in constructor.args.args[1:]:

@@ -28,4 +28,5 @@ def find(unit: PyUnit) -> Iterator[Finding]:
 
 
 def invariant(unit: PyUnit) -> object:
+    """Return a value for the self-check, which lets only the table's replacements pass."""
     return RenamingInvariant(unit, PRIVATE)

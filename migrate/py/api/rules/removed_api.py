@@ -44,4 +44,5 @@ def _fix_without_a_new_name(unit: PyUnit, broken: Break) -> Fix | Refusal | None
 
 
 def invariant(unit: PyUnit) -> object:
+    """Return a value for the self-check, which lets only the table's replacements pass."""
     return RenamingInvariant(without_script(with_helpers_imported(unit)), REMOVED)

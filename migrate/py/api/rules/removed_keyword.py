@@ -1,4 +1,8 @@
-"""An argument for a parameter that torch has removed."""
+"""An argument for a parameter that torch has removed.
+
+A `Prerequisite` is what a call needs of torch: here, that a function takes a keyword. A "break" is
+one that fails on a release which the project supports.
+"""
 
 import ast
 from collections.abc import Iterator
@@ -59,11 +63,13 @@ def invariant(unit: PyUnit) -> object:
 
 
 def _known_removal(needed: Prerequisite) -> RemovedKeyword | None:
+    """Return the table's advice or recipe for this keyword, or None if it has no row."""
     removed = removed_keyword(needed.name)
     return removed if removed and removed.keyword == needed.keyword else None
 
 
 def _fix(unit: PyUnit, needed: Prerequisite) -> Fix | None:
+    """Rewrite the call by its recipe, or else delete the argument. None if that cannot be done."""
     call = needed.node
     assert isinstance(call, ast.Call)
     removed = _known_removal(needed)
@@ -75,7 +81,7 @@ def _fix(unit: PyUnit, needed: Prerequisite) -> Fix | None:
     argument = passed_keywords(needed.name, call)[needed.keyword]
     condition = condition_for_deleting(unit, needed.name, needed.keyword, argument)
     old = arguments_of(call)
-    new = [found for found in old if found.value is not argument]
+    new = [passed for passed in old if passed.value is not argument]
     edits = rearrange(unit, call, Rearrangement(old, new))
     if isinstance(condition, Refusal) or isinstance(edits, Refusal):
         return None

@@ -42,10 +42,12 @@ def find(unit: PyUnit) -> Iterator[Finding]:
 
 
 def invariant(unit: PyUnit) -> object:
+    """Return a value for the self-check, which lets only the new code of `_plan` pass."""
     return RewriteInvariant(unit, _plan)
 
 
 def _plan(unit: PyUnit) -> Substitutions:
+    """Return, for each assignment of an alias, the function that its fix writes instead."""
     plan: dict[ast.AST, ast.AST] = {}
     for alias in _aliases(unit):
         if wrapper := _wrapper(unit, alias):
@@ -70,6 +72,7 @@ def _is_called(unit: PyUnit, variable: ast.Name) -> bool:
 
 
 def _wrapper(unit: PyUnit, alias: _Alias) -> Wrapper | None:
+    """Return a function to take the place of the alias, or None if none can be written."""
     row = REMOVED.get(alias.use.name)
     is_in_a_class = isinstance(unit.names.scope_of(alias.assignment), ast.ClassDef)
     if row is None or row.recipe is None or is_in_a_class:  # there a function would be a method
@@ -78,6 +81,7 @@ def _wrapper(unit: PyUnit, alias: _Alias) -> Wrapper | None:
 
 
 def _fix(unit: PyUnit, alias: _Alias) -> Fix | None:
+    """Replace the alias with a function that does what torch's did. None if none can be written."""
     wrapper = _wrapper(unit, alias)
     if wrapper is None:
         return None

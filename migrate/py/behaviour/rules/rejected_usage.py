@@ -22,6 +22,7 @@ def find(unit: PyUnit) -> Iterator[Finding]:
 
 
 def invariant(unit: PyUnit) -> object:
+    """Return a value for the self-check, which lets only the rewrites of `_changes` pass."""
     return invariant_for(unit, _changes)
 
 

@@ -76,6 +76,7 @@ def invariant(unit: PyUnit) -> object:
         return bool(named) and all(nvcc.may_change(gpu) for gpu in named)
 
     def drop_old_targets(node: ast.AST) -> list[object] | None:
+        """Return a string's words without the GPUs that a fix may change; None if it has no GPU."""
         text = text_of(node)
         named = _gpus_in(text)
         if not named:

@@ -71,6 +71,7 @@ def find(unit: PyUnit) -> Iterator[Finding]:
 
 
 def invariant(unit: PyUnit) -> object:
+    """Return a value for the self-check, which lets only the new code of `_plan` pass."""
     return RewriteInvariant(unit, _plan)
 
 
@@ -111,6 +112,7 @@ def _of_a_file(unit: PyUnit, load: ast.Call) -> Finding | None:
 
 
 def _seen_in_a_run(unit: PyUnit, load: ast.Call) -> _Problem | None:
+    """Return why a run saw this load refuse its file, or None if no run did."""
     if failed_with(unit, load, "Weights only load failed"):
         wrong = (
             f"torch.load refuses objects since torch {_OBJECTS_REFUSED}, and this file holds some"

@@ -1,4 +1,8 @@
-"""A call that an older signature of torch took, and that the newest refuses or reads otherwise."""
+"""A call that an older signature of torch took, and that the newest refuses or reads otherwise.
+
+An "era" is a run of releases on which a function has the same signatures. A "binding" says which
+argument of a call fills which parameter.
+"""
 
 import ast
 from collections.abc import Callable, Iterator
@@ -40,7 +44,7 @@ _BAD_ARGUMENTS = r"\(\) (takes|missing|got) |prefetch_factor"
 
 def find(unit: PyUnit) -> Iterator[Finding]:
     newest = max(supported(unit.context.target))
-    # The rule removed-keyword has these.
+    # Other rules have the calls whose function or keyword is gone, or is a stub that only raises.
     reported = {needed.node for needed in prerequisites(unit) if newest in needed.lacking}
     for call, is_certain in _calls(unit):
         if call.node in reported or newest in stubs(call.function):
@@ -54,6 +58,7 @@ def find(unit: PyUnit) -> Iterator[Finding]:
 
 
 def invariant(unit: PyUnit) -> object:
+    """Return a value for the self-check, which lets only the fixes of `find` change the tree."""
     return PlannedTree(unit, find(unit))
 
 
@@ -86,6 +91,10 @@ def _is_a_method(name: str) -> bool:
 
 
 def _is_not_replaced(unit: PyUnit, name: str) -> bool:
+    """Tell whether no code puts something else in the place of torch's `name`.
+
+    What a test in another file puts there does not count.
+    """
     for sighting in unit.modules.replacements(name):
         is_for_a_test = sighting.path != unit.context.path and unit.modules.is_a_test(sighting.path)
         if sighting.role is Role.STORE and not is_for_a_test:
@@ -94,6 +103,7 @@ def _is_not_replaced(unit: PyUnit, name: str) -> bool:
 
 
 def _inherits_constructor(unit: PyUnit, name: ast.expr, base: str) -> bool:
+    """Tell whether the project's class `name` certainly has the constructor of torch's `base`."""
     named = class_named(unit, name)
     if named is None:
         return False
@@ -107,6 +117,7 @@ def _inherits_constructor(unit: PyUnit, name: ast.expr, base: str) -> bool:
 
 
 def _check(unit: PyUnit, call: TorchCall, newest: TorchVersion) -> Iterator[Finding]:
+    """Yield a finding if the newest torch refuses a call, or misreads its arguments."""
     signatures = signatures_of(call.function, newest)
     binding = call.bound_in(Era(frozenset({newest}), signatures))
     if not signatures or (binding and len(call.node.args) < 2):  # a first place never moves
@@ -131,7 +142,8 @@ def _refused(unit: PyUnit, call: TorchCall, eras: list[Era]) -> Iterator[Finding
     telling = [era for era in taking if _names_each_argument(call, era)]
     old = call.bound_in(_era_written_for(unit, telling or taking))
     assert old is not None
-    signature = min(eras[-1].signatures, key=lambda found: _count_of_faults(call.bound_to(found)))
+    overloads = eras[-1].signatures
+    signature = min(overloads, key=lambda overload: _count_of_faults(call.bound_to(overload)))
     problem = _problem(old, call.bound_to(signature))
     message = f"{call.function} {problem} since torch {first}"
     yield _finding(unit, call, message, level, old, signature, eras[-1])
@@ -151,6 +163,7 @@ def _era_written_for(unit: PyUnit, eras: list[Era]) -> Era:
 
 
 def _count_of_faults(binding: Binding[ast.expr]) -> int:
+    """Count the arguments that are too many, unknown, missing or repeated."""
     return (
         len(binding.surplus) + len(binding.unknown) + len(binding.missing) + len(binding.repeated)
     )
@@ -211,6 +224,11 @@ def _finding(
     era: Era,
     condition: str | None = None,
 ) -> Finding:
+    """Return the finding for a call, with a fix that passes its arguments as `signature` wants.
+
+    `old` is how the call was meant, and `era` is the newest one. A `condition` makes the fix
+    unsafe.
+    """
     new = rewritten(unit, call, old, signature)
     if isinstance(new, Refusal):
         return finding_with(unit, call.node.func, problem, new, level)
@@ -236,9 +254,11 @@ def _finding(
 
 
 def _advice(call: TorchCall, arguments: list[Argument]) -> str:
+    """Say how a call differs with its new arguments, as in "write steps=100"."""
     old = arguments_of(call.node)
     written = []
     for value, keyword in arguments:
         if Argument(value, keyword) not in old:
-            written.append(f"{keyword}={value if isinstance(value, str) else '...'}")
+            shown = value if isinstance(value, str) else "..."
+            written.append(f"{keyword}={shown}")
     return f"write {', '.join(written)}" if written else "delete the argument"

@@ -20,4 +20,5 @@ def find(unit: PyUnit) -> Iterator[Finding]:
 
 
 def invariant(unit: PyUnit) -> object:
+    """Return a value for the self-check, which lets only the fixes of `find` change the tree."""
     return PlannedTree(unit, find(unit))

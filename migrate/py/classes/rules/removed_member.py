@@ -39,6 +39,7 @@ def find(unit: PyUnit) -> Iterator[Finding]:
 
 
 def invariant(unit: PyUnit) -> object:
+    """Return a value for the self-check, which lets only the fixes of `find` change the tree."""
     return PlannedTree(unit, find(unit))
 
 
@@ -61,6 +62,7 @@ def _may_be_set_elsewhere(unit: PyUnit, use: MemberUse) -> bool:
 
 
 def _finding(unit: PyUnit, use: MemberUse, removal: TorchVersion, level: Level) -> Finding:
+    """Return the finding for a removed member. An error gets a fix, if there is a successor."""
     member = use.node.attr
     message = f"{use.name} was removed in torch {removal}"
     row = member_row(use.base, member)

@@ -42,6 +42,7 @@ def find(unit: PyUnit) -> Iterator[Finding]:
 
 
 def invariant(unit: PyUnit) -> object:
+    """Return a value for the self-check, which lets only the fixes of `find` change the tree."""
     return PlannedTree(unit, find(unit))
 
 
@@ -63,6 +64,10 @@ def _whole_condition(unit: PyUnit, test: ast.expr) -> ast.expr:
 
 
 def _fix(unit: PyUnit, test: ast.Call, name: ast.expr, since: TorchVersion) -> Fix | Refusal:
+    """Have a class test name `LRScheduler`, and still leave out `ReduceLROnPlateau`.
+
+    That needs a second test, unless a condition around this one names the class already.
+    """
     plan = Plan(unit)
     new = plan.spell(f"{_MODULE}.LRScheduler", name)
     subject, classes = test.args

@@ -33,10 +33,12 @@ def find(unit: PyUnit) -> Iterator[Finding]:
 
 
 def invariant(unit: PyUnit) -> object:
+    """Return a value for the self-check, which lets only the fixes of `find` change the tree."""
     return PlannedTree(unit, find(unit))
 
 
 def _resized_tensors(unit: PyUnit) -> Iterator[Finding]:
+    """Yield a warning for each resizing of a tensor that torchvision now smooths by default."""
     changed = releases_with("torchvision", _ANTIALIASES)
     if not unit.context.target.predates(min(changed)):
         return
@@ -89,6 +91,7 @@ def _is_given_a_tensor(unit: PyUnit, transform: ast.Call) -> bool:
 
 
 def _audio_files(unit: PyUnit) -> Iterator[Finding]:
+    """Yield a warning where torchaudio's `load` or `save` needs torchcodec, or ignores a flag."""
     changed = releases_with("torchaudio", _USES_TORCHCODEC)
     is_written_for_it = unit.context.target.predates(min(changed)) is False
     if is_written_for_it or unit.modules.is_of_the_project("torchaudio"):

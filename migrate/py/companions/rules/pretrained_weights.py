@@ -46,6 +46,7 @@ def find(unit: PyUnit) -> Iterator[Finding]:
 
 
 def invariant(unit: PyUnit) -> object:
+    """Return a value for the self-check, which lets only the fixes of `find` change the tree."""
     return PlannedTree(unit, find(unit))
 
 
@@ -80,6 +81,7 @@ def _advised_value(flag: ast.expr, weights: str) -> str:
 
 
 def _fix(unit: PyUnit, builder: str, call: ast.Call, flags: dict[str, ast.expr]) -> Fix | Refusal:
+    """Pass weights in place of each of `flags`, such as `pretrained=True`, to a model's builder."""
     plan = Plan(unit)
     options = {flag: option for option, flag in flags.items()}
     passed = {keyword.arg for keyword in call.keywords}

@@ -35,10 +35,12 @@ def find(unit: PyUnit) -> Iterator[Finding]:
 
 
 def invariant(unit: PyUnit) -> object:
+    """Return a value for the self-check, which lets only the fixes of `find` change the tree."""
     return PlannedTree(unit, find(unit))
 
 
 def _of_name(unit: PyUnit, use: Use, removal: Removal) -> Iterator[Finding]:
+    """Yield a finding for a use of a removed name, unless it is guarded or supplied."""
     if removal_of(use.start):  # the import has failed already
         return
     node = use.spelling(removal.name) or use.node
@@ -87,6 +89,10 @@ def _finish(unit: PyUnit, plan: Plan, node: ast.AST, removal: Removal) -> Fix | 
 
 
 def _fix_import(unit: PyUnit, alias: ast.alias, removal: Removal) -> Fix | Refusal | None:
+    """Import the new name, drop an unused import, or write out a removed table of addresses.
+
+    Return None if none of these applies.
+    """
     statement = unit.parent[alias]
     assert isinstance(statement, Import)
     is_plain = isinstance(statement, ast.Import) and not alias.asname
@@ -120,6 +126,7 @@ def _doubt_about_copying(unit: PyUnit, alias: ast.alias) -> str | None:
 
 
 def _fix_chain(unit: PyUnit, chain: ast.expr, removal: Removal) -> Fix | Refusal | None:
+    """Write the new name for a dotted one, or delete a needless call. None if neither applies."""
     plan = Plan(unit)
     call = unit.call_of(chain)
     if removal.new:
@@ -132,6 +139,7 @@ def _fix_chain(unit: PyUnit, chain: ast.expr, removal: Removal) -> Fix | Refusal
 
 
 def _of_keywords(unit: PyUnit, use: Use, call: ast.Call) -> Iterator[Finding]:
+    """Yield a finding for each keyword of a call that its function no longer takes."""
     removals = {}
     for keyword in call.keywords:
         if keyword.arg and (removal := removed_keyword(use.name, keyword.arg)):

@@ -186,6 +186,10 @@ class _Expander:
         return operands[0] if len(operands) == 1 else ast.BoolOp(node.op, operands)
 
     def _filled_call(self, call: ast.Call) -> ast.Call:
+        """Return a call in the recipe with the caller's arguments in it, `*` and `**` spread.
+
+        A keyword that only repeats the callee's default is left out.
+        """
         callee = self._filled(call.func)
         positional: list[ast.expr] = []
         for argument in call.args:

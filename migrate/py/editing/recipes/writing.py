@@ -100,6 +100,7 @@ class _Writer:
         return None
 
     def edits(self) -> list[Edit] | Refusal:
+        """Return the edits that write the new code and its imports, or why they cannot be made."""
         unit = self._unit
         rewrite = self._rewrite
         kept = self._call_to_keep()
@@ -116,7 +117,7 @@ class _Writer:
         if rewrite.old_targets is not None:
             targets = b", ".join(unit.source(target) for target in rewrite.kept_targets)
             edits.append(Edit(*unit.span(rewrite.old_targets), targets))
-        is_in_a_string = any(isinstance(up, ast.JoinedStr) for up in unit.around(rewrite.old))
+        is_in_a_string = any(isinstance(outer, ast.JoinedStr) for outer in unit.around(rewrite.old))
         if is_in_a_string and any(re.search(rb"""["']""", edit.text) for edit in edits):
             return Refusal("the new code has quotes, and this is inside an f-string")
         return [*self._import_edits, *edits]
@@ -213,6 +214,7 @@ class _Writer:
         return text if isinstance(new, _ATOMS) else f"({text})"
 
     def _rearrangement(self, kept: ast.Call) -> Rearrangement:
+        """Return the old call's arguments and those of `kept`, where any new one is a text."""
         assert self._call is not None
         old = arguments_of(self._call)
         movable = {argument.value for argument in old}

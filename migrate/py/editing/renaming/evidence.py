@@ -186,6 +186,7 @@ def doubt_about_faking(unit: PyUnit, names: Iterable[str]) -> str | None:
 
 @per_unit
 def _doubt_about_names(unit: PyUnit, old: str, new: str, likeness: Likeness) -> str | None:
+    """Return a doubt if the project patches, hands on or looks out for either name, or None."""
     doubt = _doubt_about_patching(unit, old, likeness) or doubt_about_replacing(unit, [new])
     doubt = doubt or _doubt_about_handing_on(unit, old) or _doubt_about_handing_on(unit, new)
     if doubt or likeness is Likeness.SAME_OBJECT:

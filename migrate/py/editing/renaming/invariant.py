@@ -49,6 +49,7 @@ class RenamingInvariant:
         after = replace(newer, assumes_torch=assumes_torch)
 
         def are_same_name(old: ast.AST, new: ast.AST) -> bool | None:
+            """Tell whether two nodes stand for the same thing. None if neither is a name."""
             old_name = before._name_or_value(old)
             new_name = after._name_or_value(new)
             if old_name is None and new_name is None:

@@ -157,6 +157,7 @@ def _is_asked_for_class(unit: PyUnit, value: ast.expr) -> bool:
 
 @per_unit
 def _file_that_looks_at_base(unit: PyUnit, old: str) -> Path | None:
+    """Return a file that derives a class from `old` and reads a class's bases, or None."""
     for name in (old, *other_paths(old)):
         for sighting in unit.modules.mentions(name):
             summary = unit.modules.summary_of(sighting.path) if sighting.role is Role.BASE else None

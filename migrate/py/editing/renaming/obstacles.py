@@ -58,6 +58,7 @@ def _looks_for_word(unit: PyUnit, handler: ast.ExceptHandler, word: str) -> bool
 
 
 def _reason_for_import(unit: PyUnit, table: Replacements, alias: ast.alias) -> Refusal | None:
+    """Return why an imported name must stay as it is, or None if it may be replaced."""
     names = unit.names
     is_read = names.readers(alias) or is_read_by_name(unit, bound_name(alias))
     is_for_others = is_exported(unit, alias) or (is_importable(unit, alias) and not is_read)

@@ -34,6 +34,7 @@ def find(unit: PyUnit) -> Iterator[Finding]:
 
 
 def _problem_with_keyword(unit: PyUnit, call: ForeachCall, keyword: ast.keyword) -> str | None:
+    """Say why a foreach call refuses a keyword, or return None if it may take it."""
     if keyword.arg is None:
         return None
     if keyword.arg not in _accepted_keywords(call):

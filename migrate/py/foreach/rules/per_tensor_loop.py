@@ -55,6 +55,7 @@ def invariant(unit: PyUnit) -> object:
     """Return the tree with each loop, and each call that one becomes, as its op and arguments."""
 
     def reduce(node: ast.AST) -> list[object] | None:
+        """Give a loop and the foreach call for it one form, and leave out the imports."""
         match node:
             case ast.Import() | ast.ImportFrom():
                 return []
@@ -107,6 +108,7 @@ def _is_meant_to_be_slow(unit: PyUnit, loop: Loop) -> bool:
 
 
 def _fix(unit: PyUnit, loop: Loop, oldest: TorchVersion) -> Fix | Refusal:
+    """Turn `for x in xs: x.mul_(2)` into `if xs: torch.foreach.mul_(xs, 2)`."""
     call = loop.call
     torch_import = _import_of_torch(unit, loop.receiver)
     if torch_import is None:

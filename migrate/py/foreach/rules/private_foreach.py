@@ -54,6 +54,7 @@ def tidy(before: PyUnit, after: PyUnit) -> list[Edit]:
 
 
 def _finding_for_use(unit: PyUnit, node: ast.expr, op: Op) -> Finding:
+    """Return a finding that converts a private call, or a note of why the use must stay."""
     call = unit.call_of(node)
     outcome: Finding | Refusal = _reason_to_stay(unit, node, op) or _NOT_CALLED
     if call and outcome is _NOT_CALLED:
@@ -114,6 +115,7 @@ def _findings_for_imports(unit: PyUnit, aliases: list[ast.alias]) -> Iterator[Fi
 def _finding_for_unused_imports(
     unit: PyUnit, statement: ast.AST, group: list[ast.alias]
 ) -> Finding:
+    """Return the finding that removes a statement's unused private foreach names."""
     span = unit.span(group[0])
     edit = remove_names(unit, statement, group) if isinstance(statement, ast.ImportFrom) else None
     if edit is None:

@@ -54,6 +54,7 @@ def find(unit: PyUnit) -> Iterator[Finding]:
 
 
 def invariant(unit: PyUnit) -> object:
+    """Return a value for the self-check, which lets only the fixes of `find` change the tree."""
     return PlannedTree(unit, find(unit))
 
 
@@ -109,6 +110,10 @@ def _tests_of_versions(unit: PyUnit) -> Iterator[ast.expr]:
 def _misreading_finding(
     unit: PyUnit, test: ast.expr, misreading: Misreading, *, stops: bool
 ) -> Iterator[Finding]:
+    """Yield a finding for a test that is wrong on a supported release.
+
+    `stops` says that the wrong answer ends the program, which makes it an error.
+    """
     target = unit.context.target
     wrong = misreading.wrong & supported(target)
     if not wrong or not (target.floor or max(supported(target)) in wrong):
@@ -266,6 +271,7 @@ def _converts_to_numbers(node: ast.expr) -> bool:
 
 
 def _without_suffix(unit: PyUnit, conversion: ast.expr) -> Fix | Refusal:
+    """Cut a suffix such as `+cpu` from the version that goes into a conversion to numbers."""
     sources = []
     for node in contributing_nodes(unit, [conversion]):
         if isinstance(node, ast.Attribute) and resolved_name(unit, node) == _VERSION:

@@ -154,6 +154,7 @@ class ExpressionEvaluator(Installed, ABC):
     def _evaluate_comprehension(
         self, frame: Frame, element: ast.expr, loop: ast.comprehension
     ) -> Any:
+        """Return a comprehension's items, or an unknown value if its list or a test is unknown."""
         items = self.evaluate(frame, loop.iter)
         if not isinstance(items, tuple | list | str):
             return blurred([items])
@@ -169,6 +170,7 @@ class ExpressionEvaluator(Installed, ABC):
         return results
 
     def _evaluate_call(self, frame: Frame, call: ast.Call) -> Any:
+        """Return a call's value: torch's answer, what it computes, or what its name suggests."""
         keywords = {}
         for keyword in call.keywords:
             keywords[keyword.arg or ""] = self.evaluate(frame, keyword.value)

@@ -142,6 +142,7 @@ def _of_torch(unit: PyUnit, call: ast.Call, name: str, types_of: TypesOf) -> Ite
 
 
 def _instance_of(own: Class) -> Type:
+    """Return the type of an instance of one of the project's classes."""
     ancestry = ancestry_of(own)
     if ancestry.method("__new__"):
         return UNKNOWN
@@ -155,6 +156,7 @@ def _instance_of(own: Class) -> Type:
 
 
 def _of_method(unit: PyUnit, call: ast.Call, receiver: Type, types_of: TypesOf) -> Iterator[Type]:
+    """Yield the type that a call of a method gives, for one type of its receiver."""
     assert isinstance(call.func, ast.Attribute)
     method = call.func.attr
     has_arguments = bool(call.args or call.keywords)

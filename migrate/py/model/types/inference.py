@@ -210,6 +210,7 @@ def _item_of(container: Type, key: ast.expr) -> Type:
 
 
 def _of_variable(unit: PyUnit, variable: ast.Name, types_of: TypesOf) -> Iterator[Type]:
+    """Yield the types that a variable may have, from each binding that reaches it."""
     names = unit.names
     if names.is_only_imported(variable.id):  # perhaps in each of a notebook's many cells
         yield UNKNOWN
@@ -306,6 +307,7 @@ def _is_over_param_groups(loop: ast.AST) -> bool:
 
 
 def _of_attribute(unit: PyUnit, node: ast.Attribute, types_of: TypesOf) -> Iterator[Type]:
+    """Yield the types that `owner.name` may have, for each type of its owner."""
     if dotted(node.value) == "self":
         yield from _of_own_attribute(unit, node, types_of)
         return

@@ -59,6 +59,7 @@ def has_dtype(unit: PyUnit, node: ast.expr, *dtypes: str) -> bool | None:
     """Tell whether `node` is a tensor of one of the dtypes. FLOATING means any of that kind."""
 
     def has_one_of_them(found: Type) -> bool | None:
+        """Tell whether a type has one of the dtypes. None means that it is not known."""
         if found.dtype is None:
             return False if is_subclass(found, TENSOR) is False else None
         if found.dtype in dtypes or (FLOATING in dtypes and found.dtype in _FLOATING_DTYPES):

@@ -292,6 +292,7 @@ def _is_a_shape(call: ast.Call) -> bool:
 
 
 def _rank_of_function(call: ast.Call, name: str, operand: Type) -> int | None:
+    """Return how many dimensions the result of a function of torch has, or None if unknown."""
     last = name.rpartition(".")[2]
     if last in _FROM_A_SHAPE and call.args and isinstance(call.args[0], ast.Tuple | ast.List):
         sizes = call.args[0].elts
