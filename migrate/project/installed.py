@@ -83,14 +83,16 @@ def _describe(distribution: Distribution, folder: Path) -> Installed:
     if "name" not in fields:
         raise ValueError("no name")
     origin = json.loads(distribution.read_text("direct_url.json") or "{}")
-    is_editable = origin.get("dir_info", {}).get("editable")
+    editable_source = ""
+    if origin.get("dir_info", {}).get("editable"):
+        editable_source = origin.get("url", "").removeprefix("file://")
     return Installed(
         name=str(fields["name"]),
         version=str(fields.get("version", "")),
         folder=folder,
         files=_files(distribution, folder),
         requirements=distribution.requires or [],
-        editable_source=origin.get("url", "").removeprefix("file://") if is_editable else "",
+        editable_source=editable_source,
     )
 
 

@@ -55,11 +55,14 @@ def _lines_under_run(text: str) -> list[str]:
     key_indent = None
     for line in text.split("\n"):
         code = line.lstrip()
+        indent = len(line) - len(code)
+        if code.startswith("-"):  # a list's items may stand level with their key
+            indent += 1
         if key := _RUN_KEY.fullmatch(line):
             key_indent = len(key["indent"])
         elif key_indent is None or not code or code.startswith(("#", "{%")):
             continue
-        elif len(line) - len(code) + code.startswith("-") > key_indent:  # `-` may stand level
+        elif indent > key_indent:
             lines.append(line)
         else:
             key_indent = None

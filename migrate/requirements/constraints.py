@@ -221,7 +221,8 @@ def _torch_for_clause(
     """Return the oldest and the newest torch that a clause on a companion allows. None is open."""
     rows = pairings(companion)
     floor = None
-    if _floor_of_clause(operator, numbers) and (pairing := pairing_of(companion, numbers)):
+    pairing = pairing_of(companion, numbers) if _floor_of_clause(operator, numbers) else None
+    if pairing:
         floor = pairing.torch
 
     last_minor = _ceiling_of_clause(operator, numbers)

@@ -35,7 +35,8 @@ def read_dockerfile(text: str) -> Reading:
                 variables.update(_assignments(rest))
             case "FROM":
                 words = [word for word in rest.split() if not word.startswith("--")]
-                if words and (constraint := _from_image(words[0])):
+                constraint = _from_image(words[0]) if words else None
+                if constraint:
                     yield Statement(constraint, Role.ENVIRONMENT)
             case "RUN":
                 yield from read_install_commands(_as_shell_command(rest))
@@ -97,6 +98,7 @@ def _from_image(image: str) -> Constraint | None:
         return pinned(version["version"])._replace(text=text)
     if parts["name"] in _TORCH_IMAGES:
         return unread(text)
-    if parts["name"] == "python" and (python := _AT_THE_START.match(parts["tag"])):
+    python = _AT_THE_START.match(parts["tag"])
+    if python and parts["name"] == "python":
         return from_specifier(text, python["version"], "python")
     return None

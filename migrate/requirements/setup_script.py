@@ -192,7 +192,10 @@ class _Script:
         """Return what a string can be, with a mark in place of each part that is not in sight."""
         choices = []
         for piece in _pieces_of(node) or [node]:
-            choices.append([piece] if isinstance(piece, str) else self._texts_of_field(piece))
+            if isinstance(piece, str):
+                choices.append([piece])
+            else:
+                choices.append(self._texts_of_field(piece))
         return ["".join(parts) for parts in islice(product(*choices), _MOST_TEXTS)]
 
     def _texts_of_field(self, field: ast.expr) -> list[str]:
@@ -214,7 +217,8 @@ class _Script:
             if isinstance(addition, ast.AugAssign):
                 # An ending that is not in sight is mostly a pin for one build, and not a floor.
                 for text in self._texts_of(addition.value):
-                    endings.append("" if _UNKNOWN_PART in text else text)
+                    ending = "" if _UNKNOWN_PART in text else text
+                    endings.append(ending)
         return [start + ending for start in self._texts_of(string) for ending in endings]
 
     def _folders_before(self, name: ast.expr) -> list[str]:
@@ -270,8 +274,8 @@ def _interleave(texts: list[str], fields: list[ast.expr]) -> list[Piece]:
     """Put a field between each two texts, or the mark of an unknown part if they run out."""
     pieces: list[Piece] = [texts[0]]
     for index, text in enumerate(texts[1:]):
-        pieces.append(fields[index] if index < len(fields) else _UNKNOWN_PART)
-        pieces.append(text)
+        field = fields[index] if index < len(fields) else _UNKNOWN_PART
+        pieces += [field, text]
     return pieces
 
 

@@ -135,7 +135,10 @@ def _read_package_table(packages: Table, role: Role) -> Reading:
                 continue
             # One of uv's sources can be for an extra or a group alone.
             group = subtable(entry).get("extra") or subtable(entry).get("group")
-            yield Statement(constraint, Role.OPTIONAL.narrowed_by(str(group)) if group else role)
+            if group:
+                yield Statement(constraint, Role.OPTIONAL.narrowed_by(str(group)))
+            else:
+                yield Statement(constraint, role)
 
 
 def _read_list(value: object, role: Role) -> Reading:

@@ -64,8 +64,12 @@ def _extended(path: Path, ops: set[str], write: bool) -> tuple[bytes, bytes] | N
         old = disk.read(path) if exists else b""
         new = with_definitions(old, ops)
         try:
-            if write and new != old:
-                disk.replace(path.resolve(), old, new) if exists else disk.create(path, new)
+            if not write or new == old:
+                break
+            if exists:
+                disk.replace(path.resolve(), old, new)
+            else:
+                disk.create(path, new)
         except disk.ChangedError:
             if attempt:  # another run, such as a hook's, is adding its own functions
                 continue

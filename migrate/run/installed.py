@@ -62,7 +62,9 @@ def importability_in(folders: list[Path], progress: Progress) -> list[Importabil
 
 def _installed_torch(packages: list[Installed]) -> TorchVersion | None:
     for package in packages:
-        if package.name == "torch" and (release := re.match(r"\d+\.\d+", package.version)):
+        if package.name != "torch":
+            continue
+        if release := re.match(r"\d+\.\d+", package.version):
             return TorchVersion.parse(release[0])
     return None
 
@@ -157,7 +159,9 @@ class _ImportWalk:
 
         self._compiled: dict[str, _Step] = {}  # by the top module that is taken to load it
         for package in packages:
-            if torch and (binary := _binary_tied_to_torch(package)):
+            if torch is None:
+                break
+            if binary := _binary_tied_to_torch(package):
                 what = f"code that is compiled for torch {torch}"
                 failure = Break(0, what, EVERY - {torch}, is_import_error=True)
                 self._compiled.update(dict.fromkeys(_top_modules(package), (binary, failure)))

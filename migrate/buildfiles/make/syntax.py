@@ -90,8 +90,10 @@ class Makefile:
         self.statements.append(statement)
         if self._variable_being_defined:
             self._gaps.append((line, None))
+        elif is_recipe:
+            self._gaps.append((line, b"  "))
         else:
-            self._gaps.append((line, b"  " if is_recipe else b""))
+            self._gaps.append((line, b""))
         if is_recipe:
             self._add_value(self._variable_being_defined, code)
         elif directive := _DIRECTIVE.match(text, code.start, code.end):

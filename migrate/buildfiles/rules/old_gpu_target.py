@@ -128,7 +128,9 @@ def _edits(
     new = gpus.raised_entry(text, nvcc, repair)
     for other in _targets_in(unit, value):
         lacks_only_ptx = decode(unit.text[other.span.start : other.span.end]) + gpus.PTX == new
-        if lacks_only_ptx and (edit := removal(unit, value, target.span)):
+        if not lacks_only_ptx:
+            continue
+        if edit := removal(unit, value, target.span):
             return [edit, Edit.insert(other.span.end, gpus.PTX.encode())]
     return [Edit(start, end, new.encode())]
 

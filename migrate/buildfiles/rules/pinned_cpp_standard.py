@@ -66,8 +66,9 @@ def invariant(unit: BuildUnit) -> object:
 def _after_an_option(value: Value) -> Iterator[re.Match[bytes]]:
     """Yield the standard in each `-std c++14`, whose two words may be two arguments in CMake."""
     for option, word in pairwise(value.words):
-        is_option = value.file_text[option.start : option.end] in (b"-std", b"--std")
-        if is_option and (pin := _BARE_STANDARD.match(value.file_text, word.start, word.end)):
+        if value.file_text[option.start : option.end] not in (b"-std", b"--std"):
+            continue
+        if pin := _BARE_STANDARD.match(value.file_text, word.start, word.end):
             yield pin
 
 

@@ -19,7 +19,8 @@ def reach_at(unit: CppUnit, index: int) -> Reach:
     """Return the releases that compile a token. A directive counts as the line after it."""
     # All the tokens from one directive to the next share an answer.
     directive = unit.directives.latest(index)
-    return _reach_after(unit, directive.first if directive else NO_POSITION)
+    start = directive.first if directive else NO_POSITION
+    return _reach_after(unit, start)
 
 
 def reach_under(unit: CppUnit, conditions: Iterable[Condition]) -> Reach:

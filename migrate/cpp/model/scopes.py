@@ -190,7 +190,9 @@ def _declared_by_macro(unit: CppUnit, words: Words, index: int, depth: int) -> I
         after_call = pieces[-1].stop + 1
         for piece in pieces:
             argument = words_at(words, piece)
-            arguments.append([b"0"] if b"{" in argument else argument)  # a block is its own scope
+            if b"{" in argument:  # a block is its own scope
+                argument = [b"0"]
+            arguments.append(argument)
 
     definitions = _definitions(unit, words[index])
     if not definitions and word_at(words, after_call) == b"{":  # as in `FOR_EACH(item, items) {`

@@ -33,7 +33,9 @@ def _macro_given_name(unit: CppUnit, index: int) -> str | None:
     word = unit.tokens.word
     before = index - 1
     while word(before) == b"::":
-        before -= 2 if is_name(word(before - 1)) else 1
+        before -= 1
+        if is_name(word(before)):  # the namespace
+            before -= 1
     if word(before) not in (b"(", b",") or word(index + 1) not in (b")", b","):
         return None
     closing = macro_arguments(unit.tokens.words, before, _LONGEST_CALL)[-1].stop

@@ -94,7 +94,9 @@ def every_break(unit: PyUnit) -> list[Break]:
     for needed in prerequisites(unit):
         # The rules for foreach know more about its calls.
         is_foreach_call = needed.name.startswith(_FOREACH) and unit.call_of(needed.use.node)
-        if needed.lacking and not is_foreach_call and (broken := _break_of(unit, needed)):
+        if not needed.lacking or is_foreach_call:
+            continue
+        if broken := _break_of(unit, needed):
             found.append(broken)
     return found
 
@@ -131,7 +133,9 @@ def _break_of(unit: PyUnit, needed: Prerequisite) -> Break | None:
     release = max(_reach_of(unit, needed).possible & supported(target) & needed.lacking)
     name, where = _missing_part(unit, needed, release)
     broken = Break(needed, name, where, level, release, is_excluded)
-    if level > Level.NOTE and (file := _supplier(unit, needed, name)):
+    if level <= Level.NOTE:
+        return broken
+    if file := _supplier(unit, needed, name):
         return broken._replace(level=Level.NOTE, doubt=f"unless {file} has supplied it by then")
     return broken
 
@@ -211,6 +215,8 @@ def _place_of(unit: PyUnit, needed: Prerequisite, name: str) -> tuple[Span, str]
     if needed.keyword and isinstance(needed.node, ast.Call):
         value = passed_keywords(needed.use.name, needed.node)[needed.keyword]
         keyword = unit.parent[value]
-        return unit.span(keyword if isinstance(keyword, ast.keyword) else value), "argument"
+        argument = keyword if isinstance(keyword, ast.keyword) else value
+        return unit.span(argument), "argument"
     node = needed.use.spelling(name) or needed.node
-    return unit.span(node), "import" if isinstance(node, ast.alias) else "use"
+    subject = "import" if isinstance(node, ast.alias) else "use"
+    return unit.span(node), subject

@@ -56,7 +56,9 @@ def class_assertions(unit: PyUnit, scripted: ast.AST) -> list[ast.Assert]:
     """Return each `assert isinstance(x, ScriptModule)` of the file whose `x` may be the program."""
     assertions = []
     for holder in _holders_of(unit, scripted):
-        if holder.unit is unit and (assertion := _class_assertion(holder)):
+        if holder.unit is not unit:
+            continue
+        if assertion := _class_assertion(holder):
             assertions.append(assertion)
     return assertions
 
@@ -184,7 +186,9 @@ def _references_to_global(unit: PyUnit, variable: str) -> Iterator[_Holder]:
 
 def _references_to_member(unit: PyUnit, member: str) -> Iterator[_Holder]:
     for path, summary in unit.modules.summaries_with(member):
-        if summary and _may_use_programs(summary) and (other := unit.modules.parsed(path)):
+        if not summary or not _may_use_programs(summary):
+            continue
+        if other := unit.modules.parsed(path):
             for node in other.attributes_named(member):
                 yield _Holder(other, node)
 

@@ -69,7 +69,8 @@ def unscripted(unit: PyUnit, use: Use) -> Fix | Refusal | None:
     unwanted: set[ast.stmt] = set(assertions)
     for site in sites:
         call = unit.call_of(site)
-        if call and (statement := _needless_statement(unit, unit.parent[call])):
+        statement = _needless_statement(unit, unit.parent[call]) if call else None
+        if statement:
             unwanted.add(statement)
         else:
             outcomes.add(_without_script_at(unit, site))

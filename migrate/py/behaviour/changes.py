@@ -133,7 +133,8 @@ def _level_of_failure(unit: PyUnit, change: Change) -> Level | None:
     level = level_of(unit, change.node, change.name or "torch", failing, change.failure)
     if level is None or is_certain:
         return level
-    return min(level, Level.WARNING if change.certainty is Certainty.LIKELY else Level.NOTE)
+    highest = Level.WARNING if change.certainty is Certainty.LIKELY else Level.NOTE
+    return min(level, highest)
 
 
 def _fix(unit: PyUnit, change: Change) -> Fix | Refusal | None:
@@ -146,7 +147,8 @@ def _fix(unit: PyUnit, change: Change) -> Fix | Refusal | None:
     rewrite = change.rewrite
     if change.effect is Effect.DIFFERS and not rewrite.conditions:
         rewrite = rewrite.assuming(f"you want the result of torch {change.first_release.previous}")
-    if not rewrite.conditions and (doubt := _doubt(unit, change, rewrite)):
+    doubt = None if rewrite.conditions else _doubt(unit, change, rewrite)
+    if doubt:
         rewrite = rewrite.assuming(doubt)
     fix = fix_for(unit, rewrite)
     if isinstance(fix, Refusal):
@@ -162,9 +164,11 @@ def _doubt(unit: PyUnit, change: Change, rewrite: Rewrite) -> str | None:
             return doubt_about_repairing(unit, change.node, change.name, change.failure)
         return doubt_about_fallback(unit, change.node, change.failure)
     doubt = None
-    if rewrite.call and (old := _function_called(unit, rewrite.call)):
+    old = _function_called(unit, rewrite.call) if rewrite.call else None
+    if rewrite.call and old:
         doubt = doubt_about_arguments(unit, rewrite.call.func, old)
-    if not doubt and (new := _function_called(unit, rewrite.new)):
+    new = _function_called(unit, rewrite.new)
+    if new and not doubt:
         doubt = doubt_about_replacing(unit, [new])
     return doubt or doubt_about_compilers(unit, rewrite.old)
 

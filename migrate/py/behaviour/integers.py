@@ -181,9 +181,11 @@ def _indexing_with(unit: PyUnit, node: ast.expr) -> ast.expr | None:
         return call if parent.arg == "index" else None
     # An index comes after the dimension. `embedding` and `take` have none.
     place = call.args.index(node)
-    is_a_method = not unit.names.qualified(call.func)
-    places = {"embedding": 0, "take": 0 if is_a_method else 1}
-    return call if place == places.get(name_called(call), 1 if is_a_method else 2) else None
+    if unit.names.qualified(call.func):  # a function, which takes the tensor first
+        place_of_index = {"embedding": 0, "take": 1}.get(name_called(call), 2)
+    else:
+        place_of_index = {"embedding": 0, "take": 0}.get(name_called(call), 1)
+    return call if place == place_of_index else None
 
 
 def _takes_only_integers(unit: PyUnit, user: ast.expr) -> bool:

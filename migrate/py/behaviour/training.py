@@ -180,7 +180,8 @@ def _initial_values(unit: PyUnit, parameter: ast.expr) -> set[object]:
     makers = possible_values(unit, parameter)
     if isinstance(parameter, ast.Attribute):
         stores = unit.attributes_named(parameter.attr)
-        makers = [value for store in stores if (value := unit.names.assigned_value(store))]
+        assigned = [unit.names.assigned_value(store) for store in stores]
+        makers = [value for value in assigned if value]
     values: set[object] = set()
     for maker in makers:
         match maker:

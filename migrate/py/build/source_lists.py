@@ -155,7 +155,8 @@ class _Reader:
         """Return the patterns for the folder that a path is in."""
         patterns = []
         for pattern in self.read(path).patterns:
-            patterns.append(UNKNOWN if pattern == UNKNOWN else posixpath.dirname(pattern))
+            folder = UNKNOWN if pattern == UNKNOWN else posixpath.dirname(pattern)
+            patterns.append(folder)
         return Paths(patterns)
 
     def _read_name(self, name: ast.Name) -> Paths:
@@ -229,6 +230,7 @@ class _Reader:
             paths = self._combined([receiver, *arguments], separator="/")
             return paths._replace(is_list=name == "glob")
         if name in ("rglob", "iterdir"):
-            folders = [receiver, ast.Constant("**" if arguments else "*"), *arguments]
+            wildcard = "**" if arguments else "*"
+            folders = [receiver, ast.Constant(wildcard), *arguments]
             return self._combined(folders, separator="/")._replace(is_list=True)
         return _NOT_KNOWN

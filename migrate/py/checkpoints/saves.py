@@ -153,8 +153,10 @@ def _kind_of_object(unit: PyUnit, value: ast.expr) -> str | None:
 
 def _keys(unit: PyUnit, saved: ast.expr | None) -> frozenset[str]:
     """Return the literal keys of a dict that is saved."""
+    if saved is None:
+        return frozenset()
     keys = set()
-    for value in possible_values(unit, saved, anywhere=True) if saved else []:
+    for value in possible_values(unit, saved, anywhere=True):
         if isinstance(value, ast.Dict):
             keys |= {str(key.value) for key in value.keys if isinstance(key, ast.Constant)}
         elif isinstance(value, ast.Call):

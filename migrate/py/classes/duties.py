@@ -210,7 +210,8 @@ def _missing_domains(subclass: Class) -> Iterator[Finding]:
 def _copy_domain(subclass: Class, missing: str) -> Fix | Refusal:
     """Return the fix that gives a class its missing domain, if its other one is all the reals."""
     unit = subclass.unit
-    other = _class_value([subclass], "codomain" if missing == "domain" else "domain")
+    other_name = "codomain" if missing == "domain" else "domain"
+    other = _class_value([subclass], other_name)
     if other is None or last_name(other) not in ("real", "real_vector"):
         return Refusal("it is not seen which values the transform is for")
     plan = Plan(unit)

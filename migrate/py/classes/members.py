@@ -128,7 +128,8 @@ def _members_of_likely_objects(unit: PyUnit) -> Iterator[ast.Attribute]:
             variables.add(_variable_typed_by(unit, use.node))
     for name in variables - {""}:
         for owner in (*unit.names.loads(name), *unit.attributes_named(name)):
-            if isinstance(member := unit.parent[owner], ast.Attribute):
+            member = unit.parent[owner]
+            if isinstance(member, ast.Attribute):
                 yield member
     if unit.context.observations.types:
         for member in unit.nodes(ast.Attribute):

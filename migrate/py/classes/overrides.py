@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from migrate.core.finding import Finding, Fix, Level, Refusal
-from migrate.core.version import ANY_TORCH, TorchVersion
+from migrate.core.version import TorchVersion
 from migrate.py.classes.members import takes_an_instance
 from migrate.py.editing.calls import Argument, arguments_of
 from migrate.py.editing.plans.steps import Plan, finding_with
@@ -222,7 +222,9 @@ def _accept(
         arguments += [Argument(name, name) for name in names if name not in passed]
         plan.pass_arguments(call, arguments)
     condition = f"the method's own code may ignore {' and '.join(names)}"
-    return plan.finish(condition, reach(unit, method).floor_for(first) if calls else ANY_TORCH)
+    if not calls:
+        return plan.finish(condition)
+    return plan.finish(condition, reach(unit, method).floor_for(first))
 
 
 def _default_of(parameter: Parameter) -> str:

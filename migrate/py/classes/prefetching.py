@@ -52,12 +52,13 @@ def needless_prefetching(unit: PyUnit, call: TorchCall) -> Iterator[Finding]:
         yield finding_with(unit, factor, f"{_PROBLEM}; delete it", plan.finish(), level, "argument")
     elif workers and (has_failed or _is_zero_by_default(unit, workers, call.node)):
         plan.replace(factor, "{factor} if {workers} else None", factor=factor, workers=workers)
-        is_simple = isinstance(workers, ast.Name | ast.Attribute) and not isinstance(
-            factor, ast.IfExp
-        )
-        fix = plan.finish(since=reach(unit, call.node).floor_for(_REFUSED)) if is_simple else None
+        fix = None
+        if isinstance(workers, ast.Name | ast.Attribute) and not isinstance(factor, ast.IfExp):
+            fix = plan.finish(since=reach(unit, call.node).floor_for(_REFUSED))
+        if not has_failed:
+            level = Level.WARNING
         message = f"{_PROBLEM}; pass None when there are none"
-        yield finding_with(unit, factor, message, fix, level if has_failed else Level.WARNING)
+        yield finding_with(unit, factor, message, fix, level)
 
 
 def _is_a_number_by_default(unit: PyUnit, factor: ast.expr) -> bool:
@@ -79,7 +80,8 @@ def _literal_or_default(unit: PyUnit, node: ast.expr) -> ast.Constant | None:
             return value
         case [ast.Name() as variable]:
             match reaching_bindings(unit, variable):
-                case [ast.arg(name) as parameter] if function := unit.function_around(parameter):
-                    default = defaults_of(function).get(name)
+                case [ast.arg(name) as parameter]:
+                    function = unit.function_around(parameter)
+                    default = defaults_of(function).get(name) if function else None
                     return default if isinstance(default, ast.Constant) else None
     return None

@@ -27,7 +27,8 @@ def move_arguments(unit: PyUnit, call: ast.Call, change: Rearrangement) -> list[
     holes = [unit.span(call.func)]
     for value, _ in change.old:
         assert isinstance(value, ast.expr)
-        holes.append(unit.span(value.value if isinstance(value, ast.Starred) else value))
+        unstarred = value.value if isinstance(value, ast.Starred) else value
+        holes.append(unit.span(unstarred))
     placeholders = []
     for number, hole in enumerate(holes):
         placeholders.append(Edit(hole.start - start, hole.end - start, b"%s%d" % (marker, number)))

@@ -113,7 +113,8 @@ def _against_threshold(truths: Truths, first: TorchVersion, *, is_true_above: bo
     wrong = [
         release for release in truths if truths[release] != ((release >= first) == is_true_above)
     ]
-    return Misreading(frozenset(wrong), ">=" if is_true_above else "<", first)
+    relation = ">=" if is_true_above else "<"
+    return Misreading(frozenset(wrong), relation, first)
 
 
 def _release_named_by(unit: PyUnit, test: ast.expr, node: ast.expr) -> TorchVersion | None:
@@ -192,4 +193,6 @@ def _misread_prefix(test: ast.Compare | ast.Call, truths: Truths) -> Misreading 
         if is_longer and truth != is_negated:
             wrong.add(release)
     relation = "!=" if is_negated else "=="
-    return Misreading(frozenset(wrong), relation if len(named) == 1 else "", named[0])
+    if len(named) != 1:  # no one comparison says the same
+        relation = ""
+    return Misreading(frozenset(wrong), relation, named[0])

@@ -147,7 +147,9 @@ def _used_submodules(unit: PyUnit) -> dict[str, list[ast.alias]]:
     for use in uses_of(unit):
         # The import that bound such a variable has loaded its module.
         is_loaded = "._" in use.start or use.start.count(".") > 1
-        if use.start and not is_loaded and (module := _submodule_to_import(use.name)):
+        if not use.start or is_loaded:
+            continue
+        if module := _submodule_to_import(use.name):
             modules.add(module)
     imports: dict[str, list[ast.alias]] = {}
     for module in sorted(modules):

@@ -80,7 +80,8 @@ def readers_of(unit: PyUnit, binding: ast.AST) -> Readers:
     scope = unit.names.owner(name, binding)
     loads: list[ast.expr] = list(unit.names.loads_of(name, binding))
     if isinstance(scope, ast.ClassDef):
-        return Readers([*loads, *_attributes_read(unit, name)], False, binding)
+        is_all = False  # any code can read an attribute of a class
+        return Readers([*loads, *_attributes_read(unit, name)], is_all, binding)
     is_read_elsewhere = unit.is_hidden(name) or (scope is unit.root and unit.modules.readers(name))
     return Readers(loads, not is_read_elsewhere, binding)
 

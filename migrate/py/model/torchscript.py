@@ -75,7 +75,8 @@ def _scripted_from_afar(unit: PyUnit, variable: str) -> Releases:
         summary = unit.modules.summary_of(reader.path)
         if summary is None or reader.role in (Role.IMPORT, Role.STRING, Role.ANNOTATION):
             continue
-        if _may_script(summary) and (scripter := unit.modules.parsed(reader.path)):
+        scripter = unit.modules.parsed(reader.path) if _may_script(summary) else None
+        if scripter:
             releases |= _names_compiled(scripter).get(reader.name, NONE)
         if reader.inside and (reader.path, reader.inside) not in callers:
             callers.add((reader.path, reader.inside))

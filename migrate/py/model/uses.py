@@ -87,7 +87,9 @@ def _use_at(unit: PyUnit, chain: ast.expr, package: str) -> Use | None:
     start = unit.names.qualified(root_of(chain))
     if start and is_under(start + members(chain), package):
         return Use(chain, start + members(chain), start)
-    if package == "torch" and (borrowed := borrowed_start(unit, chain)):
+    if package != "torch":
+        return None
+    if borrowed := borrowed_start(unit, chain):  # another module of the project imported it
         rest = members(chain).removeprefix(members(borrowed.node))
         return Use(chain, borrowed.name + rest, borrowed.name, is_borrowed=True)
     return None

@@ -192,7 +192,8 @@ def read_entry(entry: str) -> Code:
     else:
         gpus = tuple(_TABLE["architectures"].get(name, ()))
         has_ptx = has_ptx or "+" not in name
-    return Code(gpus, gpus, ptx=gpus[-1:] if has_ptx else ())
+    ptx = gpus[-1:] if has_ptx else ()
+    return Code(gpus, cubins=gpus, ptx=ptx)
 
 
 def raised_option(option: str, nvcc: Nvcc, repair: Repair) -> str:
@@ -218,7 +219,8 @@ def raised_entry(entry: str, nvcc: Nvcc, repair: Repair) -> str:
     code = read_entry(entry)
     major, minor = divmod(nvcc.successor(max(code.gpus)), 10)
     has_ptx = code.ptx or repair is Repair.RAISE_WITH_PTX
-    return f"{major}.{minor}{PTX if has_ptx else ''}"
+    suffix = PTX if has_ptx else ""
+    return f"{major}.{minor}{suffix}"
 
 
 def gpus_in_any_format(words: Iterable[str]) -> list[int]:

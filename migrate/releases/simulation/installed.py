@@ -143,7 +143,8 @@ class Installed:
                 members = name.removeprefix(version_name).split(".")[1:]
                 # Only `torch.__version__` is wrapped, so that it compares as a version.
                 is_plain_text = version_name == "torch.version.__version__"
-                return self.member(str(self.version) if is_plain_text else self.version, *members)
+                version = str(self.version) if is_plain_text else self.version
+                return self.member(version, *members)
         if name.endswith(".__code__.co_varnames"):
             return _parameters_of(name.removesuffix(".__code__.co_varnames"))
         package, _, rest = name.partition(".")

@@ -36,7 +36,8 @@ def verify_reference(
     Raises MissingToolError if torch or a tool that the `languages` need is missing.
     """
     checks_cpp = "cpp" in languages
-    torch = find_torch(python, V2_SINCE if checks_cpp else FOREACH_SINCE)
+    oldest = V2_SINCE if checks_cpp else FOREACH_SINCE
+    torch = find_torch(python, oldest)
     builder = Builder(torch, cache) if checks_cpp else None
     try:
         devices = call_in_torch(torch, "devices", with_builder=checks_cpp)

@@ -97,7 +97,8 @@ class StableChecks:
 
         # The run `emulated` is one on the CPU that does not also call torch's own ops.
         if isinstance(self._cuda, Cuda):
-            self._start("cuda.cu", "cuda" if self._bench.gpu else None, self._cuda)
+            run = "cuda" if self._bench.gpu else None
+            self._start("cuda.cu", run, self._cuda)
         self._start("cpu.cpp", "emulated")
         if self._unported.emulated_run:
             self._start("cuda_emulated.cpp", "emulated")

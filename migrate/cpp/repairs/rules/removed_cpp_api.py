@@ -75,7 +75,9 @@ def invariant(unit: CppUnit) -> object:
         blank(words, name.tokens.start, last)
         new_words = row.new.replace("::", " :: ").encode()
         words[last] = words[last].replace(unit.tokens.word(last), new_words)
-        if row.default and (close := _end_of_short_call(unit, name, row.default["after"])):
+        if not row.default:
+            continue
+        if close := _end_of_short_call(unit, name, row.default["after"]):
             words[close] = b", %s %s" % (row.default["value"].encode(), words[close])
     return joined(words)
 
@@ -202,8 +204,10 @@ def _fix(unit: CppUnit, name: _QualifiedName, row: Qualified, new: str) -> Fix |
         return fix_at(unit, first, edits, row.since)
 
     edits = [Edit(*span, new.encode())]
-    if row.default and (close := _end_of_short_call(unit, name, row.default["after"])):
-        edits.append(Edit.insert(tokens.ends[close - 1], b", " + row.default["value"].encode()))
+    if row.default:
+        close = _end_of_short_call(unit, name, row.default["after"])
+        if close:
+            edits.append(Edit.insert(tokens.ends[close - 1], b", " + row.default["value"].encode()))
     changes_last_name = not new.endswith(f"::{tokens.name(name.tokens[-1])}")
     if changes_last_name and using_declaration_at(unit, first) is not None:
         return None  # the code that relies on the declared name would have to change too

@@ -34,7 +34,8 @@ def obstacle_to_converting(function: Class) -> Refusal | None:
             return Refusal(f"{unit.context.path.name} does more with the class than call it")
         trial = Plan(unit)
         convert_instance(trial, unit, call, function)
-        if isinstance(outcome := trial.finish(), Refusal):
+        outcome = trial.finish()
+        if isinstance(outcome, Refusal):
             return outcome
     return None
 
@@ -49,7 +50,8 @@ def _passes_the_state(applying: ast.Call | None, function: Class) -> bool:
     if required == 0 or applying is None:
         return required == 0
     has_star = any(isinstance(argument, ast.Starred) for argument in applying.args)
-    return len(applying.args) >= required + (1 if has_star else len(inputs_of(forward)))
+    input_count = 1 if has_star else len(inputs_of(forward))
+    return len(applying.args) >= required + input_count
 
 
 def _obstacle_in_class(function: Class) -> Refusal | None:
@@ -100,7 +102,8 @@ def _obstacle_in_state(function: Class, constructor: Function) -> Refusal | None
         if is_long_text or isinstance(node, ast.Return):
             return Refusal("the constructor's body cannot move into forward")
     for call in _calls_of_base_constructor(constructor):
-        if len(call.args) + len(call.keywords) > (0 if is_super_call(_owner_of(call)) else 1):
+        allowed = 0 if is_super_call(_owner_of(call)) else 1  # `Base.__init__(self)` has one
+        if len(call.args) + len(call.keywords) > allowed:
             return Refusal("the constructor passes arguments to its base")
     if backward := function.method("backward"):
         for result in _results_of(unit, backward):
@@ -116,7 +119,10 @@ def convert_class(plan: Plan, function: Class) -> None:
     forward = function.method("forward")
     constructor = function.method("__init__")
     assert forward is not None
-    methods = [method for name in ("__init__", *_STEPS) if (method := function.method(name))]
+    methods = []
+    for name in ("__init__", *_STEPS):
+        if method := function.method(name):
+            methods.append(method)
     context = forward.args.args[0].arg
     if not any(_CONTEXT in _words_of(method) for method in methods):
         context = _CONTEXT
@@ -131,7 +137,8 @@ def convert_class(plan: Plan, function: Class) -> None:
     if constructor:
         _move_constructor(plan, unit, constructor, forward, context)
     backward = function.method("backward")
-    if backward and (state := state_of(function)):
+    state = state_of(function)
+    if backward and state:
         for result in _results_of(unit, backward):
             plan.append_items(result, ["None"] * len(state))
 
@@ -158,7 +165,8 @@ def _move_constructor(
         plan.refuse(Refusal("the constructor stands on one line"))
     elif code := _statements_of_constructor(plan, unit, constructor, context):
         has_docstring = ast.get_docstring(forward) is not None and len(forward.body) > 1
-        plan.insert_before(forward.body[1] if has_docstring else forward.body[0], code)
+        first_statement = forward.body[1] if has_docstring else forward.body[0]
+        plan.insert_before(first_statement, code)
 
 
 def _statements_of_constructor(

@@ -49,9 +49,8 @@ def find(unit: PyUnit) -> Iterator[Finding]:
         if isinstance(outcome, Refusal) and DEPRECATED[name].public:
             message += f". It is not rewritten, as {outcome}"
         span = unit.span(use.spelling(name) or use.node)
-        yield Finding.note(
-            span, message, "import" if isinstance(use.node, ast.alias) else "use", span
-        )
+        subject = "import" if isinstance(use.node, ast.alias) else "use"
+        yield Finding.note(span, message, subject, span)
 
 
 def invariant(unit: PyUnit) -> object:

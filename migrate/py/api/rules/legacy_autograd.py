@@ -37,7 +37,8 @@ def find(unit: PyUnit) -> Iterator[Finding]:
         instantiated.update(ancestry.classes)
         if ancestry.method("__call__") or ancestry.method("__new__"):
             continue
-        if (level := _level_at(unit, call.func)) is not None:
+        level = _level_at(unit, call.func)
+        if level is not None:
             fix = _fix_of_instance(unit, call, ancestry)
             yield finding_with(unit, call.func, f"{_CALLED}; {_ADVICE}", fix, level)
     if not instantiated and unit.context.observations.failures:
@@ -84,7 +85,9 @@ def _conversion(unit: PyUnit, definition: ast.ClassDef) -> Fix | Refusal:
     plan = Plan(unit)
     convert_class(plan, function)
     for other, reference in references_to(function):
-        if other is unit and (creation := unit.call_of(reference)):
+        if other is not unit:
+            continue
+        if creation := unit.call_of(reference):
             convert_instance(plan, unit, creation, function)
     return plan.finish(_CONDITION)
 

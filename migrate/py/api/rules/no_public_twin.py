@@ -68,7 +68,8 @@ def _private_part(spelled: str) -> str | None:
         if parts[1:2] != ["aten"]:  # any library can add operators
             return None
         parts = parts[:3]
-    if parts[-1 if parts[0] == "ops" else 0].startswith(PRIVATE_PREFIX):
+    function = parts[-1] if parts[0] == "ops" else parts[0]
+    if function.startswith(PRIVATE_PREFIX):
         return None  # private-foreach reports these
     kept = [top]
     is_private = False

@@ -32,7 +32,8 @@ def find(unit: PyUnit) -> Iterator[Finding]:
         if reach(unit, use.node).newest(unit.context.target) not in presence(SCRIPT_NAME).absent:
             continue
         classes = use.node
-        if isinstance(parent := unit.parent[classes], ast.Tuple):
+        parent = unit.parent[classes]
+        if isinstance(parent, ast.Tuple):
             classes = parent
         statement = _statement_that_catches(unit, classes)
         if statement is None or _compiles_a_program(unit, statement.body):

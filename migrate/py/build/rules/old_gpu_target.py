@@ -62,7 +62,9 @@ def find(unit: PyUnit) -> Iterator[Finding]:
     nvcc = gpus.nvcc_for(unit.context.target)
     for mention in _mentions(unit):
         refused = [code for code in mention.codes if code.refused_by(nvcc)]
-        if refused and (finding := _check(unit, mention, min(refused), nvcc)):
+        if not refused:
+            continue
+        if finding := _check(unit, mention, min(refused), nvcc):
             yield finding
 
 

@@ -154,7 +154,8 @@ def _of_age(unit: PyUnit, load: ast.Call) -> _Problem | None:
     if level is None:
         return None
     has_only_old_files = _PIN.search(floor.statement) is not None
-    level = min(level, Level.WARNING if has_only_old_files else Level.NOTE)
+    highest = Level.WARNING if has_only_old_files else Level.NOTE
+    level = min(level, highest)
     wrong = f"{_old_format_is_refused()}, and with {floor.statement} this may be one"
     return _Problem(level, wrong, _FOR_OLD_FORMAT, is_a_guess=True)
 

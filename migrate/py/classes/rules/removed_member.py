@@ -23,7 +23,8 @@ def find(unit: PyUnit) -> Iterator[Finding]:
     for use in member_uses(unit):
         member = use.node.attr
         where = index.has_instance_attribute(use.base, member)
-        if newest not in where.absent or not (removal := where.removal(newest)):
+        removal = where.removal(newest) if newest in where.absent else None
+        if not removal:
             continue
         # The rule removed-api has `Base.member`, and removed-method has an iterator's `next`.
         if use.is_unbound or member == "next" or never_runs(unit, use.node):
@@ -77,6 +78,6 @@ def _finding(unit: PyUnit, use: MemberUse, removal: TorchVersion, level: Level) 
         fix = plan.finish(condition, reach(unit, use.node).floor_for(first))
     elif row.advice:
         message += f"; {row.advice}"
-    return finding_with(
-        unit, use.node, message, fix if level is Level.ERROR else None, level, "use"
-    )
+    if level is not Level.ERROR:
+        fix = None
+    return finding_with(unit, use.node, message, fix, level, "use")

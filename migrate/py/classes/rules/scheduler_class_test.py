@@ -58,8 +58,11 @@ def _class_test_with(unit: PyUnit, name: ast.expr) -> ast.Call | None:
 
 
 def _whole_condition(unit: PyUnit, test: ast.expr) -> ast.expr:
-    while isinstance(parent := unit.parent[test], ast.BoolOp | ast.UnaryOp):
-        test = parent
+    """Return `test` with all the `and`, `or` and `not` around it."""
+    for ancestor in unit.around(test):
+        if not isinstance(ancestor, ast.BoolOp | ast.UnaryOp):
+            break
+        test = ancestor
     return test
 
 

@@ -28,7 +28,10 @@ def find(unit: PyUnit) -> Iterator[Finding]:
     for use in uses_of(unit, _PACKAGE):
         call = unit.call_of(use.node)
         weights = legacy_weights(use.name)
-        if call is None or not (flags := _legacy_arguments(call, weights)):
+        if call is None:
+            continue
+        flags = _legacy_arguments(call, weights)
+        if not flags:
             continue
         level = level_of_use(unit, call, _PACKAGE, warning, "UserWarning")
         if level is not Level.ERROR or expects_a_warning(unit, call):

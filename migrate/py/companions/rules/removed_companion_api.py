@@ -142,7 +142,9 @@ def _of_keywords(unit: PyUnit, use: Use, call: ast.Call) -> Iterator[Finding]:
     """Yield a finding for each keyword of a call that its function no longer takes."""
     removals = {}
     for keyword in call.keywords:
-        if keyword.arg and (removal := removed_keyword(use.name, keyword.arg)):
+        if keyword.arg is None:
+            continue
+        if removal := removed_keyword(use.name, keyword.arg):
             removals[keyword.arg] = removal
     for keyword in call.keywords:
         removal = removals.get(keyword.arg or "")

@@ -34,7 +34,8 @@ def laid_out(unit: PyUnit, code: str, like: ast.stmt) -> bytes:
         text = line.lstrip(b"\t")
         depth = len(line) - len(text)
         indent = unit.lines.indent(start) + _indent_step(unit) * depth
-        rows.append(indent + text if text else b"")
+        row = indent + text if text else b""
+        rows.append(row)
     return unit.lines.newline(start).join(rows)
 
 

@@ -88,7 +88,8 @@ class _Expander:
                     outcome = self._filled(test)
                     if not is_literal(outcome):
                         return self._undecided(test)
-                    pending.extend(reversed(taken if ast.literal_eval(outcome) else otherwise))
+                    branch = taken if ast.literal_eval(outcome) else otherwise
+                    pending.extend(reversed(branch))
                 case ast.Expr(ast.Call(ast.Name("assume"), [ast.Constant(str(condition))])):
                     self._conditions.append(condition)
                 case ast.Expr(ast.Call(ast.Name("refuse"), [ast.Constant(str(reason))])):
@@ -131,7 +132,8 @@ class _Expander:
             case ast.Call():
                 return _spelled_out_if_a_range(self._filled_call(node))
             case ast.IfExp(test, first, second) if is_literal(self._filled(test)):
-                return self._filled(first if ast.literal_eval(self._filled(test)) else second)
+                chosen = first if ast.literal_eval(self._filled(test)) else second
+                return self._filled(chosen)
             case ast.BoolOp():
                 return self._filled_logic(node)
         filled = self._with_filled_children(node)
@@ -241,7 +243,8 @@ def _spelled_out_if_a_range(call: ast.Call) -> ast.expr:
         case ast.Call(ast.Name("tuple"), [ast.Call(ast.Name("range"), [start, stop])]):
             ends = [ast.unparse(start), ast.unparse(stop)]
             if all(re.fullmatch(r"-?\d", end) for end in ends):
-                return code(repr(tuple(range(*map(int, ends)))))
+                numbers = range(int(ends[0]), int(ends[1]))
+                return code(repr(tuple(numbers)))
     return call
 
 

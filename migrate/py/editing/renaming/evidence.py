@@ -76,7 +76,8 @@ def doubt_about_arguments(unit: PyUnit, callee: ast.expr, function: str) -> str 
         is_a_class = function.rpartition(".")[2][0].isupper()
         if is_a_class:  # whoever gets hold of it can replace its constructor
             doubt = doubt or _doubt_about_mentions(unit, function, (*_HARMLESS, Role.CLASS_TEST))
-    if not doubt and (path := observer_of_arguments(unit, function)):
+    path = None if doubt else observer_of_arguments(unit, function)
+    if path:
         return f"{_file(unit, path)}, which may be handed this call, takes its new arguments too"
     return doubt
 
@@ -234,7 +235,9 @@ def _may_get_at(unit: PyUnit, path: Path, attributes: set[str]) -> bool:
     modules = {path}
     for loaded in summary.imports:
         for module in (loaded, loaded.rpartition(".")[0]):
-            if module and (found := unit.modules.find(module, importer=path)):
+            if not module:
+                continue
+            if found := unit.modules.find(module, importer=path):
                 modules.add(found)
     for module_path in modules:
         other = unit.modules.summary_of(module_path) or Summary()
@@ -249,7 +252,8 @@ def _doubt_about_observers(
     unit: PyUnit, use: ast.expr | ast.alias, old: str, new: str, likeness: Likeness
 ) -> str | None:
     """Return a doubt if some code can notice the change, although it spells neither name."""
-    if isinstance(use, ast.alias) and (needed := loaded_for_another_file(unit, use)):
+    needed = loaded_for_another_file(unit, use) if isinstance(use, ast.alias) else None
+    if needed:
         return f"{_file(unit, needed.path)} does not count on this import to load {needed.module}"
     if likeness is Likeness.SAME_OBJECT:
         return None
@@ -266,7 +270,9 @@ def _doubt_about_patching(unit: PyUnit, old: str, likeness: Likeness) -> str | N
     owner, _, last = old.rpartition(".")
     if not is_under(old, "torch"):
         module = unit.modules.find(owner)
-        for sighting in unit.modules.replacements_in(module, last) if module else []:
+        if not module:
+            return None
+        for sighting in unit.modules.replacements_in(module, last):
             return _need_not_see(unit, sighting, old)
         return None
     for sighting in _replacements(unit, old):
@@ -304,10 +310,11 @@ def _doubt_about_variable(unit: PyUnit, use: ast.expr | ast.alias) -> str | None
     """Return a condition if another module replaces the global through which `use` gets torch."""
     if isinstance(use, ast.alias):
         variable = use.asname or use.name
-    elif isinstance(root := root_of(use), ast.Name):
-        variable = root.id
     else:
-        return None
+        root = root_of(use)
+        if not isinstance(root, ast.Name):
+            return None
+        variable = root.id
     if unit.names.owner(variable, use) is not unit.root:
         return None
     for sighting in unit.modules.patchers(variable):

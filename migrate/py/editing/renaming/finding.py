@@ -156,7 +156,8 @@ def _outcome(
         condition = doubt_about_renaming(unit, node, name, new.public, likeness)
     elif not condition:
         condition = doubt_about_repairing(unit, node, name, "AttributeError")
-    return replace(fix, since=ANY_TORCH if fix.compat_ops else oldest, condition=condition)
+    needed = ANY_TORCH if fix.compat_ops else oldest
+    return replace(fix, since=needed, condition=condition)
 
 
 def _wants_compat(unit: PyUnit, node: ast.AST, needed: TorchVersion) -> bool:

@@ -90,7 +90,8 @@ def replace_imported(unit: PyUnit, group: Mapping[ast.alias, Replacement]) -> Fi
         return _joined(fixes)  # the import goes once it is unused, as the recipe may add one
 
     module = first.public.rpartition(".")[0] if first.is_a_renaming else ""
-    if not first.removed and (needed := unimported_module(unit, statement, module)):
+    needed = None if first.removed else unimported_module(unit, statement, module)
+    if needed:
         return Refusal(
             f"this import may be what loads {needed}, which the file uses; import that first"
         )
@@ -105,7 +106,8 @@ def _joined(fixes: list[Fix], *more: Edit) -> Fix:
     edits = {edit for fix in fixes for edit in fix.edits}
     conditions = [fix.condition for fix in fixes if fix.condition]
     since = max(fix.since for fix in fixes)
-    return Fix.of([*more, *edits], since, conditions[0] if conditions else None)
+    condition = conditions[0] if conditions else None
+    return Fix.of([*more, *edits], since, condition)
 
 
 def _last_name(new: Replacement) -> str:
@@ -158,7 +160,8 @@ def _replace_use(unit: PyUnit, new: Replacement, node: ast.expr, text: str) -> F
         return Refusal("the name is assigned or deleted")
     is_only_a_type = new.is_a_renaming and not unit.call_of(node) and unit.is_in_annotation(node)
     if new.recipe and not is_only_a_type:
-        fix = apply_recipe(unit, new.recipe, node, new_callee=text if new.is_a_renaming else None)
+        new_callee = text if new.is_a_renaming else None
+        fix = apply_recipe(unit, new.recipe, node, new_callee=new_callee)
         if isinstance(fix, Refusal):
             return fix
         return replace(fix, condition=fix.condition or doubt_about_message(unit, node))
@@ -166,7 +169,8 @@ def _replace_use(unit: PyUnit, new: Replacement, node: ast.expr, text: str) -> F
     is_compared = isinstance(unit.parent[node], ast.Compare | ast.Dict | ast.Set | ast.MatchValue)
     if new.safety == "forwards" and is_compared:
         return Refusal("the function is compared, and the public one is another object")
-    if not is_only_a_type and (refusal := _check_keywords(unit, new, node)):
+    refusal = None if is_only_a_type else _check_keywords(unit, new, node)
+    if refusal:
         return refusal
     edits = edit_call(unit, node, text)
     if isinstance(edits, Refusal):

@@ -67,10 +67,12 @@ def _reason_for_import(unit: PyUnit, table: Replacements, alias: ast.alias) -> R
         return Refusal("this module re-exports it, and its users may rely on the private name")
     if isinstance(names.scope_of(alias), ast.ClassDef):
         return Refusal("the import makes it an attribute of a class")
-    meanings = set()
+    final_names = set()  # what each binding of the variable would stand for after the fix
     for binding in names.bindings(bound_name(alias), alias):
-        meaning = names.imported(binding) if isinstance(binding, ast.alias) else ""
-        meanings.add(table[meaning].new_code if meaning in table else meaning)
-    if len(meanings) > 1:
+        name = names.imported(binding) if isinstance(binding, ast.alias) else ""
+        if name in table:
+            name = table[name].new_code
+        final_names.add(name)
+    if len(final_names) > 1:
         return Refusal("the imported name is also bound to something else")
     return None

@@ -40,8 +40,10 @@ def _problem_with_keyword(unit: PyUnit, call: ForeachCall, keyword: ast.keyword)
     if keyword.arg not in _accepted_keywords(call):
         advice = f"; {_ADVICE[keyword.arg]}" if keyword.arg in _ADVICE else ""
         return f"foreach {call.op} takes no {keyword.arg}={advice}"
-    if keyword.arg == "alpha" and (operand := _operand_that_takes_no_alpha(unit, call)):
-        return f"foreach {call.op} takes no alpha= with {operand}"
+    if keyword.arg == "alpha":
+        operand = _operand_that_takes_no_alpha(unit, call)
+        if operand:
+            return f"foreach {call.op} takes no alpha= with {operand}"
     if keyword.arg == "value" and call.is_public and is_zero_dim_tensor(unit, keyword.value):
         return f"torch.foreach.{call.op} takes no 0-D tensor as value="
     return None

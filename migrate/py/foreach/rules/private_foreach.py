@@ -82,9 +82,9 @@ def _reason_to_stay(unit: PyUnit, node: ast.expr, op: Op) -> Refusal | None:
         return Refusal(f"{private} is not a function of any torch that this release knows")
     if isinstance(node, ast.Name):
         for alias in unit.names.imports_under(node):
-            if alias.name.startswith(PRIVATE_PREFIX) and (
-                refusal := reason_for_import(unit, alias)
-            ):
+            if not alias.name.startswith(PRIVATE_PREFIX):
+                continue
+            if refusal := reason_for_import(unit, alias):
                 return refusal
     return None
 

@@ -39,8 +39,9 @@ _SUFFIX = "+cu128"
 def find(unit: PyUnit) -> Iterator[Finding]:
     misread = {}
     for test in _tests_of_versions(unit):
-        is_covered = any(ancestor in misread for ancestor in unit.around(test))
-        if not is_covered and (misreading := misreading_of(unit, test)):
+        if any(ancestor in misread for ancestor in unit.around(test)):
+            continue  # a test around it is reported
+        if misreading := misreading_of(unit, test):
             misread[test] = misreading
     stopping = set()  # the misread tests that stop the program
     for statement in _refusals_of_the_newest(unit):

@@ -56,7 +56,7 @@ def guards_of_use(
     if is_caught(unit, node, name, failure or failure_of(node)):
         return UNREACHABLE
     # A test of any function's parameters may be one of whether this call's keyword is taken.
-    about_keywords = frozenset({SIGNATURE} if failure == "TypeError" else ())
+    about_keywords = frozenset({SIGNATURE}) if failure == "TypeError" else frozenset()
     guards = guards_on_way_to(unit, node, name, about_keywords)
 
     # A name that an import gave is used only where that import ran.

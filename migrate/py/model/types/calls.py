@@ -70,8 +70,10 @@ def result_types(unit: PyUnit, call: ast.Call, types_of: TypesOf) -> Iterator[Ty
         yield from _number_if_all_are(call, types_of)
     elif name == "builtins.iter" and len(call.args) == 1:
         for iterable in types_of(call.args[0]):
-            is_a_loader = is_subclass(iterable, "torch.utils.data.DataLoader")
-            yield Type(LOADER_ITERATOR, bases=(ITERATOR,)) if is_a_loader else SOME_ITERATOR
+            if is_subclass(iterable, "torch.utils.data.DataLoader"):
+                yield Type(LOADER_ITERATOR, bases=(ITERATOR,))
+            else:
+                yield SOME_ITERATOR
     elif is_under(name, "math") and name not in _NO_NUMBER_FROM_MATH:
         yield SOME_NUMBER
     elif is_under(name, "numpy") and not name.startswith("numpy.load"):
@@ -136,8 +138,8 @@ def _of_torch(unit: PyUnit, call: ast.Call, name: str, types_of: TypesOf) -> Ite
     if index.is_subclass(name, name, NEWEST) and not tensors.is_constructor(name):
         yield Type(name, reduces=tensors.is_a_reduced_loss(call, name))
         return
-    first = call.args[0] if call.args else None
-    for operand in types_of(first) if first else [UNKNOWN]:
+    operands = types_of(call.args[0]) if call.args else [UNKNOWN]
+    for operand in operands:
         yield tensors.of_function(unit, call, name, operand)
 
 

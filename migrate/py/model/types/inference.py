@@ -248,7 +248,8 @@ def _of_binding(unit: PyUnit, binding: ast.AST, types_of: TypesOf) -> Iterator[T
         yield from types_of(value)
     elif isinstance(binding, ast.arg):
         is_variadic = isinstance(parent, ast.arguments) and binding in (parent.vararg, parent.kwarg)
-        declared = set(annotated_types(unit, None if is_variadic else binding.annotation))
+        annotation = None if is_variadic else binding.annotation
+        declared = set(annotated_types(unit, annotation))
         yield from declared
         if Type(TENSOR) in declared:  # nothing enforces that, so a call in sight may belie it
             for argument in arguments_for(unit, binding):
@@ -259,7 +260,11 @@ def _of_binding(unit: PyUnit, binding: ast.AST, types_of: TypesOf) -> Iterator[T
         yield INT
     elif isinstance(parent, ast.For | ast.comprehension) and _holds_parameters(unit, parent.iter):
         yield Type(TENSOR)
-    elif isinstance(parent, ast.Tuple) and (whole := unit.names.assigned_value(parent)):
+    elif isinstance(parent, ast.Tuple):
+        whole = unit.names.assigned_value(parent)
+        if whole is None:
+            yield UNKNOWN
+            return
         for found in types_of(whole):
             yield _unpacked(found, parent, binding)
     else:
@@ -331,7 +336,8 @@ def _of_own_attribute(unit: PyUnit, node: ast.Attribute, types_of: TypesOf) -> I
         yield UNKNOWN
     for store in stores:
         value = unit.names.assigned_value(store)
-        for found in types_of(value) if value else [UNKNOWN]:
+        stored_types = types_of(value) if value else [UNKNOWN]
+        for found in stored_types:
             is_of_torch = any(name.startswith("torch.") for name in (found.name, *found.bases))
             if found in (NONE, SOME_ITERATOR):
                 yield found
