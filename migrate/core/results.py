@@ -336,7 +336,9 @@ class RunResult:
         if self.verdict and not self.verdict.has_passed:
             return 1
         if self.extensions is not None:
-            is_done = bool(self.extensions) and not any(one.is_left for one in self.extensions)
+            is_done = bool(self.extensions) and not any(
+                extension.is_left for extension in self.extensions
+            )
             return 0 if is_done else 1
         has_unwritten_fixes = self.changed and not self.wrote and not self.is_lint
         has_unraised_floor = any(attempt.refusal for attempt in self.raises)

@@ -35,7 +35,11 @@ class Reach(NamedTuple):
     certain: Releases = EVERY  # for the other possible ones, a guard cannot be read
 
     def level(self, lacking: Releases, target: Target, at_import: bool) -> Level | None:
-        """Return the level of a use of what the releases `lacking` lack. None if all is well."""
+        """Return the level of a use of what the releases `lacking` lack. None if all is well.
+
+        It is an error if the newest supported release certainly fails. If only an older one does,
+        it is a warning when `at_import` says that importing the module runs the line.
+        """
         reaching = self.possible & supported(target)
         failing = reaching & lacking
         if not failing:

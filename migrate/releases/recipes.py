@@ -64,6 +64,7 @@ class Recipe:
         return True
 
     def _results(self) -> Iterator[ast.expr]:
+        """Yield what each `return` of the recipe gives, in the order of the text."""
         returns = [node for node in ast.walk(self.function) if isinstance(node, ast.Return)]
         for statement in sorted(returns, key=lambda node: node.lineno):
             if statement.value:

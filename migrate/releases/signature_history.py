@@ -52,9 +52,9 @@ def defaults_ever(function: str, parameter: str) -> set[str]:
     defaults = set()
     for era in eras_of(function):
         for signature in era.signatures:
-            for found in signature.parameters:
-                if found.name == parameter and found.default is not None:
-                    defaults.add(found.default)
+            for declared_parameter in signature.parameters:
+                if declared_parameter.name == parameter and declared_parameter.default is not None:
+                    defaults.add(declared_parameter.default)
     return defaults
 
 

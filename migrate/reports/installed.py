@@ -73,6 +73,7 @@ def _worst_first(packages: list[Importability], goal: TorchVersion) -> list[Impo
 
 
 def _describe(package: Importability, goal: TorchVersion) -> str:
+    """Say on which releases a package imports, and what stands in its way on `goal`."""
     if package.editable_source:
         return f"is editable, and was not read; its source is in {package.editable_source}"
     importable = _importable(package)

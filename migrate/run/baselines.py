@@ -69,6 +69,7 @@ def update_baseline(
 
 
 def _write(path: Path, text: bytes) -> None:
+    """Create or replace a file, unless it has this text already."""
     if not path.exists():
         disk.create(path, text)
         return

@@ -140,6 +140,7 @@ class Buffer:
         )
 
     def _run(self, request: Request) -> RunResult:
+        """Run a request on the open text. A file of an installed library gets an empty result."""
         project = request.project
         folders_below_root = self.path.parents[:-1]
         if any(is_environment(project, folder) for folder in folders_below_root):

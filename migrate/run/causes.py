@@ -79,6 +79,7 @@ class _Judge:
         return Cause(kind, message, is_of_torch, place, reached_from, explanation, incident.tests)
 
     def _place(self, line: Line) -> Place:
+        """Return a line's file and code, and its package if that is not the project's."""
         module = self._sources.module_at(line.path)
         path = module.path if module else line.path
         package = None

@@ -47,7 +47,7 @@ def outgrown_modules(project: Project, result: RunResult) -> list[OutgrownModule
     outgrown = []
     for path in sorted(modules):
         sightings = Modules(Context(path, project=afterwards)).users()
-        users = {found.path for found in sightings if found.role is not Role.STRING}
+        users = {sighting.path for sighting in sightings if sighting.role is not Role.STRING}
         outgrown.append(OutgrownModule(short_path(path), [short_path(p) for p in sorted(users)]))
     return outgrown
 

@@ -110,6 +110,7 @@ class _Rounds:
         return self._result
 
     def _execute(self, round_number: int, sources: Sources) -> Execution:
+        """Run the user's command once under observation, with its output going to the log."""
         with self._log.open("a", encoding="utf-8", errors="backslashreplace") as log:
             log.write(f"\n=== Round {round_number}: {self._command}\n\n")
         watched = choose_watched(sources, self._evidence)

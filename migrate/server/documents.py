@@ -61,6 +61,7 @@ class Documents:
             self._check_soon([uri, *self._dependents_of(path)])
 
     def on_close(self, uri: str) -> None:
+        """Forget a document, clear its findings, and check again those that depend on it."""
         if path := self.paths.pop(uri, None):
             self._checks.pop(uri, None)
             if uri in self._queue:

@@ -48,11 +48,12 @@ def read_convertible(
 
 def doubt_about_conversion(unit: CppUnit, legacy: LegacyCall) -> str | None:
     """Return what must hold for V2 to do what a legacy call does, or None if that is shown."""
-    for argument in legacy.macro.v2:
+    for argument in legacy.macro.v2:  # the dtypes and groups of dtypes that the new call lists
         if "::" not in argument:  # a group, which is among the macros below
             continue
         if doubt := doubt_about_name(unit, legacy.call.name, argument, V2_SINCE):
             return doubt
+    # The names that go and come, which the project must not redefine or search for.
     swap = Swap(legacy.macro.name, V2, frozenset(names_relied_on(legacy.macro)))
     return doubt_about_spelling(unit, legacy.call.name) or doubt_about_project(unit, swap)
 

@@ -132,7 +132,7 @@ class Placement:
 
         None means that the file has no include to follow.
         """
-        anchor = None
+        anchor = None  # the directive to follow: the last include, or the #endif around it
         awaits_anchor = False  # an include has passed, and its #if block has not ended yet
         for directive in self._preamble:
             if directive.header:
@@ -140,6 +140,7 @@ class Placement:
             if awaits_anchor and self._covers(directive) and self._is_file_scope(directive):
                 anchor = directive
                 awaits_anchor = False
+        # An include that shares more of the uses' #if blocks is a better one to follow.
         for include in includes:
             is_deeper = anchor is None or self._if_depth(include) > self._if_depth(anchor)
             if is_deeper and self._is_file_scope(include):

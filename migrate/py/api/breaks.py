@@ -41,9 +41,9 @@ class Kind(Enum):
 class Break(NamedTuple):
     """A use that fails on a release which the project supports, and which reaches it."""
 
-    needed: Prerequisite
+    prerequisite: Prerequisite  # what the use needs of torch
     name: str  # the start of the needed name that is missing, or that a table has a row for
-    where: Presence  # of that start
+    presence: Presence  # the releases that have that start, and those that lack it
     level: Level
     release: TorchVersion  # the newest one that fails
     is_excluded: bool = False  # only a release above the project's upper bound fails
@@ -52,30 +52,31 @@ class Break(NamedTuple):
     @property
     def kind(self) -> Kind:
         """Whether what is missing was removed, has yet to come, or never existed."""
-        comes_later = self.where.arrival(self.release) is not None
-        if self.where.removal(self.release):
+        comes_later = self.presence.arrival(self.release) is not None
+        if self.presence.removal(self.release):
             # A name can go and return. If only the gap fails, the project is too early for it.
             is_in_a_gap = comes_later and self.level is not Level.ERROR and not self.is_excluded
             return Kind.TOO_NEW if is_in_a_gap else Kind.GONE
         if comes_later:
             return Kind.TOO_NEW
-        if self.name in REMOVED and not self.needed.keyword:
+        if self.name in REMOVED and not self.prerequisite.keyword:
             return Kind.GONE
         return Kind.UNKNOWN
 
     @property
     def is_only_the_module(self) -> bool:
         """Whether a module is gone, while a function or a class still has its name."""
-        is_an_import = isinstance(self.needed.node, ast.alias)
+        is_an_import = isinstance(self.prerequisite.node, ast.alias)
         return is_an_import and self.release in presence(self.name).present
 
     @property
-    def shown(self) -> str:
+    def display_name(self) -> str:
         """How a message names what is missing."""
-        return _shown(self.needed, self.name)
+        return _shown(self.prerequisite, self.name)
 
     def finding(self, unit: PyUnit, message: str, fix: Fix | None = None) -> Finding:
-        span, subject = _place_of(unit, self.needed, self.name)
+        """Return a finding at the missing name or keyword, with any doubt after the message."""
+        span, subject = _place_of(unit, self.prerequisite, self.name)
         if self.doubt:
             message += f" ({self.doubt})"
         return Finding(span, message, fix, self.level, subject, span)
@@ -84,7 +85,7 @@ class Break(NamedTuple):
 def breaks(unit: PyUnit, kind: Kind) -> Iterator[Break]:
     """Yield the failing uses of one kind, except those that only a type checker reads."""
     for broken in every_break(unit):
-        if broken.kind is kind and not never_runs(unit, broken.needed.node):
+        if broken.kind is kind and not never_runs(unit, broken.prerequisite.node):
             yield broken
 
 

@@ -40,6 +40,7 @@ def steps_of_import(unit: PyUnit) -> list[Import | Break]:
 
 
 def _breaks(unit: PyUnit) -> list[Break]:
+    """Return the uses that make importing the module fail on some release."""
     import_spans = [unit.span(alias) for alias in unit.nodes(ast.alias)]
     breaks = []
     for limit in limits(unit):

@@ -23,7 +23,7 @@ def removed_uses(unit: PyUnit, *, of_aliases: bool) -> list[Break]:
     """Return the failing uses of removed names: of the aliases, or of all the others."""
     found = []
     for broken in every_break(unit):
-        is_of_a_name = broken.kind is Kind.GONE and not broken.needed.keyword
+        is_of_a_name = broken.kind is Kind.GONE and not broken.prerequisite.keyword
         if is_of_a_name and _replacement_of(broken.name).is_alias == of_aliases:
             found.append(broken)
     return found
@@ -33,7 +33,7 @@ def removal_findings(unit: PyUnit, uses: list[Break]) -> Iterator[Finding]:
     """Yield a finding for each use, or one for an import whose fix mends several."""
     mended = set()
     for broken in uses:
-        is_only_for_types = never_runs(unit, broken.needed.node)
+        is_only_for_types = never_runs(unit, broken.prerequisite.node)
         renaming = _renaming_of(unit, broken)
         if renaming is None or isinstance(renaming.outcome, Refusal):
             if not is_only_for_types:
@@ -52,12 +52,12 @@ def _renaming_of(unit: PyUnit, broken: Break) -> Renaming | None:
     # What still works on every supported torch stays, unless Python itself has its equal.
     if not new.new_code or (broken.is_excluded and not new.is_alias):
         return None
-    return renaming_at(unit, REMOVED, broken.needed.use, broken.name)
+    return renaming_at(unit, REMOVED, broken.prerequisite.use, broken.name)
 
 
 def removal_finding(unit: PyUnit, broken: Break, outcome: Fix | Refusal | None) -> Finding:
     """Return the finding for one use, with its fix or the reason why it has none."""
-    message = _was_removed(broken.name, broken.where.removal(broken.release))
+    message = _was_removed(broken.name, broken.presence.removal(broken.release))
     ceiling = unit.context.target.ceiling
     if broken.is_excluded and ceiling:
         message += f", which {ceiling.statement} excludes"
@@ -100,7 +100,7 @@ def _was_removed(name: str, release: TorchVersion | None) -> str:
 def _advice_for_use(unit: PyUnit, broken: Break) -> str:
     """Return the end of a message. A call that has a recipe is told its own new code."""
     recipe = _replacement_of(broken.name).recipe
-    callee = broken.needed.use.node
+    callee = broken.prerequisite.use.node
     if recipe and isinstance(callee, ast.expr):
         return f"; {advice_for(unit, recipe, callee)}"
     return _advice(broken.name)

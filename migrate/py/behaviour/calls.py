@@ -46,7 +46,8 @@ class TorchCall(NamedTuple):
         if binding is None or binding.has_double_star or parameter in binding.given:
             return False
         takes_position = any(
-            found.name == parameter and found.has_position for found in binding.signature.parameters
+            declared_parameter.name == parameter and declared_parameter.has_position
+            for declared_parameter in binding.signature.parameters
         )
         return not (binding.has_star and takes_position)
 

@@ -83,6 +83,7 @@ def unsaid_defaults(unit: PyUnit) -> Iterator[Change]:
 
 
 def changed_defaults(unit: PyUnit) -> Iterator[Change]:
+    """Yield a change for each call that leaves out an option whose default has changed."""
     for default in _CHANGED:
         yield from _calls_without(unit, default, Effect.DIFFERS)
     yield from _fractional_scales(unit)

@@ -74,7 +74,7 @@ def divided_indices(unit: PyUnit) -> Iterator[Change]:
 
 def _held_integers(unit: PyUnit, target: ast.Name) -> bool:
     """Tell whether the variable of `x /= n` is otherwise given nothing but integer tensors."""
-    others = [found for found in unit.names.bindings(target.id, target) if found is not target]
+    others = [store for store in unit.names.bindings(target.id, target) if store is not target]
     values = [unit.names.assigned_value(binding) for binding in others]
     return bool(values) and all(value and has_dtype(unit, value, *_INTEGERS) for value in values)
 
@@ -106,6 +106,7 @@ def _true_divisions(unit: PyUnit) -> Iterator[Change]:
 
 
 def _floor_divisions(unit: PyUnit) -> Iterator[Change]:
+    """Yield a change for each `//` of a tensor that may be negative."""
     problem = "// on a negative tensor rounds down since torch 1.13, where it truncated"
     for node in unit.nodes(ast.BinOp):
         if not isinstance(node.op, ast.FloorDiv):

@@ -104,7 +104,7 @@ def _can_have_bytes(unit: PyUnit) -> bool:
 
 
 def _may_be_bytes(unit: PyUnit, node: ast.expr) -> bool:
-    return _can_have_bytes(unit) and any(found.dtype == "uint8" for found in types_of(unit, node))
+    return _can_have_bytes(unit) and any(type_.dtype == "uint8" for type_ in types_of(unit, node))
 
 
 def _as_bools(unit: PyUnit, mask: ast.expr) -> Rewrite | Refusal:
@@ -154,7 +154,7 @@ def _is_an_inversion(unit: PyUnit, subtraction: ast.BinOp, *, is_sure: bool) -> 
     """
     if ast.unparse(subtraction.left) != "1":
         return False
-    if any(found.dtype not in (None, "bool") for found in types_of(unit, subtraction.right)):
+    if any(type_.dtype not in (None, "bool") for type_ in types_of(unit, subtraction.right)):
         return False
     if any(seen.dtype != "bool" for seen in observed_types(unit, subtraction.right)):
         return False  # `~` on a number is no error, and gives another one

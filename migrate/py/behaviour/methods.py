@@ -32,6 +32,7 @@ _COMMON_NAMES = ("lu", "lu_solve", "resize", "solve")
 
 
 def removed_methods(unit: PyUnit) -> Iterator[Change]:
+    """Yield a change for each use of a removed method of a tensor or a loader's iterator."""
     for method, members in unit.attributes.items():
         name = f"{TENSOR}.{method}"
         where = index.name(name)
@@ -44,6 +45,7 @@ def removed_methods(unit: PyUnit) -> Iterator[Change]:
 
 
 def deprecated_methods(unit: PyUnit) -> Iterator[Change]:
+    """Yield a change for each use of a tensor's method that still works, and warns."""
     for method, members in unit.attributes.items():
         name = f"{TENSOR}.{method}"
         warning = deprecation(name)
@@ -92,6 +94,7 @@ def _of_tensor(
 
 
 def _certainty(unit: PyUnit, member: ast.Attribute, receiver: Receiver) -> Certainty:
+    """Return how sure it is that the member is a tensor's, and that no test guards it."""
     if any(text == member.attr for text, _ in unit.strings):  # as in `hasattr(x, "names")`
         return Certainty.CERTAIN if observed_types(unit, member.value) else Certainty.POSSIBLE
     if receiver is Receiver.TENSOR or observed_types(unit, member.value):
@@ -115,7 +118,7 @@ def _rewrite(
         return rewrite
     if receiver is Receiver.MIXED and has_no_effect(unit, member.value):
         return _only_for_tensors(rewrite, member.value)
-    if len({found.name for found in types_of(unit, member.value) if found.name}) > 1:
+    if len({type_.name for type_ in types_of(unit, member.value) if type_.name}) > 1:
         return Refusal("objects of other classes come here too; test for a tensor first")
     return rewrite.assuming(f"`.{member.attr}` is called only on tensors here")
 

@@ -41,7 +41,7 @@ def receiver_of(unit: PyUnit, member: ast.Attribute, *, is_name_telling: bool) -
     if answer is False or _is_a_module_or_class(unit, owner) or dotted(owner) == "self":
         return Receiver.OTHER
     types = types_of(unit, owner)
-    if not any(is_subclass(found, TENSOR) for found in types):
+    if not any(is_subclass(type_, TENSOR) for type_ in types):
         is_plausible = is_name_telling and not _comes_from_another_package(unit, owner)
         if is_plausible and not is_the_projects_too(unit, member.attr):
             return Receiver.BY_NAME
@@ -68,8 +68,8 @@ def _is_supplied(unit: PyUnit, name: str) -> bool:
 
 def _may_be_overridden(unit: PyUnit, member: ast.Attribute) -> bool:
     """Tell whether the tensor is of a subclass that is not torch's, which may have the member."""
-    for found in types_of(unit, member.value):
-        if not is_under(found.name, "torch") and unit.modules.defines_method(member.attr):
+    for type_ in types_of(unit, member.value):
+        if not is_under(type_.name, "torch") and unit.modules.defines_method(member.attr):
             return True
     return False
 

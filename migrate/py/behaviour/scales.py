@@ -25,6 +25,7 @@ _OPERATORS = ("add", "addbmm", "addcdiv", "addcmul", "addmm", "addmv", "addr", "
 
 
 def scales_before_tensors(unit: PyUnit) -> Iterator[Change]:
+    """Yield a change for each call like `x.add_(0.1, y)`, which now wants `alpha=0.1`."""
     for operator in _OPERATORS:
         for name in (operator, f"{operator}_"):
             if not any(len(call.args) > 1 for call in _calls_named(unit, name)):
@@ -58,7 +59,11 @@ def _of_call(unit: PyUnit, call: TorchCall) -> Iterator[Change]:
     is_proved = call.receiver in (None, Receiver.TENSOR)
     if isinstance(rewrite, Rewrite) and not is_proved:
         rewrite = rewrite.assuming(f"`.{last_name(call.node.func)}` is called only on tensors here")
-    options = [found.name for found in overload.parameters if not found.has_position]
+    options = [
+        declared_parameter.name
+        for declared_parameter in overload.parameters
+        if not declared_parameter.has_position
+    ]
     scales = [f"{option}=" for option in options if option in given and option != "out"]
     problem = f"{call.name} with a scale before the tensors is deprecated"
     advice = f"pass {' and '.join(scales)} after them"

@@ -42,6 +42,7 @@ def _listed_tensors(unit: PyUnit) -> Iterator[Change]:
 
 
 def _change(old: ast.Call, new: ast.Call, problem: str, advice: str) -> Change:
+    """Return the change for a call that raises TypeError once torch has no TorchScript."""
     rewrite = Rewrite(old, new, (_NOT_COMPILED,))
     return Change(
         old, Effect.RAISES, _WITHOUT_TORCHSCRIPT, problem, advice, rewrite, failure="TypeError"

@@ -80,6 +80,7 @@ def _tensors_in_json(unit: PyUnit) -> Iterator[Change]:
 
 
 def _integer_targets(unit: PyUnit) -> Iterator[Change]:
+    """Yield a change for each loss that a run saw fail on a target of integers."""
     problem = "this loss needs a target of floats, and torch.full of an int gives none since 1.7"
     for call in _calls_that_raised(unit, "Found dtype Long but expected Float", least_arguments=2):
         target = call.args[1]

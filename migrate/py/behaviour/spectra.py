@@ -42,6 +42,7 @@ def refused_spectra(unit: PyUnit) -> Iterator[Change]:
 
 
 def deprecated_spectra(unit: PyUnit) -> Iterator[Change]:
+    """Yield a change for each `stft(return_complex=False)`."""
     for call in _calls_of(unit, "stft"):
         if _asks_for_pairs(call.node):
             problem = "stft(return_complex=False) is deprecated"

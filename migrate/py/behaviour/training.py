@@ -73,6 +73,7 @@ def _betas_as_floats(unit: PyUnit, betas: ast.expr) -> list[Rewrite]:
 
 
 def changed_training(unit: PyUnit) -> Iterator[Change]:
+    """Yield the changes to gradients, parameters and rates that alter a training silently."""
     yield from _gradients_read_after_zeroing(unit)
     yield from _clamped_parameters(unit)
     yield from _rates_read_from_outside(unit)
@@ -103,7 +104,7 @@ def _gradients_read_after_zeroing(unit: PyUnit) -> Iterator[Change]:
 
 def _is_torchs_own(unit: PyUnit, node: ast.expr) -> bool:
     """Tell whether an object is of one of torch's classes, and not of a subclass in the project."""
-    return all(is_under(found.name, "torch") for found in types_of(unit, node))
+    return all(is_under(type_.name, "torch") for type_ in types_of(unit, node))
 
 
 def _use_of_gradients_after(unit: PyUnit, zeroing: ast.stmt) -> Certainty | None:

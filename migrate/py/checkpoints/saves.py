@@ -138,16 +138,16 @@ def _kind_of_object(unit: PyUnit, value: ast.expr) -> str | None:
             return "the Namespace of its arguments"
         if kind := _MAKERS_OF_OBJECTS.get(resolved_name(unit, value.func) or ""):
             return kind
-    for found in types_of(unit, value):
-        if found.name == ARRAY:
+    for type_ in types_of(unit, value):
+        if type_.name == ARRAY:
             return "a value of NumPy"
-        if is_subclass(found, "torch.nn.Module"):
+        if is_subclass(type_, "torch.nn.Module"):
             return "a whole module"
-        if is_subclass(found, "torch.optim.Optimizer"):
+        if is_subclass(type_, "torch.optim.Optimizer"):
             return "a whole optimizer"
-        is_of_the_project = ":" in found.name
-        if is_of_the_project and not is_subclass(found, TENSOR):
-            return f"an instance of {found.name.partition(':')[2]}"
+        is_of_the_project = ":" in type_.name
+        if is_of_the_project and not is_subclass(type_, TENSOR):
+            return f"an instance of {type_.name.partition(':')[2]}"
     return None
 
 

@@ -148,8 +148,12 @@ def _name_now(name: str, old: Signature, new: Signature) -> str | None:
 
 def required_besides(signature: Signature, given: Collection[str | None]) -> list[str]:
     """Return the parameters without a default that are not among `given`."""
-    required = [found for found in signature.parameters if found.default is None]
-    return [found.name for found in required if not found.is_variadic and found.name not in given]
+    required = [parameter for parameter in signature.parameters if parameter.default is None]
+    return [
+        parameter.name
+        for parameter in required
+        if not parameter.is_variadic and parameter.name not in given
+    ]
 
 
 def _is_called_on_self(call: TorchCall) -> bool:
@@ -166,8 +170,8 @@ def _by_position_or_keyword(
 
     One that merely slid into its new place would be taken for the old parameter by the next run.
     """
-    old_places = [_name_now(found.name, old, new) for found in positional_parameters(old)]
-    new_places = [found.name for found in positional_parameters(new)]
+    old_places = [_name_now(parameter.name, old, new) for parameter in positional_parameters(old)]
+    new_places = [parameter.name for parameter in positional_parameters(new)]
     places = list(zip(old_places, new_places, strict=False))
     arguments: list[Argument] = []
     is_in_place = True

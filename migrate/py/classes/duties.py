@@ -168,7 +168,7 @@ def _of_transform(subclass: Class) -> Iterator[Finding]:
     dimensions = _class_value([subclass], "event_dim")
     if isinstance(dimensions, ast.Constant) and dimensions.value and are_scalar:
         yield _ignored_event_dim(subclass, dimensions)
-    if any(_binds(found, "event_dim") for found in classes):
+    if any(_binds(ancestor, "event_dim") for ancestor in classes):
         return  # that hides the property
     for store in unit.attributes_named("event_dim"):
         is_own = dotted(store.value) == "self" and unit.is_within(store, definition)
@@ -264,7 +264,7 @@ def _sources_of_domains(classes: list[Class]) -> dict[str, tuple[str, ast.expr]]
     if domain and codomain:
         return {"domain": ("domain", domain), "codomain": ("codomain", codomain)}
     for missing, other, value in (("domain", "codomain", codomain), ("codomain", "domain", domain)):
-        if value and not any(is_named_in(found, missing) for found in classes):
+        if value and not any(is_named_in(ancestor, missing) for ancestor in classes):
             return {missing: (other, value), other: (other, value)}
     return {}
 

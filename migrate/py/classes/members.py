@@ -207,7 +207,7 @@ def _is_probed(unit: PyUnit, use: MemberUse) -> bool:
 def _is_of_that_very_class(unit: PyUnit, use: MemberUse) -> bool:
     """Tell whether the object is made or seen as torch's class. An annotation allows a subclass."""
     owner = use.node.value
-    if {found.name for found in types_of(unit, owner)} != {use.base}:
+    if {type_.name for type_ in types_of(unit, owner)} != {use.base}:
         return False
     values = possible_values(unit, owner, anywhere=True)
     return is_known_from_a_run(unit, owner) or all(isinstance(value, ast.Call) for value in values)

@@ -94,7 +94,7 @@ def _refusing(subclass: Class, method: Function, callback: Callback) -> Iterator
     first = eras[eras.index(refusing[-1]) + 1].first
     signature = eras[-1].signatures[0]
     missing = _parameters_missing(own, signature, callback)
-    known = {found.name for found in eras[0].signatures[0].parameters}
+    known = {declared_parameter.name for declared_parameter in eras[0].signatures[0].parameters}
     if not missing or any(parameter.name in known for parameter in missing):
         return  # it has never worked, so torch is not meant to call it
     worst = _harm(subclass, callback)
@@ -214,7 +214,13 @@ def _accept(
     if by_position and method.args.kwonlyargs:
         return Refusal("the method's own keyword-only parameters are in the way")
     plan = Plan(unit)
-    plan.add_parameters(method, [f"{found.name}={_default_of(found)}" for found in missing])
+    plan.add_parameters(
+        method,
+        [
+            f"{declared_parameter.name}={_default_of(declared_parameter)}"
+            for declared_parameter in missing
+        ],
+    )
     calls = _calls_of_base(unit, method)
     for call in calls:
         arguments = arguments_of(call)

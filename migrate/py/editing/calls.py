@@ -74,6 +74,7 @@ def edit_call(
         return rearranging
 
     def with_alignment() -> list[Edit]:
+        """Return the edits, with those that keep later lines aligned unless they collide."""
         edits = list(rearranging)
         if old != new:
             edits.append(renaming)
@@ -106,6 +107,7 @@ def rearrange(unit: PyUnit, call: ast.Call, arguments: Rearrangement) -> Iterabl
 
 
 def _rearranged(unit: PyUnit, call: ast.Call, arguments: Rearrangement) -> list[Edit] | Refusal:
+    """Return the edits that move a call's arguments, unless a comment is in the way."""
     from migrate.py.editing.skeleton import move_arguments  # libcst takes long to import
 
     edits = move_arguments(unit, call, arguments)

@@ -170,6 +170,7 @@ def _separator_after(
 
 
 def _line_break_after(argument: cst.Arg) -> cst.ParenthesizedWhitespace | None:
+    """Return the line break after an argument's comma, or None if there is none."""
     if not isinstance(argument.comma, cst.Comma):
         return None
     space = argument.comma.whitespace_after

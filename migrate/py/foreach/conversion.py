@@ -144,6 +144,7 @@ def public_callee(
 def _from_compat(
     unit: PyUnit, module: str, function: str, use: ast.expr, origin: ast.stmt | None = None
 ) -> Named | Refusal:
+    """Return how to name a compatibility module's function, with the fix that imports it."""
     reference = reference_to_compat(unit, module, use, origin)
     if isinstance(reference, Refusal):
         return reference

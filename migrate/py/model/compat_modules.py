@@ -17,7 +17,7 @@ FOREACH_DEFINITION = re.compile(rb"^@_prefer_public[ \t]*[\r\n]+def (\w+)\(", re
 
 def foreach_ops_in(text: bytes) -> frozenset[str]:
     """Return the functions of a compatibility module that a new torch.foreach takes over."""
-    return frozenset(found[1].decode() for found in FOREACH_DEFINITION.finditer(text))
+    return frozenset(match[1].decode() for match in FOREACH_DEFINITION.finditer(text))
 
 
 def compat_function(unit: PyUnit, name: str | None) -> str | None:

@@ -59,6 +59,7 @@ def _is_pure_call(unit: PyUnit, call: ast.Call) -> bool:
 
 
 def _is_pure_operator(name: str) -> bool:
+    """Tell whether a function of torch returns tensors, is not in place, and draws nothing."""
     last = name.rpartition(".")[2]
     if last.endswith("_") or (last != "norm" and any(word in last for word in _WORDS_OF_EFFECTS)):
         return False

@@ -228,6 +228,7 @@ def _may_give_value_of(parent: ast.AST, child: ast.expr) -> bool:
 
 
 def _only_one(meanings: Meanings) -> str | None:
+    """Return the dotted name that a variable stands for, or None unless there is just one."""
     if len(meanings) != 1:
         return None
     (meaning,) = meanings

@@ -41,6 +41,7 @@ def prerequisites_of(unit: PyUnit, use: Use) -> list[Prerequisite]:
 
 @per_unit
 def _by_node(unit: PyUnit) -> dict[ast.AST, list[Prerequisite]]:
+    """Return the prerequisites of each use of torch that has any, by the use's node."""
     by_node: dict[ast.AST, list[Prerequisite]] = {}
     for use in uses_of(unit):
         if found := list(_of_use(unit, use)):

@@ -112,6 +112,7 @@ def parse_plain(text: bytes) -> ast.Module:
 
 
 def _with_async_masked(text: bytes) -> bytes:
+    """Replace each `async` that is used as a name, as old code did, so that it parses."""
     if b"async" not in text:
         return text
     mask = _ASYNC_MASK.encode()

@@ -93,6 +93,7 @@ def _limit_iteration(iterate: Callable[..., Iterable[Any]]) -> Callable[..., tup
     """Wrap a function such as `map`, so that it gives a short tuple or raises ValueError."""
 
     def limited(*arguments: Any) -> tuple[Any, ...]:
+        """Return all the items as a tuple. Raise ValueError if they are too many."""
         items = tuple(islice(iterate(*arguments), _LONGEST_INPUT + 1))
         if len(items) > _LONGEST_INPUT:
             raise ValueError("no version has so many parts")

@@ -52,6 +52,7 @@ def _could_have_a_run(result: RunResult) -> bool:
 
 
 def _to_check_the_newest_torch(result: RunResult) -> _Step | None:
+    """Suggest `--torch` after a repair that an old upper bound has limited; else None."""
     if result.invocation.command != "repair" or not old_ceiling(result) or result.verdict:
         return None
     command = suggest_command(
@@ -64,7 +65,11 @@ def _to_fix_failures(result: RunResult) -> _Step | None:
     """Return the step that fixes the errors, or else the warnings. Trust is asked for last."""
     unfixed = _unfixed(result)
     for level in (Level.ERROR, Level.WARNING):
-        fixable = [found for found in unfixed if found.diagnostic.level is level and found.has_fix]
+        fixable = [
+            diagnostic
+            for diagnostic in unfixed
+            if diagnostic.diagnostic.level is level and diagnostic.has_fix
+        ]
         if fixable:
             return _Step(_purpose_of_fixing(fixable), command_to_fix(result, fixable))
     if pending := [finding for finding in unfixed if finding.is_fix_allowed]:
@@ -80,7 +85,9 @@ def _unfixed(result: RunResult) -> list[FileFinding]:
 
 def _purpose_of_fixing(findings: list[FileFinding]) -> str:
     conditions = []
-    if any(found.diagnostic.condition and not found.is_fix_allowed for found in findings):
+    if any(
+        diagnostic.diagnostic.condition and not diagnostic.is_fix_allowed for diagnostic in findings
+    ):
         conditions.append("the conditions above hold")
     if needed := torch_needed_by([finding for finding in findings if finding.is_held_back]):
         conditions.append(f"you can require torch {needed}")
@@ -90,6 +97,7 @@ def _purpose_of_fixing(findings: list[FileFinding]) -> str:
 
 
 def _to_raise_the_floor(result: RunResult) -> _Step | None:
+    """Suggest `--raise-floor` if a fix or the target is past the requirement; else None."""
     add: Options = {"--raise-floor": None}
     if needed := torch_needed_by(fixes_past_floor(result)):
         if result.verdict and not result.verdict.has_passed:
@@ -102,6 +110,7 @@ def _to_raise_the_floor(result: RunResult) -> _Step | None:
 
 
 def _to_prune_the_baseline(result: RunResult) -> _Step | None:
+    """Suggest `--prune-baseline` if the baseline has findings that are gone; else None."""
     if not any(file.stale for file in result.files):
         return None
     typed = result.invocation
@@ -113,11 +122,13 @@ def _to_prune_the_baseline(result: RunResult) -> _Step | None:
 
 def _to_fix_notes(result: RunResult) -> _Step | None:
     """Return the step that makes the withheld fixes of notes, the safe ones first."""
-    has_errors = any(found.diagnostic.level is Level.ERROR for found in _unfixed(result))
+    has_errors = any(diagnostic.diagnostic.level is Level.ERROR for diagnostic in _unfixed(result))
     if has_errors or result.invocation.command == "repair":  # a run matters more
         return None
     withheld = [
-        found for found in all_findings(result) if found.has_fix and not found.is_fix_allowed
+        diagnostic
+        for diagnostic in all_findings(result)
+        if diagnostic.has_fix and not diagnostic.is_fix_allowed
     ]
     chosen = [finding for finding in withheld if not finding.diagnostic.condition] or withheld
     if not chosen:
@@ -126,6 +137,7 @@ def _to_fix_notes(result: RunResult) -> _Step | None:
 
 
 def _to_run(result: RunResult) -> _Step | None:
+    """Suggest `repair --run` if a run could show more; else None."""
     if not _could_have_a_run(result):
         return None
     add: Options = {"--unsafe-fixes": None, "--run": _likely_command(result)}

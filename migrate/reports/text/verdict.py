@@ -85,6 +85,7 @@ def _unreached_errors(result: RunResult, verdict: Verdict) -> list[FileFinding]:
 
 
 def _section(heading: str, causes: Sequence[Cause], verbose: bool) -> Iterator[str]:
+    """Yield a heading and its causes, with like ones grouped and the commonest first."""
     if not causes:
         return
     yield style(f"{heading}:", bold=True)

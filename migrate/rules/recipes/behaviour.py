@@ -5,6 +5,7 @@ import torch.nn.functional
 import torch.utils.checkpoint
 import torch.utils.data
 
+# A witness is old code whose result is recorded on the torch that it names. Fixed, it must agree.
 from .vocabulary import witness
 
 

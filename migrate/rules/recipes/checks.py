@@ -4,6 +4,7 @@ import argparse
 
 import torch
 
+# A witness is old code whose result is recorded on the torch that it names. Fixed, it must agree.
 from .vocabulary import witness
 
 

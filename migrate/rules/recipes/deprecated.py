@@ -3,6 +3,8 @@
 import torch
 import torch.nn.functional
 
+# A recipe (`@replaces`) takes the old parameters, and returns the code to write for a call.
+# A witness is old code whose result is recorded on the torch that it names. Fixed, it must agree.
 from .vocabulary import assume, is_in_a_call_that_raised, name_of, refuse, replaces, witness
 
 

@@ -5,6 +5,8 @@ import os
 import torch
 import torch.utils.cpp_extension
 
+# A recipe (`@replaces`) takes the old parameters, and returns the code to write for a call.
+# A witness is old code whose result is recorded on the torch that it names. Fixed, it must agree.
 from .vocabulary import replaces, witness
 
 

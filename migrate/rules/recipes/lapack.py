@@ -5,6 +5,8 @@
 
 import torch
 
+# A recipe (`@replaces`) takes the old parameters, and returns the code to write for a call.
+# A witness is old code whose result is recorded on the torch that it names. Fixed, it must agree.
 from .vocabulary import assume, replaces, witness
 
 

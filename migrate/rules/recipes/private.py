@@ -4,6 +4,8 @@ import itertools
 
 import torch
 
+# A recipe (`@replaces`) takes the old parameters, and returns the code to write for a call.
+# A witness is old code whose result is recorded on the torch that it names. Fixed, it must agree.
 from .vocabulary import is_given, replaces, witness
 
 

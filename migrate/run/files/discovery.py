@@ -87,6 +87,7 @@ class _Search:
         self._flag_excludes = exclude_patterns(globs, self._bases_for_exclude_flag())
 
     def run(self) -> Iterator[Discovered]:
+        """Yield the files that the argument stands for, or an error if it does not exist."""
         if not os.path.exists(self._argument):
             yield FileError(self._name, "no such file or folder")
         elif self._is_folder:

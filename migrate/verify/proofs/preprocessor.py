@@ -118,6 +118,7 @@ def preprocessor_input(
 
 
 def _tokenise(text: bytes) -> list[bytes]:
+    """Split a text into tokens, with one form for every spelling of a dtype."""
     tokens = []
     for dtype, other, _ in _TOKEN.findall(text):
         if dtype:

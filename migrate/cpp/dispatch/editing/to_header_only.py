@@ -22,6 +22,7 @@ _NEW_NAME = macros.HEADER_ONLY_V2.encode()
 def header_only_edits(unit: CppUnit, parts: LegacyCall | V2Call) -> list[Edit]:
     """Return the edits that rewrite a call as THO_DISPATCH_V2."""
     if isinstance(parts, LegacyCall):
+        # What is written before the body. One that has its parentheses needs no more.
         wrapper = b"" if is_wrapped(unit.tokens.words, parts.body) else b"("
         form = V2Form(_NEW_NAME, wrapper, respell=lambda dtype: _respelled(unit, dtype))
         return v2_edits(unit, parts, form)

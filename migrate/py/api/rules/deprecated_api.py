@@ -82,6 +82,7 @@ def _is_worth_a_finding(
 
 
 def _message(name: str, warning: Releases, newest: TorchVersion) -> str:
+    """Say that a name is deprecated, since when, and what to use. `warning` is where it warns."""
     message = f"{name} is deprecated"
     quiet = Presence(present=index.name(name).present - warning, absent=warning)
     if first := quiet.removal(newest):

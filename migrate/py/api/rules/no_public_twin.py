@@ -47,6 +47,7 @@ def _is_counted_elsewhere(unit: PyUnit, use: Use) -> bool:
 
 
 def _note(spelled: str, span: Span) -> Iterator[Finding]:
+    """Yield a note for a private name that no table has a replacement for."""
     name = _private_part(spelled)
     if name is None or listed_prefix(spelled, PRIVATE) or listed_prefix(spelled, REMOVED):
         return

@@ -30,11 +30,11 @@ def find(unit: PyUnit) -> Iterator[Finding]:
 
 def _fix_without_a_new_name(unit: PyUnit, broken: Break) -> Fix | Refusal | None:
     """Return the fix of an error that no renaming mends, or None if the use is no such one."""
-    node = broken.needed.node
+    node = broken.prerequisite.node
     if broken.level is not Level.ERROR or never_runs(unit, node):
         return None
     if broken.name in COMPILERS:
-        return unscripted(unit, broken.needed.use)
+        return unscripted(unit, broken.prerequisite.use)
     if isinstance(node, ast.alias) and broken.name == unit.names.loaded(node):
         if broken.name in own_definitions():
             return define_here(unit, node)

@@ -24,14 +24,18 @@ from migrate.releases.keywords import RemovedKeyword, removed_keyword
 
 def find(unit: PyUnit) -> Iterator[Finding]:
     for broken in breaks(unit, Kind.GONE):
-        if not broken.needed.keyword:
+        if not broken.prerequisite.keyword:
             continue
-        message = f"{broken.shown} was removed in torch {broken.where.removal(broken.release)}"
-        fix = _fix(unit, broken.needed)
+        message = (
+            f"{broken.display_name} was removed in torch {broken.presence.removal(broken.release)}"
+        )
+        fix = _fix(unit, broken.prerequisite)
         if fix and not fix.condition:
-            doubt = doubt_about_repairing(unit, broken.needed.node, broken.needed.name, "TypeError")
+            doubt = doubt_about_repairing(
+                unit, broken.prerequisite.node, broken.prerequisite.name, "TypeError"
+            )
             fix = replace(fix, condition=doubt)
-        removed = _known_removal(broken.needed)
+        removed = _known_removal(broken.prerequisite)
         if fix and not fix.condition and not (removed and removed.recipe):
             message += "; delete it, which changes nothing"
         elif removed:

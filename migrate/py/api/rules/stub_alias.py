@@ -56,6 +56,7 @@ def _plan(unit: PyUnit) -> Substitutions:
 
 
 def _aliases(unit: PyUnit) -> Iterator[_Alias]:
+    """Yield each `name = torch.f` where `f` now exists only to raise."""
     for use in uses_of(unit):
         parent = unit.parent[use.node]
         match parent:

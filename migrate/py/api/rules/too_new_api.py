@@ -13,7 +13,8 @@ def find(unit: PyUnit) -> Iterator[Finding]:
         # An error is about the newest supported torch, and anything less about the oldest.
         failing = broken.release
         if broken.level is not Level.ERROR:
-            failing = min(broken.needed.lacking & supported(unit.context.target))
-        first = broken.where.arrival(broken.release)
-        message = f"{broken.shown} needs torch {first}, and the project supports {failing}"
+            failing = min(broken.prerequisite.lacking & supported(unit.context.target))
+        # The first later release that has it.
+        first = broken.presence.arrival(broken.release)
+        message = f"{broken.display_name} needs torch {first}, and the project supports {failing}"
         yield broken.finding(unit, message)

@@ -15,8 +15,9 @@ def find(unit: PyUnit) -> Iterator[Finding]:
 
 
 def _message(broken: Break) -> str:
+    """Say which keyword, module or member torch lacks, and suggest a similar one."""
     name = broken.name
-    if keyword := broken.needed.keyword:
+    if keyword := broken.prerequisite.keyword:
         return f"{name} takes no {keyword}=" + _suggestion(keyword, index.keywords(name))
     if broken.release in index.name(name).present:
         return f"{name} is not a module, so it cannot be imported as one"

@@ -81,6 +81,7 @@ def _gone(shown: str, removal: Removal) -> str:
 
 
 def _finish(unit: PyUnit, plan: Plan, node: ast.AST, removal: Removal) -> Fix | Refusal:
+    """Return the plan's fix. If the new name is another object, a test of classes is a doubt."""
     condition = removal.condition
     is_only_moved = removal.name.rpartition(".")[2] == removal.new.rpartition(".")[2]
     if removal.new and not (is_only_moved and removal.new.startswith(removal.package)):

@@ -101,6 +101,7 @@ class _Expander:
         raise ValueError(f"the recipe {self._recipe.function.name} ends without a result")
 
     def _undecided(self, test: ast.expr) -> Refusal:
+        """Refuse a call for which a recipe's test cannot be decided, and name the argument."""
         names = [
             name for name in self._parameters_in(test) if not is_literal(self._arguments[name])
         ]
@@ -232,7 +233,7 @@ class _Expander:
         defaults: set[str | None] = set()
         for signature in index.signatures(function or "", NEWEST):
             defaults.update(
-                found.default for found in signature.parameters if found.name == keyword
+                parameter.default for parameter in signature.parameters if parameter.name == keyword
             )
         return defaults == {ast.unparse(value)}
 

@@ -128,6 +128,7 @@ def advice_for(
 def _expansion(
     unit: PyUnit, recipe: Recipe, callee: ast.expr, receiver: ast.expr | None
 ) -> Expansion | Refusal:
+    """Apply a recipe to the call of `callee`. A bare decorator counts as an empty call."""
     if call := unit.call_of(callee):
         return expand(unit, recipe, call, receiver)
     if recipe.decorator and unit.is_decorator(callee):

@@ -90,7 +90,9 @@ def _is_read(unit: PyUnit, target: ast.expr) -> bool:
 
 def _may_read_field(unit: PyUnit, name: str) -> bool:
     """Tell whether the file reads an attribute of that name from anything but a call."""
-    return any(not isinstance(found.value, ast.Call) for found in unit.attributes_named(name))
+    return any(
+        not isinstance(attribute.value, ast.Call) for attribute in unit.attributes_named(name)
+    )
 
 
 def _is_only_indexed(unit: PyUnit, call: ast.expr) -> bool:

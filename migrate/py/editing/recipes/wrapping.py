@@ -30,7 +30,13 @@ def wrapper_for(unit: PyUnit, recipe: Recipe, assignment: ast.Assign, name: str)
     if not is_alone or comments_within(unit, unit.span(assignment)):
         return None
     parameters = [parameter.arg for parameter in named_parameters(recipe.function)]
-    call = code("f(" + ", ".join(f"{found}={found}" for found in parameters) + ")")
+    call = code(
+        "f("
+        + ", ".join(
+            f"{declared_parameter}={declared_parameter}" for declared_parameter in parameters
+        )
+        + ")"
+    )
     assert isinstance(call, ast.Call)
     expansion = expand(unit, recipe, call)
     if isinstance(expansion, Refusal) or "..." in ast.unparse(expansion.result):

@@ -132,6 +132,7 @@ class _Writer:
             return ast.Name(f"\0{len(sources) - 1}\0")
 
         def with_holes(node: ast.AST, parent: ast.AST | None) -> ast.AST:
+            """Return a copy of new code, with a placeholder for each part that has its own text."""
             if node is kept:
                 return ast.Name(_KEPT_CALL)
             if isinstance(node, ast.expr) and not is_fresh(unit, node):

@@ -147,7 +147,9 @@ def _outcome(
         return oldest
 
     # A keyword that came later than the name would be missing behind the compatibility module too.
-    needs_only_the_name = fix.since == max(found.since for found in (new, *group.values()))
+    needs_only_the_name = fix.since == max(
+        replacement.since for replacement in (new, *group.values())
+    )
     if needs_only_the_name and _wants_compat(unit, node, oldest):
         fix = _with_stand_ins(unit, name, node, new, group) or fix
     condition = fix.condition

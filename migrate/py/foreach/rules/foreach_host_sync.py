@@ -16,7 +16,7 @@ def find(unit: PyUnit) -> Iterator[Finding]:
         for value in _read_as_numbers(call):
             if not is_zero_dim_tensor(unit, value):
                 continue
-            if all(found.device == "cpu" for found in types_of(unit, value)):
+            if all(type_.device == "cpu" for type_ in types_of(unit, value)):
                 continue
             message = _MESSAGE
             if call.op.rstrip("_") == "add" and value is call.argument(1):

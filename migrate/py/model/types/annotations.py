@@ -43,6 +43,7 @@ def annotated_types(unit: PyUnit, annotation: ast.expr | None) -> Iterator[Type]
 
 
 def _of_class(name: str) -> Type:
+    """Return the type for a class that an annotation names. Only torch's and arrays are known."""
     if name == ARRAY:
         return Type(ARRAY)
     if not is_under(name, "torch") or not index.is_subclass(name, name, NEWEST):

@@ -101,7 +101,7 @@ def _is_a_loss(callee: ast.expr, types_of: TypesOf) -> bool:
     if isinstance(callee, ast.Attribute) and dotted(callee.value) != "self":
         return False
     types = types_of(callee) - {NONE}
-    return bool(types) and all(found.reduces for found in types)
+    return bool(types) and all(type_.reduces for type_ in types)
 
 
 def _returned_by_own_function(unit: PyUnit, callee: ast.expr) -> list[ast.expr]:
@@ -130,11 +130,12 @@ def _number_if_all_are(call: ast.Call, types_of: TypesOf) -> Iterator[Type]:
     if call.keywords or not call.args:
         yield UNKNOWN
     for argument in call.args:
-        for found in types_of(argument):
-            yield SOME_NUMBER if is_number(found) else UNKNOWN
+        for type_ in types_of(argument):
+            yield SOME_NUMBER if is_number(type_) else UNKNOWN
 
 
 def _of_torch(unit: PyUnit, call: ast.Call, name: str, types_of: TypesOf) -> Iterator[Type]:
+    """Yield the types that a call of torch's class or function `name` may give."""
     if index.is_subclass(name, name, NEWEST) and not tensors.is_constructor(name):
         yield Type(name, reduces=tensors.is_a_reduced_loss(call, name))
         return

@@ -29,14 +29,14 @@ _ABSTRACT = {NUMBER: (BOOL.name, INT.name, FLOAT.name, COMPLEX.name), ITERATOR: 
 UNKNOWN_BASE = "?"  # among the bases of a class whose ancestry is not all in sight
 
 
-def is_subclass(found: Type, base: str) -> bool | None:
+def is_subclass(type_: Type, base: str) -> bool | None:
     """Tell whether each value of the type `found` is an instance of `base`, or none is."""
-    if not found.name:
+    if not type_.name:
         return None
-    ancestors = (found.name, *found.bases)
+    ancestors = (type_.name, *type_.bases)
     if base in ancestors:
         return True
-    is_in_doubt = UNKNOWN_BASE in ancestors or base in _ABSTRACT.get(found.name, ())
+    is_in_doubt = UNKNOWN_BASE in ancestors or base in _ABSTRACT.get(type_.name, ())
     for ancestor in ancestors:
         if not is_under(ancestor, "torch"):
             continue
@@ -44,9 +44,9 @@ def is_subclass(found: Type, base: str) -> bool | None:
             return True
         # An annotation names a class, and the value may be of a subclass.
         if is_under(base, "torch") and index.is_subclass(base, ancestor, NEWEST) is not False:
-            is_in_doubt |= ancestor == found.name
+            is_in_doubt |= ancestor == type_.name
     return None if is_in_doubt else False
 
 
-def is_number(found: Type) -> bool:
-    return found.name == NUMBER or NUMBER in found.bases
+def is_number(type_: Type) -> bool:
+    return type_.name == NUMBER or NUMBER in type_.bases

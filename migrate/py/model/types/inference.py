@@ -88,12 +88,15 @@ def _solve(unit: PyUnit, start: ast.expr, settled: dict[ast.expr, Types]) -> dic
 
 
 def _with_observations(unit: PyUnit, node: ast.expr, types: Types) -> Types:
-    """Put what a run saw in the place of what the source leaves open."""
+    """Put what a run saw in the place of what the source leaves open.
+
+    A type from the source stays only if its class is known, and the run did not see that class.
+    """
     observed = observed_types(unit, node)
     if not observed:
         return types
-    seen_classes = {found.name for found in observed}
-    return observed | {found for found in types if found.name and found.name not in seen_classes}
+    seen_classes = {type_.name for type_ in observed}
+    return observed | {type_ for type_ in types if type_.name and type_.name not in seen_classes}
 
 
 def _narrowed(unit: PyUnit, node: ast.expr, types: Types) -> Types:
@@ -102,8 +105,8 @@ def _narrowed(unit: PyUnit, node: ast.expr, types: Types) -> Types:
     if is_a_tensor is None:
         return types
     if is_a_tensor:
-        return frozenset(found if is_subclass(found, TENSOR) else Type(TENSOR) for found in types)
-    return frozenset(found for found in types if not is_subclass(found, TENSOR))
+        return frozenset(type_ if is_subclass(type_, TENSOR) else Type(TENSOR) for type_ in types)
+    return frozenset(type_ for type_ in types if not is_subclass(type_, TENSOR))
 
 
 def _types(unit: PyUnit, node: ast.expr, types_of: TypesOf) -> Iterator[Type]:
@@ -131,8 +134,8 @@ def _types(unit: PyUnit, node: ast.expr, types_of: TypesOf) -> Iterator[Type]:
         case ast.UnaryOp(ast.Not()):
             yield BOOL
         case ast.UnaryOp(_, operand):
-            for found in types_of(operand):
-                yield _negated(found)
+            for type_ in types_of(operand):
+                yield _after_unary_operator(type_)
         case ast.BinOp(left, operator, right):
             yield from _combined(types_of(left), operator, types_of(right))
         case ast.Compare(left, [operator], [right]):
@@ -144,8 +147,8 @@ def _types(unit: PyUnit, node: ast.expr, types_of: TypesOf) -> Iterator[Type]:
         case ast.Attribute():
             yield from _of_attribute(unit, node, types_of)
         case ast.Subscript(container, key):
-            for found in types_of(container):
-                yield _item_of(found, key)
+            for type_ in types_of(container):
+                yield _item_of(type_, key)
         case ast.Call():
             yield from result_types(unit, node, types_of)
         case _:
@@ -156,7 +159,8 @@ def _is_a_constant_of_math(unit: PyUnit, node: ast.expr) -> bool:
     return unit.names.qualified(node) in ("math.pi", "math.e", "math.tau", "math.inf", "math.nan")
 
 
-def _negated(operand: Type) -> Type:
+def _after_unary_operator(operand: Type) -> Type:
+    """Return the type of `-x`, `+x` or `~x`."""
     if operand == BOOL:
         return INT
     if is_number(operand) or operand.name in (TENSOR, ARRAY):
@@ -184,6 +188,7 @@ def _combined(lefts: Types, operator: ast.operator | ast.cmpop, rights: Types) -
 
 
 def _of_arithmetic(left: Type, operator: ast.operator | ast.cmpop, right: Type) -> Type:
+    """Return the type that an operator gives for two of Python's numbers."""
     if isinstance(operator, ast.cmpop):
         return BOOL
     if isinstance(operator, ast.Pow) or not {left, right} <= {BOOL, INT, FLOAT}:
@@ -218,19 +223,19 @@ def _of_variable(unit: PyUnit, variable: ast.Name, types_of: TypesOf) -> Iterato
     owner = names.owner(variable.id, variable)
     is_a_global = owner is unit.root and not is_local(unit, variable)
     bindings = [
-        found for found in reaching_bindings(unit, variable) if not names.is_declaration(found)
+        store for store in reaching_bindings(unit, variable) if not names.is_declaration(store)
     ]
     if isinstance(owner, ast.ClassDef) or not bindings:
         yield UNKNOWN
         return
     for binding in bindings:
-        for found in _of_binding(unit, binding, types_of):
+        for type_ in _of_binding(unit, binding, types_of):
             # Only a type that is known is worth a search of the other modules.
-            if is_a_global and found != UNKNOWN and _may_be_set_elsewhere(unit, variable):
+            if is_a_global and type_ != UNKNOWN and _may_be_set_elsewhere(unit, variable):
                 yield UNKNOWN
                 continue
-            yield found
-            if is_a_global and is_number(found):  # a setting, which the project's users may change
+            yield type_
+            if is_a_global and is_number(type_):  # a setting, which the project's users may change
                 yield UNKNOWN
 
 
@@ -253,7 +258,7 @@ def _of_binding(unit: PyUnit, binding: ast.AST, types_of: TypesOf) -> Iterator[T
         yield from declared
         if Type(TENSOR) in declared:  # nothing enforces that, so a call in sight may belie it
             for argument in arguments_for(unit, binding):
-                yield from (found for found in types_of(argument) if _stands_in_for_tensor(found))
+                yield from (type_ for type_ in types_of(argument) if _stands_in_for_tensor(type_))
     elif isinstance(parent, ast.AugAssign):
         yield from _combined(types_of(parent.target), parent.op, types_of(parent.value))
     elif _is_a_counter(unit, binding):
@@ -265,14 +270,15 @@ def _of_binding(unit: PyUnit, binding: ast.AST, types_of: TypesOf) -> Iterator[T
         if whole is None:
             yield UNKNOWN
             return
-        for found in types_of(whole):
-            yield _unpacked(found, parent, binding)
+        for type_ in types_of(whole):
+            yield _unpacked(type_, parent, binding)
     else:
         yield UNKNOWN
 
 
-def _stands_in_for_tensor(found: Type) -> bool:
-    return found.name == ARRAY or bool(is_number(found))
+def _stands_in_for_tensor(type_: Type) -> bool:
+    """Tell whether it is an array or a number, which callers often pass for a `Tensor`."""
+    return type_.name == ARRAY or bool(is_number(type_))
 
 
 def _unpacked(whole: Type, targets: ast.Tuple, target: ast.AST) -> Type:
@@ -337,12 +343,12 @@ def _of_own_attribute(unit: PyUnit, node: ast.Attribute, types_of: TypesOf) -> I
     for store in stores:
         value = unit.names.assigned_value(store)
         stored_types = types_of(value) if value else [UNKNOWN]
-        for found in stored_types:
-            is_of_torch = any(name.startswith("torch.") for name in (found.name, *found.bases))
-            if found in (NONE, SOME_ITERATOR):
-                yield found
+        for type_ in stored_types:
+            is_of_torch = any(name.startswith("torch.") for name in (type_.name, *type_.bases))
+            if type_ in (NONE, SOME_ITERATOR):
+                yield type_
             elif is_of_torch:
-                yield Type(found.name, found.bases, reduces=found.reduces)
+                yield Type(type_.name, type_.bases, reduces=type_.reduces)
             else:
                 yield UNKNOWN
 

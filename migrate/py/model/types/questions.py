@@ -32,8 +32,9 @@ def is_instance(unit: PyUnit, node: ast.expr, *classes: str) -> bool | None:
     Classes go by their dotted names: `torch.optim.Optimizer`, `builtins.list`.
     """
 
-    def is_one_of_them(found: Type) -> bool | None:
-        answers = [is_subclass(found, name) for name in classes]
+    def is_one_of_them(type_: Type) -> bool | None:
+        """Tell whether a type derives from one of the classes. None means that it is not known."""
+        answers = [is_subclass(type_, name) for name in classes]
         if True in answers:
             return True
         return None if None in answers else False
@@ -58,13 +59,13 @@ def is_number(unit: PyUnit, node: ast.expr) -> bool | None:
 def has_dtype(unit: PyUnit, node: ast.expr, *dtypes: str) -> bool | None:
     """Tell whether `node` is a tensor of one of the dtypes. FLOATING means any of that kind."""
 
-    def has_one_of_them(found: Type) -> bool | None:
+    def has_one_of_them(type_: Type) -> bool | None:
         """Tell whether a type has one of the dtypes. None means that it is not known."""
-        if found.dtype is None:
-            return False if is_subclass(found, TENSOR) is False else None
-        if found.dtype in dtypes or (FLOATING in dtypes and found.dtype in _FLOATING_DTYPES):
+        if type_.dtype is None:
+            return False if is_subclass(type_, TENSOR) is False else None
+        if type_.dtype in dtypes or (FLOATING in dtypes and type_.dtype in _FLOATING_DTYPES):
             return True
-        if found.dtype == FLOATING and any(dtype in _FLOATING_DTYPES for dtype in dtypes):
+        if type_.dtype == FLOATING and any(dtype in _FLOATING_DTYPES for dtype in dtypes):
             return None
         return False
 
@@ -74,10 +75,10 @@ def has_dtype(unit: PyUnit, node: ast.expr, *dtypes: str) -> bool | None:
 def is_zero_dim_tensor(unit: PyUnit, node: ast.expr) -> bool | None:
     """Tell whether `node` is a tensor without dimensions, such as the result of `x.sum()`."""
 
-    def has_no_dimensions(found: Type) -> bool | None:
-        if found.rank is None:
-            return False if is_subclass(found, TENSOR) is False else None
-        return found.rank == 0
+    def has_no_dimensions(type_: Type) -> bool | None:
+        if type_.rank is None:
+            return False if is_subclass(type_, TENSOR) is False else None
+        return type_.rank == 0
 
     return _of_every_type(unit, node, has_no_dimensions)
 
@@ -90,7 +91,7 @@ def is_known_from_a_run(unit: PyUnit, node: ast.expr) -> bool:
 def _of_every_type(
     unit: PyUnit, node: ast.expr, question: Callable[[Type], bool | None]
 ) -> bool | None:
-    return _shared_answer(question(found) for found in types_of(unit, node))
+    return _shared_answer(question(type_) for type_ in types_of(unit, node))
 
 
 def _shared_answer(answers: Iterable[bool | None]) -> bool | None:
