@@ -122,7 +122,7 @@ def quoted_by_editors(project: Project, root: Path, file_name: str) -> list[tupl
 
 
 def quoted_by_shells(project: Project, root: Path, file_name: str) -> list[tuple[str, bytes]]:
-    """Return the like of `quoted_by_editors` for a Python file, but only from shells' scripts."""
+    """Return the texts that shell scripts may search a Python file for, each with its script."""
     quoted = []
     for path in _shells_that_edit_python(project, root):
         text = text_of(project, path)
@@ -144,7 +144,8 @@ def _texts_searched_for(project: Project, path: str) -> list[bytes]:
     for excerpt in _excerpts_of(project, path):
         if file_type(path) in (FileType.PYTHON, FileType.NOTEBOOK):
             patterns.append(excerpt.text)
-        patterns += [match[match.lastindex or 0] for match in _PATTERN.finditer(excerpt.text)]
+        for match in _PATTERN.finditer(excerpt.text):
+            patterns.append(match[match.lastindex or 0])  # in each form it is the last group
     pieces: set[str] = set()
     for pattern in patterns:
         pieces.update(piece.replace("\\", "") for piece in _NOT_LITERAL.split(pattern))

@@ -68,7 +68,7 @@ def _compare_cuda_version(test: ast.Compare) -> bool | None:
     if len(test.ops) > 1 or relation is None or not bound or not _CUDA_VERSION.search(name):
         return None
     version = (int(NVCC), 0, 0)
-    if "minor" in name and "major" not in name:
+    if "minor" in name and "major" not in name:  # today's nvcc is taken for release `.0`
         version = (0, 0, 0)
     return bool(relation(version[: len(bound)], bound))
 

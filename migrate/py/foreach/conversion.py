@@ -1,6 +1,7 @@
 """The fix for one private foreach call."""
 
 import ast
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -42,13 +43,7 @@ def convert(unit: PyUnit, op: str, call: ast.Call, oldest: TorchVersion) -> Find
         return callee
     fix = callee.fix
     risks = []  # if there are any, they are the message
-    for value, keyword in arguments.old:
-        if (
-            keyword not in signature.needs_number
-            or isinstance(value, str)
-            or is_number(unit, value)
-        ):
-            continue
+    for keyword, value in _possible_tensors_for_numbers(unit, arguments, signature):
         reader = _number_reader(unit, call.func, keyword)
         if isinstance(reader, Refusal):
             return Refusal(f"{signature.needs_number[keyword]}, and {reader}")
@@ -62,16 +57,32 @@ def convert(unit: PyUnit, op: str, call: ast.Call, oldest: TorchVersion) -> Find
     if isinstance(edits, Refusal):
         return edits
 
-    private = f"torch.{PRIVATE_PREFIX}{op}"
-    likeness = Likeness.CALLS_THE_OLD if _is_passed_on_as_it_is(call, op) else Likeness.DIFFERENT
-    doubt = doubt_about_renaming(unit, call.func, private, f"{PUBLIC}.{op}", likeness)
-    fix = _both(fix, Fix(edits, ANY_TORCH, doubt or doubt_about_rounding(unit, call, op)))
+    fix = _both(fix, Fix(edits, ANY_TORCH, _doubt_about_conversion(unit, call, op)))
     if not (unit.names.qualified(call.func) or "").startswith("torch."):
         risks.append("this file does not import `torch` itself")
         fix = _both(fix, Fix((), ANY_TORCH, "`torch` is PyTorch"))
     module = compat_module_to_use(unit) if callee.fix.compat_ops else PUBLIC
-    message = "; ".join(risks) or f"{private} is private; use {module}.{op}"
+    message = "; ".join(risks) or f"torch.{PRIVATE_PREFIX}{op} is private; use {module}.{op}"
     return Finding(unit.span(call.func), message, fix, extent=unit.span(call))
+
+
+def _possible_tensors_for_numbers(
+    unit: PyUnit, arguments: Rearrangement, signature: ForeachSignature
+) -> Iterator[tuple[str, ast.expr]]:
+    """Yield each keyword that must be a number in public, with a value that may be a tensor."""
+    for value, keyword in arguments.old:
+        if keyword is None or keyword not in signature.needs_number:
+            continue
+        if isinstance(value, ast.expr) and not is_number(unit, value):
+            yield keyword, value
+
+
+def _doubt_about_conversion(unit: PyUnit, call: ast.Call, op: str) -> str | None:
+    """Return what must hold for nothing to notice the public call, or None if that is shown."""
+    private = f"torch.{PRIVATE_PREFIX}{op}"
+    likeness = Likeness.CALLS_THE_OLD if _is_passed_on_as_it_is(call, op) else Likeness.DIFFERENT
+    doubt = doubt_about_renaming(unit, call.func, private, f"{PUBLIC}.{op}", likeness)
+    return doubt or doubt_about_rounding(unit, call, op)
 
 
 def _is_passed_on_as_it_is(call: ast.Call, op: str) -> bool:

@@ -18,6 +18,7 @@ def conversion_invariant(unit: PyUnit) -> list[object]:
     changeable = _changeable_imports(unit)
 
     def reduce(node: ast.AST) -> list[object] | None:
+        """Leave out an import that a fix may change, and give a call its public form."""
         is_changeable = isinstance(node, Import) and changeable.issuperset(node.names)
         if isinstance(node, ast.Pass) or is_changeable or node in changeable:
             return []
@@ -79,6 +80,7 @@ def lint_invariant(unit: PyUnit) -> list[object]:
     """
 
     def reduce(node: ast.AST) -> list[object] | None:
+        """List a foreach call's arguments by their places, whether or not they have a keyword."""
         if not isinstance(node, ast.Call):
             return None
         op = named_op(unit, node.func)

@@ -73,25 +73,26 @@ def _check(unit: CppUnit, index: int, row: Member, owner: str) -> Finding | None
 def _is_of_row(unit: CppUnit, owner: str, row: Member, member: str) -> bool:
     """Tell whether a type is one of torch's classes that a row is about."""
     written = _FRONTEND_CLASS.fullmatch(owner)
+    # `row.of` is a pattern for the names of the classes. Only `options` is a module's own member.
     suffix = "" if member == "options" else "Options"
     if written is None or not re.fullmatch(f"(?:{row.of}){suffix}", written["name"]):
         return False
     if owner.removeprefix("::").startswith("torch::"):
         return True
-    is_opened = unit.mentions(rb"\bnamespace\s+(::)?torch\b")
-    return is_opened and not unit.declarations(written["name"])
+    opens_torchs_namespace = unit.mentions(rb"\bnamespace\s+(::)?torch\b")
+    return opens_torchs_namespace and not unit.declarations(written["name"])
 
 
 def _owner_of(unit: CppUnit, member: int) -> str:
     """Return the type at the start of the chain of calls before a member, or "" if not known."""
     tokens = unit.tokens
-    last = member - 2
+    last = member - 2  # the last token of the receiver, before the `.` or `->`
     for _ in range(_LONGEST_CHAIN):
         if tokens.word(last) in (b")", b"}"):
             callee = opening_bracket(tokens.words, last) - 1
             if not tokens.is_member(callee):
                 return _type_made_by(unit, callee)
-            last = callee - 2
+            last = callee - 2  # it is a method, so go on with its own receiver
             continue
         if tokens.is_member(last):
             return _declared_type(unit, tokens.name(last), "field")
@@ -100,7 +101,7 @@ def _owner_of(unit: CppUnit, member: int) -> str:
             return _declared_type(unit, tokens.name(last), "field")
         if variable.type != "auto" or variable.value_end is None:
             return _without_pointer(variable.type)
-        last = variable.value_end
+        last = variable.value_end  # an `auto` has the type of its value
     return ""
 
 

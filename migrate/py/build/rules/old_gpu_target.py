@@ -2,7 +2,8 @@
 
 A target is a number here, such as 61. It is written in an "option" of nvcc, such as `-arch=sm_61`,
 or as an "entry" of a list, such as the `6.1` of `TORCH_CUDA_ARCH_LIST="6.1;8.0"`. Whether it is
-dropped or raised is decided in `releases/hardware/gpus.py`.
+dropped or raised is decided in `releases/hardware/gpus.py`. A `Code` is what nvcc makes for one
+option or entry: machine code ("cubins") for some targets, and portable assembly (PTX) for some.
 """
 
 import ast
@@ -151,13 +152,21 @@ def _mentions(unit: PyUnit) -> list[_Mention]:
             codes = [_read_options(text)]
             mentions.append(_Mention(string, codes, is_option=True, is_certain=False))
 
+    return _one_for_each_literal(mentions)
+
+
+def _one_for_each_literal(mentions: list[_Mention]) -> list[_Mention]:
+    """Keep each literal's first mention that has a GPU, and sort them by their places.
+
+    A number may fill two templates, of which the second asks for PTX. Then it has that one's codes.
+    """
     by_literal: dict[ast.Constant, _Mention] = {}
     for mention in mentions:
         if not any(code.gpus for code in mention.codes):
             continue
         first = by_literal.setdefault(mention.literal, mention)
         if any(code.ptx for code in mention.codes) and not mention.is_option:
-            by_literal[mention.literal] = first._replace(codes=mention.codes)  # a second template
+            by_literal[mention.literal] = first._replace(codes=mention.codes)
     return sorted(by_literal.values(), key=_position_of)
 
 
@@ -184,8 +193,8 @@ def _mentions_put_into(unit: PyUnit, flag: ast.Constant) -> Iterator[_Mention]:
             codes = []
             for entry in _ENTRY.findall(text_of(constant)):
                 named = tuple(gpu for gpu in gpus.gpus_in_any_format([entry]) if gpu >= _FIRST_GPU)
-                has_ptx = gets_ptx or entry.endswith(gpus.PTX)
-                codes.append(Code(named, cubins=named, ptx=named if has_ptx else ()))
+                ptx = named if gets_ptx or entry.endswith(gpus.PTX) else ()
+                codes.append(Code(named, cubins=named, ptx=ptx))
             if _gpus_in(text_of(constant)):
                 yield _Mention(
                     constant, codes, is_option=False, is_certain=is_certain and flag_runs

@@ -41,6 +41,7 @@ def _read_as_numbers(call: ForeachCall) -> Iterator[ast.expr]:
 
 
 def _reads_its_last_operand(call: ForeachCall, op: str) -> bool:
+    """Tell whether torch would take a 0-D tensor in the op's last place for a Python number."""
     if len(call.signature.operands) < 2 or op in ("copy", "mm") or call.keyword("scalar"):
         return False
     if op in ("mul", "div"):  # these have an overload for a tensor

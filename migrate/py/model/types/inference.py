@@ -258,7 +258,9 @@ def _of_binding(unit: PyUnit, binding: ast.AST, types_of: TypesOf) -> Iterator[T
         yield from declared
         if Type(TENSOR) in declared:  # nothing enforces that, so a call in sight may belie it
             for argument in arguments_for(unit, binding):
-                yield from (type_ for type_ in types_of(argument) if _stands_in_for_tensor(type_))
+                for type_ in types_of(argument):
+                    if _stands_in_for_tensor(type_):
+                        yield type_
     elif isinstance(parent, ast.AugAssign):
         yield from _combined(types_of(parent.target), parent.op, types_of(parent.value))
     elif _is_a_counter(unit, binding):
