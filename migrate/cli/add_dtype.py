@@ -35,7 +35,11 @@ def _parse_place(argument: str) -> tuple[str, int]:
     return match["path"], int(match["line"])
 
 
-@click.command("add-dtype", cls=RememberingCommand)
+@click.command(
+    "add-dtype",
+    cls=RememberingCommand,
+    short_help="Add a dtype, such as bfloat16, to a kernel's dispatch.",
+)
 @click.argument("dtype", callback=options.parse_with(_parse_one_dtype))
 @click.argument("paths", metavar="PATH[:LINE]...", nargs=-1, required=True)
 @options.dry_run_options

@@ -21,7 +21,9 @@ from migrate.run.request import EVERY_LANGUAGE, Request
 from migrate.run.selection import Purpose
 
 
-@click.command(cls=RememberingCommand)
+@click.command(
+    cls=RememberingCommand, short_help="Report what is broken or outdated, and change nothing."
+)
 @options.optional_paths
 @click.option(
     "--write-baseline", is_flag=True, help="Record today's findings, so only new ones fail."

@@ -10,7 +10,9 @@ from migrate.cli.rewriting import rewrite
 from migrate.core.catalogue import BUILD_FILES
 
 
-@click.command(cls=RememberingCommand)
+@click.command(
+    cls=RememberingCommand, short_help="Repair C++ and CUDA, and move it to AT_DISPATCH_V2."
+)
 @options.required_paths
 @options.writing_options
 @options.verify_options

@@ -9,7 +9,9 @@ from migrate.cli.invocation import RememberingCommand
 from migrate.cli.rewriting import rewrite
 
 
-@click.command(cls=RememberingCommand)
+@click.command(
+    cls=RememberingCommand, short_help="Repair Python, and move it to torch's public names."
+)
 @options.required_paths
 @options.writing_options
 @options.compat

@@ -5,7 +5,7 @@ import click
 from migrate.cli.terminal import fail
 
 
-@click.command()
+@click.command(short_help="Show findings and fixes in an editor.")
 # Some editors add these two. The server ends with its input, so it need not watch their process.
 @click.option("--stdio", is_flag=True, hidden=True, expose_value=False)
 @click.option("--clientProcessId", hidden=True, expose_value=False)

@@ -16,7 +16,9 @@ from migrate.core.errors import MissingToolError
 from migrate.run.request import EVERY_LANGUAGE, Request
 
 
-@click.command(cls=RememberingCommand)
+@click.command(
+    cls=RememberingCommand, short_help="Port an extension to the stable ABI, to build it once."
+)
 @options.optional_paths
 @options.dry_run_options
 @options.unsafe_fixes

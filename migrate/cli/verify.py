@@ -10,7 +10,7 @@ from migrate.cli.terminal import fail, progress_bar, write_report, write_text
 from migrate.core.errors import MissingToolError
 
 
-@click.command()
+@click.command(short_help="Test migrate itself with your torch and compilers.")
 @options.python
 @click.option(
     "--device",

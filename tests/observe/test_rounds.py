@@ -149,6 +149,13 @@ def test_a_command_that_hides_from_the_observer_is_told_so(project):
     assert "No Python process was observed" in result.stdout
 
 
+def test_a_command_that_is_not_found_is_not_blamed_on_the_observer(project):
+    result = project.run("repair", "--run", "no-such-program")
+    assert result.exit_code == 1
+    assert "The shell did not find the command." in result.stdout
+    assert "PYTHONPATH" not in result.stdout
+
+
 CHOLESKY = lines("import torch|torch.cholesky(torch.Tensor())")
 
 

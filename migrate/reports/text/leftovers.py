@@ -65,6 +65,8 @@ def failure_lines(result: RunResult) -> Iterator[str]:
     by_level = Counter(finding.diagnostic.level for finding in failures)
     counts = [counted(by_level[level], str(level)) for level in sorted(by_level, reverse=True)]
     yield style(f"Left {' and '.join(counts)}, shown above.", bold=True)
+    if result.is_lint and any(finding.is_fix_allowed for finding in all_findings(result)):
+        yield "  That leaves out those with an automatic fix."
 
     fixable = [finding for finding in failures if finding.has_fix]
     untrusted = [finding for finding in failures if finding.needs_trust]

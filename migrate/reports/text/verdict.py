@@ -16,6 +16,7 @@ _SHOWN_CAUSES = 10  # under each heading
 _SHOWN_PLACES = 3  # of each cause
 _LONGEST_MESSAGE = 160
 _LONGEST_CODE = 100
+_COMMAND_NOT_FOUND = 127  # the shell's exit status
 
 
 def describe_status(status: int) -> str:
@@ -59,7 +60,9 @@ def verdict_lines(result: RunResult, verdict: Verdict, verbose: bool) -> Iterato
         yield f"  It never ran into {counted(len(unreached), 'error')} of those shown above:"
         for line in place_lines(unreached, verbose):
             yield f"  {line}"
-    if not verdict.was_observed:
+    if not verdict.was_observed and verdict.status == _COMMAND_NOT_FOUND:
+        yield "  The shell did not find the command. Is the project's environment active?"
+    elif not verdict.was_observed:
         yield "  No Python process was observed. If the command starts one, drop any -I or -E,"
         yield "  and add to PYTHONPATH in place of setting it: `PYTHONPATH=$PYTHONPATH:src`."
     elif verdict.has_passed:

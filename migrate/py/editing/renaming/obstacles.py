@@ -64,7 +64,7 @@ def _reason_for_import(unit: PyUnit, table: Replacements, alias: ast.alias) -> R
     is_for_others = is_exported(unit, alias) or (is_importable(unit, alias) and not is_read)
     # A removed name does not import at all, so there is no export to preserve.
     if is_for_others and not table[names.imported(alias)].removed:
-        return Refusal("this module re-exports it, and its users may rely on the private name")
+        return Refusal("this module re-exports it, and its users may rely on the old name")
     if isinstance(names.scope_of(alias), ast.ClassDef):
         return Refusal("the import makes it an attribute of a class")
     final_names = set()  # what each binding of the variable would stand for after the fix
