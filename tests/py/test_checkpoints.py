@@ -46,6 +46,7 @@ def test_a_result_that_is_used_as_an_object_is_opened_only_on_request(body):
         "c = torch.load(p)|return c.get('a'), c.items(), c['w'].shape, c._metadata",
         "c = torch.load(p)|if not isinstance(c, dict):|    c = c.state_dict()",
         "c = torch.load(p)|if isinstance(c, dict):|    return c|return c.state_dict()",
+        "return torch.load(p).most_common()",
         "c = torch.load(p)|c = q(c)|c.eval()",
         "t = q()|t.tag = 1|return torch.load(p).tag",
         "torch.load(p, weights_only=True).eval()",
@@ -131,6 +132,12 @@ def test_what_another_module_saves(project, save, load, is_reported):
     project.write({"train.py": trainer, "use.py": HEADER + lines(load)})
     found = [(item["path"], item["level"]) for item in project.report("check")["findings"]]
     assert found == [("use.py", "warning")] * is_reported
+
+
+def test_what_a_test_saves_is_no_evidence_for_a_load_in_the_package(project):
+    save = lines("torch.save({'model': torch.nn.Linear(1, 1)}, out)")
+    project.write({"tests/test_a.py": HEADER + save, "use.py": HEADER + "torch.load(p)['model']\n"})
+    assert project.report("check")["findings"] == []
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """What the code does with the result of a `torch.load`, which shows what the file has to hold."""
 
 import ast
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from typing import NamedTuple
 
 from migrate.py.model.unit import PyUnit
@@ -9,7 +9,7 @@ from migrate.py.model.values import reaching_bindings
 from migrate.py.syntax.tree import last_name
 from migrate.releases import index
 
-_PLAIN_CLASSES = (OrderedDict, list, tuple, set, str, bytes, int, float, complex)
+_PLAIN_CLASSES = (OrderedDict, Counter, list, tuple, set, str, bytes, int, float, complex)
 _STILL_THE_SAME = ("to", "cuda", "cpu", "float", "half", "double")  # on a tensor or a module
 _MAY_BE_SKIPPED = ast.If | ast.IfExp | ast.BoolOp | ast.Try | ast.While | ast.Match
 

@@ -46,8 +46,11 @@ def refused_save_for(unit: PyUnit, load: ast.Call, usage: Usage) -> RefusedSave 
     saves = _refused_saves(unit)
     if project := unit.context.project:
         others = {sighting.path for sighting in unit.modules.mentions(SAVE)} - {unit.context.path}
+        is_in_a_test = unit.modules.is_a_test(unit.context.path)
         for path in sorted(others):
-            saves += _refused_saves_in(project, path)
+            # What a test saves says nothing of the files that users load.
+            if is_in_a_test or not unit.modules.is_a_test(path):
+                saves += _refused_saves_in(project, path)
 
     file_names = _file_names(unit, source)
     for save in saves:
