@@ -163,6 +163,13 @@ def test_a_handler_also_catches_what_plain_python_raises(text, added):
     assert repaired(text % "", rule="script-error") == (lines(text % added), [])
 
 
+@pytest.mark.parametrize(("more", "level"), [("", "warning"), ("RuntimeError", "note")])
+def test_a_handler_that_may_catch_enough_gets_only_a_note(more, level):
+    text = lines(f"import torch|try: f()|except (torch.jit.Error, {more}): pass")
+    (finding,) = outcome(text, "a.py", select=["script-error"]).if_unwritten
+    assert str(finding.level) == level
+
+
 @pytest.mark.parametrize(("target", "is_dropped"), [("net", True), ("program", False)])
 def test_a_test_that_saves_holds_back_only_what_makes_a_new_program(project, target, is_dropped):
     source = f"import torch|def fast(net):|    {target} = torch.jit.script(net)|    return {target}"

@@ -38,13 +38,21 @@ def find(unit: PyUnit) -> Iterator[Finding]:
         statement = _statement_that_catches(unit, classes)
         if statement is None or _compiles_a_program(unit, statement.body):
             continue
-        if missing := _raised_and_not_caught(unit, statement, classes):
-            message = (
-                f"only TorchScript raises {use.name}, and plain Python raises "
-                f"{' or '.join(missing)} in its place; catch that too"
-            )
-            fix = _catch_also(unit, classes, missing)
-            yield finding_with(unit, use.node, message, fix, Level.WARNING, "use")
+        missing = _raised_and_not_caught(unit, statement, classes)
+        if not missing:
+            continue
+        level = Level.WARNING
+        verb = "raises"
+        if _may_catch_enough(unit, statement, classes):
+            level = Level.NOTE
+            verb = "may raise"
+        message = (
+            f"only TorchScript raises {use.name}, and plain Python {verb} "
+            f"{' or '.join(missing)} in its place; catch that too"
+        )
+        yield finding_with(
+            unit, use.node, message, _catch_also(unit, classes, missing), level, "use"
+        )
 
 
 def invariant(unit: PyUnit) -> object:
@@ -99,6 +107,16 @@ def _raised_and_not_caught(
         name.endswith("Error") and name not in ("Error", "RuntimeError") for name in caught
     )
     return [] if has_a_plain_class else ["AssertionError"]
+
+
+def _may_catch_enough(unit: PyUnit, statement: ast.Try | ast.With, classes: ast.expr) -> bool:
+    """Tell whether RuntimeError is caught too, and nothing shows that the body raises another.
+
+    Under `repair --run` the command has failed, so that is never taken to be enough.
+    """
+    if unit.context.has_a_run or _raised_by_callees(unit, statement.body):
+        return False
+    return "RuntimeError" in identifiers(classes)
 
 
 def _raised_by_callees(unit: PyUnit, block: list[ast.stmt]) -> set[str]:
