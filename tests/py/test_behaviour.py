@@ -97,6 +97,9 @@ def test_a_safe_fix(before, after):
         "t.t().contiguous().view(-1), t.t().eq(p).contiguous().view(-1), (t.t() * 2).view(2, -1)",
         "torch.stft(p, 4, **q), torch.stft(torch.complex(p, q), 4), torch.istft(p, 4)",
         "p.add(1, 2), t.add(p), torch.addmm(t, p, q, torch.float32)",
+        "torch.stft(t, 4, window=torch.polar(p, q))",
+        "s = t.sum()|s.unsqueeze_(0)|s[0]",
+        "c = torch.nn.L1Loss()|c.reduction = 'none'|c(p, q)[0]",
         "torch.optim.RAdam(p, betas=(0, 0.9)), torch.optim.Adam(p, betas=(q, 0.9))",
         "with pytest.raises(RuntimeError):|    1 - (t > 0)",
         "if torch.__version__.startswith('1.0'):|    1 - (t > 0)",
@@ -114,6 +117,10 @@ def test_nothing_is_said(body):
         ("try:|    t.cholesky()|except RuntimeError:|    print(p)", "error", "safe"),
         ("p.cholesky()", "warning", "unsafe"),
         ("t.names", "error", None),
+        ("m = t.byte()|if q:|    m = m.bool()|p.masked_fill(m, 0)", "warning", "safe"),
+        ("t[:, t.byte()] = 0", "error", "safe"),
+        ("t[t.byte(), t.long()] = 0", "warning", "safe"),
+        ("b = 1|b /= 2|torch.optim.Adam(p, betas=(b, 0.9))", "warning", "safe"),
         ("iter(p).next()", "warning", "unsafe"),
         ("loss = p(q)|loss.data[0]", "warning", "unsafe"),
         ("p.max().data[0]", "warning", "unsafe"),
@@ -130,6 +137,17 @@ def test_the_evidence_sets_the_level_and_the_fix(body, level, safety):
 def test_the_projects_class_may_take_an_operator_over():
     fixed = run("(t + p).cholesky()", OWN_CLASS + "    def __radd__(self, other): ...\n").data
     assert b"if isinstance(t + p, torch.Tensor) else (t + p).cholesky()" in fixed
+
+
+def test_a_subclass_of_tensor_may_set_an_attribute_that_torch_has_removed():
+    above = "class Named(torch.Tensor):\n    def label(self):\n        self.names = []\n"
+    assert verdict("Named(3).names", above=above) == []
+
+
+def test_a_removed_method_is_reported_by_one_rule():
+    body = "i = iter(torch.utils.data.DataLoader(p))|i.next()|w = torch.nn.Parameter(t)|w.symeig()"
+    found = outcome(module(body), "a.py", select=[*RULES, "removed-member"]).if_unwritten
+    assert [finding.rule for finding in found] == ["removed-method"] * 2
 
 
 def test_a_name_that_the_project_defines_needs_proof():

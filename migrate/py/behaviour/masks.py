@@ -17,7 +17,7 @@ from migrate.py.behaviour.receivers import unless_others_come
 from migrate.py.editing.recipes.new_code import Rewrite, code
 from migrate.py.model.flow import holders_of
 from migrate.py.model.observed import failed_with, observed_types
-from migrate.py.model.types.questions import has_dtype, is_tensor, types_of
+from migrate.py.model.types.questions import has_dtype, is_number, is_tensor, types_of
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.values import contributing_nodes
 
@@ -42,14 +42,21 @@ _USE_BOOL = "convert it with .bool() here"
 def refused_byte_masks(unit: PyUnit) -> Iterator[Change]:
     """Yield each uint8 mask that an operator refuses, as in `x.masked_fill(mask, 0)`."""
     problem = "a mask must be a bool tensor since torch 2.1, and this one is uint8"
-    masks = []
+    masks: list[tuple[ast.expr, ast.expr]] = []  # each with the operation that it is for
     for call in operator_calls(unit, *_MASKED_OPERATORS, is_name_telling=True):
         mask = call.argument("mask")
         if mask and (_may_be_bytes(unit, mask) or failed_with(unit, call.node, _REFUSES_BYTES)):
-            masks.append(mask)
-    masks += [mask for mask, subscript in _byte_indices(unit) if _fills(unit, subscript)]
-    for mask in masks:
-        yield Change(mask, Effect.RAISES, "2.1", problem, _USE_BOOL, _as_bools(unit, mask))
+            masks.append((mask, call.node))
+    for index, subscript in _byte_indices(unit):
+        if _fills(unit, subscript):
+            masks.append((index, subscript))
+    for mask, operation in masks:
+        certainty = Certainty.LIKELY  # a branch that converts it may always be taken
+        was_seen = observed_types(unit, mask) or failed_with(unit, operation, _REFUSES_BYTES)
+        if was_seen or has_dtype(unit, mask, "uint8"):
+            certainty = Certainty.CERTAIN
+        rewrite = _as_bools(unit, mask)
+        yield Change(mask, Effect.RAISES, "2.1", problem, _USE_BOOL, rewrite, certainty)
 
 
 def deprecated_byte_masks(unit: PyUnit) -> Iterator[Change]:
@@ -72,9 +79,7 @@ def _byte_indices(unit: PyUnit) -> Iterator[tuple[ast.expr, ast.Subscript]]:
     if not _can_have_bytes(unit):
         return
     for subscript in unit.nodes(ast.Subscript):
-        key = subscript.slice
-        parts = key.elts if isinstance(key, ast.Tuple) else [key]
-        indices = [part for part in parts if not isinstance(part, ast.Constant | ast.Slice)]
+        indices = _possible_tensors_in(subscript.slice)
         if not indices:
             continue
         was_seen = failed_with(unit, subscript, f"{_REFUSES_BYTES}|{_WARNS_OF_BYTES}")
@@ -86,6 +91,12 @@ def _byte_indices(unit: PyUnit) -> Iterator[tuple[ast.expr, ast.Subscript]]:
                 yield part, subscript
 
 
+def _possible_tensors_in(key: ast.expr) -> list[ast.expr]:
+    """Return the parts of an index that are neither literals nor slices."""
+    parts = key.elts if isinstance(key, ast.Tuple) else [key]
+    return [part for part in parts if not isinstance(part, ast.Constant | ast.Slice)]
+
+
 def _fills(unit: PyUnit, subscript: ast.Subscript) -> bool:
     """Tell whether it is the target of `x[mask] = 0`, which torch does with `masked_fill_`."""
     if failed_with(unit, subscript, _REFUSES_BYTES):
@@ -93,7 +104,9 @@ def _fills(unit: PyUnit, subscript: ast.Subscript) -> bool:
     assignment = unit.parent[subscript]
     if not isinstance(assignment, ast.Assign) or subscript not in assignment.targets:
         return False
-    return is_tensor(unit, assignment.value) is False
+    # Beside a second tensor, a mask is turned into positions.
+    others = [part for part in _possible_tensors_in(subscript.slice) if not is_number(unit, part)]
+    return len(others) == 1 and is_tensor(unit, assignment.value) is False
 
 
 @per_unit

@@ -69,7 +69,7 @@ def _is_supplied(unit: PyUnit, name: str) -> bool:
 def _may_be_overridden(unit: PyUnit, member: ast.Attribute) -> bool:
     """Tell whether the tensor is of a subclass that is not torch's, which may have the member."""
     for type_ in types_of(unit, member.value):
-        if not is_under(type_.name, "torch") and unit.modules.defines_method(member.attr):
+        if not is_under(type_.name, "torch") and is_the_projects_too(unit, member.attr):
             return True
     return False
 

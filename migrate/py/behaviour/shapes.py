@@ -27,6 +27,7 @@ _LAYOUT_KEPT_SINCE = TorchVersion(1, 7)
 _REDUCTIONS = ("max", "mean", "min", "norm", "std", "sum")
 _MAY_GIVE_ITSELF = ("cpu", "cuda", "detach", "double", "float", "long", "to")
 _ONLY_READ = (*_REDUCTIONS, "all", "any", "cat", "clone", "dot", "item", "print", "stack", "tolist")
+_ADD_DIMENSIONS_IN_PLACE = ("resize_", "resize_as_", "set_", "unsqueeze_")
 _LONGEST_CHAIN = 20
 _NAME_OF_A_LOSS = re.compile(r"(?:.*_)?loss(?:_\w+)?|err[A-Z]\w*")
 
@@ -44,7 +45,7 @@ def indexed_scalars(unit: PyUnit) -> Iterator[Change]:
         certainty = Certainty.CERTAIN
         if failed_with(unit, subscript, "invalid index of a 0-dim tensor"):
             rewrite = rewrite.assuming("the tensor here never has more than one element")
-        elif not is_zero_dim_tensor(unit, tensor) or observed_types(unit, tensor):
+        elif not _is_proved_a_scalar(unit, tensor):
             if tensor is subscript.value or not _seems_a_scalar(unit, tensor):
                 continue
             certainty = Certainty.LIKELY
@@ -60,6 +61,19 @@ def indexed_scalars(unit: PyUnit) -> Iterator[Change]:
             certainty,
             failure="IndexError",
         )
+
+
+def _is_proved_a_scalar(unit: PyUnit, tensor: ast.expr) -> bool:
+    """Tell whether the source makes it without dimensions, and nothing may give it one later."""
+    if not is_zero_dim_tensor(unit, tensor) or observed_types(unit, tensor):
+        return False
+    if any(isinstance(member.ctx, ast.Store) for member in unit.attributes_named("reduction")):
+        return False
+    for method in _ADD_DIMENSIONS_IN_PLACE:
+        for member in unit.attributes_named(method):
+            if unit.source(member.value) == unit.source(tensor):
+                return False
+    return True
 
 
 def _seems_a_scalar(unit: PyUnit, tensor: ast.expr) -> bool:

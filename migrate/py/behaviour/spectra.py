@@ -31,7 +31,8 @@ def refused_spectra(unit: PyUnit) -> Iterator[Change]:
         was_seen = failed_with(unit, call.node, "requires the return_complex")
         if call.operand is None or not (was_seen or call.lacks("return_complex")):
             continue
-        if was_seen or not _may_be_complex(unit, call.operand):
+        tensors = [tensor for tensor in (call.operand, call.argument("window")) if tensor]
+        if was_seen or not any(_may_be_complex(unit, tensor) for tensor in tensors):
             refused.add(call.node)
             problem = "stft of a real signal needs return_complex= since torch 2.0"
             yield Change(call.node, Effect.RAISES, "2.0", problem, _AS_PAIRS, _as_pairs(call))

@@ -38,9 +38,20 @@ def integer_betas(unit: PyUnit) -> Iterator[Change]:
             rewrite = Rewrite(betas, code("tuple(map(float, betas))", betas=betas))
             rewrites = [rewrite.assuming("the betas here are never tensors")]
         for rewrite in rewrites:
-            advice = "write 0.0 for 0"
+            certainty = Certainty.CERTAIN
+            types = types_of(unit, rewrite.old)
+            may_be_a_float = INT in types and len(types) > 1
+            if may_be_a_float and not failed_with(unit, call, "betas must be either"):
+                certainty = Certainty.LIKELY
             yield Change(
-                rewrite.old, Effect.RAISES, "2.6", problem, advice, rewrite, failure="ValueError"
+                rewrite.old,
+                Effect.RAISES,
+                "2.6",
+                problem,
+                "write 0.0 for 0",
+                rewrite,
+                certainty,
+                failure="ValueError",
             )
 
 
