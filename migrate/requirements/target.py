@@ -14,7 +14,13 @@ from migrate.project.files import folder_above, upwards
 from migrate.project.project import Project, remembered
 from migrate.project.settings import settings_in
 from migrate.releases.companions.versions import COMPANIONS, oldest_python
-from migrate.requirements.declarations import PACKAGE_FILES, Declaration, declared_in_folder
+from migrate.requirements.declarations import (
+    PACKAGE_FILES,
+    Declaration,
+    declared_in_folder,
+    reader_for,
+)
+from migrate.requirements.docker_formats import read_dockerfile
 from migrate.requirements.statements import Role
 
 _SIDE_ROLES = (Role.OPTIONAL, Role.DOCS, Role.LINK)
@@ -126,6 +132,7 @@ def _floor(declarations: Declarations) -> Bound | None:
     declaration adds to the main ones, and so lowers the floor only if it rules that release out.
     """
     declarations = tuple(entry for entry in declarations if not _is_overruled(entry, declarations))
+    declarations = _without_stale_images(declarations)
     deciding = tuple(entry for entry in declarations if entry.role not in _SIDE_ROLES)
     if not deciding:
         deciding = _with_role(declarations, Role.OPTIONAL)
@@ -135,6 +142,25 @@ def _floor(declarations: Declarations) -> Bound | None:
     side = _with_role(declarations, Role.OPTIONAL, Role.DOCS)
     conflicting = tuple(entry for entry in side if entry.constraint.rules_out(floor.version))
     return _lowest(deciding + conflicting)
+
+
+def _without_stale_images(declarations: Declarations) -> Declarations:
+    """Leave out each Dockerfile's torch that is below the project's own `torch>=X`.
+
+    Installing the project in such an image brings in a newer one. A pin elsewhere does not count
+    here, since it may be for other machines.
+    """
+    images = [entry for entry in declarations if reader_for(entry.path) is read_dockerfile]
+    ranges = []
+    for entry in _with_role(_for_package(declarations, "torch"), Role.RUNTIME, Role.ENVIRONMENT):
+        is_a_pin = entry.constraint.ceiling == entry.constraint.lowest
+        if entry not in images and not is_a_pin:
+            ranges.append(entry)
+    required = _lowest(tuple(ranges))
+    if required is None:
+        return declarations
+    stale = [entry for entry in images if _bound(entry).version < required.version]
+    return tuple(entry for entry in declarations if entry not in stale)
 
 
 def _is_overruled(entry: Declaration, declarations: Declarations) -> bool:

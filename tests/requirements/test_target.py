@@ -240,6 +240,13 @@ def test_the_lowest_bound_anywhere_wins_and_is_named(project):
     )
 
 
+@pytest.mark.parametrize(("required", "floor"), [("torch>=2.0", "2.0"), ("torch==2.0.1", "1.13")])
+def test_a_dockerfile_cannot_go_below_what_the_project_requires(project, required, floor):
+    image = "RUN pip install torch==1.13.0"
+    project.write({"requirements.txt": required, "docker/Dockerfile": image})
+    assert str(target_for(Project(), project.root, Target()).floor.version) == floor
+
+
 def test_each_file_follows_its_nearest_project_from_any_folder(project, monkeypatch):
     project.write(
         {
