@@ -120,6 +120,7 @@ def test_a_name_that_came_back():
         "linalg.norm(axis=)",
         "max(other=)",
         "Tensor.to(device=)",
+        "Tensor.new(cdata=)",  # only a hidden overload takes it
         "distributed.TCPStore(world_size=)",
         "<ATen/cuda/CUDAConfig.h>",
         "<torch/fft.h>",

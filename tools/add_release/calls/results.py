@@ -123,7 +123,8 @@ def _can_stand_for(parameter: Parameter, schema_type: str) -> bool:
         # TorchScript has operators of the same names for lists, strings and numbers.
         return schema_type in ("Tensor", "Optional[Tensor]")
     if parameter.type == "int?":
-        return schema_type != "int"  # `size(dim=None)` is written by hand, and gives more
+        # `size(dim=None)` is written by hand, and gives more than the schema of `size(dim)`.
+        return schema_type == "Optional[int]"
     return True
 
 
