@@ -21,7 +21,9 @@ def report(editor: Editor, path: Path) -> None:
     text, keys = path.read_text("utf-8"), count()
     answer = least(lambda: editor.type(path, text + " " * next(keys) + "\n"))
     parse = f", ast.parse {least(lambda: ast.parse(text))}" if path.suffix == ".py" else ""
-    check = f", one check {least(Buffer(path, {path: text}).check)}"
+    buffer = Buffer(path, {path: text})
+    earlier = buffer.check().project
+    check = f", first check {least(buffer.check)}, next {least(lambda: buffer.check(earlier))}"
     print(f"{path.name:32}{len(text.splitlines()):6,} lines: {answer}{check}{parse}", flush=True)
     editor.close(path)
 

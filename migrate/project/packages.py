@@ -33,16 +33,31 @@ def is_in_torch(project: Project, folder: Path) -> bool:
     return len(upwards(project, folder)) > 1 and is_in_torch(project, folder.parent)
 
 
-@fact
+@remembered
 def module_file(project: Project, folder: Path, module: str) -> Path | None:
     """Return the project's file that a file in `folder` gets by importing `module`, if any."""
-    for base in _search_path(project, folder, module):
-        if file := _module_below(project, base, module.lstrip(".")):
+    name = module.lstrip(".")
+    if name == module:
+        bases = _roots_having(project, folder, name.partition(".")[0])
+    else:
+        bases = _search_path(project, folder, module)
+    for base in bases:
+        if file := _module_below(project, base, name):
             return file
     return None
 
 
 @remembered
+def _roots_having(project: Project, folder: Path, top: str) -> list[Path]:
+    """Return the import roots of a file in `folder` that have a module or a folder called `top`."""
+    roots = []
+    for root in _import_roots(project, folder):
+        if has_entry(project, root, top) or has_file(project, root, f"{top}.py"):
+            roots.append(root)
+    return roots
+
+
+@fact
 def _module_below(project: Project, base: Path, module: str) -> Path | None:
     """Return the file of a module, if `base` has it. An empty name means the package `base`."""
     stem = os.path.join(base, *module.split("."))

@@ -1,16 +1,18 @@
 """The project's files as one run sees them, and everything that is worked out from them.
 
-Two decorators remember the answers of a function that takes the project first:
+Three decorators remember the answers of a function that takes the project first:
 
 - A `fact` looks at the disk. Each use of one is recorded as a `Read`.
 - A `remembered` function asks only facts, and other remembered functions. A use of it records the
   facts that its answer rests on.
+- A `derived_fact` also asks only facts, but very many, as a search of all the modules does. A use
+  of it is recorded as one `Read`. Its answer stays the same through most changes of its `inputs`.
 
 So each file's result is known to rest on certain facts alone. The result cache asks those again,
 and keeps the result for as long as their answers stay the same.
 """
 
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
@@ -24,11 +26,13 @@ Question = Callable[Concatenate["Project", Arguments], Answer]
 Key = tuple[Hashable, ...]
 
 _FACTS: dict[str, Callable[..., object]] = {}  # by the function's name, which a Read stores
+_DERIVED_FACTS: set[str] = set()
 
 
 class _Known(NamedTuple):
     answer: Any
-    reads: set[Read]
+    reads: set[Read]  # what a use of the answer records
+    inputs: set[Read]  # the facts that were asked while it was worked out
 
 
 class Project:
@@ -74,7 +78,17 @@ class Project:
 
     def ask_again(self, read: Read) -> object:
         """Return this project's answer to a recorded question."""
-        return _FACTS[read.question](self, *read.arguments)
+        return self.answer(_FACTS[read.question], read.arguments, is_fact=True)
+
+    def inputs_of(self, read: Read) -> set[Read]:
+        """Return the facts from which the answer to a `derived_fact` was worked out."""
+        question = _FACTS[read.question]
+        self.answer(question, read.arguments, is_fact=True)
+        return self._answers[question][read.arguments].inputs
+
+    def agrees_with(self, other: "Project", reads: Iterable[Read]) -> bool:
+        """Tell whether two projects give the same answers to some recorded questions."""
+        return all(self.ask_again(read) == other.ask_again(read) for read in reads)
 
     def answer(self, question: Callable[..., Any], arguments: Key, *, is_fact: bool) -> Any:
         """Return what `question` gives for these arguments, and record what that rests on."""
@@ -89,10 +103,11 @@ class Project:
 
     def _work_out(self, question: Callable[..., Any], arguments: Key, *, is_fact: bool) -> _Known:
         outer = self._reads
-        self._reads = set()
-        reads = {Read(question.__name__, arguments)} if is_fact else self._reads
+        inputs: set[Read] = set()
+        self._reads = inputs
+        reads = {Read(question.__name__, arguments)} if is_fact else inputs
         try:
-            return _Known(question(self, *arguments), reads)
+            return _Known(question(self, *arguments), reads, inputs)
         finally:
             self._reads = outer
             if outer is not None:  # even after an error, as the caller may go on
@@ -121,9 +136,18 @@ def fact(question: Question[Arguments, Answer]) -> Question[Arguments, Answer]:
 
     The cache stores its arguments and compares its answers, so both must be plain data.
     """
-    asking = _through_the_project(question, is_fact=True)
-    _FACTS[question.__name__] = asking
-    return asking
+    _FACTS[question.__name__] = question
+    return _through_the_project(question, is_fact=True)
+
+
+def derived_fact(question: Question[Arguments, Answer]) -> Question[Arguments, Answer]:
+    """Make a fact of a function that looks at the disk only through other facts."""
+    _DERIVED_FACTS.add(question.__name__)
+    return fact(question)
+
+
+def is_derived(read: Read) -> bool:
+    return read.question in _DERIVED_FACTS
 
 
 def remembered(question: Question[Arguments, Answer]) -> Question[Arguments, Answer]:

@@ -17,7 +17,7 @@ from migrate.project.project import Project
 from migrate.py.model.graph.mentions import is_a_search
 from migrate.run.request import EVERY_LANGUAGE, Request
 from migrate.run.selection import Purpose
-from migrate.run.session import run_on_input
+from migrate.run.session import check_input_again, run_on_input
 
 
 class CheckResult(NamedTuple):
@@ -26,6 +26,7 @@ class CheckResult(NamedTuple):
     diagnostics: tuple[Diagnostic, ...] = ()
     error: FileError | None = None
     reads: frozenset[Read] = frozenset()  # what the check asked about the project's other files
+    project: Project | None = None  # what it worked out about them, for the next check to reuse
 
     def depends_on(self, path: Path) -> bool:
         """Tell whether an edit of the file at `path` can change this result."""
@@ -55,14 +56,17 @@ class Buffer:
     path: Path  # with links resolved
     texts: Mapping[Path, str]  # of every open file, this one too
 
-    def check(self) -> CheckResult:
+    def check(self, earlier: Project | None = None) -> CheckResult:
+        """Return the findings. With the project of an `earlier` check, that may take less time."""
         request = replace(self._request(Purpose.CHECK), makes_fixes=False)
+        if earlier and (again := self._check_again(request, earlier)):
+            return CheckResult(again.diagnostics, reads=again.reads, project=earlier)
         result = self._run(request)
         for file in result.files:
             if file.is_source:
-                return CheckResult(file.diagnostics, reads=file.reads)
+                return CheckResult(file.diagnostics, reads=file.reads, project=request.project)
         if result.errors:
-            return CheckResult(error=result.errors[0])
+            return CheckResult(error=result.errors[0], project=earlier)
         return CheckResult()  # the file was skipped
 
     def fix(self, diagnostic: Diagnostic) -> list[TextChange] | Refusal:
@@ -139,12 +143,23 @@ class Buffer:
             project=Project(buffers),
         )
 
+    def _check_again(self, request: Request, earlier: Project) -> FileResult | None:
+        """Return the result that an earlier project gives, or None if that is of no use here."""
+        data = request.project.buffers.get(self.path)
+        if data is None or self._is_of_a_library(request.project):
+            return None
+        return check_input_again(request, str(self.path), data, earlier)
+
+    def _is_of_a_library(self, project: Project) -> bool:
+        """Tell whether it is an installed package's file, as "go to definition" may open."""
+        folders_below_root = self.path.parents[:-1]
+        return any(is_environment(project, folder) for folder in folders_below_root)
+
     def _run(self, request: Request) -> RunResult:
         """Run a request on the open text. A file of an installed library gets an empty result."""
         project = request.project
-        folders_below_root = self.path.parents[:-1]
-        if any(is_environment(project, folder) for folder in folders_below_root):
-            return RunResult(wrote=False)  # a library's file, reached by "go to definition"
+        if self._is_of_a_library(project):
+            return RunResult(wrote=False)
         data = project.buffers.get(self.path)
         if data is None:
             error = FileError(str(self.path), "it holds a character that its encoding lacks")

@@ -3,6 +3,9 @@
 An entry's key is a digest of the tool, the options and the file. Its first line is the result.
 Each other line is evidence: a question that was put to the project's files while the result was
 worked out, with a digest of the answer.
+
+A search of all the modules is such a question, and is costly to ask again. So it has an entry of
+its own, whose first line is the digest of its answer.
 """
 
 from contextlib import suppress
@@ -12,7 +15,7 @@ from migrate.core.errors import ProjectFileError
 from migrate.core.results import FileError, FileResult, Read
 from migrate.core.settings import Settings
 from migrate.project.cache_folder import CacheFolder, cache_folder, digest
-from migrate.project.project import Project, remembered
+from migrate.project.project import Project, is_derived, remembered
 from migrate.run.migration import migrate_bytes
 from migrate.run.request import Request, Task
 from migrate.run.serialising import dumps, loads
@@ -88,10 +91,23 @@ def _still_holds(project: Project, evidence: str) -> bool:
 
 def _digest_of_answer(project: Project, read: Read) -> str:
     try:
-        answer = project.ask_again(read)
+        if is_derived(read) and (folder := cache_folder(project, "searches")):
+            return _digest_of_search(project, folder, read)
+        return _digest_of(project.ask_again(read))
     except ProjectFileError as error:
-        answer = ("error", error.path, error.message)
-    return _digest_of(answer)
+        return _digest_of(("error", error.path, error.message))
+
+
+def _digest_of_search(project: Project, folder: CacheFolder, read: Read) -> str:
+    """Return the digest of a search's answer. It is made again only if its inputs have changed."""
+    key = folder.key(dumps(read).encode())
+    lines = folder.read(key)
+    if lines and all(_still_holds(project, evidence) for evidence in lines[1:]):
+        return lines[0]
+    answer = _digest_of(project.ask_again(read))
+    evidence = sorted(_evidence(project, asked) for asked in project.inputs_of(read))
+    folder.write(key, [answer, *evidence])
+    return answer
 
 
 def _digest_of(value: object) -> str:

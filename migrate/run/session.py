@@ -5,13 +5,14 @@ files need no parser. An entry is what becomes of a path: a result, an error, or
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from migrate.core.errors import MigrateError
+from migrate.core.errors import MigrateError, ProjectFileError
 from migrate.core.results import Entry, FileError, FileResult, RunResult
+from migrate.project.project import Project
 from migrate.run.files import disk
 from migrate.run.files.discovery import discover, discover_named
 from migrate.run.request import Request, Task
@@ -97,6 +98,23 @@ def run_on_input(
     return result
 
 
+def check_input_again(
+    request: Request, name: str, data: bytes, earlier: Project
+) -> FileResult | None:
+    """Check a text with what an `earlier` project has worked out, which spares parsing modules.
+
+    Return None if the result would rest on something that is different in `request`'s project.
+    """
+    task = discover_named(request, name)
+    if not isinstance(task, Task) or task.settings.compat:
+        return None
+    entry = _migrate_input(task, data, replace(request, project=earlier))
+    with suppress(ProjectFileError):
+        if isinstance(entry, FileResult) and request.project.agrees_with(earlier, entry.reads):
+            return entry
+    return None
+
+
 def _empty_result(request: Request, prover: "Prover | None") -> RunResult:
     verified_with = prover.torch.label if prover else None
     return RunResult(wrote=request.write, verified_with=verified_with, is_lint=request.is_lint)
@@ -175,10 +193,10 @@ def _migrate_input(task: Task, data: bytes, request: Request) -> Entry:
     with request.project.recording() as reads:
         entry = screen(task, data, request)
     if entry is None:
-        return migrate_bytes(task, data, request)
+        entry = migrate_bytes(task, data, request)
     if isinstance(entry, FileResult):
         # An edit of another module may yet give this one torch, and an editor has to know which.
-        return replace(entry, reads=frozenset(reads))
+        return replace(entry, reads=entry.reads | reads)
     return entry
 
 

@@ -10,6 +10,7 @@ from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
 from migrate.core.results import Diagnostic
+from migrate.project.project import Project
 from migrate.run.buffers import Buffer, CheckResult
 from migrate.server.translation import Translator
 
@@ -48,6 +49,7 @@ class Documents:
         self.paths: dict[str, Path] = {}  # a document that is no file is not here, nor checked
         self._checks: dict[str, DocumentCheck] = {}
         self._queue: list[str] = []  # those that are due for a check, the most urgent first
+        self._project: Project | None = None  # that of the last check
         self._timer: asyncio.TimerHandle | None = None
 
     def on_open(self, uri: str) -> None:
@@ -125,7 +127,8 @@ class Documents:
         self._queue.remove(uri)
         buffer = self.buffer(uri)
         document = self._server.workspace.get_text_document(uri)
-        result = buffer.check()
+        result = buffer.check(self._project)
+        self._project = result.project
         translator = self.translator(document.source)
         diagnostics = [translator.diagnostic(diagnostic) for diagnostic in result.diagnostics]
         if result.error:

@@ -112,8 +112,9 @@ def _fills(unit: PyUnit, subscript: ast.Subscript) -> bool:
 @per_unit
 def _can_have_bytes(unit: PyUnit) -> bool:
     """Tell quickly whether any tensor of the file can be known to be uint8."""
-    is_in_the_source = any(word in unit.text for word in (b"uint8", b"byte", b"Byte"))
-    return is_in_the_source or not unit.context.observations.is_empty
+    if b"uint8" in unit.text or b"ByteTensor" in unit.text or unit.attributes_named("byte"):
+        return True
+    return not unit.context.observations.is_empty
 
 
 def _may_be_bytes(unit: PyUnit, node: ast.expr) -> bool:

@@ -14,7 +14,7 @@ from migrate.py.model.classes import Ancestry, Class, ancestry_of, class_named, 
 from migrate.py.model.observed import failed_with
 from migrate.py.model.reach.guarded_uses import level_of
 from migrate.py.model.unit import PyUnit
-from migrate.py.syntax.tree import Function, dotted, last_name
+from migrate.py.syntax.tree import Function, dotted, last_name, root_of
 from migrate.releases.sets import since
 
 _REFUSED = TorchVersion(1, 5)
@@ -30,6 +30,8 @@ def find(unit: PyUnit) -> Iterator[Finding]:
     instantiated: set[Class] = set()
     for call in unit.nodes(ast.Call):
         if not _may_name_a_class(unit, call.func) or not _is_result_called(unit, call):
+            continue
+        if not _may_derive_from_function(unit, call.func):
             continue
         ancestry = _as_autograd_function(class_named(unit, call.func))
         if ancestry is None:
@@ -94,13 +96,24 @@ def _conversion(unit: PyUnit, definition: ast.ClassDef) -> Fix | Refusal:
 
 def _may_name_a_class(unit: PyUnit, callee: ast.expr) -> bool:
     """Tell quickly whether a callee starts with a class, or an import from the project."""
-    variable = dotted(callee).partition(".")[0]
+    root = root_of(callee)
+    return isinstance(root, ast.Name) and _may_hold_a_class(unit, root.id)
+
+
+@per_unit
+def _may_hold_a_class(unit: PyUnit, variable: str) -> bool:
     for binding in unit.names.every_binding(variable):
         if isinstance(binding, ast.ClassDef):
             return True
         if isinstance(binding, ast.alias):
             return unit.modules.is_of_the_project(unit.names.imported(binding))
-    return bool(variable) and unit.names.is_open
+    return unit.names.is_open
+
+
+def _may_derive_from_function(unit: PyUnit, callee: ast.expr) -> bool:
+    """Tell whether a class may be an autograd function, without parsing the module that has it."""
+    imported = unit.names.qualified(callee)
+    return imported is None or not _BASES.isdisjoint(unit.modules.torch_bases(imported))
 
 
 def _check_class(function: Class) -> Iterator[Finding]:

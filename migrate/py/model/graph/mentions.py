@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from migrate.core.results import Read
 from migrate.project.files import text_of
-from migrate.project.project import Project, fact
+from migrate.project.project import Project, derived_fact
 from migrate.py.model.graph import store
 from migrate.py.model.graph.resolving import Symbol, spellings
 from migrate.py.model.graph.summary import COMPUTED, NO_NAME, OWN, Mention, Role, Summary
@@ -77,9 +77,8 @@ class Summarised(NamedTuple):
 
     def computed_mentions(self, owner: Symbol) -> Iterator[Mention]:
         """Yield the mentions of a member of `owner` by a name that is not in sight."""
-        for mention in self.summary.mentions:
-            name, _, last = mention.name.rpartition(".")
-            if last == COMPUTED and owner in self.spellings(name):
+        for mention in self.summary.mentions_of_computed_members:
+            if owner in self.spellings(mention.name.rpartition(".")[0]):
                 yield mention
 
     def other_names(self, symbol: Symbol, word: str) -> Iterator[str]:
@@ -153,7 +152,7 @@ class Summarised(NamedTuple):
 # These are facts, so that a cached result rests on their answers, and not on each module's text.
 
 
-@fact
+@derived_fact
 def find_mentions(
     project: Project, root: Path, module: Path | None, name: str, ignored: tuple[str, ...]
 ) -> list[Sighting]:
@@ -183,13 +182,13 @@ def _every_mention(project: Project, root: Path, symbol: Symbol) -> list[Sightin
     return found
 
 
-@fact
+@derived_fact
 def find_replacements(
     project: Project, root: Path, module: Path | None, name: str
 ) -> list[Sighting]:
     """Return the ways in which the modules under `root` assign, delete or patch a symbol."""
     symbol = Symbol(module, name)
-    by_name = store.modules_that_may_set(project, root, symbol.word)
+    by_name = _modules_that_may_set(project, root, symbol)
     by_computed_name = store.modules_with_computed_stores(project, root)
     found: list[Sighting] = []
     for path in sorted({*by_name, *by_computed_name}):
@@ -200,7 +199,24 @@ def find_replacements(
     return found
 
 
-@fact
+def _modules_that_may_set(project: Project, root: Path, symbol: Symbol) -> list[Path]:
+    """Return the modules whose text may assign, delete or patch a symbol by its name.
+
+    A script has globals with common names such as `x`, but no other module has its name. Then only
+    one that imports by a computed name can get at them.
+    """
+    if symbol.module is None:
+        return store.modules_that_may_set(project, root, symbol.word)
+    naming = store.modules_naming(project, root, Symbol(symbol.module, "").word)
+    if any(path != symbol.module for path in naming):
+        return store.modules_that_may_set(project, root, symbol.word)
+    candidates = {symbol.module}
+    for function in ("import_module", "__import__"):
+        candidates.update(store.modules_with(project, root, function))
+    return [path for path in candidates if store.may_set(text_of(project, str(path)), symbol.word)]
+
+
+@derived_fact
 def find_handers(project: Project, root: Path, name: str) -> list[Path]:
     """Return the modules under `root` that use another package's module `name` as a value."""
     symbol = Symbol(None, name)
@@ -212,7 +228,7 @@ def find_handers(project: Project, root: Path, name: str) -> list[Path]:
     return paths
 
 
-@fact
+@derived_fact
 def find_name_fragments(project: Project, root: Path, word: str) -> list[tuple[Path, str]]:
     """Return each text with `word` in it that a module looks for in functions' names."""
     found: list[tuple[Path, str]] = []

@@ -36,6 +36,8 @@ _LARGEST_PARSED = 2 << 20  # bytes of code; a larger module counts as one that d
 _SHARED_START = 9  # searches for words that start alike, as with `_foreach_`, share one scan
 _LONGEST_GAP = 200  # bytes of white space between a dot and the name after it
 _PASSES_NAMES_ON = re.compile(rb"import[\s\\]*\*")
+_BEFORE_A_VARIABLE = re.compile(rb"(?<![\w.])(?<!def )(?<!class )")
+_AFTER_A_VARIABLE = re.compile(rb"""(?![\w.("'`])""")
 # What follows `getattr(` where the member's name is plain to see, or the owner is no module.
 _PLAIN_LOOKUP = rb"""\s*(?:self\s*,|(?:[\w.]+\s*,\s*)?["'][\w.]+["']\s*[,)])"""
 _COMPUTED_READ = (rb"getattr\s*\((?!%s)" % _PLAIN_LOOKUP, rb"__dict__", rb"vars\s*\(")
@@ -110,9 +112,15 @@ def may_pass_on(project: Project, path: Path, variable: str) -> bool:
     text = text_of(project, str(path))
     if is_notebook(path) or not variable.isascii() or _PASSES_NAMES_ON.search(text):
         return True
-    word = re.escape(variable.encode())
-    on_its_own = rb"""%s(?![\w.("'`])(?<!\w%s)(?<!\.%s)(?<!def %s)(?<!class %s)""" % ((word,) * 5)
-    return re.search(on_its_own, text) is not None
+    # A pattern for each variable would take longer to compile than to search for.
+    word = variable.encode()
+    start = text.find(word)
+    while start >= 0:
+        end = start + len(word)
+        if _BEFORE_A_VARIABLE.match(text, start) and _AFTER_A_VARIABLE.match(text, end):
+            return True
+        start = text.find(word, start + 1)
+    return False
 
 
 @fact

@@ -10,6 +10,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from enum import StrEnum, auto
+from functools import cached_property
 from typing import NamedTuple
 
 OWN = ":"
@@ -56,6 +57,10 @@ class Summary:
     tails_replaced: frozenset[str] = frozenset()
     strings: frozenset[str] = frozenset()  # those that could name a member or a Python file
     name_fragments: frozenset[str] = frozenset()  # texts that it looks for in functions' names
+
+    @cached_property
+    def mentions_of_computed_members(self) -> list[Mention]:
+        return [mention for mention in self.mentions if mention.name.endswith(f".{COMPUTED}")]
 
     def to_json(self) -> str:
         values = {part.name: getattr(self, part.name) for part in fields(self)}
