@@ -11,6 +11,7 @@ the first. Those sort last, so a question about a name never opens their shards.
 
 from collections.abc import Mapping
 from enum import StrEnum
+from functools import cache
 from typing import NamedTuple
 
 ITSELF = "."  # the member whose facts are about its owner
@@ -88,6 +89,7 @@ def format_block(owner: str, block: Block) -> str:
     return "\n".join(lines)
 
 
+@cache  # many members have the same facts
 def parse_facts(cells: str) -> dict[Fact, int]:
     """Read the facts in a member's line, after its name."""
     facts = {}

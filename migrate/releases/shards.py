@@ -52,7 +52,6 @@ def listed_members(owner: str) -> dict[str, str]:
     return split_members(_shard(number).get(owner, ""))
 
 
-@cache
 def facts_of(owner: str, member: str) -> Facts:
     """Return each fact about a member, with the mask of the releases in which it is true."""
     cells = listed_members(owner).get(member)

@@ -9,6 +9,7 @@ if it is known, and the word `deprecated`. A default holds no `;` or `|`.
 """
 
 from collections.abc import Iterable
+from functools import cache
 
 from migrate.releases.parameters import (
     NOT_SIMPLE,
@@ -26,6 +27,7 @@ def format_signatures(overloads: Iterable[Signature]) -> str:
     return " | ".join(_format_signature(signature) for signature in overloads)
 
 
+@cache  # most are the same in many releases
 def parse_signatures(text: str) -> tuple[Signature, ...]:
     return tuple(_parse_signature(overload) for overload in text.split(" | "))
 

@@ -191,9 +191,8 @@ def _migrate_input(task: Task, data: bytes, request: Request) -> Entry:
     from migrate.run.migration import migrate_bytes
 
     with request.project.recording() as reads:
-        entry = screen(task, data, request)
-    if entry is None:
-        entry = migrate_bytes(task, data, request)
+        screened = screen(task, data, request)
+    entry = screened or migrate_bytes(task, data, request)
     if isinstance(entry, FileResult):
         # An edit of another module may yet give this one torch, and an editor has to know which.
         return replace(entry, reads=entry.reads | reads)

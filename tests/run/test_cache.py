@@ -14,7 +14,9 @@ import pytest
 
 import migrate
 from migrate.project import cache_folder
+from migrate.py.model.graph.mentions import Summarised
 from migrate.run import cache
+from migrate.run.buffers import Buffer
 from migrate.run.serialising import dumps, loads
 from tests.support import LEGACY, PRIVATE, PUBLIC, notebook
 
@@ -138,6 +140,26 @@ def test_only_the_results_that_read_a_file_are_stale(project, parsed, edit, stal
     assert after != before or not stale
 
 
+def test_a_search_is_made_again_only_if_a_module_that_it_may_find_has_changed(project, monkeypatch):
+    searched = []
+    replacements = Summarised.replacements
+    monkeypatch.setattr(
+        Summarised, "replacements", lambda *given: searched.append(given) or replacements(*given)
+    )
+    project.write(
+        {"a.py": PRIVATE, "b.py": "x = 1\n", "c.py": "setattr(a, b, c)\n", "setup.py": ""}
+    )
+    before = project.run("check", "--format", "json").output
+    assert searched
+    searched.clear()
+    project.write({"b.py": "x = 2\n"})
+    assert project.run("check", "--format", "json").output == before
+    assert not searched
+    project.write({"b.py": "import torch\ntorch._foreach_neg_ = print\n"})
+    assert '"fix": "safe"' in before
+    assert '"fix": "safe"' not in same_as_cold(project, "check", "--format", "json")
+
+
 def test_a_file_that_could_not_be_read_counts_as_read(project):
     project.write({"a.py": PRIVATE, "environment.yml": "dependencies: ["})
     before = same_as_cold(project, "check", "--target-torch", "2.15")
@@ -196,11 +218,11 @@ def test_a_cache_that_cannot_be_written_is_still_read(project, parsed, monkeypat
 
     project.write({"a.py": PRIVATE})
     project.run("check")
-    project.write({"b.py": PRIVATE})
+    project.write({"b.cu": LEGACY})
     monkeypatch.setattr(cache_folder, "open", refuse, raising=False)
     monkeypatch.setattr(os, "utime", refuse)
     same_as_cold(project, "check")
-    assert parsed == ["a.py", "b.py"]
+    assert parsed == ["a.py", "b.cu"]
 
 
 def test_a_cache_folder_that_cannot_be_made_is_no_error(project, folder):
@@ -278,3 +300,25 @@ def test_many_findings_on_one_line_do_not_each_store_it(project, monkeypatch, tm
     )
     stored = sum(path.stat().st_size for path in (tmp_path / "long").rglob("*") if path.is_file())
     assert 0 < stored < 1000 * 2000
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_an_editors_check_with_the_last_project_gives_what_a_fresh_one_does(project, seed):
+    rng = random.Random(seed)
+    project.write(FIRST)
+    earlier = None
+    reuses = 0
+    for _ in range(25):
+        name = rng.choice(list(CHOICES))
+        if (text := rng.choice(CHOICES[name])) is None:
+            (project.root / name).unlink(missing_ok=True)
+        else:
+            project.write({name: text})
+        path = project.root / "pkg" / "a.py"
+        buffer = Buffer(path, {path: rng.choice([GUARDED, PRIVATE])})
+        again = buffer.check(earlier)
+        fresh = buffer.check()
+        assert dumps((again.diagnostics, again.error)) == dumps((fresh.diagnostics, fresh.error))
+        reuses += again.project is earlier
+        earlier = again.project
+    assert 0 < reuses < 25
