@@ -128,6 +128,29 @@ def torch_calls_overrides_with_new_arguments():
 
 
 @witness("1.7")
+def overrides_list_modules_and_decode():
+    class Listing(torch.nn.Sequential):
+        def named_modules(self, memo=None, prefix=""):
+            return super().named_modules(memo, prefix + "net")
+
+    class Adding(torch.nn.TransformerDecoderLayer):
+        def forward(
+            self,
+            tgt,
+            memory,
+            tgt_mask=None,
+            memory_mask=None,
+            tgt_key_padding_mask=None,
+            memory_key_padding_mask=None,
+        ):
+            return tgt + memory
+
+    names = [name for name, _ in Listing(torch.nn.Linear(1, 1)).named_parameters()]
+    decoder = torch.nn.TransformerDecoder(Adding(2, 1, 2), 2)
+    return names, decoder(torch.ones(1, 1, 2), torch.ones(1, 1, 2))
+
+
+@witness("1.7")
 def transforms_set_their_event_dim():
     from torch.distributions import Normal, Transform, TransformedDistribution, constraints
 
