@@ -17,6 +17,7 @@ from migrate.project.search import without_cpp_comments
 from migrate.releases.reach import supported
 
 _V2_NAME = re.compile(rb"\b(?:%s)\b" % "|".join(sorted(macros.IN_V2_HEADER)).encode())
+_TESTS_FOR_V2 = rb"#\s*(?:el)?if[^\r\n]*" + _V2_NAME.pattern
 
 
 def oldest_torch_for(unit: CppUnit, index: int, needs: TorchVersion) -> TorchVersion:
@@ -69,6 +70,8 @@ def _doubt_about_v2_header(unit: CppUnit, offset: int) -> str | None:
         for word in directive.test:
             if decode(word) in macros.IN_V2_HEADER:
                 return f"both branches of the test for {decode(word)} do the same"
+    if unit.includers.mention(_TESTS_FOR_V2):
+        return "a file that includes this one, and tests for V2's macros, may now find them"
     names = _v2_names_of_its_own(unit.text, unit.context)
     for files in (unit.headers, unit.includers):
         for more in files.ask(_v2_names_of_its_own, containing=b"AT_"):

@@ -15,11 +15,11 @@ from migrate.py.behaviour.calls import (
 from migrate.py.behaviour.changes import Certainty, Change, Effect, is_written_before
 from migrate.py.behaviour.receivers import unless_others_come
 from migrate.py.editing.recipes.new_code import Rewrite, code
-from migrate.py.model.flow import holders_of
+from migrate.py.model.flow import every_use_of, holders_of
 from migrate.py.model.observed import failed_with, observed_types
 from migrate.py.model.types.questions import has_dtype, is_number, is_tensor, types_of
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.values import contributing_nodes
+from migrate.py.model.values import contributing_nodes, possible_values
 
 _MASKED_OPERATORS = (
     "masked_fill", "masked_fill_", "masked_scatter", "masked_scatter_", "masked_select",
@@ -174,17 +174,7 @@ def _is_an_inversion(unit: PyUnit, subtraction: ast.BinOp, *, is_sure: bool) -> 
         return False  # `~` on a number is no error, and gives another one
     if not is_sure:
         return not any(_is_in_a_sum(unit, holder) for holder in holders_of(unit, subtraction))
-    may_be_a_number = _rests_on_an_annotation(unit, subtraction.right)
-    for holder in holders_of(unit, subtraction):
-        parent = unit.parent[holder]
-        is_a_factor = isinstance(parent, ast.BinOp | ast.AugAssign) and isinstance(
-            parent.op, ast.Mult
-        )
-        if is_a_factor and not may_be_a_number and not _has_a_mask_beside(unit, holder):
-            continue
-        if not _is_used_as_a_mask(unit, holder):
-            return False
-    return True
+    return _is_only_a_mask(unit, subtraction, _rests_on_an_annotation(unit, subtraction.right))
 
 
 def _is_in_a_sum(unit: PyUnit, node: ast.expr) -> bool:
@@ -194,35 +184,49 @@ def _is_in_a_sum(unit: PyUnit, node: ast.expr) -> bool:
     return isinstance(parent.op, ast.Add | ast.Sub | ast.USub)
 
 
-def _has_a_mask_beside(unit: PyUnit, factor: ast.expr) -> bool:
-    """Tell whether a product has another bool tensor, so that it would be one too."""
-    product = unit.parent[factor]
-    if not isinstance(product, ast.BinOp):
+def _is_only_a_mask(unit: PyUnit, value: ast.expr, may_be_a_number: bool) -> bool:
+    """Tell whether each use of a value picks elements, or makes it a number again."""
+    uses = every_use_of(unit, value)
+    if uses is None:
         return False
-    other = product.right if factor is product.left else product.left
-    if isinstance(other, ast.BinOp) and isinstance(other.op, ast.Sub):
-        other = other.right
-    return has_dtype(unit, other, "bool") is True
+    for use in uses:
+        method = method_called_on(unit, use)
+        if method and name_called(method) in _RESHAPE_A_MASK:
+            is_harmless = _is_only_a_mask(unit, method, may_be_a_number=False)
+        else:
+            is_a_factor = not may_be_a_number and _multiplies_numbers(unit, use)
+            is_harmless = is_a_factor or _is_read_as_a_mask(unit, use)
+        if not is_harmless:
+            return False
+    return True
 
 
-def _is_used_as_a_mask(unit: PyUnit, node: ast.expr) -> bool:
-    """Tell whether a value only gets a name, picks elements, or is made a number again."""
+def _multiplies_numbers(unit: PyUnit, factor: ast.expr) -> bool:
+    """Tell whether a value is in a product with what is not seen to be a mask too."""
+    match unit.parent[factor]:
+        case ast.BinOp(left, ast.Mult(), right):
+            other = right if factor is left else left
+        case ast.AugAssign(_, ast.Mult()):
+            return True
+        case _:
+            return False
+    for value in possible_values(unit, other):
+        is_a_difference = isinstance(value, ast.BinOp) and isinstance(value.op, ast.Sub)
+        if is_a_difference or has_dtype(unit, value, "bool"):
+            return False
+    return True
+
+
+def _is_read_as_a_mask(unit: PyUnit, node: ast.expr) -> bool:
     if method := method_called_on(unit, node):
-        if name_called(method) in _RESHAPE_A_MASK:
-            return all(_is_used_as_a_mask(unit, holder) for holder in holders_of(unit, method))
         return name_called(method) in _READ_A_MASK
     if call := call_given(unit, node):
         return name_called(call) in (*_MASKED_OPERATORS, "where", "nonzero", "sum")
-    parent = unit.parent[node]
-    if isinstance(parent, ast.Tuple):
-        node = parent
-        parent = unit.parent[parent]
-    match parent:
-        case ast.Subscript(_, key):
-            return key is node
-        case ast.Assign([ast.Name()]) | ast.AnnAssign(ast.Name()):
-            return not isinstance(node, ast.Tuple)
-    return False
+    key: ast.AST = node
+    if isinstance(unit.parent[node], ast.Tuple):
+        key = unit.parent[node]
+    subscript = unit.parent[key]
+    return isinstance(subscript, ast.Subscript) and subscript.slice is key
 
 
 def _rests_on_an_annotation(unit: PyUnit, node: ast.expr) -> bool:

@@ -15,6 +15,7 @@ from migrate.py.behaviour.receivers import (
 )
 from migrate.py.editing.recipes.inlining import advice_for, inlined
 from migrate.py.editing.recipes.new_code import Rewrite, code
+from migrate.py.editing.renaming.evidence import doubt_about_replacing
 from migrate.py.model.effects import has_no_effect
 from migrate.py.model.observed import failed_with, observed_types
 from migrate.py.model.prerequisites import STUB_FAILURE
@@ -29,6 +30,7 @@ from migrate.releases.sets import NEWEST, OLDEST, Releases
 
 # Objects of SciPy, NumPy, SymPy and their kin have methods of these names.
 _COMMON_NAMES = ("lu", "lu_solve", "resize", "solve")
+_LOADERS_ITER = "torch.utils.data.DataLoader.__iter__"
 
 
 def removed_methods(unit: PyUnit) -> Iterator[Change]:
@@ -157,6 +159,8 @@ def _of_loader_iterator(unit: PyUnit, member: ast.Attribute) -> Iterator[Change]
         # Only a class with a `next` of its own could work here, and that is nearly always equal.
         certainty = Certainty.POSSIBLE if is_the_projects_too(unit, "next") else Certainty.LIKELY
         rewrite = rewrite.assuming("the iterator has no `next` of its own that does something else")
+    elif not was_seen and (doubt := doubt_about_replacing(unit, [_LOADERS_ITER])):
+        rewrite = rewrite.assuming(doubt)
     problem = "a DataLoader's iterator has no method `next` since torch 1.13"
     yield Change(
         call,

@@ -10,7 +10,7 @@ from migrate.py.behaviour.calls import call_given, method_called_on, name_called
 from migrate.py.behaviour.changes import Certainty, Change, Effect
 from migrate.py.behaviour.receivers import unless_others_come
 from migrate.py.editing.recipes.new_code import Rewrite, code, with_method
-from migrate.py.model.flow import holders_of
+from migrate.py.model.flow import every_use_of, holders_of
 from migrate.py.model.observed import failed_with, observed_types
 from migrate.py.model.types.questions import is_tensor, is_zero_dim_tensor
 from migrate.py.model.unit import PyUnit
@@ -162,26 +162,28 @@ def _may_be_a_copy(unit: PyUnit, view: ast.expr, base: ast.expr) -> bool:
         return True
     while isinstance(base, ast.Subscript | ast.Attribute):
         base = base.value
-    holders = holders_of(unit, view)
-    if len(holders) > 1 and any(_is_written_to(unit, made) for made in possible_values(unit, base)):
+    is_kept = isinstance(unit.parent[view], ast.Assign)
+    if is_kept and any(_is_written_to(unit, made) for made in possible_values(unit, base)):
         return False
-    return all(_is_only_read(unit, holder) for holder in holders)
+    return _is_only_read(unit, view)
 
 
-def _is_only_read(unit: PyUnit, node: ast.expr) -> bool:
-    """Tell whether a tensor only gets a name, or goes into one that has memory of its own."""
-    if method := method_called_on(unit, node):
+def _is_only_read(unit: PyUnit, tensor: ast.expr) -> bool:
+    """Tell whether each use of a tensor gives something with memory of its own."""
+    uses = every_use_of(unit, tensor)
+    return uses is not None and all(_reads(unit, use) for use in uses)
+
+
+def _reads(unit: PyUnit, use: ast.expr) -> bool:
+    if method := method_called_on(unit, use):
         if name_called(method) in _MAY_GIVE_ITSELF:
-            return all(_is_only_read(unit, holder) for holder in holders_of(unit, method))
+            return _is_only_read(unit, method)
         return name_called(method) in _ONLY_READ
-    if call := call_given(unit, node):
+    if call := call_given(unit, use):
         return name_called(call) in _ONLY_READ
-    match unit.parent[node]:
-        case ast.Assign([ast.Name()]) | ast.BinOp() | ast.Compare() | ast.Expr():
-            return True
-        case ast.Subscript(_, key):
-            return key is node
-    return False
+    parent = unit.parent[use]
+    is_an_index = isinstance(parent, ast.Subscript) and parent.slice is use
+    return is_an_index or isinstance(parent, ast.BinOp | ast.Compare | ast.Expr)
 
 
 def _is_written_to(unit: PyUnit, view: ast.expr) -> bool:

@@ -35,7 +35,12 @@ def refused_spectra(unit: PyUnit) -> Iterator[Change]:
         if was_seen or not any(_may_be_complex(unit, tensor) for tensor in tensors):
             refused.add(call.node)
             problem = "stft of a real signal needs return_complex= since torch 2.0"
-            yield Change(call.node, Effect.RAISES, "2.0", problem, _AS_PAIRS, _as_pairs(call))
+            rewrite = _as_pairs(call)
+            certainty = Certainty.CERTAIN
+            if not was_seen and _may_come_as_complex(unit, call.operand):
+                rewrite = rewrite.assuming("the signal here is never complex")
+                certainty = Certainty.LIKELY
+            yield Change(call.node, Effect.RAISES, "2.0", problem, _AS_PAIRS, rewrite, certainty)
     for call in _calls_of(unit, "istft"):
         # In `istft(stft(x))` the inner call is mended first, and this one in the next pass.
         if call.operand is not None and call.operand not in refused:
@@ -70,7 +75,12 @@ def _pairs_given_to_istft(unit: PyUnit, call: TorchCall, spectrum: ast.expr) -> 
     """Yield a change if the spectrum is, or probably is, pairs of reals and not complex."""
     rewrite = Rewrite(spectrum, code("torch.view_as_complex(pairs.contiguous())", pairs=spectrum))
     certainty = Certainty.CERTAIN
-    if not all(_is_pairs(unit, value) for value in possible_values(unit, spectrum)):
+    values = possible_values(unit, spectrum)
+    is_stacked = any(
+        isinstance(value, ast.Call) and name_called(value) == "stack" for value in values
+    )
+    may_be_frames = is_stacked and _may_come_as_complex(unit, spectrum)
+    if may_be_frames or not all(_is_pairs(unit, value) for value in values):
         rewrite = rewrite.assuming("the spectrum here is always pairs of reals")
         if not failed_with(unit, call.node, "requires a complex-valued input"):
             certainty = Certainty.LIKELY
@@ -114,6 +124,27 @@ def _may_be_complex(unit: PyUnit, tensor: ast.expr) -> bool:
         if isinstance(node, ast.Attribute | ast.Name) and last_name(node) in _MAKE_COMPLEX:
             return True
         if isinstance(node, ast.keyword) and ast.unparse(node) == "return_complex=True":
+            return True
+    return False
+
+
+def _may_come_as_complex(unit: PyUnit, tensor: ast.expr) -> bool:
+    """Tell whether a parameter goes into the tensor, and a caller may make complex numbers."""
+    parameters = []
+    for node in contributing_nodes(unit, [tensor], skip=_is_made_real):
+        if isinstance(node, ast.Name):
+            parameters += [
+                found for found in unit.names.bindings(node.id, node) if isinstance(found, ast.arg)
+            ]
+    function = unit.function_around(tensor)
+    if not parameters or function is None:
+        return False
+    if _may_be_complex(unit, tensor):
+        return True
+    for caller in unit.modules.readers(function.name):
+        summary = unit.modules.summary_of(caller.path)
+        names = [mention.name for mention in summary.mentions] if summary else []
+        if any(name.rpartition(".")[2] in _MAKE_COMPLEX for name in names):
             return True
     return False
 

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 
+from migrate.core.types import TENSOR
 from migrate.core.version import TorchVersion
 from migrate.py.behaviour.calls import TorchCall, function_calls, name_called, operator_calls
 from migrate.py.behaviour.changes import Certainty, Change, Effect
@@ -78,8 +79,11 @@ def _betas_as_floats(unit: PyUnit, betas: ast.expr) -> list[Rewrite]:
             continue
         if isinstance(beta, ast.Constant):
             rewrites.append(Rewrite(beta, code(f"{beta.value!r}.0")))
-        else:
-            rewrites.append(Rewrite(beta, code("float(beta)", beta=beta)))
+            continue
+        rewrite = Rewrite(beta, code("float(beta)", beta=beta))
+        if any(found.name == TENSOR for found in types_of(unit, beta)):
+            rewrite = rewrite.assuming("the betas here are never tensors")
+        rewrites.append(rewrite)
     return rewrites
 
 

@@ -65,6 +65,39 @@ def holders_of(unit: PyUnit, node: ast.expr) -> list[ast.expr]:
     return holders
 
 
+def every_use_of(unit: PyUnit, node: ast.expr) -> list[ast.expr] | None:
+    """Return each expression that may have the value of `node`, and does more than name it.
+
+    Return None if another module, or other code that is out of sight, may read it too.
+    """
+    uses = []
+    pending = [node]
+    seen = {node}
+    while pending:
+        holder = pending.pop()
+        match unit.parent[holder]:
+            case ast.Assign([ast.Name() as variable]) | ast.AnnAssign(ast.Name() as variable):
+                readers = readers_of(unit, variable)
+                if not readers.is_all or _is_augmented(unit, variable):
+                    return None
+                for load in readers.nodes:
+                    is_reached = isinstance(load, ast.Name) and variable in reaching_bindings(
+                        unit, load
+                    )
+                    if is_reached and load not in seen:
+                        seen.add(load)
+                        pending.append(load)
+            case _:
+                uses.append(holder)
+    return uses
+
+
+def _is_augmented(unit: PyUnit, variable: ast.Name) -> bool:
+    """Tell whether the variable is the target of the like of `+=`, which reads it too."""
+    bindings = unit.names.bindings(variable.id, variable)
+    return any(isinstance(unit.parent[binding], ast.AugAssign) for binding in bindings)
+
+
 def readers_of(unit: PyUnit, binding: ast.AST) -> Readers:
     """Return what reads the variable, attribute, parameter or definition that `binding` sets."""
     match binding:

@@ -1,7 +1,9 @@
 """A parser of options that knows `--local_rank`, and not the `--local-rank` of torch's launcher."""
 
 import ast
+import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from migrate.core.finding import Finding, Level
 from migrate.core.version import TorchVersion
@@ -15,6 +17,7 @@ from migrate.py.syntax.tree import last_name
 
 _OLD = "--local_rank"
 _NEW = "--local-rank"
+_ABBREVIATED = re.compile(rb"--local[ =]\$?[\d{A-Z]")  # as in `--local 0`
 _RENAMED = TorchVersion(2, 0)
 _MESSAGE = (
     f"torch.distributed.launch passes {_NEW} since torch {_RENAMED}, which this parser does not "
@@ -62,6 +65,9 @@ def _doubt_about_this_parser(unit: PyUnit) -> str | None:
     """Return a condition unless the parser is argparse's own, and now refuses the new spelling."""
     if unit.modules.defines_method("add_argument"):
         return f"the project's own add_argument takes both spellings, and does not add {_NEW}"
+    for script in unit.context.scripts_containing(b"--local"):
+        if _ABBREVIATED.search(unit.context.text_of(Path(script))):
+            return f"{Path(script).name} does not abbreviate this option, which would be ambiguous"
     if unit.attributes_named("option_strings"):
         return "the code that reads option_strings can do with a second spelling"
     if unit.attributes_named("parse_known_args") and not unit.attributes_named("parse_args"):

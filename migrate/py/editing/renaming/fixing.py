@@ -13,6 +13,7 @@ from migrate.py.editing.imports.references import Reference, reference_to
 from migrate.py.editing.recipes.inlining import apply_recipe
 from migrate.py.editing.renaming.obstacles import doubt_about_message
 from migrate.py.model.exports import is_exported, is_looked_into, must_stay_bound, unimported_module
+from migrate.py.model.graph.summary import OWN
 from migrate.py.model.scopes import bound_name
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import borrowed_start, resolved_name
@@ -129,7 +130,19 @@ def _new_variable(unit: PyUnit, alias: ast.alias, new: Replacement) -> str | Ref
     if alias.asname or new.keeps_name or is_read_elsewhere or is_shared or last == alias.name:
         return bound_name(alias)
     is_free = names.is_unused(last) and not names.is_open and not is_looked_into(unit)
-    return last if is_free else bound_name(alias)
+    return last if is_free and not _may_hide_for_others(unit, last) else bound_name(alias)
+
+
+def _may_hide_for_others(unit: PyUnit, variable: str) -> bool:
+    """Tell whether a new global could, through `import *`, hide another module's of that name."""
+    for path, summary in unit.modules.summaries_with(variable):
+        if summary is None or not summary.star_imports:
+            continue
+        names = {mention.name.partition(".")[0] for mention in summary.mentions}
+        has_the_name = variable in summary.bindings or OWN + variable in names
+        if has_the_name and any(unit.modules.find(star, path) for star in summary.star_imports):
+            return True
+    return False
 
 
 def _import_clause(alias: ast.alias, new: Replacement, variable: str) -> str:
