@@ -1,17 +1,19 @@
-"""The releases that a project tests on: in tox.ini, GitHub's workflows and its own scripts.
+"""The releases that a project tests on: in tox.ini, its CI and its own scripts.
 
 No such file is needed to use the project. So what cannot be read in one is passed over.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from migrate.requirements.docker_formats import from_image
 from migrate.requirements.libtorch_formats import read_archives
 from migrate.requirements.pip_formats import read_install_commands, read_requirements
-from migrate.requirements.statements import Include, Reading, Role
+from migrate.requirements.statements import Include, Reading, Role, Statement
 
-_TOX_FACTORS = re.compile(r"^(?:deps\s*=\s*)?(?:[\w{}!,. -]+:\s+)?")  # as in `py39-old: torch<2`
+# A key, and the environments that a line is for, as in `deps = py39-old: torch<2`.
+_TOX_FACTORS = re.compile(r"^(?:(?:deps|commands\w*)\s*=\s*)?(?:[\w{}!,. -]+:\s+)?")
 # `${{ matrix.torch }}` or `$TORCH`. Only the last part of a dotted name counts.
 _VARIABLE = re.compile(r"\$\{\{\s*(?:[\w-]+\.)*([\w-]+)\s*\}\}|\$\{?(\w+)\}?")
 _MOST_VALUES = 50  # of one variable
@@ -22,7 +24,7 @@ def read_tox_ini(text: str) -> Reading:
     """Read each line that is a requirement, whichever environments it is for."""
     lines = [_TOX_FACTORS.sub("", line.strip(), count=1) for line in text.split("\n")]
     yield from _about_torch(read_requirements(lines, Role.ENVIRONMENT))
-    yield from _about_torch(read_install_commands(text))
+    yield from _about_torch(read_install_commands("\n".join(lines)))
 
 
 def read_shell_script(text: str) -> Reading:
@@ -33,7 +35,10 @@ def read_shell_script(text: str) -> Reading:
 
 
 def read_workflow(text: str) -> Reading:
-    """Read what the steps install, for each version that a matrix or an `env` gives a variable."""
+    """Read the images of GitHub's or GitLab's jobs, and what their steps install.
+
+    A variable stands for each version that a matrix or an `env` gives it.
+    """
     import yaml
 
     try:
@@ -41,7 +46,10 @@ def read_workflow(text: str) -> Reading:
     except (yaml.YAMLError, ValueError, RecursionError):
         return
     texts_by_key = _texts_by_key(document)
-    for script in texts_by_key.get("run", []):
+    for image in texts_by_key["image"] + texts_by_key["container"]:
+        if constraint := from_image(image):
+            yield from _about_torch([Statement(constraint, Role.ENVIRONMENT)])
+    for script in texts_by_key["run"] + texts_by_key["script"] + texts_by_key["before_script"]:
         for line in script.replace("\\\n", " ").split("\n"):
             if "torch" not in line.lower():
                 continue
@@ -77,7 +85,7 @@ def _with_versions(line: str, texts_by_key: dict[str, list[str]]) -> Iterator[st
                 yield line[: variable.start()] + value + line[variable.end() :]
 
 
-def _about_torch(items: Reading) -> Reading:
+def _about_torch(items: Iterable[Statement | Include]) -> Reading:
     """Keep the statements that give a version of torch, as those of a file that is not edited."""
     for item in items:
         if isinstance(item, Include) or item.constraint.package == "python":

@@ -40,6 +40,7 @@ _READERS: dict[str, Reader] = {
     r"pipfile\.lock": lock_formats.read_pipfile_lock,
     r"pixi\.lock|.*conda-lock\.ya?ml": lock_formats.read_yaml_lock,
     r"conda-.*\.lock": lock_formats.read_explicit_lock,
+    r"\.gitlab-ci\.yml": ci_formats.read_workflow,
     r"(?:meta|recipe)\.ya?ml": conda_formats.read_recipe,
     r".*\.ya?ml": conda_formats.read_environment,
     r"(?:.*requirement|constraints|reqs).*\.(?:txt|in|pip|lock)": (
@@ -81,7 +82,7 @@ _SUFFIXES_BY_SUBFOLDER = {
 _WORKFLOWS = (".github", "workflows")
 _CI_READERS = (ci_formats.read_tox_ini, ci_formats.read_shell_script, ci_formats.read_workflow)
 _CONDA_KEY = re.compile(r"""^["']?dependencies["']?\s*:""", re.MULTILINE)
-_TORCH_WITH_A_VERSION = re.compile(r"torch(?:vision|audio)? ?[=<>~$]|libtorch-")
+_TORCH_WITH_A_VERSION = re.compile(r"torch(?:vision|audio)? ?[=<>~$:]|libtorch-")
 _MOST_BYTES_SEARCHED = 1024 * 1024  # of a file, for such a sign
 
 

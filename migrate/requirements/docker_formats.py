@@ -35,7 +35,7 @@ def read_dockerfile(text: str) -> Reading:
                 variables.update(_assignments(rest))
             case "FROM":
                 words = [word for word in rest.split() if not word.startswith("--")]
-                constraint = _from_image(words[0]) if words else None
+                constraint = from_image(words[0]) if words else None
                 if constraint:
                     yield Statement(constraint, Role.ENVIRONMENT)
             case "RUN":
@@ -82,7 +82,7 @@ def _as_shell_command(arguments: str) -> str:
     return shlex.join(words)
 
 
-def _from_image(image: str) -> Constraint | None:
+def from_image(image: str) -> Constraint | None:
     """Read the torch, or else the Python, that an image's name promises. None if it names neither.
 
     NVIDIA's tags are dates, and its builds lie between two releases, so those count as unread.
