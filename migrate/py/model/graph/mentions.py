@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from migrate.core.results import Read
 from migrate.project.files import text_of
-from migrate.project.project import Project, derived_fact
-from migrate.py.model.graph import store
+from migrate.project.project import Project, derived_fact, is_derived
+from migrate.py.model.graph import filters, store
 from migrate.py.model.graph.resolving import Symbol, spellings
+from migrate.py.model.graph.scanning import modules_passing, scan
 from migrate.py.model.graph.summary import COMPUTED, NO_NAME, OWN, Mention, Role, Summary
 
 CHANGING_ROLES = (Role.STORE, Role.DELETE, Role.UNKNOWN)
@@ -170,7 +171,7 @@ def _every_mention(project: Project, root: Path, symbol: Symbol) -> list[Sightin
     seen = {symbol.word}
     while pending:
         word = pending.pop()
-        for path in store.modules_naming(project, root, word):
+        for path in modules_passing(project, root, filters.as_a_name, word):
             module = summarised(project, path)
             if module is None:
                 found.extend(_in_unparsed_module(project, path, symbol, word))
@@ -189,7 +190,7 @@ def find_replacements(
     """Return the ways in which the modules under `root` assign, delete or patch a symbol."""
     symbol = Symbol(module, name)
     by_name = _modules_that_may_set(project, root, symbol)
-    by_computed_name = store.modules_with_computed_stores(project, root)
+    by_computed_name = modules_passing(project, root, filters.computed_stores)
     found: list[Sighting] = []
     for path in sorted({*by_name, *by_computed_name}):
         if other := summarised(project, path):
@@ -206,14 +207,15 @@ def _modules_that_may_set(project: Project, root: Path, symbol: Symbol) -> list[
     one that imports by a computed name can get at them.
     """
     if symbol.module is None:
-        return store.modules_that_may_set(project, root, symbol.word)
-    naming = store.modules_naming(project, root, Symbol(symbol.module, "").word)
+        return modules_passing(project, root, filters.as_a_target, symbol.word)
+    naming = modules_passing(project, root, filters.as_a_name, Symbol(symbol.module, "").word)
     if any(path != symbol.module for path in naming):
-        return store.modules_that_may_set(project, root, symbol.word)
+        return modules_passing(project, root, filters.as_a_target, symbol.word)
     candidates = {symbol.module}
     for function in ("import_module", "__import__"):
-        candidates.update(store.modules_with(project, root, function))
-    return [path for path in candidates if store.may_set(text_of(project, str(path)), symbol.word)]
+        candidates.update(modules_passing(project, root, filters.anywhere, function))
+    texts = {path: text_of(project, str(path)) for path in candidates}
+    return [path for path in texts if filters.passes(filters.as_a_target, texts[path], symbol.word)]
 
 
 @derived_fact
@@ -221,7 +223,7 @@ def find_handers(project: Project, root: Path, name: str) -> list[Path]:
     """Return the modules under `root` that use another package's module `name` as a value."""
     symbol = Symbol(None, name)
     paths = []
-    for path in store.modules_that_may_hand_on(project, root, symbol.word):
+    for path in modules_passing(project, root, filters.as_a_value, symbol.word):
         module = summarised(project, path)
         if module and module.hands_on(symbol):
             paths.append(path)
@@ -232,7 +234,7 @@ def find_handers(project: Project, root: Path, name: str) -> list[Path]:
 def find_name_fragments(project: Project, root: Path, word: str) -> list[tuple[Path, str]]:
     """Return each text with `word` in it that a module looks for in functions' names."""
     found: list[tuple[Path, str]] = []
-    for path in store.modules_with(project, root, word):
+    for path in modules_passing(project, root, filters.anywhere, word):
         summary = store.summary_of(project, path) or Summary()
         found.extend((path, text) for text in sorted(summary.name_fragments) if word in text)
     return found
@@ -240,19 +242,7 @@ def find_name_fragments(project: Project, root: Path, word: str) -> list[tuple[P
 
 def is_a_search(read: Read) -> bool:
     """Tell whether a recorded question was put to all the modules, so any can change its answer."""
-    searches = (
-        find_mentions,
-        find_replacements,
-        find_name_fragments,
-        find_handers,
-        store.modules_with,
-        store.modules_naming,
-        store.modules_that_may_set,
-        store.modules_that_may_define,
-        store.modules_with_computed_reads,
-        store.modules_with_computed_stores,
-    )
-    return any(read.question == search.__name__ for search in searches)
+    return is_derived(read) or read.question == scan.__name__
 
 
 def summarised(project: Project, path: Path) -> Summarised | None:

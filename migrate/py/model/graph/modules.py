@@ -13,7 +13,7 @@ from migrate.project.files import text_of
 from migrate.project.index import index_root
 from migrate.project.packages import module_file, package_of
 from migrate.project.project import Project, remembered
-from migrate.py.model.graph import store
+from migrate.py.model.graph import filters, store
 from migrate.py.model.graph.mentions import (
     Sighting,
     Summarised,
@@ -29,6 +29,7 @@ from migrate.py.model.graph.resolving import (
     definition_without_project,
     is_of_the_project,
 )
+from migrate.py.model.graph.scanning import modules_passing
 from migrate.py.model.graph.summary import OWN, Role, Summary
 from migrate.py.syntax.dotted import is_under, prefixes
 
@@ -222,7 +223,7 @@ class Modules:
         """Tell whether another module reads this one's globals by computed names."""
         if self._project is None:
             return False
-        for path in store.modules_with_computed_reads(self._project, self._root):
+        for path in modules_passing(self._project, self._root, filters.computed_reads):
             module = summarised(self._project, path)
             if module and any(module.computed_mentions(Symbol(self._path, ""))):
                 return True
@@ -234,7 +235,7 @@ class Modules:
             return True
         if self._project is None:
             return False
-        for path in store.modules_that_may_set(self._project, self._root, name):
+        for path in modules_passing(self._project, self._root, filters.as_a_target, name):
             summary = store.summary_of(self._project, path)
             if path != self._path and (summary is None or name in summary.attributes_stored):
                 return True
@@ -242,11 +243,12 @@ class Modules:
 
     def defines_method(self, name: str) -> bool:
         """Tell whether a class of the project has a method of that name, or may have."""
-        if store.may_define(self._text, name) and name in self._own.summary.methods:
+        may_define_it = filters.passes(filters.as_a_definition, self._text, name)
+        if may_define_it and name in self._own.summary.methods:
             return True
         if self._project is None:
             return False
-        for path in store.modules_that_may_define(self._project, self._root, name):
+        for path in modules_passing(self._project, self._root, filters.as_a_definition, name):
             summary = store.summary_of(self._project, path)
             if path != self._path and (summary is None or name in summary.methods):
                 return True
@@ -257,7 +259,7 @@ class Modules:
         if self._project is None:
             return False
         top = Context(self._path, project=self._project).module_name.partition(".")[0]
-        for path in store.modules_with(self._project, self._root, top):
+        for path in modules_passing(self._project, self._root, filters.anywhere, top):
             if path == self._path or package_of(self._project, path.parent)[:1] != (package,):
                 continue
             summary = store.summary_of(self._project, path)
@@ -269,7 +271,7 @@ class Modules:
         """Yield each other module that may hold `word`, with None if it does not parse."""
         if self._project is None:
             return
-        for path in store.modules_with(self._project, self._root, word):
+        for path in modules_passing(self._project, self._root, filters.anywhere, word):
             if path != self._path:
                 yield path, store.summary_of(self._project, path)
 
@@ -277,7 +279,7 @@ class Modules:
         """Yield the imports of each other module that may hold `word`, perhaps of one folder."""
         if self._project is None:
             return
-        for path in store.modules_with(self._project, self._root, word):
+        for path in modules_passing(self._project, self._root, filters.anywhere, word):
             if path == self._path or (below and not path.is_relative_to(below)):
                 continue
             if summary := store.summary_of(self._project, path):
@@ -300,7 +302,7 @@ class Modules:
     def _every_replacement(self, symbol: Symbol) -> list[Sighting]:
         """Return the replacements of a symbol by this file, and then those by the others."""
         own: list[Sighting] = []
-        if store.may_set(self._text, symbol.word) or self._has_computed_stores:
+        if filters.passes(filters.as_a_target, self._text, symbol.word) or self._has_computed_stores:
             own.extend(self._own.replacements(symbol))
         return own + self._not_own(self._replacements_of(symbol))
 
@@ -314,7 +316,7 @@ class Modules:
 
     @cached_property
     def _has_computed_stores(self) -> bool:
-        return store.has_computed_stores(self._text)
+        return filters.passes(filters.computed_stores, self._text)
 
     @cached_property
     def _own(self) -> Summarised:

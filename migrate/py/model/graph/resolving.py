@@ -14,7 +14,8 @@ from migrate.project.files import has_file
 from migrate.project.index import index_root
 from migrate.project.packages import folders_holding, module_file, top_level_names
 from migrate.project.project import Project, remembered
-from migrate.py.model.graph.store import may_pass_on, summary_of
+from migrate.py.model.graph.filters import may_pass_on
+from migrate.py.model.graph.store import summary_of
 from migrate.py.model.graph.summary import NO_NAME, OWN, Summary
 from migrate.py.syntax.dotted import is_under, joined
 
