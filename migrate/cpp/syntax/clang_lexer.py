@@ -4,6 +4,7 @@ That parser crashes on deep nesting, and starting it costs more than lexing a fi
 blank file, and each text is copied into that file's buffer and lexed there.
 """
 
+import atexit
 import ctypes
 import os
 import sys
@@ -144,6 +145,9 @@ def _clang_index() -> Any:
     from clang import cindex
 
     os.environ.setdefault("LIBCLANG_NOTHREADS", "1")
+    # libclang's objects complain if they are freed after their own module.
+    atexit.register(_clang_index.cache_clear)
+    atexit.register(_blank_file.cache_clear)
     try:
         return cindex.Index.create()
     except cindex.LibclangError:

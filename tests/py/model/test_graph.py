@@ -230,13 +230,14 @@ def test_skipping_modules_changes_no_answer(project, monkeypatch, seed):
     def answers():
         modules = modules_of(project, "a.py", files)
         names = [modules.torch_name(f"m{n}.{name}") for n in range(6) for name in ("nn", "N")]
-        return names, modules.replacements("torch.nn.init")
+        patchers = modules_of(project, "m0.py", files).patchers("init")
+        mentions = modules.mentions("torch.nn.init", ignored=[Role.STORE])
+        return names, modules.replacements("torch.nn.init"), patchers, mentions
 
     lazy = answers()
-    every_module = [project.root / name for name in sorted(files)]
     monkeypatch.setattr("migrate.py.model.graph.resolving.may_pass_on", lambda *_: True)
-    for search in ("modules_with", "modules_that_may_set", "modules_with_computed_stores"):
-        monkeypatch.setattr(store, search, lambda *_: every_module)
+    for module in ("filters", "scanning"):
+        monkeypatch.setattr(f"migrate.py.model.graph.{module}.passes", lambda *_: True)
     assert answers() == lazy
 
 

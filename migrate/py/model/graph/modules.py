@@ -302,7 +302,10 @@ class Modules:
     def _every_replacement(self, symbol: Symbol) -> list[Sighting]:
         """Return the replacements of a symbol by this file, and then those by the others."""
         own: list[Sighting] = []
-        if filters.passes(filters.as_a_target, self._text, symbol.word) or self._has_computed_stores:
+        if (
+            filters.passes(filters.as_a_target, self._text, symbol.word)
+            or self._has_computed_stores
+        ):
             own.extend(self._own.replacements(symbol))
         return own + self._not_own(self._replacements_of(symbol))
 
