@@ -107,6 +107,9 @@ def _unexpected(
     """Leave out the errors of tests that passed, and a parent's retelling of a worker's error."""
     failed = {record["test"] for record in failed_tests}
     errors = [error for error in errors if error["test"] is None or error["test"] in failed]
+    # If only its text is another, the error that a test expects may be printed too, as by pytest 7.
+    reworded = {error["test"] for error in errors if "is_reworded" in error} - {None}
+    errors = [error for error in errors if error["test"] not in reworded or "is_reworded" in error]
     told_first_hand = {error["test"] for error in errors if not error["is_relayed"]}
     return [
         error for error in errors if not (error["is_relayed"] and error["test"] in told_first_hand)

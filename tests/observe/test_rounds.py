@@ -282,9 +282,15 @@ def test_a_cause_names_the_tests_that_it_fails(project):
 
 
 def test_an_expected_error_with_another_text_is_not_mended(project):
-    text = lines("import pytest, torch|with pytest.raises(Exception, match='Old'): torch.load('a')")
+    text = lines(
+        "import logging, pytest, torch|def test_it():|"
+        "    with pytest.raises(Exception, match='Old'):|"
+        "        try: torch.load('a')|        except Exception: logging.exception(''); raise"
+    )
     project.write({"main.py": text})
-    (failure,) = project.report(*TRUST)["run"]["failures"]
+    (failure,) = project.report(*TRUST[:-1], f"{sys.executable} -m pytest main.py")["run"][
+        "failures"
+    ]
     assert (failure["from_torch"], project.read("main.py")) == (True, text)
     assert "rewords its errors" in failure["explanation"]
 

@@ -80,7 +80,9 @@ def describe_error(error: BaseException) -> list[dict[str, Any]]:
     of_torch = [incident for _, incident in described if incident["is_of_torch"]]
     if of_torch and described[0][0] is error and _is_about_wording(error):
         # The test expects that error, so no fix is to prevent it.
-        return [{**described[0][1], "is_of_torch": True, "message": _OTHER_WORDING}]
+        mismatch = described[0][1]
+        mismatch.update(is_of_torch=True, message=_OTHER_WORDING, is_reworded=True)
+        return [mismatch]
     if of_torch:
         return of_torch
     for link, incident in described:

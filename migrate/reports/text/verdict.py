@@ -62,7 +62,7 @@ def verdict_lines(result: RunResult, verdict: Verdict, verbose: bool) -> Iterato
             yield f"  {line}"
     if not verdict.was_observed and verdict.status == _COMMAND_NOT_FOUND:
         yield "  The shell did not find the command. Is the project's environment active?"
-    elif not verdict.was_observed:
+    elif not verdict.was_observed and not verdict.causes:
         yield "  No Python process was observed. If the command starts one, drop any -I or -E,"
         yield "  and add to PYTHONPATH in place of setting it: `PYTHONPATH=$PYTHONPATH:src`."
     elif verdict.has_passed:
