@@ -53,11 +53,13 @@ class Documents:
         self._timer: asyncio.TimerHandle | None = None
 
     def on_open(self, uri: str) -> None:
+        """Remember a document that is a file, and queue its first check."""
         if name := to_fs_path(uri):
             self.paths[uri] = Path(os.path.realpath(name))
             self.on_edit(uri)
 
     def on_edit(self, uri: str) -> None:
+        """Drop a document's last check, and queue it and the documents that depend on it."""
         if path := self.paths.get(uri):
             self._checks.pop(uri, None)
             self._check_soon([uri, *self._dependents_of(path)])
@@ -72,6 +74,7 @@ class Documents:
             self._check_soon(self._dependents_of(path))
 
     def on_disk_change(self) -> None:
+        """Queue a check of every open document, as any may depend on the file that changed."""
         self._check_soon(list(self.paths))
 
     def buffer(self, uri: str) -> Buffer:

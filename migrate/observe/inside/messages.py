@@ -38,6 +38,7 @@ def without_values(text: str) -> str:
 
 
 def _name_or_nothing(quoted: re.Match[str]) -> str:
+    """Return a quoted name or operator as it is, and any other quoted text as `'_'`."""
     quote, content = quoted.groups()
     if _NAME_OR_OPERATOR.fullmatch(content):
         return quoted[0]

@@ -76,6 +76,7 @@ def _statements_by_line(path: str) -> dict[int, list[ast.stmt]]:
 
 
 def _own_lines(statement: ast.stmt) -> range:
+    """Return the lines of a statement, without those of any block that it has."""
     lines = [statement.lineno]
     if not hasattr(statement, "body"):
         lines.append(_end_of(statement)[0])
@@ -98,12 +99,14 @@ def _parts(node: ast.AST) -> list[ast.AST]:
 
 
 def _inner_first(node: ast.AST) -> Iterator[ast.AST]:
+    """Yield the nodes of a tree, without any block, each after its own parts."""
     for part in _parts(node):
         yield from _inner_first(part)
     yield node
 
 
 def _by_columns(statements: list[ast.stmt], instruction: dis.Instruction) -> ast.AST | None:
+    """Find an instruction's node by its columns. None if it has none, or no node is there."""
     position = getattr(instruction, "positions", None)  # Python 3.11 has added it
     if position is None or position.col_offset is None:
         return None
@@ -181,6 +184,7 @@ def _offsets_of_like(
 
 
 def _nodes_compiled_to(instruction: dis.Instruction) -> tuple[type, ...]:
+    """Return the classes of node that compile to such an instruction; none if that is unknown."""
     if instruction.argrepr == "[]":  # Python 3.14 has made indexing a binary operator
         return (ast.Subscript,)
     for word, classes in _NODES_BY_WORD.items():

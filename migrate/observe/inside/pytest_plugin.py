@@ -20,6 +20,10 @@ def pytest_exception_interact(call: Any) -> None:
 
 
 def pytest_warning_recorded(warning_message: Any) -> None:
+    """Report a warning of torch that pytest captured, now that no test turns out to expect it.
+
+    Its description was attached to it when it was issued. Any other warning has none.
+    """
     incident = getattr(warning_message, HELD_WARNING, None)
     if incident is not None:
         with records.harmlessly:

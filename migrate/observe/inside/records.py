@@ -39,6 +39,7 @@ class _Harmlessly:
         pass
 
     def __exit__(self, _kind: object, error: object, step: TracebackType | None) -> bool:
+        """Swallow an error of the observer's, and record its class and where it was raised."""
         if not isinstance(error, Exception) or step is None:
             return False
         with contextlib.suppress(Exception):

@@ -28,6 +28,7 @@ _described_warnings: dict[object, dict[str, Any] | None] = {}
 
 
 def start() -> None:
+    """Hook each place where Python reports an error or a warning, and record this process."""
     atexit.register(_before_exit)
     _call_before(traceback.TracebackException, "__init__", _before_formatting)
     _call_before(threading, "excepthook", _before_thread_ends)
@@ -38,6 +39,7 @@ def start() -> None:
 
 
 def report_error(error: BaseException | None) -> None:
+    """Write a record for each incident in an error's chain of exceptions. None writes nothing."""
     if error is None:
         return
     with harmlessly:
@@ -133,6 +135,7 @@ class _TestRunnerFinder:
     """Finds the modules of `_AFTER_IMPORT` as usual, and has each adapted once it is loaded."""
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        """Answer an import of a test runner's module. None leaves it to the other finders."""
         if name not in _AFTER_IMPORT:
             return None
         spec = PathFinder.find_spec(name, path, target)

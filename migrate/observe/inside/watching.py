@@ -32,12 +32,15 @@ _seen: set[tuple[int, kinds.Kind]] = set()
 
 
 def start() -> None:
+    """Have Python compile the watched files with probes, both as modules and as the script."""
     if _WATCHED:
         SourceFileLoader.get_code = _get_code  # type: ignore[method-assign, assignment]
         sys.path_hooks.insert(0, _ScriptFinder)
 
 
 class _Probe:
+    """Records the type of a watched expression's value, and returns that value unchanged."""
+
     def __call__(self, value_and_number: tuple[Any, int]) -> Any:
         value, number = value_and_number
         if not _is_compiling():
@@ -60,6 +63,7 @@ def _is_compiling() -> bool:
 
 
 def _record_type(value: Any, number: int) -> None:
+    """Record the type of the watched expression `number`, unless it has had that one before."""
     kind = kinds.kind_of(value)
     if (number, kind) not in _seen:
         _seen.add((number, kind))
@@ -102,6 +106,8 @@ def _compile_with_probes(path: str, preamble: str = "") -> CodeType:
 
 
 class _ProbeAdder(ast.NodeTransformer):
+    """Wraps each watched expression of a tree in a call of the probe."""
+
     def __init__(self, numbers: dict[tuple[Any, ...], int]) -> None:
         self._numbers = numbers  # by the address of the node
 
@@ -133,6 +139,7 @@ class _ScriptFinder(SourceFileLoader):
         super().__init__("__main__", path)
 
     def find_spec(self, name: str, target: Any = None) -> ModuleSpec | None:
+        """Offer the script as `__main__`. Return None for any other module."""
         if name != self.name:
             return None
         return ModuleSpec(name, self, origin=self.path)

@@ -23,13 +23,14 @@ class PlannedFix(Fix):
 
 
 class PlannedTree:
-    """One version of a file. It equals a newer one that only some of its fixes tell from it."""
+    """One version of a file, to compare as `PlannedTree(old, ...) == PlannedTree(new, ...)`."""
 
     def __init__(self, unit: PyUnit, findings: Iterable[Finding]) -> None:
         self._unit = unit
         self._findings = findings  # those of the newer version are never worked out
 
     def __eq__(self, newer: object) -> bool:
+        """Tell whether `newer` differs from this version only by planned fixes, each made whole."""
         if not isinstance(newer, PlannedTree):
             return False
         old = self._unit

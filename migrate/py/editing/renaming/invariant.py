@@ -33,6 +33,7 @@ class RenamingInvariant:
     assumes_torch: bool = False  # the older text reads `torch` without binding it
 
     def __eq__(self, newer: object) -> bool:
+        """Tell whether `newer` differs from this version only by the planned replacements."""
         if not isinstance(newer, RenamingInvariant):
             return False
         old_imports = self._imports()
