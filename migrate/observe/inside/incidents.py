@@ -69,27 +69,51 @@ class Stop(NamedTuple):
 _FIRST_FOLDER = os.path.abspath(os.curdir)  # the program may move to another
 
 
+class _Link(NamedTuple):
+    """One exception of a chain, with the fields of its record."""
+
+    error: Exception
+    incident: dict[str, Any]
+
+
 def describe_error(error: BaseException) -> list[dict[str, Any]]:
     """Describe torch's errors in a chain of exceptions. Without one, describe its first cause."""
-    described = []
-    for link in _chain(error):
-        stops = _stops_of_error(link)
-        incident = _describe(link, stops) if isinstance(link, Exception) else None
+    links = _described_links(error)
+    if not links:
+        if isinstance(error, SyntaxError):  # in the main script, so without a frame
+            return [_describe_syntax_error(error)]
+        return []
+
+    of_torch = [link.incident for link in links if link.incident["is_of_torch"]]
+    if not of_torch:
+        return _describe_first_cause(links)
+
+    outermost = links[0]
+    if outermost.error is error and _is_about_wording(error):
+        # The test expects torch's error, so no fix is to prevent it.
+        outermost.incident.update(is_of_torch=True, message=_OTHER_WORDING, is_reworded=True)
+        return [outermost.incident]
+    return of_torch
+
+
+def _described_links(error: BaseException) -> list[_Link]:
+    """Describe each exception of a chain that came to the user's side, the outermost first."""
+    links = []
+    for chained in _chain(error):
+        if not isinstance(chained, Exception):  # such as KeyboardInterrupt
+            continue
+        incident = _describe(chained, _stops_of_error(chained))
         if incident is not None:
-            described.append((link, incident))
-    of_torch = [incident for _, incident in described if incident["is_of_torch"]]
-    if of_torch and described[0][0] is error and _is_about_wording(error):
-        # The test expects that error, so no fix is to prevent it.
-        mismatch = described[0][1]
-        mismatch.update(is_of_torch=True, message=_OTHER_WORDING, is_reworded=True)
-        return [mismatch]
-    if of_torch:
-        return of_torch
-    for link, incident in described:
-        if not any(link.__cause__ is other for other, _ in described):
-            return [incident]
-    if not described and isinstance(error, SyntaxError):  # in the main script, so without a frame
-        return [_describe_syntax_error(error)]
+            links.append(_Link(chained, incident))
+    return links
+
+
+def _describe_first_cause(links: list[_Link]) -> list[dict[str, Any]]:
+    """Describe the first link that was not raised `from` another. A circle has none."""
+    for link in links:
+        is_raised_from_another = any(link.error.__cause__ is other.error for other in links)
+        if not is_raised_from_another:
+            return [link.incident]
     return []
 
 
