@@ -52,8 +52,7 @@ def rewrite(
     check_verify_options(verify, python, torch_include)
     if flags.get("clang_format"):
         require_clang_format()
-    stdin_default = None if languages == EVERY_LANGUAGE else f"stdin.{languages[0]}"
-    sources = Sources.from_arguments(paths, stdin_filename, stdin_default)
+    sources = Sources.from_arguments(paths, stdin_filename, _default_stdin_name(languages))
     request = Request(
         languages=languages,
         write=not (check or diff),
@@ -75,24 +74,11 @@ def rewrite(
     filter_input = sources.stdin if request.write else None
     try:
         prover = _make_prover(request, python, torch_include) if verify else None
-        if command is None:
-            result = sources.run(request, quiet, prover)
-        else:
-            from migrate.cli.rounds import run_in_rounds
-
-            result = run_in_rounds(command, sources, request, quiet)
+        result = _run(sources, request, prover, command, quiet=quiet)
     except MissingToolError as error:
-        # A filter returns its input even after an error, so that an editor keeps its buffer.
-        if filter_input is not None:
-            write_bytes(filter_input)
-        fail(f"cannot verify: {error}")
+        _fail_to_verify(error, filter_input)
 
-    if filter_input is not None:
-        write_bytes(_filter_output(result, filter_input))
-    if diff:
-        from migrate.reports.formats import patch
-
-        write_bytes(patch.render(result))
+    _print_changes(result, filter_input, diff=diff)
     report_and_exit(
         result,
         sources.run_settings(request),
@@ -114,6 +100,13 @@ def require_clang_format() -> None:
 
     if not find_clang_format():
         raise click.UsageError("--clang-format needs clang-format: pip install clang-format")
+
+
+def _default_stdin_name(languages: tuple[str, ...]) -> str | None:
+    """Return a file name for standard input, or None if the command does not tell its language."""
+    if languages == EVERY_LANGUAGE:
+        return None
+    return f"stdin.{languages[0]}"
 
 
 def _check_floor_can_be_raised(sources: Sources, request: Request) -> None:
@@ -140,6 +133,35 @@ def _make_prover(request: Request, python: str | None, torch_include: Path | Non
         return PythonProver(python)
     added_dtype = request.addition.dtype if request.addition else None
     return CppProver(python, torch_include, added_dtype)
+
+
+def _run(
+    sources: Sources, request: Request, prover: "Prover | None", command: str | None, *, quiet: bool
+) -> RunResult:
+    """Fix the sources once, or with the `command` of `--run`, in rounds that each run it."""
+    if command is None:
+        return sources.run(request, quiet, prover)
+    from migrate.cli.rounds import run_in_rounds
+
+    return run_in_rounds(command, sources, request, quiet)
+
+
+def _fail_to_verify(error: MissingToolError, filter_input: bytes | None) -> NoReturn:
+    """Exit for lack of a tool. `filter_input` is None unless the command is a filter."""
+    # A filter returns its input even after an error, so that an editor keeps its buffer.
+    if filter_input is not None:
+        write_bytes(filter_input)
+    fail(f"cannot verify: {error}")
+
+
+def _print_changes(result: RunResult, filter_input: bytes | None, *, diff: bool) -> None:
+    """Print a filter's new text, or the patch for `--diff`. Any other run prints nothing here."""
+    if filter_input is not None:
+        write_bytes(_filter_output(result, filter_input))
+    if diff:
+        from migrate.reports.formats import patch
+
+        write_bytes(patch.render(result))
 
 
 def _filter_output(result: RunResult, filter_input: bytes) -> bytes:
