@@ -14,7 +14,7 @@ from migrate.core.document import Document
 from migrate.core.edit import Edit, combined
 from migrate.core.errors import SelfCheckError
 from migrate.core.finding import Level
-from migrate.core.results import Diagnostic, Fingerprint
+from migrate.core.results import Diagnostic, Fingerprint, Step
 from migrate.core.source import UneditableStringError
 from migrate.engine.draft import Draft
 from migrate.engine.fingerprints import match_baseline
@@ -47,25 +47,13 @@ def with_inline_cpp(
 
     # The Python's fixes have moved the literals, so the edits are made in the fixed file.
     in_fixed_file = migrator.migrate_all(python_outcome.data)
-    edits = []
-    migrations = list(python_outcome.migrations)
-    for literal in in_fixed_file:
-        edits += literal.edits
-        migrations += [step._replace(is_inline_cpp=True) for step in literal.outcome.migrations]
-    new_data = python.kind.decode(python_outcome.data).edited(sorted(edits)).data
-    written_cpp = [source.code for source in migrator.find_literals(new_data)]
-    if written_cpp != [literal.outcome.data for literal in in_fixed_file]:
-        raise SelfCheckError("a string would not hold the C++ that was checked")
+    edits = _sorted_edits(in_fixed_file)
+    new_data = python.kind.decode(python_outcome.data).edited(edits).data
+    _check_written_cpp(migrator.find_literals(new_data), in_fixed_file)
 
-    # What was fixed is reported at its place in the old file,
-    if_written: list[Diagnostic] = []
-    if_unwritten: list[Diagnostic] = []
-    baselined: list[Fingerprint] = []
-    for outcome in [python_outcome] + [literal.outcome for literal in in_old_file]:
-        if_written += [diagnostic for diagnostic in outcome.if_written if diagnostic.fixed]
-        if_unwritten += outcome.if_unwritten
-        baselined += outcome.baselined
-    # and what is left at its place in the new one.
+    # What was fixed is reported at its place in the old file, and what is left in the new one.
+    old_outcomes = [python_outcome] + [literal.outcome for literal in in_old_file]
+    if_written = _fixed_diagnostics(old_outcomes)
     if new_data == data:
         if_written += python_outcome.if_written
     else:
@@ -73,16 +61,52 @@ def with_inline_cpp(
     for literal in migrator.migrate_all(new_data):
         if_written += literal.outcome.if_written
 
+    if_unwritten: list[Diagnostic] = []
+    baselined: list[Fingerprint] = []
+    for outcome in old_outcomes:
+        if_unwritten += outcome.if_unwritten
+        baselined += outcome.baselined
+
     return Outcome(
         data=new_data,
         if_written=in_order(if_written),
         if_unwritten=in_order(if_unwritten),
-        migrations=tuple(migrations),
+        migrations=(*python_outcome.migrations, *_inline_migrations(in_fixed_file)),
         baselined=tuple(baselined),
         survey=python_outcome.survey,
-        passes=(*python_outcome.passes, sorted(edits)),
+        passes=(*python_outcome.passes, edits),
         limits=python_outcome.limits,
     )
+
+
+def _sorted_edits(literals: list[_MigratedLiteral]) -> list[Edit]:
+    """Return the edits of the Python file for all of its literals, in order."""
+    edits = []
+    for literal in literals:
+        edits += literal.edits
+    return sorted(edits)
+
+
+def _check_written_cpp(written: list[InlineCpp], migrated: list[_MigratedLiteral]) -> None:
+    """Raise unless the literals of the new file hold exactly the C++ that the rules made."""
+    if [source.code for source in written] != [literal.outcome.data for literal in migrated]:
+        raise SelfCheckError("a string would not hold the C++ that was checked")
+
+
+def _fixed_diagnostics(outcomes: list[Outcome]) -> list[Diagnostic]:
+    """Return the diagnostics that writing the outcomes would fix."""
+    fixed = []
+    for outcome in outcomes:
+        fixed += [diagnostic for diagnostic in outcome.if_written if diagnostic.fixed]
+    return fixed
+
+
+def _inline_migrations(literals: list[_MigratedLiteral]) -> list[Step]:
+    """Return the migrations that were made in the literals, each marked as one of inline C++."""
+    migrations = []
+    for literal in literals:
+        migrations += [step._replace(is_inline_cpp=True) for step in literal.outcome.migrations]
+    return migrations
 
 
 class _LiteralMigrator:
