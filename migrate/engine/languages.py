@@ -6,19 +6,22 @@ Parsers and rules are imported on first use, so that a run with no hit loads non
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from importlib import import_module
-from typing import Any, NamedTuple, Protocol, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, cast
 
-from migrate.buildfiles import language as buildfiles
-from migrate.core.catalogue import Rule
+from migrate.core.catalogue import BUILD_FILES, Rule
 from migrate.core.document import Document
-from migrate.core.edit import Edit
+from migrate.core.edit import Edit, Span
 from migrate.core.errors import MigrateError
 from migrate.core.file_names import FileType, file_type
 from migrate.core.finding import Finding
 from migrate.core.source import Source
 from migrate.cpp import language as cpp
+from migrate.project.context import Context
 from migrate.project.language import Language
 from migrate.py import language as py
+
+if TYPE_CHECKING:
+    from migrate.buildfiles.unit import BuildUnit
 
 MIB = 1024 * 1024
 
@@ -65,11 +68,23 @@ def _extract_cells(text: bytes) -> Source:
     return Notebook(text)
 
 
+def _parse_cmake(code: bytes, context: Context, cells: Sequence[Span] | None) -> "BuildUnit":
+    from migrate.buildfiles.cmake.unit import CMakeUnit
+
+    return CMakeUnit(code, context)
+
+
+def _parse_make(code: bytes, context: Context, cells: Sequence[Span] | None) -> "BuildUnit":
+    from migrate.buildfiles.make.unit import MakeUnit
+
+    return MakeUnit(code, context)
+
+
 CPP = FileKind(cpp.CPP, 20 * MIB, Document.from_cpp, Source)
 PYTHON = FileKind(py.PYTHON, 20 * MIB, Document.from_python, Source)
 NOTEBOOK = FileKind(py.PYTHON, 200 * MIB, Document.from_python, _extract_cells)
-CMAKE = FileKind(buildfiles.CMAKE, 2 * MIB, Document.from_cpp, Source)
-MAKE = FileKind(buildfiles.MAKE, 2 * MIB, Document.from_cpp, Source)
+CMAKE = FileKind(Language(BUILD_FILES, _parse_cmake), 2 * MIB, Document.from_cpp, Source)
+MAKE = FileKind(Language(BUILD_FILES, _parse_make), 2 * MIB, Document.from_cpp, Source)
 
 _KINDS = {
     FileType.CPP: CPP,
