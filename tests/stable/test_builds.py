@@ -79,6 +79,21 @@ def test_the_target_is_set_in_cmake(project):
     assert project.read("CMakeLists.txt") == head + library + definition
 
 
+def test_the_target_of_another_cmake_library_is_not_this_ones(project):
+    other = "add_library(o o.cpp)\ntarget_compile_definitions(o PRIVATE TORCH_TARGET_VERSION=1)\n"
+    library = "add_library(e SHARED src/a.cpp src/gpu/b.cu)\n"
+    project.write({"CMakeLists.txt": other + library, "o.cpp": "int o;\n", **SOURCES})
+    assert_all_ported(project)
+    assert "(e PRIVATE TORCH_TARGET_VERSION=0x020e" in project.read("CMakeLists.txt")
+
+
+def test_a_precompiled_header_of_aten_blocks_the_port(project):
+    script = "add_library(e src/a.cpp)\ntarget_precompile_headers(e PRIVATE <torch/torch.h>)\n"
+    project.write({"CMakeLists.txt": script, **SOURCES})
+    (extension,) = project.report(*PORT)["extensions"]
+    assert "precompiles a header of ATen's" in extension["blockers"][0]["message"]
+
+
 @pytest.mark.parametrize(
     ("script", "reason"),
     [

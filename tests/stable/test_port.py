@@ -73,6 +73,7 @@ def test_a_statement(port, old, new):
             'int f(c10::complex<float>);\nPYBIND11_MODULE(n, m) { m.def("f", f); }\n',
             "no stable caster for c10::complex",
         ),
+        (in_function("g(caffe2::TypeMeta::Make<float>());"), "TypeMeta::Make is not ported"),
         (in_function("x.add_(y);"), "cannot pass an at::Scalar"),
         (in_function("g(x.requires_grad());"), "autograd state"),
         (in_function("std::cout << x;"), "cannot print this value"),
@@ -118,6 +119,15 @@ def test_an_unknown_namespace_does_not_make_other_names_torchs(port):
 def test_a_macro_may_assign_to_a_variable(port):
     _, code = port("#define PACK(t) (t) = t.contiguous()\n" + in_function("PACK(x);"))
     assert code.startswith("#define PACK(t) (t) = torch::stable::contiguous(t)\n")
+
+
+@pytest.mark.parametrize(
+    ("target", "macro"), [("2.10", "COMPAT_LIBRARY"), ("2.14", "STABLE_TORCH_LIBRARY")]
+)
+def test_a_namespace_that_is_a_macro_is_still_expanded(port, project, target, macro):
+    _, code = port('TORCH_LIBRARY(TORCH_EXTENSION_NAME, m) { m.def("f() -> ()"); }\n', target)
+    assert code.startswith(f"{macro}(TORCH_EXTENSION_NAME, m)")
+    assert ('#include "stable_compat.h"' in project.read("ext.cpp")) == (target == "2.10")
 
 
 def test_a_kernel_keeps_its_body(port):

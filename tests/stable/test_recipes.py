@@ -79,6 +79,7 @@ OWN_CASES = {
     "at::infer_size($size, $size2)": "at::infer_size({3, 1}, {2, 1, 4}).at(2)",
     "at::infer_size_symint($size, $size2)": "at::infer_size_symint(a.sym_sizes(), {3, 1})[1]",
     "$sizes.vec()": "a.sizes().vec()[1]",
+    "at::device_of($tensors)": "*at::device_of(a.unbind())",
     "at::device_of($any)": "*at::device_of(a)",
     "at::make_optional($tensor)": "c10::make_optional(a)->numel()",
     "at::typeMetaToScalarType($dtype)": "c10::typeMetaToScalarType(a.dtype())",

@@ -16,6 +16,8 @@ from migrate.releases.toolchains import CUDA, CXX
 _NOT_COMPILED = ("INTERFACE", "IMPORTED", "ALIAS")
 _FOLDER_VARIABLE = re.compile(r"\$\{[^}]*\}/")
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
+_UNSTABLE_HEADER = re.compile(r"\b(ATen|c10|torch)/(?!csrc/stable/|headeronly/)")
+_PRECOMPILED = Refusal("it precompiles a header of ATen's; take that out of its list first")
 
 
 def extension_builds(unit: CMakeUnit) -> list[ExtensionBuild]:
@@ -44,7 +46,10 @@ def _read_build(unit: CMakeUnit, command: Command) -> ExtensionBuild:
     for value in listed:
         refusal = refusal or _why_not_all_known(unit, value, sources)
 
-    everything = decode(b"\n".join([unit.text, *(value.text for value in flows.values)]))
+    if _precompiles_aten(unit, target):
+        refusal = refusal or _PRECOMPILED
+
+    everything = _text_for(unit, target)
     macros = frozenset(re.findall(r"(?:\b|-D)([A-Z]\w+)=", everything))
     flags = tuple(dict.fromkeys(re.findall(r"(?<![^\s\"(])-[DU]\w+(?![^\s\")])", everything)))
     span = Span(command.span.start, command.span.start + len(command.name))
@@ -53,6 +58,29 @@ def _read_build(unit: CMakeUnit, command: Command) -> ExtensionBuild:
     return ExtensionBuild(
         _name(unit, target), span, tuple(sorted(sources)), refusal, macros, flags, define, top
     )
+
+
+def _precompiles_aten(unit: CMakeUnit, target: str) -> bool:
+    """Tell whether CMake puts one of torch's unstable headers before each source of a target."""
+    for command in unit.commands:
+        if command.name != "target_precompile_headers" or target not in command.arguments:
+            continue
+        if any(_UNSTABLE_HEADER.search(argument) for argument in command.arguments):
+            return True
+    return False
+
+
+def _text_for(unit: CMakeUnit, target: str) -> str:
+    """Return the commands and values that may set a target's flags: all but other targets'."""
+    texts = []
+    for command in unit.commands:
+        is_for_one_target = command.name.startswith(("target_", "set_target_"))
+        if target in command.arguments or not is_for_one_target:
+            texts.append(unit.text[slice(*command.span)])
+    for value in unit.flows.values:
+        if value.name and (target in value.targets or not value.targets):
+            texts.append(value.text)
+    return decode(b"\n".join(texts))
 
 
 def _name(unit: CMakeUnit, target: str) -> str:

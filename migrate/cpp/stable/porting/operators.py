@@ -18,6 +18,7 @@ _TAG = re.compile(r"(?:at|c10|torch)::Tag::(\w+)")
 _BOXED_TYPE = re.compile(
     r"(Tensor|int|SymInt|float|bool|str|ScalarType|Device|Layout|MemoryFormat)(\?|\[\])*"
 )
+_EXPANDS_SINCE = TorchVersion(2, 11)  # from which STABLE_TORCH_LIBRARY takes a macro as namespace
 _TAGS_SINCE = TorchVersion(2, 12)
 _PYTHON_MODULE_SINCE = TorchVersion(2, 13)
 
@@ -28,12 +29,23 @@ def port_libraries(draft: Draft) -> None:
     for macro in libraries.MACROS:
         for index in source.occurrences(macro):
             draft.claimed.add(index)
-            draft.wrap(range(index, index + 1), b"STABLE_")
+            draft.texts[index] = _stable_macro(source, index)
     blocks = libraries.libraries(source, libraries.MACROS)
     for library in blocks:
         draft.counts["TORCH_LIBRARY"] += 1
         _port_library(draft, library)
     _block_unread_uses(draft, blocks)
+
+
+def _stable_macro(source: Source, index: int) -> bytes:
+    """Return the new name for the TORCH_LIBRARY, or one of its kin, at a token."""
+    macro = source.word(index)
+    namespace = source.word(index + 2)
+    is_macro = namespace.isupper() or bool(source.macros_named(namespace))
+    is_expanded = namespace in source.parameters_at(index) or source.oldest >= _EXPANDS_SINCE
+    if macro == b"TORCH_LIBRARY" and is_macro and not is_expanded:
+        return b"COMPAT_LIBRARY"
+    return b"STABLE_" + macro
 
 
 def _block_unread_uses(draft: Draft, blocks: list[Library]) -> None:

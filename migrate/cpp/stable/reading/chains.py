@@ -177,7 +177,9 @@ def _torch_name(source: Source, name: QualifiedName, canonical: str) -> Step:
         return unknown
     gives = match.recipe.gives
     if is_member:
-        if gives.name == "type" and gives.item.name in (*_ENUMS, "plain"):
+        is_call = source.word(source.after_template(name.tokens.stop)) == b"("
+        is_constant = gives.item.name in _ENUMS and not is_call
+        if gives.name == "type" and (is_constant or gives.item == PLAIN):
             return Step(name.last, name.tokens.stop, gives.item, match)
         return unknown
     if known := read_type(source, name.tokens.start):
