@@ -188,3 +188,10 @@ def test_a_source_in_no_build_is_not_passed_over(project):
     result = project.run(*PORT, "-v")
     assert (result.exit_code, project.read("ext.cpp")) == (1, PORTABLE)
     assert "ext.cpp" in result.output
+
+
+def test_a_quiet_run_that_finds_nothing_says_why_it_fails(project):
+    project.write({"ext.cpp": PORTABLE})
+    result = project.run(*PORT, "--quiet")
+    assert result.exit_code == 1
+    assert "Found no extension" in result.output

@@ -12,6 +12,7 @@ from migrate.reports.wording import counted, describe_bound, printable
 
 _WIDTH = 100
 _SHOWN_REWRITES = 6
+_NONE_FOUND = "Found no extension: no setup.py, load or CMake target is seen to build with torch."
 # How an extension behaves differently once it is ported.
 DIFFERENCES = (
     "Each failed check or call of torch's raises RuntimeError, also where it was IndexError, "
@@ -28,7 +29,7 @@ def readiness_lines(result: RunResult, verbose: bool) -> Iterator[str]:
     for extension in extensions:
         yield from _extension_lines(extension, verbose)
     if not extensions and not result.errors:
-        yield "Found no extension: no setup.py, load or CMake target is seen to build with torch."
+        yield _NONE_FOUND
     if any(extension.is_portable for extension in extensions):
         yield style("What differs after the port:", bold=True)
         for difference in DIFFERENCES:
@@ -43,6 +44,8 @@ def readiness_lines(result: RunResult, verbose: bool) -> Iterator[str]:
 
 def quiet_lines(result: RunResult) -> Iterator[str]:
     """Yield a line for each blocker, and for each extension that is left without one."""
+    if not result.extensions and not result.errors:
+        yield _NONE_FOUND
     for extension in result.extensions or []:
         for blocker in extension.blockers:
             yield printable(f"{blocker.name}:{blocker.line}:{blocker.column}: {blocker.message}")
