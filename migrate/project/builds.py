@@ -19,3 +19,6 @@ class ExtensionBuild(NamedTuple):
     # Returns the edits that define a macro, given its name and value, for every compiler.
     define: Callable[[str, str], list[Edit]]
     link_group: str = ""  # builds that share this may call each other's functions
+    links_torch_cuda: bool = True  # whether it may, as a CUDAExtension does
+    # As `define`, with edits that link that library too. None if they cannot be made.
+    define_and_link: Callable[[str, str], list[Edit]] | None = None

@@ -87,6 +87,31 @@ def test_the_target_of_another_cmake_library_is_not_this_ones(project):
     assert "(e PRIVATE TORCH_TARGET_VERSION=0x020e" in project.read("CMakeLists.txt")
 
 
+STREAM = (
+    "#include <c10/cuda/CUDAStream.h>\nvoid* f() { return c10::cuda::getCurrentCUDAStream(); }\n"
+)
+LINK = '["torch_cuda"] if torch.backends.cuda.is_built() else []'
+
+
+@pytest.mark.parametrize(
+    ("script", "state", "is_linked"),
+    [
+        ('import torch\nCppExtension("e", ["a.cpp"])', "ported", True),
+        ('CppExtension("e", ["a.cpp"]), CppExtension("f", ["a.cpp"])', "ported", True),
+        ('CUDAExtension("e", ["a.cpp"])', "ported", False),
+        ('CUDAExtension("e", ["a.cpp"]) if gpu else CppExtension("e", ["a.cpp"])', "ported", False),
+        ('CppExtension("e", ["a.cpp"], libraries=["torch_cuda"])', "ported", False),
+        ('import torch\nCppExtension("e", ["a.cpp"], libraries=["m"])', "ported", True),
+        ('load("e", ["a.cpp"])', "blocked", False),
+    ],
+)
+def test_a_build_that_calls_cuda_links_its_library(project, script, state, is_linked):
+    project.write({"setup.py": IMPORTS + script + "\n", "a.cpp": STREAM})
+    (extension,) = project.report(*PORT)["extensions"]
+    assert (extension["state"], LINK in project.read("setup.py")) == (state, is_linked)
+    assert project.read("setup.py").count("import torch\n") == (is_linked or "import" in script)
+
+
 def test_a_precompiled_header_of_aten_blocks_the_port(project):
     script = "add_library(e src/a.cpp)\ntarget_precompile_headers(e PRIVATE <torch/torch.h>)\n"
     project.write({"CMakeLists.txt": script, **SOURCES})

@@ -11,10 +11,11 @@ from migrate.releases import index
 from migrate.releases.sets import NEWEST
 
 MODULE = "torch.utils.cpp_extension"
+CUDA_EXTENSION = f"{MODULE}.CUDAExtension"
 CPP_EXTENSION = f"{MODULE}.CppExtension"
 LOAD_INLINE = f"{MODULE}.load_inline"
 LOADERS = (f"{MODULE}.load", LOAD_INLINE)  # these compile at once, without a `setup()`
-_BUILDERS = (f"{MODULE}.CUDAExtension", CPP_EXTENSION, f"{MODULE}.SyclExtension", *LOADERS)
+_BUILDERS = (CUDA_EXTENSION, CPP_EXTENSION, f"{MODULE}.SyclExtension", *LOADERS)
 
 
 def builder_of(unit: PyUnit, call: ast.Call) -> str | None:

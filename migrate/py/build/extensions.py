@@ -12,6 +12,7 @@ from migrate.project.builds import ExtensionBuild
 from migrate.project.index import index_root
 from migrate.py.build.builders import (
     CPP_EXTENSION,
+    CUDA_EXTENSION,
     LOAD_INLINE,
     LOADERS,
     arguments_for,
@@ -20,6 +21,7 @@ from migrate.py.build.builders import (
 )
 from migrate.py.build.source_lists import UNKNOWN, patterns_of
 from migrate.py.editing.calls import quoted
+from migrate.py.editing.imports.references import Reference, reference_to
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.values import contributing_nodes, possible_values, strings_in
 from migrate.py.syntax.tree import last_name, position
@@ -31,6 +33,7 @@ _FLAG_PARAMETERS = ("extra_compile_args", "extra_cflags", "extra_cuda_cflags")
 _FLAG_THAT_MATTERS = re.compile(
     r"-[DU]\w+(=[\w.]*)?|--(expt-[\w-]+|extended-lambda)|-fopenmp|-m(avx\w*|f16c|fma|arch=native)"
 )
+_TORCH_CUDA = '"torch_cuda"'
 _INLINE = Refusal("load_inline is not ported: put its C++ in files, and build those with load")
 _UNREAD_SOURCES = Refusal("its sources cannot be worked out without running the script; list them")
 _UNREAD_OPTIONS = Refusal(
@@ -62,11 +65,26 @@ def _read_build(unit: PyUnit, call: ast.Call, builder: str) -> ExtensionBuild:
     flags = _flags(unit, call, builder)
     everything = [str(string.value) for string in strings_in(unit, call)]
     macros = frozenset(re.findall(r"(?:^|[-/]D)(\w+)", "\n".join(everything), re.MULTILINE))
-    define = partial(_define, unit, call, builder, keywords)
+    define = partial(_define, unit, call, builder, keywords, [])
     name = _name(unit, call, builder)
-    return ExtensionBuild(
-        name, unit.span(call.func), tuple(sources), refusal, macros, flags, define
-    )
+    span = unit.span(call.func)
+    build = ExtensionBuild(name, span, tuple(sources), refusal, macros, flags, define)
+    if _links_torch_cuda(call, builder, sources, everything):
+        return build
+    build = build._replace(links_torch_cuda=False)
+    is_built = reference_to(unit, "torch.backends.cuda.is_built", call.func)
+    if builder != CPP_EXTENSION or is_built is None or _may_be_unpacked(unit, call, "libraries"):
+        return build
+    return build._replace(define_and_link=partial(_define_and_link, unit, call, is_built))
+
+
+def _links_torch_cuda(call: ast.Call, builder: str, sources: list[str], strings: list[str]) -> bool:
+    """Tell whether a build may link libtorch_cuda. `strings` are those that reach its call."""
+    if builder == CUDA_EXTENSION or any(source.endswith(CUDA) for source in sources):
+        return True
+    if any("torch_cuda" in string for string in strings):
+        return True
+    return any(keyword.arg == "with_cuda" for keyword in call.keywords)
 
 
 def _name(unit: PyUnit, call: ast.Call, builder: str) -> str:
@@ -167,9 +185,15 @@ def _is_call_of_dict(node: ast.expr) -> bool:
 
 
 def _define(
-    unit: PyUnit, call: ast.Call, builder: str, keywords: list[str], macro: str, value: str
+    unit: PyUnit,
+    call: ast.Call,
+    builder: str,
+    keywords: list[str],
+    other_arguments: list[str],
+    macro: str,
+    value: str,
 ) -> list[Edit]:
-    """Return the edits that define a macro in a build, in the list of each of `keywords`."""
+    """Return the edits that define a macro through some `keywords`, and add other arguments."""
     item = f'"-D{macro}={value}"' if builder in LOADERS else f'("{macro}", "{value}")'
     item = quoted(unit, item)
     edits = []
@@ -179,10 +203,25 @@ def _define(
             edits += _add_to_list(unit, passed[0], item)
         else:
             new_arguments.append(f"{keyword}=[{item}]")
+    new_arguments += other_arguments
     if new_arguments:
         arguments: list[ast.expr | ast.keyword] = [*call.args, *call.keywords]
         edits += _append(unit, call, sorted(arguments, key=position), new_arguments)
     return edits
+
+
+def _define_and_link(
+    unit: PyUnit, call: ast.Call, is_built: Reference, macro: str, value: str
+) -> list[Edit]:
+    """Return the edits that define a macro for a CppExtension, and link any libtorch_cuda."""
+    library = f"[{quoted(unit, _TORCH_CUDA)}] if {is_built.text}() else []"
+    define = partial(_define, unit, call, CPP_EXTENSION, ["define_macros"])
+    passed = [keyword.value for keyword in call.keywords if keyword.arg == "libraries"]
+    if passed:
+        edits = _add_to_list(unit, passed[0], f"*({library})") + define([], macro, value)
+    else:
+        edits = define([f"libraries={library}"], macro, value)
+    return [*is_built.edits, *edits]
 
 
 def _add_to_list(unit: PyUnit, passed: ast.expr, item: str) -> list[Edit]:

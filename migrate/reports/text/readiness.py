@@ -20,6 +20,7 @@ DIFFERENCES = (
     "std::runtime_error, not c10::Error.",
     "A check's message starts with its function, file and line. A call that fails inside torch may "
     "also print to stderr.",
+    "An undefined tensor raises when it is asked for its dtype, is_cuda() or is_cpu().",
 )
 
 

@@ -49,7 +49,7 @@ def changes_of(project: Project, plans: Sequence[Plan], tasks: dict[str, Task]) 
             edits = _line_edits(plan.port.extension.files[path].text, text)
             sources.append(_formatted(project, tasks[path], _edited(tasks[path], edits)))
     headers = [_header_change(Path(path), parts) for path, parts in header_parts.items()]
-    scripts = [_edited(tasks[path], sorted(edits)) for path, edits in script_edits.items()]
+    scripts = [_edited(tasks[path], sorted(set(edits))) for path, edits in script_edits.items()]
     return [change for change in headers + sources + scripts if change.new != change.old]
 
 

@@ -76,12 +76,29 @@ class Plan:
         is_portable = self.state in (PortState.READY, PortState.PORTED)
         return is_portable and self.script.settings.unsafe_fixes
 
+    def lacks_torch_cuda(self, build: Build) -> bool:
+        """Tell whether a build must now link libtorch_cuda, and does not.
+
+        On ATen, a CppExtension found CUDA's functions by way of libtorch_python. The linker drops
+        that from a stable one. A source that a CUDA build has too is taken to call them only there.
+        """
+        if self.port is None or build.details.links_torch_cuda:
+            return False
+        sources = set(build.details.sources)
+        for other in self.group.builds:
+            if other.details.links_torch_cuda:
+                sources.difference_update(other.details.sources)
+        return any(self.port.calls_torch_cuda(os.path.realpath(source)) for source in sources)
+
     def script_edits(self) -> dict[str, list[Edit]]:
         """Return the edits that set the target, by the path of the build file."""
         edits: dict[str, list[Edit]] = {}
-        for script, details in self.builds_without_target:
-            own_edits = details.define(TARGET_MACRO, encode_target(self.target))
-            edits.setdefault(str(script.path), []).extend(own_edits)
+        for build in self.builds_without_target:
+            define = build.details.define
+            if build.details.define_and_link and self.lacks_torch_cuda(build):
+                define = build.details.define_and_link
+            own_edits = define(TARGET_MACRO, encode_target(self.target))
+            edits.setdefault(str(build.script.path), []).extend(own_edits)
         return edits
 
 
@@ -105,7 +122,21 @@ def make_plan(project: Project, group: Group, tasks: dict[str, Task]) -> Plan:
         plan.target = plan.port.oldest
         plan.port = _port_of(project, group, plan.target)
     plan.blockers += plan.port.blockers
+    if not plan.blockers:
+        _check_linking(plan)
     return plan
+
+
+def _check_linking(plan: Plan) -> None:
+    """Block each build that must now link libtorch_cuda, and cannot be edited to."""
+    for build in plan.group.builds:
+        can_be_edited = build.details.define_and_link and build in plan.builds_without_target
+        if plan.lacks_torch_cuda(build) and not can_be_edited:
+            reason = (
+                "the stable forms of its CUDA calls are in libtorch_cuda, which it does not link; "
+                "add torch_cuda to its libraries, or use CUDAExtension or with_cuda"
+            )
+            plan.blockers.append(Blocker(str(build.script.path), build.details.span, reason))
 
 
 def _port_of(project: Project, group: Group, target: TorchVersion) -> Port:

@@ -134,7 +134,7 @@ def _findings(
     for path, own_edits in edits.items():
         start = min(own_edits).start
         message = f"{name} can be ported to torch's stable ABI, with all of its files at once"
-        fix = Fix.of(own_edits, plan.target, _CONDITION)
+        fix = Fix.of(set(own_edits), plan.target, _CONDITION)
         findings.append((path, Finding(Span(start, start), message, fix, subject="file")))
     return findings
 

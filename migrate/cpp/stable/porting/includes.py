@@ -52,7 +52,7 @@ class IncludePlan:
         self._planned: dict[str, dict[int, list[str]]] = {}  # by file and anchor
         self._passed_on: dict[str, list[str]] = {}  # by header, what its includers must provide
         self._exported: dict[str, set[str]] = {}  # by header, what its includers get from it
-        self.header_parts: list[str] = []
+        self.header_parts: dict[str, list[str]] = {}  # by file, the parts that it names
         self.substitutes: list[Substitute] = []
         self._unmet: list[tuple[str, str]] = []  # a file, and a header that is for `_substitute`
         for path in extension.compilations:
@@ -79,7 +79,7 @@ class IncludePlan:
         self._planned[path] = {}
         source = self._ported[path]
         needs, header_parts = needs_of(source)
-        self.header_parts += header_parts
+        self.header_parts[path] = header_parts
         for include in source.directives.includes:
             for inner in self._read_files(source, include):
                 self._plan(inner)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from functools import cached_property
+from itertools import chain
 
 from migrate.core.edit import Edit, Span, splice
 from migrate.core.errors import SelfCheckError
@@ -18,6 +19,7 @@ from migrate.cpp.stable.porting.operators import port_libraries
 from migrate.cpp.stable.porting.scopes import port_scopes
 from migrate.cpp.stable.reading import names
 from migrate.cpp.stable.reading.extension import Extension, is_old_header, is_stable_header
+from migrate.cpp.stable.reading.parts import needs_torch_cuda
 from migrate.cpp.stable.reading.source import Source
 from migrate.releases import stable
 
@@ -55,10 +57,17 @@ class Port:
     @property
     def header_parts(self) -> list[str]:
         """The parts of the generated header that the new texts need."""
-        needed = list(self.includes.header_parts)
+        needed = list(chain.from_iterable(self.includes.header_parts.values()))
         for draft in self._drafts:
             needed += draft.header_parts
         return needed
+
+    def calls_torch_cuda(self, source: str) -> bool:
+        """Tell whether a ported source, with its headers, calls a function of libtorch_cuda."""
+        for file in self.extension.compilations.get(source, ()):
+            if needs_torch_cuda(self.includes.header_parts.get(str(file.context.path), ())):
+                return True
+        return False
 
     def new_texts(self, generated_header: str) -> dict[str, bytes]:
         """Return the text of each file that changes, given where the generated header is to be."""

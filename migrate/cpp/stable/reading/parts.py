@@ -57,6 +57,7 @@ class Part:
     before: str = ""
     code: str = ""
     after: str = ""
+    needs_torch_cuda: bool = False
 
     @property
     def text(self) -> str:
@@ -114,6 +115,11 @@ def with_what_they_use(names: Iterable[str]) -> list[str]:
         ordered |= dict.fromkeys(with_what_they_use(parts()[name].uses))
         ordered[name] = None
     return list(ordered)
+
+
+def needs_torch_cuda(names: Iterable[str]) -> bool:
+    """Tell whether one of some parts calls a function of libtorch_cuda."""
+    return any(parts()[name].needs_torch_cuda for name in with_what_they_use(names))
 
 
 def parts_named_in(code: str) -> list[str]:
