@@ -144,6 +144,23 @@ def test_a_subclass_of_tensor_may_set_an_attribute_that_torch_has_removed():
     assert verdict("Named(3).names", above=above) == []
 
 
+@pytest.mark.parametrize(
+    ("stores", "is_reported"),
+    [
+        ("self.register_buffer('mask', torch.ones(3, 3, dtype=torch.uint8).tril())", True),
+        ("self.mask = torch.ones(3, 3).byte()", True),
+        ("self.mask = torch.ones(3, 3).byte(); self.mask = self.mask.bool()", False),
+        ("self.register_buffer('other', torch.ones(3, 3).byte())", False),
+    ],
+)
+def test_a_mask_that_a_module_keeps_as_bytes(stores, is_reported):
+    above = (
+        f"class Net(torch.nn.Module):\n    def __init__(self):\n        {stores}\n"
+        "    def forward(self, x):\n        return x.masked_fill(self.mask[:2], 0)\n"
+    )
+    assert verdict("pass", above=above) == [("warning", "safe")] * is_reported
+
+
 def test_a_removed_method_is_reported_by_one_rule():
     body = "i = iter(torch.utils.data.DataLoader(p))|i.next()|w = torch.nn.Parameter(t)|w.symeig()"
     found = outcome(module(body), "a.py", select=[*RULES, "removed-member"]).if_unwritten

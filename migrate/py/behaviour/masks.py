@@ -20,6 +20,7 @@ from migrate.py.model.observed import failed_with, observed_types
 from migrate.py.model.types.questions import has_dtype, is_number, is_tensor, types_of
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.values import contributing_nodes, possible_values
+from migrate.py.syntax.tree import dotted
 
 _MASKED_OPERATORS = (
     "masked_fill", "masked_fill_", "masked_scatter", "masked_scatter_", "masked_select",
@@ -45,7 +46,7 @@ def refused_byte_masks(unit: PyUnit) -> Iterator[Change]:
     masks: list[tuple[ast.expr, ast.expr]] = []  # each with the operation that it is for
     for call in operator_calls(unit, *_MASKED_OPERATORS, is_name_telling=True):
         mask = call.argument("mask")
-        if mask and (_may_be_bytes(unit, mask) or failed_with(unit, call.node, _REFUSES_BYTES)):
+        if mask and (_seems_bytes(unit, mask) or failed_with(unit, call.node, _REFUSES_BYTES)):
             masks.append((mask, call.node))
     for index, subscript in _byte_indices(unit):
         if _fills(unit, subscript):
@@ -64,7 +65,7 @@ def deprecated_byte_masks(unit: PyUnit) -> Iterator[Change]:
     masks = [mask for mask, subscript in _byte_indices(unit) if not _fills(unit, subscript)]
     for call in function_calls(unit, "where"):
         mask = call.argument("condition") if len(call.node.args) > 1 else None
-        if mask and (_may_be_bytes(unit, mask) or failed_with(unit, call.node, _WARNS_OF_BYTES)):
+        if mask and (_seems_bytes(unit, mask) or failed_with(unit, call.node, _WARNS_OF_BYTES)):
             masks.append(mask)
     for mask in masks:
         problem = "a uint8 mask is deprecated"
@@ -119,6 +120,38 @@ def _can_have_bytes(unit: PyUnit) -> bool:
 
 def _may_be_bytes(unit: PyUnit, node: ast.expr) -> bool:
     return _can_have_bytes(unit) and any(type_.dtype == "uint8" for type_ in types_of(unit, node))
+
+
+def _seems_bytes(unit: PyUnit, mask: ast.expr) -> bool:
+    """Tell whether a mask may be uint8, or is cut from a `self.name` that is stored as that."""
+    if _may_be_bytes(unit, mask):
+        return True
+    if not _can_have_bytes(unit) or observed_types(unit, mask):
+        return False
+    for value in possible_values(unit, mask):
+        while isinstance(value, ast.Subscript):
+            value = value.value
+        if isinstance(value, ast.Attribute) and dotted(value.value) == "self":
+            stored = _values_stored_in(unit, value)
+            if stored and all(source and has_dtype(unit, source, "uint8") for source in stored):
+                return True
+    return False
+
+
+def _values_stored_in(unit: PyUnit, attribute: ast.Attribute) -> list[ast.expr | None]:
+    """Return what the file assigns to an attribute of that name, or registers as such a buffer.
+
+    None stands for a value that is not in sight.
+    """
+    values = []
+    for other in unit.attributes_named(attribute.attr):
+        if isinstance(other.ctx, ast.Store):
+            values.append(unit.names.assigned_value(other))
+    for method in unit.attributes_named("register_buffer"):
+        match unit.call_of(method):
+            case ast.Call(_, [ast.Constant(attribute.attr), buffer, *_]):
+                values.append(buffer)
+    return values
 
 
 def _as_bools(unit: PyUnit, mask: ast.expr) -> Rewrite | Refusal:
