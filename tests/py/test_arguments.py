@@ -34,6 +34,8 @@ def module(body):
             "lerp(a, b, torch.foreach.norm(c, ord=1))",
         ),
         ("add(\n  xs,\n  other=z,  # why\n)", "add(\n  xs,\n  z,  # why\n  alpha=1,\n)"),
+        ("add(\n  xs,\n  other=z\n)", "add(\n  xs,\n  z,\n  alpha=1\n)"),
+        ("add(\n  xs,\n  other=z)", "add(\n  xs,\n  z,\n  alpha=1)"),
         ("add(\n  xs,\n  other=z  # why\n)", "add(\n  xs,\n  z, alpha=1  # why\n)"),
     ],
 )

@@ -62,6 +62,7 @@ def seen(types=(), failures=()):
             "loss = torch.nn.L1Loss()(p, q)|print(loss[0])",
             "loss = torch.nn.L1Loss()(p, q)|print(loss.item())",
         ),
+        ("torch.addmm(1, t, 2, p, q)", "torch.addmm(t, p, q, alpha=2)"),
         ("(t.mul_(p)  # why|  .add_(1 - p, q))", "(t.mul_(p)  # why|  .add_(q, alpha=1 - p))"),
         (
             "for g in p.param_groups:|    for w in g['params']:|        w.data.add_(-q, w.grad)",

@@ -310,3 +310,20 @@ for module in [*modules, torch.utils.data, torch.autograd]:
 def test_no_method_is_said_to_need_more_than_it_does():
     done = subprocess.run([sys.executable, "-c", TOO_STRICT], capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, ""), done.stderr
+
+
+def test_an_override_that_no_longer_fits_does_not_stop_the_import(project):
+    code = (
+        "import torch\n"
+        "class Layer(torch.nn.TransformerDecoderLayer):\n"
+        "    def forward(self, tgt, memory, tgt_mask=None, memory_mask=None,\n"
+        "                tgt_key_padding_mask=None, memory_key_padding_mask=None):\n"
+        "        return tgt\n"
+        "decoder = torch.nn.TransformerDecoder(Layer(8, 2), 1)\n"
+        "def qr(x):\n"
+        "    return torch.qr(x)\n"
+    )
+    project.write({"a.py": code})
+    said = project.run("check").stdout
+    assert "[outdated-subclass]" in said
+    assert "stop an import" not in said

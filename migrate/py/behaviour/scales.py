@@ -96,7 +96,7 @@ def _rearranged(
             continue
         if parameter.has_position and argument not in by_keyword and not keywords:
             positional.append(argument)
-        else:
+        elif argument in by_keyword or ast.unparse(argument) != parameter.default:
             keywords.append(ast.keyword(parameter.name, argument))
     rewrite = Rewrite(call, ast.Call(call.func, positional, keywords), call=call)
     return checked(unit, rewrite, [*call.args, *(keyword.value for keyword in call.keywords)])

@@ -148,12 +148,21 @@ def _closed_like(call: cst.Call, arguments: list[cst.Arg]) -> list[cst.Arg]:
 
 
 def _break_between_arguments(call: cst.Call) -> cst.ParenthesizedWhitespace | None:
-    """Return the line break between arguments, if each has a line of its own and a comma."""
+    """Return the line break between arguments, if each has a line of its own."""
     gaps = [_line_break_after(argument) for argument in call.args[:-1]]
-    first, *others = [*gaps, call.whitespace_before_args]
-    is_spread = all(isinstance(gap, cst.ParenthesizedWhitespace) for gap in (first, *others))
-    if not is_spread or not _line_break_after(call.args[-1]):
+    if None in gaps:
         return None
+    last = call.args[-1]
+    opening = call.whitespace_before_args
+    if isinstance(opening, cst.ParenthesizedWhitespace):
+        # One line with one argument and no comma may as well be a line for all of them.
+        is_spread = bool(gaps) or _line_break_after(last) is not None
+    else:
+        is_spread = len(gaps) > 1  # as when they are aligned with the opening bracket
+    # Without a comma, a comment after the last argument would move to a new one.
+    if not is_spread or "#" in cst.Module([]).code_for_node(last.whitespace_after_arg):
+        return None
+    first = gaps[0] if gaps else opening
     return _without_comments(cst.ensure_type(first, cst.ParenthesizedWhitespace))
 
 

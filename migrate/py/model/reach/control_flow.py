@@ -143,6 +143,11 @@ def is_in_code_run_at_import(unit: PyUnit, span: Span) -> bool:
     is_past_it = span.start >= unit.span(statement).end  # on a decorator of the next one
     if is_past_it and place + 1 < len(statements):
         statement = statements[place + 1]
+    match statement:
+        # A finding on a method's `self` is about how the method is called.
+        case ast.FunctionDef(args=ast.arguments(args=[first, *_])):
+            if span.start == unit.span(first).start:
+                return False
     return runs_at_import(unit, statement)
 
 
