@@ -3,11 +3,12 @@
 rules/catalogue.toml has a table for each rule, and rules/texts/<name>.toml has its text.
 """
 
-import tomllib
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import tomli
 
 RULES_FOLDER = Path(__file__).parent.parent / "rules"
 BUILD_FILES = "buildfiles"  # the name of the language that covers CMake files and Makefiles
@@ -137,4 +138,4 @@ def _read_rule_text(name: str) -> RuleText:
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
-    return tomllib.loads(path.read_text("utf-8"))
+    return tomli.loads(path.read_text("utf-8"))

@@ -20,7 +20,7 @@ _GZIP = 31  # its checksum shows an entry that is damaged or half written
 _DISK_BLOCK = 4096  # the least that a file takes
 _PACKAGE = Path(__file__).parent.parent
 _NOT_IN_RESULTS = {"__pycache__", "fixtures", "verify"}
-_PARSERS = ("libclang", "libcst", "packaging", "pyyaml", "tree_sitter")
+_PARSERS = ("libclang", "libcst", "packaging", "pyyaml", "tomli", "tree_sitter")
 
 
 @dataclass(frozen=True)

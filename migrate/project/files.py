@@ -6,10 +6,11 @@ was asked, so that a cached result is dropped once the answer changes.
 
 import os
 import re
-import tomllib
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
+
+import tomli
 
 from migrate.core.document import searchable
 from migrate.core.errors import ProjectFileError
@@ -193,8 +194,8 @@ def as_text(data: bytes) -> str:
 def parse_toml(text: str) -> dict[str, Any]:
     """Parse TOML, or raise a ValueError with a message for the user."""
     try:
-        return tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        return tomli.loads(text)
+    except (tomli.TOMLDecodeError, RecursionError) as error:
         raise ValueError(f"invalid TOML: {error}") from None
 
 

@@ -1,16 +1,17 @@
 """The hand-kept facts under rules/tables."""
 
 import re
-import tomllib
 from functools import cache
 from itertools import product
 from typing import Any
+
+import tomli
 
 from migrate.core.catalogue import RULES_FOLDER
 
 
 def table(name: str) -> dict[str, Any]:
-    return tomllib.loads((RULES_FOLDER / "tables" / f"{name}.toml").read_text("utf-8"))
+    return tomli.loads((RULES_FOLDER / "tables" / f"{name}.toml").read_text("utf-8"))
 
 
 @cache

@@ -2,10 +2,9 @@
 
 import ast
 import configparser
-import tomllib
 from pathlib import Path
 
-from migrate.project.files import as_text, subtable
+from migrate.project.files import as_text, parse_toml, subtable
 from migrate.project.index import index_root
 from migrate.project.packages import module_home
 from migrate.py.model.unit import PyUnit
@@ -37,8 +36,8 @@ def is_shipped(unit: PyUnit, module: str) -> bool:
 def _listed_in_pyproject(unit: PyUnit, path: Path) -> list[object] | None:
     """Return the lone modules that the file lists, or None if it describes no package."""
     try:
-        table = tomllib.loads(as_text(unit.context.text_of(path)))
-    except tomllib.TOMLDecodeError:
+        table = parse_toml(as_text(unit.context.text_of(path)))
+    except ValueError:
         return []
     if "build-system" not in table and "project" not in table:
         return None
