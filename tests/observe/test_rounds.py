@@ -120,6 +120,13 @@ def test_what_is_not_the_doing_of_torch_is_kept_apart(project):
     )
 
 
+def test_a_failed_assertion_is_not_said_to_be_unrelated_to_torch(project):
+    project.write({"main.py": lines("import torch|assert len([]) == 1")})
+    said = project.run("repair", "--run", MAIN).stdout
+    assert "Failed assertions; torch may give another result now:\n  AssertionError" in said
+    assert "Not torch's doing" not in said
+
+
 def test_a_line_of_another_package_is_named_and_not_edited(project, packages):
     (packages / "oldlib.py").write_text("from torch._six import inf\n")
     (packages / "old_lib-1.2.dist-info").mkdir()

@@ -35,7 +35,10 @@ def cause_lines(verdict: Verdict, verbose: bool) -> Iterator[str]:
     if verdict.has_passed:
         yield from _section("The command met these errors of torch, and went on", of_torch, verbose)
         return
-    yield from _section("Not torch's doing, as far as the run shows", others, verbose)
+    assertions = [cause for cause in others if cause.kind == "AssertionError"]
+    unrelated = [cause for cause in others if cause.kind != "AssertionError"]
+    yield from _section("Not torch's doing, as far as the run shows", unrelated, verbose)
+    yield from _section("Failed assertions; torch may give another result now", assertions, verbose)
     yield from _section("What is left of torch's doing", of_torch, verbose)
     if not verdict.causes and verdict.last_lines:
         yield style("No error of Python or of a compiler was seen. The output ends:", bold=True)
