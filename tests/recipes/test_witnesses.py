@@ -3,6 +3,7 @@
 import ast
 import json
 import math
+import shlex
 import shutil
 import subprocess
 import sys
@@ -18,6 +19,18 @@ from tools.witnesses.programs import RECORDS, run_programs, witnesses, write_pro
 
 WITNESSES = {witness.name: witness for witness in witnesses()}
 RECIPES = {recipe.function.name: recipe for recipe in (recipes() | keyword_recipes()).values()}
+
+RUNS_THEM_ALL = """
+import glob, logging, runpy, sys
+status = 0
+for program in glob.glob("*/*.py"):
+    try:
+        runpy.run_path(program)["witness"]()
+    except Exception:
+        logging.exception(program)
+        status = 1
+sys.exit(status)
+"""
 
 
 def is_close(new, old):
@@ -62,7 +75,11 @@ def faults(chosen, folder, package_root=ROOT):
         (written_for / "requirements.txt").write_text(f"torch=={witness.release}.*\n")
         files += write_programs([witness], written_for)
     migrate_in(folder, package_root, "fix", "--unsafe-fixes", "--trust-checkpoints")
+    if any(witness.needs_a_run for witness in chosen):
+        command = shlex.join([sys.executable, "-c", RUNS_THEM_ALL])
+        migrate_in(folder, package_root, "repair", "--unsafe-fixes", "--run", command)
     left = migrate_in(folder, package_root, "check")["findings"]
+    left = [finding for finding in left if finding["fix"] or finding["level"] != "note"]
     outcomes = run_programs(sys.executable, files)
     found = {}
     for witness, file in zip(chosen, files, strict=True):
@@ -98,8 +115,10 @@ def test_a_recipe_has_a_witness(name):
 
 
 @pytest.mark.torch
-def test_each_witness_gives_what_the_old_torch_gave(tmp_path):
+@pytest.mark.parametrize("needs_a_run", [False, True])
+def test_each_witness_gives_what_the_old_torch_gave(tmp_path, needs_a_run):
     chosen = [witness for witness in WITNESSES.values() if not witness.companions]
+    chosen = [witness for witness in chosen if witness.needs_a_run == needs_a_run]
     assert faults(chosen, tmp_path / "project") == {}
 
 

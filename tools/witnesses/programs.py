@@ -22,6 +22,7 @@ class Witness:
     name: str
     release: str  # the old torch that it is recorded on, such as "1.7"
     program: str  # the recipe file's imports, and the function under the name `witness`
+    needs_a_run: bool = False  # only `repair --run` finds what to fix in it
 
     @property
     def record(self) -> Path:
@@ -56,7 +57,9 @@ def witnesses() -> list[Witness]:
                 continue
             if mark := decorator_named(statement, "witness"):
                 release = ast.literal_eval(mark.args[0])
-                found.append(Witness(statement.name, release, _program(source, statement)))
+                options = {str(key.arg): ast.literal_eval(key.value) for key in mark.keywords}
+                program = _program(source, statement)
+                found.append(Witness(statement.name, release, program, **options))
     return found
 
 

@@ -168,3 +168,12 @@ def resizing_the_data_resized_the_tensor():
     x = torch.zeros(1)
     x.data.resize_(3).fill_(2)
     return x
+
+
+@witness("1.13")
+def onnx_kept_the_opset_and_the_weights():
+    torch.onnx.export(torch.nn.Linear(64, 64), (torch.ones(1, 64),), "w.onnx", opset_version=11)
+    with open("w.onnx", "rb") as file:
+        model = file.read()
+    opset = model[-1]  # the file's last field
+    return opset, len(model) > 64 * 64 * 4

@@ -1,5 +1,9 @@
 """Witnesses of the fixes for parameters and subclasses. The rules make those, and not a recipe."""
 
+import ctypes
+import os
+import tempfile
+
 import torch
 
 # A witness is old code whose result is recorded on the torch that it names. Fixed, it must agree.
@@ -26,6 +30,27 @@ def the_device_stood_where_the_bias_does():
     device = "cpu"
     norm = torch.nn.LayerNorm(2, 1e-5, True, device, torch.double)
     return norm.weight, norm.bias
+
+
+@witness("1.13")
+def the_process_group_stood_where_init_sync_does():
+    store = torch.distributed.HashStore()
+    torch.distributed.init_process_group("gloo", store=store, rank=0, world_size=1)
+    model = torch.nn.Linear(1, 1)
+    parallel = torch.nn.parallel.DistributedDataParallel(model, None, None, 0, True, None, 3, True)
+    return parallel.bucket_bytes_cap, parallel.find_unused_parameters
+
+
+@witness("1.13")
+def the_linker_flags_stood_where_those_of_sycl_do():
+    from torch.utils.cpp_extension import load
+
+    folder = tempfile.mkdtemp(dir=".")
+    source = os.path.join(folder, "one.cpp")
+    with open(source, "w") as file:
+        file.write('extern "C" int one() { return 1; }')
+    load("w", [source], [], [], ["-Wl,--defsym,alias=one"], [], folder, is_python_module=False)
+    return ctypes.CDLL(os.path.join(folder, "w.so")).alias()
 
 
 @witness("1.7")

@@ -174,3 +174,12 @@ def lu_solve_takes_the_right_hand_side_first():
     a = torch.tensor([[1.0, 1.0], [-2.0, 3.0]])
     factors, pivots = torch.lu(a)
     return torch.lu(a, get_infos=True), torch.lu_solve(torch.eye(2), factors, pivots)
+
+
+@witness("1.13")
+def a_mock_counted_the_calls_of_cholesky():
+    from unittest import mock
+
+    with mock.patch("torch.cholesky", wraps=torch.cholesky) as spy:
+        factor = torch.cholesky(torch.tensor([[4.0]]))
+    return factor, spy.call_count

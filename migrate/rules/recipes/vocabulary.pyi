@@ -38,10 +38,11 @@ def replaces(
     since      The first torch on which the new code is right, if its names are older than that.
     """
 
-def witness(release: str) -> Callable[[_Function], _Function]:
+def witness(release: str, needs_a_run: bool = False) -> Callable[[_Function], _Function]:
     """Mark a function that uses the old name, and whose result is recorded on that old release.
 
-    The tests apply the recipe to it, and compare what it then gives on today's torch.
+    The tests apply the recipe to it, and compare what it then gives on today's torch. With
+    `needs_a_run`, they make the fix with `repair --run`.
     """
 
 def assume(condition: str) -> None:

@@ -8,7 +8,7 @@ from migrate.py.model.reach.control_flow import runs_at_import
 from migrate.py.model.reach.exceptions import expects_a_warning
 from migrate.py.model.scopes import bound_name
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.uses import replaced_names
+from migrate.py.model.uses import named_in_strings, replaced_names
 from migrate.py.syntax.dotted import is_under
 from migrate.py.syntax.tree import last_name
 from migrate.releases import index
@@ -18,7 +18,7 @@ from migrate.releases.replacements import Replacements
 def reason_to_stay(unit: PyUnit, table: Replacements, name: str, node: ast.AST) -> Refusal | None:
     """Return why the use or import `node` of the dotted `name` must stay, or None if it may go."""
     new = table[name]
-    if new.public in replaced_names(unit):
+    if new.public in replaced_names(unit) and not (new.removed and _is_mocked(unit, new.public)):
         return Refusal(f"this file supplies {new.public}")
     if index.deprecated(name) and expects_a_warning(unit, node):
         return Refusal("a test expects a warning here")
@@ -31,6 +31,15 @@ def reason_to_stay(unit: PyUnit, table: Replacements, name: str, node: ast.AST) 
     if isinstance(node, ast.alias):
         return _reason_for_import(unit, table, node)
     return None
+
+
+def _is_mocked(unit: PyUnit, name: str) -> bool:
+    """Tell whether the file has `mock.patch(name)`, which watches a function and supplies none."""
+    for mentioned, string in named_in_strings(unit):
+        match unit.parent[string]:
+            case ast.Call(callee) if mentioned == name and last_name(callee) in ("patch", "object"):
+                return True
+    return False
 
 
 def doubt_about_message(unit: PyUnit, node: ast.expr) -> str | None:
