@@ -195,3 +195,10 @@ def test_a_quiet_run_that_finds_nothing_says_why_it_fails(project):
     result = project.run(*PORT, "--quiet")
     assert result.exit_code == 1
     assert "Found no extension" in result.output
+
+
+@pytest.mark.parametrize(("standard", "state"), [("14", "blocked"), ("17", "ported")])
+def test_a_standard_that_the_stable_headers_refuse_blocks_the_port(extension, standard, state):
+    flags = f'["ext.cpp"], extra_compile_args=["-std=c++{standard}"]'
+    extension.write({"setup.py": SETUP.replace('["ext.cpp"]', flags)})
+    assert states(extension, *PORT) == {"ext": state}

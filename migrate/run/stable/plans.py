@@ -4,8 +4,10 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from migrate.core.catalogue import rules
 from migrate.core.edit import Edit, Span
 from migrate.core.errors import MigrateError
+from migrate.core.finding import Level
 from migrate.core.results import PortState
 from migrate.core.version import Bound, Target, TorchVersion
 from migrate.cpp.stable.porting.draft import Blocker
@@ -18,10 +20,11 @@ from migrate.cpp.stable.reading.extension import (
     is_old_header,
 )
 from migrate.engine.draft import Draft
-from migrate.engine.languages import PYTHON
+from migrate.engine.languages import PYTHON, logic_of
 from migrate.project.context import Context
 from migrate.project.project import Project
 from migrate.releases.stable import FIRST_USEFUL_TARGET, TARGET_MACRO, encode_target
+from migrate.releases.toolchains import STABLE_STANDARD
 from migrate.requirements.target import target_for
 from migrate.run.files import disk
 from migrate.run.request import Task
@@ -124,7 +127,26 @@ def make_plan(project: Project, group: Group, tasks: dict[str, Task]) -> Plan:
     plan.blockers += plan.port.blockers
     if not plan.blockers:
         _check_linking(plan)
+        _check_standard(project, plan)
     return plan
+
+
+def _check_standard(project: Project, plan: Plan) -> None:
+    """Block the port wherever a build file asks for a C++ standard that is too old for it."""
+    # The stable headers need the standard that all of torch's needed when they came.
+    then = Bound(FIRST_USEFUL_TARGET, "the stable ABI")
+    target = Target(floor=then, ceiling=then)
+    reason = (
+        f"the stable headers need C++{STABLE_STANDARD}, and this asks for less; mend that first, "
+        f"with `migrate repair --unsafe-fixes --target-torch {plan.target}`"
+    )
+    for script in {build.script for build in plan.group.builds}:
+        rule = rules()["pinned-cpp-standard"].for_language(script.kind.language.name)
+        assert rule is not None
+        draft = Draft.of(disk.read(script.path), script.kind, Context(script.path, target, project))
+        for finding in logic_of(rule).find(draft.unit):
+            if finding.level is Level.ERROR:
+                plan.blockers.append(Blocker(str(script.path), finding.span, reason))
 
 
 def _check_linking(plan: Plan) -> None:
