@@ -96,9 +96,10 @@ def commands_in(page: Path) -> list[Command]:
     return commands
 
 
-def unlabelled_blocks_in(page: Path) -> list[str]:
-    """Return the fenced blocks that name no language, where output could hide unchecked."""
-    return [part["block"] for part in _PART.finditer(read(page)) if part["language"] == ""]
+def plain_blocks_in(page: Path) -> list[str]:
+    """Return the fenced blocks of plain text, where output could hide unchecked."""
+    parts = _PART.finditer(read(page))
+    return [part["block"] for part in parts if part["language"] in ("", "text")]
 
 
 def links_in(page: Path) -> list[str]:
