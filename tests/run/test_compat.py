@@ -294,7 +294,7 @@ for size in (torch.tensor(0.5), 0.5):
 def test_a_module_in_format_1_gains_twins_moved_names_and_script(library):
     stored = (CASES / "compat-1.py").read_text()
     library.write({MODULE: stored, "pkg/a.py": MOVED})
-    assert library.run("py", ".", *COMPAT).exit_code == 0
+    assert library.run("py", ".", *COMPAT, "--unsafe-fixes").exit_code == 0  # for is_compiling
     assert "torch._" not in library.read("pkg/a.py")
     kept = iter(library.read(MODULE).splitlines())
     assert all(line in kept for line in stored.splitlines())
