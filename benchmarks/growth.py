@@ -3,6 +3,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -56,12 +57,41 @@ def notebook_cells(folder: Path, count: int) -> float:
     return measured([*MIGRATE, "repair", folder, "--check"]).cpu
 
 
+def installed_packages(folder: Path, count: int) -> float:
+    """Each package imports the one before it, and the first needs TorchScript."""
+    packages = folder / "site-packages"
+    for number in range(count):
+        about = packages / f"p{number}-1.dist-info"
+        about.mkdir(parents=True)
+        metadata = f"Name: p{number}\nVersion: 1\nRequires-Dist: torch\n"
+        (about / "METADATA").write_text(metadata)
+        (about / "RECORD").write_text(f"p{number}.py,,\n")
+        code = f"import p{number - 1}" if number else "torch.jit.script(print)"
+        (packages / f"p{number}.py").write_text(f"import torch\n{code}\n")
+    return measured([*MIGRATE, "range", "--installed", packages]).cpu
+
+
+def modules_under_a_run(folder: Path, count: int) -> float:
+    """Each module has a removed method, on an object whose class only the run shows."""
+    for number in range(count):
+        (folder / f"m{number}.py").write_text("def factor(x):\n    return x.cholesky()\n")
+    lines = ["import logging, torch", "class Own:", "    def cholesky(self): pass"]
+    for number in range(count):
+        lines.append(f"try: import m{number}; m{number}.factor(torch.eye(2))")
+        lines.append("except RuntimeError: logging.exception('')")
+    (folder / "main.py").write_text("\n".join(lines))
+    command = shlex.join([sys.executable, str(folder / "main.py")])
+    return measured([*MIGRATE, "repair", folder, "--unsafe-fixes", "--run", command]).cpu
+
+
 CASES = {
     literals: (20, 80, 200, 800),
     equal_baseline_entries: (200, 2000, 8000),
     unclosed_dispatches: (8000, 50_000),
     local_imports: (50, 500, 2000),
     notebook_cells: (50, 500, 2000),
+    installed_packages: (30, 300),
+    modules_under_a_run: (30, 300),
 }
 for case, counts in CASES.items():
     for count in counts:

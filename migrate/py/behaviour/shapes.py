@@ -36,20 +36,23 @@ def indexed_scalars(unit: PyUnit) -> Iterator[Change]:
     """Yield each `loss.data[0]`, whose tensor has no dimension to index."""
     problem = "a loss or a full reduction has no dimension to index since torch 1.0"
     for subscript in unit.nodes(ast.Subscript):
-        if not isinstance(subscript.ctx, ast.Load) or unit.source(subscript.slice) != b"0":
+        is_constant = isinstance(subscript.slice, ast.Constant)
+        is_zero = is_constant and unit.source(subscript.slice) == b"0"
+        if not is_zero or not isinstance(subscript.ctx, ast.Load):
             continue
         tensor = subscript.value
         if isinstance(tensor, ast.Attribute) and tensor.attr == "data":
             tensor = tensor.value
-        rewrite = Rewrite(subscript, code("tensor.item()", tensor=tensor))
+        conditions = []
         certainty = Certainty.CERTAIN
         if failed_with(unit, subscript, "invalid index of a 0-dim tensor"):
-            rewrite = rewrite.assuming("the tensor here never has more than one element")
+            conditions.append("the tensor here never has more than one element")
         elif not _is_proved_a_scalar(unit, tensor):
             if tensor is subscript.value or not _seems_a_scalar(unit, tensor):
                 continue
             certainty = Certainty.LIKELY
-            rewrite = rewrite.assuming("the tensor has a single element")
+            conditions.append("the tensor has a single element")
+        rewrite = Rewrite(subscript, code("tensor.item()", tensor=tensor), tuple(conditions))
         advice = "use .item()"
         yield Change(
             subscript,
@@ -215,16 +218,17 @@ def lists_as_indices(unit: PyUnit) -> Iterator[Change]:
         key = subscript.slice
         if not isinstance(key, ast.Name | ast.List | ast.BinOp | ast.Call | ast.Attribute):
             continue
-        rewrite = Rewrite(key, code("tuple(key)", key=key))
+        conditions = []
         if _is_a_list_with_a_slice(unit, key):
             if not is_tensor(unit, subscript.value):
                 continue
             if not _keeps_a_slice(unit, key):
-                rewrite = rewrite.assuming("the list is never left with nothing but numbers")
+                conditions.append("the list is never left with nothing but numbers")
         elif failed_with(unit, subscript, "non-tuple sequence"):
-            rewrite = rewrite.assuming("the index here is never a plain list of positions")
+            conditions.append("the index here is never a plain list of positions")
         else:
             continue
+        rewrite = Rewrite(key, code("tuple(key)", key=key), tuple(conditions))
         yield Change(key, Effect.WARNS, "2.8", problem, "make it a tuple", rewrite)
 
 

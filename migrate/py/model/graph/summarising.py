@@ -29,9 +29,9 @@ _BLIND_TO_ANNOTATIONS = frozenset({
     "abstractmethod", "cache", "cached_property", "classmethod", "contextmanager", "lru_cache",
     "overload", "override", "property", "setter", "staticmethod", "wraps",
 })  # fmt: skip
-_READS_ANNOTATIONS = re.compile(
-    rb"\bfields\(|get_type_hints|__annotations__|\.annotation\b|pydantic|beartype|typeguard"
-)
+_READERS_OF_ANNOTATIONS = (
+    b"get_type_hints", b"__annotations__", b"pydantic", b"beartype", b"typeguard",
+)  # fmt: skip
 _ROLES = {Action.PROBE: Role.PROBE, Action.STORE: Role.STORE, Action.DELETE: Role.DELETE}
 
 
@@ -428,7 +428,12 @@ def _is_annotation_read(unit: PyUnit, node: ast.expr) -> bool:
 
 @per_unit
 def _reads_annotations(unit: PyUnit) -> bool:
-    return _READS_ANNOTATIONS.search(unit.text) is not None
+    """Tell whether the module has some means of reading annotations as it runs."""
+    if unit.names.loads("fields") or unit.attributes_named("annotation"):
+        return True
+    if any(unit.call_of(member) for member in unit.attributes_named("fields")):
+        return True
+    return any(word in unit.text for word in _READERS_OF_ANNOTATIONS)
 
 
 def _literal_end(target: ast.expr) -> str:
