@@ -53,15 +53,25 @@ def _compiled_here(unit: PyUnit) -> Compiled:
 @per_unit
 def _compiled_for_others(unit: PyUnit, function: Function) -> Releases:
     """Return the releases on which another module has `function` compiled."""
-    if is_under(unit.context.module_name, "torch"):
-        return NONE
     releases = NONE
-    for definition in unit.root.body:
-        if not isinstance(definition, Function | ast.ClassDef):
-            continue
-        if function in _compiled_with(unit, definition):
-            releases |= _scripted_from_afar(unit, definition.name)
+    for variable in _globals_leading_to(unit).get(function, []):
+        releases |= _scripted_from_afar(unit, variable)
     return releases
+
+
+@per_unit
+def _globals_leading_to(unit: PyUnit) -> dict[ast.AST, list[str]]:
+    """Return, for each function, the globals that another module could script to compile it."""
+    if is_under(unit.context.module_name, "torch"):
+        return {}
+    if b"jit" not in unit.text and not any(unit.modules.summaries_with("jit")):
+        return {}
+    by_function: dict[ast.AST, list[str]] = {}
+    for definition in unit.root.body:
+        if isinstance(definition, Function | ast.ClassDef):
+            for compiled in _compiled_with(unit, definition):
+                by_function.setdefault(compiled, []).append(definition.name)
+    return by_function
 
 
 @per_unit

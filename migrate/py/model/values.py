@@ -205,8 +205,7 @@ def contributing_nodes(
         variable = _variable_of(unit, node)
         if variable is not None and variable not in followed:
             followed.add(variable)
-            for occurrence in _occurrences(unit, node):
-                sources.extend(_put_into(unit, occurrence))
+            sources.extend(values_put_into(unit, node))
         for source in sources:
             if source not in found and source in unit.parent:
                 found[source] = None
@@ -214,11 +213,22 @@ def contributing_nodes(
     return list(found)
 
 
-def values_put_into(unit: PyUnit, variable: ast.Name) -> list[ast.AST]:
+def values_put_into(unit: PyUnit, variable: ast.AST) -> list[ast.AST]:
     """Return all that is assigned or added to a variable anywhere, or that a function returns.
 
-    For a loop's variable, that is the whole list.
+    For a loop's variable, that is the whole list. `variable` is a name, or an attribute of one.
     """
+    # Every occurrence has the same answer, so that of the first is remembered for them all.
+    first = variable
+    if isinstance(variable, ast.Attribute):
+        first = unit.attributes_named(variable.attr)[0]
+    elif isinstance(variable, ast.Name) and (loads := unit.names.loads_of(variable.id, variable)):
+        first = loads[0]
+    return list(_values_put_into(unit, first))
+
+
+@per_unit
+def _values_put_into(unit: PyUnit, variable: ast.AST) -> list[ast.AST]:
     values: list[ast.AST] = []
     for occurrence in _occurrences(unit, variable):
         values.extend(_put_into(unit, occurrence))

@@ -143,7 +143,7 @@ def observer_of_class(unit: PyUnit, use: ast.expr | ast.alias, old: str, new: st
 
 def _is_asked_for_class(unit: PyUnit, value: ast.expr) -> bool:
     """Tell whether the file takes `type(x)` or `x.__class__` of a value, for more than its name."""
-    if b"type(" not in unit.text and b"__class__" not in unit.text:
+    if not unit.names.loads("type") and not unit.attributes_named("__class__"):
         return False
     for holder in holders_of(unit, value):
         parent = unit.parent[holder]

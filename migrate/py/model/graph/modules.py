@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
@@ -52,7 +52,7 @@ class Modules:
     ) -> None:
         self._project = context.project
         self._path = context.path
-        self._text = text
+        self._own_text_passes = cache(partial(filters.passes, text=text))
         self._summarise = summarise
 
     def find(self, module: str, importer: Path | None = None) -> Path | None:
@@ -243,7 +243,7 @@ class Modules:
 
     def defines_method(self, name: str) -> bool:
         """Tell whether a class of the project has a method of that name, or may have."""
-        may_define_it = filters.passes(filters.as_a_definition, self._text, name)
+        may_define_it = self._own_text_passes(filters.as_a_definition, word=name)
         if may_define_it and name in self._own.summary.methods:
             return True
         if self._project is None:
@@ -302,10 +302,8 @@ class Modules:
     def _every_replacement(self, symbol: Symbol) -> list[Sighting]:
         """Return the replacements of a symbol by this file, and then those by the others."""
         own: list[Sighting] = []
-        if (
-            filters.passes(filters.as_a_target, self._text, symbol.word)
-            or self._has_computed_stores
-        ):
+        may_set_it = self._own_text_passes(filters.as_a_target, word=symbol.word)
+        if may_set_it or self._own_text_passes(filters.computed_stores):
             own.extend(self._own.replacements(symbol))
         return own + self._not_own(self._replacements_of(symbol))
 
@@ -316,10 +314,6 @@ class Modules:
 
     def _not_own(self, sightings: list[Sighting]) -> list[Sighting]:
         return [sighting for sighting in sightings if sighting.path != self._path]
-
-    @cached_property
-    def _has_computed_stores(self) -> bool:
-        return filters.passes(filters.computed_stores, self._text)
 
     @cached_property
     def _own(self) -> Summarised:
