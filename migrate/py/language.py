@@ -95,7 +95,7 @@ PYTHON = Language(
     _survey,
     surveyed=b"foreach",
     limits=_limits,
-    limited=(b"torch",),
+    limited=(b"torch", b"compat", b"foreach"),
     embeds_cpp=b"load_inline",
     implied=_borrowed_names,
     exemption=_exemption,

@@ -175,6 +175,7 @@ def test_only_unsafe_fixes_leave_a_declared_torch_behind(project, options, is_me
     result = project.run("repair", *options, "--run", MAIN)
     assert ("linalg" in project.read("main.py"), result.exit_code) == (is_mended, 1 - is_mended)
     assert "setup.py declares torch==1.4.0" in result.stdout
+    assert ("Next, by hand: change torch==1.4.0 in setup.py" in result.stdout) == is_mended
 
 
 def test_a_likely_break_that_is_not_reached_leaves_a_declared_torch_behind_too(project):
@@ -306,3 +307,11 @@ def test_a_deprecation_on_the_same_line_explains_no_error(project):
     project.write({"main.py": lines("import torch|torch.Tensor().view(1), torch.range(0, 1)")})
     (failure,) = project.report("repair", "--run", MAIN)["run"]["failures"]
     assert (failure["from_torch"], failure["explanation"]) == (True, None)
+
+
+def test_the_next_step_after_a_failure_that_the_baseline_hides(project):
+    project.write({"main.py": lines("from torch._six import inf")})
+    project.run("check", "--write-baseline")
+    last = project.run("repair", "--run", MAIN).stdout.splitlines()[-1]
+    assert last.startswith("Next, to repair what the baseline hides: ")
+    assert "--no-baseline" in last

@@ -21,6 +21,9 @@ except Exception:
     failures.append(1)
 """
 MENDED = {
+    'torch.onnx.export(torch.nn.ReLU(), (scores,), "a.onnx")': (
+        'torch.onnx.export(torch.nn.ReLU(), (scores,), "a.onnx", dynamo=False)'
+    ),
     "json.dumps([scores.sum()])": "json.dumps([scores.sum()], default=torch.Tensor.tolist)",
     "loss(scores, labels)": "loss(scores, labels.reshape_as(scores).float())",
     "loss(torch.rand(2), scores)": "loss(torch.rand(2).reshape_as(scores), scores)",

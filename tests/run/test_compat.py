@@ -373,3 +373,13 @@ def test_script_is_safe_to_stand_in_for_only_if_no_copy_is_missed(library, code,
     library.write({"pkg/b.py": f"import torch\n{code}\n"})
     (finding,) = library.report("repair", "pkg/b.py", "--check", *COMPAT)["findings"]
     assert finding["fix"] == fix
+
+
+def test_the_module_does_not_hide_that_an_old_torch_lacks_an_op(library):
+    library.write({"pyproject.toml": '[project]\ndependencies = ["torch>=2.0"]\n'})
+    library.write({"pkg/a.py": "import torch\ndef f(xs):\n    return torch._foreach_sign(xs)\n"})
+    before = library.run("range").stdout
+    assert library.run("py", ".", "--compat", "pkg._compat").exit_code == 0
+    assert "_compat.sign(xs)" in library.read("pkg/a.py")
+    for said in (before, library.run("range").stdout):
+        assert "The oldest is 2.1, as torch 2.0 lacks:\n  torch._foreach_sign" in said

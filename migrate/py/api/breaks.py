@@ -10,6 +10,7 @@ from migrate.core.finding import Finding, Fix, Level
 from migrate.core.results import Limit
 from migrate.core.version import Target, TorchVersion
 from migrate.project.unit import per_unit
+from migrate.py.model.compat_modules import compat_modules
 from migrate.py.model.graph.summary import Role
 from migrate.py.model.prerequisites import (
     STUB_FAILURE,
@@ -21,10 +22,10 @@ from migrate.py.model.prerequisites import (
 from migrate.py.model.reach.control_flow import never_runs, runs_at_import
 from migrate.py.model.reach.guarded_uses import guards_of_use, level_of
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.uses import patcher_of, replaced_names
+from migrate.py.model.uses import Use, patcher_of, replaced_names, uses_of
 from migrate.py.syntax.dotted import is_under, prefixes
 from migrate.releases import index
-from migrate.releases.foreach import PRIVATE_PREFIX
+from migrate.releases.foreach import PRIVATE_PREFIX, SIGNATURES
 from migrate.releases.reach import Reach, supported
 from migrate.releases.replacements import REMOVED, listed_prefix, presence
 from migrate.releases.sets import NEWEST, Presence
@@ -104,7 +105,7 @@ def every_break(unit: PyUnit) -> list[Break]:
 
 def limits(unit: PyUnit) -> Iterator[Limit]:
     """Yield the uses that certainly fail on some release, whichever the project supports."""
-    for needed in prerequisites(unit):
+    for needed in (*prerequisites(unit), *_prerequisites_of_compat_calls(unit)):
         if not needed.lacking:
             continue
         lacking = needed.lacking & _reach_of(unit, needed).certain
@@ -114,6 +115,18 @@ def limits(unit: PyUnit) -> Iterator[Limit]:
         if not _supplier(unit, needed, name):
             span, _ = _place_of(unit, needed, name)
             yield Limit(_shown(needed, name), lacking, runs_at_import(unit, needed.node), span)
+
+
+def _prerequisites_of_compat_calls(unit: PyUnit) -> Iterator[Prerequisite]:
+    """Yield what each foreach op of a compatibility module needs: the private op that it calls."""
+    for module in compat_modules(unit):
+        for use in uses_of(unit, module):
+            op = use.name.rpartition(".")[2]
+            if op in SIGNATURES and isinstance(use.node, ast.expr):
+                name = f"torch.{PRIVATE_PREFIX}{op}"
+                where = presence(name)
+                private = Use(use.node, name)
+                yield Prerequisite(private, use.node, name, where, where.absent, "AttributeError")
 
 
 def _break_of(unit: PyUnit, needed: Prerequisite) -> Break | None:

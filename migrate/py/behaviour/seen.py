@@ -31,6 +31,7 @@ def seen_failures(unit: PyUnit) -> Iterator[Change]:
         yield from _extremes_of_masks(unit)
         yield from _joined_scalars(unit)
         yield from _indexed_arrays(unit)
+        yield from _exports_without_onnxscript(unit)
 
 
 def _calls_that_raised(unit: PyUnit, pattern: str, *, least_arguments: int) -> Iterator[ast.Call]:
@@ -178,3 +179,15 @@ def _indexed_arrays(unit: PyUnit) -> Iterator[Change]:
                     condition = "the tensor here never has more than one element"
                     rewrite = Rewrite(subscript, code("tensor.item()", tensor=tensor), (condition,))
                     yield Change(subscript, Effect.RAISES, "1.0", problem, "use .item()", rewrite)
+
+
+def _exports_without_onnxscript(unit: PyUnit) -> Iterator[Change]:
+    """Yield each `torch.onnx.export` that fails as the package of the new exporter is missing."""
+    problem = "since torch 2.9 onnx.export needs onnxscript, which is not installed"
+    advice = "install it, or pass dynamo=False"
+    for call in _calls_that_raised(unit, "No module named .onnxscript", least_arguments=0):
+        keywords = {keyword.arg for keyword in call.keywords}
+        is_the_export = resolved_name(unit, call.func) == "torch.onnx.export"
+        if is_the_export and keywords.isdisjoint({"dynamo", None}):
+            rewrite = with_keywords(call, dynamo="False").assuming("you want the old exporter")
+            yield Change(call, Effect.RAISES, "2.9", problem, advice, rewrite)

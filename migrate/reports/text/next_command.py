@@ -16,6 +16,7 @@ from migrate.releases.sets import NEWEST
 from migrate.reports.findings import FileFinding, all_findings, torch_needed_by
 from migrate.reports.text.requirements import bounds_below_target, fixes_past_floor, old_ceiling
 from migrate.reports.text.suggestions import Options, command_to_fix, suggest_command
+from migrate.reports.wording import short_path
 
 _MAIN_SCRIPTS = ("train.py", "main.py")
 _ONLY_THE_SOURCE = (
@@ -26,7 +27,7 @@ _ONLY_THE_SOURCE = (
 
 class _Step(NamedTuple):
     purpose: str  # completes "Next, ..."
-    command: str
+    command: str  # or what to do by hand
 
 
 def next_command_lines(result: RunResult) -> Iterator[str]:
@@ -35,6 +36,8 @@ def next_command_lines(result: RunResult) -> Iterator[str]:
     step = (
         _to_check_the_newest_torch(result)
         or _to_fix_failures(result)
+        or _to_look_past_the_baseline(result)
+        or _to_change_a_pin(result)
         or _to_raise_the_floor(result)
         or _to_prune_the_baseline(result)
         or _to_fix_notes(result)
@@ -96,6 +99,28 @@ def _purpose_of_fixing(findings: list[FileFinding]) -> str:
     return "to make the fixes"
 
 
+def _to_look_past_the_baseline(result: RunResult) -> _Step | None:
+    """Suggest `--no-baseline` if the user's command fails while findings are hidden; else None."""
+    has_failed = result.verdict is not None and not result.verdict.has_passed
+    if not has_failed or not any(file.baselined for file in result.files):
+        return None
+    command = suggest_command(result.invocation, add={"--no-baseline": None}, drop=["--baseline"])
+    return _Step("to repair what the baseline hides", command)
+
+
+def _to_change_a_pin(result: RunResult) -> _Step | None:
+    """Name a pin such as `torch==1.4.0` that the fixes outgrew, as no option edits that."""
+    if result.verdict is None or not result.verdict.has_passed:
+        return None
+    for finding in fixes_past_floor(result):
+        floor = finding.file.target.floor
+        needed = finding.diagnostic.needs
+        if floor and floor.path and floor.up_to and needed and floor.up_to < needed:
+            edit = f"change {floor.statement} in {short_path(floor.path)} to the torch that passed"
+            return _Step("by hand", edit)
+    return None
+
+
 def _to_raise_the_floor(result: RunResult) -> _Step | None:
     """Suggest `--raise-floor` if a fix or the target is past the requirement; else None."""
     add: Options = {"--raise-floor": None}
@@ -152,7 +177,7 @@ def _likely_command(result: RunResult) -> str:
     python_files = [PurePath(name) for name in names if file_type(name) is FileType.PYTHON]
     has_cpp = any(file_type(name) is FileType.CPP for name in names)
     if has_cpp and "setup.py" in names:
-        return "python setup.py build_ext"
+        return "python setup.py build_ext --inplace"
     if any(is_test_file(path) and path.name != "test.py" for path in python_files):
         return "pytest"
     for script in _MAIN_SCRIPTS:

@@ -237,7 +237,7 @@ def test_skipping_modules_changes_no_answer(project, monkeypatch, seed):
     lazy = answers()
     monkeypatch.setattr("migrate.py.model.graph.resolving.may_pass_on", lambda *_: True)
     for module in ("filters", "scanning"):
-        monkeypatch.setattr(f"migrate.py.model.graph.{module}.passes", lambda *_: True)
+        monkeypatch.setattr(f"migrate.py.model.graph.{module}.passes", lambda *_, **__: True)
     assert answers() == lazy
 
 
