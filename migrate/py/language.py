@@ -60,7 +60,7 @@ def _borrowed_names(text: bytes, context: Context) -> bytes:
     project = context.project
     if b"torch" in text or project is None or not _may_import_from(project, context.path, text):
         return b""
-    from migrate.py.model.graph.modules import borrowed_names
+    from migrate.py.model.graph.borrowing import borrowed_names
 
     return "".join(f"\n{name}" for name in borrowed_names(project, context.path, text)).encode()
 

@@ -12,14 +12,11 @@ from pathlib import Path
 
 from migrate.core.errors import MigrateError
 from migrate.project.context import Context
+from migrate.py.model.contributions import contributing_nodes
 from migrate.py.model.reach.control_flow import reach_at_end
+from migrate.py.model.strings import possible_strings
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.values import (
-    ADDING_METHODS,
-    contributing_nodes,
-    possible_strings,
-    possible_values,
-)
+from migrate.py.model.values import ADDING_METHODS, possible_values
 from migrate.py.syntax.tree import last_name, position
 from migrate.releases.sets import OLDEST
 from migrate.requirements.constraints import Constraint, from_pip, from_specifier

@@ -20,7 +20,7 @@ from migrate.project.packages import module_home
 from migrate.project.project import Project
 from migrate.project.settings import module_name
 from migrate.project.style import column_limit
-from migrate.py.model.graph.modules import parsed_modules
+from migrate.py.model.graph.parsed import parsed_modules
 from migrate.py.model.graph.resolving import definition
 from migrate.py.model.graph.store import summary_of
 from migrate.py.model.graph.summary import OWN

@@ -7,7 +7,7 @@ from migrate.core.edit import splice
 from migrate.core.finding import Level
 from migrate.core.results import Read
 from migrate.project.project import Project
-from migrate.py.model.graph.modules import parsed_modules
+from migrate.py.model.graph.parsed import parsed_modules
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import uses_of
 from migrate.run.request import Request
@@ -101,7 +101,7 @@ def test_other_modules_leave_no_tree_behind_and_give_the_same_result_again(proje
     )
     text = b"import torch, flags\nif not flags.is_new():\n    torch.symeig(x)\ntorch.lstsq(x)\n"
     shared, roots, walk = Project(), [], PyUnit._walk
-    monkeypatch.setattr("migrate.py.model.graph.modules._MOST_KEPT", 0)
+    monkeypatch.setattr("migrate.py.model.graph.parsed._MOST_KEPT", 0)
     monkeypatch.setattr(PyUnit, "_walk", lambda unit: roots.append(ref(unit.root)) or walk(unit))
     gc.disable()
     try:

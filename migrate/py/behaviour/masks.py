@@ -15,11 +15,12 @@ from migrate.py.behaviour.calls import (
 from migrate.py.behaviour.changes import Certainty, Change, Effect, is_written_before
 from migrate.py.behaviour.receivers import unless_others_come
 from migrate.py.editing.recipes.new_code import Rewrite, code
+from migrate.py.model.contributions import contributing_nodes
 from migrate.py.model.flow import every_use_of, holders_of
 from migrate.py.model.observed import failed_with, observed_types
 from migrate.py.model.types.questions import has_dtype, is_number, is_tensor, types_of
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.values import contributing_nodes, possible_values
+from migrate.py.model.values import possible_values
 from migrate.py.syntax.tree import dotted
 
 _MASKED_OPERATORS = (

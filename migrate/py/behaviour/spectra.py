@@ -7,9 +7,10 @@ from migrate.py.behaviour.calls import TorchCall, name_called, operator_calls
 from migrate.py.behaviour.changes import Certainty, Change, Effect
 from migrate.py.behaviour.receivers import Receiver
 from migrate.py.editing.recipes.new_code import Rewrite, code, with_keywords
+from migrate.py.model.contributions import contributing_nodes
 from migrate.py.model.observed import failed_with
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.values import contributing_nodes, possible_values
+from migrate.py.model.values import possible_values
 from migrate.py.syntax.tree import last_name
 
 _AS_PAIRS = "pass return_complex=True, and call torch.view_as_real on the result"

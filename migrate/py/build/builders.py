@@ -4,9 +4,9 @@ import ast
 from collections.abc import Collection
 
 from migrate.py.model.binding import bind_values
+from migrate.py.model.contributions import values_put_into
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import resolved_name
-from migrate.py.model.values import values_put_into
 from migrate.releases import index
 from migrate.releases.sets import NEWEST
 

@@ -22,8 +22,9 @@ from migrate.py.build.builders import (
 from migrate.py.build.source_lists import UNKNOWN, patterns_of
 from migrate.py.editing.calls import quoted
 from migrate.py.editing.imports.references import Reference, reference_to
+from migrate.py.model.contributions import contributing_nodes, strings_in
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.values import contributing_nodes, possible_values, strings_in
+from migrate.py.model.values import possible_values
 from migrate.py.syntax.tree import last_name, position
 from migrate.releases.toolchains import CUDA, CXX
 

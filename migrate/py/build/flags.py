@@ -16,11 +16,12 @@ from migrate.py.build.builders import (
     builder_of,
     unpacked_dicts,
 )
+from migrate.py.model.contributions import contributing_nodes, strings_in
 from migrate.py.model.reach.conditions import guards_of_test
 from migrate.py.model.reach.control_flow import enclosing_tests, reach
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import resolved_name, uses_of
-from migrate.py.model.values import contributing_nodes, possible_values, strings_in
+from migrate.py.model.values import possible_values
 from migrate.py.syntax.dotted import is_under
 from migrate.releases.reach import Reach
 from migrate.releases.sets import NONE

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from migrate.core.edit import Span
 from migrate.py.build.builders import LOAD_INLINE, arguments_for, unpacked_dicts
+from migrate.py.model.contributions import contributing_nodes, strings_in
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import uses_of
-from migrate.py.model.values import contributing_nodes, possible_values, strings_in
+from migrate.py.model.values import possible_values
 
 _SOURCE_PARAMETERS = ("cpp_sources", "cuda_sources", "sycl_sources")
 _STRIPPING_METHODS = ("strip", "lstrip", "rstrip")

@@ -10,8 +10,9 @@ import re
 from itertools import product
 from typing import NamedTuple
 
+from migrate.py.model.contributions import values_put_into
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.values import functions_named, values_put_into
+from migrate.py.model.values import functions_named
 from migrate.py.syntax.tree import last_name
 
 UNKNOWN = "\0"  # in a pattern, a part that cannot be worked out

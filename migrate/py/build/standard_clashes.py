@@ -15,8 +15,8 @@ from migrate.core.lines import decode
 from migrate.project.search import without_cpp_comments
 from migrate.py.build.builders import LOAD_INLINE, builder_of
 from migrate.py.build.torch_headers import has_no_implicit_headers, source_files
+from migrate.py.model.contributions import strings_in
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.values import strings_in
 from migrate.releases.toolchains import CLASHES, CUDA, CXX
 
 # Each leads to the #error with which torch refuses an older standard. Lighter headers have none.

@@ -11,9 +11,10 @@ from migrate.project.unit import per_unit
 from migrate.py.build.builders import LOAD_INLINE, LOADERS, MODULE, arguments_for, builder_of
 from migrate.py.build.flags import flag_arguments
 from migrate.py.build.inline_sources import SourceLiteral, sources_of
+from migrate.py.model.contributions import strings_in
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import uses_of
-from migrate.py.model.values import possible_values, strings_in
+from migrate.py.model.values import possible_values
 from migrate.py.syntax.dotted import is_under
 from migrate.py.syntax.tree import last_name
 from migrate.releases.toolchains import CUDA, CXX

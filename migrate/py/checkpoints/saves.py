@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from migrate.core.types import TENSOR
-from migrate.project.context import Context
 from migrate.project.project import Project, remembered
 from migrate.py.checkpoints.calls import LOAD, SAVE, arguments_by_name, calls_of
 from migrate.py.checkpoints.results import Usage
-from migrate.py.model.graph.modules import Modules
+from migrate.py.model.contributions import strings_in
+from migrate.py.model.graph.parsed import parsed_modules
 from migrate.py.model.types.classes import ARRAY, is_subclass
 from migrate.py.model.types.questions import is_tensor, types_of
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import resolved_name
-from migrate.py.model.values import possible_values, strings_in
+from migrate.py.model.values import possible_values
 from migrate.py.syntax.tree import last_name
 
 _MAKERS_OF_OBJECTS = {
@@ -93,7 +93,7 @@ def saves_only_plain_values(unit: PyUnit, save: ast.Call) -> bool:
 
 @remembered
 def _refused_saves_in(project: Project, path: Path) -> list[RefusedSave]:
-    unit = Modules(Context(path, project=project)).parsed(path)
+    unit = parsed_modules(project).get(path)
     return _refused_saves(unit) if unit else []
 
 

@@ -11,10 +11,11 @@ from collections.abc import Iterator
 
 from migrate.project.unit import per_unit
 from migrate.py.foreach.calls import ForeachCall
+from migrate.py.model.contributions import contributing_nodes
 from migrate.py.model.types.questions import is_number
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import uses_of
-from migrate.py.model.values import contributing_nodes, functions_named
+from migrate.py.model.values import functions_named
 from migrate.py.syntax.tree import Function, identifiers, last_name
 
 _COMPILERS = ("torch.compile", "torch._dynamo.optimize")

@@ -9,11 +9,11 @@ from collections.abc import Iterator
 
 from migrate.project.unit import per_unit
 from migrate.py.model.compat_modules import SCRIPT, compat_function
+from migrate.py.model.contributions import contributing_nodes
 from migrate.py.model.graph.summary import OWN, Role, Summary
 from migrate.py.model.reach.control_flow import reach
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import resolved_name
-from migrate.py.model.values import contributing_nodes
 from migrate.py.syntax.dotted import is_under
 from migrate.py.syntax.tree import Function, dotted, root_of
 from migrate.releases.sets import NONE, Releases

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from migrate.core.edit import Span
 from migrate.core.finding import Finding
 from migrate.py.build.inline_sources import SourceLiteral, inline_sources
+from migrate.py.model.contributions import strings_in
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.values import strings_in
 
 _OLD_CPP = re.compile(
     rb"""

@@ -27,8 +27,8 @@ from migrate.py.build.flag_lists import (
     remove_items,
     text_of,
 )
+from migrate.py.model.contributions import strings_in
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.values import strings_in
 from migrate.py.syntax.tree import position
 from migrate.releases.hardware import gpus
 from migrate.releases.hardware.gpus import Code, Nvcc, Repair

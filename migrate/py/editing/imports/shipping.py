@@ -7,8 +7,8 @@ from pathlib import Path
 from migrate.project.files import as_text, parse_toml, subtable
 from migrate.project.index import index_root
 from migrate.project.packages import module_home
+from migrate.py.model.contributions import strings_in
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.values import strings_in
 
 
 def is_shipped(unit: PyUnit, module: str) -> bool:

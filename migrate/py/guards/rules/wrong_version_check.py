@@ -11,6 +11,7 @@ from migrate.py.editing.plans.invariant import PlannedTree
 from migrate.py.editing.plans.steps import Plan, finding_with
 from migrate.py.editing.renaming.evidence import doubt_about_fallback
 from migrate.py.guards.misreadings import Misreading, misreading_of, version_of
+from migrate.py.model.contributions import contributing_nodes
 from migrate.py.model.graph.summary import Role
 from migrate.py.model.observed import observed_failures
 from migrate.py.model.reach.conditions import (
@@ -24,7 +25,6 @@ from migrate.py.model.reach.exceptions import catchers_around
 from migrate.py.model.reach.guarded_uses import level_of
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import resolved_name
-from migrate.py.model.values import contributing_nodes
 from migrate.py.syntax.tree import dotted, identifiers, last_name
 from migrate.releases.reach import supported
 from migrate.releases.sets import since

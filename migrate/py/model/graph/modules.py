@@ -1,15 +1,12 @@
 """The questions that one Python file can ask about the rest of its project."""
 
-import re
 from collections.abc import Callable, Collection, Iterator
 from functools import cache, cached_property, partial
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
 from migrate.core.file_names import is_test_file
-from migrate.core.results import Read
 from migrate.project.context import Context
-from migrate.project.files import text_of
 from migrate.project.index import index_root
 from migrate.project.packages import module_file, package_of
 from migrate.project.project import Project, remembered
@@ -23,6 +20,7 @@ from migrate.py.model.graph.mentions import (
     find_replacements,
     summarised,
 )
+from migrate.py.model.graph.parsed import parsed_modules
 from migrate.py.model.graph.resolving import (
     Symbol,
     definition,
@@ -35,9 +33,6 @@ from migrate.py.syntax.dotted import is_under, prefixes
 
 if TYPE_CHECKING:
     from migrate.py.model.unit import PyUnit
-
-_IMPORT_LINE = re.compile(rb"(?m)^(?:from|import)\b[^(\\\r\n]*(?=[\r\n]|\Z)")
-_MOST_KEPT = 400_000  # bytes of other modules' text; a tree takes about seventy times as much
 
 
 class Modules:
@@ -351,56 +346,3 @@ def _loaded_by(project: Project, start: Path) -> set[Path] | None:
 def _is_test_module(path: Path) -> bool:
     """Tell a module that a test runner collects from a helper, or from a conftest.py."""
     return path.stem.startswith("test_") or path.stem.endswith("_test")
-
-
-def borrowed_names(project: Project, path: Path, text: bytes) -> list[str]:
-    """Return the names of torch that the file with this text gets through other modules.
-
-    Those of the classes that it derives from count too.
-    """
-    summary = store.summary_of_text(project, text, in_cells=store.is_notebook(path))
-    if summary is None:  # its plain imports still show whether the syntax error is worth a report
-        imports = b"\n".join(_IMPORT_LINE.findall(text))
-        summary = store.summary_of_text(project, imports, in_cells=False) or Summary()
-    modules = Modules(Context(path, project=project), text, lambda: summary)
-    names = {modules.torch_name(mention.name) for mention in summary.mentions}
-    for mention in summary.mentions:
-        if mention.role is Role.BASE:
-            names |= modules.torch_bases(mention.name)
-    return sorted(name for name in names if name)
-
-
-class ParsedModules:
-    """The syntax trees that were made for another file's sake, and are kept for the next one.
-
-    A summary cannot say what a helper function computes, so a guard that calls one needs its tree.
-    """
-
-    def __init__(self, project: Project) -> None:
-        self._project = project
-        self._size = 0
-        self._units: dict[Path, PyUnit | None] = {}
-
-    def get(self, path: Path) -> "PyUnit | None":
-        # The unit is shared, so what it reads must be recorded for each file that uses it.
-        project = self._project.on_behalf_of(Read(text_of.__name__, (str(path),)))
-        text = text_of(self._project, str(path))
-        if path not in self._units:
-            self._units[path] = store.parse_module(text, Context(path, project=project))
-            self._size += len(text)
-        return self._units[path]
-
-    def trim(self) -> None:
-        """Free all the trees, if they are many. They refer to each other: call it between files."""
-        if self._size <= _MOST_KEPT:
-            return
-        for unit in self._units.values():
-            if unit is not None:
-                unit.release()
-        self._units = {}
-        self._size = 0
-
-
-@remembered
-def parsed_modules(project: Project) -> ParsedModules:
-    return ParsedModules(project)

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from itertools import product
 from sys import intern
 
-from migrate.project.unit import per_unit
+from migrate.py.model.graph.roles import role_of
 from migrate.py.model.graph.summary import COMPUTED, NO_NAME, OWN, Mention, Role, Summary
 from migrate.py.model.lookups import Action, Lookup, is_patch, lookup_at
+from migrate.py.model.strings import possible_strings
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.values import possible_strings
 from migrate.py.syntax.dotted import is_under
 from migrate.py.syntax.ipython import run_files
 from migrate.py.syntax.tree import Function, dotted, identifiers, last_name, members, position
@@ -25,13 +25,6 @@ _CHAIN = re.compile(rb"(?<![\w.])([A-Za-z_]\w*)((?:\.\w+)*)(\()?")
 _HIDDEN_IMPORT = re.compile(rb"\b(?:from|import)\s+([\w.]+)")
 _SEARCHING_METHODS = ("startswith", "endswith", "match", "search", "fullmatch", "replace", "sub")
 _WAYS_TO_A_NAME = ("__name__", "__qualname__", "target", "str", "repr", "resolve_name")
-_BLIND_TO_ANNOTATIONS = frozenset({
-    "abstractmethod", "cache", "cached_property", "classmethod", "contextmanager", "lru_cache",
-    "overload", "override", "property", "setter", "staticmethod", "wraps",
-})  # fmt: skip
-_READERS_OF_ANNOTATIONS = (
-    b"get_type_hints", b"__annotations__", b"pydantic", b"beartype", b"typeguard",
-)  # fmt: skip
 _ROLES = {Action.PROBE: Role.PROBE, Action.STORE: Role.STORE, Action.DELETE: Role.DELETE}
 
 
@@ -177,7 +170,7 @@ class _MentionCollector:
 
         aliases = unit.names.variables_assigned(node)
         is_followed = bool(aliases) and None not in unit.names.meanings(node)
-        role = Role.ALIAS if is_followed else _role_of(unit, node)
+        role = Role.ALIAS if is_followed else role_of(unit, node)
         for name in names:
             self._add(name, role, node)
             for member in self._strings_passed_beside(node):
@@ -385,57 +378,6 @@ def _may_be_a_module(unit: PyUnit, owner: ast.expr) -> bool:
     return owner.id not in ("self", "cls") and not is_plain_to_see
 
 
-def _role_of(unit: PyUnit, node: ast.expr) -> Role:
-    """Return what the code around the chain `node` does with it."""
-    if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
-        return Role.STORE
-    if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Del):
-        return Role.DELETE
-    if unit.call_of(node) or unit.is_decorator(node):
-        return Role.CALL
-    if _is_a_base(unit, node):
-        return Role.BASE
-    if _is_only_tested(unit, node):
-        return Role.PROBE
-    if unit.is_in_annotation(node):
-        return Role.CLASS_TEST if _is_annotation_read(unit, node) else Role.ANNOTATION
-    if _is_tested_for(unit, node):
-        return Role.CLASS_TEST
-    return Role.VALUE
-
-
-def _is_a_base(unit: PyUnit, node: ast.expr) -> bool:
-    """Tell whether a class derives from `node`, or from the like of `node[int]`."""
-    parent = unit.parent[node]
-    if isinstance(parent, ast.Subscript) and parent.value is node:
-        return _is_a_base(unit, parent)
-    return isinstance(parent, ast.ClassDef) and node in parent.bases
-
-
-def _is_annotation_read(unit: PyUnit, node: ast.expr) -> bool:
-    """Tell whether the annotation around `node` may steer the program, as in `singledispatch`."""
-    statement = unit.statement_of(node)
-    if isinstance(statement, Function):
-        for decorator in statement.decorator_list:
-            callee = decorator.func if isinstance(decorator, ast.Call) else decorator
-            is_torchs = is_under(unit.names.qualified(callee) or "", "torch")
-            if not is_torchs and last_name(callee) not in _BLIND_TO_ANNOTATIONS:
-                return True
-    elif not isinstance(unit.names.scope_of(statement), ast.ClassDef):
-        return False
-    return _reads_annotations(unit)
-
-
-@per_unit
-def _reads_annotations(unit: PyUnit) -> bool:
-    """Tell whether the module has some means of reading annotations as it runs."""
-    if unit.names.loads("fields") or unit.attributes_named("annotation"):
-        return True
-    if any(unit.call_of(member) for member in unit.attributes_named("fields")):
-        return True
-    return any(word in unit.text for word in _READERS_OF_ANNOTATIONS)
-
-
 def _literal_end(target: ast.expr) -> str:
     """Return the `a.b` of a text like `f"{module}.a.b"` or `module + ".a.b"`; else nothing."""
     match target:
@@ -448,33 +390,6 @@ def _literal_end(target: ast.expr) -> str:
             if tail := re.search(r"(?:\.\w+)+$", end[-_LONGEST_NAME:]):
                 return tail[0].removeprefix(".")
     return ""
-
-
-def _is_tested_for(unit: PyUnit, node: ast.expr) -> bool:
-    """Tell whether `node` is the `A` of `isinstance(x, A)` or of `issubclass(x, (A, B))`."""
-    classes: ast.AST = node
-    if isinstance(unit.parent[node], ast.Tuple):
-        classes = unit.parent[node]
-    match unit.parent[classes]:
-        case ast.Call(ast.Name("isinstance" | "issubclass"), [_, second]):
-            return second is classes
-    return False
-
-
-def _is_only_tested(unit: PyUnit, node: ast.expr) -> bool:
-    """Tell whether the code only asks if `node` is there, as in `if f:` or `f is None`."""
-    match unit.parent[node]:
-        case ast.Expr() | ast.UnaryOp(op=ast.Not()) | ast.Delete():
-            return True
-        case ast.If(test) | ast.IfExp(test) | ast.While(test) | ast.Assert(test):
-            return test is node
-        case ast.Compare(_, [ast.Is() | ast.IsNot()], [ast.Constant(None)]):
-            return True
-        case ast.Call(ast.Name("callable" | "bool" | "dir")):
-            return True
-        case ast.BoolOp() as joint:
-            return _is_only_tested(unit, joint)
-    return False
 
 
 def _may_be_code(unit: PyUnit, string: ast.Constant) -> bool:
