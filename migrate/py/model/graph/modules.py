@@ -228,11 +228,9 @@ class Modules:
         """Tell whether any module, this one too, sets or patches an attribute of that name."""
         if name in self._own.summary.attributes_stored:
             return True
-        if self._project is None:
-            return False
-        for path in modules_passing(self._project, self._root, filters.as_a_target, name):
-            summary = store.summary_of(self._project, path)
-            if path != self._path and (summary is None or name in summary.attributes_stored):
+        for path in self._others_passing(filters.as_a_target, name):
+            summary = self.summary_of(path)
+            if summary is None or name in summary.attributes_stored:
                 return True
         return False
 
@@ -241,11 +239,9 @@ class Modules:
         may_define_it = self._own_text_passes(filters.as_a_definition, word=name)
         if may_define_it and name in self._own.summary.methods:
             return True
-        if self._project is None:
-            return False
-        for path in modules_passing(self._project, self._root, filters.as_a_definition, name):
-            summary = store.summary_of(self._project, path)
-            if path != self._path and (summary is None or name in summary.methods):
+        for path in self._others_passing(filters.as_a_definition, name):
+            summary = self.summary_of(path)
+            if summary is None or name in summary.methods:
                 return True
         return False
 
@@ -254,8 +250,8 @@ class Modules:
         if self._project is None:
             return False
         top = Context(self._path, project=self._project).module_name.partition(".")[0]
-        for path in modules_passing(self._project, self._root, filters.anywhere, top):
-            if path == self._path or package_of(self._project, path.parent)[:1] != (package,):
+        for path in self._others_passing(filters.anywhere, top):
+            if package_of(self._project, path.parent)[:1] != (package,):
                 continue
             summary = store.summary_of(self._project, path)
             if summary is None or any(is_under(module, top) for module in summary.imports):
@@ -264,20 +260,15 @@ class Modules:
 
     def summaries_with(self, word: str) -> Iterator[tuple[Path, Summary | None]]:
         """Yield each other module that may hold `word`, with None if it does not parse."""
-        if self._project is None:
-            return
-        for path in modules_passing(self._project, self._root, filters.anywhere, word):
-            if path != self._path:
-                yield path, store.summary_of(self._project, path)
+        for path in self._others_passing(filters.anywhere, word):
+            yield path, self.summary_of(path)
 
     def imports_with(self, word: str, below: Path | None = None) -> Iterator[tuple[str, ...]]:
         """Yield the imports of each other module that may hold `word`, perhaps of one folder."""
-        if self._project is None:
-            return
-        for path in modules_passing(self._project, self._root, filters.anywhere, word):
-            if path == self._path or (below and not path.is_relative_to(below)):
+        for path in self._others_passing(filters.anywhere, word):
+            if below and not path.is_relative_to(below):
                 continue
-            if summary := store.summary_of(self._project, path):
+            if summary := self.summary_of(path):
                 yield summary.imports
 
     def summary_of(self, path: Path) -> Summary | None:
@@ -287,6 +278,14 @@ class Modules:
         if self._project is None:
             return None
         return store.summary_of(self._project, path)
+
+    def _others_passing(self, text_filter: filters.Filter, word: str) -> Iterator[Path]:
+        """Yield the other modules whose text passes a filter for `word`."""
+        if self._project is None:
+            return
+        for path in modules_passing(self._project, self._root, text_filter, word):
+            if path != self._path:
+                yield path
 
     def _mentions_of(self, symbol: Symbol, ignored: Collection[Role] = ()) -> list[Sighting]:
         if self._project is None:
