@@ -10,6 +10,7 @@ from migrate.observe.command import without_colours
 from migrate.observe.records import Incident, Line
 
 COMPILER_ERROR = "compiler error"
+_COMPILED_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".cu", ".hip", ".mm")  # any other is a header
 
 _PLACE = r"""
     (?P<path> (?:[A-Za-z]:)? [^:()\s] [^:()]{0,1000}? \.\w{1,5} )
@@ -33,16 +34,30 @@ _ABOUT_TORCH = re.compile(r"\b(?:at|c10|torch)::|\b(?:ATen|c10|torch)/|\bTH[A-Z/
 
 
 def compiler_errors(output: Iterable[str], project_files: Iterable[Path]) -> list[Incident]:
-    """Return the errors in the lines of a build's output, each once."""
+    """Return the errors in the lines of a build's output, each once.
+
+    One fault can give thousands of errors in torch's headers. Of those, only the first that each
+    line of the project leads to counts. If a header refuses with `#error`, nothing else does.
+    """
     files = _Files(project_files)
-    incidents = []
+    incidents: list[Incident] = []
+    refusals = []
+    blamed: set[Line] = set()
     for message, places in _errors_with_places(output):
         lines = [Line(files.resolve(path), number) for path, number in places]
         own = [line for line in lines if line.path in files.paths]
         is_of_torch = any(_ABOUT_TORCH.search(text) for text in (message, *dict(places)))
         failure = Failure(COMPILER_ERROR, message)
-        incidents.append(Incident(failure, is_of_torch, is_warning=False, place=(own or lines)[0]))
-    return list(dict.fromkeys(incidents))
+        incident = Incident(failure, is_of_torch, is_warning=False, place=(own or lines)[0])
+        if lines[0].path not in files.paths and lines[0].path.suffix not in _COMPILED_SUFFIXES:
+            # After the first error, a compiler does not say again how it got to a header.
+            if incident.place in blamed or (incidents and not own):
+                continue
+            if "#error" in message:
+                refusals.append(incident)
+        incidents.append(incident)
+        blamed.add(incident.place)
+    return list(dict.fromkeys(refusals or incidents))
 
 
 def _errors_with_places(output: Iterable[str]) -> Iterator[tuple[str, list[tuple[str, int]]]]:

@@ -44,6 +44,38 @@ def test_an_error_is_placed_in_the_project(output, file, line, is_of_torch):
     assert (error.place, error.is_of_torch) == ((FILES[file], line), is_of_torch)
 
 
+def test_of_the_errors_in_headers_only_the_first_for_each_line_of_the_project_counts():
+    output = [
+        "In file included from /p/csrc/k.cu:1:",
+        f"{HEADER}:9:5: error: first",
+        f"{HEADER}:10:5: error: follows from it",
+        f"In file included from {HEADER}:12,",
+        "                 from /p/csrc/k.cu:1:",
+        "/env/torch/include/c10/Half.h:3:1: error: so does this",
+        "/p/csrc/k.cu:7:1: error: its own",
+        "/elsewhere/vendored.cpp:2:1: error: in another source",
+    ]
+    errors = [
+        (error.place.number, error.failure.message) for error in compiler_errors(output, FILES)
+    ]
+    assert errors == [(1, "first"), (7, "its own"), (2, "in another source")]
+
+
+def test_a_header_that_refuses_the_compiler_is_the_only_cause():
+    output = [
+        "In file included from /p/csrc/k.cu:1:",
+        f"{HEADER}:9:2: error: #error C++20 or later compatible compiler is required",
+        "/p/csrc/k.cu:7:1: error: 'Tensor' does not name a type",
+    ]
+    (error,) = compiler_errors(output, FILES)
+    assert (error.place, "C++20" in error.failure.message) == ((FILES[2], 1), True)
+
+
+def test_an_error_in_a_header_counts_if_nothing_says_what_led_to_it():
+    output = [f"{HEADER}:9:5: error: first", f"{HEADER}:10:5: error: second"]
+    assert [error.failure.message for error in compiler_errors(output, FILES)] == ["first"]
+
+
 def test_other_lines_are_no_errors():
     output = [
         "a.cpp:1:2: warning: error: x",

@@ -125,7 +125,8 @@ def _group_lines(causes: list[Cause], verbose: bool) -> Iterator[str]:
         else:
             yield f"    It fails {len(tests)} tests, such as {example}"
     if explanation := causes[0].explanation:
-        if not explanation.startswith("torch"):
+        first_word = explanation.partition(" ")[0]
+        if first_word.isalpha() and first_word != "torch":  # a name from the code keeps its case
             explanation = capitalised(explanation)
         yield f"    {printable(explanation)}."
 
