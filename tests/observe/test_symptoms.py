@@ -54,6 +54,7 @@ def reworded():
 for f in [
     attribute, reworded, objects, archive, in_place, whole_step, no_gradient,
     lambda: ones(2, 3, requires_grad=True).mul(1).unbind()[0].add_(1),
+    lambda: ones(2, requires_grad=True)[0].add_(1),
     lambda: object.__new__(torch.optim.SGD).state_dict(),
     lambda: eval("torch.distributions.Normal")(0.0, 0.0),
     lambda: nn.BCELoss()(ones(2, 1), target=ones(2)),

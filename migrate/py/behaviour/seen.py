@@ -14,9 +14,12 @@ from migrate.py.model.effects import has_no_effect
 from migrate.py.model.observed import failed_with, observed_failures
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import resolved_name
+from migrate.py.model.values import possible_values
 from migrate.py.syntax.tree import last_name
 
 _ROUNDING_MODE_CAME = TorchVersion(1, 8)
+_VIEW_OF_A_LEAF = "a view of a leaf Variable"
+_VIEWING_METHODS = ("chunk", "narrow", "reshape", "t", "transpose", "view")
 
 
 def seen_failures(unit: PyUnit) -> Iterator[Change]:
@@ -32,6 +35,7 @@ def seen_failures(unit: PyUnit) -> Iterator[Change]:
         yield from _joined_scalars(unit)
         yield from _indexed_arrays(unit)
         yield from _exports_without_onnxscript(unit)
+        yield from _writes_to_parameters(unit)
 
 
 def _calls_that_raised(unit: PyUnit, pattern: str, *, least_arguments: int) -> Iterator[ast.Call]:
@@ -191,3 +195,45 @@ def _exports_without_onnxscript(unit: PyUnit) -> Iterator[Change]:
         if is_the_export and keywords.isdisjoint({"dynamo", None}):
             rewrite = with_keywords(call, dynamo="False").assuming("you want the old exporter")
             yield Change(call, Effect.RAISES, "2.9", problem, advice, rewrite)
+
+
+def _writes_to_parameters(unit: PyUnit) -> Iterator[Change]:
+    """Yield the like of `layer.bias[:n] += 1`, which sets a parameter's first values."""
+    problem = "since torch 1.8 a view of a parameter cannot be changed in place under autograd"
+    advice = "write to its .data, or under torch.no_grad()"
+    for written in _written_views_of_leaves(unit):
+        tensor = written.value if isinstance(written, ast.Subscript) else written
+        # A function's argument may also be a tensor whose change autograd has to follow.
+        if _is_a_view_of_an_attribute(unit, tensor):
+            rewrite = Rewrite(tensor, code("tensor.data", tensor=tensor))
+            rewrite = rewrite.assuming("no gradient is meant to flow through the change")
+            yield Change(written, Effect.RAISES, "1.8", problem, advice, rewrite)
+
+
+def _written_views_of_leaves(unit: PyUnit) -> Iterator[ast.expr]:
+    """Yield what is written to by each `x[i] = v`, `x[i] += v` and `x.fill_(v)` that failed so."""
+    for subscript in unit.nodes(ast.Subscript):
+        if isinstance(subscript.ctx, ast.Store):
+            statement = unit.statement_of(subscript)
+            if any(failed_with(unit, node, _VIEW_OF_A_LEAF) for node in (subscript, statement)):
+                yield subscript
+    for call in _calls_that_raised(unit, _VIEW_OF_A_LEAF, least_arguments=0):
+        is_a_statement = isinstance(unit.parent[call], ast.Expr)
+        if is_a_statement and isinstance(call.func, ast.Attribute) and call.func.attr.endswith("_"):
+            yield call.func.value
+
+
+def _is_a_view_of_an_attribute(unit: PyUnit, tensor: ast.expr) -> bool:
+    """Tell whether a tensor is like `layer.bias`, a view of that, or a variable that holds one."""
+    values = possible_values(unit, tensor) if isinstance(tensor, ast.Name) else [tensor]
+    return bool(values) and all(isinstance(_viewed(value), ast.Attribute) for value in values)
+
+
+def _viewed(tensor: ast.expr | None) -> ast.expr | None:
+    """Return the `x` of the like of `x.view(2, -1)[0]`."""
+    match tensor:
+        case ast.Subscript(whole):
+            return _viewed(whole)
+        case ast.Call(ast.Attribute(whole, method)) if method in _VIEWING_METHODS:
+            return _viewed(whole)
+    return tensor
