@@ -38,13 +38,21 @@ class _Progress:
         self._is_shown = is_shown
         self._is_live = is_shown and sys.stderr.isatty()
 
-    def has_repaired(self, made: list[FileFinding], undone: list[FileFinding]) -> None:
+    def has_repaired(
+        self, made: list[FileFinding], undone: list[FileFinding], *, is_a_trial: bool
+    ) -> None:
         if undone:
             self._say(
                 f"Took back {counted(len(undone), 'repair')}:", *place_lines(undone, verbose=False)
             )
         if made:
-            self._say(f"Made {counted(len(made), 'repair')}:", *place_lines(made, verbose=False))
+            repairs = counted(len(made), "repair")
+            heading = f"Made {repairs}:"
+            if is_a_trial:
+                heading = (
+                    f"Trying {repairs}, in case what fails needs the result of an older torch:"
+                )
+            self._say(heading, *place_lines(made, verbose=False))
 
     def has_started(self, round_number: int, log: Path) -> None:
         if round_number == 1:

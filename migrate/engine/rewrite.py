@@ -22,7 +22,7 @@ from migrate.project.context import Context
 
 MAX_PASSES = 100
 
-_TAKEN_BACK = "The usual fix was tried here and taken back, as the error stayed"
+_TAKEN_BACK = "The usual fix was tried here and taken back, as the line still failed"
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,6 +17,8 @@ from migrate.observe.records import Incident, Records, Sighting
 from migrate.observe.sources import Module, Node, Sources
 from migrate.py.model.observed import expression_of
 
+_OF_THE_ENVIRONMENT = ("FileNotFoundError", "ModuleNotFoundError", "PermissionError")
+
 
 class Symptom(NamedTuple):
     path: Path
@@ -30,6 +32,7 @@ class _Facts:
 
     failures: set[tuple[Expression, Failure]] = field(default_factory=set)
     types: set[tuple[Expression, Type]] = field(default_factory=set)
+    tests: set[str] = field(default_factory=set)  # those that it has failed
 
 
 @dataclass
@@ -70,14 +73,35 @@ class Evidence:
         """Return the symptoms of earlier runs that this one has again. Call it before `add`."""
         recurring = set()
         for incident in [*records.errors, *records.warnings]:
-            located = _locate(incident, sources)
-            if located is None:
-                continue
-            module, node = located
-            for symptom in self._files[module.path].by_symptom:
-                if symptom.failure == incident.failure and _stands_for(module, node, symptom.span):
+            for symptom in self._symptoms_at(incident, sources):
+                if symptom.failure == incident.failure:
                     recurring.add(symptom)
         return recurring
+
+    def displaced(self, records: Records, sources: Sources) -> set[Symptom]:
+        """Return the symptoms of earlier runs at whose place this one has another error.
+
+        Leave out one whose fix has cured a test, and one that has given way to a missing file or
+        package: no fix is to blame for that.
+        """
+        displaced = set()
+        for error in records.errors:
+            if error.failure.kind in _OF_THE_ENVIRONMENT:
+                continue
+            for symptom in self._symptoms_at(error, sources):
+                tests = self._files[symptom.path].by_symptom[symptom].tests
+                if symptom.failure != error.failure and tests.isdisjoint(records.passed_tests):
+                    displaced.add(symptom)
+        return displaced
+
+    def _symptoms_at(self, incident: Incident, sources: Sources) -> list[Symptom]:
+        """Return the known symptoms that stood where an incident has arisen."""
+        located = _locate(incident, sources)
+        if located is None:
+            return []
+        module, node = located
+        symptoms = self._files[module.path].by_symptom
+        return [symptom for symptom in symptoms if _stands_for(module, node, symptom.span)]
 
     def observations(self, without: Symptom | None = None) -> dict[Path, Observations]:
         """Return the evidence as the rules take it, if need be as it would be without a symptom."""
@@ -99,6 +123,7 @@ class Evidence:
         symptom = Symptom(module.path, module.span_in_original(node), incident.failure)
         facts = file.by_symptom.setdefault(symptom, _Facts())
         facts.types |= _typed(module, incident.sightings)
+        facts.tests.update(incident.tests)
         # A rule may ask about a missing method, or about its call.
         assert incident.node is not None
         for failed in (module.nodes[incident.node], node):

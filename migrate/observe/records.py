@@ -67,6 +67,10 @@ class Records:
     errors: list[Incident] = field(default_factory=list)
     warnings: list[Incident] = field(default_factory=list)
     sightings: list[Sighting] = field(default_factory=list)  # of the watched expressions
+    # For each watched expression, the tests that ran it. "" stands for code outside any test.
+    reached: dict[tuple[Path, Address], set[str]] = field(default_factory=dict)
+    passed_tests: set[str] = field(default_factory=set)
+    failed_tests: set[str] = field(default_factory=set)
     faults: list[str] = field(default_factory=list)  # the observer's own failures
 
 
@@ -83,14 +87,35 @@ def read_records(folder: Path) -> Records:
     for record in by_kind.get("type", []):
         sightings += _sightings(Path(record["path"]), [[record["node"], record["type"]]])
     errors = _unexpected(by_kind.get("error", []), by_kind.get("failed test", []))
+    failed_tests = _test_names(by_kind.get("failed test", []))
     return Records(
         was_observed="process" in by_kind,
         torch=_newest_torch(by_kind.get("torch", [])),
         errors=_incidents(errors),
         warnings=_incidents(by_kind.get("warning", [])),
         sightings=sightings,
+        reached=_tests_by_place(by_kind.get("reached", [])),
+        passed_tests=_test_names(by_kind.get("passed test", [])) - failed_tests,
+        failed_tests=failed_tests,
         faults=sorted({record["fault"] for record in by_kind.get("fault", [])}),
     )
+
+
+def _tests_by_place(records: list[dict[str, Any]]) -> dict[tuple[Path, Address], set[str]]:
+    tests: dict[tuple[Path, Address], set[str]] = {}
+    for record in records:
+        place = (Path(record["path"]), Address(*record["node"]))
+        tests.setdefault(place, set()).add(_test_name(record))
+    return tests
+
+
+def _test_names(records: list[dict[str, Any]]) -> set[str]:
+    return {_test_name(record) for record in records}
+
+
+def _test_name(record: dict[str, Any]) -> str:
+    """Return the name of the test in which a record was written, or "" if it was in none."""
+    return _PYTEST_PHASE.sub("", record.get("test") or "")
 
 
 def _newest_torch(records: list[dict[str, Any]]) -> TorchVersion | None:
@@ -121,8 +146,8 @@ def _incidents(records: list[dict[str, Any]]) -> list[Incident]:
     tests: dict[Incident, set[str]] = {}
     for record in records:
         names = tests.setdefault(_incident(record), set())
-        if record.get("test"):
-            names.add(_PYTEST_PHASE.sub("", record["test"]))
+        if name := _test_name(record):
+            names.add(name)
     return [incident._replace(tests=tuple(sorted(names))) for incident, names in tests.items()]
 
 

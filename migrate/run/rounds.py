@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Protocol
 
 from migrate.core.errors import MigrateError
-from migrate.core.observations import FixPlace
+from migrate.core.observations import FixPlace, Observations
 from migrate.core.results import FileError, RunResult
 from migrate.core.verdict import Verdict
 from migrate.observe.command import Execution, last_lines, run_observed
@@ -20,6 +20,7 @@ from migrate.observe.evidence import Evidence, Symptom
 from migrate.observe.records import Records
 from migrate.observe.sources import Sources
 from migrate.observe.swallowed import swallowed_errors
+from migrate.observe.trials import Trials
 from migrate.observe.watching import choose_watched
 from migrate.project.files import read_if_possible
 from migrate.project.project import Project
@@ -38,7 +39,9 @@ _SHOWN_LAST_LINES = 8
 class Onlooker(Protocol):
     """Whoever shows the user how the rounds go."""
 
-    def has_repaired(self, made: list[FileFinding], undone: list[FileFinding]) -> None:
+    def has_repaired(
+        self, made: list[FileFinding], undone: list[FileFinding], *, is_a_trial: bool
+    ) -> None:
         """Take note of the fixes that a repair has added, and of those that it has dropped."""
 
     def has_started(self, round_number: int, log: Path) -> None:
@@ -80,6 +83,9 @@ class _Rounds:
         self._log = log
         self._evidence = Evidence()
         self._judged: set[Symptom] = set()  # those whose fixes are known to have failed, if any
+        # The fixes after which the place of their symptom has had another error.
+        self._in_doubt: dict[Symptom, set[FixPlace]] = {}
+        self._trials = Trials()
         self._changes: dict[Path, tuple[bytes, bytes]] = {}  # each file's original and its text
         self._result = RunResult(wrote=request.write)
 
@@ -92,7 +98,9 @@ class _Rounds:
             if round_number == MOST_ROUNDS:
                 break
             self._learn(execution.records, sources)
-            if not self._repair():
+            self._trials.judge(execution)
+            may_try = round_number + 1 < MOST_ROUNDS  # a trial may need a round to be undone
+            if not self._make_progress(execution, sources, may_try=may_try):
                 break
 
         self._result.verdict = Verdict(
@@ -125,6 +133,8 @@ class _Rounds:
         for symptom in self._evidence.recurring(records, sources) - self._judged:
             self._evidence.take_back(symptom.path, self._fixes_prompted_by(symptom))
             self._judged.add(symptom)
+        for symptom in self._evidence.displaced(records, sources) - self._in_doubt.keys():
+            self._in_doubt[symptom] = self._fixes_prompted_by(symptom)
         self._evidence.add(records, sources)
 
         # Whatever the user or the command has edited meanwhile is an original from now on.
@@ -141,6 +151,27 @@ class _Rounds:
         if any(error.is_warning and error.is_of_torch for error in records.errors):
             self._request = replace(self._request, are_warnings_errors=True, purpose=Purpose.REPAIR)
 
+    def _make_progress(self, execution: Execution, sources: Sources, *, may_try: bool) -> bool:
+        """Change the files in the first way that is left, and tell whether there was one."""
+        if self._repair():
+            return True
+        if self._take_back_what_still_fails(execution.records, sources) and self._repair():
+            return True
+        while may_try and self._trials.open_next(execution, sources):
+            if self._repair(is_a_trial=True):
+                return True
+        return False
+
+    def _take_back_what_still_fails(self, records: Records, sources: Sources) -> bool:
+        """Take back the fixes that have only changed their error, and tell whether any has."""
+        is_any_taken_back = False
+        for symptom in self._evidence.displaced(records, sources):
+            if fixes := self._in_doubt.get(symptom):
+                self._evidence.take_back(symptom.path, fixes)
+                self._in_doubt[symptom] = set()
+                is_any_taken_back = True
+        return is_any_taken_back
+
     def _fixes_prompted_by(self, symptom: Symptom) -> set[FixPlace]:
         """Return the fixes in a symptom's file that the last repair has made only for it."""
         if symptom.path not in self._changes:
@@ -151,7 +182,7 @@ class _Rounds:
         prompted = _fixes_in(self._result).keys() - _fixes_in(otherwise).keys()
         return {place for path, place in prompted if path == symptom.path}
 
-    def _repair(self) -> bool:
+    def _repair(self, *, is_a_trial: bool = False) -> bool:
         """Repair the originals with the evidence so far, and tell whether any file has changed."""
         earlier = self._result
         texts_before = self._changes
@@ -170,15 +201,18 @@ class _Rounds:
         new_fixes = _fixes_in(self._result)
         made = [fix for place, fix in new_fixes.items() if place not in old_fixes]
         undone = [fix for place, fix in old_fixes.items() if place not in new_fixes]
-        self._onlooker.has_repaired(made, undone)
+        self._onlooker.has_repaired(made, undone, is_a_trial=is_a_trial)
         return self._changes != texts_before
 
     def _next_request(self, without: Symptom | None = None) -> Request:
         originals = {path: original for path, (original, _) in self._changes.items()}
+        observations = self._evidence.observations(without)
+        for path, suspects in self._trials.expressions().items():
+            observations[path] = replace(observations.get(path, Observations()), on_trial=suspects)
         return replace(
             self._request,
             project=Project(originals, self._request.project.uses_cache),
-            observations=self._evidence.observations(without),
+            observations=observations,
             written={path: text for path, (_, text) in self._changes.items()},
         )
 

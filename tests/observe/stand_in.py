@@ -55,6 +55,10 @@ def is_tensor(value):
 def load(file, weights_only=None):
     if file == "hopeless" or (file != "plain" and weights_only is not False):
         raise pickle.UnpicklingError("Weights only load failed.")
+    if file == "corrupt":
+        raise RuntimeError("Invalid magic number; corrupt file?")
+    if file == "of another package":
+        raise ModuleNotFoundError("No module named 'models'")
     return file
 
 

@@ -71,6 +71,29 @@ def test_a_fix_that_does_not_cure_its_error_is_taken_back(project):
     assert "tried here and taken back" in result.stdout
 
 
+def test_a_fix_that_only_changes_its_error_is_taken_back(project):
+    text = lines("import torch|torch.load('a')|torch.load('corrupt')")
+    project.write({"main.py": text})
+    result = project.run(*TRUST)
+    assert project.read("main.py") == text.replace("'a'", "'a', weights_only=False")
+    assert "Took back 1 repair:\n  main.py:3" in result.stderr
+    assert "tried here and taken back" in result.stdout
+
+
+def test_a_fix_stays_if_only_a_package_is_missing_after_it(project):
+    project.write({"main.py": lines("import torch|torch.load('of another package')")})
+    assert "No module named 'models'" in project.run(*TRUST).stdout
+    assert "weights_only=False" in project.read("main.py")
+
+
+def test_a_fix_that_cures_one_test_stays_though_another_fails_there_in_a_new_way(project):
+    tests = "def test_a(): read('a')|def test_b(): read('corrupt')"
+    project.write({"main.py": lines(f"import torch|def read(p): torch.load(p)|{tests}")})
+    result = project.run(*TRUST[:-1], f"{sys.executable} -m pytest main.py")
+    assert "It fails main.py::test_b\n" in result.stdout
+    assert "weights_only=False" in project.read("main.py")
+
+
 def test_the_rounds_have_a_limit(project, monkeypatch):
     monkeypatch.setattr("migrate.run.rounds.MOST_ROUNDS", 2)
     project.write({"main.py": lines("import torch|torch.load('a')|torch.load('b')")})

@@ -21,15 +21,12 @@ WITNESSES = {witness.name: witness for witness in witnesses()}
 RECIPES = {recipe.function.name: recipe for recipe in (recipes() | keyword_recipes()).values()}
 
 RUNS_THEM_ALL = """
-import glob, logging, runpy, sys
-status = 0
+import glob, runpy, unittest
+class Witnesses(unittest.TestCase):
+    pass
 for program in glob.glob("*/*.py"):
-    try:
-        runpy.run_path(program)["witness"]()
-    except Exception:
-        logging.exception(program)
-        status = 1
-sys.exit(status)
+    setattr(Witnesses, f"test {program}", staticmethod(runpy.run_path(program)["witness"]))
+unittest.main()
 """
 
 

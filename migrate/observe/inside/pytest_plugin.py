@@ -19,6 +19,12 @@ def pytest_exception_interact(call: Any) -> None:
         report_error(call.excinfo.value)
 
 
+def pytest_runtest_logreport(report: Any) -> None:
+    if report.when == "call" and report.passed:
+        with records.harmlessly:
+            records.write_record("passed test", test=report.nodeid)
+
+
 def pytest_warning_recorded(warning_message: Any) -> None:
     """Report a warning of torch that pytest captured, now that no test turns out to expect it.
 

@@ -122,6 +122,8 @@ def _follow_unittests(result: ModuleType) -> None:
     def end(results: Any, _test: Any) -> None:
         if count_problems(results) > problems_before.pop():
             records.write_test_failure()
+        else:
+            records.write_record("passed test", test=records.current_test())
         records.end_unittest()
 
     _call_before(result.TestResult, "startTest", begin)

@@ -28,7 +28,7 @@ _WATCHED_PATHS = {path for path, _ in _WATCHED}
 _WATCHED_NAMES = {os.path.basename(path) for path in _WATCHED_PATHS}
 
 _usual_get_code = SourceFileLoader.get_code
-_seen: set[tuple[int, kinds.Kind]] = set()
+_seen: set[tuple[int, kinds.Kind, str | None]] = set()
 
 
 def start() -> None:
@@ -63,12 +63,14 @@ def _is_compiling() -> bool:
 
 
 def _record_type(value: Any, number: int) -> None:
-    """Record the type of the watched expression `number`, unless it has had that one before."""
+    """Record the type of the watched expression `number`, unless this test has seen it there."""
     kind = kinds.kind_of(value)
-    if (number, kind) not in _seen:
-        _seen.add((number, kind))
+    test = records.current_test()
+    if (number, kind, test) not in _seen:
+        _seen.add((number, kind, test))
         path, address = _WATCHED[number]
         records.write_record("type", path=path, node=address, type=kinds.as_json(kind))
+        records.write_record("reached", path=path, node=address, test=test)
 
 
 def _is_watched(path: str) -> bool:

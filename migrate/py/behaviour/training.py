@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from dataclasses import replace
 
 from migrate.core.types import TENSOR
 from migrate.core.version import TorchVersion
@@ -10,7 +11,7 @@ from migrate.py.behaviour.changes import Certainty, Change, Effect
 from migrate.py.behaviour.receivers import is_the_projects_too
 from migrate.py.editing.recipes.new_code import Rewrite, code, with_keywords, with_method
 from migrate.py.editing.recipes.writing import text_for
-from migrate.py.model.observed import failed_with
+from migrate.py.model.observed import failed_with, is_on_trial
 from migrate.py.model.types.classes import INT
 from migrate.py.model.types.questions import is_instance, is_tensor, types_of
 from migrate.py.model.unit import PyUnit
@@ -97,24 +98,35 @@ def changed_training(unit: PyUnit) -> Iterator[Change]:
 
 def _gradients_read_after_zeroing(unit: PyUnit) -> Iterator[Change]:
     """Yield a change for each `zero_grad()` after which a `.grad`, now None, is used."""
-    problem = "zero_grad() sets each .grad to None since torch 2.0, and one is used after this"
+    for call in bare_zeroings(unit):
+        certainty = _use_of_gradients_after(unit, unit.statement_of(call))
+        if certainty is None or is_on_trial(unit, call):  # its trial reports it
+            continue
+        if change := zeroing_as_before(unit, call):
+            problem = f"{change.problem}, and one is used after this"
+            yield replace(change, problem=problem, certainty=certainty)
+
+
+def bare_zeroings(unit: PyUnit) -> Iterator[ast.expr]:
+    """Yield each call of a `zero_grad` that has no argument, and is a statement of its own."""
     for member in unit.attributes_named("zero_grad"):
         call = unit.call_of(member)
-        if call is None or call.args or call.keywords:
-            continue
-        statement = unit.parent[call]
-        is_torchs = is_instance(unit, member.value, *_HAVE_ZERO_GRAD)
-        if not isinstance(statement, ast.Expr) or is_torchs is False:
-            continue
-        certainty = _use_of_gradients_after(unit, statement)
-        if certainty is None:
-            continue
-        if _is_torchs_own(unit, member.value) or not unit.modules.defines_method("zero_grad"):
-            rewrite = with_keywords(call, set_to_none="False")
-            advice = "pass set_to_none=False"
-            yield Change(
-                call, Effect.DIFFERS, "2.0", problem, advice, rewrite, certainty, needs=_SET_TO_NONE
-            )
+        if call and not call.args and not call.keywords and isinstance(unit.parent[call], ast.Expr):
+            yield call
+
+
+def zeroing_as_before(unit: PyUnit, call: ast.expr) -> Change | None:
+    """Return the change at a bare `zero_grad()`, or None if that method may not be torch's."""
+    assert isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute)
+    owner = call.func.value
+    if is_instance(unit, owner, *_HAVE_ZERO_GRAD) is False:
+        return None
+    if not _is_torchs_own(unit, owner) and unit.modules.defines_method("zero_grad"):
+        return None
+    problem = "zero_grad() sets each .grad to None since torch 2.0"
+    rewrite = with_keywords(call, set_to_none="False")
+    advice = "pass set_to_none=False"
+    return Change(call, Effect.DIFFERS, "2.0", problem, advice, rewrite, needs=_SET_TO_NONE)
 
 
 def _is_torchs_own(unit: PyUnit, node: ast.expr) -> bool:

@@ -42,6 +42,12 @@ def failed_with(unit: PyUnit, node: ast.AST, pattern: str) -> bool:
     return any(re.search(pattern, failure.message) for failure in observed_failures(unit, node))
 
 
+def is_on_trial(unit: PyUnit, node: ast.expr) -> bool:
+    """Tell whether a test that ran `node` has failed, and wants the result of an older torch."""
+    on_trial = unit.context.observations.on_trial
+    return bool(on_trial) and expression_of(unit, node) in on_trial
+
+
 def _look_up(
     unit: PyUnit, node: ast.AST, table: Mapping[Expression, frozenset[Seen]]
 ) -> frozenset[Seen]:

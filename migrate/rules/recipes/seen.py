@@ -49,3 +49,65 @@ def integers_were_divided_in_place():
 def a_mask_had_a_greatest_element():
     mask = [torch.tensor([0.0, 2.0, 0.0]) > 1].pop()
     return mask.argmax()
+
+
+@witness("1.7", needs_a_run=True)
+def a_view_of_a_parameter_could_be_written_to():
+    layer = torch.nn.Linear(1, 6)
+    torch.nn.init.zeros_(layer.bias)
+    bias = layer.bias.view(2, -1)
+    bias[:, 0] += 3
+    bias[0, 1] = 2
+    bias[1].mul_(2)
+    return layer.bias.detach()
+
+
+# Each of the rest fails an assertion on today's torch, which puts its suspect on trial.
+
+
+@witness("1.7", needs_a_run=True)
+def cholesky_solve_gave_both_triangles_a_gradient():
+    lower = torch.tensor([[[2.0, 0.0], [1.0, 3.0]], [[1.0, 0.0], [-2.0, 4.0]]], requires_grad=True)
+    upper = torch.tensor([[2.0, 1.0], [0.0, 3.0]], requires_grad=True)
+    rhs = torch.tensor([[1.0, 0.5, 0.0], [2.0, -1.0, 3.0]], requires_grad=True)
+    solution = torch.cholesky_solve(rhs, lower) * rhs.cholesky_solve(upper, upper=True)
+    solution.sum().backward()
+    assert lower.grad[0, 0, 1] != 0
+    return solution.detach(), lower.grad, upper.grad, rhs.grad
+
+
+@witness("1.7", needs_a_run=True)
+def the_step_of_adam_was_a_number():
+    weight = torch.ones(1, requires_grad=True)
+    optimizer = torch.optim.Adam([weight])
+    weight.sum().backward()
+    optimizer.step()
+    first = optimizer.state[weight]["step"]
+    optimizer.step()
+    assert first == 1
+    return first
+
+
+@witness("1.13", needs_a_run=True)
+def an_optimizer_copied_the_state_that_it_loaded():
+    weight = torch.ones(1, requires_grad=True)
+    optimizer = torch.optim.SGD([weight], lr=0.1, momentum=0.5)
+    weight.sum().backward()
+    optimizer.step()
+    saved = optimizer.state_dict()
+    optimizer.load_state_dict(saved)
+    optimizer.step()
+    assert saved["state"][0]["momentum_buffer"] == 1
+    return weight.detach()
+
+
+@witness("1.13", needs_a_run=True)
+def momentum_moved_a_weight_without_a_new_gradient():
+    weight = torch.ones(1, requires_grad=True)
+    optimizer = torch.optim.SGD([weight], lr=0.1, momentum=0.5)
+    weight.sum().backward()
+    optimizer.step()
+    optimizer.zero_grad()
+    optimizer.step()
+    assert weight < 0.89
+    return weight.detach()

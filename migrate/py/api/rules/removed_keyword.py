@@ -12,6 +12,7 @@ from migrate.core.finding import Finding, Fix, Refusal
 from migrate.core.version import ANY_TORCH
 from migrate.py.api.breaks import Kind, breaks
 from migrate.py.editing.calls import Rearrangement, arguments_of, condition_for_deleting, rearrange
+from migrate.py.editing.comparison import Substitute
 from migrate.py.editing.recipes.inlining import apply_recipe, inlined
 from migrate.py.editing.recipes.invariant import substitutions_for
 from migrate.py.editing.renaming.evidence import doubt_about_repairing
@@ -45,7 +46,7 @@ def find(unit: PyUnit) -> Iterator[Finding]:
 
 def invariant(unit: PyUnit) -> object:
     """Return the module with each such call as its fix would leave it."""
-    substitutions: dict[ast.AST, ast.AST] = {}
+    substitutions: dict[ast.AST, Substitute] = {}
     deleted: dict[ast.Call, list[ast.expr]] = {}
     for needed in prerequisites(unit):
         removed = _known_removal(needed)

@@ -7,6 +7,7 @@ from migrate.py.behaviour.changes import Change, findings_for, invariant_for
 from migrate.py.behaviour.defaults import changed_defaults
 from migrate.py.behaviour.integers import changed_divisions, integer_fills
 from migrate.py.behaviour.masks import changed_mask_arithmetic
+from migrate.py.behaviour.suspects import changes_on_trial
 from migrate.py.behaviour.training import changed_training
 from migrate.py.editing.imports.tidying import tidy_imports
 from migrate.py.model.unit import PyUnit
@@ -32,3 +33,4 @@ def _changes(unit: PyUnit) -> Iterator[Change]:
     yield from integer_fills(unit)
     yield from changed_mask_arithmetic(unit)
     yield from changed_training(unit)
+    yield from changes_on_trial(unit)

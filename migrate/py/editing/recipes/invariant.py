@@ -10,16 +10,16 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from migrate.core.finding import Refusal
-from migrate.py.editing.comparison import Comparison, Substitutions
+from migrate.py.editing.comparison import Comparison, Substitute, Substitutions
 from migrate.py.editing.recipes.new_code import Rewrite, fresh_name
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import resolved_name
 from migrate.py.syntax.tree import dotted
 
 
-def substitutions_for(rewrites: Iterable[Rewrite | Refusal | None]) -> dict[ast.AST, ast.AST]:
+def substitutions_for(rewrites: Iterable[Rewrite | Refusal | None]) -> dict[ast.AST, Substitute]:
     """Return the new code for each node that the rewrites replace. A refusal or None has none."""
-    substitutions: dict[ast.AST, ast.AST] = {}
+    substitutions: dict[ast.AST, Substitute] = {}
     for rewrite in rewrites:
         if isinstance(rewrite, Rewrite):
             substitutions |= rewrite.substitutions
@@ -36,16 +36,27 @@ class RewriteInvariant:
     def __eq__(self, newer: object) -> bool:
         if not isinstance(newer, RewriteInvariant):
             return False
+        plan = self.make_plan(self.unit)
+        of_helpers = _nodes_of_new_statements(plan)
 
         def are_same_name(old: ast.AST, new: ast.AST) -> bool | None:
             """Compare a name in new code with what was written for it. Other nodes give None."""
             name = fresh_name(self.unit, old)
-            if name is None:
+            if name is None or old in of_helpers:
                 return None
             return name == _full_name(newer.unit, new)
 
-        plan = self.make_plan(self.unit)
         return Comparison(self.unit, newer.unit, plan, are_same_name).is_as_planned()
+
+
+def _nodes_of_new_statements(plan: Substitutions) -> set[ast.AST]:
+    """Return the nodes of the functions that a plan adds, which are written just as planned."""
+    nodes: set[ast.AST] = set()
+    for substitute in plan.values():
+        if isinstance(substitute, list):
+            for statement in substitute:
+                nodes.update(ast.walk(statement))
+    return nodes
 
 
 def _full_name(unit: PyUnit, chain: ast.AST) -> str:

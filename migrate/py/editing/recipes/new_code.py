@@ -9,8 +9,16 @@ import copy
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from migrate.py.editing.comparison import Substitute
 from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.tree import dotted, root_of
+
+
+class Helper(NamedTuple):
+    """A function that new code calls, and that is added to the file with it."""
+
+    code: str  # it starts at the margin, nests with tabs, and needs no import
+    after: ast.stmt
 
 
 class Rewrite(NamedTuple):
@@ -22,15 +30,19 @@ class Rewrite(NamedTuple):
     call: ast.Call | None = None  # a call within `old`, whose brackets and layout can stay
     old_targets: ast.expr | None = None  # the `x, _` of an assignment, if some of them go
     kept_targets: tuple[ast.expr, ...] = ()
+    helper: Helper | None = None
 
     @property
-    def substitutions(self) -> dict[ast.AST, ast.AST]:
+    def substitutions(self) -> dict[ast.AST, Substitute]:
         """Each old node that goes, and the node that comes in its place."""
-        nodes: dict[ast.AST, ast.AST] = {self.old: self.new}
+        nodes: dict[ast.AST, Substitute] = {self.old: self.new}
         if self.old_targets is not None and len(self.kept_targets) == 1:
             nodes[self.old_targets] = self.kept_targets[0]
         elif self.old_targets is not None:
             nodes[self.old_targets] = ast.Tuple(list(self.kept_targets), ast.Store())
+        if self.helper:
+            definition = ast.parse(self.helper.code).body
+            nodes[self.helper.after] = [copy.copy(self.helper.after), *definition]
         return nodes
 
     def assuming(self, *conditions: str) -> "Rewrite":

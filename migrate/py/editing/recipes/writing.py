@@ -13,6 +13,7 @@ from migrate.core.finding import Fix, Refusal
 from migrate.core.version import ANY_TORCH, TorchVersion
 from migrate.py.editing.calls import Argument, Rearrangement, arguments_of, edit_call, quoted
 from migrate.py.editing.imports.references import reference_from_anywhere
+from migrate.py.editing.plans.steps import Plan
 from migrate.py.editing.recipes.new_code import (
     Rewrite,
     fresh_name,
@@ -47,6 +48,14 @@ def fix_for(
     edits = writer.spell_names() or writer.edits()
     if isinstance(edits, Refusal):
         return edits
+    if rewrite.helper:
+        plan = Plan(unit)
+        plan.define_after(rewrite.helper.after, rewrite.helper.code)
+        definition = plan.finish()
+        if isinstance(definition, Refusal):
+            return definition
+        assert isinstance(definition.edits, tuple)
+        edits += definition.edits
     since = max(_first_releases(unit, rewrite.new), default=ANY_TORCH)
     return Fix.of(edits, since, " and ".join(rewrite.conditions) or None)
 
