@@ -1,7 +1,7 @@
 # `files` selects every language: pre-commit has no file type for .hip or .sycl.
 - id: migrate
-  name: migrate (AT_DISPATCH_V2, torch.foreach)
-  description: Rewrite legacy dispatch macros and private foreach calls.
+  name: migrate fix
+  description: Mend what is broken or deprecated, and move to AT_DISPATCH_V2 and public names.
   entry: torch-migrate fix
   language: python
   files: &sources (?i)((^|/)(CMakeLists\.txt|(GNU)?Makefile(\.\w+)?)|\.(cmake|mk|mak|cpp|cc|cxx|c\+\+|cppm|ixx|h|hh|hpp|hxx|h\+\+|inl|inc|ipp|tpp|tcc|txx|c|cu|cuh|hip|mm|mu|muh|mlu|sycl|xpu|py|pyi|pyw|ipynb))$
@@ -15,7 +15,7 @@
   require_serial: true
 - id: migrate-check
   name: migrate check
-  description: Report legacy dispatch macros, private foreach calls and misuse of either.
+  description: Report what is broken or outdated on the supported torch releases, and change nothing.
   entry: torch-migrate check
   language: python
   files: *sources

@@ -76,7 +76,7 @@ def test_the_example_in_the_rule_text(project, rule):
     name = "example.cpp" if rule.language == "cpp" else "example.py"
     target = ["--target-torch", rule.target] if rule.target else []
     project.write({f"before/{name}": rule.text.before, f"after/{name}": rule.text.after})
-    project.write({"mypkg/_torch_foreach.py": with_definitions(b"", ["mul_"])})
+    project.write({"mypkg/_torch_compat.py": with_definitions(b"", ["mul_"])})
     if rule.name == "stable-missing-target":
         project.write({"setup.py": "import torch.utils.cpp_extension\n"})
     target += ["--extend-select", rule.name]

@@ -112,5 +112,5 @@ def _warn_of_hidden_errors(error_count: int) -> str:
     )
     return (
         f"Among them {verb} {counted(error_count, 'error')}: code that is known to fail, "
-        f"and will now pass. To see that again: {command}\n"
+        f"and that `check` passes over. To see that again: {command}\n"
     )

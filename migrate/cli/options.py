@@ -148,7 +148,7 @@ compat = click.option(
     "--compat",
     metavar="MODULE",
     callback=parse_with(module_name),
-    help="To keep an older torch: write this module, such as mypkg._compat, and call through it.",
+    help="To keep an older torch: write this module, such as mypkg._torch_compat, and call it.",
 )
 trust_checkpoints = click.option(
     "--trust-checkpoints",

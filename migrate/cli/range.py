@@ -68,7 +68,7 @@ def range_(
     release_range = ReleaseRange(result)
     if format == "text":
         write_text(render_file_errors(result.errors), to_stderr=True)
-        write_text(as_text(release_range, verbose))
+        write_text(as_text(release_range, paths, verbose))
     else:
         write_text(as_json(release_range, result))
 

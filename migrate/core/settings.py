@@ -9,6 +9,8 @@ from migrate.core.version import Bound, Target
 FORMATS = ("text", "json", "sarif", "github", "gitlab", "junit", "markdown", "html", "lintrunner")
 # This starts a comment at the top of each module that `--compat` generates.
 COMPAT_MARKER = b"# torch-migrate compatibility module, format "
+# The name that reports propose for that module. Many packages have a `_compat` of their own.
+USUAL_COMPAT_NAME = "_torch_compat"
 
 
 @dataclass(frozen=True, eq=False)

@@ -43,6 +43,11 @@ class Bound(NamedTuple):
     package: str = "torch"  # the one that is required. For "python", `version` is Python's too
     up_to: TorchVersion | None = None  # for a lower bound, the newest that its statement allows
 
+    @property
+    def is_pin(self) -> bool:
+        """Tell whether it allows one release only, as `torch==2.2.2` does. No option edits that."""
+        return self.up_to is not None and self.up_to <= self.version
+
 
 class Target(NamedTuple):
     """The range of torch versions that a project supports. None leaves that end open."""

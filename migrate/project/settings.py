@@ -74,9 +74,9 @@ def module_name(text: str) -> str:
     is_importable = all(part.isidentifier() and not iskeyword(part) for part in parts)
     is_file_name = parts[-1] == "py"
     if is_file_name or not is_importable:
-        raise ValueError(f"{text!r} is not a module; write it like mypkg._torch_foreach")
+        raise ValueError(f"{text!r} is not a module; write it like mypkg._torch_compat")
     if parts[-1].startswith("__") or parts[0] == "torch" or parts[0] in sys.stdlib_module_names:
-        raise ValueError(f"{text!r} is taken; write it like mypkg._torch_foreach")
+        raise ValueError(f"{text!r} is taken; write it like mypkg._torch_compat")
     return text
 
 

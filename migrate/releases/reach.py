@@ -23,6 +23,15 @@ def supported(target: Target) -> Releases:
     return frozenset(release for release in EVERY if floor <= release <= ceiling)
 
 
+def too_new_message(name: str, arrival: TorchVersion, failing: TorchVersion, target: Target) -> str:
+    """Say that the supported release `failing` lacks a name, and if it is not the oldest one."""
+    message = f"{name} needs torch {arrival}, and the project supports {failing}"
+    oldest = min(supported(target))
+    if target.floor and failing != oldest:
+        message += f" (its oldest is {oldest})"
+    return message
+
+
 def unbroken_since(having: Releases) -> TorchVersion:
     """Return the release from which on every one is among `having`; ANY_TORCH if all are."""
     return Reach(EVERY - having).floor_for(NEWEST)

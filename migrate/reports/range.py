@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from click import style
 
-from migrate.core.results import RunResult
+from migrate.core.results import Invocation, RunResult
 from migrate.core.version import TorchVersion
 from migrate.releases.sets import EVERY, NEWEST, OLDEST, Releases
 from migrate.reports.formats.json import errors_as_json
 from migrate.reports.release_range import ReleaseRange, Requirement, Use, describe_releases
+from migrate.reports.text.suggestions import Options, suggest_command
 from migrate.reports.wording import (
     counted,
     describe_bound,
@@ -25,7 +26,7 @@ CAVEAT = "This checks that names, keywords, headers and macros exist, not how th
 _SHOWN_NAMES = 8
 
 
-def as_text(release_range: ReleaseRange, verbose: bool) -> str:
+def as_text(release_range: ReleaseRange, paths: tuple[str, ...], verbose: bool) -> str:
     """Say which releases have every use, what sets the ends, and if the requirements are true."""
     lines = [style(headline(release_range), bold=True)]
     for lead, release in _releases_to_explain(release_range):
@@ -42,6 +43,7 @@ def as_text(release_range: ReleaseRange, verbose: bool) -> str:
     else:
         lines.append("No requirement on torch sets a bound.")
     lines.append(CAVEAT)
+    lines.extend(_next_step_lines(release_range, paths))
     return escape_github_commands(join_lines(lines))
 
 
@@ -64,6 +66,25 @@ def requirement_verdicts(release_range: ReleaseRange) -> list[str]:
         else:
             verdicts.append(f"{statement}, which holds.")
     return verdicts
+
+
+def _next_step_lines(release_range: ReleaseRange, paths: tuple[str, ...]) -> Iterator[str]:
+    """Say how to make the first false requirement true. What torch has removed comes first."""
+    false = [declared for declared in release_range.requirements() if declared.fails_on]
+    if not false:
+        return
+    bound, fails_on = false[0]
+    repair = Invocation("repair", paths)
+    oldest = release_range.oldest
+    if oldest is None or max(fails_on) > oldest:
+        command = style(suggest_command(repair), bold=True)
+        yield f"Next, to mend what torch {max(fails_on)} lacks: {command}"
+    elif bound.is_pin or bound.path is None:
+        yield f"Next, by hand: put those uses behind a version check, or move to torch {oldest}"
+    else:
+        add: Options = {"--target-torch": str(oldest), "--raise-floor": None}
+        command = style(suggest_command(repair, add=add), bold=True)
+        yield f"Next, put those uses behind a version check, or require torch {oldest}: {command}"
 
 
 def _releases_to_explain(release_range: ReleaseRange) -> Iterator[tuple[str, TorchVersion]]:

@@ -9,7 +9,7 @@ from migrate.core.document import searchable
 from migrate.core.errors import MigrateError, ProjectFileError, SelfCheckError
 from migrate.core.finding import Level
 from migrate.core.results import CompatOffer, Diagnostic, FileError, FileResult
-from migrate.core.settings import Settings
+from migrate.core.settings import USUAL_COMPAT_NAME, Settings
 from migrate.core.version import Bound, Declared, Target, TorchVersion
 from migrate.engine.draft import Draft
 from migrate.engine.languages import CPP
@@ -233,7 +233,7 @@ def _compat_offer(rewriter: Rewriter, draft: Draft, shown: Sequence[Diagnostic])
         return CompatOffer()
     package = _top_package(rewriter.context)
     try:
-        compat = module_name(f"{package}._torch_compat".lstrip("."))
+        compat = module_name(f"{package}.{USUAL_COMPAT_NAME}".lstrip("."))
     except ValueError:  # the folder's name is not one that can be imported
         return CompatOffer()
 

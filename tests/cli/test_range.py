@@ -25,6 +25,7 @@ def test_it_names_the_ends_and_judges_the_requirement(project):
         "requirements.txt declares torch>=2.1, which is false: "
         "a use fails on 2.1 to 2.3 and 2.7 to 2.16.",
         "This checks that names, keywords, headers and macros exist, not how they behave.",
+        "Next, to mend what torch 2.16 lacks: migrate repair .",
     ]
 
 

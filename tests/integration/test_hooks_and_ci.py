@@ -27,6 +27,7 @@ def test_pre_commit(repository, checkout, tmp_path):
     config = yaml.safe_load(ci_snippet("pre-commit"))
     revision = run("git", "-C", checkout, "rev-parse", "HEAD")[1].strip()
     config["repos"][0] |= {"repo": str(checkout), "rev": revision}
+    config["repos"][0]["hooks"] += [{"id": "migrate"}, {"id": "migrate-repair"}]
     repository.write({".pre-commit-config.yaml": yaml.safe_dump(config), "old.cu": LEGACY})
     repository.run("check", "--write-baseline")
     repository.write({"a.hip": LEGACY, "a.ipynb": notebook(PRIVATE), "vendor/a.py": PRIVATE})

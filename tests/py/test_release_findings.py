@@ -71,7 +71,8 @@ def test_nothing_is_said(text):
 
 def test_a_keyword_can_be_too_new():
     assert said("torch.load(p, mmap=True)|def f(): torch.nn.RMSNorm(1)", "2.0", "2.3")[-1] == (
-        "error too-new-api: torch.nn.RMSNorm needs torch 2.4, and the project supports 2.3"
+        "error too-new-api: torch.nn.RMSNorm needs torch 2.4, and the project supports 2.3 "
+        "(its oldest is 2.0)"
     )
     assert said("torch.nn.LayerNorm(1, bias=False)", "2.0") == [
         "warning too-new-api: torch.nn.LayerNorm(bias=) needs torch 2.1, "

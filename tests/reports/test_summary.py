@@ -20,9 +20,10 @@ def test_errors_with_one_cause_are_one_group_and_come_last(project):
     lines = project.run("py", ".").stdout.splitlines()
     headings = [line for line in lines if re.match(r"m\d\.py:2:1: error: ", line)]
     assert ["torch.jit.load" in line for line in headings] == [True, False, False, False, False]
-    assert lines[-2:] == [
+    assert lines[-3:] == [
         "  and 3 more: 8 errors with this cause in 8 files (-v)",
         "Left 8 errors, shown above.",
+        "Next, by hand: mend what is left, as each message says",
     ]
     for flag in ("-v", "-q"):
         assert project.run("py", ".", flag).stdout.count(": error: torch.jit.load") == 8
@@ -35,10 +36,11 @@ def test_each_way_past_an_old_floor_can_be_pasted(project, start, number):
     project.write({"requirements.txt": "torch>=2.0\n", **files})
     project.write({"my src/main.py": "from pkg import a, b\n"})
     said = project.run(*start, "my src", "--exclude=b*.py").stdout
-    (raising,) = suggested(said)
-    assert raising[-3:] == ["--target-torch", "2.15", "--raise-floor"]
-    assert "keep the older torch, add --compat pkg._torch_foreach." in said
-    commands = [raising, [*raising[:-3], "--compat", "pkg._torch_foreach"]]
+    (keeping,) = suggested(said)
+    assert keeping[-2:] == ["--compat", "pkg._torch_compat"]
+    assert "keep the older torch, add --compat pkg._torch_compat." in said
+    assert "--target-torch 2.15 --raise-floor" in said
+    commands = [keeping, [*keeping[:-2], "--target-torch", "2.15", "--raise-floor"]]
     assert project.run(*commands[number]).exit_code == 0
     assert "._foreach_neg_" not in project.read("my src/pkg/a.py")
     assert project.read("my src/pkg/b.py") == PRIVATE

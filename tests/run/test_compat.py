@@ -30,7 +30,10 @@ def ops(project):
 
 def test_it_writes_just_the_ops_in_use_and_points_the_calls_at_them(library):
     result = library.run("py", ".", *COMPAT)
-    assert result.stdout == f"Rewrote 1 call in 1 file.\nWrote the compatibility module {MODULE}.\n"
+    assert result.stdout == (
+        f"Rewrote 1 call in 1 file.\nWrote the compatibility module {MODULE}.\n"
+        '  Commit it. For later runs, put compat = "pkg._torch_foreach" in [tool.migrate].\n'
+    )
     assert library.read("pkg/a.py") == STEP.replace(
         "torch\n", "torch\n\nfrom pkg import _torch_foreach\n"
     ).replace("torch._foreach_", "_torch_foreach.")

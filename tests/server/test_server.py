@@ -104,7 +104,7 @@ def test_a_quick_fix_takes_one_finding(editor, project):
 @pytest.mark.parametrize("name", FIXING)
 def test_each_rule_with_a_fix_has_a_quick_fix(editor, project, name):
     rule = rules()[name]
-    project.write({"mypkg/_torch_foreach.py": with_definitions(b"", ["mul_"])})
+    project.write({"mypkg/_torch_compat.py": with_definitions(b"", ["mul_"])})
     target = f'target-torch = "{rule.target}"\n' if rule.target else ""
     project.write({"migrate.toml": f'select = ["{rule.name}"]\n{target}'})
     path = project.root / ("a.cpp" if rule.language == "cpp" else "a.py")

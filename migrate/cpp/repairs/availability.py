@@ -8,7 +8,7 @@ from migrate.core.version import Target, TorchVersion
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.model.uses import PresenceFilter, Use
 from migrate.cpp.syntax.directives import OPENS
-from migrate.releases.reach import supported
+from migrate.releases.reach import supported, too_new_message
 from migrate.releases.sets import Presence
 
 
@@ -52,5 +52,5 @@ def too_new_finding(use: Use, target: Target, subject: str) -> Finding | None:
         return None
     # An error is about the newest release that reaches the use, and anything less about the oldest.
     named = max(failing) if level is Level.ERROR else min(failing)
-    message = f"{use.name} needs torch {arrival}, and the project supports {named}"
+    message = too_new_message(use.name, arrival, named, target)
     return Finding(use.span, message, level=level, subject=subject)

@@ -139,7 +139,10 @@ def _held_back_lines(result: RunResult, notes: list[FileFinding], verbose: bool)
         yield f"{heading} the fix needs torch {needed}, and {printable(describe_bound(bound))}."
         yield from place_lines(group, verbose)
         advice = how_to_pass(result, options_to_fix(group))
-        yield f"  To require torch {needed} from now on, {advice}."
+        if bound.is_pin:
+            yield f"  To move now, {advice}, and change that pin by hand."
+        else:
+            yield f"  To require torch {needed} from now on, {advice}."
         if with_compat := fixable_with_compat(group):
             option = compat_option(result, with_compat)
             yield f"  To move now and keep the older torch, add {option}."

@@ -1,4 +1,4 @@
-"""The last lines of a report: what was not looked at, and the one command to type next.
+"""The last lines of a report: whether it is done, what was not looked at, and what to type next.
 
 Everywhere else a report names only options, so that nobody has to choose between commands.
 """
@@ -11,14 +11,22 @@ from click import style
 
 from migrate.core.file_names import FileType, file_type, is_test_file
 from migrate.core.finding import Level
-from migrate.core.results import Invocation, RunResult
+from migrate.core.results import FileResult, Invocation, RunResult
 from migrate.releases.sets import NEWEST
 from migrate.reports.findings import FileFinding, all_findings, torch_needed_by
 from migrate.reports.text.requirements import bounds_below_target, fixes_past_floor, old_ceiling
-from migrate.reports.text.suggestions import Options, command_to_fix, suggest_command
-from migrate.reports.wording import short_path
+from migrate.reports.text.suggestions import (
+    Options,
+    command_to_fix,
+    command_to_fix_with_compat,
+    fixable_with_compat,
+    is_shipped,
+    suggest_command,
+)
+from migrate.reports.wording import printable, short_path
 
 _MAIN_SCRIPTS = ("train.py", "main.py")
+_TOO_NEW_RULES = ("too-new-api", "too-new-header", "too-new-macro")
 _ONLY_THE_SOURCE = (
     "Only the source was read. Much of what torch has changed shows only in a run, "
     "which `repair --run` makes."
@@ -31,20 +39,52 @@ class _Step(NamedTuple):
 
 
 def next_command_lines(result: RunResult) -> Iterator[str]:
+    """Yield the last lines. After `check`, only a step that is needed starts with "Next"."""
+    needed = _needed_step(result)
+    if result.is_lint and result.files and result.exit_status == 0:
+        yield style(_describe_passed_check(result), bold=True, fg="green")
     if _could_have_a_run(result):
         yield _ONLY_THE_SOURCE
-    step = (
+
+    # A check that needs no step is done, and must not read as if it were not.
+    is_done = result.is_lint and needed is None
+    if needed:
+        yield _step_line("Next", needed)
+    elif for_notes := _to_fix_notes(result):
+        yield _step_line("Optional" if is_done else "Next", for_notes)
+    elif run := _to_run(result):
+        if is_done:
+            yield f"If the project fails when you run it: {style(run.command, bold=True)}"
+        else:
+            yield _step_line("Next", run)
+
+
+def _step_line(lead: str, step: _Step) -> str:
+    return f"{lead}, {step.purpose}: {style(step.command, bold=True)}"
+
+
+def _describe_passed_check(result: RunResult) -> str:
+    """Say that `check` passes, and whether it has found anything at all."""
+    if _unfixed(result) or bounds_below_target(result) or any(file.stale for file in result.files):
+        return "The check passes. Nothing that is shown above fails it."
+    if any(file.baselined for file in result.files):
+        return "The check passes. Nothing is left to do outside the baseline."
+    return "The check passes. Nothing is left to do."
+
+
+def _needed_step(result: RunResult) -> _Step | None:
+    """Return the most pressing thing to do about what the run found, or None if there is none."""
+    return (
         _to_check_the_newest_torch(result)
         or _to_fix_failures(result)
         or _to_look_past_the_baseline(result)
         or _to_change_a_pin(result)
+        or _to_change_what_cannot_be_raised(result)
         or _to_raise_the_floor(result)
         or _to_prune_the_baseline(result)
-        or _to_fix_notes(result)
-        or _to_run(result)
+        or _to_see_the_range(result)
+        or _to_mend_by_hand(result)
     )
-    if step:
-        yield f"Next, {step.purpose}: {style(step.command, bold=True)}"
 
 
 def _could_have_a_run(result: RunResult) -> bool:
@@ -67,6 +107,9 @@ def _to_check_the_newest_torch(result: RunResult) -> _Step | None:
 def _to_fix_failures(result: RunResult) -> _Step | None:
     """Return the step that fixes the errors, or else the warnings. Trust is asked for last."""
     unfixed = _unfixed(result)
+    errors = [finding for finding in unfixed if finding.diagnostic.level is Level.ERROR]
+    if step := _to_keep_the_old_torch(result, errors):
+        return step
     for level in (Level.ERROR, Level.WARNING):
         fixable = [
             diagnostic
@@ -80,6 +123,32 @@ def _to_fix_failures(result: RunResult) -> _Step | None:
     if untrusted := [finding for finding in unfixed if finding.needs_trust and finding.fails_run]:
         return _Step("if you trust those files", command_to_fix(result, untrusted))
     return None
+
+
+def _to_keep_the_old_torch(result: RunResult, findings: list[FileFinding]) -> _Step | None:
+    """Suggest `--compat` if it fixes some of these in a library that supports old releases.
+
+    That is the safe way, where the others drop TorchScript or the old torch. Return None for
+    scripts, for a project that pins its torch, and for several packages, which need a module each.
+    """
+    withheld = [finding for finding in findings if not finding.is_fix_allowed]
+    helped = []
+    for finding in fixable_with_compat(withheld):
+        if _supports_old_releases(finding.file) and is_shipped(finding.file.compat_offer.package):
+            helped.append(finding)
+    if len({finding.file.compat_offer.package for finding in helped}) != 1:
+        return None
+    command = command_to_fix_with_compat(result, helped)
+    return _Step("to make the safe fixes that keep the older torch", command)
+
+
+def _supports_old_releases(file: FileResult) -> bool:
+    """Tell whether the file's project declares a range, such as `torch>=2.1`, with old releases."""
+    floor = file.target.floor
+    if floor is None or floor.version >= NEWEST:
+        return False
+    declared = file.target.written_for or floor
+    return declared.path is not None and not declared.is_pin
 
 
 def _unfixed(result: RunResult) -> list[FileFinding]:
@@ -121,6 +190,18 @@ def _to_change_a_pin(result: RunResult) -> _Step | None:
     return None
 
 
+def _to_change_what_cannot_be_raised(result: RunResult) -> _Step | None:
+    """Name the requirements below the target if `--raise-floor` left them, or would; else None."""
+    bounds = [attempt.bound for attempt in result.raises if attempt.refusal]
+    below_target = list(bounds_below_target(result))
+    if all(bound.is_pin for bound in below_target):
+        bounds += below_target
+    files = dict.fromkeys(short_path(bound.path) for bound in bounds if bound.path)
+    if not files:
+        return None
+    return _Step("by hand", printable(f"change what is named above in {', '.join(files)}"))
+
+
 def _to_raise_the_floor(result: RunResult) -> _Step | None:
     """Suggest `--raise-floor` if a fix or the target is past the requirement; else None."""
     add: Options = {"--raise-floor": None}
@@ -145,6 +226,29 @@ def _to_prune_the_baseline(result: RunResult) -> _Step | None:
     return _Step("to drop the mended findings from the baseline", command)
 
 
+def _to_see_the_range(result: RunResult) -> _Step | None:
+    """Suggest `range` if the code uses what a supported torch does not have yet; else None."""
+    if not result.is_lint or result.invocation.paths == ("-",):
+        return None
+    unfixed = _unfixed(result)
+    pressing = [finding for finding in unfixed if finding.fails_run] or unfixed
+    if not any(finding.diagnostic.rule in _TOO_NEW_RULES for finding in pressing):
+        return None
+    typed = result.invocation
+    options = [(flag, value) for flag, value in typed.options if flag == "--exclude"]
+    command = suggest_command(Invocation("range", typed.paths, tuple(options)))
+    return _Step("to see which torch the code really needs", command)
+
+
+def _to_mend_by_hand(result: RunResult) -> _Step | None:
+    """Say so if what fails the command has no fix, and no run is to come; else None."""
+    if not any(finding.fails_run for finding in _unfixed(result)):
+        return None
+    if result.invocation.command == "repair" and _could_have_a_run(result):
+        return None  # a run may show what a fix lacks evidence for
+    return _Step("by hand", "mend what is left, as each message says")
+
+
 def _to_fix_notes(result: RunResult) -> _Step | None:
     """Return the step that makes the withheld fixes of notes, the safe ones first."""
     has_errors = any(diagnostic.diagnostic.level is Level.ERROR for diagnostic in _unfixed(result))
@@ -155,6 +259,8 @@ def _to_fix_notes(result: RunResult) -> _Step | None:
         for diagnostic in all_findings(result)
         if diagnostic.has_fix and not diagnostic.is_fix_allowed
     ]
+    if step := _to_keep_the_old_torch(result, withheld):
+        return step
     chosen = [finding for finding in withheld if not finding.diagnostic.condition] or withheld
     if not chosen:
         return None
@@ -165,10 +271,18 @@ def _to_run(result: RunResult) -> _Step | None:
     """Suggest `repair --run` if a run could show more; else None."""
     if not _could_have_a_run(result):
         return None
-    add: Options = {"--unsafe-fixes": None, "--run": _likely_command(result)}
-    drop = ["--no-unsafe-fixes", "--check", "--diff", "--select"]
+    add: Options = {"--run": _likely_command(result)}
+    drop = ["--check", "--diff", "--select"]
+    # With a run, unsafe fixes may leave the oldest supported torch behind.
+    if not any(_supports_old_releases(file) for file in result.files):
+        add = {"--unsafe-fixes": None, **add}
+        drop.append("--no-unsafe-fixes")
     command = suggest_command(result.invocation, "repair", add, drop)
-    return _Step("with a short command of yours that should pass", command)
+
+    purpose = "with a short command of yours that should pass"
+    if newest := dict(result.invocation.options).get("--newest-torch"):
+        purpose = f"once torch {newest} is installed, and {purpose}"
+    return _Step(purpose, command)
 
 
 def _likely_command(result: RunResult) -> str:

@@ -63,6 +63,9 @@ def next_step_lines(result: RunResult) -> Iterator[str]:
         groups = group_by(extensions, lambda extension: extension.state)
         states = ", ".join(f"{len(group)} {state.value}" for state, group in groups.items())
         yield style(f"{counted(len(extensions), 'extension')}: {states}.", bold=True)
+    states_unproved = [extension.state for extension in extensions if not extension.is_proved]
+    if PortState.PORTED in states_unproved and result.wrote:
+        yield "The port has not been compiled. Build it, and run your tests."
     yield from _floor_advice(result, extensions)
     yield from _command_to_port(result, extensions)
 

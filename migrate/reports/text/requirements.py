@@ -51,6 +51,7 @@ def requirement_lines(result: RunResult, verbose: bool) -> Iterator[str]:
         yield printable(f"{describe_bound(too_new)}, but {known}.")
     unreadable = [f"{capitalised(describe_bound(bound))}." for bound in _unreadable_bounds(result)]
     yield from _first_few(unreadable, verbose)
+    yield from _several_floors_lines(result, verbose)
     yield from _old_ceiling_lines(result)
     yield from _first_few([f"{notice.sentence}." for notice in _outrun_notices(result)], verbose)
     yield from _raise_floor_lines(result, verbose)
@@ -89,6 +90,21 @@ def _bound_beyond_known_releases(result: RunResult) -> Bound | None:
         if ceiling and ceiling.path is None and ceiling.version > NEWEST:
             return ceiling
     return None
+
+
+def _several_floors_lines(result: RunResult, verbose: bool) -> Iterator[str]:
+    """Say why, if the files with findings do not all have the same oldest supported torch."""
+    first_file_by_floor: dict[Bound, str] = {}
+    for file in result.files:
+        if file.diagnostics and file.target.floor:
+            first_file_by_floor.setdefault(file.target.floor, file.name)
+    if len({floor.version for floor in first_file_by_floor}) < 2:
+        return
+    yield "The oldest supported torch differs, as each file goes by the requirement nearest to it:"
+    lines = []
+    for floor, name in first_file_by_floor.items():
+        lines.append(f"  {floor.version} for the likes of {name}: {describe_bound(floor)}")
+    yield from _first_few(lines, verbose)
 
 
 def old_ceiling(result: RunResult) -> Bound | None:
@@ -167,7 +183,8 @@ def _below_target_lines(result: RunResult, verbose: bool) -> Iterator[str]:
         heading = f"The target is torch {target.version}, but the project lets in an older one:"
         yield style(heading, bold=True)
         yield from _first_few([f"  {describe_bound(bound)}" for bound in bounds], verbose)
-    yield f"  To raise that, {how_to_pass(result, {'--raise-floor': None})}."
+    if not all(bound.is_pin for bound in targets):
+        yield f"  To raise that, {how_to_pass(result, {'--raise-floor': None})}."
 
 
 def _first_few(lines: list[str], verbose: bool) -> Iterator[str]:

@@ -4,10 +4,11 @@ import os
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
-from migrate.core.catalogue import rules
 from migrate.core.finding import Level
 from migrate.core.results import Invocation, RunResult
+from migrate.core.settings import USUAL_COMPAT_NAME
 from migrate.reports.findings import FileFinding, torch_needed_by
 from migrate.reports.wording import printable
 
@@ -59,7 +60,7 @@ def options_to_fix(findings: Sequence[FileFinding]) -> Options:
     held_back = [finding for finding in findings if finding.is_held_back]
     if needed := torch_needed_by(held_back):
         options["--target-torch"] = str(needed)
-        if any(_is_held_by_a_requirement(finding) for finding in held_back):
+        if any(_is_held_by_a_lower_bound(finding) for finding in held_back):
             options["--raise-floor"] = None
     if any(finding.diagnostic.condition for finding in findings):
         options["--unsafe-fixes"] = None
@@ -94,6 +95,13 @@ def command_to_fix(result: RunResult, findings: Sequence[FileFinding]) -> str:
     return suggest_command(result.invocation, _command_name(result, findings), add, drop)
 
 
+def command_to_fix_with_compat(result: RunResult, findings: Sequence[FileFinding]) -> str:
+    """Return the command that fixes these findings through a compatibility module."""
+    add = {"--compat": _name_compat_module(result, findings)}
+    name = _command_name(result, findings)
+    return suggest_command(result.invocation, name, add, drop=["--check", "--diff"])
+
+
 def compat_option(result: RunResult, findings: Sequence[FileFinding]) -> str:
     """Return the option that fixes these findings through a compatibility module."""
     return printable(f"--compat {_name_compat_module(result, findings)}")
@@ -126,30 +134,27 @@ def _command_name(result: RunResult, findings: Sequence[FileFinding]) -> str | N
     return None
 
 
-def _is_held_by_a_requirement(finding: FileFinding) -> bool:
-    """Tell whether a version in a project's file holds the fix back, and not a flag."""
+def _is_held_by_a_lower_bound(finding: FileFinding) -> bool:
+    """Tell whether what holds the fix back is for `--raise-floor` to edit: no flag, and no pin."""
     bound = finding.diagnostic.held_by
-    return bound is not None and bound.path is not None and bound.is_read
+    return bound is not None and bound.path is not None and bound.is_read and not bound.is_pin
 
 
 def _name_compat_module(result: RunResult, findings: Sequence[FileFinding]) -> str:
     """Propose a dotted name for the module, in the package that has the most use for it."""
     uses_by_package = Counter(finding.file.compat_offer.package for finding in findings)
-    package = max(uses_by_package, key=lambda name: (_is_shipped(name), uses_by_package[name]))
-
-    offered_rules: set[str] = set()
-    for file in result.files:
-        offered_rules |= file.compat_offer.rules
-    module = "_torch_compat"
-    if any(rules()[name].is_migration for name in offered_rules):
-        module = "_torch_foreach"
-
-    if package:
-        return f"{package}.{module}"
-    return module
+    package = max(uses_by_package, key=lambda name: (is_shipped(name), uses_by_package[name]))
+    if not package:
+        return USUAL_COMPAT_NAME
+    # One module to a package is enough, whatever an earlier run called it.
+    for skipped in result.skipped:
+        path = Path(os.path.abspath(skipped.name))
+        if skipped.kind == "compatibility module" and path.parent.name == package:
+            return f"{package}.{path.stem}"
+    return f"{package}.{USUAL_COMPAT_NAME}"
 
 
-def _is_shipped(package: str) -> bool:
+def is_shipped(package: str) -> bool:
     """Guess whether a package reaches the project's users. Tests do not, and "" is no package."""
     words = package.split("_")
     return bool(package) and "test" not in words and "tests" not in words

@@ -96,7 +96,7 @@ def _fix_lines(result: RunResult, fixes: list[FileFinding], verbose: bool) -> It
     work = _describe_work(result, migrations, repair_count=len(fixes) - len(migrations))
     heading = style(capitalised(f"{work} in {counted(len(file_names), 'file')}."), bold=True)
     needed = torch_needed_by(fixes)
-    if needed != ANY_TORCH:
+    if needed != ANY_TORCH and not _is_newer_torch_required(fixes):
         heading += f" The result needs torch {needed} or newer."
     yield heading
     if verbose:
@@ -114,6 +114,13 @@ def _fix_lines(result: RunResult, fixes: list[FileFinding], verbose: bool) -> It
         for line in place_lines(trusting, verbose):
             yield f"  {line}"
     yield from _undeclared_torch_lines(migrations)
+
+
+def _is_newer_torch_required(fixes: list[FileFinding]) -> bool:
+    """Tell whether the project's requirements ask for a newer torch than any of the fixes needs."""
+    needed = torch_needed_by(fixes) or ANY_TORCH
+    floors = [fix.file.target.floor for fix in fixes]
+    return all(floor and floor.path and floor.version > needed for floor in floors)
 
 
 def _describe_work(result: RunResult, migrations: list[FileFinding], repair_count: int) -> str:
@@ -161,6 +168,10 @@ def _compat_module_lines(result: RunResult) -> Iterator[str]:
             else:
                 verb = "Wrote" if result.wrote else "Would write"
             yield f"{verb} the compatibility module {printable(file.name)}."
+            given = dict(result.invocation.options).get("--compat")
+            if given and result.wrote and not old_text:
+                setting = printable(f'compat = "{given}"')
+                yield f"  Commit it. For later runs, put {setting} in [tool.migrate]."
 
     for module in result.outgrown:
         if module.users:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from migrate.core.finding import Finding, Level
 from migrate.py.api.breaks import Kind, breaks
 from migrate.py.model.unit import PyUnit
-from migrate.releases.reach import supported
+from migrate.releases.reach import supported, too_new_message
 
 
 def find(unit: PyUnit) -> Iterator[Finding]:
@@ -16,5 +16,6 @@ def find(unit: PyUnit) -> Iterator[Finding]:
             failing = min(broken.prerequisite.lacking & supported(unit.context.target))
         # The first later release that has it.
         first = broken.presence.arrival(broken.release)
-        message = f"{broken.display_name} needs torch {first}, and the project supports {failing}"
+        assert first is not None
+        message = too_new_message(broken.display_name, first, failing, unit.context.target)
         yield broken.finding(unit, message)

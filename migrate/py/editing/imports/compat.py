@@ -1,6 +1,6 @@
 """How a file gets at the compatibility module, with an import where a maintainer would put it.
 
-Throughout, `module` is the full dotted name of that module, such as `mypkg._torch_foreach`. The
+Throughout, `module` is the full dotted name of that module, such as `mypkg._torch_compat`. The
 `origin` is the import of torch that the new import takes over from. The "sibling imports" are those
 that the file has from the module's top-level package already.
 """

@@ -1,0 +1,148 @@
+"""Whoever types each report's last command gets to the end of the job, and is told so."""
+
+import shlex
+
+import pytest
+
+from tests.support import PRIVATE
+
+SCRIPTED = "import torch\n\n\n@torch.jit.script\ndef f(x):\n    return x\n"
+NEEDS_2_4 = "import torch\n\n\ndef f():\n    return torch.nn.RMSNorm(1)\n"
+NEEDS_2_3_TO_FIX = "import torch\n\nscaler = torch.cuda.amp.GradScaler()\n"
+LIBRARY = {
+    "pyproject.toml": "[project]\nname = 'pkg'\ndependencies = ['torch>=2.1']\n",
+    "pkg/__init__.py": "from . import a\n",
+}
+
+
+def last_line(result):
+    return result.stdout.splitlines()[-1]
+
+
+def last_command(result):
+    return shlex.split(last_line(result).partition(": migrate ")[2])
+
+
+@pytest.mark.parametrize("command", ["check", "repair"])
+def test_a_library_is_led_to_the_safe_fix(project, command):
+    project.write(LIBRARY | {"pkg/a.py": SCRIPTED})
+    suggestion = last_command(project.run(command))
+    assert suggestion == ["repair", ".", "--compat", "pkg._torch_compat"]
+    result = project.run(*suggestion)
+    assert result.exit_code == 0
+    assert "@_torch_compat.script" in project.read("pkg/a.py")
+    assert "--unsafe-fixes" not in last_command(result)
+    assert "Nothing is left to do." in project.run("check").stdout
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"requirements.txt": "torch==2.1.0", "pkg/__init__.py": SCRIPTED},
+        {"requirements.txt": "torch>=2.1", "script.py": SCRIPTED},
+        {"pkg/__init__.py": SCRIPTED},
+        LIBRARY | {"pkg/a.py": SCRIPTED, "other/__init__.py": SCRIPTED},
+    ],
+)
+def test_another_project_is_not_led_to_a_compatibility_module(project, files):
+    project.write(files)
+    assert last_command(project.run("repair")) == ["repair", ".", "--unsafe-fixes"]
+
+
+@pytest.mark.parametrize("name", ["pkg._torch_foreach", "pkg._compat"])
+def test_the_module_that_a_package_has_is_the_one_suggested(project, name):
+    project.write(LIBRARY | {"pkg/a.py": PRIVATE})
+    assert project.run("py", ".", "--compat", name).exit_code == 0
+    project.write({"pkg/a.py": SCRIPTED})
+    assert last_command(project.run("check")) == ["repair", ".", "--compat", name]
+
+
+def test_a_clean_check_is_done(project):
+    project.write({"a.py": "import torch\n"})
+    said = project.run("check").stdout
+    assert "The check passes. Nothing is left to do.\n" in said
+    assert "Next" not in said
+
+
+def test_a_check_does_not_call_a_baseline_done(project):
+    project.write({"a.py": SCRIPTED})
+    assert "The check passes" not in project.run("check").stdout
+    project.run("check", "--write-baseline")
+    assert "Nothing is left to do outside the baseline." in project.run("check").stdout
+
+
+def test_a_check_that_could_not_read_a_file_does_not_pass(project):
+    project.write({"a.py": "import torch\n", "b.py": PRIVATE + "def ("})
+    result = project.run("check")
+    assert result.exit_code == 2
+    assert "The check passes" not in result.stdout
+
+
+def test_after_a_check_the_fix_of_a_note_is_optional(project):
+    project.write(LIBRARY | {"pkg/a.py": PRIVATE})
+    result = project.run("check")
+    assert "The check passes. Nothing that is shown above fails it." in result.stdout
+    assert last_line(result).startswith("Optional, ")
+
+
+def test_a_pin_is_never_left_to_raise_floor(project):
+    project.write({"requirements.txt": "torch==2.2.2\n", "a.py": NEEDS_2_3_TO_FIX})
+    checked = project.run("check")
+    fixed = project.run(*last_command(checked))
+    assert fixed.exit_code == 0
+    assert "torch.amp.GradScaler" in project.read("a.py")
+    assert "--raise-floor" not in checked.stdout + fixed.stdout
+    by_hand = "Next, by hand: change what is named above in requirements.txt"
+    assert last_line(fixed) == by_hand
+    assert last_line(project.run("repair", "--target-torch", "2.3", "--raise-floor")) == by_hand
+
+
+def test_before_an_upgrade_the_run_waits_for_the_new_torch(project):
+    project.write({"requirements.txt": "torch==2.2.2\n", "a.py": "import torch\n"})
+    result = project.run("repair", "--newest-torch", "2.16")
+    assert last_line(result).startswith("Next, once torch 2.16 is installed, ")
+
+
+def test_a_false_requirement_leads_to_a_true_one(project):
+    project.write(LIBRARY | {"pkg/a.py": NEEDS_2_4})
+    result = project.run("check")
+    assert last_command(result) == ["range", "."]
+    result = project.run(*last_command(result))
+    assert project.run(*last_command(result)).exit_code == 0
+    said = project.run("range").stdout
+    assert "declares torch>=2.4, which holds" in said
+    assert "Next" not in said
+
+
+def test_an_error_without_a_fix_comes_before_the_range(project):
+    project.write(LIBRARY | {"pkg/a.py": NEEDS_2_4 + "torch.jit.load('a')\n"})
+    assert last_line(project.run("check")).startswith("Next, by hand: mend")
+
+
+def test_a_library_with_a_chosen_target_is_not_led_to_unsafe_fixes(project):
+    project.write(LIBRARY | {"pkg/a.py": NEEDS_2_4})
+    command = last_command(project.run("repair", "--target-torch", "2.4", "--raise-floor"))
+    assert "--run" in command
+    assert "--unsafe-fixes" not in command
+
+
+def test_range_leaves_a_false_pin_to_the_user(project):
+    project.write({"requirements.txt": "torch==2.1.0\n", "a.py": NEEDS_2_4})
+    assert last_line(project.run("range")).startswith("Next, by hand: ")
+
+
+def test_a_report_says_why_it_has_two_oldest_torches(project):
+    project.write(LIBRARY | {"pkg/a.py": NEEDS_2_4, "demo/a.py": NEEDS_2_4})
+    assert "differs" not in project.run("check").stdout
+    project.write({"demo/requirements.txt": "torch>=1.9\n"})
+    assert (
+        "The oldest supported torch differs, as each file goes by the requirement nearest to it:\n"
+        "  1.9 for the likes of demo/a.py: demo/requirements.txt declares torch>=1.9\n"
+        "  2.1 for the likes of pkg/a.py: pyproject.toml declares torch>=2.1\n"
+    ) in project.run("check").stdout
+
+
+@pytest.mark.parametrize(("declared", "is_said"), [("torch", True), ("torch>=2.1", False)])
+def test_a_torch_older_than_the_required_one_is_not_named(project, declared, is_said):
+    project.write({"requirements.txt": declared, "a.py": "import torch\ntorch.cholesky(a)\n"})
+    assert ("The result needs torch 1.8" in project.run("repair").stdout) == is_said
