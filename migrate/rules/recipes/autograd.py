@@ -61,6 +61,16 @@ def zero_gradients_keeps_the_tensors():
 
 
 @witness("1.7")
+def grad_input_padding_gave_the_output_padding():
+    from torch.nn.grad import _grad_input_padding
+
+    output = torch.ones(1, 2, 3, 4)
+    whole = _grad_input_padding(output, [1, 5, 10, 13], (2, 3), (0, 1), (3, 4), dilation=(2, 1))
+    spatial = _grad_input_padding(output, (8, 11), (2, 3), (0, 1), (3, 4), (1, 1))
+    return whole, spatial
+
+
+@witness("1.7")
 def the_module_tensor_bound_the_function():
     import torch.tensor as make
     from torch.tensor import Tensor
