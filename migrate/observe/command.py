@@ -18,6 +18,7 @@ from migrate.observe.records import Address, Records, read_records
 
 _OBSERVER = Path(__file__).parent / "inside"
 _OBSERVER_NAME = "_migrate_observer"
+_TEST_VARIABLES = ("PYTEST_CURRENT_TEST", "MIGRATE_CURRENT_UNITTEST")
 _SECONDS_BETWEEN_TICKS = 0.2
 _SECONDS_TO_STOP = 3  # after Ctrl-C, before the command's processes are killed
 _TAIL_BYTES = 4096
@@ -70,7 +71,8 @@ def install_observer(folder: Path, watched: Watched) -> dict[str, str]:
     if environment.get("PYTHONPATH"):
         import_path.append(environment["PYTHONPATH"])
     environment["PYTHONPATH"] = os.pathsep.join(import_path)
-    environment.pop("PYTEST_CURRENT_TEST", None)  # the observer would take it for the command's
+    for name in _TEST_VARIABLES:  # the observer would take that test for one of the command's
+        environment.pop(name, None)
     return environment
 
 

@@ -20,6 +20,8 @@ from migrate.run.request import Request
 from migrate.run.selection import Purpose
 from migrate.run.session import run_on_input
 
+_FAILED_CHILD = "CalledProcessError"
+
 
 def causes_of(
     execution: Execution, log: Path, sources: Sources, result: RunResult, request: Request
@@ -32,12 +34,26 @@ def causes_of(
             of_compilers = compiler_errors(output, sources.paths)
         if of_compilers:  # Python's own error then only says that the build has failed
             incidents = [error for error in incidents if not _is_of_a_build(error)] + of_compilers
+    incidents = _without_retellings(incidents)
     judge = _Judge(sources, result, request)
     return tuple(dict.fromkeys(judge.cause_of(incident) for incident in incidents))
 
 
 def _is_of_a_build(error: Incident) -> bool:
     return bool(re.search("Error (building|compiling)|ninja|CompileError", str(error.failure)))
+
+
+def _without_retellings(errors: list[Incident]) -> list[Incident]:
+    """Leave out each error that only says that a child has failed, if the child's own is known."""
+    explained: set[str] = set()  # the names of tests; "" stands for code outside any
+    for error in errors:
+        if error.failure.kind != _FAILED_CHILD:
+            explained.update(error.tests or [""])
+    kept = []
+    for error in errors:
+        if error.failure.kind != _FAILED_CHILD or not explained.issuperset(error.tests or [""]):
+            kept.append(error)
+    return kept
 
 
 class _Judge:

@@ -312,6 +312,22 @@ def test_a_cause_names_the_tests_that_it_fails(project):
     assert "It fails 2 tests, such as test_it.py::test_a\n" in result.stdout
 
 
+@pytest.mark.parametrize("runner", ["pytest main.py", "unittest main"])
+def test_the_error_of_a_child_process_belongs_to_the_test_that_started_it(project, runner):
+    main = (
+        "import subprocess, sys, unittest|class T(unittest.TestCase):|"
+        "    def test_a(self): subprocess.run([sys.executable, 'expected.py'])|"
+        "    def test_b(self): subprocess.run([sys.executable, 'child.py'], check=True)"
+    )
+    failing = lines("import torch|torch.Tensor().view(1)")
+    project.write({"main.py": lines(main), "child.py": failing, "expected.py": failing})
+    (failure,) = project.report("repair", "--run", f"{sys.executable} -m {runner}")["run"][
+        "failures"
+    ]
+    (test,) = failure["tests"]
+    assert (failure["path"], test.endswith("test_b")) == ("child.py", True)
+
+
 def test_an_expected_error_with_another_text_is_not_mended(project):
     text = lines(
         "import logging, pytest, torch|def test_it():|"

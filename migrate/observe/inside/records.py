@@ -7,13 +7,14 @@ import sys
 
 # These are bound now, as a test may patch them later.
 from json import dumps
-from os import O_APPEND, O_CREAT, O_WRONLY, close, environ, getpid, write
+from os import O_APPEND, O_CREAT, O_WRONLY, close, environ, getpid, putenv, write
 from os import open as open_descriptor
 from os.path import dirname, join
 from types import TracebackType
 from typing import Any
 
 FOLDER = dirname(dirname(__file__))  # what migrate made for this run
+_UNITTEST_VARIABLE = "MIGRATE_CURRENT_UNITTEST"  # tells a child process which test started it
 
 _written: set[str] = set()
 _unittests_under_way: list[str] = []
@@ -64,6 +65,8 @@ def current_test() -> str | None:
     """Return the name of the test that is running, here or in a parent process."""
     if "PYTEST_CURRENT_TEST" in environ:  # such as "test_a.py::test_b (call)"
         return environ["PYTEST_CURRENT_TEST"]
+    if environ.get(_UNITTEST_VARIABLE):
+        return environ[_UNITTEST_VARIABLE]
     if _unittests_under_way:
         return _unittests_under_way[0]
     return None
@@ -71,10 +74,12 @@ def current_test() -> str | None:
 
 def begin_unittest(name: str) -> None:
     _unittests_under_way.append(name)
+    putenv(_UNITTEST_VARIABLE, current_test() or "")  # which leaves `os.environ` as it is
 
 
 def end_unittest() -> None:
     _unittests_under_way.pop()
+    putenv(_UNITTEST_VARIABLE, current_test() or "")
 
 
 def write_test_failure() -> None:
