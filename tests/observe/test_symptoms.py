@@ -47,6 +47,11 @@ def attribute():
     p.owner = weakref.ref(p)
     torch.save(p, "c.pt")
 
+def hooked():
+    layer = nn.ReLU()
+    layer.register_backward_hook(print)
+    return layer(ones(1, requires_grad=True))
+
 def reworded():
     with pytest.raises(RuntimeError, match="size mismatch"):
         ones(2, 3) @ ones(2, 3)
@@ -55,6 +60,7 @@ for f in [
     attribute, reworded, objects, archive, in_place, whole_step, no_gradient,
     lambda: ones(2, 3, requires_grad=True).mul(1).unbind()[0].add_(1),
     lambda: ones(2, requires_grad=True)[0].add_(1),
+    lambda: hooked().backward(),
     lambda: object.__new__(torch.optim.SGD).state_dict(),
     lambda: eval("torch.distributions.Normal")(0.0, 0.0),
     lambda: nn.BCELoss()(ones(2, 1), target=ones(2)),
