@@ -96,8 +96,9 @@ def _checksum_lists_by_name(project: Project, root: Path) -> dict[bytes, str]:
 
 
 def script_keeping(project: Project, root: Path, file_name: str) -> str | None:
-    """Return a script with a command that writes or compares a C++ file of that name, or None."""
-    return _keepers_by_name(project, root).get(file_name)
+    """Return a script with a command that takes a C++ file of that name as text, or None."""
+    keepers = _keepers_by_name(project, root)
+    return keepers.get(file_name) or keepers.get(f"*{os.path.splitext(file_name)[1]}")
 
 
 @remembered

@@ -52,9 +52,20 @@ _DEFINE_DIRECTIVE = re.compile(rb"#[ \t]*(?:define|undef)[ \t]+(\w+)")
 _DEFINE_OPTIONS = (re.compile(rb"-D ?(\w+)"), re.compile(rb"/D ?(\w+)"))
 _READS_A_FILE = re.compile(rb"(?i)\bcat\s|open\(|\bread|[-#]include\s")
 _EDITS_TEXT = re.compile(rb"\.(?:replace|subn?)\(|\b(?:sed|awk|perl)\s|\bREPLACE\s")
-# The arguments of `diff` or `cmp`, and the file after a shell's `>`.
-_COMPARES_OR_WRITES = re.compile(rb"\b(?:diff|cmp) +[^\r\n|;&#]+|\s> *[\w./$(){}-]+")
-_CPP_FILE_NAME = re.compile(rb"(?<![\w.-])[\w.-]+\.(?:cc|cpp|cu|cuh|cxx|h|hpp)\b")
+_TAKES_AS_TEXT = re.compile(
+    rb"""
+      \b (?: awk | cmp | cut | diff | [ef]?grep | head | rg | tail | wc ) [ ]+
+      (?: '[^'\r\n]*' | "[^"\r\n]*" | [^\r\n|;&\#] )+   # its arguments
+    | \b sed [ ]+ -n [^\r\n|;&]+                       # any other sed is read as an edit
+    | \b file \s* \( \s* (?: READ | STRINGS ) [^)]*    # CMake's
+    | \s > [ ]* [\w./$(){}-]+                          # the file that a shell writes
+    """,
+    re.VERBOSE,
+)
+_READS_IN_PYTHON = re.compile(rb"\bopen\(|\.read")
+_SEARCHES_IN_PYTHON = re.compile(rb"\bre\.(?:find|match|search)|\.(?:read|split)lines\(")
+_CPP_FILE_NAME = re.compile(rb"(?<![\w.*-])(?:[\w.-]+|\*)\.(?:cc|cpp|cu|cuh|cxx|h|hpp)\b")
+_ABOUT_INCLUDES = re.compile(rb"(?<!-)\binclude\b(?!/)")  # not grep's option, nor a folder
 _CMAKE_DEFINITIONS = re.compile(rb"compile_definitions\s*\(([^)]*)")
 _SETUPTOOLS_DEFINITION = re.compile(rb"""\(\s*["'](\w+)["']\s*,""")  # as in `("NAME", "1")`
 
@@ -96,16 +107,29 @@ def checksum_lists(project: Project, root: Path) -> tuple[str, ...]:
 
 @fact
 def files_kept_by_scripts(project: Project, root: Path) -> tuple[tuple[str, str], ...]:
-    """Return the name of each C++ file that a command writes or compares, with its script."""
+    """Return the name of each C++ file that a command takes as text, with its script.
+
+    What the command looks for is not asked. A name may be a glob such as `*.cpp`, but only if the
+    command is about includes: most others merely list or count the files.
+    """
     pairs = []
     for path, text in searched_texts(project, root, Kind.SCRIPT.value).items():
-        if file_type(path) in (FileType.PYTHON, FileType.NOTEBOOK):
-            commands = [line for line in text.splitlines() if b"==" in line and b".read" in line]
-        else:
-            commands = _COMPARES_OR_WRITES.findall(text)
-        for command in commands:
-            pairs += [(decode(name), path) for name in _CPP_FILE_NAME.findall(command)]
+        for command in _commands_on_text(path, text):
+            for name in _CPP_FILE_NAME.findall(command):
+                if not name.startswith(b"*") or _ABOUT_INCLUDES.search(command):
+                    pairs.append((decode(name), path))
     return tuple(pairs)
+
+
+def _commands_on_text(path: str, script: bytes) -> list[bytes]:
+    """Return the parts of a script that write a file, or compare, search or cut its text."""
+    if file_type(path) not in (FileType.PYTHON, FileType.NOTEBOOK):
+        return _TAKES_AS_TEXT.findall(script)
+    if not _CPP_FILE_NAME.search(script):
+        return []
+    searches = _SEARCHES_IN_PYTHON.search(script) is not None
+    reads = [line for line in script.splitlines() if _READS_IN_PYTHON.search(line)]
+    return [line for line in reads if searches or b"==" in line]
 
 
 @fact

@@ -59,7 +59,7 @@ def seen(types=(), failures=()):
         ("t.masked_fill_(p.byte(), 0)", "t.masked_fill_(p.byte().bool(), 0)"),
         ("t.masked_fill_((t > 0).byte(), 0)", "t.masked_fill_((t > 0).bool(), 0)"),
         (
-            "loss = torch.nn.L1Loss()(p, q)|print(loss[0])",
+            "loss = torch.nn.L1Loss()(p, q)|print(loss.data[0])",
             "loss = torch.nn.L1Loss()(p, q)|print(loss.item())",
         ),
         ("torch.addmm(1, t, 2, p, q)", "torch.addmm(t, p, q, alpha=2)"),

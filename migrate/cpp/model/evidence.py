@@ -8,7 +8,7 @@ round. A fix is safe only if all of this is shown:
 - Each mention of the old name in a script is of a harmless kind, and no patch is for this file.
 - A script that edits this file's text finds in it just what it found before.
 - Nothing else takes the code as text: no macro with `#` or `##`, no list of checksums, and no
-  script that writes the file or compares it with another.
+  script that writes the file, or compares, searches or cuts its text.
 
 `file_scope.py` adds the like for a new #include. Each answer here completes "If ...".
 """
@@ -22,12 +22,14 @@ from typing import NamedTuple
 from migrate.core.edit import Edit, splice
 from migrate.core.file_names import FileType, file_type
 from migrate.core.lines import decode
-from migrate.core.version import TorchVersion
+from migrate.core.version import ANY_TORCH, TorchVersion
+from migrate.cpp.model.conditions import outcome_of
 from migrate.cpp.model.names import is_projects
-from migrate.cpp.model.reach import reach_under
+from migrate.cpp.model.reach import reach_at, reach_under
 from migrate.cpp.model.scopes import hiding_namespace
 from migrate.cpp.model.spelled import macro_spelling
 from migrate.cpp.model.unit import CppUnit
+from migrate.cpp.syntax.directives import Condition
 from migrate.project.includes import definitions_from_outside
 from migrate.project.scripts import (
     checksums_with,
@@ -38,7 +40,7 @@ from migrate.project.scripts import (
 )
 from migrate.project.search import without_cpp_comments
 from migrate.project.unit import per_unit
-from migrate.releases.sets import since
+from migrate.releases.sets import before, since
 
 _QUALIFIED_NAME = re.compile(r"[A-Za-z_]\w*(?:::\w+)*")
 _BYTES_AROUND = 200
@@ -158,9 +160,7 @@ def doubt_about_project(unit: CppUnit, swap: Swap) -> str | None:
     if sums := checksums_with(project, root, unit.context.path.name):
         return f"you renew this file's checksum in {os.path.basename(sums)}"
     if keeper := script_keeping(project, root, unit.context.path.name):
-        return (
-            f"{os.path.basename(keeper)}, which writes or compares this file, is changed to match"
-        )
+        return f"{os.path.basename(keeper)}, which reads or writes this file's text, still works"
     script = swap.old and script_naming(project, root, swap.old, swap.new)
     if script:
         return f"{os.path.basename(script)}, which names {swap.old}, need not find it here"
@@ -173,6 +173,26 @@ def doubt_about_project(unit: CppUnit, swap: Swap) -> str | None:
                 return f"the macro {macro} that {name} defines does not reach this file"
         elif not unit.definitions(macro):
             return f"no build puts {name}, which defines {macro}, before this file"
+    return None
+
+
+@per_unit
+def doubt_about_older_torch(unit: CppUnit, needed: TorchVersion) -> str | None:
+    """Return what must hold if an #if provides for a torch older than `needed`, or None.
+
+    In a project that declares no oldest torch, such a test is the only sign of what it supports.
+    """
+    if unit.context.target.floor or needed == ANY_TORCH:
+        return None
+    older = reach_at(unit, len(unit.tokens) - 1).possible & before(needed)
+    for directive in unit.directives:
+        if not directive.test:
+            continue
+        condition = Condition(directive.test, must_pass=True, position=directive.first)
+        outcome = outcome_of(unit, condition)
+        differing = outcome.fails if needed in outcome.passes else outcome.passes
+        if needed in outcome.passes | outcome.fails and older & differing:
+            return f"no build has a torch before {needed}, for which an #if here provides"
     return None
 
 

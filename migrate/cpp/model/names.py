@@ -17,6 +17,7 @@ _BRINGS_IN_TORCHS = (
 _OPENS_ANOTHER_NAMESPACE = rb"\busing\s+namespace\s+(?!(::)?(at|c10|torch|std)\b)"
 # `using other::Tensor;`
 _BRINGS_IN_ANOTHERS = rb"\busing\s+(?!(::)?(at|c10|torch)::)[\w:]+::%s\b"
+_MAIN_HEADER = rb"\b(?:ATen/ATen|torch/(?:all|extension|python|script|torch|types))\.h\b"
 _LONGEST_USING = 100  # tokens
 
 
@@ -57,6 +58,11 @@ def condition_to_be_torchs(unit: CppUnit, name: str) -> str | None:
     if is_shown:
         return None
     return f"{name} is torch's, and not another library's"
+
+
+def has_all_of_torch(unit: CppUnit) -> bool:
+    """Tell whether the file gets a main header of torch, and so most of the standard library."""
+    return unit.mentions(_MAIN_HEADER) or unit.includers.mention(_MAIN_HEADER)
 
 
 def is_inside_a_name(unit: CppUnit, index: int) -> bool:

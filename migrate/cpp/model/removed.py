@@ -84,6 +84,7 @@ MEMBERS = {
     for name, rows in _TABLE["members"].items()
 }
 ADVICE: dict[str, str] = _TABLE["advice"]  # what to write in place of a removed macro
+STANDARD_HEADERS: dict[str, str] = _TABLE["standard_headers"]  # by the name that each declares
 
 TH_REMOVED = TorchVersion.parse(_TABLE["th"]["removed"])
 TH_FOLDERS_UNSEARCHED = TorchVersion.parse(_TABLE["th"]["folders_unsearched"])

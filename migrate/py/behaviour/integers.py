@@ -20,6 +20,7 @@ from migrate.py.model.types.classes import FLOAT, INT
 from migrate.py.model.types.questions import has_dtype, is_instance, is_tensor, types_of
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.values import possible_values
+from migrate.py.syntax.dotted import is_under
 
 # torch 1.6 refused both of these, so code that is to run there has neither.
 _TRUE_DIVISION_SINCE = "1.6"
@@ -59,9 +60,16 @@ def divided_indices(unit: PyUnit) -> Iterator[Change]:
     """Yield each division of a tensor whose result is used as an index, or stored in integers."""
     problem = "/ on integer tensors gives floats since torch 1.7"
     for division in _divisions(unit):
-        if _is_used_as_an_index(unit, division):
-            whole = f"{problem}, and these are used as indices"
-            yield Change(division.node, Effect.RAISES, "1.7", whole, _TRUNCATE, division.truncating)
+        user = _use_as_an_index(unit, division)
+        if user is None:
+            continue
+        rewrite = division.truncating
+        certainty = Certainty.CERTAIN
+        if _may_take_fractions(unit, user):
+            rewrite = rewrite.assuming("what is indexed here takes no fractions")
+            certainty = Certainty.LIKELY
+        whole = f"{problem}, and these are used as indices"
+        yield Change(division.node, Effect.RAISES, "1.7", whole, _TRUNCATE, rewrite, certainty)
     for statement in unit.nodes(ast.AugAssign):
         target = statement.target
         if not isinstance(statement.op, ast.Div) or not isinstance(target, ast.Name):
@@ -95,7 +103,7 @@ def _true_divisions(unit: PyUnit) -> Iterator[Change]:
             continue
         if _is_a_float(unit, division.divisor):
             continue
-        if _is_truncated_anyway(unit, division.node) or _is_used_as_an_index(unit, division):
+        if _is_truncated_anyway(unit, division.node) or _use_as_an_index(unit, division):
             continue
         divisor = division.divisor
         is_whole = is_instance(unit, divisor, INT.name) or has_dtype(unit, divisor, *_INTEGERS)
@@ -136,23 +144,38 @@ def _truncating(division: ast.BinOp) -> Rewrite:
     return Rewrite(division, code(template, left=division.left, right=division.right))
 
 
-def _is_used_as_an_index(unit: PyUnit, division: _Division) -> bool:
-    """Tell whether the result of a division of tensors goes, still as floats, into an index."""
+def _use_as_an_index(unit: PyUnit, division: _Division) -> ast.expr | None:
+    """Return the subscript or call whose index is a quotient of tensors, still as floats."""
     is_of_a_tensor = is_tensor(unit, division.dividend)
     if not is_of_a_tensor and not unit.context.observations.failures:
-        return False
+        return None
     if has_dtype(unit, division.dividend, FLOATING):  # then it never worked
-        return False
+        return None
     pending = holders_of(unit, division.node)
     while pending:
         holder = pending.pop()
         if user := _indexing_with(unit, holder):
             was_seen = failed_with(unit, user, _REFUSES_FLOATS)
             if was_seen or (is_of_a_tensor and _takes_only_integers(unit, user)):
-                return True
+                return user
         elif derived := _still_floats(unit, holder):
             pending.extend(holders_of(unit, derived))
-    return False
+    return None
+
+
+def _may_take_fractions(unit: PyUnit, user: ast.expr) -> bool:
+    """Tell whether a subscript or a call may be served by a class of the project's own."""
+    if failed_with(unit, user, _REFUSES_FLOATS):
+        return False
+    match user:
+        case ast.Subscript(owner):
+            method = "__getitem__" if isinstance(user.ctx, ast.Load) else "__setitem__"
+        case ast.Call(ast.Attribute(owner, method)):
+            pass
+        case _:
+            return False
+    is_torchs = is_tensor(unit, owner) or is_under(unit.names.qualified(owner) or "", "torch")
+    return not is_torchs and unit.modules.defines_method(method)
 
 
 def _still_floats(unit: PyUnit, node: ast.expr) -> ast.expr | None:

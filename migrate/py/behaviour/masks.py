@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from migrate.core.finding import Refusal
+from migrate.core.types import FLOATING
 from migrate.project.unit import per_unit
 from migrate.py.behaviour.calls import (
     call_given,
@@ -186,6 +187,8 @@ def subtracted_bools(unit: PyUnit) -> Iterator[Change]:
                 rewrite = rewrite.assuming(
                     "only bool tensors are subtracted, and the result is a mask"
                 )
+            elif _may_index_an_array(unit, node):
+                rewrite = rewrite.assuming("what this indexes is a tensor, and no NumPy array")
             advice = "invert it with ~"
         else:
             is_sure = is_from_the_source and not _rests_on_an_annotation(unit, node)
@@ -228,27 +231,22 @@ def _is_only_a_mask(unit: PyUnit, value: ast.expr, may_be_a_number: bool) -> boo
         if method and name_called(method) in _RESHAPE_A_MASK:
             is_harmless = _is_only_a_mask(unit, method, may_be_a_number=False)
         else:
-            is_a_factor = not may_be_a_number and _multiplies_numbers(unit, use)
+            is_a_factor = not may_be_a_number and _multiplies_floats(unit, use)
             is_harmless = is_a_factor or _is_read_as_a_mask(unit, use)
         if not is_harmless:
             return False
     return True
 
 
-def _multiplies_numbers(unit: PyUnit, factor: ast.expr) -> bool:
-    """Tell whether a value is in a product with what is not seen to be a mask too."""
+def _multiplies_floats(unit: PyUnit, factor: ast.expr) -> bool:
+    """Tell whether a value is in a product whose dtype the other side decides."""
     match unit.parent[factor]:
         case ast.BinOp(left, ast.Mult(), right):
             other = right if factor is left else left
-        case ast.AugAssign(_, ast.Mult()):
-            return True
-        case _:
-            return False
-    for value in possible_values(unit, other):
-        is_a_difference = isinstance(value, ast.BinOp) and isinstance(value.op, ast.Sub)
-        if is_a_difference or has_dtype(unit, value, "bool"):
-            return False
-    return True
+            return has_dtype(unit, other, FLOATING) is True
+        case ast.AugAssign(target, ast.Mult()):
+            return is_tensor(unit, target) is True
+    return False
 
 
 def _is_read_as_a_mask(unit: PyUnit, node: ast.expr) -> bool:
@@ -256,11 +254,30 @@ def _is_read_as_a_mask(unit: PyUnit, node: ast.expr) -> bool:
         return name_called(method) in _READ_A_MASK
     if call := call_given(unit, node):
         return name_called(call) in (*_MASKED_OPERATORS, "where", "nonzero", "sum")
+    return _indexed_by(unit, node) is not None
+
+
+def _indexed_by(unit: PyUnit, node: ast.expr) -> ast.expr | None:
+    """Return the `x` of `x[node]` or `x[:, node]`, or None if `node` is no index."""
     key: ast.AST = node
     if isinstance(unit.parent[node], ast.Tuple):
         key = unit.parent[node]
     subscript = unit.parent[key]
-    return isinstance(subscript, ast.Subscript) and subscript.slice is key
+    if isinstance(subscript, ast.Subscript) and subscript.slice is key:
+        return subscript.value
+    return None
+
+
+def _may_index_an_array(unit: PyUnit, mask: ast.expr) -> bool:
+    """Tell whether a mask indexes what is not proved a tensor. To NumPy, bytes were positions."""
+    for use in every_use_of(unit, mask) or []:
+        method = method_called_on(unit, use)
+        if method and name_called(method) in _RESHAPE_A_MASK and _may_index_an_array(unit, method):
+            return True
+        indexed = _indexed_by(unit, use)
+        if indexed and not is_tensor(unit, indexed):
+            return True
+    return False
 
 
 def _rests_on_an_annotation(unit: PyUnit, node: ast.expr) -> bool:

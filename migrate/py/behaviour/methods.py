@@ -159,8 +159,9 @@ def _of_loader_iterator(unit: PyUnit, member: ast.Attribute) -> Iterator[Change]
         # Only a class with a `next` of its own could work here, and that is nearly always equal.
         certainty = Certainty.POSSIBLE if is_the_projects_too(unit, "next") else Certainty.LIKELY
         rewrite = rewrite.assuming("the iterator has no `next` of its own that does something else")
-    elif not was_seen and (doubt := doubt_about_replacing(unit, [_LOADERS_ITER])):
-        rewrite = rewrite.assuming(doubt)
+    elif not was_seen and _may_supply_the_iterator(unit):
+        certainty = Certainty.LIKELY
+        rewrite = rewrite.assuming("the loader's iterator is torch's, and not the project's own")
     problem = "a DataLoader's iterator has no method `next` since torch 1.13"
     yield Change(
         call,
@@ -172,3 +173,10 @@ def _of_loader_iterator(unit: PyUnit, member: ast.Attribute) -> Iterator[Change]
         certainty,
         failure="AttributeError",
     )
+
+
+def _may_supply_the_iterator(unit: PyUnit) -> bool:
+    """Tell whether the project has a way to make a DataLoader give an iterator of its own."""
+    if is_the_projects_too(unit, "_get_iterator"):
+        return True
+    return doubt_about_replacing(unit, [_LOADERS_ITER]) is not None

@@ -25,7 +25,8 @@ _KEEP_LAYOUT = (
 )  # fmt: skip
 _LAYOUT_KEPT_SINCE = TorchVersion(1, 7)
 _REDUCTIONS = ("max", "mean", "min", "norm", "std", "sum")
-_MAY_GIVE_ITSELF = ("cpu", "cuda", "detach", "double", "float", "long", "to")
+_CASTS = ("byte", "double", "float", "long")
+_MAY_GIVE_ITSELF = (*_CASTS, "cpu", "cuda", "detach", "to")
 _ONLY_READ = (*_REDUCTIONS, "all", "any", "cat", "clone", "dot", "item", "print", "stack", "tolist")
 _ADD_DIMENSIONS_IN_PLACE = ("resize_", "resize_as_", "set_", "unsqueeze_")
 _LONGEST_CHAIN = 20
@@ -52,6 +53,8 @@ def indexed_scalars(unit: PyUnit) -> Iterator[Change]:
                 continue
             certainty = Certainty.LIKELY
             conditions.append("the tensor has a single element")
+        elif tensor is subscript.value:  # without `.data`, the item was a tensor with a gradient
+            conditions.append("a number will do here in place of a tensor")
         rewrite = Rewrite(subscript, code("tensor.item()", tensor=tensor), tuple(conditions))
         advice = "use .item()"
         yield Change(
@@ -161,14 +164,23 @@ def _has_a_transposed_layout(unit: PyUnit, tensor: ast.expr) -> bool:
 
 def _may_be_a_copy(unit: PyUnit, view: ast.expr, base: ast.expr) -> bool:
     """Tell whether nothing can notice if a view stops sharing its memory with its base."""
-    if isinstance(base, ast.Call | ast.Compare | ast.BinOp):  # nothing else has that tensor
+    if _is_a_temporary(base):
         return True
+    if isinstance(base, ast.Call):  # such as `x.float()`, which may be `x` itself
+        return _is_only_read(unit, view)
     while isinstance(base, ast.Subscript | ast.Attribute):
         base = base.value
     is_kept = isinstance(unit.parent[view], ast.Assign)
     if is_kept and any(_is_written_to(unit, made) for made in possible_values(unit, base)):
         return False
     return _is_only_read(unit, view)
+
+
+def _is_a_temporary(tensor: ast.expr) -> bool:
+    """Tell whether an expression always makes a new tensor, which nothing else then has."""
+    if isinstance(tensor, ast.Call):
+        return name_called(tensor) in _KEEP_LAYOUT and name_called(tensor) not in _CASTS
+    return isinstance(tensor, ast.Compare | ast.BinOp)
 
 
 def _is_only_read(unit: PyUnit, tensor: ast.expr) -> bool:

@@ -3,12 +3,15 @@
 import ast
 from collections.abc import Iterator
 
+from migrate.core.types import FLOATING
+from migrate.project.unit import per_unit
 from migrate.py.behaviour.calls import TorchCall, name_called, operator_calls
 from migrate.py.behaviour.changes import Certainty, Change, Effect
 from migrate.py.behaviour.receivers import Receiver
 from migrate.py.editing.recipes.new_code import Rewrite, code, with_keywords
 from migrate.py.model.contributions import contributing_nodes
 from migrate.py.model.observed import failed_with
+from migrate.py.model.types.questions import has_dtype
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.values import possible_values
 from migrate.py.syntax.tree import last_name
@@ -130,23 +133,22 @@ def _may_be_complex(unit: PyUnit, tensor: ast.expr) -> bool:
 
 
 def _may_come_as_complex(unit: PyUnit, tensor: ast.expr) -> bool:
-    """Tell whether a parameter goes into the tensor, and a caller may make complex numbers."""
-    parameters = []
-    for node in contributing_nodes(unit, [tensor], skip=_is_made_real):
-        if isinstance(node, ast.Name):
-            parameters += [
-                found for found in unit.names.bindings(node.id, node) if isinstance(found, ast.arg)
-            ]
-    function = unit.function_around(tensor)
-    if not parameters or function is None:
+    """Tell whether a tensor is not proved real, in a project that has a way to complex numbers."""
+    if has_dtype(unit, tensor, FLOATING):
         return False
-    if _may_be_complex(unit, tensor):
-        return True
-    for caller in unit.modules.readers(function.name):
-        summary = unit.modules.summary_of(caller.path)
-        names = [mention.name for mention in summary.mentions] if summary else []
-        if any(name.rpartition(".")[2] in _MAKE_COMPLEX for name in names):
-            return True
+    return _may_be_complex(unit, tensor) or _project_makes_complex(unit)
+
+
+@per_unit
+def _project_makes_complex(unit: PyUnit) -> bool:
+    """Tell whether any module names a function or a dtype that gives complex numbers."""
+    for word in (*_MAKE_COMPLEX, "fft"):
+        summaries = [summary for _, summary in unit.modules.summaries_with(word) if summary]
+        for summary in (unit.summary, *summaries):
+            if word in summary.attributes_read:
+                return True
+            if any(word in mention.name.split(".")[1:] for mention in summary.mentions):
+                return True
     return False
 
 

@@ -14,7 +14,7 @@ _PURE_BUILTINS = {
     f"builtins.{name}"
     for name in ("abs", "bool", "float", "getattr", "hasattr", "int", "isinstance", "len", "str")
 }
-_PURE_METHODS = ("dim", "get", "item", "numel", "size")
+_PURE_METHODS = ("dim", "item", "numel", "size")
 # An operator with one of these in its name draws random numbers, or updates running statistics.
 _WORDS_OF_EFFECTS = (
     "bernoulli",
@@ -53,9 +53,15 @@ def _is_pure_call(unit: PyUnit, call: ast.Call) -> bool:
     if not isinstance(call.func, ast.Attribute):
         return False
     method = call.func.attr
+    if method == "get":  # that of a queue takes an item out, and has no key
+        return bool(call.args) and not _is_a_flag(call.args[0])
     if method in _PURE_METHODS:
         return True
     return _is_pure_operator(f"{TENSOR}.{method}") and not unit.modules.defines_method(method)
+
+
+def _is_a_flag(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and isinstance(node.value, bool)
 
 
 def _is_pure_operator(name: str) -> bool:

@@ -137,6 +137,8 @@ def matrix_rank(input, tol=None, symmetric=False):
     """use torch.linalg.matrix_rank, where symmetric= is hermitian="""
     if is_flag(tol):  # an overload had `symmetric` in second place
         return torch.linalg.matrix_rank(input.mT if tol else input, hermitian=tol)
+    if not is_literal(tol) and not is_given(symmetric):
+        assume("the second argument is a tolerance, and no flag")
     matrix = input.mT if is_given(symmetric) else input  # it read the other triangle
     if is_given(tol):
         return torch.linalg.matrix_rank(matrix, tol, hermitian=symmetric)

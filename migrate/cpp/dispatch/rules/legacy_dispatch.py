@@ -10,7 +10,7 @@ from migrate.cpp.dispatch.invariants import conversion_invariant, names_any_macr
 from migrate.cpp.dispatch.legacy_call import LegacyCall, doubt_about_conversion, read_convertible
 from migrate.cpp.dispatch.v2_availability import can_have_v2, oldest_torch_for, plan_v2_include
 from migrate.cpp.model import macros
-from migrate.cpp.model.evidence import Swap, doubt_about_text
+from migrate.cpp.model.evidence import Swap, doubt_about_older_torch, doubt_about_text
 from migrate.cpp.model.fixes import fix_at, is_fallback, level_at
 from migrate.cpp.model.includes import IncludePlan
 from migrate.cpp.model.reach import reach_at
@@ -121,7 +121,10 @@ def _to_v2(unit: CppUnit, legacy: LegacyCall, include: IncludePlan) -> Fix:
     edits = Later(lambda: [*include.edits, *v2_edits(unit, legacy, V2Form())])
     condition = legacy.macro.condition or include.condition or doubt_about_conversion(unit, legacy)
     condition = condition or doubt_about_text(unit, edits, Swap(legacy.macro.name, macros.V2))
-    return Fix(edits, oldest_torch_for(unit, legacy.call.name, macros.V2_SINCE), condition)
+    needed = oldest_torch_for(unit, legacy.call.name, macros.V2_SINCE)
+    if not condition and not _removal_message(unit, legacy.call.name):
+        condition = doubt_about_older_torch(unit, needed)
+    return Fix(edits, needed, condition)
 
 
 def _to_older_form(unit: CppUnit, legacy: LegacyCall) -> Fix | None:

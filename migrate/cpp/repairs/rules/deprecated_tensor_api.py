@@ -185,6 +185,9 @@ def _method_finding(
 
 def _is_shown_by_methods(unit: CppUnit, successor: _Successor) -> bool:
     """Tell whether the old form is a pair of methods that only a tensor has in this project."""
+    own = [*unit.declarations("type"), *unit.includers.declarations("type")]
+    if any(declaration.kind == "function" for declaration in own):
+        return False
     for method, shortcut in _SHORTCUTS.items():
         if shortcut is successor:
             name = method.decode()

@@ -17,9 +17,9 @@ from migrate.cpp.model import presence
 from migrate.cpp.model.comparable import blank, comparable_words, joined
 from migrate.cpp.model.evidence import Swap
 from migrate.cpp.model.fixes import fix_at, level_at, level_of_removed
-from migrate.cpp.model.names import is_inside_a_name, using_declaration_at
+from migrate.cpp.model.names import has_all_of_torch, is_inside_a_name, using_declaration_at
 from migrate.cpp.model.receivers import Receiver, receiver_of
-from migrate.cpp.model.removed import QUALIFIED, Qualified
+from migrate.cpp.model.removed import QUALIFIED, STANDARD_HEADERS, Qualified
 from migrate.cpp.model.scopes import hiding_namespace, variable_at
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.repairs.loaded_modules import is_used_as_pointer
@@ -212,7 +212,18 @@ def _fix(unit: CppUnit, name: _QualifiedName, row: Qualified, new: str) -> Fix |
     if changes_last_name and using_declaration_at(unit, first) is not None:
         return None  # the code that relies on the declared name would have to change too
     swap = Swap(unit.spelling(name.tokens), new)
-    return fix_at(unit, first, edits, row.since, row.condition, swap)
+    return fix_at(unit, first, edits, row.since, row.condition or _doubt(unit, name, new), swap)
+
+
+def _doubt(unit: CppUnit, name: _QualifiedName, new: str) -> str | None:
+    """Return what must hold for the `new` name to serve at a place, or None if that is shown."""
+    is_called = unit.tokens.word(name.tokens.stop) == b"("
+    if new.startswith("torch::linalg_") and not is_called:
+        return f"{new}, which may have more parameters and overloads, can be handed on here"
+    header = STANDARD_HEADERS.get(new)
+    if header and not has_all_of_torch(unit) and not unit.mentions(b"<%s>" % header.encode()):
+        return f"some header brings in <{header}>"
+    return None
 
 
 def _end_of_call(unit: CppUnit, name: _QualifiedName) -> int | None:

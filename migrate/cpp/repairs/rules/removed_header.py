@@ -18,6 +18,8 @@ from migrate.cpp.repairs.th_ports import needed_port
 from migrate.releases import index
 from migrate.releases.sets import NEWEST, OLDEST
 
+_UNCALLED_LINALG = rb"\blinalg::\w+\s*[,;)}]"  # which has no safe fix
+
 
 def invariant(unit: CppUnit) -> object:
     """Return the tokens, and the headers that the file needs and no longer gets through TH.
@@ -102,4 +104,8 @@ def _change_path(unit: CppUnit, use: Use, new_path: str) -> Fix | None:
     if start < 0 or first_with_new_path is None:
         return None
     edit = Edit(start, start + len(use.name), new_path.encode())
-    return fix_at(unit, use.token, [edit], first_with_new_path, swap=Swap(use.name, new_path))
+    condition = None
+    if use.name == "torch/linalg.h" and unit.mentions(_UNCALLED_LINALG):
+        condition = "no use of torch::linalg stays, for which an older torch needs this header"
+    swap = Swap(use.name, new_path)
+    return fix_at(unit, use.token, [edit], first_with_new_path, condition, swap)

@@ -23,6 +23,7 @@ from migrate.cpp.syntax.words import has_sequence
 
 _OLD_WORDS = frozenset(name.encode() for name in RENAMED)
 _NEW_HEADERS = frozenset(row.include for row in RENAMED.values() if row.include)
+_BEFORE_A_STATEMENT = (b"", b";", b"{", b"}", b")", b":", b"else")
 _STRING_WITH_PRINTF_FIELD = re.compile(r'"[^"]*%')
 
 
@@ -98,6 +99,8 @@ def _report(unit: CppUnit, use: OldName, call: Call | Refusal, include: IncludeP
     condition = use.condition
     if not condition and not _is_called(unit, use.token):
         condition = "no macro pastes the name or turns it into a string"
+    if not condition and _may_be_misplaced(unit, row, call):
+        condition = f"{row.new}, which is a statement, fits here"
     if not condition and row.throws_from and unit.context.target.reaches(row.throws_from):
         condition = doubt_about_throwing(unit)
     edits = [*include.edits, Edit(*span, row.new.encode()), *argument_edits]
@@ -112,6 +115,20 @@ def _is_called(unit: CppUnit, index: int) -> bool:
         return True
     define = unit.directives.containing(index)
     return define is not None and define.words[2:] == (unit.tokens.word(index),)
+
+
+def _may_be_misplaced(unit: CppUnit, row: Renamed, call: Call | Refusal) -> bool:
+    """Tell whether a new macro would be anything but a whole statement with no `else` after it.
+
+    Only there does it not matter how it expands. The likes of CHECK_EQ expand as they did.
+    """
+    if row.is_common or not row.new.isupper() or isinstance(call, Refusal):
+        return False
+    before = call.name - 1
+    starts_a_statement = unit.tokens.word(before) in _BEFORE_A_STATEMENT
+    if not starts_a_statement and not unit.directives.containing(before):
+        return True
+    return has_sequence(unit.tokens.words, call.close + 1, [b";", b"else"])
 
 
 def _argument_edits(unit: CppUnit, name: str, call: Call | Refusal) -> list[Edit] | Refusal:

@@ -68,6 +68,9 @@ def _doubt_about_this_parser(unit: PyUnit) -> str | None:
     for script in unit.context.scripts_containing(b"--local"):
         if _ABBREVIATED.search(unit.context.text_of(Path(script))):
             return f"{Path(script).name} does not abbreviate this option, which would be ambiguous"
+    for script in unit.context.scripts_containing(b"--help"):
+        if f"{unit.context.path.name} --help".encode() in unit.context.text_of(Path(script)):
+            return f"{Path(script).name}, which asks for this parser's help, can take another text"
     if unit.attributes_named("option_strings"):
         return "the code that reads option_strings can do with a second spelling"
     if unit.attributes_named("parse_known_args") and not unit.attributes_named("parse_args"):

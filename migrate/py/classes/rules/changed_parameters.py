@@ -24,6 +24,7 @@ from migrate.py.classes.prefetching import needless_prefetching
 from migrate.py.editing.calls import Argument, arguments_of
 from migrate.py.editing.plans.invariant import PlannedTree
 from migrate.py.editing.plans.steps import Plan, finding_with
+from migrate.py.editing.renaming.evidence import doubt_about_fallback
 from migrate.py.model.binding import Binding
 from migrate.py.model.classes import ancestry_of, class_named, torch_bases_of
 from migrate.py.model.graph.summary import Role
@@ -249,7 +250,8 @@ def _finding(
     first = unbroken_since(EVERY - (unfit & before(era.first)))
     fix: Fix | Refusal | None = None
     if level > Level.NOTE:  # or else a guard that cannot be read may be there for it
-        fix = plan.finish(condition or new.condition, reach(unit, call.node).floor_for(first))
+        condition = condition or new.condition or doubt_about_fallback(unit, call.node, "TypeError")
+        fix = plan.finish(condition, reach(unit, call.node).floor_for(first))
     return finding_with(unit, call.node.func, f"{problem}; {advice}", fix, level)
 
 

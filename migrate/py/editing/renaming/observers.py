@@ -21,6 +21,8 @@ _OVERRIDE = "__torch_function__"
 _TENSOR_CLASSES = (TENSOR, "torch.nn.Parameter", "torch.nn.parameter.Parameter")
 _SOURCE_GETTERS = ("inspect.getsource", "inspect.getsourcelines")
 _TEXT_EDITORS = ("replace", "sub", "subn")
+# As in `type(scaler)(...)` and `scaler.__class__(...)`, where the object is not `self`.
+_CALLS_A_CLASS = re.compile(rb"\btype\((?!self\))[\w.]+\)\(|(?<!\bself)\.__class__\(")
 _WAYS_TO_A_BASE = ("__base__", "__bases__", "__mro__", "mro")
 
 
@@ -138,7 +140,26 @@ def observer_of_class(unit: PyUnit, use: ast.expr | ast.alias, old: str, new: st
         call = unit.call_of(callee)
         if call and _is_asked_for_class(unit, call):
             return unit.context.path
+        is_only_entered = call is not None and isinstance(unit.parent[call], ast.withitem)
+        is_an_instance = call is not None and _is_a_class(old) and not unit.is_decorator(call)
+        if is_an_instance and not is_only_entered and (path := _file_that_rebuilds_objects(unit)):
+            return path
     return _file_that_looks_at_base(unit, old) or _file_that_looks_at_module(unit, old, new)
+
+
+def _is_a_class(name: str) -> bool:
+    return name.endswith((".GradScaler", ".autocast"))
+
+
+@per_unit
+def _file_that_rebuilds_objects(unit: PyUnit) -> Path | None:
+    """Return a file that calls the class of some object, and so may be handed any; or None."""
+    for word in ("type(", ".__class__("):
+        for path in unit.context.scripts_containing(word.encode()):
+            is_a_rebuilder = _CALLS_A_CLASS.search(unit.context.text_of(Path(path)))
+            if is_a_rebuilder and not unit.modules.is_out_of_reach_of(Path(path)):
+                return Path(path)
+    return None
 
 
 def _is_asked_for_class(unit: PyUnit, value: ast.expr) -> bool:
