@@ -48,6 +48,16 @@ class Read(NamedTuple):
     arguments: tuple[Hashable, ...]
 
 
+class CacheRecord(NamedTuple):
+    """One result of one file, as the cache keeps it."""
+
+    content: str  # a digest of the file's name, bytes and entries in the baseline
+    command: str  # a digest of the rules that ran, and of what was done with their findings
+    has_every_level: bool  # no rule ran for its errors alone
+    result: str
+    evidence: list[str]  # what else of the project it rests on
+
+
 class Hunk(NamedTuple):
     """Some lines before and after a fix."""
 
@@ -153,11 +163,16 @@ class FileResult:
     is_declaration: bool = False  # a project file that --raise-floor edits, and no rule reads
     reads: frozenset[Read] = frozenset()  # what else of the project its rules looked at
     passes: tuple[tuple[Edit, ...], ...] = ()  # the edits of its code, in a run that writes them
+    record: CacheRecord | None = None  # on its way to the cache, which only the main process writes
 
     @property
     def is_source(self) -> bool:
         """Tell whether it is a file that the rules ran on."""
         return not (self.is_compat_module or self.is_declaration)
+
+    @property
+    def was_parsed(self) -> bool:
+        return self.declared is not None
 
     @property
     def is_open(self) -> bool:

@@ -133,6 +133,10 @@ class Request:
             task.observations = self.observations[path]
         return task
 
+    def is_cached(self, task: Task) -> bool:
+        """Tell whether the cache may give and keep a file's result."""
+        return self.project.uses_cache and task.observations.is_empty
+
     def read(self, path: Path) -> bytes:
         """Return the bytes of a file that this run starts from, or raise MigrateError."""
         if path in self.project.buffers:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from migrate.core.errors import MigrateError, ProjectFileError
 from migrate.core.results import Entry, FileError, FileResult, RunResult
 from migrate.project.project import Project
+from migrate.run.cache.results import ResultCache, with_record
 from migrate.run.files import disk
 from migrate.run.files.discovery import discover, discover_named
 from migrate.run.request import Request, Task
@@ -38,9 +39,10 @@ def run_on_paths(
 ) -> RunResult:
     """Carry out `request` on files and folders. With a `prover`, only proved changes are made."""
     result = _empty_result(request, prover)
-    with closing(Workers(request, jobs)) as workers:
-        cached, uses_compat = _hand_out_files(request, paths, workers, result)
-        finished = chain(cached, progress(workers.results(), workers.task_count))
+    with closing(ResultCache(request)) as cache, closing(Workers(request, jobs)) as workers:
+        cached, uses_compat = _hand_out_files(request, paths, cache, workers, result)
+        worked_out = ((task, cache.take_record(task, entry)) for task, entry in workers.results())
+        finished = chain(cached, progress(worked_out, workers.task_count))
 
         # Each file is written as soon as it is done, unless a step below needs them all first.
         entries: Iterable[Entry] = (entry for _, entry in finished)
@@ -121,7 +123,7 @@ def _empty_result(request: Request, prover: "Prover | None") -> RunResult:
 
 
 def _hand_out_files(
-    request: Request, paths: Sequence[str], workers: Workers, result: RunResult
+    request: Request, paths: Sequence[str], cache: ResultCache, workers: Workers, result: RunResult
 ) -> tuple[list[FinishedTask], bool]:
     """Find the files, add those that need no parser to `result`, and give `workers` the others.
 
@@ -137,17 +139,16 @@ def _hand_out_files(
             result.add(discovered)
             continue
         task = discovered
-        data_or_entry = _read_and_screen(task, request)
-        if not isinstance(data_or_entry, bytes):
+        data_or_entry = _read_and_settle(task, request, cache)
+        if isinstance(data_or_entry, bytes):
+            workers.add(task, size=len(data_or_entry))
+        elif isinstance(data_or_entry, FileResult) and data_or_entry.was_parsed:
+            cached.append((task, data_or_entry))
+        else:
             result.add(data_or_entry)
             continue
-
         if task.settings.compat:
             uses_compat = True
-        if cached_result := _look_up_in_cache(task, data_or_entry, request):
-            cached.append((task, cached_result))
-        else:
-            workers.add(task, size=len(data_or_entry))
     return cached, uses_compat
 
 
@@ -160,15 +161,25 @@ def _must_read_all_before_writing(request: Request) -> bool:
     return request.addition is not None or request.raises_floor
 
 
-def _read_and_screen(task: Task, request: Request) -> Entry | bytes:
-    """Return the file's bytes if it needs a parser, and otherwise its final entry."""
+def _read_and_settle(task: Task, request: Request, cache: ResultCache) -> Entry | bytes:
+    """Return the file's entry if the cache or its words can give that, and otherwise its bytes."""
     try:
         data = request.read(task.path)
     except disk.TooLargeError:
         return _screen_huge_file(task, request)
     except MigrateError as error:
         return FileError(task.name, str(error))
-    return screen(task, data, request) or data
+    if cached := cache.result(task, data):
+        return cached
+
+    with request.project.recording() as reads:
+        screened = screen(task, data, request)
+    if screened is None:
+        return cache.clean_result(task, data) or data
+    if isinstance(screened, FileResult) and reads and request.is_cached(task):
+        # It took a look at other modules to see that this one gets nothing of torch from them.
+        screened = with_record(task, data, request, replace(screened, reads=frozenset(reads)))
+    return cache.take_record(task, screened)
 
 
 def _screen_huge_file(task: Task, request: Request) -> Entry:
@@ -177,14 +188,6 @@ def _screen_huge_file(task: Task, request: Request) -> Entry:
         return screen_in_pieces(task, disk.read_in_pieces(task.path), request)
     except MigrateError as error:
         return FileError(task.name, str(error))
-
-
-def _look_up_in_cache(task: Task, data: bytes, request: Request) -> FileResult | None:
-    if not request.project.uses_cache or not task.observations.is_empty:
-        return None
-    from migrate.run.cache import stored_result
-
-    return stored_result(task, data, request)
 
 
 def _migrate_input(task: Task, data: bytes, request: Request) -> Entry:

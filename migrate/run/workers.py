@@ -5,6 +5,7 @@ import os
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from heapq import heappop, heappush
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -230,10 +231,13 @@ def _read_and_migrate(task: Task, request: Request) -> Entry:
         return FileError(task.name, str(error))
     if entry := screen(task, data, request):  # it has changed, and needs no parser now
         return entry
-    if request.project.uses_cache and task.observations.is_empty:
-        from migrate.run.cache import migrate_and_store
-
-        return migrate_and_store(task, data, request)
     from migrate.run.migration import migrate_bytes
 
-    return migrate_bytes(task, data, request)
+    result = migrate_bytes(task, data, request)
+    if isinstance(result, FileError):
+        return result
+    if not request.is_cached(task):
+        return replace(result, reads=frozenset())  # they take much memory, and nobody needs them
+    from migrate.run.cache.results import with_record
+
+    return with_record(task, data, request, result)

@@ -15,9 +15,9 @@ import pytest
 import migrate
 from migrate.project import cache_folder
 from migrate.py.model.graph.mentions import Summarised
-from migrate.run import cache
+from migrate.run import migration
 from migrate.run.buffers import Buffer
-from migrate.run.serialising import dumps, loads
+from migrate.run.cache.serialising import dumps, loads
 from tests.support import LEGACY, PRIVATE, PUBLIC, notebook
 
 REDEFINITION = "#define AT_DISPATCH_FLOATING_TYPES(...)\n"
@@ -70,13 +70,14 @@ def folder(tmp_path, monkeypatch):
 @pytest.fixture
 def parsed(monkeypatch):
     """The names of the files that had no entry, in runs with the cache."""
-    names, migrate_bytes = [], cache.migrate_bytes
+    names, migrate_bytes = [], migration.migrate_bytes
 
     def noting(task, data, request):
-        names.append(Path(task.name).as_posix())
+        if request.project.uses_cache:
+            names.append(Path(task.name).as_posix())
         return migrate_bytes(task, data, request)
 
-    monkeypatch.setattr(cache, "migrate_bytes", noting)
+    monkeypatch.setattr(migration, "migrate_bytes", noting)
     return names
 
 
@@ -140,6 +141,41 @@ def test_only_the_results_that_read_a_file_are_stale(project, parsed, edit, stal
     assert after != before or not stale
 
 
+@pytest.mark.parametrize("arguments", [("repair", "--diff"), ("fix", "--check", "--unsafe-fixes")])
+def test_a_file_in_which_check_found_nothing_is_not_parsed_for_another_command(
+    project, parsed, arguments
+):
+    project.write({"clean.py": "import torch\ntorch.ones(1)\n", "old.py": PRIVATE})
+    project.run("check")
+    parsed.clear()
+    same_as_cold(project, *arguments, ".")
+    assert parsed == ["old.py"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (["repair", ".", "--check"], ["check"]),
+        (["check", "--ignore", "private-foreach"], ["check"]),
+        (["check", "--ignore", "private-foreach"], ["fix", ".", "--diff"]),
+        (["check", "--target-torch", "2.15"], ["check", "--target-torch", "2.1"]),
+    ],
+)
+def test_a_clean_result_does_not_serve_a_run_that_looks_for_more(project, first, second):
+    project.write({"old.py": PRIVATE, "new.py": PUBLIC})
+    project.run(*first)
+    assert "foreach" in same_as_cold(project, *second)
+
+
+def test_a_deleted_file_leaves_the_cache(project, folder):
+    project.write({"a.py": PRIVATE, "b.py": PRIVATE})
+    project.run("check")
+    (project.root / "b.py").rename(project.root / "c.py")
+    project.run("check")
+    (entry,) = folder.glob("*.entry")
+    assert [*json.loads(gzip.decompress(entry.read_bytes()).split(b"\n")[1])] == ["a.py", "c.py"]
+
+
 def test_a_search_is_made_again_only_if_a_module_that_it_may_find_has_changed(project, monkeypatch):
     searched = []
     replacements = Summarised.replacements
@@ -195,7 +231,7 @@ def test_no_cache_neither_reads_nor_writes(project, folder, monkeypatch):
 
 @pytest.mark.parametrize("damage", ["empty", "cut", "flip", "swap", "folder", "other data"])
 def test_a_damaged_entry_is_a_miss(project, folder, parsed, damage):
-    project.write({"a.py": PRIVATE, "a.cu": LEGACY})
+    project.write({"a.py": PRIVATE, "csrc/a.cu": LEGACY})
     project.run("check")
     entry, other = folder.glob("*.entry")
     data, middle = entry.read_bytes(), entry.stat().st_size // 2
@@ -278,7 +314,7 @@ def test_old_entries_and_those_beyond_the_limit_are_pruned(project, folder, monk
 def test_an_entry_is_json_and_any_change_to_it_is_read_or_refused(project, folder):
     project.write({"a.py": PRIVATE})
     project.run("check")
-    line = gzip.decompress(next(folder.glob("*.entry")).read_bytes()).decode().split("\n")[1]
+    line = gzip.decompress(next(folder.glob("*.entry")).read_bytes()).decode().split("\n")[2]
     assert [*json.loads(line)] == ["FileResult"]
     assert dumps(loads(line)) == line
     rng, refused = random.Random(0), 0

@@ -191,6 +191,8 @@ HEADS = [
     "from m0 import nn as N",
     "import m0, m1",
     "from m1 import *",
+    "from m2 import nn",
+    "import os",
 ]
 STATEMENTS = [
     "{0}.init = 1",
@@ -216,10 +218,22 @@ STATEMENTS = [
     "nn = {0}",
     "def nn(): pass",
     "N = torch.nn",
+    "{0}.init += 1",
+    "for {0}.init in (): pass",
+    "({0}.init\n, x) = 1, 2",
+    "from torch.nn import (  # (a)\n  Linear,\n  init,\n)\ninit.a = 1",
+    "from torch.nn import Linear, \\\n  init as i\nwrap(i)",
+    "from m0 import init",
+    "init = 1  # init",
+    "wrap(init)",
+    "wrap({0})",
+    "wrap(getattr({0}, 'init'))",
+    "vars({0}).update(init=1)",
+    "ENTRY = 'm0:init'",
 ]
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(100))
 def test_skipping_modules_changes_no_answer(project, monkeypatch, seed):
     rng = random.Random(seed)
     files = {"a.py": ""}
@@ -232,7 +246,11 @@ def test_skipping_modules_changes_no_answer(project, monkeypatch, seed):
         names = [modules.torch_name(f"m{n}.{name}") for n in range(6) for name in ("nn", "N")]
         patchers = modules_of(project, "m0.py", files).patchers("init")
         mentions = modules.mentions("torch.nn.init", ignored=[Role.STORE])
-        return names, modules.replacements("torch.nn.init"), patchers, mentions
+        readers = modules_of(project, "m0.py", files).readers("init")
+        users = modules_of(project, "m2.py", files).users()
+        handers = [modules.handers(name) for name in ("torch.nn", "torch.nn.init")]
+        replacements = modules.replacements("torch.nn.init")
+        return names, replacements, patchers, mentions, readers, users, handers
 
     lazy = answers()
     monkeypatch.setattr("migrate.py.model.graph.resolving.may_pass_on", lambda *_: True)

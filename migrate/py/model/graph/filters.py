@@ -17,6 +17,19 @@ Filter = Callable[[bytes, bytes], bool]  # of a module's text, and a word that i
 
 _LONGEST_GAP = 200  # bytes of white space between a dot and the name after it
 _PASSES_NAMES_ON = re.compile(rb"import[\s\\]*\*")
+_IMPORTED_NAMES = re.compile(
+    rb"""import \b (?:
+        [\s\\]* \( (?: [^)\#]++ | \#[^\r\n]*+ )*+  # in brackets, perhaps with comments
+      | (?: [^\\\r\n]++ | \\\s* )*+               # or to the end of a continued line
+    )""",
+    re.VERBOSE,
+)
+_QUOTES = (b"'", b'"')
+# As in `a.word`, `"pkg:word"`, `from word import a`, `f"{a}word"` and `"word"`.
+_BEFORE_A_MENTION = (b".", b":", b"from", b"}", *_QUOTES)
+# What can follow the target of an assignment, a loop, `with` or `del`, or the name in a string.
+_AFTER_A_TARGET = rb"""[ \t]*(?:[,)\]:;#\\\r\n"']|[-+*/%&|^@<>]*=(?!=)|in\b|\Z)"""
+_BY_A_STRING = (b"getattr", b"__dict__", b"vars", b"modules", b"import_", b"importorskip")
 _BEFORE_A_VARIABLE = re.compile(rb"(?<![\w.])(?<!def )(?<!class )")
 _AFTER_A_VARIABLE = re.compile(rb"""(?![\w.("'`])""")
 # What follows `getattr(` where the member's name is plain to see, or the owner is no module.
@@ -47,21 +60,59 @@ def anywhere(text: bytes, word: bytes) -> bool:
 
 def as_a_name(text: bytes, word: bytes) -> bool:
     """Let through a text in which the word stands whole, as it does between dots."""
+    return re.search(_whole(word), text) is not None
+
+
+def as_a_mention(text: bytes, word: bytes) -> bool:
+    """Let through a text that may mention a module of that name, or a member of another module.
+
+    It has the word after a dot, at the start of a string, or in an import. Prose and local
+    variables have it bare, and so does the module whose own global it is.
+    """
+    if _may_have_it_bare(text, word):
+        return as_a_name(text, word)
+    for match in re.finditer(_whole(word), text):
+        if _code_before(text, match.start()).endswith(_BEFORE_A_MENTION):
+            return True
+    return _imports(text, word)
+
+
+def _may_have_it_bare(text: bytes, word: bytes) -> bool:
+    """Tell whether a text can mean another module's name by the word alone, with no import of it.
+
+    `patch.multiple` and `vars(module).update` take it as a keyword.
+    """
+    is_a_notebook = text.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")
+    if is_a_notebook or word == b"torch" or _PASSES_NAMES_ON.search(text):
+        return True
+    return b"multiple(" in text or b").update(" in text or b"__dict__.update(" in text
+
+
+def _imports(text: bytes, word: bytes) -> bool:
+    """Tell whether the word may come after the keyword `import`, in the same statement."""
+    return any(word in names and as_a_name(names, word) for names in _IMPORTED_NAMES.findall(text))
+
+
+def _whole(word: bytes) -> bytes:
+    """Return a pattern for a whole word. It starts with that, which makes a search quick."""
     escaped = re.escape(word)
     # In a notebook's JSON, the escape for a new line or a tab can run into the word.
-    whole = rb"%s(?!\w)(?:(?<!\w%s)|(?<=\\[nt]%s))" % (escaped, escaped, escaped)
-    return re.search(whole, text) is not None
+    return rb"%s(?!\w)(?:(?<!\w%s)|(?<=\\[nt]%s))" % (escaped, escaped, escaped)
+
+
+def _code_before(text: bytes, offset: int) -> bytes:
+    """Return a stretch of the text that ends before `offset`, and before any white space there."""
+    return text[max(offset - _LONGEST_GAP, 0) : offset].rstrip(b" \t\r\n\\")
 
 
 def as_a_target(text: bytes, attribute: bytes) -> bool:
     """Let through a text that may assign, delete or patch that attribute by name.
 
-    The target of an assignment comes after a dot, and before no dot or bracket. `setattr` and its
-    kin have the name at the end of a string.
+    The target of an assignment comes after a dot. `setattr` and its kin have the name at the end of
+    a string.
     """
-    for match in re.finditer(rb"%s(?![\w.(])" % re.escape(attribute), text):
-        before = text[max(match.start() - _LONGEST_GAP, 0) : match.start()]
-        if before.endswith((b"'", b'"')) or before.rstrip(b" \t\r\n\\").endswith(b"."):
+    for match in re.finditer(re.escape(attribute) + _AFTER_A_TARGET, text):
+        if _code_before(text, match.start()).endswith((b".", *_QUOTES)):
             return True
     return False
 
@@ -76,12 +127,19 @@ def as_a_definition(text: bytes, function: bytes) -> bool:
 def as_a_value(text: bytes, module: bytes) -> bool:
     """Let through a text that may use a module of that name as a value.
 
-    It has the name with no member after it, other than in `import name` or `from name import`.
+    It has the name with no member or call after it, other than in `import name` or
+    `from name import`. A string counts only beside a way to look it up.
     """
     escaped = re.escape(module)
     whole = rb"%s(?<!\w%s)" % (escaped, escaped)
-    without_a_member = rb"(?: as |\.__dict__|(?<!import %s)(?![\w.]| import))" % escaped
-    return re.search(whole + without_a_member, text) is not None
+    without_a_member = rb"(?: as |\.__dict__|(?<!import %s)(?![\w.(]| import))" % escaped
+    uses = list(re.finditer(whole + without_a_member, text))
+    if not uses:
+        return False
+    if _may_have_it_bare(text, module) or _imports(text, module):
+        return True
+    starts = (b".", *_QUOTES) if any(word in text for word in _BY_A_STRING) else (b".",)
+    return any(_code_before(text, use.start()).endswith(starts) for use in uses)
 
 
 def computed_reads(text: bytes, _: bytes) -> bool:
@@ -95,7 +153,8 @@ def computed_stores(text: bytes, _: bytes) -> bool:
 
 
 _EVERY_FILTER: tuple[Filter, ...] = (
-    anywhere, as_a_name, as_a_target, as_a_definition, as_a_value, computed_reads, computed_stores,
+    anywhere, as_a_mention, as_a_target, as_a_definition, as_a_value, computed_reads,
+    computed_stores,
 )  # fmt: skip
 FILTERS = {text_filter.__name__: text_filter for text_filter in _EVERY_FILTER}
 

@@ -171,7 +171,7 @@ def _every_mention(project: Project, root: Path, symbol: Symbol) -> list[Sightin
     seen = {symbol.word}
     while pending:
         word = pending.pop()
-        for path in modules_passing(project, root, filters.as_a_name, word):
+        for path in _modules_that_may_mention(project, root, symbol, word):
             module = summarised(project, path)
             if module is None:
                 found.extend(_in_unparsed_module(project, path, symbol, word))
@@ -181,6 +181,27 @@ def _every_mention(project: Project, root: Path, symbol: Symbol) -> list[Sightin
             pending.extend(sorted(fresh))
             seen.update(fresh)
     return found
+
+
+def _modules_that_may_mention(
+    project: Project, root: Path, symbol: Symbol, word: str
+) -> list[Path]:
+    """Return the modules whose text may mention a symbol as `word`."""
+    if symbol.module is None:
+        return modules_passing(project, root, filters.as_a_mention, word)
+    paths = set()
+    is_a_package = symbol.module.stem == "__init__"  # its own modules get at it by dots alone
+    if is_a_package or _may_be_imported(project, root, symbol.module):
+        paths.update(modules_passing(project, root, filters.as_a_mention, word))
+    if filters.passes(filters.as_a_name, text_of(project, str(symbol.module)), word):
+        paths.add(symbol.module)
+    return sorted(paths)
+
+
+def _may_be_imported(project: Project, root: Path, module: Path) -> bool:
+    """Tell whether another module may have the name of this one. Few have that of a script."""
+    naming = modules_passing(project, root, filters.as_a_mention, Symbol(module, "").word)
+    return any(path != module for path in naming)
 
 
 @derived_fact
@@ -206,10 +227,7 @@ def _modules_that_may_set(project: Project, root: Path, symbol: Symbol) -> list[
     A script has globals with common names such as `x`, but no other module has its name. Then only
     one that imports by a computed name can get at them.
     """
-    if symbol.module is None:
-        return modules_passing(project, root, filters.as_a_target, symbol.word)
-    naming = modules_passing(project, root, filters.as_a_name, Symbol(symbol.module, "").word)
-    if any(path != symbol.module for path in naming):
+    if symbol.module is None or _may_be_imported(project, root, symbol.module):
         return modules_passing(project, root, filters.as_a_target, symbol.word)
     candidates = {symbol.module}
     for function in ("import_module", "__import__"):

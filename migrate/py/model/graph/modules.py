@@ -181,7 +181,7 @@ class Modules:
 
         Then each sees no more of the other than what that patches.
         """
-        if not self.is_out_of_reach_of(other):
+        if not _is_test_module(self._path) or not self.is_out_of_reach_of(other):
             return False
         others = Modules(Context(other, project=self._project))
         return others.is_out_of_reach_of(self._path)

@@ -30,7 +30,7 @@ _MAKERS: dict[str, Callable[..., object]] = {
     "list": lambda *items: list(items),
     "frozenset": lambda *items: frozenset(items),
     "dict": lambda *pairs: dict(pairs),
-    "Path": lru_cache(1024)(lambda text: Path(text)),  # a few folders recur in every entry
+    "Path": lru_cache(8192)(lambda text: Path(text)),  # a few folders recur in every entry
     **_result_classes(),
 }
 
@@ -40,7 +40,7 @@ def dumps(value: object) -> str:
 
     Raise TypeError for what is not plain data.
     """
-    return json.dumps(_tagged(value), separators=(",", ":"))
+    return _ENCODER.encode(_tagged(value))
 
 
 def loads(text: str) -> Any:
@@ -81,4 +81,5 @@ def _untagged(tagged: dict[str, list[Any]]) -> object:
     return _MAKERS[name](*parts)
 
 
+_ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 _DECODER = json.JSONDecoder(object_hook=_untagged)

@@ -1,0 +1,1 @@
+"""The result cache: a file's result is reused for as long as nothing that it rests on changes."""
