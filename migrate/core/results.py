@@ -44,7 +44,7 @@ class Step(NamedTuple):
 class Read(NamedTuple):
     """One look at the project's files, recorded so that the cache can tell if it has changed."""
 
-    question: str  # the name of the function that looked, such as "text_of"
+    question: str  # the name of the function that looked, such as "project.files.text_of"
     arguments: tuple[Hashable, ...]
 
 

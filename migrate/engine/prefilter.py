@@ -5,7 +5,6 @@ plain texts, a match of one of its `patterns`, and a whole word from its `table`
 """
 
 from collections.abc import Iterator, Sequence
-from functools import cache
 
 from migrate.core.catalogue import Rule
 from migrate.core.words import words_in
@@ -32,11 +31,9 @@ def may_be_triggered(rules: Sequence[Rule], text: bytes) -> Iterator[Rule]:
 
     This much also works on a notebook's raw JSON, where an escape can run into a word.
     """
-
-    @cache  # many rules have the same triggers
-    def contains_any(triggers: tuple[bytes, ...]) -> bool:
-        return any(map(text.__contains__, triggers))
-
+    is_in_text: dict[tuple[bytes, ...], bool] = {(): True}  # many rules have the same triggers
     for rule in rules:
-        if not rule.triggers or contains_any(rule.triggers):
+        if rule.triggers not in is_in_text:
+            is_in_text[rule.triggers] = any(map(text.__contains__, rule.triggers))
+        if is_in_text[rule.triggers]:
             yield rule

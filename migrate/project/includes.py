@@ -199,7 +199,7 @@ def includers(project: Project, path: str, root: Path | None) -> tuple[str, ...]
         return ()
     suspects = _files_by_included_name(project, root).get(os.path.basename(path), ())
     # A result rests on this answer, and not on each file that was read for it.
-    with project.recording():
+    with project.unrecorded():
         files = [scan_file(project, suspect, root) for suspect in suspects]
     return tuple(file.path for file in files if path in file.included_paths)
 

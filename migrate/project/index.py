@@ -39,7 +39,7 @@ def files_by_name(project: Project, root: Path) -> dict[str, list[str]]:
     Ignored files and submodules are here too, since the compiler reads them. No read is recorded,
     so only a fact may rely on the index.
     """
-    with project.recording():  # and dropped, or each answer would rest on every folder
+    with project.unrecorded():  # or each answer would rest on every folder
         return _walk(project, root)
 
 

@@ -12,9 +12,11 @@ So each file's result is known to rest on certain facts alone. The result cache 
 and keeps the result for as long as their answers stay the same.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from functools import wraps
+from contextlib import contextmanager, suppress
+from functools import cache, wraps
+from importlib import import_module
 from pathlib import Path
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
@@ -25,14 +27,16 @@ Answer = TypeVar("Answer")
 Question = Callable[Concatenate["Project", Arguments], Answer]
 Key = tuple[Hashable, ...]
 
-_FACTS: dict[str, Callable[..., object]] = {}  # by the function's name, which a Read stores
-_DERIVED_FACTS: set[str] = set()
+_FACTS: dict[str, Callable[..., object]] = {}  # by `name_of`, which a Read stores
+_DERIVED_FACTS: set[Callable[..., object]] = set()
 
 
 class _Known(NamedTuple):
+    """An answer, with facts by their numbers. A set for each answer would take far more memory."""
+
     answer: Any
-    reads: set[Read]  # what a use of the answer records
-    inputs: set[Read]  # the facts that were asked while it was worked out
+    reads: tuple[int, ...]  # what a use of the answer records
+    inputs: tuple[int, ...]  # the facts that were asked while it was worked out
 
 
 class Project:
@@ -41,9 +45,10 @@ class Project:
     def __init__(self, buffers: Mapping[Path, bytes] | None = None, uses_cache: bool = False):
         self.buffers = dict(buffers or {})  # texts that stand in for their files, as an editor's do
         self.uses_cache = uses_cache  # whether it may read and write the user's cache folder
-        self._answers: dict[object, dict[Key, _Known]] = {}
-        self._reads: set[Read] | None = None  # where reads are being recorded, if anywhere
-        self._followed_by: dict[Read, set[Read]] = {}  # see `on_behalf_of`
+        self._answers: dict[object, dict[Key, _Known]] = defaultdict(dict)
+        self._facts: list[Read] = []  # a fact's number is its place here
+        self._reads: set[int] = set()  # where reads are being recorded
+        self._followed_by: dict[int, set[int]] = {}  # see `on_behalf_of`
 
     def __reduce__(self) -> tuple[object, ...]:
         """Pickle it without its answers, for a worker process that is spawned."""
@@ -51,20 +56,28 @@ class Project:
 
     @contextmanager
     def recording(self) -> Iterator[set[Read]]:
-        """Give the set of facts that the block asks for, directly or through a remembered answer.
+        """Give a set that, after the block, has each fact that the block asked for in any way.
 
         A recording around this one does not get them.
         """
-        outer = self._reads
         reads: set[Read] = set()
-        self._reads = reads
-        try:
+        with self.unrecorded():
             yield reads
-            pending = reads & self._followed_by.keys()
-            while pending:
-                fresh = self._followed_by.get(pending.pop(), set()) - reads
-                reads |= fresh
-                pending |= fresh
+            numbers = self._reads
+        pending = numbers & self._followed_by.keys()
+        while pending:
+            fresh = self._followed_by.get(pending.pop(), set()) - numbers
+            numbers |= fresh
+            pending |= fresh
+        reads.update(self._facts[number] for number in numbers)
+
+    @contextmanager
+    def unrecorded(self) -> Iterator[None]:
+        """Keep the facts that the block asks for out of any recording around it."""
+        outer = self._reads
+        self._reads = set()
+        try:
+            yield
         finally:
             self._reads = outer
 
@@ -74,17 +87,16 @@ class Project:
         Only the first user of that object would be seen to ask. So whatever is asked through the
         view is recorded for everyone who records `read`.
         """
-        return _View(self, self._followed_by.setdefault(read, set()))
+        (number,) = self._known(read).reads
+        return _View(self, self._followed_by.setdefault(number, set()))
 
     def ask_again(self, read: Read) -> object:
         """Return this project's answer to a recorded question."""
-        return self.answer(_FACTS[read.question], read.arguments, is_fact=True)
+        return self.answer(_fact_named(read.question), read.arguments, is_fact=True)
 
-    def inputs_of(self, read: Read) -> set[Read]:
+    def inputs_of(self, read: Read) -> list[Read]:
         """Return the facts from which the answer to a `derived_fact` was worked out."""
-        question = _FACTS[read.question]
-        self.answer(question, read.arguments, is_fact=True)
-        return self._answers[question][read.arguments].inputs
+        return [self._facts[number] for number in self._known(read).inputs]
 
     def agrees_with(self, other: "Project", reads: Iterable[Read]) -> bool:
         """Tell whether two projects give the same answers to some recorded questions."""
@@ -92,32 +104,41 @@ class Project:
 
     def answer(self, question: Callable[..., Any], arguments: Key, *, is_fact: bool) -> Any:
         """Return what `question` gives for these arguments, and record what that rests on."""
-        answers = self._answers.setdefault(question, {})
+        answers = self._answers[question]
         known = answers.get(arguments)
         if known is None:
             known = self._work_out(question, arguments, is_fact=is_fact)
             answers[arguments] = known
-        elif self._reads is not None:
-            self._reads |= known.reads
+        elif known.reads:
+            self._reads.update(known.reads)
         return known.answer
+
+    def _known(self, read: Read) -> _Known:
+        self.ask_again(read)
+        return self._answers[_fact_named(read.question)][read.arguments]
 
     def _work_out(self, question: Callable[..., Any], arguments: Key, *, is_fact: bool) -> _Known:
         outer = self._reads
-        inputs: set[Read] = set()
+        inputs: set[int] = set()
+        reads = inputs
+        if is_fact:
+            reads = {len(self._facts)}
+            self._facts.append(Read(name_of(question), arguments))
         self._reads = inputs
-        reads = {Read(question.__name__, arguments)} if is_fact else inputs
         try:
-            return _Known(question(self, *arguments), reads, inputs)
+            answer = question(self, *arguments)
         finally:
             self._reads = outer
-            if outer is not None:  # even after an error, as the caller may go on
-                outer |= reads
+            outer |= reads  # even after an error, as the caller may go on
+        if is_fact:
+            return _Known(answer, tuple(reads), tuple(inputs))
+        return _Known(answer, tuple(reads), ())
 
 
 class _View(Project):
     """A project whose questions are all recorded in one set, whoever is asking at the time."""
 
-    def __init__(self, project: Project, asked: set[Read]) -> None:
+    def __init__(self, project: Project, asked: set[int]) -> None:
         self._project = project
         self._asked = asked
 
@@ -136,18 +157,35 @@ def fact(question: Question[Arguments, Answer]) -> Question[Arguments, Answer]:
 
     The cache stores its arguments and compares its answers, so both must be plain data.
     """
-    _FACTS[question.__name__] = question
+    _FACTS[name_of(question)] = question
     return _through_the_project(question, is_fact=True)
 
 
 def derived_fact(question: Question[Arguments, Answer]) -> Question[Arguments, Answer]:
     """Make a fact of a function that looks at the disk only through other facts."""
-    _DERIVED_FACTS.add(question.__name__)
+    _DERIVED_FACTS.add(question)
     return fact(question)
 
 
 def is_derived(read: Read) -> bool:
-    return read.question in _DERIVED_FACTS
+    return _fact_named(read.question) in _DERIVED_FACTS
+
+
+@cache
+def name_of(question: Callable[..., object]) -> str:
+    """Return how a `Read` names a fact: `project.files.text_of`."""
+    return f"{question.__module__.removeprefix('migrate.')}.{question.__name__}"
+
+
+def _fact_named(name: str) -> Callable[..., object]:
+    """Return the fact that `name_of` gave a name for, or raise KeyError.
+
+    A run that finds all its results in the cache has not imported their modules yet.
+    """
+    if name not in _FACTS:
+        with suppress(ImportError):
+            import_module(f"migrate.{name.rpartition('.')[0]}")
+    return _FACTS[name]
 
 
 def remembered(question: Question[Arguments, Answer]) -> Question[Arguments, Answer]:

@@ -12,12 +12,11 @@ from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
 
-from migrate.core.document import searchable
 from migrate.core.file_names import FileType, file_type
 from migrate.core.lines import decode
 from migrate.core.words import words_in
 from migrate.project.baseline import FILE_NAME as BASELINE
-from migrate.project.files import read_if_possible, text_of
+from migrate.project.files import text_of
 from migrate.project.index import files_by_name
 from migrate.project.project import Project, fact, remembered
 
@@ -182,10 +181,8 @@ def searched_texts(project: Project, root: Path, kind: str) -> dict[str, bytes]:
     for path in sorted(_paths_of_kind(project, root, kind)):
         if _IN_A_COPY_OF_TORCH.search(path.removeprefix(str(root))):
             continue
-        if project.buffers and Path(path) in project.buffers:
-            texts[path] = searchable(project.buffers[Path(path)])
-            continue
-        text = read_if_possible(path)
+        with project.unrecorded():
+            text = text_of(project, path)
         if kind == Kind.CPP or b"\0" not in text:
             texts[path] = text
     return texts

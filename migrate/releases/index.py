@@ -14,6 +14,7 @@ from migrate.releases.facts import ANY_KEYWORD, HEADERS, ITSELF, MACROS, Kind, d
 from migrate.releases.hardware.vendors import has_vendor_word
 from migrate.releases.parameters import Binding, Result, Signature
 from migrate.releases.sets import (
+    EVERY_BIT,
     NEWEST,
     NEWEST_BIT,
     UNKNOWN,
@@ -50,6 +51,12 @@ def module(dotted: str) -> Presence:
 def members(dotted: str) -> Collection[str]:
     """Return the members of a module or a class in the newest release, sorted."""
     return tuple(sorted(walk.members(dotted, NEWEST_BIT)))
+
+
+@cache
+def members_ever(dotted: str) -> frozenset[str]:
+    """Return the members that a module or a class has in any release."""
+    return frozenset(walk.members(dotted, EVERY_BIT))
 
 
 def is_same_object(first: str, second: str) -> bool:

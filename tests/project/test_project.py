@@ -71,7 +71,7 @@ def test_what_a_shared_module_has_remembered_counts_for_each_of_its_users(projec
     for _ in range(2):
         with shared.recording() as reads:
             uses_of(parsed_modules(shared).get(project.root / "flags.py"))
-        assert Read("text_of", (str(project.root / "deep.py"),)) in reads
+        assert Read("project.files.text_of", (str(project.root / "deep.py"),)) in reads
 
 
 def test_a_result_carries_the_edits_of_each_fix_in_the_text_that_was_checked(project):

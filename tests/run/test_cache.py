@@ -285,6 +285,15 @@ def test_runs_at_the_same_time_and_their_workers_share_it(project, parsed):
     assert parsed == []
 
 
+def test_a_new_process_finds_every_result_and_loads_no_rule(project):
+    project.write(FIRST)
+    command("check").communicate()
+    environment = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    imports = command("check", env=environment, stderr=subprocess.PIPE).communicate()[1]
+    assert b"migrate.run.cache.results" in imports
+    assert b"migrate.engine.rewrite" not in imports
+
+
 def test_another_table_makes_every_entry_stale(project, folder, tmp_path):
     tool = tmp_path / "tool"
     shutil.copytree(Path(migrate.__file__).parent, tool / "migrate")

@@ -146,21 +146,27 @@ def _truncating(division: ast.BinOp) -> Rewrite:
 
 def _use_as_an_index(unit: PyUnit, division: _Division) -> ast.expr | None:
     """Return the subscript or call whose index is a quotient of tensors, still as floats."""
-    is_of_a_tensor = is_tensor(unit, division.dividend)
-    if not is_of_a_tensor and not unit.context.observations.failures:
-        return None
-    if has_dtype(unit, division.dividend, FLOATING):  # then it never worked
-        return None
+    for user in _indexings_with_result(unit, division):
+        if has_dtype(unit, division.dividend, FLOATING):  # then it never worked
+            return None
+        if failed_with(unit, user, _REFUSES_FLOATS):
+            return user
+        if is_tensor(unit, division.dividend) and _takes_only_integers(unit, user):
+            return user
+    return None
+
+
+def _indexings_with_result(unit: PyUnit, division: _Division) -> Iterator[ast.expr]:
+    """Yield each subscript or call that gets the result of a division, still as floats."""
     pending = holders_of(unit, division.node)
+    seen = set()
     while pending:
         holder = pending.pop()
         if user := _indexing_with(unit, holder):
-            was_seen = failed_with(unit, user, _REFUSES_FLOATS)
-            if was_seen or (is_of_a_tensor and _takes_only_integers(unit, user)):
-                return user
-        elif derived := _still_floats(unit, holder):
+            yield user
+        elif (derived := _still_floats(unit, holder)) and derived not in seen:
+            seen.add(derived)
             pending.extend(holders_of(unit, derived))
-    return None
 
 
 def _may_take_fractions(unit: PyUnit, user: ast.expr) -> bool:

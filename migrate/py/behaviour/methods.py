@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from migrate.core.finding import Refusal
 from migrate.core.types import TENSOR
 from migrate.core.version import ANY_TORCH
+from migrate.project.unit import per_unit
 from migrate.py.behaviour.changes import Certainty, Change, Effect
 from migrate.py.behaviour.receivers import (
     Receiver,
@@ -35,7 +36,7 @@ _LOADERS_ITER = "torch.utils.data.DataLoader.__iter__"
 
 def removed_methods(unit: PyUnit) -> Iterator[Change]:
     """Yield a change for each use of a removed method of a tensor or a loader's iterator."""
-    for method, members in unit.attributes.items():
+    for method, members in _named_like_members_of_tensors(unit):
         name = f"{TENSOR}.{method}"
         where = index.name(name)
         failing = where.absent | index.stubs(name)
@@ -48,12 +49,19 @@ def removed_methods(unit: PyUnit) -> Iterator[Change]:
 
 def deprecated_methods(unit: PyUnit) -> Iterator[Change]:
     """Yield a change for each use of a tensor's method that still works, and warns."""
-    for method, members in unit.attributes.items():
+    for method, members in _named_like_members_of_tensors(unit):
         name = f"{TENSOR}.{method}"
         warning = deprecation(name)
         if NEWEST in warning and NEWEST in index.name(name).present - index.stubs(name):
             for member in members:
                 yield from _of_tensor(unit, member, Effect.WARNS, warning)
+
+
+@per_unit
+def _named_like_members_of_tensors(unit: PyUnit) -> list[tuple[str, list[ast.Attribute]]]:
+    """Return each name that a tensor has in some release, with the attributes of that name."""
+    known = index.members_ever(TENSOR)
+    return [(name, members) for name, members in unit.attributes.items() if name in known]
 
 
 def _of_tensor(

@@ -34,6 +34,8 @@ class TorchCall(NamedTuple):
         return None
 
     def bound_to(self, signature: Signature) -> Binding[ast.expr]:
+        if self.receiver is None:
+            return bind(self.node, signature)
         call = copy.copy(self.node)
         call.args = [argument for argument in call.args if argument is not self.receiver]
         return bind(call, signature)

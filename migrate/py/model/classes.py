@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from migrate.project.unit import per_unit
+from migrate.py.model.graph.resolving import Symbol
 from migrate.py.model.graph.summary import OWN
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import resolved_name
@@ -51,6 +52,18 @@ def class_named(unit: PyUnit, name: ast.expr) -> Class | None:
     bindings = unit.names.bindings(root.id, root)
     if name is root and len(bindings) == 1 and isinstance(bindings[0], ast.ClassDef):
         return Class(unit, bindings[0])
+    symbol = imported_class(unit, name)
+    if symbol is None or symbol.module is None:
+        return None
+    return global_class(unit.modules.parsed(symbol.module), symbol.name)
+
+
+def imported_class(unit: PyUnit, name: ast.expr) -> Symbol | None:
+    """Return where the class is that an expression names through an import. It parses nothing."""
+    root = root_of(name)
+    if not isinstance(root, ast.Name):
+        return None
+    bindings = unit.names.bindings(root.id, root)
     imported = unit.names.qualified(name)
     if not bindings and unit.names.is_open:
         imported = OWN + dotted(name)
@@ -60,10 +73,14 @@ def class_named(unit: PyUnit, name: ast.expr) -> Class | None:
     summary = unit.modules.summary_of(symbol.module)
     if summary is None or symbol.name not in summary.classes:
         return None
-    other = unit.modules.parsed(symbol.module)
-    match other and other.names.global_bindings(symbol.name):
-        case [ast.ClassDef() as definition] if other:
-            return Class(other, definition)
+    return symbol
+
+
+def global_class(unit: PyUnit | None, name: str) -> Class | None:
+    """Return a module's class of that name, if the module parses and binds the name only so."""
+    match unit and unit.names.global_bindings(name):
+        case [ast.ClassDef() as definition] if unit:
+            return Class(unit, definition)
     return None
 
 

@@ -54,9 +54,8 @@ class ResultCache:
             return None
         with suppress(*_MISSES):
             for record in self._records(task, data):
-                if _shows_no_finding_of(task, record) and all_hold(
-                    request.project, record.evidence
-                ):
+                is_clean = _shows_no_finding_of(task, record)
+                if is_clean and all_hold(request.project, record.evidence):
                     stored = _stored_result(record.result)
                     return task.result(target=stored.target, declared=stored.declared)
         return None

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from migrate.core.results import Read
 from migrate.project.files import text_of
-from migrate.project.project import Project, derived_fact, is_derived
+from migrate.project.project import Project, derived_fact, is_derived, name_of
 from migrate.py.model.graph import filters, store
 from migrate.py.model.graph.resolving import Symbol, spellings
 from migrate.py.model.graph.scanning import modules_passing, scan
@@ -260,7 +260,7 @@ def find_name_fragments(project: Project, root: Path, word: str) -> list[tuple[P
 
 def is_a_search(read: Read) -> bool:
     """Tell whether a recorded question was put to all the modules, so any can change its answer."""
-    return is_derived(read) or read.question == scan.__name__
+    return is_derived(read) or read.question == name_of(scan)
 
 
 def summarised(project: Project, path: Path) -> Summarised | None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from migrate.core.results import Read
 from migrate.project.context import Context
 from migrate.project.files import text_of
-from migrate.project.project import Project, remembered
+from migrate.project.project import Project, name_of, remembered
 from migrate.py.model.graph import store
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ class ParsedModules:
 
     def get(self, path: Path) -> "PyUnit | None":
         # The unit is shared, so what it reads must be recorded for each file that uses it.
-        project = self._project.on_behalf_of(Read(text_of.__name__, (str(path),)))
+        project = self._project.on_behalf_of(Read(name_of(text_of), (str(path),)))
         text = text_of(self._project, str(path))
         if path not in self._units:
             self._units[path] = store.parse_module(text, Context(path, project=project))

@@ -88,5 +88,5 @@ def _modules(project: Project, root: Path) -> list[_Module]:
         elif "." not in name:
             paths.extend(path for path in namesakes if is_python_script(Path(path)))
     paths.sort(key=lambda path: path.split(os.sep))
-    with project.recording():
+    with project.unrecorded():
         return [_Module(Path(path), text_of(project, path)) for path in paths]

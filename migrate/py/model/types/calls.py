@@ -2,10 +2,13 @@
 
 import ast
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from migrate.core.types import FLOATING, TENSOR, UNKNOWN, Type
+from migrate.project.project import Project, remembered
 from migrate.project.unit import per_unit
-from migrate.py.model.classes import Class, ancestry_of, class_named
+from migrate.py.model.classes import Class, ancestry_of, class_named, global_class, imported_class
+from migrate.py.model.graph.parsed import parsed_modules
 from migrate.py.model.types import tensors
 from migrate.py.model.types.classes import (
     ARRAY,
@@ -80,8 +83,8 @@ def result_types(unit: PyUnit, call: ast.Call, types_of: TypesOf) -> Iterator[Ty
         yield Type(ARRAY)
     elif is_under(name, "torch"):
         yield from _of_torch(unit, call, name, types_of)
-    elif own := class_named(unit, call.func):
-        yield _instance_of(own)
+    elif instance := _instance_made_by(unit, call.func):
+        yield instance
     elif _is_a_loss(call.func, types_of):
         yield Type(TENSOR, dtype=FLOATING, rank=0)
     elif results := _returned_by_own_function(unit, call.func):
@@ -142,6 +145,23 @@ def _of_torch(unit: PyUnit, call: ast.Call, name: str, types_of: TypesOf) -> Ite
     operands = types_of(call.args[0]) if call.args else [UNKNOWN]
     for operand in operands:
         yield tensors.of_function(unit, call, name, operand)
+
+
+def _instance_made_by(unit: PyUnit, callee: ast.expr) -> Type | None:
+    """Return the type of what `callee` makes, or None if it is no class of the project."""
+    project = unit.context.project
+    symbol = imported_class(unit, callee)
+    if project and symbol and symbol.module:
+        return _instance_of_global(project, symbol.module, symbol.name)
+    own = class_named(unit, callee)
+    return _instance_of(own) if own else None
+
+
+@remembered
+def _instance_of_global(project: Project, module: Path, name: str) -> Type | None:
+    """Return the type that a module's class makes. Its many users then share one parse."""
+    own = global_class(parsed_modules(project).get(module), name)
+    return _instance_of(own) if own else None
 
 
 def _instance_of(own: Class) -> Type:

@@ -36,12 +36,16 @@ def tested_as_tensor(unit: PyUnit, node: ast.expr) -> bool | None:
 def _tests_for_tensors(unit: PyUnit) -> dict[ast.expr, ast.expr]:
     """Return each `torch.is_tensor(x)` and `isinstance(x, torch.Tensor)`, with its `x`."""
     tests: dict[ast.expr, ast.expr] = {}
-    for call in unit.nodes(ast.Call):
-        match call:
-            case ast.Call(ast.Name("isinstance"), [subject, cls]):
+    callees: list[ast.expr] = [*unit.names.loads("isinstance"), *unit.names.loads("is_tensor")]
+    callees.extend(unit.attributes_named("is_tensor"))
+    for callee in callees:
+        match unit.call_of(callee):
+            case ast.Call(ast.Name("isinstance"), [subject, cls]) as call:
                 if resolved_name(unit, cls) == TENSOR:
                     tests[call] = subject
-            case ast.Call(ast.Name("is_tensor") | ast.Attribute(attr="is_tensor"), [subject]):
+            case ast.Call(
+                ast.Name("is_tensor") | ast.Attribute(attr="is_tensor"), [subject]
+            ) as call:
                 if resolved_name(unit, call.func) == "torch.is_tensor":
                     tests[call] = subject
     return tests
