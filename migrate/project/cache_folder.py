@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from hashlib import blake2b
 from pathlib import Path
 
-from migrate.project.files import read_if_possible
+from migrate.project.files import read_if_possible, text_of
 from migrate.project.project import Project, remembered
 
 DAY = 24 * 60 * 60
@@ -76,18 +76,8 @@ class CacheFolder:
 @remembered
 def cache_folder(project: Project, name: str) -> CacheFolder | None:
     """Return a folder of the user's cache; None if it is off, missing or open to others."""
-    if not project.uses_cache:
-        return None
-    from platformdirs import user_cache_path
-
-    try:
-        home = os.environ.get("MIGRATE_CACHE_DIR") or user_cache_path("torch-migrate")
-        path = Path(home, name)
-        path.mkdir(0o700, parents=True, exist_ok=True)
-        status = path.stat()
-    except (OSError, RuntimeError):  # the second is for a user without a home
-        return None
-    if hasattr(os, "getuid") and (status.st_uid != os.getuid() or status.st_mode & 0o022):
+    path = _private_folder(project, name)
+    if path is None:
         return None
     folder = CacheFolder(path, _digest_of_tool(project))
     folder.prune()
@@ -99,19 +89,73 @@ def digest(data: bytes) -> str:
 
 
 @remembered
+def digest_of_text(project: Project, path: str) -> str:
+    """Return the digest of what `text_of` gives for a file."""
+    return digest(text_of(project, path))
+
+
+def _private_folder(project: Project, name: str) -> Path | None:
+    """Make a folder of the user's cache, and return it unless it cannot or must not be used."""
+    if not project.uses_cache:
+        return None
+    try:
+        path = Path(_home(), name)
+        path.mkdir(0o700, parents=True, exist_ok=True)
+        status = path.stat()
+    except (OSError, RuntimeError):  # the second is for a user without a home
+        return None
+    if hasattr(os, "getuid") and (status.st_uid != os.getuid() or status.st_mode & 0o022):
+        return None
+    return path
+
+
+def _home() -> str:
+    if chosen := os.environ.get("MIGRATE_CACHE_DIR"):
+        return chosen
+    from platformdirs import user_cache_dir
+
+    return user_cache_dir("torch-migrate")
+
+
+@remembered
 def _digest_of_tool(project: Project) -> str:
     """Return a digest of migrate's code and tables, its parsers, and Python.
 
     A version number would not do, as installs from git all share one.
     """
-    parts = [sys.version]
-    for folder, subfolders, names in os.walk(_PACKAGE):
-        subfolders[:] = sorted(set(subfolders) - _NOT_IN_RESULTS)
-        for name in sorted(names):
-            parts += [name, digest(Path(folder, name).read_bytes())]
+    parts = [sys.version, _digest_of_own_files(project)]
     for folder in sys.path:
         if os.path.isdir(folder):
             # The listing has the versions too, as in libcst-1.10.0.dist-info.
             installed = sorted(os.listdir(folder))
             parts += [name for name in installed if name.lower().startswith(_PARSERS)]
+    return digest(ascii(parts).encode())
+
+
+def _digest_of_own_files(project: Project) -> str:
+    """Return a digest of what migrate's files hold. They are read only if their times are new."""
+    paths = []
+    for folder, subfolders, names in os.walk(_PACKAGE):
+        subfolders[:] = sorted(set(subfolders) - _NOT_IN_RESULTS)
+        paths += [folder + os.sep + name for name in sorted(names)]
+    home = _private_folder(project, "installs")
+    if home is None:
+        return _digest_of_files(paths)
+
+    stamps = []
+    for path in paths:
+        status = os.stat(path)
+        stamps.append(f"{path} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")
+    installs = CacheFolder(home, tool="")
+    key = installs.key(os.fsencode("\n".join(stamps)))
+    if known := installs.read(key):
+        return known[0]
+    contents = _digest_of_files(paths)
+    installs.prune()
+    installs.write(key, [contents])
+    return contents
+
+
+def _digest_of_files(paths: list[str]) -> str:
+    parts = [(os.path.basename(path), digest(Path(path).read_bytes())) for path in paths]
     return digest(ascii(parts).encode())

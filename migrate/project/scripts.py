@@ -116,7 +116,7 @@ def quoted_by_editors(project: Project, root: Path, file_name: str) -> list[tupl
     suffix = os.path.splitext(file_name)[1]
     names = (os.fsencode(file_name), os.fsencode(f"*{suffix}"))
     quoted = []
-    for path in text_editors(project, root, suffix):
+    for path in text_editors(project, root, Kind.SCRIPT.value, suffix):
         if any(name in text_of(project, path) for name in names):
             quoted += [(path, text) for text in _texts_searched_for(project, path)]
     return quoted
@@ -125,17 +125,11 @@ def quoted_by_editors(project: Project, root: Path, file_name: str) -> list[tupl
 def quoted_by_shells(project: Project, root: Path, file_name: str) -> list[tuple[str, bytes]]:
     """Return the texts that shell scripts may search a Python file for, each with its script."""
     quoted = []
-    for path in _shells_that_edit_python(project, root):
+    for path in text_editors(project, root, Kind.SHELL.value, ".py"):
         text = text_of(project, path)
         if os.fsencode(file_name) in text or b"*.py" in text:
             quoted += [(path, searched) for searched in _texts_searched_for(project, path)]
     return quoted
-
-
-@remembered
-def _shells_that_edit_python(project: Project, root: Path) -> list[str]:
-    editors = text_editors(project, root, ".py")
-    return [path for path in editors if file_type(path) not in (FileType.PYTHON, FileType.NOTEBOOK)]
 
 
 @remembered

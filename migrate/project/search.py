@@ -10,9 +10,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from enum import StrEnum
+from functools import lru_cache
 from pathlib import Path
 
-from migrate.core.file_names import FileType, file_type
+from migrate.core.file_names import NOTEBOOK_SUFFIX, PYTHON_SUFFIXES, FileType, file_type
 from migrate.core.lines import decode
 from migrate.core.words import words_in
 from migrate.project.baseline import FILE_NAME as BASELINE
@@ -74,6 +75,7 @@ class Kind(StrEnum):
 
     CPP = "cpp"
     SCRIPT = "script"
+    SHELL = "shell"  # a script that is not Python, as most of them are
     DATA = "data"
 
 
@@ -98,7 +100,7 @@ def cpp_matching(project: Project, root: Path, pattern: bytes) -> tuple[str, ...
 def checksum_lists(project: Project, root: Path) -> tuple[str, ...]:
     """Return the files that start with the checksum of another."""
     paths = []
-    for kind in (Kind.SCRIPT, Kind.DATA):  # a SHA256SUMS has no suffix, as a script may not
+    for kind in (Kind.SHELL, Kind.DATA):  # a SHA256SUMS has no suffix, as a script may not
         texts = searched_texts(project, root, kind.value)
         paths += [path for path, text in texts.items() if CHECKSUM_LINE.match(text)]
     return tuple(paths)
@@ -132,11 +134,11 @@ def _commands_on_text(path: str, script: bytes) -> list[bytes]:
 
 
 @fact
-def text_editors(project: Project, root: Path, suffix: str) -> tuple[str, ...]:
-    """Return the scripts that edit text, and may name a file with that suffix."""
+def text_editors(project: Project, root: Path, kind: str, suffix: str) -> tuple[str, ...]:
+    """Return the scripts of one `Kind` that edit text, and may name a file with that suffix."""
     named = re.compile(rb"%s\b" % re.escape(os.fsencode(suffix)))
     editors = []
-    for path, text in searched_texts(project, root, Kind.SCRIPT.value).items():
+    for path, text in searched_texts(project, root, kind).items():
         if named.search(text) and _EDITS_TEXT.search(text):
             editors.append(path)
     return tuple(editors)
@@ -192,7 +194,7 @@ def _paths_of_kind(project: Project, root: Path, kind: str) -> Iterator[str]:
     """Yield the files of one `Kind`, apart from those that are large or in a data set."""
     others = []
     for name, paths in files_by_name(project, root).items():
-        if _kind_of(name) != kind:
+        if not _is_of_kind(name, kind):
             continue
         if file_type(name):
             yield from paths
@@ -206,6 +208,14 @@ def _paths_of_kind(project: Project, root: Path, kind: str) -> Iterator[str]:
             yield path
 
 
+def _is_of_kind(name: str, kind: str) -> bool:
+    if kind == Kind.SHELL:
+        is_python = name.lower().endswith((*PYTHON_SUFFIXES, NOTEBOOK_SUFFIX))
+        return not is_python and _kind_of(name) is Kind.SCRIPT
+    return _kind_of(name) == kind
+
+
+@lru_cache(maxsize=8192)
 def _kind_of(name: str) -> Kind | None:
     """Return what a file is by its name, or None if it is not searched."""
     stem, suffix = os.path.splitext(name.lower())

@@ -145,13 +145,19 @@ def arguments_for(unit: PyUnit, parameter: ast.arg) -> Iterator[ast.expr]:
         yield default
     if isinstance(function, ast.Lambda):
         return
-    for callee in unit.names.loads_of(function.name, function):
-        call = unit.call_of(callee)
-        if call is None:
-            continue
-        given = bind(call, signature_of(function)).given
+    for given in _arguments_of_calls(unit, function):
         if parameter.arg in given:
             yield given[parameter.arg]
+
+
+@per_unit
+def _arguments_of_calls(unit: PyUnit, function: Function) -> list[dict[str, ast.expr]]:
+    """Return the arguments of each of the file's calls of a function, by their parameters."""
+    calls = [unit.call_of(callee) for callee in unit.names.loads_of(function.name, function)]
+    if not any(calls):
+        return []
+    signature = signature_of(function)
+    return [bind(call, signature).given for call in calls if call]
 
 
 @per_unit

@@ -10,8 +10,9 @@ from collections.abc import Iterable
 
 from migrate.core.errors import ProjectFileError
 from migrate.core.results import Read
-from migrate.project.cache_folder import CacheFolder, cache_folder, digest
-from migrate.project.project import Project, is_derived, remembered
+from migrate.project.cache_folder import CacheFolder, cache_folder, digest, digest_of_text
+from migrate.project.files import text_of
+from migrate.project.project import Project, is_derived, name_of, remembered
 from migrate.run.cache.serialising import dumps, loads
 
 
@@ -39,8 +40,6 @@ def digest_of(value: object) -> str:
     """Return a short text that stands for plain data, and for no other."""
     if value is None or isinstance(value, bool):
         return str(value)
-    if isinstance(value, bytes):
-        return digest(value)
     return digest(dumps(value).encode())
 
 
@@ -55,6 +54,8 @@ def _evidence(project: Project, read: Read) -> str:
 
 
 def _digest_of_answer(project: Project, read: Read) -> str:
+    if read.question == name_of(text_of):
+        return digest_of_text(project, str(read.arguments[0]))
     try:
         if is_derived(read) and (folder := cache_folder(project, "searches")):
             return _digest_of_search(project, folder, read)

@@ -8,7 +8,7 @@ import ast
 import re
 from collections.abc import Iterator, Mapping
 
-from migrate.core.edit import Edit, Span
+from migrate.core.edit import Edit, Later, Span
 from migrate.core.finding import Fix, Refusal
 from migrate.core.version import ANY_TORCH, TorchVersion
 from migrate.py.editing.calls import Argument, Rearrangement, arguments_of, edit_call, quoted
@@ -57,7 +57,7 @@ def fix_for(
         assert isinstance(definition.edits, tuple)
         edits += definition.edits
     since = max(_first_releases(unit, rewrite.new), default=ANY_TORCH)
-    return Fix.of(edits, since, " and ".join(rewrite.conditions) or None)
+    return Fix(edits, since, " and ".join(rewrite.conditions) or None)
 
 
 def text_for(unit: PyUnit, rewrite: Rewrite, spellings: Mapping[str, str] | None = None) -> str:
@@ -108,7 +108,7 @@ class _Writer:
             self._import_edits.update(reference.edits)
         return None
 
-    def edits(self) -> list[Edit] | Refusal:
+    def edits(self) -> Later | Refusal:
         """Return the edits that write the new code and its imports, or why they cannot be made."""
         unit = self._unit
         rewrite = self._rewrite
@@ -120,16 +120,18 @@ class _Writer:
         text = self.text(rewrite.new, kept)
         if self._needs_brackets():
             text = f"({text})"
-        edits = self._edits_around(kept, text) if kept else [self._edit_of_the_whole(text)]
-        if isinstance(edits, Refusal):
-            return edits
+        of_code = self._edits_around(kept, text) if kept else [self._edit_of_the_whole(text)]
+        if isinstance(of_code, Refusal):
+            return of_code
+        of_targets = []
         if rewrite.old_targets is not None:
             targets = b", ".join(unit.source(target) for target in rewrite.kept_targets)
-            edits.append(Edit(*unit.span(rewrite.old_targets), targets))
+            of_targets.append(Edit(*unit.span(rewrite.old_targets), targets))
+        edits = Later(lambda: [*of_code, *of_targets])
         is_in_a_string = any(isinstance(outer, ast.JoinedStr) for outer in unit.around(rewrite.old))
         if is_in_a_string and any(re.search(rb"""["']""", edit.text) for edit in edits):
             return Refusal("the new code has quotes, and this is inside an f-string")
-        return [*self._import_edits, *edits]
+        return Later(lambda: [*self._import_edits, *edits])
 
     def text(self, tree: ast.expr, kept: ast.Call | None = None) -> str:
         """Return the source of a part of the new code, with a mark in the place of `kept`."""
@@ -187,7 +189,7 @@ class _Writer:
 
         return max(calls, key=inherited, default=None)
 
-    def _edits_around(self, kept: ast.Call, text: str) -> list[Edit] | Refusal:
+    def _edits_around(self, kept: ast.Call, text: str) -> Later | Refusal:
         """Return the edits that make the old call `kept`, and put the rest of `text` around it."""
         unit = self._unit
         assert self._call is not None
@@ -206,7 +208,7 @@ class _Writer:
         changes = edit_call(unit, callee, callee_text, self._rearrangement(kept))
         if isinstance(changes, Refusal):
             return changes
-        return [*edits, *changes]
+        return Later(lambda: [*edits, *changes])
 
     def _callee_text(self, kept: ast.Call) -> str:
         """Return the new callee. A receiver that stays is written just as it was."""

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from migrate.core.edit import Edit
+from migrate.core.edit import Edit, Later
 from migrate.core.finding import Fix, Refusal
 from migrate.core.version import TorchVersion
 from migrate.py.editing.calls import edit_call
@@ -47,7 +47,8 @@ def replace_chain(
     if borrowed and not condition:
         meaning = "PyTorch" if borrowed.name == "torch" else borrowed.name
         condition = f"`{dotted(borrowed.node)}` is {meaning}"
-    return replace(fix, edits=tuple({*reference.edits, *fix.edits}), condition=condition)
+    edits = Later(lambda: list({*reference.edits, *fix.edits}))
+    return replace(fix, edits=edits, condition=condition)
 
 
 def _reference_to_replacement(unit: PyUnit, new: Replacement, chain: ast.expr) -> Reference | None:

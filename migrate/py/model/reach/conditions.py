@@ -9,6 +9,7 @@ A "mark" is a decorator or a `pytestmark`, which may skip a test of a test suite
 
 import ast
 import re
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from migrate.core.version import TorchVersion
@@ -134,7 +135,14 @@ def fixed_answer(unit: PyUnit, test: ast.expr, releases: Releases) -> FixedAnswe
 
 def package_versioned_by(unit: PyUnit, test: ast.expr) -> str | None:
     """Return torch, or the companion, whose version is all that a test asks about; else None."""
-    match list(_answers_on_all_releases(unit, test, is_mark=False).probed):
+    _, on_newest = _answer_on_newest(unit, test, is_mark=False)
+    if _versioned_package(on_newest.probed) is None:  # the other releases can only add questions
+        return None
+    return _versioned_package(_answers_on_all_releases(unit, test, is_mark=False).probed)
+
+
+def _versioned_package(probed: Collection[str]) -> str | None:
+    match list(probed):
         case [name] if name.endswith(".__version__"):
             return name.partition(".")[0]
     return None
@@ -201,8 +209,7 @@ def _guards_of_check(
 @per_unit
 def _answers_on_all_releases(unit: PyUnit, check: ast.expr, *, is_mark: bool) -> _Answers:
     """Evaluate a test or a mark once for each group of releases that it cannot tell apart."""
-    on_newest = Interpreter(NEWEST, patch=0)
-    answer = _answer(on_newest, unit, check, is_mark=is_mark)
+    answer, on_newest = _answer_on_newest(unit, check, is_mark=is_mark)
     if not on_newest.probed:
         if isinstance(answer, bool) and not is_mark and not isinstance(check, ast.Constant):
             answer = Unknown()  # a constant of the project is an option, which a user may set
@@ -225,6 +232,15 @@ def _answers_on_all_releases(unit: PyUnit, check: ast.expr, *, is_mark: bool) ->
                 break
         remaining -= interpreter.alike
     return _Answers(by_releases, frozenset(probed))
+
+
+@per_unit
+def _answer_on_newest(
+    unit: PyUnit, check: ast.expr, *, is_mark: bool
+) -> tuple[bool | Unknown, Interpreter]:
+    """Return what `_answer` gives on the newest release, with the interpreter as that left it."""
+    interpreter = Interpreter(NEWEST, patch=0)
+    return _answer(interpreter, unit, check, is_mark=is_mark), interpreter
 
 
 def _answer(
