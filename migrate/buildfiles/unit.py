@@ -14,6 +14,7 @@ from migrate.buildfiles.values import REFERENCE, Flows, Value
 from migrate.core.edit import Span
 from migrate.core.lines import Lines, decode
 from migrate.project.context import Context
+from migrate.project.surroundings import includes_torch, scripts_containing
 from migrate.project.unit import Unit
 from migrate.releases.toolchains import CUDA, CXX
 
@@ -81,12 +82,12 @@ class BuildUnit(Unit):
         """Tell whether one of the project's torch extensions names a library that is made here."""
         names = "|".join(re.escape(name) for name in sorted(self.libraries))
         linked = re.compile(rf"""(?:["']|-l|\blib)(?:{names})(?:["']|\.so|\.a\b)""".encode())
-        scripts = self.context.scripts_containing(b"cpp_extension") if names else ()
+        scripts = scripts_containing(self.context, b"cpp_extension") if names else ()
         return any(linked.search(self.context.text_of(Path(path))) for path in scripts)
 
     def compiles_torch(self, value: Value, suffixes: tuple[str, ...] = CXX + CUDA) -> bool:
         """Tell whether `value` names a source of the project that includes torch's headers."""
-        return any(self.context.includes_torch(path) for path in self.sources(value, suffixes))
+        return any(includes_torch(self.context, path) for path in self.sources(value, suffixes))
 
     def sources(self, value: Value, suffixes: tuple[str, ...]) -> Iterator[str]:
         """Yield the project's files with these suffixes that `value` names, by path or pattern."""

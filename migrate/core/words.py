@@ -1,9 +1,8 @@
 """Quick searches of raw text, which decide whether a file is worth parsing."""
 
-from string import ascii_letters, digits
+import re
 
-_WORD_BYTES = f"{ascii_letters}{digits}_".encode()
-_OTHER_BYTES = bytes(byte for byte in range(256) if byte not in _WORD_BYTES)
+_OTHER_BYTES = re.sub(rb"\w", b"", bytes(range(256)))
 _OTHERS_TO_SPACES = bytes.maketrans(_OTHER_BYTES, b" " * len(_OTHER_BYTES))
 
 

@@ -19,7 +19,8 @@ _SUFFIX = ".entry"
 _GZIP = 31  # its checksum shows an entry that is damaged or half written
 _DISK_BLOCK = 4096  # the least that a file takes
 _PACKAGE = Path(__file__).parent.parent
-_NOT_IN_RESULTS = {"__pycache__", "fixtures", "verify"}
+# Folders whose files cannot change a result: they show results, or serve other commands.
+_NOT_IN_RESULTS = ("cli", "fixtures", "reports/formats", "rules/texts", "server", "verify")
 _PARSERS = ("libclang", "libcst", "packaging", "pyyaml", "tomli", "tree_sitter")
 
 
@@ -134,28 +135,39 @@ def _digest_of_tool(project: Project) -> str:
 
 def _digest_of_own_files(project: Project) -> str:
     """Return a digest of what migrate's files hold. They are read only if their times are new."""
-    paths = []
-    for folder, subfolders, names in os.walk(_PACKAGE):
-        subfolders[:] = sorted(set(subfolders) - _NOT_IN_RESULTS)
-        paths += [folder + os.sep + name for name in sorted(names)]
+    files = _own_files()
     home = _private_folder(project, "installs")
     if home is None:
-        return _digest_of_files(paths)
+        return _digest_of_files(files)
 
     stamps = []
-    for path in paths:
-        status = os.stat(path)
-        stamps.append(f"{path} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")
+    for file in files:
+        status = file.stat()
+        stamps.append(f"{file.path} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")
     installs = CacheFolder(home, tool="")
     key = installs.key(os.fsencode("\n".join(stamps)))
     if known := installs.read(key):
         return known[0]
-    contents = _digest_of_files(paths)
+    contents = _digest_of_files(files)
     installs.prune()
     installs.write(key, [contents])
     return contents
 
 
-def _digest_of_files(paths: list[str]) -> str:
-    parts = [(os.path.basename(path), digest(Path(path).read_bytes())) for path in paths]
+def _own_files() -> list[os.DirEntry[str]]:
+    """Return those of migrate's own files that can change a result, in order."""
+    left_out = {str(_PACKAGE / folder) for folder in _NOT_IN_RESULTS}
+    files = []
+    pending = [str(_PACKAGE)]
+    while pending:
+        for entry in os.scandir(pending.pop()):
+            if not entry.is_dir():
+                files.append(entry)
+            elif entry.name != "__pycache__" and entry.path not in left_out:
+                pending.append(entry.path)
+    return sorted(files, key=os.fspath)
+
+
+def _digest_of_files(files: list[os.DirEntry[str]]) -> str:
+    parts = [(file.name, digest(Path(file).read_bytes())) for file in files]
     return digest(ascii(parts).encode())

@@ -8,13 +8,9 @@ from typing import NamedTuple
 from migrate.core.observations import Observations
 from migrate.core.version import Target
 from migrate.project.files import text_of
-from migrate.project.includes import ScannedFile, is_torch_header, with_its_headers
 from migrate.project.index import files_like, index_root
 from migrate.project.packages import package_of
 from migrate.project.project import Project
-from migrate.project.search import Kind, cpp_matching, files_containing
-
-_STABLE_FOLDERS = ("torch/csrc/stable/", "torch/headeronly/", "torch/csrc/inductor/aoti_torch/c/")
 
 
 class Addition(NamedTuple):
@@ -70,41 +66,3 @@ class Context:
         if self.project is None:
             return None
         return index_root(self.project, self.path.parent)
-
-    def scripts_containing(self, text: bytes) -> Sequence[str]:
-        """Return the project's scripts and build files that contain `text`."""
-        if self.project is None or self.root is None:
-            return ()
-        return files_containing(self.project, self.root, Kind.SCRIPT.value, text)
-
-    def cpp_matching(self, pattern: bytes) -> Sequence[str]:
-        """Return the project's C++ files in whose code, without comments, a pattern matches."""
-        if self.project is None or self.root is None:
-            return ()
-        return cpp_matching(self.project, self.root, pattern)
-
-    def with_its_headers(self, source: str) -> Sequence[ScannedFile]:
-        """Return the C++ file at `source`, and the project's headers that it gets at any depth."""
-        if self.project is None:
-            return ()
-        return with_its_headers(self.project, self.path.parent, source)
-
-    def uses_only_stable_headers(self, sources: Sequence[str] | None = None) -> bool:
-        """Tell whether some C++ files, or by default all, include only torch's stable headers."""
-        if sources is None:
-            sources = self.cpp_matching(rb"#\s*include")
-        has_stable_header = False
-        for source in sources:
-            for file in self.with_its_headers(source):
-                names = [name for name, _ in file.includes if is_torch_header(name)]
-                if not all(name.startswith(_STABLE_FOLDERS) for name in names):
-                    return False
-                has_stable_header = has_stable_header or bool(names)
-        return has_stable_header
-
-    def includes_torch(self, source: str) -> bool:
-        """Tell whether the C++ file at `source` includes a header of torch, even indirectly."""
-        for file in self.with_its_headers(source):
-            if any(is_torch_header(include.name) for include in file.includes):
-                return True
-        return False

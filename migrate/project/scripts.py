@@ -116,10 +116,21 @@ def quoted_by_editors(project: Project, root: Path, file_name: str) -> list[tupl
     suffix = os.path.splitext(file_name)[1]
     names = (os.fsencode(file_name), os.fsencode(f"*{suffix}"))
     quoted = []
-    for path in text_editors(project, root, Kind.SCRIPT.value, suffix):
-        if any(name in text_of(project, path) for name in names):
+    for path, lines in _lines_of_editors_with(project, root, suffix).items():
+        if any(name in lines for name in names):
             quoted += [(path, text) for text in _texts_searched_for(project, path)]
     return quoted
+
+
+@remembered
+def _lines_of_editors_with(project: Project, root: Path, suffix: str) -> dict[str, bytes]:
+    """Return the lines that have a suffix, of each script that edits text."""
+    wanted = os.fsencode(suffix)
+    lines_by_path = {}
+    for path in text_editors(project, root, Kind.SCRIPT.value, suffix):
+        lines = text_of(project, path).splitlines()
+        lines_by_path[path] = b"\n".join(line for line in lines if wanted in line)
+    return lines_by_path
 
 
 def quoted_by_shells(project: Project, root: Path, file_name: str) -> list[tuple[str, bytes]]:

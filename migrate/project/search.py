@@ -51,7 +51,11 @@ _CPP_COMMENT_OR_LITERAL = re.compile(
 _DEFINE_DIRECTIVE = re.compile(rb"#[ \t]*(?:define|undef)[ \t]+(\w+)")
 _DEFINE_OPTIONS = (re.compile(rb"-D ?(\w+)"), re.compile(rb"/D ?(\w+)"))
 _READS_A_FILE = re.compile(rb"(?i)\bcat\s|open\(|\bread|[-#]include\s")
-_EDITS_TEXT = re.compile(rb"\.(?:replace|subn?)\(|\b(?:sed|awk|perl)\s|\bREPLACE\s")
+# Each starts with plain text, which makes a search many times quicker than one pattern for all.
+_EDITS_TEXT = (
+    rb"\.(?:replace|subn?)\(",
+    *(rb"%s\s(?<!\w%s\s)" % (word, word) for word in (b"sed", b"awk", b"perl", b"REPLACE")),
+)
 _TAKES_AS_TEXT = re.compile(
     rb"""
       \b (?: awk | cmp | cut | diff | [ef]?grep | head | rg | tail | wc ) [ ]+
@@ -139,7 +143,7 @@ def text_editors(project: Project, root: Path, kind: str, suffix: str) -> tuple[
     named = re.compile(rb"%s\b" % re.escape(os.fsencode(suffix)))
     editors = []
     for path, text in searched_texts(project, root, kind).items():
-        if named.search(text) and _EDITS_TEXT.search(text):
+        if named.search(text) and any(re.search(edit, text) for edit in _EDITS_TEXT):
             editors.append(path)
     return tuple(editors)
 

@@ -1,7 +1,8 @@
 """Migrating one file's bytes with what its project says, in a worker or the main process."""
 
-from collections.abc import Sequence
-from contextlib import closing
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -36,7 +37,7 @@ def migrate_bytes(task: Task, data: bytes, request: Request) -> FileResult | Fil
     out of date.
     """
     try:
-        with request.project.recording() as reads:
+        with _collector_paused(), request.project.recording() as reads:
             result = _migrate(task, data, request)
         return replace(result, reads=frozenset(reads))
     except ProjectFileError as error:
@@ -49,6 +50,21 @@ def migrate_bytes(task: Task, data: bytes, request: Request) -> FileResult | Fil
         return FileError(task.name, str(SelfCheckError(f"{type(error).__name__}: {error}")))
     finally:
         parsed_modules(request.project).trim()  # free the trees of other files, if they are many
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Turn the garbage collector off for a while.
+
+    A parse makes many objects and no garbage, and collecting during it doubles its time.
+    """
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _migrate(task: Task, data: bytes, request: Request) -> FileResult:

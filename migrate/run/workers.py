@@ -1,6 +1,5 @@
 """Spreading files over processes, once there is enough work to pay for starting them."""
 
-import gc
 import os
 import signal
 from collections.abc import Iterator
@@ -78,7 +77,7 @@ class Workers:
                 self._exchange(timeout=None)
             elif self._queue and not self._worker_count:
                 for task in heappop(self._queue).tasks:
-                    yield task, _migrate_without_gc(task, self._request)
+                    yield task, _read_and_migrate(task, self._request)
 
     def close(self) -> None:
         for process in self._processes:
@@ -206,21 +205,7 @@ def _serve_batches(
     with suppress(EOFError, OSError):
         while True:
             tasks = connection.recv()
-            connection.send([_migrate_without_gc(task, request) for task in tasks])
-
-
-def _migrate_without_gc(task: Task, request: Request) -> Entry:
-    """Migrate a file with the garbage collector off.
-
-    A parse makes many objects and no garbage, and collecting during it doubles its time.
-    """
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        return _read_and_migrate(task, request)
-    finally:
-        if was_enabled:
-            gc.enable()
+            connection.send([_read_and_migrate(task, request) for task in tasks])
 
 
 def _read_and_migrate(task: Task, request: Request) -> Entry:

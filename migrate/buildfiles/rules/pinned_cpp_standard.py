@@ -12,6 +12,7 @@ from migrate.buildfiles.values import Value
 from migrate.core.edit import Edit, Span
 from migrate.core.finding import Finding, Fix, Level
 from migrate.core.version import ANY_TORCH
+from migrate.project.surroundings import uses_only_stable_headers
 from migrate.project.unit import per_unit
 from migrate.releases.reach import supported
 from migrate.releases.sets import before
@@ -74,7 +75,7 @@ def _after_an_option(value: Value) -> Iterator[re.Match[bytes]]:
 
 @per_unit
 def _uses_only_stable_headers(unit: BuildUnit) -> bool:
-    return unit.context.uses_only_stable_headers()
+    return uses_only_stable_headers(unit.context)
 
 
 def _check_pin(unit: BuildUnit, value: Value, pin: re.Match[bytes]) -> Finding | None:

@@ -39,6 +39,7 @@ from migrate.project.scripts import (
     script_naming,
 )
 from migrate.project.search import without_cpp_comments
+from migrate.project.surroundings import cpp_matching, scripts_containing
 from migrate.project.unit import per_unit
 from migrate.releases.sets import before, since
 
@@ -213,9 +214,10 @@ def _place_of_a_handler(unit: CppUnit) -> str | None:
     context = unit.context
     if re.search(_CPP_HANDLER, without_cpp_comments(unit.text)):
         return "this file"
-    for path in context.cpp_matching(_CPP_HANDLER):
+    for path in cpp_matching(context, _CPP_HANDLER):
         return os.path.basename(path)
-    for path in (*context.scripts_containing(b"except"), *context.scripts_containing(b"suppress(")):
+    scripts = [*scripts_containing(context, b"except"), *scripts_containing(context, b"suppress(")]
+    for path in scripts:
         is_build_script = os.path.basename(path) == "setup.py"  # it ends before the code runs
         if not is_build_script and _PYTHON_HANDLER.search(context.text_of(Path(path))):
             return os.path.basename(path)

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from migrate.core.lines import decode
 from migrate.project.search import without_cpp_comments
+from migrate.project.surroundings import cpp_matching, with_its_headers
 from migrate.py.build.builders import LOAD_INLINE, builder_of
 from migrate.py.build.torch_headers import has_no_implicit_headers, source_files
 from migrate.py.model.contributions import strings_in
@@ -57,9 +58,9 @@ def _may_build_as_it_is(unit: PyUnit, build: ast.Call | None) -> bool:
             return False
         texts = [str(string.value).encode(errors="replace") for string in strings_in(unit, build)]
         return not any(_insists(text, is_header=False) for text in texts)
-    sources = source_files(unit, build) or context.cpp_matching(rb"#\s*include")
+    sources = source_files(unit, build) or cpp_matching(context, rb"#\s*include")
     for source in sources:
-        for file in context.with_its_headers(source):
+        for file in with_its_headers(context, source):
             is_header = not file.path.endswith((*CXX, *CUDA))
             if _insists(context.text_of(Path(file.path)), is_header=is_header):
                 return False
@@ -97,8 +98,8 @@ def _sources_that_may_match(
             yield "this file", str(string.value).encode(errors="replace")
     sources = source_files(unit, build)
     if sources is None:
-        paths = list(context.cpp_matching(pattern))
+        paths = list(cpp_matching(context, pattern))
     else:
-        paths = [file.path for source in sources for file in context.with_its_headers(source)]
+        paths = [file.path for source in sources for file in with_its_headers(context, source)]
     for path in dict.fromkeys(paths):
         yield os.path.basename(path), context.text_of(Path(path))

@@ -7,6 +7,7 @@ import ast
 import re
 from pathlib import PurePosixPath
 
+from migrate.project.surroundings import includes_torch, uses_only_stable_headers
 from migrate.project.unit import per_unit
 from migrate.py.build.builders import LOAD_INLINE, LOADERS, MODULE, arguments_for, builder_of
 from migrate.py.build.flags import flag_arguments
@@ -58,7 +59,7 @@ def needs_only_stable_headers(unit: PyUnit, flag: ast.Constant) -> bool:
     for call in calls:
         if call and builder_of(unit, call) == LOAD_INLINE:
             return False
-        if not unit.context.uses_only_stable_headers(source_files(unit, call)):
+        if not uses_only_stable_headers(unit.context, source_files(unit, call)):
             return False
     return bool(calls)
 
@@ -104,7 +105,7 @@ def _is_free_of_torch(unit: PyUnit, call: ast.Call) -> bool:
                 return False
         return True
     paths = source_files(unit, call)
-    return paths is not None and not any(unit.context.includes_torch(path) for path in paths)
+    return paths is not None and not any(includes_torch(unit.context, path) for path in paths)
 
 
 def has_no_implicit_headers(call: ast.Call) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from migrate.core.finding import Finding, Level
 from migrate.core.version import TorchVersion
+from migrate.project.surroundings import scripts_containing
 from migrate.py.editing.calls import Argument, arguments_of
 from migrate.py.editing.plans.invariant import PlannedTree
 from migrate.py.editing.plans.steps import Plan, finding_with
@@ -65,7 +66,7 @@ def _doubt_about_this_parser(unit: PyUnit) -> str | None:
     """Return a condition unless the parser is argparse's own, and now refuses the new spelling."""
     if unit.modules.defines_method("add_argument"):
         return f"the project's own add_argument takes both spellings, and does not add {_NEW}"
-    for script in unit.context.scripts_containing(b"--local"):
+    for script in scripts_containing(unit.context, b"--local"):
         if _ABBREVIATED.search(unit.context.text_of(Path(script))):
             return f"{Path(script).name} does not abbreviate this option, which would be ambiguous"
     for script in unit.context.scripts_containing(b"--help"):

@@ -48,16 +48,16 @@ def fix_for(
     edits = writer.spell_names() or writer.edits()
     if isinstance(edits, Refusal):
         return edits
+    since = max(_first_releases(unit, rewrite.new), default=ANY_TORCH)
+    condition = " and ".join(rewrite.conditions) or None
     if rewrite.helper:
         plan = Plan(unit)
         plan.define_after(rewrite.helper.after, rewrite.helper.code)
         definition = plan.finish()
         if isinstance(definition, Refusal):
             return definition
-        assert isinstance(definition.edits, tuple)
-        edits += definition.edits
-    since = max(_first_releases(unit, rewrite.new), default=ANY_TORCH)
-    return Fix(edits, since, " and ".join(rewrite.conditions) or None)
+        return Fix.of([*edits, *definition.edits], since, condition)
+    return Fix(edits, since, condition)
 
 
 def text_for(unit: PyUnit, rewrite: Rewrite, spellings: Mapping[str, str] | None = None) -> str:
