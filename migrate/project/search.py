@@ -68,7 +68,8 @@ _TAKES_AS_TEXT = re.compile(
 )
 _READS_IN_PYTHON = re.compile(rb"\bopen\(|\.read")
 _SEARCHES_IN_PYTHON = re.compile(rb"\bre\.(?:find|match|search)|\.(?:read|split)lines\(")
-_CPP_FILE_NAME = re.compile(rb"(?<![\w.*-])(?:[\w.-]+|\*)\.(?:cc|cpp|cu|cuh|cxx|h|hpp)\b")
+_CPP_SUFFIX = re.compile(rb"\.(?:cc|cpp|cu|cuh|cxx|h|hpp)\b")
+_CPP_FILE_NAME = re.compile(rb"(?<![\w.*-])(?:[\w.-]+|\*)" + _CPP_SUFFIX.pattern)
 _ABOUT_INCLUDES = re.compile(rb"(?<!-)\binclude\b(?!/)")  # not grep's option, nor a folder
 _CMAKE_DEFINITIONS = re.compile(rb"compile_definitions\s*\(([^)]*)")
 _SETUPTOOLS_DEFINITION = re.compile(rb"""\(\s*["'](\w+)["']\s*,""")  # as in `("NAME", "1")`
@@ -128,10 +129,10 @@ def files_kept_by_scripts(project: Project, root: Path) -> tuple[tuple[str, str]
 
 def _commands_on_text(path: str, script: bytes) -> list[bytes]:
     """Return the parts of a script that write a file, or compare, search or cut its text."""
+    if not _CPP_SUFFIX.search(script):
+        return []
     if file_type(path) not in (FileType.PYTHON, FileType.NOTEBOOK):
         return _TAKES_AS_TEXT.findall(script)
-    if not _CPP_FILE_NAME.search(script):
-        return []
     searches = _SEARCHES_IN_PYTHON.search(script) is not None
     reads = [line for line in script.splitlines() if _READS_IN_PYTHON.search(line)]
     return [line for line in reads if searches or b"==" in line]

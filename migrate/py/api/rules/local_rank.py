@@ -69,7 +69,7 @@ def _doubt_about_this_parser(unit: PyUnit) -> str | None:
     for script in scripts_containing(unit.context, b"--local"):
         if _ABBREVIATED.search(unit.context.text_of(Path(script))):
             return f"{Path(script).name} does not abbreviate this option, which would be ambiguous"
-    for script in unit.context.scripts_containing(b"--help"):
+    for script in scripts_containing(unit.context, b"--help"):
         if f"{unit.context.path.name} --help".encode() in unit.context.text_of(Path(script)):
             return f"{Path(script).name}, which asks for this parser's help, can take another text"
     if unit.attributes_named("option_strings"):

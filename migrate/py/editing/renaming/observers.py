@@ -10,6 +10,7 @@ from pathlib import Path
 
 from migrate.core.types import TENSOR
 from migrate.project.scripts import checksums_with, patch_for, quoted_by_shells
+from migrate.project.surroundings import scripts_containing
 from migrate.project.unit import per_unit
 from migrate.py.model.flow import holders_of
 from migrate.py.model.graph.summary import Role, Summary
@@ -155,7 +156,7 @@ def _is_a_class(name: str) -> bool:
 def _file_that_rebuilds_objects(unit: PyUnit) -> Path | None:
     """Return a file that calls the class of some object, and so may be handed any; or None."""
     for word in ("type(", ".__class__("):
-        for path in unit.context.scripts_containing(word.encode()):
+        for path in scripts_containing(unit.context, word.encode()):
             is_a_rebuilder = _CALLS_A_CLASS.search(unit.context.text_of(Path(path)))
             if is_a_rebuilder and not unit.modules.is_out_of_reach_of(Path(path)):
                 return Path(path)
