@@ -8,6 +8,7 @@ from pathlib import Path
 
 from migrate.core.document import searchable
 from migrate.core.errors import MigrateError, ProjectFileError, SelfCheckError
+from migrate.core.file_names import is_test_file
 from migrate.core.finding import Level
 from migrate.core.results import CompatOffer, Diagnostic, FileError, FileResult
 from migrate.core.settings import USUAL_COMPAT_NAME, Settings
@@ -79,7 +80,7 @@ def _migrate(task: Task, data: bytes, request: Request) -> FileResult:
             from migrate.engine.inline_migration import with_inline_cpp
 
             outcome = with_inline_cpp(rewriter, task.rules.inline, data, outcome)
-        if not task.settings.compat:
+        if _may_want_a_compat_module(context):
             offer = _compat_offer(rewriter, draft, _shown_diagnostics(outcome, request))
 
     notice = None
@@ -234,6 +235,15 @@ def _check_name_is_free(project: Project, module: Path) -> None:
         raise MigrateError(
             f"--compat: {problem}, which the module would replace; choose another name"
         )
+
+
+def _may_want_a_compat_module(context: Context) -> bool:
+    """Tell whether the run names no compatibility module, or that of another of the packages."""
+    if not context.compat:
+        return True
+    package = _top_package(context)
+    is_served = package == context.compat.partition(".")[0]
+    return bool(package) and not is_served and not is_test_file(Path(package))
 
 
 def _compat_offer(rewriter: Rewriter, draft: Draft, shown: Sequence[Diagnostic]) -> CompatOffer:

@@ -1,6 +1,7 @@
 """Whoever types each report's last command gets to the end of the job, and is told so."""
 
 import shlex
+import sys
 
 import pytest
 
@@ -41,7 +42,6 @@ def test_a_library_is_led_to_the_safe_fix(project, command):
         {"requirements.txt": "torch==2.1.0", "pkg/__init__.py": SCRIPTED},
         {"requirements.txt": "torch>=2.1", "script.py": SCRIPTED},
         {"pkg/__init__.py": SCRIPTED},
-        LIBRARY | {"pkg/a.py": SCRIPTED, "other/__init__.py": SCRIPTED},
     ],
 )
 def test_another_project_is_not_led_to_a_compatibility_module(project, files):
@@ -146,3 +146,60 @@ def test_a_report_says_why_it_has_two_oldest_torches(project):
 def test_a_torch_older_than_the_required_one_is_not_named(project, declared, is_said):
     project.write({"requirements.txt": declared, "a.py": "import torch\ntorch.cholesky(a)\n"})
     assert ("The result needs torch 1.8" in project.run("repair").stdout) == is_said
+
+
+@pytest.mark.parametrize("command", ["check", "repair"])
+def test_several_packages_are_led_to_a_module_each(project, command):
+    project.write(LIBRARY | {"pkg/a.py": SCRIPTED, "other/__init__.py": SCRIPTED})
+    result = project.run(command)
+    assert "a compatibility module for each package, first with --compat" in result.stdout
+    for _ in range(2):
+        assert last_command(result)[:3] == ["repair", ".", "--compat"]
+        assert "--unsafe-fixes" not in last_command(result)
+        result = project.run(*last_command(result))
+    assert result.exit_code == 0
+    assert "@_torch_compat.script" in project.read("pkg/a.py")
+    assert "@_torch_compat.script" in project.read("other/__init__.py")
+    assert "pkg" not in project.read("other/__init__.py")
+    assert "Nothing is left to do." in project.run("check").stdout
+
+
+def test_tests_are_offered_no_module_beside_that_of_the_package(project):
+    project.write(LIBRARY | {"pkg/a.py": "", "tests/__init__.py": "", "tests/util.py": SCRIPTED})
+    assert "--compat tests" not in project.run("repair", "--compat", "pkg._compat").stdout
+
+
+def test_an_error_without_a_fix_comes_before_a_run(project):
+    project.write({"a.py": "import torch\ntorch.jit.load('a')\n"})
+    assert last_line(project.run("repair")).startswith("Next, by hand: mend")
+
+
+@pytest.mark.parametrize(
+    ("script", "other"), [("train.py", "python train.py"), ("a.py", "COMMAND")]
+)
+def test_a_command_that_never_reached_torch_is_not_suggested_again(project, script, other):
+    project.write(
+        {"requirements.txt": "torch==1.7.1\n", script: "import torch\ntorch.cholesky(a)\n"}
+    )
+    result = project.run("repair", "--run", f"{sys.executable} -c 'raise SystemExit(5)'")
+    assert last_command(result) == ["repair", ".", "--run", other]
+
+
+def test_a_port_leads_on_to_the_requirement_that_it_needs(project):
+    setup = (
+        "from setuptools import setup\n"
+        "from torch.utils.cpp_extension import CppExtension\n"
+        "setup(install_requires=['torch>=1.5'], ext_modules=[CppExtension('e', ['e.cpp'])])\n"
+    )
+    source = (
+        "#include <torch/extension.h>\n"
+        "at::Tensor f(at::Tensor x) { return at::empty_like(x); }\n"
+        'PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("f", &f); }\n'
+    )
+    project.write({"setup.py": setup, "e.cpp": source})
+    result = project.run("stable", "--check")
+    for _ in range(2):
+        assert last_line(result).startswith("Next, ")
+        result = project.run(*last_command(result))
+    assert "torch>=2.14" in project.read("setup.py")
+    assert project.run("check").exit_code == 0

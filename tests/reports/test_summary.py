@@ -165,10 +165,10 @@ def test_why_a_fix_is_withheld_is_a_sentence_of_its_own(project):
     assert ". It is not rewritten, as " in finding["message"]
 
 
-def test_check_says_why_it_counts_fewer_errors_than_it_shows(project):
+def test_check_counts_every_error_that_it_shows(project):
     project.write({"a.py": "import torch\ntorch.jit.load('a')\n"})
-    assert "That leaves out" not in project.run("check").stdout
+    assert "Left 1 error, shown above.\nOnly" in project.run("check").stdout
     project.write({"b.py": "from torch._six import inf\nprint(inf)\n"})
     report = project.run("check").stdout
     assert report.count(": error: ") == 2
-    assert "Left 1 error, shown above.\n  That leaves out those with an automatic fix.\n" in report
+    assert "Left 2 errors, shown above.\n  1 has an automatic fix.\n  1 has no automatic" in report

@@ -19,6 +19,7 @@ from migrate.reports.text.suggestions import (
     describe_options,
     fixable_with_compat,
     how_to_pass,
+    need_several_modules,
     options_to_fix,
 )
 from migrate.reports.wording import counted, describe_bound, printable
@@ -62,22 +63,27 @@ def failure_lines(result: RunResult) -> Iterator[str]:
     failures = [finding for finding in _left_by(result) if finding.diagnostic.level > Level.NOTE]
     if not failures:
         return
-    by_level = Counter(finding.diagnostic.level for finding in failures)
+    automatic = _shown_with_automatic_fix(result)
+    by_level = Counter(finding.diagnostic.level for finding in failures + automatic)
     counts = [counted(by_level[level], str(level)) for level in sorted(by_level, reverse=True)]
     yield style(f"Left {' and '.join(counts)}, shown above.", bold=True)
-    if result.is_lint and any(finding.is_fix_allowed for finding in all_findings(result)):
-        yield "  That leaves out those with an automatic fix."
+    if automatic:
+        yield f"  {_count_and_have(len(automatic))} an automatic fix."
 
     fixable = [finding for finding in failures if finding.has_fix]
     untrusted = [finding for finding in failures if finding.needs_trust]
     unfixable_count = len(failures) - len(fixable) - len(untrusted)
-    if (fixable or untrusted) and unfixable_count:
+    if (automatic or fixable or untrusted) and unfixable_count:
         yield f"  {_count_and_have(unfixable_count)} no automatic fix; the message says what to do."
 
     if with_compat := fixable_with_compat(failures):
         lead = _count_and_have(len(with_compat))
         option = compat_option(result, with_compat)
-        yield f"  {lead} a safe fix through a compatibility module, with {option}."
+        way = "a safe fix through a compatibility module"
+        if need_several_modules(with_compat):
+            yield f"  {lead} {way} for each package, first with {option}."
+        else:
+            yield f"  {lead} {way}, with {option}."
 
     if untrusted:
         lead = _count_and_have(len(untrusted))
@@ -95,6 +101,14 @@ def failure_lines(result: RunResult) -> Iterator[str]:
 def _left_by(result: RunResult) -> list[FileFinding]:
     """Return the findings that have no fix, or one that this run's options do not allow."""
     return [finding for finding in all_findings(result) if not finding.is_fix_allowed]
+
+
+def _shown_with_automatic_fix(result: RunResult) -> list[FileFinding]:
+    """Return the errors and warnings that `check` shows, and that a repair would mend."""
+    if not result.is_lint:
+        return []
+    fixable = [finding for finding in all_findings(result) if finding.is_fix_allowed]
+    return [finding for finding in fixable if finding.diagnostic.level > Level.NOTE]
 
 
 def _count_and_have(count: int) -> str:

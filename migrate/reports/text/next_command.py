@@ -21,11 +21,13 @@ from migrate.reports.text.suggestions import (
     command_to_fix_with_compat,
     fixable_with_compat,
     is_shipped,
+    need_several_modules,
     suggest_command,
 )
 from migrate.reports.wording import printable, short_path
 
 _MAIN_SCRIPTS = ("train.py", "main.py")
+_ANY_COMMAND = "COMMAND"  # for the user to fill in
 _TOO_NEW_RULES = ("too-new-api", "too-new-header", "too-new-macro")
 _ONLY_THE_SOURCE = (
     "Only the source was read. Much of what torch has changed shows only in a run, "
@@ -76,6 +78,7 @@ def _needed_step(result: RunResult) -> _Step | None:
     """Return the most pressing thing to do about what the run found, or None if there is none."""
     return (
         _to_check_the_newest_torch(result)
+        or _to_run_another_command(result)
         or _to_fix_failures(result)
         or _to_look_past_the_baseline(result)
         or _to_change_a_pin(result)
@@ -104,6 +107,23 @@ def _to_check_the_newest_torch(result: RunResult) -> _Step | None:
     return _Step(f"to make it work on torch {NEWEST}", command)
 
 
+def _to_run_another_command(result: RunResult) -> _Step | None:
+    """Suggest another `--run` if the command gave up before it used torch; else None.
+
+    That is what `pytest` does in a project without tests. To run it again would show nothing.
+    """
+    verdict = result.verdict
+    if verdict is None or verdict.has_passed or not verdict.was_observed:
+        return None
+    if verdict.torch or verdict.causes:
+        return None
+    other = _likely_command(result)
+    if other in verdict.command:
+        other = _ANY_COMMAND
+    command = suggest_command(result.invocation, add={"--run": other})
+    return _Step("as that command never imported torch, with one that does", command)
+
+
 def _to_fix_failures(result: RunResult) -> _Step | None:
     """Return the step that fixes the errors, or else the warnings. Trust is asked for last."""
     unfixed = _unfixed(result)
@@ -129,17 +149,20 @@ def _to_keep_the_old_torch(result: RunResult, findings: list[FileFinding]) -> _S
     """Suggest `--compat` if it fixes some of these in a library that supports old releases.
 
     That is the safe way, where the others drop TorchScript or the old torch. Return None for
-    scripts, for a project that pins its torch, and for several packages, which need a module each.
+    scripts and for a project that pins its torch. Several packages need a module each, so they
+    take a step each.
     """
     withheld = [finding for finding in findings if not finding.is_fix_allowed]
     helped = []
     for finding in fixable_with_compat(withheld):
         if _supports_old_releases(finding.file) and is_shipped(finding.file.compat_offer.package):
             helped.append(finding)
-    if len({finding.file.compat_offer.package for finding in helped}) != 1:
+    if not helped:
         return None
-    command = command_to_fix_with_compat(result, helped)
-    return _Step("to make the safe fixes that keep the older torch", command)
+    purpose = "to make the safe fixes that keep the older torch"
+    if need_several_modules(helped):
+        purpose += ", one package at a time"
+    return _Step(purpose, command_to_fix_with_compat(result, helped))
 
 
 def _supports_old_releases(file: FileResult) -> bool:
@@ -241,11 +264,13 @@ def _to_see_the_range(result: RunResult) -> _Step | None:
 
 
 def _to_mend_by_hand(result: RunResult) -> _Step | None:
-    """Say so if what fails the command has no fix, and no run is to come; else None."""
-    if not any(finding.fails_run for finding in _unfixed(result)):
+    """Say so if what fails the command has no fix, and a run is not likely to help; else None."""
+    failures = [finding for finding in _unfixed(result) if finding.fails_run]
+    if not failures:
         return None
-    if result.invocation.command == "repair" and _could_have_a_run(result):
-        return None  # a run may show what a fix lacks evidence for
+    has_error = any(finding.diagnostic.level is Level.ERROR for finding in failures)
+    if result.invocation.command == "repair" and _could_have_a_run(result) and not has_error:
+        return None  # a run may show what a warning lacks evidence for
     return _Step("by hand", "mend what is left, as each message says")
 
 
@@ -297,4 +322,4 @@ def _likely_command(result: RunResult) -> str:
     for script in _MAIN_SCRIPTS:
         if script in names:
             return f"python {script}"
-    return "COMMAND"
+    return _ANY_COMMAND

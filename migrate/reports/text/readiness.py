@@ -83,9 +83,9 @@ def _floor_advice(result: RunResult, extensions: Sequence[Readiness]) -> Iterato
         command = suggest_command(
             repair, add={"--target-torch": str(target), "--raise-floor": None}
         )
-        yield f"The project still lets in a torch older than {target}. To raise that: {command}"
+        yield f"Next, as the project still lets in a torch older than {target}: {command}"
     elif any(statement.is_absent or statement.is_open for statement in declared):
-        yield f"Add torch>={target} to the project's requirements."
+        yield f"Next, by hand: add torch>={target} to the project's requirements"
 
 
 def _command_to_port(result: RunResult, extensions: Sequence[Readiness]) -> Iterator[str]:
@@ -102,7 +102,7 @@ def _command_to_port(result: RunResult, extensions: Sequence[Readiness]) -> Iter
         drop += ["--torch", "--newest-torch"]
     add["--unsafe-fixes"] = None
     pronoun = "it" if len(extensions) == 1 else counted(len(waiting), "extension")
-    yield f"To port {pronoun}: {suggest_command(result.invocation, add=add, drop=drop)}"
+    yield f"Next, to port {pronoun}: {suggest_command(result.invocation, add=add, drop=drop)}"
 
 
 def outcome(extension: Readiness) -> str:

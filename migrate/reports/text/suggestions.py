@@ -118,6 +118,12 @@ def fixable_with_compat(findings: Sequence[FileFinding]) -> list[FileFinding]:
     return fixable
 
 
+def need_several_modules(findings: Sequence[FileFinding]) -> bool:
+    """Tell whether the findings are in several shipped packages, which need a module each."""
+    packages = {finding.file.compat_offer.package for finding in findings}
+    return sum(is_shipped(package) for package in packages) > 1
+
+
 def _as_words(options: Iterable[tuple[str, str | None]]) -> list[str]:
     words = []
     for flag, value in options:
