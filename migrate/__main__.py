@@ -18,7 +18,7 @@ def run() -> None:
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
     gc.freeze()
-    gc.set_threshold(50_000)
+    gc.set_threshold(50_000, 100)  # what outlives one file mostly lasts to the end
     gc.enable()
     atexit.register(gc.freeze)  # a collection at exit would only cost time
     # On Windows click would expand an option's glob too, and make paths of what it excludes.

@@ -167,6 +167,20 @@ def test_a_clean_result_does_not_serve_a_run_that_looks_for_more(project, first,
     assert "foreach" in same_as_cold(project, *second)
 
 
+def test_a_long_result_is_kept_apart_and_worked_out_again_if_it_is_lost(project, folder, parsed):
+    project.write({"long.py": PRIVATE + "#" * 60_000, "short.py": PRIVATE})
+    project.run("check")
+    parsed.clear()
+    same_as_cold(project, "check")
+    assert parsed == []
+    entries = folder.glob("*.entry")
+    shelf, apart = sorted(entries, key=lambda entry: len(gzip.decompress(entry.read_bytes())))
+    assert b"#" * 1000 not in gzip.decompress(shelf.read_bytes())
+    apart.unlink()
+    same_as_cold(project, "check")
+    assert parsed == ["long.py"]
+
+
 def test_a_deleted_file_leaves_the_cache(project, folder):
     project.write({"a.py": PRIVATE, "b.py": PRIVATE})
     project.run("check")

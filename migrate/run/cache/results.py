@@ -26,6 +26,8 @@ _MISSES = (OSError, ValueError, TypeError, KeyError)
 # Fields of a request. These choose the files, are in a task's settings, or keep a file out of the
 # cache.
 _NOT_IN_KEY = ("languages", "overrides", "exclude", "project", "observations", "written")
+_LONGEST_SHELVED = 50_000  # characters; a longer result, as of a notebook, gets an entry of its own
+_APART = "apart "  # the shelf then has this, and the key of that entry
 _IN_THE_COMMAND = ("write", "purpose", "makes_fixes", "wants_survey", "wants_limits")
 
 
@@ -44,7 +46,8 @@ class ResultCache:
             for record in self._records(task, data):
                 is_for_this_command = record.command == _command(request, task)
                 if is_for_this_command and all_hold(request.project, record.evidence):
-                    return replace(_stored_result(record.result), name=task.name, path=task.path)
+                    stored = _unshelved(request.project, record.result)
+                    return replace(stored, name=task.name, path=task.path)
         return None
 
     def clean_result(self, task: Task, data: bytes) -> FileResult | None:
@@ -56,7 +59,7 @@ class ResultCache:
             for record in self._records(task, data):
                 is_clean = _shows_no_finding_of(task, record)
                 if is_clean and all_hold(request.project, record.evidence):
-                    stored = _stored_result(record.result)
+                    stored = _shelved_result(record.result)
                     return task.result(target=stored.target, declared=stored.declared)
         return None
 
@@ -102,24 +105,47 @@ def with_record(task: Task, data: bytes, request: Request, result: FileResult) -
             content=_content(task, data),
             command=_command(request, task),
             has_every_level=not task.rules.errors_only,
-            result=stored,
+            result=_for_a_shelf(request.project, stored),
             evidence=evidence_for(request.project, reads),
         )
         return replace(result, record=record)
     return result
 
 
-@lru_cache(maxsize=256)
-def _stored_result(line: str) -> FileResult:
+def _for_a_shelf(project: Project, result: str) -> str:
+    """Return the line that stands for a serialised result. A long one is written apart."""
+    folder = cache_folder(project, "results")
+    if len(result) <= _LONGEST_SHELVED or folder is None:
+        return result
+    key = folder.key(result.encode())
+    folder.write(key, [result])
+    return _APART + key
+
+
+def _unshelved(project: Project, line: str) -> FileResult:
+    """Return the result that `_for_a_shelf` gave a line for, or raise ValueError."""
+    folder = cache_folder(project, "results")
+    if not line.startswith(_APART) or folder is None:
+        return _shelved_result(line)
+    (result,) = folder.read(line.removeprefix(_APART)) or []
+    return _parsed_result(result)
+
+
+def _parsed_result(line: str) -> FileResult:
     result = loads(line)
     if not isinstance(result, FileResult):
-        raise TypeError("not a result")
+        raise ValueError("not a result")
     return result
+
+
+_shelved_result = lru_cache(maxsize=256)(_parsed_result)  # most files have one of a few
 
 
 def _shows_no_finding_of(task: Task, record: CacheRecord) -> bool:
     """Tell whether a record is of a parsed file, in which all of the task's rules found nothing."""
-    stored = _stored_result(record.result)
+    if record.result.startswith(_APART):
+        return False
+    stored = _shelved_result(record.result)
     have_all_run = record.has_every_level and task.rules.names <= stored.rules
     return stored.was_parsed and have_all_run and not stored.diagnostics
 

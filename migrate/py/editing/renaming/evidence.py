@@ -145,6 +145,8 @@ def _catches(unit: PyUnit, calls: Iterable[ast.expr], failure: str) -> bool:
 @per_unit
 def _is_caught_elsewhere(unit: PyUnit, function: str, failure: str) -> bool:
     """Tell whether another module calls one of this file's functions, and catches `failure`."""
+    if not unit.names.global_bindings(function):  # a method, which no import gets
+        return False
     for path in sorted({reader.path for reader in unit.modules.readers(function)}):
         if failure.encode() not in unit.context.text_of(path):
             continue
