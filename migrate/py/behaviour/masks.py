@@ -115,9 +115,22 @@ def _fills(unit: PyUnit, subscript: ast.Subscript) -> bool:
 @per_unit
 def _can_have_bytes(unit: PyUnit) -> bool:
     """Tell quickly whether any tensor of the file can be known to be uint8."""
-    if b"uint8" in unit.text or b"ByteTensor" in unit.text or unit.attributes_named("byte"):
+    if b"ByteTensor" in unit.text or unit.attributes_named("byte"):
         return True
-    return not unit.context.observations.is_empty
+    if not unit.context.observations.is_empty:
+        return True
+    looked_for = [node for node in unit.attributes_named("uint8") if _is_looked_for(unit, node)]
+    return unit.text.count(b"uint8") > len(looked_for)
+
+
+def _is_looked_for(unit: PyUnit, dtype: ast.expr) -> bool:
+    """Tell whether a dtype is only compared with, or is the key of a table, and makes no tensor."""
+    parent = unit.parent[dtype]
+    if isinstance(parent, ast.Tuple | ast.List | ast.Set):
+        parent = unit.parent[parent]
+    if isinstance(parent, ast.Dict):
+        return dtype in parent.keys
+    return isinstance(parent, ast.Compare)
 
 
 def _may_be_bytes(unit: PyUnit, node: ast.expr) -> bool:

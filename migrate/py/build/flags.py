@@ -44,6 +44,9 @@ def flag_arguments(unit: PyUnit) -> dict[ast.AST, ast.Call | None]:
     The call is None for `extension.extra_compile_args`, as its extension is not in sight.
     """
     arguments: dict[ast.AST, ast.Call | None] = {}
+    is_borrowed = any(is_under(use.name, MODULE) for use in uses_of(unit))
+    if b"cpp_extension" not in unit.text and not is_borrowed:
+        return arguments
     for call in unit.nodes(ast.Call):
         if not _may_pass_flags(call):
             continue

@@ -35,6 +35,8 @@ class Misreading(NamedTuple):
 
 def misreading_of(unit: PyUnit, test: ast.expr) -> Misreading | None:
     """Return how a comparison, a `startswith` or an `and` misreads the version, if it does."""
+    if isinstance(test, ast.BoolOp) and not _may_forget_the_major(unit, test):
+        return None  # and it need not be run on every release
     every_truth = truth_by_release(unit, test)
     if not every_truth:
         return None
@@ -148,10 +150,15 @@ def _constant_text(unit: PyUnit, node: ast.expr) -> str:
     return str(value)
 
 
+def _may_forget_the_major(unit: PyUnit, test: ast.BoolOp) -> bool:
+    """Tell whether a test is like `major == 1 and minor >= 8`, and nothing beside it covers 2.0."""
+    return isinstance(test.op, ast.And) and len(test.values) == 2 and _stands_alone(unit, test)
+
+
 def _forgotten_major(unit: PyUnit, test: ast.BoolOp, truths: Truths) -> Misreading | None:
-    """Return the misreading in `major == 1 and minor >= 8`, if nothing beside it covers 2.0."""
+    """Return the misreading in `major == 1 and minor >= 8`, if the test is of that meaning."""
     true_on = [release for release in truths if truths[release]]
-    if len(true_on) < 2 or len(test.values) != 2 or not _stands_alone(unit, test):
+    if len(true_on) < 2:
         return None
     first = true_on[0]
     of_that_major = [release for release in IN_ORDER if release.major == first.major]

@@ -15,7 +15,7 @@ from migrate.py.syntax.tree import Tree, last_name, members, position, root_of
 Meanings = frozenset[str | None]
 
 _IMPORT_FUNCTIONS = ("importlib.import_module", "pytest.importorskip", "builtins.__import__")
-_WORDS_OF_IMPORTING = (b"import_module", b"importorskip", b"__import__", b"modules[")
+_WORDS_OF_IMPORTING = (b"import_module", b"importorskip", b"__import__")
 _NO_NAME: Meanings = frozenset({None})
 _DEEPEST = 16  # variables that are assigned one from the other
 
@@ -105,11 +105,11 @@ class Names(Scopes):
     @cached_property
     def module_expressions(self) -> list[ast.expr]:
         """The expressions that get a module by its name, such as `import_module("a.b")`."""
-        if not any(word in self.tree.text for word in _WORDS_OF_IMPORTING):
-            return []
         candidates: list[ast.Call | ast.Subscript] = []
-        candidates.extend(self.tree.nodes(ast.Call))
-        candidates.extend(self.tree.nodes(ast.Subscript))
+        if any(word in self.tree.text for word in _WORDS_OF_IMPORTING):
+            candidates.extend(self.tree.nodes(ast.Call))
+        if b"modules[" in self.tree.text:
+            candidates.extend(self.tree.nodes(ast.Subscript))
         return [node for node in candidates if self._module_named_by(node, depth=0)]
 
     def imported(self, alias: ast.alias) -> str:
