@@ -81,17 +81,21 @@ class Evidence:
     def displaced(self, records: Records, sources: Sources) -> set[Symptom]:
         """Return the symptoms of earlier runs at whose place this one has another error.
 
-        Leave out one whose fix has cured a test, and one that has given way to a missing file or
-        package: no fix is to blame for that.
+        Leave out one whose fix has got any test past that place, and one that has given way to a
+        missing file or package: no fix is to blame for that.
         """
-        displaced = set()
+        stopped: dict[Symptom, set[str]] = defaultdict(set)  # the tests that now fail at its place
         for error in records.errors:
             if error.failure.kind in _OF_THE_ENVIRONMENT:
                 continue
             for symptom in self._symptoms_at(error, sources):
-                tests = self._files[symptom.path].by_symptom[symptom].tests
-                if symptom.failure != error.failure and tests.isdisjoint(records.passed_tests):
-                    displaced.add(symptom)
+                if symptom.failure != error.failure:
+                    stopped[symptom].update(error.test_names)
+        displaced = set()
+        for symptom, tests in stopped.items():
+            stopped_before = self._files[symptom.path].by_symptom[symptom].tests
+            if stopped_before <= tests or not symptom.failure.is_raised:
+                displaced.add(symptom)
         return displaced
 
     def _symptoms_at(self, incident: Incident, sources: Sources) -> list[Symptom]:
@@ -123,7 +127,7 @@ class Evidence:
         symptom = Symptom(module.path, module.span_in_original(node), incident.failure)
         facts = file.by_symptom.setdefault(symptom, _Facts())
         facts.types |= _typed(module, incident.sightings)
-        facts.tests.update(incident.tests)
+        facts.tests.update(incident.test_names)
         # A rule may ask about a missing method, or about its call.
         assert incident.node is not None
         for failed in (module.nodes[incident.node], node):

@@ -57,6 +57,11 @@ class Incident(NamedTuple):
     callers: tuple[Line, ...] = ()  # the innermost first
     tests: tuple[str, ...] = ()  # the names of those that it has failed
 
+    @property
+    def test_names(self) -> set[str]:
+        """The tests that it has failed. If it arose outside any test, that is one named ""."""
+        return set(self.tests) or {""}
+
 
 @dataclass
 class Records:

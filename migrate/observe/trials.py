@@ -18,8 +18,6 @@ from migrate.observe.sources import Module, Sources, address_of
 from migrate.py.behaviour.suspects import SUSPICIONS, Suspicion
 from migrate.py.model.observed import expression_of
 
-_WHOLE_COMMAND = ""
-
 
 class Suspect(NamedTuple):
     path: Path
@@ -94,11 +92,10 @@ def _run_by_failing_tests(
             reached_in = execution.records.reached.get((module.path, address_of(node)), set())
             tests = set()
             for error in errors:
-                failed = set(error.tests) or {_WHOLE_COMMAND}
                 if _is_on_the_way_to(error, module, node):
-                    tests |= failed
+                    tests |= error.test_names
                 else:
-                    tests |= failed & reached_in
+                    tests |= error.test_names & reached_in
             if tests:
                 yield Suspect(module.path, expression_of(module.unit, node)), tests
 

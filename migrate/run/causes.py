@@ -45,13 +45,13 @@ def _is_of_a_build(error: Incident) -> bool:
 
 def _without_retellings(errors: list[Incident]) -> list[Incident]:
     """Leave out each error that only says that a child has failed, if the child's own is known."""
-    explained: set[str] = set()  # the names of tests; "" stands for code outside any
+    explained: set[str] = set()  # the names of tests
     for error in errors:
         if error.failure.kind != _FAILED_CHILD:
-            explained.update(error.tests or [""])
+            explained.update(error.test_names)
     kept = []
     for error in errors:
-        if error.failure.kind != _FAILED_CHILD or not explained.issuperset(error.tests or [""]):
+        if error.failure.kind != _FAILED_CHILD or not error.test_names <= explained:
             kept.append(error)
     return kept
 

@@ -86,8 +86,9 @@ def test_a_fix_stays_if_only_a_package_is_missing_after_it(project):
     assert "weights_only=False" in project.read("main.py")
 
 
-def test_a_fix_that_cures_one_test_stays_though_another_fails_there_in_a_new_way(project):
-    tests = "def test_a(): read('a')|def test_b(): read('corrupt')"
+@pytest.mark.parametrize("cured", ["def test_a(): read('a')", "read('a')"])
+def test_a_fix_that_helps_stays_though_a_test_fails_there_in_a_new_way(project, cured):
+    tests = f"{cured}|def test_b(): read('corrupt')"
     project.write({"main.py": lines(f"import torch|def read(p): torch.load(p)|{tests}")})
     result = project.run(*TRUST[:-1], f"{sys.executable} -m pytest main.py")
     assert "It fails main.py::test_b\n" in result.stdout
