@@ -72,6 +72,12 @@ def test_an_argument_is_named_by_the_first_release_that_names_it():
         (PLATEAU + "(o, 'min', 0.1, 10, %s)", "loud, limit", "threshold=limit", "1.4"),
         (subclass("nn.Module", "_apply(self, f%s)", "pass"), "", ", recurse=True", None),
         (
+            "class A(nn.Module):|  def _apply(self, f%s",
+            "):|    return super()._apply(f)",
+            ", **kwargs):|    return super()._apply(f, **kwargs)",
+            "1.7",
+        ),
+        (
             "class A(nn.Module):|  def named_modules(self, memo=None, prefix=''%s",
             "):|    return super().named_modules(memo, prefix)",
             ", remove_duplicate=True):|    return super().named_modules(memo, prefix, "

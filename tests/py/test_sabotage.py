@@ -112,7 +112,7 @@ SABOTAGE = {
         [("_is_better", "_is_worse")],
     ),
     "outdated-subclass": (
-        "class A(torch.nn.Module):|  def _apply(self, f):|    super()._apply(f)",
+        "class A(torch.nn.Module):|  def _apply(self, f):|    super()._apply(fn=f)",
         [("=True", "=False"), (", recurse=recurse", "")],
     ),
     "dead-guard": (

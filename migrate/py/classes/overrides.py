@@ -26,7 +26,7 @@ from migrate.py.model.reach.control_flow import reach
 from migrate.py.model.reach.guarded_uses import level_of
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import resolved_name
-from migrate.py.syntax.tree import Function, last_name
+from migrate.py.syntax.tree import Function, identifiers, last_name
 from migrate.releases import index
 from migrate.releases.parameters import NOT_SIMPLE, Parameter, ParameterKind, Signature
 from migrate.releases.sets import NEWEST, since
@@ -213,6 +213,11 @@ def _accept(
     by_position = [name for name in names if name not in callback.keywords]
     if by_position and method.args.kwonlyargs:
         return Refusal("the method's own keyword-only parameters are in the way")
+    calls = _calls_of_base(unit, method)
+    condition = f"the method's own code may ignore {' and '.join(names)}"
+    must_suit_older = bool(calls) and unit.context.target.predates(first) is True
+    if must_suit_older and not by_position and _has_room_for_kwargs(method, calls):
+        return _pass_on_kwargs(unit, method, calls).finish(condition)
     plan = Plan(unit)
     plan.add_parameters(
         method,
@@ -221,16 +226,31 @@ def _accept(
             for declared_parameter in missing
         ],
     )
-    calls = _calls_of_base(unit, method)
     for call in calls:
         arguments = arguments_of(call)
         passed = {keyword.arg for keyword in call.keywords}
         arguments += [Argument(name, name) for name in names if name not in passed]
         plan.pass_arguments(call, arguments)
-    condition = f"the method's own code may ignore {' and '.join(names)}"
     if not calls:
         return plan.finish(condition)
     return plan.finish(condition, reach(unit, method).floor_for(first))
+
+
+def _has_room_for_kwargs(method: Function, calls: list[ast.Call]) -> bool:
+    """Tell whether `**kwargs` can be added to a method, and to its calls of the base's."""
+    parameters = {parameter.name for parameter in signature_of(method).parameters}
+    if "kwargs" in parameters | identifiers(method):
+        return False
+    return not any(call.keywords for call in calls)  # one of those might come twice
+
+
+def _pass_on_kwargs(unit: PyUnit, method: Function, calls: list[ast.Call]) -> Plan:
+    """Plan to hand the base whatever keywords torch passes, which suits an older torch too."""
+    plan = Plan(unit)
+    plan.add_parameters(method, ["**kwargs"])
+    for call in calls:
+        plan.pass_arguments(call, [*arguments_of(call), Argument("**kwargs", None)])
+    return plan
 
 
 def _default_of(parameter: Parameter) -> str:

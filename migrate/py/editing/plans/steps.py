@@ -127,6 +127,9 @@ class Plan:
         spread = {keyword.value for keyword in call.keywords if keyword.arg is None}
         new = ast.Call(call.func, [], [])
         for value, keyword in arguments:
+            if isinstance(value, str) and value.startswith("**"):
+                new.keywords.append(ast.keyword(None, _expression(value.removeprefix("**"))))
+                continue
             node = _expression(value) if isinstance(value, str) else value
             if keyword or node in spread:
                 new.keywords.append(ast.keyword(keyword, node))
