@@ -47,6 +47,11 @@ def all_findings(result: RunResult) -> list[FileFinding]:
     return [FileFinding(file, diagnostic) for file, diagnostic in result.diagnostics()]
 
 
+def unfixed_findings(result: RunResult) -> list[FileFinding]:
+    """Return the findings that are still in the files after the run."""
+    return [finding for finding in all_findings(result) if not finding.diagnostic.fixed]
+
+
 def torch_needed_by(findings: Iterable[FileFinding]) -> TorchVersion | None:
     """Return the oldest torch on which all their fixes work, or None if none has a fix."""
     versions = [diagnostic.needs for _, diagnostic in findings if diagnostic.needs]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from click import style
 
-from migrate.core.results import RunResult
+from migrate.core.results import FileResult, RunResult
 from migrate.core.version import Bound
 from migrate.releases.sets import NEWEST
 from migrate.reports.findings import FileFinding, all_findings, group_by, torch_needed_by
@@ -105,6 +105,15 @@ def _several_floors_lines(result: RunResult, verbose: bool) -> Iterator[str]:
     for floor, name in first_file_by_floor.items():
         lines.append(f"  {floor.version} for the likes of {name}: {describe_bound(floor)}")
     yield from _first_few(lines, verbose)
+
+
+def supports_old_releases(file: FileResult) -> bool:
+    """Tell whether the file's project declares a range, such as `torch>=2.1`, with old releases."""
+    floor = file.target.floor
+    if floor is None or floor.version >= NEWEST:
+        return False
+    declared = file.target.written_for or floor
+    return declared.path is not None and not declared.is_pin
 
 
 def old_ceiling(result: RunResult) -> Bound | None:

@@ -5,6 +5,7 @@ import shlex
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from migrate.core.finding import Level
 from migrate.core.results import Invocation, RunResult
@@ -25,6 +26,13 @@ _NOT_PASSED_ON = (
 )
 
 Options = dict[str, str | None]  # each flag with its value, or with None if it takes none
+
+
+class Step(NamedTuple):
+    """What a report's last line tells the user to do, and why."""
+
+    purpose: str  # completes "Next, ..."
+    command: str  # or what to do by hand
 
 
 def suggest_command(

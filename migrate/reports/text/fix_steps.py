@@ -1,0 +1,100 @@
+"""The next steps that mend what a run found: with a fix, or by hand."""
+
+from migrate.core.finding import Level
+from migrate.core.results import RunResult
+from migrate.reports.findings import FileFinding, all_findings, torch_needed_by, unfixed_findings
+from migrate.reports.text.requirements import supports_old_releases
+from migrate.reports.text.run_steps import could_have_a_run
+from migrate.reports.text.suggestions import (
+    Step,
+    command_to_fix,
+    command_to_fix_with_compat,
+    fixable_with_compat,
+    is_shipped,
+    need_several_modules,
+)
+
+
+def to_fix_failures(result: RunResult) -> Step | None:
+    """Return the step that fixes the errors, or else the warnings. Trust is asked for last."""
+    unfixed = unfixed_findings(result)
+    errors = [finding for finding in unfixed if finding.diagnostic.level is Level.ERROR]
+    if step := _to_keep_the_old_torch(result, errors):
+        return step
+    for level in (Level.ERROR, Level.WARNING):
+        fixable = [
+            diagnostic
+            for diagnostic in unfixed
+            if diagnostic.diagnostic.level is level and diagnostic.has_fix
+        ]
+        if fixable:
+            return Step(_purpose_of_fixing(fixable), command_to_fix(result, fixable))
+    if pending := [finding for finding in unfixed if finding.is_fix_allowed]:
+        return Step(_purpose_of_fixing(pending), command_to_fix(result, pending))
+    if untrusted := [finding for finding in unfixed if finding.needs_trust and finding.fails_run]:
+        return Step("if you trust those files", command_to_fix(result, untrusted))
+    return None
+
+
+def to_fix_notes(result: RunResult) -> Step | None:
+    """Return the step that makes the withheld fixes of notes, the safe ones first."""
+    has_errors = any(
+        diagnostic.diagnostic.level is Level.ERROR for diagnostic in unfixed_findings(result)
+    )
+    if has_errors or result.invocation.command == "repair":  # a run matters more
+        return None
+    withheld = [
+        diagnostic
+        for diagnostic in all_findings(result)
+        if diagnostic.has_fix and not diagnostic.is_fix_allowed
+    ]
+    if step := _to_keep_the_old_torch(result, withheld):
+        return step
+    chosen = [finding for finding in withheld if not finding.diagnostic.condition] or withheld
+    if not chosen:
+        return None
+    return Step(_purpose_of_fixing(chosen), command_to_fix(result, chosen))
+
+
+def to_mend_by_hand(result: RunResult) -> Step | None:
+    """Say so if what fails the command has no fix, and a run is not likely to help; else None."""
+    failures = [finding for finding in unfixed_findings(result) if finding.fails_run]
+    if not failures:
+        return None
+    has_error = any(finding.diagnostic.level is Level.ERROR for finding in failures)
+    if result.invocation.command == "repair" and could_have_a_run(result) and not has_error:
+        return None  # a run may show what a warning lacks evidence for
+    return Step("by hand", "mend what is left, as each message says")
+
+
+def _to_keep_the_old_torch(result: RunResult, findings: list[FileFinding]) -> Step | None:
+    """Suggest `--compat` if it fixes some of these in a library that supports old releases.
+
+    That is the safe way, where the others drop TorchScript or the old torch. Return None for
+    scripts and for a project that pins its torch. Several packages need a module each, so they
+    take a step each.
+    """
+    withheld = [finding for finding in findings if not finding.is_fix_allowed]
+    helped = []
+    for finding in fixable_with_compat(withheld):
+        if supports_old_releases(finding.file) and is_shipped(finding.file.compat_offer.package):
+            helped.append(finding)
+    if not helped:
+        return None
+    purpose = "to make the safe fixes that keep the older torch"
+    if need_several_modules(helped):
+        purpose += ", one package at a time"
+    return Step(purpose, command_to_fix_with_compat(result, helped))
+
+
+def _purpose_of_fixing(findings: list[FileFinding]) -> str:
+    conditions = []
+    if any(
+        diagnostic.diagnostic.condition and not diagnostic.is_fix_allowed for diagnostic in findings
+    ):
+        conditions.append("the conditions above hold")
+    if needed := torch_needed_by([finding for finding in findings if finding.is_held_back]):
+        conditions.append(f"you can require torch {needed}")
+    if conditions:
+        return f"if {' and '.join(conditions)}"
+    return "to make the fixes"
