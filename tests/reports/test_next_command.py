@@ -14,6 +14,18 @@ LIBRARY = {
     "pyproject.toml": "[project]\nname = 'pkg'\ndependencies = ['torch>=2.1']\n",
     "pkg/__init__.py": "from . import a\n",
 }
+EXTENSION = {
+    "setup.py": (
+        "from setuptools import setup\n"
+        "from torch.utils.cpp_extension import CppExtension\n"
+        "setup(install_requires=['torch>=1.5'], ext_modules=[CppExtension('e', ['e.cpp'])])\n"
+    ),
+    "e.cpp": (
+        "#include <torch/extension.h>\n"
+        "at::Tensor f(at::Tensor x) { return at::empty_like(x); }\n"
+        'PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("f", &f); }\n'
+    ),
+}
 
 
 def last_line(result):
@@ -186,20 +198,75 @@ def test_a_command_that_never_reached_torch_is_not_suggested_again(project, scri
 
 
 def test_a_port_leads_on_to_the_requirement_that_it_needs(project):
-    setup = (
-        "from setuptools import setup\n"
-        "from torch.utils.cpp_extension import CppExtension\n"
-        "setup(install_requires=['torch>=1.5'], ext_modules=[CppExtension('e', ['e.cpp'])])\n"
-    )
-    source = (
-        "#include <torch/extension.h>\n"
-        "at::Tensor f(at::Tensor x) { return at::empty_like(x); }\n"
-        'PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("f", &f); }\n'
-    )
-    project.write({"setup.py": setup, "e.cpp": source})
+    project.write(EXTENSION)
     result = project.run("stable", "--check")
     for _ in range(2):
         assert last_line(result).startswith("Next, ")
         result = project.run(*last_command(result))
     assert "torch>=2.14" in project.read("setup.py")
     assert project.run("check").exit_code == 0
+
+
+def test_a_port_says_which_torch_it_will_require(project):
+    project.write(EXTENSION)
+    result = project.run("stable", "--check")
+    assert last_line(result).startswith("Next, to port it, if you can require torch 2.14: ")
+    assert "\n  A pybind11 module that passes tensors needs" in result.stdout
+
+
+def test_a_blocked_port_has_a_next_step(project):
+    setup = EXTENSION["setup.py"].replace(
+        "['e.cpp']", "['e.cpp'], extra_compile_args=['-std=c++14']"
+    )
+    project.write(EXTENSION | {"setup.py": setup})
+    result = project.run("stable", "--check")
+    assert "\n  The stable headers need C++17" in result.stdout
+    assert last_line(result) == "Next, mend each place above, and then: migrate stable . --check"
+
+
+def test_a_raised_floor_is_not_raised_again(project):
+    project.write(LIBRARY | {"pkg/a.py": NEEDS_2_4})
+    result = project.run("repair", "--target-torch", "2.4", "--raise-floor")
+    assert last_command(result) == ["repair", ".", "--target-torch", "2.4", "--run", "COMMAND"]
+
+
+def test_a_floor_that_was_only_previewed_is_still_to_raise(project):
+    project.write(LIBRARY | {"pkg/a.py": NEEDS_2_3_TO_FIX})
+    result = project.run("repair", "--target-torch", "2.4", "--raise-floor", "--check")
+    assert "--raise-floor" in last_command(result)
+
+
+def test_a_higher_target_is_raised_to_as_well(project):
+    project.write(LIBRARY | {"pkg/a.py": NEEDS_2_3_TO_FIX})
+    result = project.run("py", ".", "--target-torch", "2.2", "--raise-floor")
+    assert project.run(*last_command(result)).exit_code == 0
+    assert "torch>=2.3" in project.read("pyproject.toml")
+
+
+def test_a_run_is_suggested_without_the_baseline(project):
+    project.write({"a.py": SCRIPTED})
+    project.run("check", "--write-baseline")
+    assert "--no-baseline" in last_command(project.run("check"))
+
+
+def test_a_deprecation_leads_to_a_command_that_moves_nothing_else(project):
+    project.write({"a.py": "import torch\ntorch.nn.init.xavier_uniform(w)\n"})
+    command = last_command(project.run("check"))
+    assert command == ["repair", "."]
+    project.run(*command)
+    assert "xavier_uniform_(w)" in project.read("a.py")
+
+
+def test_a_step_says_that_it_gives_up_the_pinned_torch(project):
+    project.write(
+        {"requirements.txt": "torch==1.7.1\n", "a.py": "import torch\ntorch.cholesky(a)\n"}
+    )
+    result = project.run("check", "--newest-torch", "2.16")
+    assert "the code need not run on your pinned torch 1.7 any more" in last_line(result)
+
+
+def test_whoever_keeps_the_older_torch_is_not_led_to_drop_it(project):
+    project.write(LIBRARY | {"pkg/a.py": PRIVATE, "pkg/b.py": NEEDS_2_3_TO_FIX})
+    said = project.run("py", ".", "--compat", "pkg._compat").stdout
+    assert "Held back 1 call" in said
+    assert "Next" not in said

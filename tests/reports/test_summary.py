@@ -38,7 +38,11 @@ def test_each_way_past_an_old_floor_can_be_pasted(project, start, number):
     said = project.run(*start, "my src", "--exclude=b*.py").stdout
     (keeping,) = suggested(said)
     assert keeping[-2:] == ["--compat", "pkg._torch_compat"]
-    assert "keep the older torch, add --compat pkg._torch_compat." in said
+    advice = {
+        "check": "use `fix --compat pkg._torch_compat`",
+        "py": "add --compat pkg._torch_compat",
+    }
+    assert f"keep the older torch, {advice[start[0]]}." in said
     assert "--target-torch 2.15 --raise-floor" in said
     commands = [keeping, [*keeping[:-2], "--target-torch", "2.15", "--raise-floor"]]
     assert project.run(*commands[number]).exit_code == 0
@@ -172,3 +176,20 @@ def test_check_counts_every_error_that_it_shows(project):
     report = project.run("check").stdout
     assert report.count(": error: ") == 2
     assert "Left 2 errors, shown above.\n  1 has an automatic fix.\n  1 has no automatic" in report
+
+
+def test_the_counts_of_what_is_left_add_up_before_one_repeats_some(project):
+    scripted = "import torch\n@torch.jit.script\ndef f(x): return x\n"
+    project.write({"a.py": scripted, "b.py": LOAD})
+    assert (
+        "Left 2 errors, shown above.\n"
+        "  1 has no automatic fix; the message says what to do.\n"
+        "  1 has an unsafe fix, with --unsafe-fixes.\n"
+        "  Of all these, 1 has a safe fix through a compatibility module, with --compat"
+    ) in project.run("repair").stdout
+
+
+def test_the_count_of_places_is_no_part_of_a_condition(project):
+    project.write({"a.py": "import torch\n@torch.jit.script\ndef f(x): return x\n"})
+    said = project.run("repair", "--unsafe-fixes").stdout
+    assert "when TorchScript does not compile it (1 use):\n" in said

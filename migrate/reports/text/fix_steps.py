@@ -50,6 +50,8 @@ def to_fix_notes(result: RunResult) -> Step | None:
     ]
     if step := _to_keep_the_old_torch(result, withheld):
         return step
+    if "--compat" in dict(result.invocation.options):  # the user means to keep the older torch
+        withheld = [finding for finding in withheld if not finding.is_held_back]
     chosen = [finding for finding in withheld if not finding.diagnostic.condition] or withheld
     if not chosen:
         return None
@@ -93,8 +95,19 @@ def _purpose_of_fixing(findings: list[FileFinding]) -> str:
         diagnostic.diagnostic.condition and not diagnostic.is_fix_allowed for diagnostic in findings
     ):
         conditions.append("the conditions above hold")
-    if needed := torch_needed_by([finding for finding in findings if finding.is_held_back]):
-        conditions.append(f"you can require torch {needed}")
+    held_back = [finding for finding in findings if finding.is_held_back]
+    if held_back:
+        conditions.append(_describe_move_to_newer_torch(held_back))
     if conditions:
         return f"if {' and '.join(conditions)}"
     return "to make the fixes"
+
+
+def _describe_move_to_newer_torch(held_back: list[FileFinding]) -> str:
+    """Say what the fixes ask of the user. A pin is the torch in use, which they may break."""
+    needed = torch_needed_by(held_back)
+    for finding in held_back:
+        bound = finding.diagnostic.held_by
+        if bound and bound.is_pin:
+            return f"the code need not run on your pinned torch {bound.version} any more"
+    return f"you can require torch {needed}"

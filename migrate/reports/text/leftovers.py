@@ -15,7 +15,7 @@ from migrate.reports.findings import FileFinding, all_findings, group_by, torch_
 from migrate.reports.text.inventory import INVENTORY_RULE, inventory_lines
 from migrate.reports.text.places import cause_of, count_subjects, place_lines
 from migrate.reports.text.suggestions import (
-    compat_option,
+    compat_options,
     describe_options,
     fixable_with_compat,
     how_to_pass,
@@ -76,15 +76,6 @@ def failure_lines(result: RunResult) -> Iterator[str]:
     if (automatic or fixable or untrusted) and unfixable_count:
         yield f"  {_count_and_have(unfixable_count)} no automatic fix; the message says what to do."
 
-    if with_compat := fixable_with_compat(failures):
-        lead = _count_and_have(len(with_compat))
-        option = compat_option(result, with_compat)
-        way = "a safe fix through a compatibility module"
-        if need_several_modules(with_compat):
-            yield f"  {lead} {way} for each package, first with {option}."
-        else:
-            yield f"  {lead} {way}, with {option}."
-
     if untrusted:
         lead = _count_and_have(len(untrusted))
         yield f"  {lead} a fix that lets a checkpoint run code, with --trust-checkpoints."
@@ -96,6 +87,16 @@ def failure_lines(result: RunResult) -> Iterator[str]:
             fix += f" that needs torch {torch_needed_by(group)}"
         options = describe_options(options_to_fix(group))
         yield f"  {_count_and_have(len(group))} {fix}, with {options}."
+
+    # The lines above count each finding once. This one counts some of them again.
+    if with_compat := fixable_with_compat(failures):
+        lead = f"Of all these, {_count_and_have(len(with_compat))}"
+        option = describe_options(compat_options(result, with_compat))
+        way = "a safe fix through a compatibility module"
+        if need_several_modules(with_compat):
+            yield f"  {lead} {way} for each package, first with {option}."
+        else:
+            yield f"  {lead} {way}, with {option}."
 
 
 def _left_by(result: RunResult) -> list[FileFinding]:
@@ -158,8 +159,8 @@ def _held_back_lines(result: RunResult, notes: list[FileFinding], verbose: bool)
         else:
             yield f"  To require torch {needed} from now on, {advice}."
         if with_compat := fixable_with_compat(group):
-            option = compat_option(result, with_compat)
-            yield f"  To move now and keep the older torch, add {option}."
+            advice = how_to_pass(result, compat_options(result, with_compat))
+            yield f"  To move now and keep the older torch, {advice}."
 
 
 def _message_and_places(group: list[FileFinding], verbose: bool) -> Iterator[str]:

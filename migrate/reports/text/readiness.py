@@ -8,10 +8,25 @@ from click import style
 from migrate.core.results import Invocation, Place, PortState, Readiness, RunResult
 from migrate.reports.findings import group_by
 from migrate.reports.text.suggestions import suggest_command
-from migrate.reports.wording import counted, describe_bound, printable
+from migrate.reports.wording import capitalised, counted, describe_bound, printable
 
 _WIDTH = 100
 _SHOWN_REWRITES = 6
+_ENGLISH_FIRST_WORDS = (
+    "a",
+    "an",
+    "the",
+    "this",
+    "these",
+    "it",
+    "its",
+    "no",
+    "only",
+    "another",
+    "once",
+    "code",
+    "today's",
+)
 _NONE_FOUND = "Found no extension: no setup.py, load or CMake target is seen to build with torch."
 # How an extension behaves differently once it is ported.
 DIFFERENCES = (
@@ -68,6 +83,7 @@ def next_step_lines(result: RunResult) -> Iterator[str]:
         yield "The port has not been compiled. Build it, and run your tests."
     yield from _floor_advice(result, extensions)
     yield from _command_to_port(result, extensions)
+    yield from _advice_if_blocked(result, extensions)
 
 
 def _floor_advice(result: RunResult, extensions: Sequence[Readiness]) -> Iterator[str]:
@@ -102,7 +118,18 @@ def _command_to_port(result: RunResult, extensions: Sequence[Readiness]) -> Iter
         drop += ["--torch", "--newest-torch"]
     add["--unsafe-fixes"] = None
     pronoun = "it" if len(extensions) == 1 else counted(len(waiting), "extension")
-    yield f"Next, to port {pronoun}: {suggest_command(result.invocation, add=add, drop=drop)}"
+    purpose = f"to port {pronoun}"
+    if held:
+        purpose += f", if you can require torch {max(held)}"
+    yield f"Next, {purpose}: {suggest_command(result.invocation, add=add, drop=drop)}"
+
+
+def _advice_if_blocked(result: RunResult, extensions: Sequence[Readiness]) -> Iterator[str]:
+    """Yield the last line of a report in which nothing can be ported until a person has helped."""
+    if any(extension.is_portable for extension in extensions):
+        return
+    if any(extension.state is PortState.BLOCKED for extension in extensions):
+        yield f"Next, mend each place above, and then: {suggest_command(result.invocation)}"
 
 
 def outcome(extension: Readiness) -> str:
@@ -160,9 +187,16 @@ def _extension_lines(extension: Readiness, verbose: bool) -> Iterator[str]:
 def _grouped_places(places: Sequence[Place]) -> Iterator[str]:
     """Yield each message once, with all its places below it."""
     for message, group in group_by(places, lambda place: place.message).items():
-        yield from _wrapped(f"{message}.", "  ")
+        yield from _wrapped(_as_sentence(message), "  ")
         locations = dict.fromkeys(_location(place) for place in group)
         yield from _wrapped(", ".join(locations), "    ")
+
+
+def _as_sentence(message: str) -> str:
+    """Add a full stop, and a capital unless the message starts with a name from the code."""
+    if message.partition(" ")[0] in _ENGLISH_FIRST_WORDS:
+        message = capitalised(message)
+    return f"{message}."
 
 
 def _location(place: Place) -> str:

@@ -8,7 +8,7 @@ from migrate.reports.text.requirements import supports_old_releases
 from migrate.reports.text.suggestions import (
     Options,
     Step,
-    suggest_command,
+    suggest_after,
 )
 
 _MAIN_SCRIPTS = ("train.py", "main.py")
@@ -32,7 +32,11 @@ def to_run(result: RunResult) -> Step | None:
     if not any(supports_old_releases(file) for file in result.files):
         add = {"--unsafe-fixes": None, **add}
         drop.append("--no-unsafe-fixes")
-    command = suggest_command(result.invocation, "repair", add, drop)
+    # What the baseline hides may be just what makes the run fail.
+    if any(file.baselined for file in result.files):
+        add = {"--no-baseline": None, **add}
+        drop.append("--baseline")
+    command = suggest_after(result, "repair", add, drop)
 
     purpose = "with a short command of yours that should pass"
     if newest := dict(result.invocation.options).get("--newest-torch"):
@@ -53,7 +57,7 @@ def to_run_another_command(result: RunResult) -> Step | None:
     other = _likely_command(result)
     if other in verdict.command:
         other = _ANY_COMMAND
-    command = suggest_command(result.invocation, add={"--run": other})
+    command = suggest_after(result, add={"--run": other})
     return Step("as that command never imported torch, with one that does", command)
 
 
@@ -62,7 +66,7 @@ def to_look_past_the_baseline(result: RunResult) -> Step | None:
     has_failed = result.verdict is not None and not result.verdict.has_passed
     if not has_failed or not any(file.baselined for file in result.files):
         return None
-    command = suggest_command(result.invocation, add={"--no-baseline": None}, drop=["--baseline"])
+    command = suggest_after(result, add={"--no-baseline": None}, drop=["--baseline"])
     return Step("to repair what the baseline hides", command)
 
 

@@ -7,10 +7,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from migrate.core.catalogue import rules
 from migrate.core.finding import Level
 from migrate.core.results import Invocation, RunResult
 from migrate.core.settings import USUAL_COMPAT_NAME
-from migrate.reports.findings import FileFinding, torch_needed_by
+from migrate.reports.findings import FileFinding, torch_needed_by, unfixed_findings
 from migrate.reports.wording import printable
 
 _MOST_PATHS = 5
@@ -62,6 +63,29 @@ def suggest_command(
     return printable(_quote_for_shell(words))
 
 
+def suggest_after(
+    result: RunResult,
+    name: str | None = None,
+    add: Mapping[str, str | None] | None = None,
+    drop: Sequence[str] = (),
+) -> str:
+    """Return what `suggest_command` does for this run, less `--raise-floor` if its work is done."""
+    has_new_target = add is not None and "--target-torch" in add
+    if not has_new_target and _is_raise_floor_spent(result):
+        drop = [*drop, "--raise-floor"]
+    return suggest_command(result.invocation, name, add, drop)
+
+
+def _is_raise_floor_spent(result: RunResult) -> bool:
+    """Tell whether the run wrote all that `--raise-floor` can: requirements and dead guards."""
+    if not result.wrote or result.errors:
+        return False
+    for finding in unfixed_findings(result):
+        if finding.has_fix and rules()[finding.diagnostic.rule].needs_raise_floor:
+            return False
+    return True
+
+
 def options_to_fix(findings: Sequence[FileFinding]) -> Options:
     """Return the options that lift whatever stands between these findings and their fixes."""
     options: Options = {}
@@ -83,8 +107,8 @@ def describe_options(options: Options) -> str:
 
 
 def how_to_pass(result: RunResult, options: Options) -> str:
-    """Return advice such as `add --raise-floor`. After `check`, which lacks that, name `fix`."""
-    if result.is_lint and "--raise-floor" in options:
+    """Return advice such as `add --raise-floor`. After `check`, which edits nothing, name `fix`."""
+    if result.is_lint:
         return f"use `fix {describe_options(options)}`"
     return f"add {describe_options(options)}"
 
@@ -100,19 +124,19 @@ def command_to_fix(result: RunResult, findings: Sequence[FileFinding]) -> str:
             drop.append("--newest-torch")
     if "--unsafe-fixes" in add:
         drop.append("--no-unsafe-fixes")
-    return suggest_command(result.invocation, _command_name(result, findings), add, drop)
+    return suggest_after(result, _command_name(result, findings), add, drop)
 
 
 def command_to_fix_with_compat(result: RunResult, findings: Sequence[FileFinding]) -> str:
     """Return the command that fixes these findings through a compatibility module."""
     add = {"--compat": _name_compat_module(result, findings)}
     name = _command_name(result, findings)
-    return suggest_command(result.invocation, name, add, drop=["--check", "--diff"])
+    return suggest_after(result, name, add, drop=["--check", "--diff"])
 
 
-def compat_option(result: RunResult, findings: Sequence[FileFinding]) -> str:
+def compat_options(result: RunResult, findings: Sequence[FileFinding]) -> Options:
     """Return the option that fixes these findings through a compatibility module."""
-    return printable(f"--compat {_name_compat_module(result, findings)}")
+    return {"--compat": printable(_name_compat_module(result, findings))}
 
 
 def fixable_with_compat(findings: Sequence[FileFinding]) -> list[FileFinding]:
@@ -142,10 +166,18 @@ def _as_words(options: Iterable[tuple[str, str | None]]) -> list[str]:
 
 
 def _command_name(result: RunResult, findings: Sequence[FileFinding]) -> str | None:
-    """Return `repair` for errors that `check` found, and otherwise None for the usual command."""
-    if result.is_lint and all(finding.diagnostic.level is Level.ERROR for finding in findings):
+    """Return `repair` if that mends what `check` found, and otherwise None for the usual command.
+
+    `fix` would also move working code that the report did not ask to move.
+    """
+    if result.is_lint and all(_is_for_repair(finding) for finding in findings):
         return "repair"
     return None
+
+
+def _is_for_repair(finding: FileFinding) -> bool:
+    diagnostic = finding.diagnostic
+    return diagnostic.level is Level.ERROR or rules()[diagnostic.rule].is_repair
 
 
 def _is_held_by_a_lower_bound(finding: FileFinding) -> bool:

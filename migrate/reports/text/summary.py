@@ -105,7 +105,7 @@ def _fix_lines(result: RunResult, fixes: list[FileFinding], verbose: bool) -> It
 
     for condition, group in group_by(fixes, lambda fix: fix.diagnostic.condition).items():
         if condition:
-            yield f"  Check that {printable(condition)} in {count_subjects(group)}:"
+            yield f"  Check that {printable(condition)} ({count_subjects(group)}):"
             for line in place_lines(group, verbose):
                 yield f"  {line}"
     if trusting := [fix for fix in fixes if fix.diagnostic.subject == CHECKPOINT]:
