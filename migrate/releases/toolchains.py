@@ -20,17 +20,6 @@ CMAKE_PASSES_STANDARD_ON = TorchVersion.parse(_TABLE["cmake"]["passes_standard_o
 STABLE_STANDARD: int = _TABLE["stable_headers"]["standard"]
 
 
-class Clash(NamedTuple):
-    """Code to which a C++ standard gives another meaning, or which it refuses."""
-
-    standard: int
-    pattern: str  # for C++ without comments, and with its strings emptied
-    also: str | None = None  # it matters only if this pattern matches somewhere too
-
-
-CLASHES = [Clash(**row) for row in _TABLE["clashes"]]
-
-
 class Standard(NamedTuple):
     """A C++ standard, and the releases at which torch moved to it and past it."""
 

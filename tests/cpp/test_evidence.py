@@ -296,19 +296,10 @@ def test_a_new_include_must_be_at_file_scope_in_each_includer(project, includer,
     assert verdict.split()[1] == safety
 
 
-@pytest.mark.parametrize(
-    ("files", "safety"),
-    [
-        ({"a.py": "try: import a|except ImportError: pass", "b.cpp": "// catch (it)"}, "safe"),
-        ({"b.cpp": "void g() { try { f(); } catch (...) {} }"}, "unsafe"),
-        ({"a.py": "try: a.f()|except (KeyError, RuntimeError): pass"}, "unsafe"),
-        ({"a.py": "with contextlib.suppress(Exception): a.f()"}, "unsafe"),
-    ],
-)
-def test_a_check_may_throw_only_where_nothing_can_catch_it(project, files, safety):
+def test_a_check_that_starts_to_throw_is_unsafe(project):
     source = f"{ATEN}|void f() {{ CHECK_EQ(a, b); DCHECK_EQ(a, b); }}"
-    assert verdicts(project, "removed-name", {"a.cpp": source, **files}) == [
-        f"error {safety}",
+    assert verdicts(project, "removed-name", {"a.cpp": source}) == [
+        "error unsafe",
         "error safe",  # it still aborts
     ]
 

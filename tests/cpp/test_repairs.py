@@ -21,7 +21,7 @@ ATEN = "#include <ATen/ATen.h>|"
             '#include "ATen/cuda/CUDAGeneratorImpl.h" // a',
         ),
         ("#include <c10d/Store.hpp>", "#include <torch/csrc/distributed/c10d/Store.hpp>"),
-        ('CHECK_GE(a, 1) << "few";', 'TORCH_CHECK_GE(a, 1) << "few";'),
+        ('DCHECK_GE(a, 1) << "few";', 'TORCH_DCHECK_GE(a, 1) << "few";'),
         ("#define SAME(a, b) DCHECK_EQ(a, b)", "#define SAME(a, b) TORCH_DCHECK_EQ(a, b)"),
         ('AT_INDEX_ERROR("no ", i);', 'TORCH_CHECK_INDEX(false, "no ", i);'),
         ('AT_INDEX_ERROR(|  "no");', 'TORCH_CHECK_INDEX(false,|  "no");'),
@@ -139,7 +139,7 @@ def test_a_file_that_needs_a_port_gets_one_error(name, text, rule):
 
 
 def test_a_c_file_that_is_really_cpp_is_repaired():
-    before = "#include <THC/THC.h>|void f(at::Tensor x) { THCudaCheck(g()); }"
+    before = "#include <THC/THC.h>|void f(at::Tensor x) { THCudaCheck(cudaFree(0)); }"
     after, left = repaired(before, "a.c")
     assert (after, left) == (repaired(before, "a.cpp")[0], [])
     assert "C10_CUDA_CHECK" in after

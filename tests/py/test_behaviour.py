@@ -59,8 +59,8 @@ def seen(types=(), failures=()):
         ("t.masked_fill_(p.byte(), 0)", "t.masked_fill_(p.byte().bool(), 0)"),
         ("t.masked_fill_((t > 0).byte(), 0)", "t.masked_fill_((t > 0).bool(), 0)"),
         (
-            "loss = torch.nn.L1Loss()(p, q)|print(loss.data[0])",
-            "loss = torch.nn.L1Loss()(p, q)|print(loss.item())",
+            "loss = torch.nn.functional.l1_loss(p, q)|print(loss.data[0])",
+            "loss = torch.nn.functional.l1_loss(p, q)|print(loss.item())",
         ),
         ("torch.addmm(1, t, 2, p, q)", "torch.addmm(t, p, q, alpha=2)"),
         ("(t.mul_(p)  # why|  .add_(1 - p, q))", "(t.mul_(p)  # why|  .add_(q, alpha=1 - p))"),
@@ -74,8 +74,9 @@ def seen(types=(), failures=()):
             "b = (0, 0.9)|torch.optim.Adam(p, betas=tuple(map(float, b)))",
         ),
         (
-            "torch.stft(|    p,  # the wave|    4,|)",
-            "torch.view_as_real(torch.stft(|    p,  # the wave|    4,|    return_complex=True,|))",
+            "torch.stft(|    p,  # the wave|    4,|)[..., 0]",
+            "torch.view_as_real(torch.stft(|    p,  # the wave|    4,|"
+            "    return_complex=True,|))[..., 0]",
         ),
     ],
 )

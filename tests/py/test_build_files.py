@@ -49,7 +49,8 @@ def repaired(text, floor=None, unsafe=False):
     ],
 )
 def test_a_pinned_standard_is_removed(before, after):
-    assert repaired(before + USE) == (after + USE, [])
+    assert repaired(before + USE)[0] == before + USE
+    assert repaired(before + USE, unsafe=True) == (after + USE, [])
 
 
 @pytest.mark.parametrize(
@@ -65,7 +66,7 @@ def test_a_pinned_standard_is_removed(before, after):
     ],
 )
 def test_each_way_to_a_builder(frame):
-    assert repaired(frame % "'-std=c++17'") == (frame % "", [])
+    assert repaired(frame % "'-std=c++17'", unsafe=True) == (frame % "", [])
 
 
 @pytest.mark.parametrize(
@@ -164,8 +165,8 @@ def test_what_only_an_unsafe_fix_mends(text):
     ("build", "found"),
     [
         ("load('a', ['src/plain.cpp'], FLAGS)", ("note", None)),
-        ("load('a', ['src/plain.cpp', 'src/op.cpp'], FLAGS)", ("error", "safe")),
-        ("load('a', ['src/plain.cpp', *more()], FLAGS)", ("error", "safe")),
+        ("load('a', ['src/plain.cpp', 'src/op.cpp'], FLAGS)", ("error", "unsafe")),
+        ("load('a', ['src/plain.cpp', *more()], FLAGS)", ("error", "unsafe")),
         ("load('a', ['src/plain.cpp'], FLAGS), load('b', ['op.cpp'], FLAGS)", ("error", "unsafe")),
         (
             "setup(ext_modules=[CppExtension('a', [], extra_compile_args=FLAGS)])",
@@ -180,30 +181,3 @@ def test_the_build_decides_whether_a_pin_may_go(project, build, found):
     project.write({**sources, "setup.py": f"{imports}\nFLAGS = ['-std=c++14']\n{build}\n"})
     findings = project.report("check")["findings"]
     assert [(finding["level"], finding["fix"]) for finding in findings] == [found]
-
-
-@pytest.mark.parametrize(
-    ("standard", "code", "safety"),
-    [
-        (17, "template <class T> T lerp(T t, T a, T b);", "unsafe"),
-        (17, "auto y = x.lerp(a, t) + at::lerp(x, a, t);  // lerp(a) requires b", "safe"),
-        (17, "int concept = 1;", "unsafe"),
-        (17, 'std::string s = u8"a";', "unsafe"),
-        (17, "#if __cplusplus > 201703L|#endif", "unsafe"),
-        (17, "#if __cplusplus >= 201703L|#endif", "safe"),
-        (14, "#if __cplusplus >= 201703L|#endif", "unsafe"),
-        (14, "template <class T> T clamp(T, T, T);", "safe"),
-        (14, "using namespace std;|template <class T> T clamp(T, T, T);", "unsafe"),
-        (17, "using namespace std;|template <class T> T clamp(T, T, T);", "safe"),
-    ],
-)
-@pytest.mark.parametrize("sources", ["['op.cpp']", "find_sources()"])
-def test_a_pin_goes_safely_only_if_the_code_means_the_same(
-    project, standard, code, safety, sources
-):
-    build = f"load('a', {sources}, ['-std=c++{standard}'])"
-    project.write({"op.cpp": '#include <ATen/ATen.h>\n#include "own.h"\n'})
-    project.write({"own.h": code.replace("|", "\n"), "build.py": IMPORT + build})
-    assert [finding["fix"] for finding in project.report("check", "build.py")["findings"]] == [
-        safety
-    ]

@@ -38,19 +38,21 @@ from migrate.project.scripts import (
     script_keeping,
     script_naming,
 )
-from migrate.project.search import without_cpp_comments
 from migrate.project.surroundings import cpp_matching, scripts_containing
 from migrate.project.unit import per_unit
 from migrate.releases.sets import before, since
 
 _QUALIFIED_NAME = re.compile(r"[A-Za-z_]\w*(?:::\w+)*")
 _BYTES_AROUND = 200
-_CPP_HANDLER = rb"\bcatch\s*\("
-# What a C++ exception gets to in Python, where it is a RuntimeError.
-_PYTHON_HANDLER = re.compile(
+# As in `TORCH_VERSION_MAJOR == 1`, `TORCH_VERSION_MAJOR < 2` and `TORCH_VERSION_MINOR >= 1`.
+_OLD_TORCH_IN_CPP = (
+    rb"TORCH_VERSION_(?:MAJOR\s*(?:[<>=!]+\s*1|(?:<|>=)\s*2)|MINOR\s*[<>=]+\s*[0-3])\b"
+)
+# A comparison with the like of "1.13", "2.1" or (1, 13), in a file that reads torch's version.
+_OLD_TORCH_IN_PYTHON = re.compile(
     rb"""
-      except \s* :
-    | (?: except\b [^:\n]* | suppress\( [^)]* ) \b (?:(?:Base)?Exception|RuntimeError) \b
+    (?: [<>]=?\s | startswith )  [\w.( ]*
+    (?: ["'] (?:1\.|2\.[0-3]\b) | \( (?:1,\s*\d|2,\s*[0-3]\b) )
     """,
     re.VERBOSE,
 )
@@ -179,7 +181,7 @@ def doubt_about_project(unit: CppUnit, swap: Swap) -> str | None:
 
 @per_unit
 def doubt_about_older_torch(unit: CppUnit, needed: TorchVersion) -> str | None:
-    """Return what must hold if an #if provides for a torch older than `needed`, or None.
+    """Return what must hold if the project provides for a torch older than `needed`, or None.
 
     In a project that declares no oldest torch, such a test is the only sign of what it supports.
     """
@@ -194,31 +196,18 @@ def doubt_about_older_torch(unit: CppUnit, needed: TorchVersion) -> str | None:
         differing = outcome.fails if needed in outcome.passes else outcome.passes
         if needed in outcome.passes | outcome.fails and older & differing:
             return f"no build has a torch before {needed}, for which an #if here provides"
+    if older and (path := _file_that_tests_for_an_old_torch(unit)):
+        return f"no build has a torch before {needed}, for which {os.path.basename(path)} tests"
     return None
 
 
-@per_unit
-def doubt_about_throwing(unit: CppUnit) -> str | None:
-    """Return what must hold for code to throw where it stopped the process, or None.
-
-    No calls are followed: any handler in the project, in C++ or in Python, may be around this code.
-    """
-    place = _place_of_a_handler(unit)
-    if place is None:
-        return None
-    return f"no handler, such as that in {place}, goes on once this throws instead of aborting"
-
-
-def _place_of_a_handler(unit: CppUnit) -> str | None:
-    """Return how a message names a file that may catch torch's exceptions; None if none does."""
+def _file_that_tests_for_an_old_torch(unit: CppUnit) -> str | None:
+    """Return another C++ file, or a script, that seems to test for a torch before 2.3."""
     context = unit.context
-    if re.search(_CPP_HANDLER, without_cpp_comments(unit.text)):
-        return "this file"
-    for path in cpp_matching(context, _CPP_HANDLER):
-        return os.path.basename(path)
-    scripts = [*scripts_containing(context, b"except"), *scripts_containing(context, b"suppress(")]
-    for path in scripts:
-        is_build_script = os.path.basename(path) == "setup.py"  # it ends before the code runs
-        if not is_build_script and _PYTHON_HANDLER.search(context.text_of(Path(path))):
-            return os.path.basename(path)
+    for path in cpp_matching(context, _OLD_TORCH_IN_CPP):
+        if path != str(context.path):
+            return path
+    for path in scripts_containing(context, b"torch.__version__"):
+        if _OLD_TORCH_IN_PYTHON.search(context.text_of(Path(path))):
+            return path
     return None

@@ -11,9 +11,11 @@ from migrate.core.finding import Fix
 from migrate.core.lines import decode
 from migrate.core.version import TorchVersion
 from migrate.cpp.model.fixes import fix_at
+from migrate.cpp.model.names import has_all_of_torch, is_from_outside, is_inside_a_name
 from migrate.cpp.model.removed import BROUGHT_IN_BY_TH, TH_REMOVED, moved_header, with_th_folder
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.directives import Branch, Directive
+from migrate.cpp.syntax.words import is_name
 from migrate.project.context import Context
 from migrate.project.search import without_cpp_comments
 from migrate.project.unit import per_unit
@@ -46,6 +48,13 @@ _SUPPLIED_BY = {
     "torch/extension.h": (*_IN_ANY_OF_TORCH, "cinttypes", _MATH),
 }  # fmt: skip
 _SUPPLIED_BY_NVCC = (_CUDA_RUNTIME, _MATH, "climits", "cstdlib", "cstring", "ctime")
+_JUDGED_ELSEWHERE = (b"TH", b"AT_", b"C10_", b"TORCH_", b"__")  # or the compiler's own
+_MACRO_NAME = re.compile(rb"[A-Z]+_[A-Z\d_]+")
+# Words of the language that look like a call.
+_BEFORE_A_BRACKET = frozenset(
+    b"alignof bool catch char decltype defined double float for if int long noexcept operator "
+    b"return sizeof static_assert switch throw unsigned void while".split()
+)
 # A call of a function by its bare name. The standard library's are all in lower case.
 _BARE_CALL = re.compile(rb"(?<![\w.>])(?<!\w::)([a-z]\w*)\s*\(")
 
@@ -64,7 +73,11 @@ class ThHeaderReplacer:
         headers = [header for header in _replacements(unit, include) if header not in added]
         added.update(headers)
         needs = TH_REMOVED if _may_supply_th_names(unit, include) else _REPLACEMENTS_SINCE
-        return fix_at(unit, include.first, [_replace(unit, include, span, headers)], needs)
+        edit = _replace(unit, include, span, headers)
+        condition = None
+        if name := _name_of_unknown_origin(unit):
+            condition = f"{name} did not come by way of this header"
+        return fix_at(unit, include.first, [edit], needs, condition)
 
 
 def lost_headers(unit: CppUnit) -> list[str]:
@@ -73,6 +86,28 @@ def lost_headers(unit: CppUnit) -> list[str]:
     for name in unit.included:
         included.update(unit.headers.always_included_through(name))
     return _not_yet_included(unit, _headers_relied_on(unit), included)
+
+
+@per_unit
+def _name_of_unknown_origin(unit: CppUnit) -> str | None:
+    """Return a function or a macro that the file may have from TH alone, or None.
+
+    No list of what TH brought in is whole. So without a main header of torch, which brings in more,
+    each such name must be in that list, or the project's own.
+    """
+    if has_all_of_torch(unit):
+        return None
+    tokens = unit.tokens
+    for index, word in enumerate(tokens.words):
+        if not is_name(word) or word in _BEFORE_A_BRACKET or not unit.is_use(index):
+            continue
+        is_bare_call = tokens.word(index + 1) == b"(" and not is_inside_a_name(unit, index)
+        if not is_bare_call and not _MACRO_NAME.fullmatch(word):
+            continue
+        is_known = word.startswith(_JUDGED_ELSEWHERE) or _headers_declaring({word})
+        if not is_known and is_from_outside(unit, index):
+            return decode(word)
+    return None
 
 
 def _path_of(include: Directive) -> str:

@@ -68,6 +68,8 @@ def divided_indices(unit: PyUnit) -> Iterator[Change]:
         if _may_take_fractions(unit, user):
             rewrite = rewrite.assuming("what is indexed here takes no fractions")
             certainty = Certainty.LIKELY
+        elif not has_dtype(unit, division.dividend, *_INTEGERS) and not _has_failed(unit, user):
+            rewrite = rewrite.assuming("the tensor that is divided always holds integers")
         whole = f"{problem}, and these are used as indices"
         yield Change(division.node, Effect.RAISES, "1.7", whole, _TRUNCATE, rewrite, certainty)
     for statement in unit.nodes(ast.AugAssign):
@@ -169,9 +171,14 @@ def _indexings_with_result(unit: PyUnit, division: _Division) -> Iterator[ast.ex
             pending.extend(holders_of(unit, derived))
 
 
+def _has_failed(unit: PyUnit, user: ast.expr) -> bool:
+    """Tell whether a run saw a subscript or a call refuse floats as indices."""
+    return bool(failed_with(unit, user, _REFUSES_FLOATS))
+
+
 def _may_take_fractions(unit: PyUnit, user: ast.expr) -> bool:
     """Tell whether a subscript or a call may be served by a class of the project's own."""
-    if failed_with(unit, user, _REFUSES_FLOATS):
+    if _has_failed(unit, user):
         return False
     match user:
         case ast.Subscript(owner):

@@ -206,6 +206,8 @@ def subtracted_bools(unit: PyUnit) -> Iterator[Change]:
         else:
             is_sure = is_from_the_source and not _rests_on_an_annotation(unit, node)
             rewrite = _with_numbers(node, bools or sides, is_sure=is_sure)
+            if is_from_the_source and not is_sure and ast.unparse(node.left) != "1":
+                rewrite = rewrite.assuming("-1 is right where the old bytes gave 255")
             advice = "convert it to numbers first"
         yield Change(node, Effect.RAISES, "1.2", problem, advice, rewrite)
 

@@ -6,14 +6,15 @@ from collections.abc import Iterator
 
 from migrate.core.finding import Refusal
 from migrate.core.version import TorchVersion
-from migrate.py.behaviour.calls import call_given, method_called_on, name_called
+from migrate.py.behaviour.calls import method_called_on, name_called
 from migrate.py.behaviour.changes import Certainty, Change, Effect
 from migrate.py.behaviour.receivers import unless_others_come
 from migrate.py.editing.recipes.new_code import Rewrite, code, with_method
-from migrate.py.model.flow import every_use_of, holders_of
+from migrate.py.model.flow import holders_of
 from migrate.py.model.observed import failed_with, observed_types
-from migrate.py.model.types.questions import is_tensor, is_zero_dim_tensor
+from migrate.py.model.types.questions import is_number, is_tensor, is_zero_dim_tensor
 from migrate.py.model.unit import PyUnit
+from migrate.py.model.uses import resolved_name
 from migrate.py.model.values import possible_values
 from migrate.py.syntax.tree import last_name
 
@@ -27,7 +28,7 @@ _LAYOUT_KEPT_SINCE = TorchVersion(1, 7)
 _REDUCTIONS = ("max", "mean", "min", "norm", "std", "sum")
 _CASTS = ("byte", "double", "float", "long")
 _MAY_GIVE_ITSELF = (*_CASTS, "cpu", "cuda", "detach", "to")
-_ONLY_READ = (*_REDUCTIONS, "all", "any", "cat", "clone", "dot", "item", "print", "stack", "tolist")
+_ONLY_READ = (*_REDUCTIONS, "all", "any", "clone", "dot", "item", "tolist")
 _ADD_DIMENSIONS_IN_PLACE = ("resize_", "resize_as_", "set_", "unsqueeze_")
 _LONGEST_CHAIN = 20
 _NAME_OF_A_LOSS = re.compile(r"(?:.*_)?loss(?:_\w+)?|err[A-Z]\w*")
@@ -53,6 +54,8 @@ def indexed_scalars(unit: PyUnit) -> Iterator[Change]:
                 continue
             certainty = Certainty.LIKELY
             conditions.append("the tensor has a single element")
+        elif not _is_reduced_in_sight(unit, tensor):
+            conditions.append("the tensor has a single element")
         elif tensor is subscript.value:  # without `.data`, the item was a tensor with a gradient
             conditions.append("a number will do here in place of a tensor")
         rewrite = Rewrite(subscript, code("tensor.item()", tensor=tensor), tuple(conditions))
@@ -75,10 +78,38 @@ def _is_proved_a_scalar(unit: PyUnit, tensor: ast.expr) -> bool:
         return False
     if any(isinstance(member.ctx, ast.Store) for member in unit.attributes_named("reduction")):
         return False
+    if any(unit.modules.summaries_with("forward_hook")) or b"forward_hook" in unit.text:
+        return _is_reduced_in_sight(unit, tensor)
     for method in _ADD_DIMENSIONS_IN_PLACE:
         for member in unit.attributes_named(method):
             if unit.source(member.value) == unit.source(tensor):
                 return False
+    return True
+
+
+def _is_reduced_in_sight(unit: PyUnit, tensor: ast.expr) -> bool:
+    """Tell whether a scalar comes straight from torch's functions and methods, and from no module.
+
+    What a module returns is up to its hooks and attributes, which any code may set.
+    """
+    pending = [tensor]
+    seen = set()
+    while pending:
+        for value in possible_values(unit, pending.pop()):
+            if value in seen or is_number(unit, value):
+                continue
+            seen.add(value)
+            match value:
+                case ast.BinOp(left, _, right):
+                    pending += [left, right]
+                case ast.UnaryOp(_, operand):
+                    pending.append(operand)
+                case ast.Call(callee) if resolved_name(unit, callee):
+                    pass
+                case ast.Call(ast.Attribute(_, method)) if method in _REDUCTIONS:
+                    pass
+                case _:
+                    return False
     return True
 
 
@@ -164,16 +195,7 @@ def _has_a_transposed_layout(unit: PyUnit, tensor: ast.expr) -> bool:
 
 def _may_be_a_copy(unit: PyUnit, view: ast.expr, base: ast.expr) -> bool:
     """Tell whether nothing can notice if a view stops sharing its memory with its base."""
-    if _is_a_temporary(base):
-        return True
-    if isinstance(base, ast.Call):  # such as `x.float()`, which may be `x` itself
-        return _is_only_read(unit, view)
-    while isinstance(base, ast.Subscript | ast.Attribute):
-        base = base.value
-    is_kept = isinstance(unit.parent[view], ast.Assign)
-    if is_kept and any(_is_written_to(unit, made) for made in possible_values(unit, base)):
-        return False
-    return _is_only_read(unit, view)
+    return _is_a_temporary(base) or _is_used_up(unit, view)
 
 
 def _is_a_temporary(tensor: ast.expr) -> bool:
@@ -183,22 +205,13 @@ def _is_a_temporary(tensor: ast.expr) -> bool:
     return isinstance(tensor, ast.Compare | ast.BinOp)
 
 
-def _is_only_read(unit: PyUnit, tensor: ast.expr) -> bool:
-    """Tell whether each use of a tensor gives something with memory of its own."""
-    uses = every_use_of(unit, tensor)
-    return uses is not None and all(_reads(unit, use) for use in uses)
-
-
-def _reads(unit: PyUnit, use: ast.expr) -> bool:
+def _is_used_up(unit: PyUnit, use: ast.expr) -> bool:
+    """Tell whether the expression around a tensor makes of it something with memory of its own."""
     if method := method_called_on(unit, use):
         if name_called(method) in _MAY_GIVE_ITSELF:
-            return _is_only_read(unit, method)
+            return _is_used_up(unit, method)
         return name_called(method) in _ONLY_READ
-    if call := call_given(unit, use):
-        return name_called(call) in _ONLY_READ
-    parent = unit.parent[use]
-    is_an_index = isinstance(parent, ast.Subscript) and parent.slice is use
-    return is_an_index or isinstance(parent, ast.BinOp | ast.Compare | ast.Expr)
+    return isinstance(unit.parent[use], ast.BinOp | ast.Compare | ast.Expr)
 
 
 def _is_written_to(unit: PyUnit, view: ast.expr) -> bool:
@@ -234,7 +247,8 @@ def lists_as_indices(unit: PyUnit) -> Iterator[Change]:
         if _is_a_list_with_a_slice(unit, key):
             if not is_tensor(unit, subscript.value):
                 continue
-            if not _keeps_a_slice(unit, key):
+            # With numbers alone, `x[[0]]` picks rows, and is not `x[(0,)]`.
+            if not isinstance(key, ast.List):
                 conditions.append("the list is never left with nothing but numbers")
         elif failed_with(unit, subscript, "non-tuple sequence"):
             conditions.append("the index here is never a plain list of positions")
@@ -242,35 +256,6 @@ def lists_as_indices(unit: PyUnit) -> Iterator[Change]:
             continue
         rewrite = Rewrite(key, code("tuple(key)", key=key), tuple(conditions))
         yield Change(key, Effect.WARNS, "2.8", problem, "make it a tuple", rewrite)
-
-
-def _keeps_a_slice(unit: PyUnit, key: ast.expr) -> bool:
-    """Tell whether a list is only indexed with, and given slices or tensors.
-
-    With numbers alone, `x[[0]]` picks rows, and is not `x[(0,)]`.
-    """
-    has_a_slice = not any(_may_be_empty(value) for value in possible_values(unit, key))
-    if not isinstance(key, ast.Name):
-        return has_a_slice
-    for load in unit.names.loads_of(key.id, key):
-        subscript = unit.parent[load]
-        if not isinstance(subscript, ast.Subscript):
-            return False
-        if subscript.slice is load or isinstance(subscript.ctx, ast.Load):
-            continue
-        item = unit.names.assigned_value(subscript)
-        is_a_slice = isinstance(item, ast.Call) and name_called(item) == "slice"
-        if item is None or not (is_a_slice or is_tensor(unit, item)):
-            return False
-        has_a_slice = True
-    return has_a_slice
-
-
-def _may_be_empty(items: ast.expr) -> bool:
-    """Tell whether a list is like `[slice(None)] * n`, where `n` is no literal."""
-    if not isinstance(items, ast.BinOp) or not isinstance(items.op, ast.Mult):
-        return False
-    return not isinstance(items.right, ast.Constant)
 
 
 def _is_a_list_with_a_slice(unit: PyUnit, key: ast.expr) -> bool:

@@ -1,6 +1,7 @@
 """`stft` and `istft`, which gave and took pairs of reals, and now need complex tensors."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from migrate.core.types import FLOATING
@@ -10,6 +11,7 @@ from migrate.py.behaviour.changes import Certainty, Change, Effect
 from migrate.py.behaviour.receivers import Receiver
 from migrate.py.editing.recipes.new_code import Rewrite, code, with_keywords
 from migrate.py.model.contributions import contributing_nodes
+from migrate.py.model.flow import holders_of
 from migrate.py.model.observed import failed_with
 from migrate.py.model.types.questions import has_dtype
 from migrate.py.model.unit import PyUnit
@@ -17,6 +19,10 @@ from migrate.py.model.values import possible_values
 from migrate.py.syntax.tree import last_name
 
 _AS_PAIRS = "pass return_complex=True, and call torch.view_as_real on the result"
+# What follows a spectrum: `[..., 0]`, `.unbind(-1)` or `.pow(2).sum(-1)`.
+_TAKES_PAIRS_APART = re.compile(
+    rb"\[\.\.\., ?[01]\]|(?:\.unbind|\.pow\(2\.?0?\)\.sum)\((?:dim=)?-1\)"
+)
 _MAKE_COMPLEX = (
     "complex",
     "polar",
@@ -42,8 +48,12 @@ def refused_spectra(unit: PyUnit) -> Iterator[Change]:
             rewrite = _as_pairs(call)
             certainty = Certainty.CERTAIN
             if not was_seen and _may_come_as_complex(unit, call.operand):
-                rewrite = rewrite.assuming("the signal here is never complex")
                 certainty = Certainty.LIKELY
+            is_real = was_seen or has_dtype(unit, call.operand, FLOATING)
+            if not is_real and not (
+                certainty is Certainty.CERTAIN and _is_read_as_pairs(unit, call)
+            ):
+                rewrite = rewrite.assuming("the signal here is never complex")
             yield Change(call.node, Effect.RAISES, "2.0", problem, _AS_PAIRS, rewrite, certainty)
     for call in _calls_of(unit, "istft"):
         # In `istft(stft(x))` the inner call is mended first, and this one in the next pass.
@@ -64,6 +74,16 @@ def _calls_of(unit: PyUnit, name: str) -> Iterator[TorchCall]:
     for call in operator_calls(unit, name, is_name_telling=False):
         if call.receiver is not Receiver.MIXED:
             yield call
+
+
+def _is_read_as_pairs(unit: PyUnit, call: TorchCall) -> bool:
+    """Tell whether the code takes a result apart into real and imaginary parts."""
+    for holder in holders_of(unit, call.node):
+        around = unit.source(unit.statement_of(holder))
+        after = around.partition(unit.source(holder))[2]
+        if _TAKES_PAIRS_APART.match(after):
+            return True
+    return False
 
 
 def _asks_for_pairs(stft: ast.Call) -> bool:

@@ -4,16 +4,16 @@ import ast
 from collections.abc import Iterator
 from dataclasses import replace
 
-from migrate.core.types import TENSOR
 from migrate.core.version import TorchVersion
 from migrate.py.behaviour.calls import TorchCall, function_calls, name_called, operator_calls
 from migrate.py.behaviour.changes import Certainty, Change, Effect
 from migrate.py.behaviour.receivers import is_the_projects_too
 from migrate.py.editing.recipes.new_code import Rewrite, code, with_keywords, with_method
 from migrate.py.editing.recipes.writing import text_for
+from migrate.py.model.effects import is_literal
 from migrate.py.model.observed import failed_with, is_on_trial
 from migrate.py.model.types.classes import INT
-from migrate.py.model.types.questions import is_instance, is_tensor, types_of
+from migrate.py.model.types.questions import is_instance, is_number, is_tensor, types_of
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.values import possible_values
 from migrate.py.syntax.dotted import is_under
@@ -72,7 +72,10 @@ def _betas_as_floats(unit: PyUnit, betas: ast.expr) -> list[Rewrite]:
     if not isinstance(betas, ast.Tuple | ast.List):
         for value in possible_values(unit, betas, anywhere=True):
             if isinstance(value, ast.Tuple | ast.List) and _betas_as_floats(unit, value):
-                return [Rewrite(betas, code("tuple(map(float, betas))", betas=betas))]
+                rewrite = Rewrite(betas, code("tuple(map(float, betas))", betas=betas))
+                if all(is_literal(other) for other in possible_values(unit, betas, anywhere=True)):
+                    return [rewrite]
+                return [rewrite.assuming("the betas here are never tensors")]
         return []
     rewrites = []
     for beta in betas.elts:
@@ -82,7 +85,7 @@ def _betas_as_floats(unit: PyUnit, betas: ast.expr) -> list[Rewrite]:
             rewrites.append(Rewrite(beta, code(f"{beta.value!r}.0")))
             continue
         rewrite = Rewrite(beta, code("float(beta)", beta=beta))
-        if any(found.name == TENSOR for found in types_of(unit, beta)):
+        if not is_number(unit, beta):
             rewrite = rewrite.assuming("the betas here are never tensors")
         rewrites.append(rewrite)
     return rewrites

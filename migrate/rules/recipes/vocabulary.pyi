@@ -34,7 +34,7 @@ def replaces(
     fields     The names of the items of the old result, if that was a named tuple.
     keyword    The function stays, and the recipe is for the calls that pass this removed keyword.
     decorator  A bare `@name` means the same as `@name()`.
-    contiguous The old result always was, and the new one is made so where it may get a `view`.
+    contiguous The old result always was, so the new one is made so, for any later `view`.
     since      The first torch on which the new code is right, if its names are older than that.
     """
 

@@ -11,7 +11,7 @@ from migrate.core.edit import Edit
 from migrate.core.finding import Finding, Level, Refusal
 from migrate.core.version import TorchVersion
 from migrate.cpp.model.comparable import blank, comparable_words, joined
-from migrate.cpp.model.evidence import Swap, doubt_about_throwing
+from migrate.cpp.model.evidence import Swap
 from migrate.cpp.model.fixes import fix_at
 from migrate.cpp.model.includes import IncludePlan, plan_include
 from migrate.cpp.model.removed import RENAMED, Renamed
@@ -102,7 +102,7 @@ def _report(unit: CppUnit, use: OldName, call: Call | Refusal, include: IncludeP
     if not condition and _may_be_misplaced(unit, row, call):
         condition = f"{row.new}, which is a statement, fits here"
     if not condition and row.throws_from and unit.context.target.reaches(row.throws_from):
-        condition = doubt_about_throwing(unit)
+        condition = "nothing goes on once this throws, where it aborted"
     edits = [*include.edits, Edit(*span, row.new.encode()), *argument_edits]
     swap = Swap(use.name, row.new)
     fix = fix_at(unit, use.token, edits, row.since, condition or include.condition, swap)

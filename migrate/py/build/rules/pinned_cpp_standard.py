@@ -11,7 +11,6 @@ from migrate.core.version import ANY_TORCH
 from migrate.py.build import flags
 from migrate.py.build.destinations import builds_that_alone_read
 from migrate.py.build.flag_lists import flattened_without, previous_item, remove_items, text_of
-from migrate.py.build.standard_clashes import doubt_about_standard
 from migrate.py.build.torch_headers import (
     flags_for_torch_headers,
     gets_standard_from_torch,
@@ -94,9 +93,9 @@ def _check(unit: PyUnit, pin: _Pin) -> Finding | None:
         advice = f"if this is used on torch's headers, raise it to {needed}"
         return Finding.note(span, f"{cause}; {advice}", "flag")
     if edit := _removal(unit, pin.literal):
-        builds = builds_that_alone_read(unit, pin.literal) or []
         picked = standard_picked_by(max(reach.possible & supported(target))).year
-        doubt = doubt_about_standard(unit, builds, standard.year, picked)
+        # Only a compiler can tell: under C++20, `std::lerp` silently wins over a project's own.
+        doubt = f"the project's own code means the same in C++{picked}"
         removal = Fix.of([edit], reach.floor_for(standard.supplied or ANY_TORCH), doubt)
         return Finding(span, f"{cause}, and pick their own standard", removal, level, "flag")
     fix = _raise_to(unit, pin, needed)

@@ -14,7 +14,6 @@ from migrate.py.editing.recipes.new_code import Rewrite, code, fresh_nodes, own_
 from migrate.py.editing.recipes.results import fit_result
 from migrate.py.editing.recipes.writing import fix_for, text_for
 from migrate.py.model.effects import can_swap, has_no_effect
-from migrate.py.model.flow import every_use_of
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import resolved_name
 from migrate.releases.recipes import Recipe
@@ -38,25 +37,13 @@ def inlined(
     rewrite = fit_result(unit, recipe, call or callee, expansion.result)
     if isinstance(rewrite, Refusal):
         return rewrite
-    if recipe.contiguous and call and _may_be_viewed(unit, call):
+    if recipe.contiguous:
         rewrite = rewrite._replace(new=code("result.contiguous()", result=rewrite.new))
     rewrite = rewrite._replace(call=call).assuming(*expansion.conditions)
     arguments = [receiver] if receiver else []
     if call:
         arguments += [*call.args, *(keyword.value for keyword in call.keywords)]
     return checked(unit, rewrite, arguments)
-
-
-def _may_be_viewed(unit: PyUnit, value: ast.expr) -> bool:
-    """Tell whether a tensor gets a `view`, or goes to code out of sight that may give it one."""
-    uses = every_use_of(unit, value)
-    if uses is None:
-        return True
-    for use in uses:
-        match unit.parent[use]:
-            case ast.Attribute(attr="view" | "view_as") | ast.Return() | ast.Yield() | ast.Assign():
-                return True
-    return False
 
 
 def checked(unit: PyUnit, rewrite: Rewrite, arguments: list[ast.expr]) -> Rewrite | Refusal:
