@@ -15,20 +15,23 @@ from migrate.py.model.graph.store import is_notebook
 
 Filter = Callable[[bytes, bytes], bool]  # of a module's text, and a word that is in it
 
-_LONGEST_GAP = 200  # bytes of white space between a dot and the name after it
+_LONGEST_GAP = 200  # bytes of white space and comments between a dot and the name after it
 _PASSES_NAMES_ON = re.compile(rb"import[\s\\]*\*")
 _IMPORTED_NAMES = re.compile(
-    rb"""import \b (?:
-        [\s\\]* \( (?: [^)\#]++ | \#[^\r\n]*+ )*+  # in brackets, perhaps with comments
-      | (?: [^\\\r\n]++ | \\\s* )*+               # or to the end of a continued line
-    )""",
+    rb"""
+    import \b
+    (?: [^(\\\r\n]++ | \\\s* )*+                # to the end of a continued line
+    (?: \( (?: [^)\#]++ | \#[^\r\n]*+ )*+ )?    # or of brackets that open in it, past comments
+    """,
     re.VERBOSE,
 )
+_COMMENT_AFTER_A_DOT = re.compile(rb"\.\s*#")
 _QUOTES = (b"'", b'"')
 # As in `a.word`, `"pkg:word"`, `from word import a`, `f"{a}word"` and `"word"`.
 _BEFORE_A_MENTION = (b".", b":", b"from", b"}", *_QUOTES)
 # What can follow the target of an assignment, a loop, `with` or `del`, or the name in a string.
 _AFTER_A_TARGET = rb"""[ \t]*(?:[,)\]:;#\\\r\n"']|[-+*/%&|^@<>]*=(?!=)|in\b|\Z)"""
+# Words of the ways to get a module by a string. `import_` is in `import_module` and `__import__`.
 _BY_A_STRING = (b"getattr", b"__dict__", b"vars", b"modules", b"import_", b"importorskip")
 _BEFORE_A_VARIABLE = re.compile(rb"(?<![\w.])(?<!def )(?<!class )")
 _AFTER_A_VARIABLE = re.compile(rb"""(?![\w.("'`])""")
@@ -72,7 +75,7 @@ def as_a_mention(text: bytes, word: bytes) -> bool:
     if _may_have_it_bare(text, word):
         return as_a_name(text, word)
     for match in re.finditer(_whole(word), text):
-        if _code_before(text, match.start()).endswith(_BEFORE_A_MENTION):
+        if _may_come_after(text, match.start(), _BEFORE_A_MENTION):
             return True
     return _imports(text, word)
 
@@ -80,12 +83,20 @@ def as_a_mention(text: bytes, word: bytes) -> bool:
 def _may_have_it_bare(text: bytes, word: bytes) -> bool:
     """Tell whether a text can mean another module's name by the word alone, with no import of it.
 
-    `patch.multiple` and `vars(module).update` take it as a keyword.
+    A notebook may get it by `%run`, and an unbound `torch` is taken for the package.
     """
     is_a_notebook = text.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")
     if is_a_notebook or word == b"torch" or _PASSES_NAMES_ON.search(text):
         return True
-    return b"multiple(" in text or b").update(" in text or b"__dict__.update(" in text
+    return _may_patch_by_keyword(text)
+
+
+def _may_patch_by_keyword(text: bytes) -> bool:
+    """Tell whether a text may call `patch.multiple`, `vars(a).update` or `a.__dict__.update`."""
+    for call in re.finditer(rb"\.update\s*\(", text):
+        if _may_come_after(text, call.start(), (b")", b"__dict__", *_QUOTES)):
+            return True
+    return re.search(rb"multiple\s*\(", text) is not None
 
 
 def _imports(text: bytes, word: bytes) -> bool:
@@ -100,27 +111,36 @@ def _whole(word: bytes) -> bytes:
     return rb"%s(?!\w)(?:(?<!\w%s)|(?<=\\[nt]%s))" % (escaped, escaped, escaped)
 
 
-def _code_before(text: bytes, offset: int) -> bytes:
-    """Return a stretch of the text that ends before `offset`, and before any white space there."""
-    return text[max(offset - _LONGEST_GAP, 0) : offset].rstrip(b" \t\r\n\\")
+def _may_come_after(text: bytes, offset: int, endings: tuple[bytes, ...]) -> bool:
+    """Tell whether the code before `offset` may have one of the endings, apart from white space.
+
+    In brackets, a comment can stand between a dot and its name, so that counts too.
+    """
+    stretch = text[max(offset - _LONGEST_GAP, 0) : offset]
+    if stretch.rstrip(b" \t\r\n\\").endswith(endings):
+        return True
+    starts_a_line = stretch.rstrip(b" \t").endswith((b"\r", b"\n"))
+    return starts_a_line and _COMMENT_AFTER_A_DOT.search(stretch) is not None
 
 
 def as_a_target(text: bytes, attribute: bytes) -> bool:
     """Let through a text that may assign, delete or patch that attribute by name.
 
     The target of an assignment comes after a dot. `setattr` and its kin have the name at the end of
-    a string.
+    a string, and `patch.multiple` has it as a keyword.
     """
-    for match in re.finditer(re.escape(attribute) + _AFTER_A_TARGET, text):
-        if _code_before(text, match.start()).endswith((b".", *_QUOTES)):
+    escaped = re.escape(attribute)
+    for match in re.finditer(escaped + _AFTER_A_TARGET, text):
+        if _may_come_after(text, match.start(), (b".", *_QUOTES)):
             return True
-    return False
+    may_be_a_keyword = re.search(_whole(attribute) + rb"\s*=", text) is not None
+    return may_be_a_keyword and _may_patch_by_keyword(text)
 
 
 def as_a_definition(text: bytes, function: bytes) -> bool:
     """Let through a text that may have a `def` of that name."""
     # In a notebook's JSON, white space may be written as an escape.
-    definition = rb"def(?:\s|\\[\\nt]?)+%s\b" % re.escape(function)
+    definition = rb"def(?:\s|\\[nt]?)+%s\b" % re.escape(function)
     return re.search(definition, text) is not None
 
 
@@ -131,15 +151,18 @@ def as_a_value(text: bytes, module: bytes) -> bool:
     `from name import`. A string counts only beside a way to look it up.
     """
     escaped = re.escape(module)
-    whole = rb"%s(?<!\w%s)" % (escaped, escaped)
-    without_a_member = rb"(?: as |\.__dict__|(?<!import %s)(?![\w.(]| import))" % escaped
-    uses = list(re.finditer(whole + without_a_member, text))
+    without_a_member = rb"(?:\s+(?:as\b|\\)|\.__dict__|(?<!import %s)(?![.(]| import))" % escaped
+    uses = list(re.finditer(_whole(module) + without_a_member, text))
     if not uses:
         return False
     if _may_have_it_bare(text, module) or _imports(text, module):
         return True
-    starts = (b".", *_QUOTES) if any(word in text for word in _BY_A_STRING) else (b".",)
-    return any(_code_before(text, use.start()).endswith(starts) for use in uses)
+    if b".{" in text and (b"import_module" in text or b"__import__" in text):
+        return True  # `import_module(f"torch.{name}")` may get the name from anywhere
+    endings: tuple[bytes, ...] = (b".",)
+    if any(word in text for word in _BY_A_STRING):
+        endings += _QUOTES
+    return any(_may_come_after(text, use.start(), endings) for use in uses)
 
 
 def computed_reads(text: bytes, _: bytes) -> bool:
