@@ -167,6 +167,13 @@ def test_a_clean_result_does_not_serve_a_run_that_looks_for_more(project, first,
     assert "foreach" in same_as_cold(project, *second)
 
 
+def test_a_clean_result_does_not_show_that_fewer_rules_need_a_suppression(project):
+    loop = "def f(xs: list[torch.Tensor]):\n    for x in xs:\n        x.mul_(2)\n"
+    project.write({"a.py": f"# migrate: ignore-file\nimport torch\n{loop}"})
+    assert "hides nothing" not in project.run("check", "--extend-select", "per-tensor-loop").output
+    assert "hides nothing" in same_as_cold(project, "check")
+
+
 def test_a_long_result_is_kept_apart_and_worked_out_again_if_it_is_lost(project, folder, parsed):
     project.write({"long.py": PRIVATE + "#" * 60_000, "short.py": PRIVATE})
     project.run("check")

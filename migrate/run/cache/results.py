@@ -4,6 +4,9 @@ The options of a run are of two sorts. Most can change what a rule finds, such a
 supported torch; each set of those has its own shelves. The others make up the *command*: which
 rules run, and what is done with their findings. So a file in which `check` found nothing needs no
 parser in the `repair` that follows.
+
+A *record* is one command's result for one file, with the evidence that it rests on. A *shelf* is
+the cache entry that has the records of one folder's files.
 """
 
 import os
@@ -13,6 +16,7 @@ from dataclasses import fields, replace
 from functools import lru_cache
 from pathlib import Path
 
+from migrate.core.document import searchable
 from migrate.core.results import CacheRecord, Entry, FileResult
 from migrate.core.settings import Settings
 from migrate.project.cache_folder import CacheFolder, cache_folder, digest
@@ -23,16 +27,17 @@ from migrate.run.cache.shelves import Shelf
 from migrate.run.request import Request, Task
 
 _MISSES = (OSError, ValueError, TypeError, KeyError)
-# Fields of a request. These choose the files, are in a task's settings, or keep a file out of the
+# These fields of a request choose the files, are in a task's settings, or keep a file out of the
 # cache.
 _NOT_IN_KEY = ("languages", "overrides", "exclude", "project", "observations", "written")
+_IN_THE_COMMAND = ("write", "purpose", "makes_fixes", "wants_survey", "wants_limits")
+
 _LONGEST_SHELVED = 50_000  # characters; a longer result, as of a notebook, gets an entry of its own
 _APART = "apart "  # the shelf then has this, and the key of that entry
-_IN_THE_COMMAND = ("write", "purpose", "makes_fixes", "wants_survey", "wants_limits")
 
 
 class ResultCache:
-    """The cache as the main process of one run sees it. Nothing is written before `close`."""
+    """The cache as the main process of one run sees it. No shelf is written before `close`."""
 
     def __init__(self, request: Request) -> None:
         self._request = request
@@ -54,6 +59,8 @@ class ResultCache:
         """Return a result without findings, if a command with all of the task's rules had none."""
         request = self._request
         if request.wants_survey or request.wants_limits or request.torch_in_use or task.baseline:
+            return None
+        if b"migrate:" in searchable(data):  # with fewer rules, a suppression may hide nothing
             return None
         with suppress(*_MISSES):
             for record in self._records(task, data):
@@ -157,6 +164,7 @@ def _content(task: Task, data: bytes) -> str:
 
 
 def _command(request: Request, task: Task) -> str:
+    """Return a digest of the rules that run on a file, and of what is done with their findings."""
     rules = task.rules
     unsafe_fixes = task.settings.unsafe_fixes
     return _digest_of_command(
