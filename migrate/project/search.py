@@ -80,7 +80,7 @@ class Kind(StrEnum):
 
     CPP = "cpp"
     SCRIPT = "script"
-    SHELL = "shell"  # a script that is not Python, as most of them are
+    SHELL = "shell"  # the scripts that are not Python, which are far fewer to read
     DATA = "data"
 
 

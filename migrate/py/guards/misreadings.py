@@ -36,7 +36,7 @@ class Misreading(NamedTuple):
 def misreading_of(unit: PyUnit, test: ast.expr) -> Misreading | None:
     """Return how a comparison, a `startswith` or an `and` misreads the version, if it does."""
     if isinstance(test, ast.BoolOp) and not _may_forget_the_major(unit, test):
-        return None  # and it need not be run on every release
+        return None  # asked first, as it spares running the test on every release
     every_truth = truth_by_release(unit, test)
     if not every_truth:
         return None
@@ -156,7 +156,7 @@ def _may_forget_the_major(unit: PyUnit, test: ast.BoolOp) -> bool:
 
 
 def _forgotten_major(unit: PyUnit, test: ast.BoolOp, truths: Truths) -> Misreading | None:
-    """Return the misreading in `major == 1 and minor >= 8`, if the test is of that meaning."""
+    """Return the misreading in `major == 1 and minor >= 8`, or None if the test is unlike it."""
     true_on = [release for release in truths if truths[release]]
     if len(true_on) < 2:
         return None

@@ -59,7 +59,7 @@ def class_named(unit: PyUnit, name: ast.expr) -> Class | None:
 
 
 def imported_class(unit: PyUnit, name: ast.expr) -> Symbol | None:
-    """Return where the class is that an expression names through an import. It parses nothing."""
+    """Return where the class is that an expression names through an import, from summaries."""
     root = root_of(name)
     if not isinstance(root, ast.Name):
         return None

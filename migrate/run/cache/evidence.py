@@ -45,6 +45,7 @@ def digest_of(value: object) -> str:
 
 @remembered
 def _confirmed_lines(project: Project) -> set[str]:
+    """Return the one set in which a run notes the evidence that it has seen to hold."""
     return set()
 
 

@@ -11,6 +11,8 @@ from pathlib import Path
 from migrate.core.results import CacheRecord
 from migrate.project.cache_folder import CacheFolder
 
+_MISSING_OR_DAMAGED = (ValueError, TypeError, LookupError, AttributeError)
+
 
 class Shelf:
     """The records of the files in `source_folder`. It is read at once, and written by `save`."""
@@ -21,9 +23,7 @@ class Shelf:
         self._source_folder = source_folder
         self._has_changed = False
         self._records: dict[str, list[CacheRecord]] = {}
-        with suppress(
-            ValueError, TypeError, LookupError, AttributeError
-        ):  # it is missing or damaged
+        with suppress(*_MISSING_OR_DAMAGED):
             self._records = _unpacked(cache.read(key) or [])
 
     def records(self, file_name: str, content: str) -> list[CacheRecord]:

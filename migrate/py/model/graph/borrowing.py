@@ -2,16 +2,12 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from migrate.project.context import Context
 from migrate.project.project import Project
 from migrate.py.model.graph import store
 from migrate.py.model.graph.modules import Modules
 from migrate.py.model.graph.summary import Role, Summary
-
-if TYPE_CHECKING:
-    pass
 
 _IMPORT_LINE = re.compile(rb"(?m)^(?:from|import)\b[^(\\\r\n]*(?=[\r\n]|\Z)")
 
