@@ -21,6 +21,7 @@ from migrate.py.model.flow import every_use_of, holders_of
 from migrate.py.model.observed import failed_with, observed_types
 from migrate.py.model.types.questions import has_dtype, is_number, is_tensor, types_of
 from migrate.py.model.unit import PyUnit
+from migrate.py.model.uses import uses_of
 from migrate.py.model.values import possible_values
 from migrate.py.syntax.tree import dotted
 
@@ -118,6 +119,9 @@ def _can_have_bytes(unit: PyUnit) -> bool:
     if b"ByteTensor" in unit.text or unit.attributes_named("byte"):
         return True
     if not unit.context.observations.is_empty:
+        return True
+    borrowed = [use.name for use in uses_of(unit) if use.is_borrowed]  # other modules name these
+    if any(name.endswith((".uint8", ".ByteTensor")) for name in borrowed):
         return True
     looked_for = [node for node in unit.attributes_named("uint8") if _is_looked_for(unit, node)]
     return unit.text.count(b"uint8") > len(looked_for)

@@ -125,3 +125,16 @@ def test_another_packages_torch_module_is_not_torch(project):
         {"horovod.py": "import torch, horovod.torch as hvd\nhvd.DistributedOptimizer()\n"}
     )
     assert project.report("check")["findings"] == []
+
+
+@pytest.mark.parametrize("mask", ["torch.ones(3, dtype=MASK_DTYPE)", "Mask([1, 0, 1])"])
+def test_a_mask_is_uint8_by_a_name_from_another_module(project, mask):
+    project.write(
+        {
+            "setup.py": "",
+            "kinds.py": "import torch\nMASK_DTYPE = torch.uint8\nMask = torch.ByteTensor\n",
+            "a.py": "import torch\nfrom kinds import MASK_DTYPE, Mask\n"
+            f"torch.ones(3).masked_fill({mask}, 0)\n",
+        }
+    )
+    assert "a mask must be a bool tensor" in project.run("check", "a.py").output
