@@ -159,6 +159,7 @@ class FileResult:
     limits: tuple[Limit, ...] = ()
     compat_module: Path | None = None  # the module that its fixes import, under `--compat`
     compat_offer: CompatOffer = field(default_factory=CompatOffer)
+    keeps_older_torch: bool = False  # `--compat` or the `compat` setting holds for it
     is_compat_module: bool = False
     is_declaration: bool = False  # a project file that --raise-floor edits, and no rule reads
     reads: frozenset[Read] = frozenset()  # what else of the project its rules looked at

@@ -54,6 +54,7 @@ class Task:
             self.name,
             self.path,
             fail_on=self.settings.fail_on,
+            keeps_older_torch=bool(self.settings.compat),
             rules=self.rules.names,
             baselined=baselined,
             stale=stale,

@@ -270,3 +270,13 @@ def test_whoever_keeps_the_older_torch_is_not_led_to_drop_it(project):
     said = project.run("py", ".", "--compat", "pkg._compat").stdout
     assert "Held back 1 call" in said
     assert "Next" not in said
+
+
+@pytest.mark.parametrize("command", ["py", "check"])
+def test_the_compat_setting_keeps_the_older_torch_as_the_flag_does(project, command):
+    settings = LIBRARY["pyproject.toml"] + "[tool.migrate]\ncompat = 'pkg._compat'\n"
+    project.write(LIBRARY | {"pyproject.toml": settings, "pkg/a.py": NEEDS_2_3_TO_FIX})
+    for _ in range(2):  # the second may be answered from the cache
+        said = project.run(command, ".").stdout
+        assert "Held back 1 call" in said
+        assert "if you can require" not in said

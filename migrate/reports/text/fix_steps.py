@@ -50,8 +50,7 @@ def to_fix_notes(result: RunResult) -> Step | None:
     ]
     if step := _to_keep_the_old_torch(result, withheld):
         return step
-    if "--compat" in dict(result.invocation.options):  # the user means to keep the older torch
-        withheld = [finding for finding in withheld if not finding.is_held_back]
+    withheld = [finding for finding in withheld if not _would_drop_a_kept_torch(finding)]
     chosen = [finding for finding in withheld if not finding.diagnostic.condition] or withheld
     if not chosen:
         return None
@@ -87,6 +86,11 @@ def _to_keep_the_old_torch(result: RunResult, findings: list[FileFinding]) -> St
     if need_several_modules(helped):
         purpose += ", one package at a time"
     return Step(purpose, command_to_fix_with_compat(result, helped))
+
+
+def _would_drop_a_kept_torch(finding: FileFinding) -> bool:
+    """Tell whether the fix needs a newer torch, though the user has chosen to keep the older."""
+    return finding.is_held_back and finding.file.keeps_older_torch
 
 
 def _purpose_of_fixing(findings: list[FileFinding]) -> str:
