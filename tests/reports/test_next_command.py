@@ -211,17 +211,29 @@ def test_a_port_says_which_torch_it_will_require(project):
     project.write(EXTENSION)
     result = project.run("stable", "--check")
     assert last_line(result).startswith("Next, to port it, if you can require torch 2.14: ")
-    assert "\n  A pybind11 module that passes tensors needs" in result.stdout
+    assert "\n  At 1 place: a pybind11 module that passes tensors needs" in result.stdout
 
 
 def test_a_blocked_port_has_a_next_step(project):
-    setup = EXTENSION["setup.py"].replace(
-        "['e.cpp']", "['e.cpp'], extra_compile_args=['-std=c++14']"
-    )
-    project.write(EXTENSION | {"setup.py": setup})
+    source = EXTENSION["e.cpp"].replace("at::empty_like(x)", "std::get<0>(at::_unique(x))")
+    project.write(EXTENSION | {"e.cpp": source})
     result = project.run("stable", "--check")
-    assert "\n  The stable headers need C++17" in result.stdout
+    assert "is left as it is: 1 place needs a person." in result.stdout
+    assert "\n  At 1 place: at::_unique is not ported" in result.stdout
     assert last_line(result) == "Next, mend each place above, and then: migrate stable . --check"
+
+
+@pytest.mark.parametrize("flag", ["-std=c++14", "-std=gnu++14"])
+def test_an_old_standard_leads_to_the_repair_that_frees_the_port(project, flag):
+    setup = EXTENSION["setup.py"].replace("['e.cpp']", f"['e.cpp'], extra_compile_args=['{flag}']")
+    project.write(EXTENSION | {"setup.py": setup, "a.py": SCRIPTED})
+    result = project.run("stable", "--check")
+    assert "is left as it is: 1 place needs `migrate repair` first." in result.stdout
+    assert "\n  At 1 place: the stable headers need C++17" in result.stdout
+    assert "a person" not in result.stdout
+    assert project.run(*last_command(result)).exit_code == 0
+    assert project.read("a.py") == SCRIPTED
+    assert "ports by itself" in project.run("stable", "--check").stdout
 
 
 def test_a_raised_floor_is_not_raised_again(project):

@@ -6,27 +6,13 @@ from collections.abc import Iterator, Sequence
 from click import style
 
 from migrate.core.results import Invocation, Place, PortState, Readiness, RunResult
+from migrate.core.version import TorchVersion
 from migrate.reports.findings import group_by
 from migrate.reports.text.suggestions import suggest_command
-from migrate.reports.wording import capitalised, counted, describe_bound, printable
+from migrate.reports.wording import counted, describe_bound, printable
 
 _WIDTH = 100
 _SHOWN_REWRITES = 6
-_ENGLISH_FIRST_WORDS = (
-    "a",
-    "an",
-    "the",
-    "this",
-    "these",
-    "it",
-    "its",
-    "no",
-    "only",
-    "another",
-    "once",
-    "code",
-    "today's",
-)
 _NONE_FOUND = "Found no extension: no setup.py, load or CMake target is seen to build with torch."
 # How an extension behaves differently once it is ported.
 DIFFERENCES = (
@@ -125,11 +111,22 @@ def _command_to_port(result: RunResult, extensions: Sequence[Readiness]) -> Iter
 
 
 def _advice_if_blocked(result: RunResult, extensions: Sequence[Readiness]) -> Iterator[str]:
-    """Yield the last line of a report in which nothing can be ported until a person has helped."""
+    """Yield the last line of a report in which nothing can be ported until it is mended."""
     if any(extension.is_portable for extension in extensions):
         return
-    if any(extension.state is PortState.BLOCKED for extension in extensions):
+    repairable = [extension for extension in extensions if extension.repairable_count]
+    if targets := [extension.target for extension in repairable if extension.target]:
+        yield _advice_to_raise_the_standard(result, max(targets))
+    elif any(extension.state is PortState.BLOCKED for extension in extensions):
         yield f"Next, mend each place above, and then: {suggest_command(result.invocation)}"
+
+
+def _advice_to_raise_the_standard(result: RunResult, target: TorchVersion) -> str:
+    """Return the line with the repair that mends an old C++ standard, and nothing else."""
+    repair = Invocation("repair", result.invocation.paths)
+    add = {"--select": "pinned-cpp-standard", "--target-torch": str(target), "--unsafe-fixes": None}
+    purpose = f"if you can require torch {target}, and before you run `stable` again"
+    return f"Next, {purpose}: {suggest_command(repair, add=add)}"
 
 
 def outcome(extension: Readiness) -> str:
@@ -146,10 +143,23 @@ def outcome(extension: Readiness) -> str:
             assert extension.held_by
             return f"ports by itself for {releases}, but {describe_bound(extension.held_by)}"
         case PortState.BLOCKED:
-            verb = "needs" if len(extension.blockers) == 1 else "need"
-            return f"is left as it is: {counted(len(extension.blockers), 'place')} {verb} a person"
+            return f"is left as it is: {_describe_blockers(extension)}"
         case PortState.FAILED:
             return "is left as it is, after an error"
+
+
+def _describe_blockers(extension: Readiness) -> str:
+    """Count the blockers by who mends them, as in `2 places need a person`."""
+    counts = {
+        "a person": len(extension.blockers) - extension.repairable_count,
+        "`migrate repair` first": extension.repairable_count,
+    }
+    phrases = []
+    for mender, count in counts.items():
+        if count:
+            verb = "needs" if count == 1 else "need"
+            phrases.append(f"{counted(count, 'place')} {verb} {mender}")
+    return ", and ".join(phrases)
 
 
 def describe_rewrites(extension: Readiness, most: int | None = None) -> str:
@@ -187,16 +197,9 @@ def _extension_lines(extension: Readiness, verbose: bool) -> Iterator[str]:
 def _grouped_places(places: Sequence[Place]) -> Iterator[str]:
     """Yield each message once, with all its places below it."""
     for message, group in group_by(places, lambda place: place.message).items():
-        yield from _wrapped(_as_sentence(message), "  ")
+        yield from _wrapped(f"At {counted(len(group), 'place')}: {message}.", "  ")
         locations = dict.fromkeys(_location(place) for place in group)
         yield from _wrapped(", ".join(locations), "    ")
-
-
-def _as_sentence(message: str) -> str:
-    """Add a full stop, and a capital unless the message starts with a name from the code."""
-    if message.partition(" ")[0] in _ENGLISH_FIRST_WORDS:
-        message = capitalised(message)
-    return f"{message}."
 
 
 def _location(place: Place) -> str:

@@ -136,17 +136,18 @@ def _check_standard(project: Project, plan: Plan) -> None:
     # The stable headers need the standard that all of torch's needed when they came.
     then = Bound(FIRST_USEFUL_TARGET, "the stable ABI")
     target = Target(floor=then, ceiling=then)
-    reason = (
-        f"the stable headers need C++{STABLE_STANDARD}, and this asks for less; mend that first, "
-        f"with `migrate repair --unsafe-fixes --target-torch {plan.target}`"
-    )
+    problem = f"the stable headers need C++{STABLE_STANDARD}, and this asks for less"
     for script in {build.script for build in plan.group.builds}:
         rule = rules()["pinned-cpp-standard"].for_language(script.kind.language.name)
         assert rule is not None
         draft = Draft.of(disk.read(script.path), script.kind, Context(script.path, target, project))
         for finding in logic_of(rule).find(draft.unit):
-            if finding.level is Level.ERROR:
-                plan.blockers.append(Blocker(str(script.path), finding.span, reason))
+            if finding.level is not Level.ERROR:
+                continue
+            is_repairable = finding.fix is not None
+            advice = "`migrate repair` mends that" if is_repairable else "raise it"
+            reason = f"{problem}; {advice}"
+            plan.blockers.append(Blocker(str(script.path), finding.span, reason, is_repairable))
 
 
 def _check_linking(plan: Plan) -> None:

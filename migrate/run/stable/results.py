@@ -60,7 +60,13 @@ def _readiness(project: Project, plan: Plan) -> Readiness:
     builds = []
     for script, details in plan.group.builds:
         builds.append(_place(project, str(script.path), details.span, details.name))
-    blockers = {_place(project, *blocker) for blocker in plan.blockers}
+    blockers = set()
+    repairable = set()
+    for blocker in plan.blockers:
+        place = _place(project, blocker.path, blocker.span, blocker.reason)
+        blockers.add(place)
+        if blocker.is_repairable:
+            repairable.add(place)
     readiness = Readiness(
         builds=tuple(sorted(builds)),
         state=plan.state,
@@ -70,6 +76,7 @@ def _readiness(project: Project, plan: Plan) -> Readiness:
         held_by=None,
         rewrites={},
         blockers=tuple(sorted(blockers)),
+        repairable_count=len(repairable),
         is_allowed=plan.is_allowed,
         is_proved=plan.is_proved,
     )

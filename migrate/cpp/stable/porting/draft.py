@@ -17,11 +17,12 @@ from migrate.cpp.stable.reading.source import Source
 
 
 class Blocker(NamedTuple):
-    """A place that needs a person."""
+    """A place that must be mended before the port."""
 
     path: str
     span: Span
     reason: str
+    is_repairable: bool = False  # `repair` mends it; otherwise it needs a person
 
 
 class Requirement(NamedTuple):
