@@ -1,7 +1,11 @@
 """Whoever types each report's last command gets to the end of the job, and is told so."""
 
+import argparse
+import pickle
+import re
 import shlex
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -292,3 +296,26 @@ def test_the_compat_setting_keeps_the_older_torch_as_the_flag_does(project, comm
         said = project.run(command, ".").stdout
         assert "Held back 1 call" in said
         assert "if you can require" not in said
+
+
+def test_a_failure_that_no_fix_mends_still_has_a_next_step(project):
+    project.write({"a.py": "import no_such_package\nimport torch\n"})
+    command = f"{sys.executable} a.py"
+    result = project.run("repair", "--run", command)
+    assert last_line(result).startswith("Next, mend what made the command fail, and then: ")
+    assert last_command(result) == ["repair", ".", "--run", command]
+
+
+@pytest.mark.torch
+def test_a_failed_run_gives_the_advice_of_a_finding_once(project):
+    project.write({"a.py": "import torch\ntorch.load('m.pkl')\n"})
+    Path("m.pkl").write_bytes(pickle.dumps(argparse.Namespace(), protocol=2))
+    said = project.run("repair", "--run", f"{sys.executable} a.py").stdout
+    assert said.count("--trust-checkpoints writes") == 1
+    assert re.search(r"\n    Why: torch.load refuses .* \(see above\)\.\n", said)
+
+
+def test_a_level_for_selected_rules_is_not_passed_on_to_all(project):
+    project.write({"a.py": "import torch\n"})
+    result = project.run("check", "--select", "too-new-api", "--fail-on", "note")
+    assert last_command(result) == ["repair", ".", "--unsafe-fixes", "--run", "COMMAND"]

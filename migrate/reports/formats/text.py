@@ -58,7 +58,7 @@ def _quiet_report(result: RunResult, findings: list[FileFinding]) -> Iterator[st
         if finding.fails_run:
             yield from finding_lines(finding)
     if result.verdict and not result.verdict.has_passed:
-        yield from cause_lines(result.verdict, verbose=False)
+        yield from cause_lines(result, result.verdict, verbose=False)
         yield from verdict_lines(result, result.verdict, verbose=False)
 
 

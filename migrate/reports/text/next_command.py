@@ -22,6 +22,7 @@ from migrate.reports.text.run_steps import (
     could_have_a_run,
     to_look_past_the_baseline,
     to_run,
+    to_run_again,
     to_run_another_command,
 )
 from migrate.reports.text.suggestions import (
@@ -86,6 +87,7 @@ def _needed_step(result: RunResult) -> Step | None:
         or _to_prune_the_baseline(result)
         or to_see_the_range(result)
         or to_mend_by_hand(result)
+        or to_run_again(result)
     )
 
 

@@ -28,6 +28,8 @@ def to_run(result: RunResult) -> Step | None:
         return None
     add: Options = {"--run": _likely_command(result)}
     drop = ["--check", "--diff", "--select"]
+    if "--select" in dict(result.invocation.options):
+        drop.append("--fail-on")  # it was meant for the selected rules
     # With a run, unsafe fixes may leave the oldest supported torch behind.
     if not any(supports_old_releases(file) for file in result.files):
         add = {"--unsafe-fixes": None, **add}
@@ -68,6 +70,13 @@ def to_look_past_the_baseline(result: RunResult) -> Step | None:
         return None
     command = suggest_after(result, add={"--no-baseline": None}, drop=["--baseline"])
     return Step("to repair what the baseline hides", command)
+
+
+def to_run_again(result: RunResult) -> Step | None:
+    """Suggest the same run, after the user's own mending, if their command fails; else None."""
+    if result.verdict is None or result.verdict.has_passed:
+        return None
+    return Step("mend what made the command fail, and then", suggest_after(result))
 
 
 def _likely_command(result: RunResult) -> str:

@@ -41,7 +41,7 @@ def closing_lines(result: RunResult, verbose: bool) -> Iterator[str]:
     if result.errors:
         yield style(f"{counted(len(result.errors), 'path')} could not be done.", fg="red")
     if result.verdict:
-        yield from cause_lines(result.verdict, verbose)
+        yield from cause_lines(result, result.verdict, verbose)
         yield from verdict_lines(result, result.verdict, verbose)
     yield from next_command_lines(result)
 

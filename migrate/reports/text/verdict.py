@@ -10,7 +10,7 @@ from migrate.core.results import RunResult
 from migrate.core.verdict import Cause, Place, Verdict
 from migrate.reports.findings import FileFinding, all_findings, group_by
 from migrate.reports.text.places import place_lines
-from migrate.reports.wording import capitalised, counted, printable, short_path
+from migrate.reports.wording import counted, printable, short_path
 
 _SHOWN_CAUSES = 10  # under each heading
 _SHOWN_PLACES = 3  # of each cause
@@ -28,10 +28,11 @@ def describe_status(status: int) -> str:
     return f"failed with status {status}"
 
 
-def cause_lines(verdict: Verdict, verbose: bool) -> Iterator[str]:
+def cause_lines(result: RunResult, verdict: Verdict, verbose: bool) -> Iterator[str]:
     """Yield the errors of the last run by cause. What is torch's doing comes last."""
-    of_torch = [cause for cause in verdict.causes if cause.is_of_torch]
-    others = [cause for cause in verdict.causes if not cause.is_of_torch]
+    causes = _without_repeated_advice(result, verdict.causes)
+    of_torch = [cause for cause in causes if cause.is_of_torch]
+    others = [cause for cause in causes if not cause.is_of_torch]
     if verdict.has_passed:
         yield from _section("The command met these errors of torch, and went on", of_torch, verbose)
         return
@@ -74,6 +75,22 @@ def verdict_lines(result: RunResult, verdict: Verdict, verbose: bool) -> Iterato
         faults = printable(", ".join(verdict.observer_faults))
         yield f"  The observer may have missed something, as it failed itself: {faults}."
     yield f"  Its whole output is in {printable(str(verdict.log))}."
+
+
+def _without_repeated_advice(result: RunResult, causes: Sequence[Cause]) -> list[Cause]:
+    """Cut each explanation that the report has shown as a finding down to what is wrong."""
+    shown_messages = set()
+    for finding in all_findings(result):
+        if finding.fails_run and not finding.is_fix_allowed:
+            shown_messages.add(finding.diagnostic.message)
+    shortened = []
+    for cause in causes:
+        if cause.explanation in shown_messages:
+            what_is_wrong = re.split(r"[.;] ", cause.explanation)[0]
+            shortened.append(cause._replace(explanation=f"{what_is_wrong} (see above)"))
+        else:
+            shortened.append(cause)
+    return shortened
 
 
 def _unreached_errors(result: RunResult, verdict: Verdict) -> list[FileFinding]:
@@ -125,10 +142,7 @@ def _group_lines(causes: list[Cause], verbose: bool) -> Iterator[str]:
         else:
             yield f"    It fails {len(tests)} tests, such as {example}"
     if explanation := causes[0].explanation:
-        first_word = explanation.partition(" ")[0]
-        if first_word.isalpha() and first_word != "torch":  # a name from the code keeps its case
-            explanation = capitalised(explanation)
-        yield f"    {printable(explanation)}."
+        yield f"    Why: {printable(explanation)}."
 
 
 def _headline(cause: Cause) -> str:
