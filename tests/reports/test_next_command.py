@@ -227,11 +227,11 @@ def test_a_blocked_port_has_a_next_step(project):
     assert last_line(result) == "Next, mend each place above, and then: migrate stable . --check"
 
 
-@pytest.mark.parametrize("flag", ["-std=c++14", "-std=gnu++14"])
-def test_an_old_standard_leads_to_the_repair_that_frees_the_port(project, flag):
+@pytest.mark.parametrize(("flag", "path"), [("-std=c++14", "."), ("-std=gnu++14", "e.cpp")])
+def test_an_old_standard_leads_to_the_repair_that_frees_the_port(project, flag, path):
     setup = EXTENSION["setup.py"].replace("['e.cpp']", f"['e.cpp'], extra_compile_args=['{flag}']")
     project.write(EXTENSION | {"setup.py": setup, "a.py": SCRIPTED})
-    result = project.run("stable", "--check")
+    result = project.run("stable", path, "--check")
     assert "is left as it is: 1 place needs `migrate repair` first." in result.stdout
     assert "\n  At 1 place: the stable headers need C++17" in result.stdout
     assert "a person" not in result.stdout

@@ -101,7 +101,7 @@ def test_an_excluded_header_that_must_change_blocks_the_port(extension):
     before = all_files(extension)
     result = extension.run(*PORT, "--exclude", "lib")
     assert (result.exit_code, all_files(extension)) == (1, before)
-    assert "This file must change too" in words(result)
+    assert "At 1 place: this file must change too" in words(result)
 
 
 def test_a_failed_write_puts_back_what_was_written(extension, monkeypatch):

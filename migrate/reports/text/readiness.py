@@ -2,11 +2,11 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from click import style
 
 from migrate.core.results import Invocation, Place, PortState, Readiness, RunResult
-from migrate.core.version import TorchVersion
 from migrate.reports.findings import group_by
 from migrate.reports.text.suggestions import suggest_command
 from migrate.reports.wording import counted, describe_bound, printable
@@ -114,16 +114,23 @@ def _advice_if_blocked(result: RunResult, extensions: Sequence[Readiness]) -> It
     """Yield the last line of a report in which nothing can be ported until it is mended."""
     if any(extension.is_portable for extension in extensions):
         return
-    repairable = [extension for extension in extensions if extension.repairable_count]
-    if targets := [extension.target for extension in repairable if extension.target]:
-        yield _advice_to_raise_the_standard(result, max(targets))
+    if repairable := [extension for extension in extensions if extension.repairable]:
+        yield _advice_to_raise_the_standard(result, repairable)
     elif any(extension.state is PortState.BLOCKED for extension in extensions):
         yield f"Next, mend each place above, and then: {suggest_command(result.invocation)}"
 
 
-def _advice_to_raise_the_standard(result: RunResult, target: TorchVersion) -> str:
+def _advice_to_raise_the_standard(result: RunResult, extensions: Sequence[Readiness]) -> str:
     """Return the line with the repair that mends an old C++ standard, and nothing else."""
-    repair = Invocation("repair", result.invocation.paths)
+    target = max(extension.target for extension in extensions if extension.target)
+    paths = list(result.invocation.paths) or ["."]
+    # Those may hold only the sources, and the repair has to reach each build file.
+    for extension in extensions:
+        for place in extension.repairable:
+            build_file = Path(place.name).resolve()
+            if not any(build_file.is_relative_to(Path(path).resolve()) for path in paths):
+                paths.append(place.name)
+    repair = Invocation("repair", tuple(paths))
     add = {"--select": "pinned-cpp-standard", "--target-torch": str(target), "--unsafe-fixes": None}
     purpose = f"if you can require torch {target}, and before you run `stable` again"
     return f"Next, {purpose}: {suggest_command(repair, add=add)}"
@@ -151,8 +158,8 @@ def outcome(extension: Readiness) -> str:
 def _describe_blockers(extension: Readiness) -> str:
     """Count the blockers by who mends them, as in `2 places need a person`."""
     counts = {
-        "a person": len(extension.blockers) - extension.repairable_count,
-        "`migrate repair` first": extension.repairable_count,
+        "a person": len(extension.blockers) - len(extension.repairable),
+        "`migrate repair` first": len(extension.repairable),
     }
     phrases = []
     for mender, count in counts.items():

@@ -76,7 +76,7 @@ def _readiness(project: Project, plan: Plan) -> Readiness:
         held_by=None,
         rewrites={},
         blockers=tuple(sorted(blockers)),
-        repairable_count=len(repairable),
+        repairable=tuple(sorted(repairable)),
         is_allowed=plan.is_allowed,
         is_proved=plan.is_proved,
     )
