@@ -86,3 +86,9 @@ def test_a_use_as_a_value_is_let_through(beside, text):
 def test_a_filter_answers_a_long_text_as_it_does_a_short_one(text_filter, piece):
     is_let_through = text_filter(b"def" + piece * 20_000, b"word")
     assert is_let_through == text_filter(b"def" + piece * 3, b"word")
+
+
+def test_a_name_far_from_its_dot_is_let_through():
+    text = b"(torch." + b" " * 500 + b"save) = 1"
+    assert filters.as_a_mention(text, b"save")
+    assert filters.as_a_target(text, b"save")

@@ -117,7 +117,9 @@ def _may_come_after(text: bytes, offset: int, endings: tuple[bytes, ...]) -> boo
     In brackets, a comment can stand between a dot and its name, so that counts too.
     """
     stretch = text[max(offset - _LONGEST_GAP, 0) : offset]
-    if stretch.rstrip(b" \t\r\n\\").endswith(endings):
+    code = stretch.rstrip(b" \t\r\n\\")
+    is_too_far_to_tell = not code and offset > _LONGEST_GAP
+    if is_too_far_to_tell or code.endswith(endings):
         return True
     starts_a_line = stretch.rstrip(b" \t").endswith((b"\r", b"\n"))
     return starts_a_line and _COMMENT_AFTER_A_DOT.search(stretch) is not None
