@@ -36,7 +36,7 @@ def as_text(release_range: ReleaseRange, paths: tuple[str, ...], verbose: bool) 
     importable = release_range.importable
     if importable and importable != release_range.releases:
         releases = describe_releases(importable)
-        lines.append(f"What runs at import, or is included, exists on {releases}.")
+        lines.append(f"Counting only import-time code and #include lines, the range is {releases}.")
 
     if verdicts := requirement_verdicts(release_range):
         lines += [printable(verdict) for verdict in verdicts]

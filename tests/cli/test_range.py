@@ -21,7 +21,7 @@ def test_it_names_the_ends_and_judges_the_requirement(project):
         "  torch.nn.RMSNorm  norm.py:5",
         "The newest is 2.6, as torch 2.7 lacks:",
         "  torch.serialization.FILE_LIKE  load.py:1",
-        "What runs at import, or is included, exists on 2.3 to 2.6.",
+        "Counting only import-time code and #include lines, the range is 2.3 to 2.6.",
         "requirements.txt declares torch>=2.1, which is false: "
         "a use fails on 2.1 to 2.3 and 2.7 to 2.16.",
         "This checks that names, keywords, headers and macros exist, not how they behave.",

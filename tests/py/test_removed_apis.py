@@ -209,7 +209,7 @@ def test_the_inventory_is_a_table_of_counts_and_fails_nothing(project):
         "Left 3 uses of 2 private names: migrate knows no public name to use instead.",
         "  2  torch._check   since 2.1  a.py:3",
         "  1  torch._assert  since 1.8  a.py:2",
-        "The check passes. Nothing that is shown above fails it.",
+        "The check passes, with 3 notes left.",
     ]
     assert project.report("py", ".")["findings"] == []
 

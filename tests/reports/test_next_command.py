@@ -97,7 +97,7 @@ def test_a_check_that_could_not_read_a_file_does_not_pass(project):
 def test_after_a_check_the_fix_of_a_note_is_optional(project):
     project.write(LIBRARY | {"pkg/a.py": PRIVATE})
     result = project.run("check")
-    assert "The check passes. Nothing that is shown above fails it." in result.stdout
+    assert "The check passes, with 1 note left." in result.stdout
     assert last_line(result).startswith("Optional, ")
 
 
@@ -319,3 +319,60 @@ def test_a_level_for_selected_rules_is_not_passed_on_to_all(project):
     project.write({"a.py": "import torch\n"})
     result = project.run("check", "--select", "too-new-api", "--fail-on", "note")
     assert last_command(result) == ["repair", ".", "--unsafe-fixes", "--run", "COMMAND"]
+
+
+def test_a_passed_check_counts_what_it_lets_through(project):
+    project.write({"a.py": "import torch\ntorch.nn.init.xavier_uniform(w)\n"})
+    said = project.run("check", "--fail-on", "error").stdout
+    assert "The check passes, with 1 warning left.\n" in said
+
+
+def test_a_passed_check_without_findings_speaks_of_none(project):
+    project.write({"a.py": SCRIPTED})
+    project.run("check", "--write-baseline")
+    project.write({"a.py": "import torch\n"})
+    result = project.run("check")
+    assert "The check passes.\n" in result.stdout
+    assert "--prune-baseline" in last_command(result)
+
+
+def test_a_fix_is_suggested_only_for_the_named_files_that_need_it(project):
+    project.write({"a.py": "import torch\n", "b.py": SCRIPTED, "sub/c.py": SCRIPTED})
+    command = last_command(project.run("check", "./a.py", "b.py", "sub"))
+    assert command == ["repair", "b.py", "sub", "--unsafe-fixes"]
+
+
+def test_a_floor_is_raised_for_all_of_the_named_files(project):
+    project.write(LIBRARY | {"pkg/a.py": NEEDS_2_3_TO_FIX, "pkg/b.py": "import torch\n"})
+    command = last_command(project.run("check", "pkg/a.py", "pkg/b.py"))
+    assert command[:3] == ["repair", "pkg/a.py", "pkg/b.py"]
+    assert "--raise-floor" in command
+
+
+def test_under_pre_commit_a_folder_stands_for_the_files(project, monkeypatch):
+    project.write({"a.py": "import torch\n", "pkg/b.py": SCRIPTED, "pkg/c.py": SCRIPTED})
+    monkeypatch.setenv("PRE_COMMIT", "1")
+    result = project.run("check", "a.py", "pkg/b.py", "pkg/c.py")
+    assert last_command(result) == ["repair", "pkg", "--unsafe-fixes"]
+    result = project.run("repair", "a.py", "pkg/b.py", "pkg/c.py", "--unsafe-fixes")
+    assert last_command(result) == ["repair", ".", "--unsafe-fixes", "--run", "COMMAND"]
+
+
+@pytest.mark.parametrize("command", ["check", "repair"])
+@pytest.mark.parametrize(
+    ("declared", "is_said"), [("==2.3.1", True), (">=2.3", False), ("==2.16.0", False)]
+)
+def test_before_an_upgrade_unsafe_fixes_are_said_to_reach_the_pin(
+    project, command, declared, is_said
+):
+    project.write({"requirements.txt": f"torch{declared}\n", "a.py": SCRIPTED})
+    result = project.run(command, "--newest-torch", "2.16")
+    assert "--unsafe-fixes" in last_command(result)
+    assert ("the fixes take effect on your pinned torch" in last_line(result)) == is_said
+
+
+def test_a_run_keeps_all_of_the_named_files(project):
+    project.write({"a.py": "import torch\n", "b.py": SCRIPTED})
+    result = project.run("repair", "a.py", "b.py", "--run", f"{sys.executable} -c pass")
+    assert last_command(result)[:3] == ["repair", "a.py", "b.py"]
+    assert "--unsafe-fixes" in last_command(result)

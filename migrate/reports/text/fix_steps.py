@@ -2,6 +2,7 @@
 
 from migrate.core.finding import Level
 from migrate.core.results import RunResult
+from migrate.core.version import TorchVersion
 from migrate.reports.findings import FileFinding, all_findings, torch_needed_by, unfixed_findings
 from migrate.reports.text.requirements import supports_old_releases
 from migrate.reports.text.run_steps import could_have_a_run
@@ -28,9 +29,9 @@ def to_fix_failures(result: RunResult) -> Step | None:
             if diagnostic.diagnostic.level is level and diagnostic.has_fix
         ]
         if fixable:
-            return Step(_purpose_of_fixing(fixable), command_to_fix(result, fixable))
+            return Step(_purpose_of_fixing(result, fixable), command_to_fix(result, fixable))
     if pending := [finding for finding in unfixed if finding.is_fix_allowed]:
-        return Step(_purpose_of_fixing(pending), command_to_fix(result, pending))
+        return Step(_purpose_of_fixing(result, pending), command_to_fix(result, pending))
     if untrusted := [finding for finding in unfixed if finding.needs_trust and finding.fails_run]:
         return Step("if you trust those files", command_to_fix(result, untrusted))
     return None
@@ -54,7 +55,7 @@ def to_fix_notes(result: RunResult) -> Step | None:
     chosen = [finding for finding in withheld if not finding.diagnostic.condition] or withheld
     if not chosen:
         return None
-    return Step(_purpose_of_fixing(chosen), command_to_fix(result, chosen))
+    return Step(_purpose_of_fixing(result, chosen), command_to_fix(result, chosen))
 
 
 def to_mend_by_hand(result: RunResult) -> Step | None:
@@ -93,18 +94,35 @@ def _would_drop_a_kept_torch(finding: FileFinding) -> bool:
     return finding.is_held_back and finding.file.keeps_older_torch
 
 
-def _purpose_of_fixing(findings: list[FileFinding]) -> str:
-    conditions = []
-    if any(
-        diagnostic.diagnostic.condition and not diagnostic.is_fix_allowed for diagnostic in findings
-    ):
-        conditions.append("the conditions above hold")
+def _purpose_of_fixing(result: RunResult, findings: list[FileFinding]) -> str:
+    """Say what the user has to accept for these fixes, in words that complete "Next, ..."."""
+    withheld = [finding for finding in findings if not finding.is_fix_allowed]
+    unsafe = [finding for finding in withheld if finding.diagnostic.condition]
     held_back = [finding for finding in findings if finding.is_held_back]
+    if unsafe and held_back:
+        return f"if the conditions above hold and {_describe_move_to_newer_torch(held_back)}"
     if held_back:
-        conditions.append(_describe_move_to_newer_torch(held_back))
-    if conditions:
-        return f"if {' and '.join(conditions)}"
-    return "to make the fixes"
+        return f"if {_describe_move_to_newer_torch(held_back)}"
+    if not unsafe:
+        return "to make the fixes"
+    purpose = "if the conditions above hold"
+    if pinned := _torch_pinned_before_upgrade(result, unsafe):
+        purpose += f" (the fixes take effect on your pinned torch {pinned} too)"
+    return purpose
+
+
+def _torch_pinned_before_upgrade(
+    result: RunResult, findings: list[FileFinding]
+) -> TorchVersion | None:
+    """Return the pinned torch if `--newest-torch` looks past it to an upgrade; else None."""
+    if "--newest-torch" not in dict(result.invocation.options) or result.verdict:
+        return None
+    for finding in findings:
+        floor = finding.file.target.floor
+        ceiling = finding.file.target.ceiling
+        if floor and floor.is_pin and ceiling and floor.version < ceiling.version:
+            return floor.version
+    return None
 
 
 def _describe_move_to_newer_torch(held_back: list[FileFinding]) -> str:

@@ -64,9 +64,7 @@ def failure_lines(result: RunResult) -> Iterator[str]:
     if not failures:
         return
     automatic = _shown_with_automatic_fix(result)
-    by_level = Counter(finding.diagnostic.level for finding in failures + automatic)
-    counts = [counted(by_level[level], str(level)) for level in sorted(by_level, reverse=True)]
-    yield style(f"Left {' and '.join(counts)}, shown above.", bold=True)
+    yield style(f"Left {count_by_level(failures + automatic)}, shown above.", bold=True)
     if automatic:
         yield f"  {_count_and_have(len(automatic))} an automatic fix."
 
@@ -97,6 +95,13 @@ def failure_lines(result: RunResult) -> Iterator[str]:
             yield f"  {lead} {way} for each package, first with {option}."
         else:
             yield f"  {lead} {way}, with {option}."
+
+
+def count_by_level(findings: list[FileFinding]) -> str:
+    """Return a phrase such as `1 error and 2 warnings`."""
+    by_level = Counter(finding.diagnostic.level for finding in findings)
+    counts = [counted(by_level[level], str(level)) for level in sorted(by_level, reverse=True)]
+    return " and ".join(counts)
 
 
 def _left_by(result: RunResult) -> list[FileFinding]:

@@ -10,6 +10,7 @@ from click import style
 from migrate.core.results import Invocation, RunResult
 from migrate.reports.findings import unfixed_findings
 from migrate.reports.text.fix_steps import to_fix_failures, to_fix_notes, to_mend_by_hand
+from migrate.reports.text.leftovers import count_by_level
 from migrate.reports.text.requirement_steps import (
     to_change_a_pin,
     to_change_what_cannot_be_raised,
@@ -63,12 +64,10 @@ def _step_line(lead: str, step: Step) -> str:
 
 def _describe_passed_check(result: RunResult) -> str:
     """Say that `check` passes, and whether it has found anything at all."""
-    if (
-        unfixed_findings(result)
-        or bounds_below_target(result)
-        or any(file.stale for file in result.files)
-    ):
-        return "The check passes. Nothing that is shown above fails it."
+    if unfixed := unfixed_findings(result):
+        return f"The check passes, with {count_by_level(unfixed)} left."
+    if bounds_below_target(result) or any(file.stale for file in result.files):
+        return "The check passes."
     if any(file.baselined for file in result.files):
         return "The check passes. Nothing is left to do outside the baseline."
     return "The check passes. Nothing is left to do."

@@ -4,6 +4,7 @@ import os
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -124,14 +125,33 @@ def command_to_fix(result: RunResult, findings: Sequence[FileFinding]) -> str:
             drop.append("--newest-torch")
     if "--unsafe-fixes" in add:
         drop.append("--no-unsafe-fixes")
-    return suggest_after(result, _command_name(result, findings), add, drop)
+    name = _command_name(result, findings)
+    if "--raise-floor" in add:  # a guard may then be dead in any file
+        return suggest_after(result, name, add, drop)
+    return suggest_after(_without_clean_files(result), name, add, drop)
 
 
 def command_to_fix_with_compat(result: RunResult, findings: Sequence[FileFinding]) -> str:
     """Return the command that fixes these findings through a compatibility module."""
     add = {"--compat": _name_compat_module(result, findings)}
     name = _command_name(result, findings)
-    return suggest_after(result, name, add, drop=["--check", "--diff"])
+    return suggest_after(_without_clean_files(result), name, add, drop=["--check", "--diff"])
+
+
+def _without_clean_files(result: RunResult) -> RunResult:
+    """Return the run as if its command line had named no file that has nothing left to fix.
+
+    A hook names every file of a commit, and most of those are clean.
+    """
+    typed = dict(result.invocation.options)
+    if "--raise-floor" in typed or "--run" in typed:  # they find more, also in a clean file
+        return result
+    clean = {os.path.normpath(file.name) for file in result.files}
+    clean -= {os.path.normpath(finding.file.name) for finding in unfixed_findings(result)}
+    paths = [path for path in result.invocation.paths if os.path.normpath(path) not in clean]
+    if not paths:
+        return result
+    return replace(result, invocation=result.invocation._replace(paths=tuple(paths)))
 
 
 def compat_options(result: RunResult, findings: Sequence[FileFinding]) -> Options:
@@ -207,12 +227,15 @@ def is_shipped(package: str) -> bool:
 
 
 def _paths_to_suggest(invocation: Invocation) -> list[str]:
-    """Return the user's paths. A hook's long list gives way to the folder that holds it all."""
+    """Return the user's paths. A long list, or a hook's, gives way to the folder that holds it."""
     paths = list(invocation.paths) or [os.curdir]
     if paths == ["-"]:
         stdin_filename = dict(invocation.options).get("--stdin-filename")
         return [stdin_filename or "-"]
-    if len(paths) > _MOST_PATHS:
+    most_paths = _MOST_PATHS
+    if os.environ.get("PRE_COMMIT"):  # pre-commit sets it, and then the user typed none of them
+        most_paths = 1
+    if len(paths) > most_paths:
         try:
             paths = [os.path.commonpath(paths) or os.curdir]
         except ValueError:  # some are relative and some absolute, or they are on several drives
