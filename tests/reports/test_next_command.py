@@ -278,7 +278,7 @@ def test_a_step_says_that_it_gives_up_the_pinned_torch(project):
         {"requirements.txt": "torch==1.7.1\n", "a.py": "import torch\ntorch.cholesky(a)\n"}
     )
     result = project.run("check", "--newest-torch", "2.16")
-    assert "the code need not run on your pinned torch 1.7 any more" in last_line(result)
+    assert "once you leave your pinned torch 1.7" in last_line(result)
 
 
 def test_whoever_keeps_the_older_torch_is_not_led_to_drop_it(project):
@@ -349,26 +349,23 @@ def test_a_floor_is_raised_for_all_of_the_named_files(project):
     assert "--raise-floor" in command
 
 
-def test_under_pre_commit_a_folder_stands_for_the_files(project, monkeypatch):
-    project.write({"a.py": "import torch\n", "pkg/b.py": SCRIPTED, "pkg/c.py": SCRIPTED})
-    monkeypatch.setenv("PRE_COMMIT", "1")
-    result = project.run("check", "a.py", "pkg/b.py", "pkg/c.py")
-    assert last_command(result) == ["repair", "pkg", "--unsafe-fixes"]
-    result = project.run("repair", "a.py", "pkg/b.py", "pkg/c.py", "--unsafe-fixes")
-    assert last_command(result) == ["repair", ".", "--unsafe-fixes", "--run", "COMMAND"]
+def test_before_an_upgrade_the_fixes_that_suit_both_releases_come_first(project):
+    deprecated = "import torch\ntorch.nn.init.xavier_uniform(w)\n"
+    project.write({"requirements.txt": "torch==2.3.1\n", "a.py": SCRIPTED, "b.py": deprecated})
+    command = last_command(project.run("check", "--newest-torch", "2.16"))
+    assert command == ["repair", ".", "--newest-torch", "2.16"]
+    assert last_line(project.run(*command)).startswith("Next, once you leave your pinned torch 2.3")
 
 
 @pytest.mark.parametrize("command", ["check", "repair"])
 @pytest.mark.parametrize(
     ("declared", "is_said"), [("==2.3.1", True), (">=2.3", False), ("==2.16.0", False)]
 )
-def test_before_an_upgrade_unsafe_fixes_are_said_to_reach_the_pin(
-    project, command, declared, is_said
-):
+def test_before_an_upgrade_unsafe_fixes_wait_for_it(project, command, declared, is_said):
     project.write({"requirements.txt": f"torch{declared}\n", "a.py": SCRIPTED})
     result = project.run(command, "--newest-torch", "2.16")
     assert "--unsafe-fixes" in last_command(result)
-    assert ("the fixes take effect on your pinned torch" in last_line(result)) == is_said
+    assert ("once you leave your pinned torch" in last_line(result)) == is_said
 
 
 def test_a_run_keeps_all_of_the_named_files(project):

@@ -22,6 +22,9 @@ def to_fix_failures(result: RunResult) -> Step | None:
     errors = [finding for finding in unfixed if finding.diagnostic.level is Level.ERROR]
     if step := _to_keep_the_old_torch(result, errors):
         return step
+    pending = [finding for finding in unfixed if finding.is_fix_allowed]
+    if pending and _torch_pinned_before_upgrade(result, pending):
+        return Step("to make the fixes that suit both releases", command_to_fix(result, pending))
     for level in (Level.ERROR, Level.WARNING):
         fixable = [
             diagnostic
@@ -30,7 +33,7 @@ def to_fix_failures(result: RunResult) -> Step | None:
         ]
         if fixable:
             return Step(_purpose_of_fixing(result, fixable), command_to_fix(result, fixable))
-    if pending := [finding for finding in unfixed if finding.is_fix_allowed]:
+    if pending:
         return Step(_purpose_of_fixing(result, pending), command_to_fix(result, pending))
     if untrusted := [finding for finding in unfixed if finding.needs_trust and finding.fails_run]:
         return Step("if you trust those files", command_to_fix(result, untrusted))
@@ -99,16 +102,18 @@ def _purpose_of_fixing(result: RunResult, findings: list[FileFinding]) -> str:
     withheld = [finding for finding in findings if not finding.is_fix_allowed]
     unsafe = [finding for finding in withheld if finding.diagnostic.condition]
     held_back = [finding for finding in findings if finding.is_held_back]
-    if unsafe and held_back:
-        return f"if the conditions above hold and {_describe_move_to_newer_torch(held_back)}"
+    conditions = []
+    if unsafe:
+        conditions.append("the conditions above hold")
+    pinned = _pin_that_holds_back(held_back) or _torch_pinned_before_upgrade(result, unsafe)
+    if pinned:  # the fixes would take effect on the torch that is still in use
+        when = f"once you leave your pinned torch {pinned}"
+        return f"{when}, and if {conditions[0]}" if conditions else when
     if held_back:
-        return f"if {_describe_move_to_newer_torch(held_back)}"
-    if not unsafe:
-        return "to make the fixes"
-    purpose = "if the conditions above hold"
-    if pinned := _torch_pinned_before_upgrade(result, unsafe):
-        purpose += f" (the fixes take effect on your pinned torch {pinned} too)"
-    return purpose
+        conditions.append(f"you can require torch {torch_needed_by(held_back)}")
+    if conditions:
+        return f"if {' and '.join(conditions)}"
+    return "to make the fixes"
 
 
 def _torch_pinned_before_upgrade(
@@ -125,11 +130,10 @@ def _torch_pinned_before_upgrade(
     return None
 
 
-def _describe_move_to_newer_torch(held_back: list[FileFinding]) -> str:
-    """Say what the fixes ask of the user. A pin is the torch in use, which they may break."""
-    needed = torch_needed_by(held_back)
+def _pin_that_holds_back(held_back: list[FileFinding]) -> TorchVersion | None:
+    """Return the pinned torch that one of these fixes does not run on, or None."""
     for finding in held_back:
         bound = finding.diagnostic.held_by
         if bound and bound.is_pin:
-            return f"the code need not run on your pinned torch {bound.version} any more"
-    return f"you can require torch {needed}"
+            return bound.version
+    return None

@@ -227,15 +227,12 @@ def is_shipped(package: str) -> bool:
 
 
 def _paths_to_suggest(invocation: Invocation) -> list[str]:
-    """Return the user's paths. A long list, or a hook's, gives way to the folder that holds it."""
+    """Return the user's paths. A hook's long list gives way to the folder that holds it all."""
     paths = list(invocation.paths) or [os.curdir]
     if paths == ["-"]:
         stdin_filename = dict(invocation.options).get("--stdin-filename")
         return [stdin_filename or "-"]
-    most_paths = _MOST_PATHS
-    if os.environ.get("PRE_COMMIT"):  # pre-commit sets it, and then the user typed none of them
-        most_paths = 1
-    if len(paths) > most_paths:
+    if len(paths) > _MOST_PATHS:
         try:
             paths = [os.path.commonpath(paths) or os.curdir]
         except ValueError:  # some are relative and some absolute, or they are on several drives
