@@ -98,7 +98,7 @@ def _finding(unit: BuildUnit, value: Value, target: _Target, level: Level, nvcc:
         repair = _repair_of_option(unit, value, target, repair)
     fix = None
     if edits := _edits(unit, value, target, repair, nvcc):
-        fix = Fix.of(edits, ANY_TORCH, gpus.WITHOUT_OLD_GPUS)
+        fix = Fix.of(edits, ANY_TORCH, gpus.condition_of_dropping([target.code], nvcc))
     message = gpus.refusal(target.code, nvcc, repair)
     return Finding(target.span, message, fix, Level.ERROR, subject="flag")
 

@@ -19,7 +19,6 @@ from migrate.releases.tables import table
 _TABLE = table("build")
 
 NVCC: str = _TABLE["nvcc"]["version"]  # the major version of today's nvcc, such as "13"
-WITHOUT_OLD_GPUS = "nobody needs the GPUs named"  # the condition of a fix that drops a target
 PTX = "+PTX"
 # How many others, on each side, a target is compared with. To miss one only keeps a target more.
 MOST_NEIGHBOURS = 30
@@ -149,6 +148,15 @@ def refusal(code: Code, nvcc: Nvcc, repair: Repair | None) -> str:
     if nvcc.version == int(NVCC) and not previous.refuses(gpu):
         advice += f", or build with CUDA {previous.version} and a torch made for it"
     return f"{cause}; {advice}"
+
+
+def condition_of_dropping(codes: Iterable[Code], nvcc: Nvcc) -> str:
+    """Return the condition of the fix for these targets, which names the GPUs that lose support."""
+    refused: set[int] = set()
+    for code in codes:
+        refused.update(code.refused_by(nvcc))
+    names = " or ".join(f"sm_{gpu}" for gpu in sorted(refused))
+    return f"nobody needs {names} GPUs"
 
 
 # Reading and writing targets.

@@ -108,7 +108,8 @@ def _check(unit: PyUnit, mention: _Mention, oldest: Code, nvcc: Nvcc) -> Finding
         edit = _repair_option(unit, mention, repairs[0], nvcc)
     else:
         edit = _repair_entries(unit, literal, repairs, nvcc)
-    fix = Fix.of([edit], ANY_TORCH, gpus.WITHOUT_OLD_GPUS) if edit else None
+    condition = gpus.condition_of_dropping(mention.codes, nvcc)
+    fix = Fix.of([edit], ANY_TORCH, condition) if edit else None
     message = gpus.refusal(oldest, nvcc, repairs[mention.codes.index(oldest)])
     return Finding(span, message, fix, level, "flag")
 
