@@ -264,7 +264,7 @@ class Readiness(NamedTuple):
     held_by: Bound | None
     rewrites: Mapping[str, int]  # how often each old name ports by itself, the most frequent first
     blockers: tuple[Place, ...]
-    repairable: tuple[Place, ...]  # those blockers that `repair` mends: old C++ standards
+    repairable: tuple[Place, ...]  # the blockers for `repair`: removed names, old C++ standards
     is_allowed: bool  # this run's options allow the port
     is_proved: bool  # by --verify
 

@@ -84,7 +84,8 @@ def _next_step_lines(release_range: ReleaseRange, paths: tuple[str, ...]) -> Ite
     else:
         add: Options = {"--target-torch": str(oldest), "--raise-floor": None}
         command = style(suggest_command(repair, add=add), bold=True)
-        yield f"Next, put those uses behind a version check, or require torch {oldest}: {command}"
+        yield "To keep the older torch, put those uses behind a version check by hand."
+        yield f"Next, if you can require torch {oldest} instead: {command}"
 
 
 def _releases_to_explain(release_range: ReleaseRange) -> Iterator[tuple[str, TorchVersion]]:

@@ -124,6 +124,7 @@ def test_a_false_requirement_leads_to_a_true_one(project):
     result = project.run("check")
     assert last_command(result) == ["range", "."]
     result = project.run(*last_command(result))
+    assert last_line(result).startswith("Next, if you can require torch 2.4 instead: ")
     assert project.run(*last_command(result)).exit_code == 0
     said = project.run("range").stdout
     assert "declares torch>=2.4, which holds" in said
@@ -237,6 +238,25 @@ def test_an_old_standard_leads_to_the_repair_that_frees_the_port(project, flag, 
     assert "a person" not in result.stdout
     assert project.run(*last_command(result)).exit_code == 0
     assert project.read("a.py") == SCRIPTED
+    assert "ports by itself" in project.run("stable", "--check").stdout
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "THCCeilDiv(3, 2);",
+        'AT_DISPATCH_ALL_TYPES_AND_HALF(x.scalar_type(), "f", [&] { return sizeof(scalar_t); });',
+    ],
+)
+def test_a_removed_name_leads_from_a_port_to_repair_and_back(project, statement):
+    source = EXTENSION["e.cpp"].replace("{ return", f"{{ {statement} return")
+    project.write(EXTENSION | {"e.cpp": source})
+    result = project.run("stable", "--check")
+    assert "is left as it is: 1 place needs `migrate repair` first." in result.stdout
+    assert last_command(result) == ["repair", "."]
+    result = project.run(*last_command(result))
+    if result.exit_code:
+        assert project.run(*last_command(result)).exit_code == 0
     assert "ports by itself" in project.run("stable", "--check").stdout
 
 

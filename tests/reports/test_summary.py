@@ -189,6 +189,44 @@ def test_the_counts_of_what_is_left_add_up_before_one_repeats_some(project):
     ) in project.run("repair").stdout
 
 
+def test_a_single_finding_is_not_called_all_these(project):
+    project.write({"a.py": "import torch\n@torch.jit.script\ndef f(x): return x\n"})
+    assert "\n  It also has a safe fix through a compat" in project.run("repair").stdout
+
+
+@pytest.mark.parametrize(
+    ("flags", "names"),
+    [
+        ("'-arch=sm_61'", "sm_61"),
+        ("'-gencode=arch=compute_50,code=sm_52', '-arch=sm_80'", "sm_50 or sm_52"),
+    ],
+)
+def test_the_gpus_that_lose_support_are_named(project, flags, names):
+    setup = (
+        "from torch.utils.cpp_extension import CUDAExtension\n"
+        f"CUDAExtension('e', ['e.cu'], extra_compile_args={{'nvcc': [{flags}]}})\n"
+    )
+    cmake = 'find_package(Torch)\nset(TORCH_CUDA_ARCH_LIST "7.0;8.0")\n'
+    project.write({"setup.py": setup, "CMakeLists.txt": cmake})
+    report = project.run("repair", "--unsafe-fixes").stdout
+    assert f"  Check that nobody needs {names} GPUs (1 flag):\n    setup.py:2\n" in report
+    assert "  Check that nobody needs sm_70 GPUs (1 flag):\n    CMakeLists.txt:2\n" in report
+
+
+@pytest.mark.parametrize("width", range(40, 50))
+def test_a_port_keeps_each_name_on_the_line_of_its_count(project, monkeypatch, width):
+    monkeypatch.setattr("migrate.reports.text.readiness._WIDTH", width)
+    setup = "from torch.utils.cpp_extension import CppExtension\nCppExtension('e', ['e.cpp'])\n"
+    source = (
+        "#include <torch/extension.h>\n"
+        "at::Tensor f(at::Tensor x) { TORCH_CHECK(x.dim()); return at::empty_like(x); }\n"
+    )
+    project.write({"setup.py": setup, "e.cpp": source})
+    report = project.run("stable", "--check").stdout
+    for name_and_count in ("Tensor 2", "TORCH_CHECK 1", "empty_like 1"):
+        assert name_and_count in report
+
+
 def test_the_count_of_places_is_no_part_of_a_condition(project):
     project.write({"a.py": "import torch\n@torch.jit.script\ndef f(x): return x\n"})
     said = project.run("repair", "--unsafe-fixes").stdout

@@ -89,6 +89,8 @@ def failure_lines(result: RunResult) -> Iterator[str]:
     # The lines above count each finding once. This one counts some of them again.
     if with_compat := fixable_with_compat(failures):
         lead = f"Of all these, {_count_and_have(len(with_compat))}"
+        if len(failures + automatic) == 1:
+            lead = "It also has" if fixable else "It has"
         option = describe_options(compat_options(result, with_compat))
         way = "a safe fix through a compatibility module"
         if need_several_modules(with_compat):

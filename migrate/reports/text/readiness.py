@@ -13,6 +13,7 @@ from migrate.reports.wording import counted, describe_bound, printable
 
 _WIDTH = 100
 _SHOWN_REWRITES = 6
+_UNBROKEN_SPACE = "\N{OPEN BOX}"  # stands for a space while a line is wrapped, and is printable
 _NONE_FOUND = "Found no extension: no setup.py, load or CMake target is seen to build with torch."
 # How an extension behaves differently once it is ported.
 DIFFERENCES = (
@@ -114,10 +115,20 @@ def _advice_if_blocked(result: RunResult, extensions: Sequence[Readiness]) -> It
     """Yield the last line of a report in which nothing can be ported until it is mended."""
     if any(extension.is_portable for extension in extensions):
         return
-    if repairable := [extension for extension in extensions if extension.repairable]:
+    if any(_uses_a_removed_name(extension) for extension in extensions):
+        # That repair's own last line leads on to any fix that is unsafe or held back.
+        repair = suggest_command(Invocation("repair", result.invocation.paths))
+        yield f"Next, to make it build before you run `stable` again: {repair}"
+    elif repairable := [extension for extension in extensions if extension.repairable]:
         yield _advice_to_raise_the_standard(result, repairable)
     elif any(extension.state is PortState.BLOCKED for extension in extensions):
         yield f"Next, mend each place above, and then: {suggest_command(result.invocation)}"
+
+
+def _uses_a_removed_name(extension: Readiness) -> bool:
+    """Tell whether `repair` has work in the sources. In a build file, its work is the standard."""
+    build_files = {build.name for build in extension.builds}
+    return any(place.name not in build_files for place in extension.repairable)
 
 
 def _advice_to_raise_the_standard(result: RunResult, extensions: Sequence[Readiness]) -> str:
@@ -169,9 +180,12 @@ def _describe_blockers(extension: Readiness) -> str:
     return ", and ".join(phrases)
 
 
-def describe_rewrites(extension: Readiness, most: int | None = None) -> str:
-    """Return the like of `14 uses: Tensor 8, data_ptr 4, ...`, with at `most` so many names."""
-    counts = [f"{name} {count:,}" for name, count in extension.rewrites.items()]
+def describe_rewrites(extension: Readiness, most: int | None = None, space: str = " ") -> str:
+    """Return the like of `14 uses: Tensor 8, data_ptr 4, ...`, with at `most` so many names.
+
+    `space` goes between a name and its count.
+    """
+    counts = [f"{name}{space}{count:,}" for name, count in extension.rewrites.items()]
     shown = counts[:most]
     if len(shown) < len(counts):
         shown.append("...")
@@ -186,7 +200,9 @@ def _extension_lines(extension: Readiness, verbose: bool) -> Iterator[str]:
     if extension.rewrites:
         verb = "Rewrote" if extension.state is PortState.PORTED else "It can rewrite"
         most = None if verbose else _SHOWN_REWRITES
-        yield from _wrapped(f"{verb} {describe_rewrites(extension, most)}", "  ")
+        rewrites = describe_rewrites(extension, most, _UNBROKEN_SPACE)
+        for line in _wrapped(f"{verb} {rewrites}", "  "):
+            yield line.replace(_UNBROKEN_SPACE, " ")
     yield from _grouped_places(extension.blockers)
     if extension.oldest is None:
         return

@@ -19,7 +19,7 @@ def check_dispatches(draft: Draft) -> None:
             draft.block(range(index, index + 1), f"{name} is not ported: {call}")
         elif isinstance(call, LegacyCall) and call.macro.removed:
             reason = f"today's torch has no {name}; run `migrate repair --unsafe-fixes` first"
-            draft.block(range(index, index + 1), reason)
+            draft.block(range(index, index + 1), reason, is_repairable=True)
         else:
             draft.counts["AT_DISPATCH"] += 1
 

@@ -22,7 +22,7 @@ class Blocker(NamedTuple):
     path: str
     span: Span
     reason: str
-    is_repairable: bool = False  # `repair` mends it; otherwise it needs a person
+    is_repairable: bool = False  # it is for `repair` to deal with; otherwise it needs a person
 
 
 class Requirement(NamedTuple):
@@ -51,8 +51,9 @@ class Draft:
         self.counts: Counter[str] = Counter()  # of what is rewritten, by its old name
         self.header_parts: list[str] = []  # those that it needs and does not name
 
-    def block(self, tokens: range, reason: str) -> None:
-        self.blockers.append(Blocker(self.path, self.source.tokens.extent(tokens), reason))
+    def block(self, tokens: range, reason: str, *, is_repairable: bool = False) -> None:
+        span = self.source.tokens.extent(tokens)
+        self.blockers.append(Blocker(self.path, span, reason, is_repairable))
 
     def require(self, tokens: range, since: TorchVersion, subject: str, advice: str = "") -> None:
         span = self.source.tokens.extent(tokens)

@@ -162,6 +162,8 @@ def _block_name(draft: Draft, tokens: range) -> None:
         reason = _no_form(spelled, advice_for(canonical), has_other_forms=has_other_forms)
     elif NEWEST in presence.macro(spelled).absent:
         reason = f"today's torch has no {spelled}; run `migrate repair` first"
+        draft.block(tokens, reason, is_repairable=True)
+        return
     else:
         advice = "define it in the extension, or do without it"
         reason = _no_form(spelled, advice, has_other_forms=spelled in recipes().macros)
