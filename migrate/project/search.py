@@ -71,6 +71,14 @@ _SEARCHES_IN_PYTHON = re.compile(rb"\bre\.(?:find|match|search)|\.(?:read|split)
 _CPP_SUFFIX = re.compile(rb"\.(?:cc|cpp|cu|cuh|cxx|h|hpp)\b")
 _CPP_FILE_NAME = re.compile(rb"(?<![\w.*-])(?:[\w.-]+|\*)" + _CPP_SUFFIX.pattern)
 _ABOUT_INCLUDES = re.compile(rb"(?<!-)\binclude\b(?!/)")  # not grep's option, nor a folder
+_RELEASE = re.compile(rb"([12])(?:\.|, )(\d\d?)\b")
+_LONGEST_TEST = 100  # bytes before the number
+_BEFORE_A_RELEASE = re.compile(
+    rb"""(?ix)
+      torch [\w.]{0,3} version .* (?: [<>=] | startswith | VERSION_\w+ ) [\w. ]* [ ("']+ $
+    | ["'] (?:py)?torch ["'] , [ \[(]+ ["'] $   # a parameter of nox's sessions
+    """
+)
 _CMAKE_DEFINITIONS = re.compile(rb"compile_definitions\s*\(([^)]*)")
 _SETUPTOOLS_DEFINITION = re.compile(rb"""\(\s*["'](\w+)["']\s*,""")  # as in `("NAME", "1")`
 
@@ -99,6 +107,24 @@ def cpp_matching(project: Project, root: Path, pattern: bytes) -> tuple[str, ...
         if re.search(pattern, text) and re.search(pattern, without_cpp_comments(text)):
             paths.append(path)
     return tuple(paths)
+
+
+@fact
+def torch_releases_named(project: Project, root: Path) -> tuple[tuple[int, int, str], ...]:
+    """Return the major and minor number of each release that a script names, with that script.
+
+    One that takes torch's version apart may compare it with anything, so it counts as 1.0.
+    """
+    named = []
+    for path, text in searched_texts(project, root, Kind.SCRIPT.value).items():
+        if b"torch.__version__.split(" in text:
+            named.append((1, 0, path))
+        for release in _RELEASE.finditer(text):
+            line_start = text.rfind(b"\n", 0, release.start()) + 1
+            before = text[max(line_start, release.start() - _LONGEST_TEST) : release.start()]
+            if b"#" not in before and _BEFORE_A_RELEASE.search(before):
+                named.append((int(release[1]), int(release[2]), path))
+    return tuple(named)
 
 
 @fact

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from migrate.core.version import TorchVersion
 from migrate.project import includes, search
 from migrate.project.context import Context
 from migrate.project.includes import ScannedFile, is_torch_header
@@ -22,6 +23,16 @@ def cpp_matching(context: Context, pattern: bytes) -> Sequence[str]:
     if context.project is None or context.root is None:
         return ()
     return search.cpp_matching(context.project, context.root, pattern)
+
+
+def script_for_a_torch_before(context: Context, release: TorchVersion) -> str | None:
+    """Return a script that tests for, or tests on, a torch older than `release`; or None."""
+    if context.project is None or context.root is None:
+        return None
+    for major, minor, path in search.torch_releases_named(context.project, context.root):
+        if TorchVersion(major, minor) < release:
+            return path
+    return None
 
 
 def with_its_headers(context: Context, source: str) -> Sequence[ScannedFile]:

@@ -107,4 +107,5 @@ def test_a_call_that_is_compiled_only_with_v2_converts():
 
 def test_a_moved_comment_that_spans_a_backslash_is_not_padded():
     text = '#define F(T)    \\\n  AT_DISPATCH_ALL_TYPES_AND(/* a\\\n b */ kBool, T, "f", g)\n'
+    text = "#include <ATen/Dispatch.h>\n" + text
     assert b"/* a\\\n b */ kBool" in outcome(text, "a.cpp").data.partition(b"AT_WRAP")[2]

@@ -139,7 +139,7 @@ def test_a_file_that_needs_a_port_gets_one_error(name, text, rule):
 
 
 def test_a_c_file_that_is_really_cpp_is_repaired():
-    before = "#include <THC/THC.h>|void f(at::Tensor x) { THCudaCheck(cudaFree(0)); }"
+    before = ATEN + "#include <THC/THC.h>|void f(at::Tensor x) { THCudaCheck(cudaFree(0)); }"
     after, left = repaired(before, "a.c")
     assert (after, left) == (repaired(before, "a.cpp")[0], [])
     assert "C10_CUDA_CHECK" in after
@@ -210,7 +210,7 @@ def test_old_cpp_that_needs_a_person(text, left):
 )  # fmt: skip
 def test_what_th_brought_in_stays_included(project, files, written):
     project.write({name: lines(text) for name, text in files.items()})
-    assert project.run("repair").exit_code == 0
+    assert project.run("repair", "--unsafe-fixes").exit_code == 0
     assert re.findall("<(.*)>", project.read("a.cpp")) == written.split()
 
 

@@ -53,8 +53,8 @@ def seen(types=(), failures=()):
         ("x = p * (1 - (t > 0)).float()", "x = p * (~(t > 0)).float()"),
         ("x = 1.0 - t.eq(0)", "x = 1.0 - t.eq(0).byte()"),
         (
-            "x = p[(t.argmax() / q).view(1)]",
-            'x = p[torch.div(t.argmax(), q, rounding_mode="trunc").view(1)]',
+            "x = p[(t.argmax() / q.size(1)).view(1)]",
+            'x = p[torch.div(t.argmax(), q.size(1), rounding_mode="trunc").view(1)]',
         ),
         ("t.masked_fill_(p.byte(), 0)", "t.masked_fill_(p.byte().bool(), 0)"),
         ("t.masked_fill_((t > 0).byte(), 0)", "t.masked_fill_((t > 0).bool(), 0)"),

@@ -16,7 +16,6 @@ round. A fix is safe only if all of this is shown:
 import os
 import re
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 from migrate.core.edit import Edit, splice
@@ -38,7 +37,7 @@ from migrate.project.scripts import (
     script_keeping,
     script_naming,
 )
-from migrate.project.surroundings import cpp_matching, scripts_containing
+from migrate.project.surroundings import cpp_matching
 from migrate.project.unit import per_unit
 from migrate.releases.sets import before, since
 
@@ -47,14 +46,6 @@ _BYTES_AROUND = 200
 # As in `TORCH_VERSION_MAJOR == 1`, `TORCH_VERSION_MAJOR < 2` and `TORCH_VERSION_MINOR >= 1`.
 _OLD_TORCH_IN_CPP = (
     rb"TORCH_VERSION_(?:MAJOR\s*(?:[<>=!]+\s*1|(?:<|>=)\s*2)|MINOR\s*[<>=]+\s*[0-3])\b"
-)
-# A comparison with the like of "1.13", "2.1" or (1, 13), in a file that reads torch's version.
-_OLD_TORCH_IN_PYTHON = re.compile(
-    rb"""
-    (?: [<>]=?\s | startswith )  [\w.( ]*
-    (?: ["'] (?:1\.|2\.[0-3]\b) | \( (?:1,\s*\d|2,\s*[0-3]\b) )
-    """,
-    re.VERBOSE,
 )
 
 
@@ -202,12 +193,9 @@ def doubt_about_older_torch(unit: CppUnit, needed: TorchVersion) -> str | None:
 
 
 def _file_that_tests_for_an_old_torch(unit: CppUnit) -> str | None:
-    """Return another C++ file, or a script, that seems to test for a torch before 2.3."""
+    """Return another C++ file that seems to test for a torch before 2.3."""
     context = unit.context
     for path in cpp_matching(context, _OLD_TORCH_IN_CPP):
         if path != str(context.path):
-            return path
-    for path in scripts_containing(context, b"torch.__version__"):
-        if _OLD_TORCH_IN_PYTHON.search(context.text_of(Path(path))):
             return path
     return None

@@ -57,9 +57,14 @@ def _tokens_that_need_torch(unit: CppUnit, uses: Sequence[int], *, needs_cuda: b
     """Return tokens that only a build with torch's headers, or with CUDA's, can compile."""
     tokens = []
     for use in uses:
-        # A header that only defines a macro may also be read where there is no torch.
-        if not (unit.is_header and unit.directives.containing(use)):
+        define = unit.directives.containing(use)
+        if define is None:
             tokens.append(use)
+            continue
+        # A #define may also be read where there is no torch. Only its expansions count.
+        for expansion in unit.uses_of(define.name):
+            if not unit.directives.containing(expansion):
+                tokens.append(expansion)
     return tokens + _includes_of_torch(unit, needs_cuda=needs_cuda)
 
 

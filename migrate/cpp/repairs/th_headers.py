@@ -11,7 +11,7 @@ from migrate.core.finding import Fix
 from migrate.core.lines import decode
 from migrate.core.version import TorchVersion
 from migrate.cpp.model.fixes import fix_at
-from migrate.cpp.model.names import has_all_of_torch, is_from_outside, is_inside_a_name
+from migrate.cpp.model.names import has_all_of_torch, is_from_outside
 from migrate.cpp.model.removed import BROUGHT_IN_BY_TH, TH_REMOVED, moved_header, with_th_folder
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.directives import Branch, Directive
@@ -49,11 +49,12 @@ _SUPPLIED_BY = {
 }  # fmt: skip
 _SUPPLIED_BY_NVCC = (_CUDA_RUNTIME, _MATH, "climits", "cstdlib", "cstring", "ctime")
 _JUDGED_ELSEWHERE = (b"TH", b"AT_", b"C10_", b"TORCH_", b"__")  # or the compiler's own
-_MACRO_NAME = re.compile(rb"[A-Z]+_[A-Z\d_]+")
-# Words of the language that look like a call.
-_BEFORE_A_BRACKET = frozenset(
-    b"alignof bool catch char decltype defined double float for if int long noexcept operator "
-    b"return sizeof static_assert switch throw unsigned void while".split()
+_TYPES = frozenset(b"auto bool char double float int long short unsigned void".split())
+_OF_THE_LANGUAGE = _TYPES | frozenset(
+    b"""break case catch class const const_cast constexpr continue decltype default delete do else
+    enum extern false for if inline namespace new nullptr private public reinterpret_cast return
+    size_t sizeof static static_assert static_cast struct switch template this throw true try
+    typedef typename using volatile while blockDim blockIdx gridDim threadIdx""".split()
 )
 # A call of a function by its bare name. The standard library's are all in lower case.
 _BARE_CALL = re.compile(rb"(?<![\w.>])(?<!\w::)([a-z]\w*)\s*\(")
@@ -90,24 +91,32 @@ def lost_headers(unit: CppUnit) -> list[str]:
 
 @per_unit
 def _name_of_unknown_origin(unit: CppUnit) -> str | None:
-    """Return a function or a macro that the file may have from TH alone, or None.
+    """Return a name that the file, or one that includes it, may have from TH alone; or None.
 
     No list of what TH brought in is whole. So without a main header of torch, which brings in more,
-    each such name must be in that list, or the project's own.
+    each name must be in that list, the language's, or the project's own.
     """
     if has_all_of_torch(unit):
         return None
+    if unit.includers.mention(rb"#\s*include"):
+        return "a name in a file that includes this one"
     tokens = unit.tokens
     for index, word in enumerate(tokens.words):
-        if not is_name(word) or word in _BEFORE_A_BRACKET or not unit.is_use(index):
-            continue
-        is_bare_call = tokens.word(index + 1) == b"(" and not is_inside_a_name(unit, index)
-        if not is_bare_call and not _MACRO_NAME.fullmatch(word):
+        if not is_name(word) or word in _OF_THE_LANGUAGE or tokens.word(index + 1) == b"::":
             continue
         is_known = word.startswith(_JUDGED_ELSEWHERE) or _headers_declaring({word})
-        if not is_known and is_from_outside(unit, index):
+        if not is_known and not _is_being_declared(unit, index) and is_from_outside(unit, index):
             return decode(word)
     return None
+
+
+def _is_being_declared(unit: CppUnit, index: int) -> bool:
+    """Tell whether a name stands right after a type, as the `count` of `int count` does."""
+    before = index - 1
+    while unit.tokens.word(before) in (b"*", b"&"):
+        before -= 1
+    word = unit.tokens.word(before)
+    return word in _TYPES or word.endswith((b"_t", b"THCState"))
 
 
 def _path_of(include: Directive) -> str:

@@ -68,8 +68,8 @@ def divided_indices(unit: PyUnit) -> Iterator[Change]:
         if _may_take_fractions(unit, user):
             rewrite = rewrite.assuming("what is indexed here takes no fractions")
             certainty = Certainty.LIKELY
-        elif not has_dtype(unit, division.dividend, *_INTEGERS) and not _has_failed(unit, user):
-            rewrite = rewrite.assuming("the tensor that is divided always holds integers")
+        elif not _is_of_integers(unit, division) and not _has_failed(unit, user):
+            rewrite = rewrite.assuming("both sides of the division are always integers")
         whole = f"{problem}, and these are used as indices"
         yield Change(division.node, Effect.RAISES, "1.7", whole, _TRUNCATE, rewrite, certainty)
     for statement in unit.nodes(ast.AugAssign):
@@ -169,6 +169,33 @@ def _indexings_with_result(unit: PyUnit, division: _Division) -> Iterator[ast.ex
         elif (derived := _still_floats(unit, holder)) and derived not in seen:
             seen.add(derived)
             pending.extend(holders_of(unit, derived))
+
+
+def _is_of_integers(unit: PyUnit, division: _Division) -> bool:
+    """Tell whether a tensor of integers is divided by another, by an int, or by a size."""
+    if not has_dtype(unit, division.dividend, *_INTEGERS):
+        return False
+    divisor = division.divisor
+    if is_instance(unit, divisor, INT.name) or has_dtype(unit, divisor, *_INTEGERS):
+        return True
+    if not isinstance(divisor, ast.Name):
+        return _is_a_size(divisor)
+    bindings = unit.names.bindings(divisor.id, divisor)
+    statements = [unit.statement_of(binding) for binding in bindings]
+    return bool(statements) and all(
+        isinstance(statement, ast.Assign) and _is_a_size(statement.value)
+        for statement in statements
+    )
+
+
+def _is_a_size(value: ast.expr) -> bool:
+    """Tell whether an expression is like `x.size()`, `x.size(1)`, `x.shape` or `x.shape[1]`."""
+    if isinstance(value, ast.Subscript):
+        value = value.value
+    match value:
+        case ast.Call(ast.Attribute(attr="size")) | ast.Attribute(attr="shape"):
+            return True
+    return False
 
 
 def _has_failed(unit: PyUnit, user: ast.expr) -> bool:

@@ -34,8 +34,7 @@ _RESHAPE_A_MASK = (
 )  # fmt: skip
 # These give the same for a bool tensor as for its zeros and ones.
 _READ_A_MASK = (
-    "all", "any", "bool", "byte", "double", "float", "half", "int", "long", "nonzero", "sum",
-    "type", "type_as",
+    "bool", "byte", "double", "float", "half", "int", "long", "nonzero", "sum", "type", "type_as",
 )  # fmt: skip
 _REFUSES_BYTES = "only supports boolean masks|expected BoolTensor for mask"
 _WARNS_OF_BYTES = "indexing with dtype torch.uint8|uint8 condition tensor"

@@ -84,7 +84,11 @@ def is_read_by_name(unit: PyUnit, variable: str) -> bool:
 @per_unit
 def looks_names_up(unit: PyUnit) -> bool:
     """Tell whether the file reads variables by names that are not in sight: `eval(cfg.dtype)`."""
-    for load in (*unit.names.loads("eval"), *unit.names.loads("globals")):
+    for load in (
+        *unit.names.loads("eval"),
+        *unit.names.loads("globals"),
+        *unit.names.loads("locals"),
+    ):
         call = unit.call_of(load)
         if call is None:
             continue

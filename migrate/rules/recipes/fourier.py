@@ -1,6 +1,7 @@
 """The Fourier transforms from before torch had complex tensors.
 
 They took and gave a complex number as a pair of reals, in a last dimension of size 2.
+`torch.complex` takes any such tensor, where `view_as_complex` needs an even storage offset.
 """
 
 import torch
@@ -33,9 +34,9 @@ def rfft_leaves_the_batch_alone():
 
 @replaces("torch.irfft", method=True, contiguous=True, since="1.8")
 def irfft(input, signal_ndim, normalized=False, onesided=True, signal_sizes=None):
-    """use torch.view_as_complex and torch.fft.irfftn, and give it the signal's sizes"""
+    """use torch.complex and torch.fft.irfftn, and give it the signal's sizes"""
     norm = "ortho" if normalized else None
-    spectrum = torch.view_as_complex(input.contiguous())
+    spectrum = torch.complex(*input.unbind(-1))
     is_a_line = is_literal(signal_ndim) and signal_ndim == 1
     is_whole = is_literal(onesided) and not onesided
     if is_whole and not is_repeatable(input):  # then its shape cannot be asked for
@@ -75,9 +76,9 @@ def irfft_takes_the_length_to_be_odd():
 
 @replaces("torch.fft", method=True, contiguous=True, since="1.8")
 def fft(input, signal_ndim, normalized=False):
-    """it is now a module; use torch.view_as_complex, torch.fft.fftn and torch.view_as_real"""
+    """it is now a module; use torch.complex, torch.fft.fftn and torch.view_as_real"""
     norm = "ortho" if normalized else None
-    signal = torch.view_as_complex(input.contiguous())
+    signal = torch.complex(*input.unbind(-1))
     if is_literal(signal_ndim) and signal_ndim == 1:
         return torch.view_as_real(torch.fft.fft(signal, norm=norm))
     if is_literal(signal_ndim) and signal_ndim == 2:
@@ -87,9 +88,9 @@ def fft(input, signal_ndim, normalized=False):
 
 @replaces("torch.ifft", method=True, contiguous=True, since="1.8")
 def ifft(input, signal_ndim, normalized=False):
-    """use torch.view_as_complex, torch.fft.ifftn and torch.view_as_real"""
+    """use torch.complex, torch.fft.ifftn and torch.view_as_real"""
     norm = "ortho" if normalized else None
-    signal = torch.view_as_complex(input.contiguous())
+    signal = torch.complex(*input.unbind(-1))
     if is_literal(signal_ndim) and signal_ndim == 1:
         return torch.view_as_real(torch.fft.ifft(signal, norm=norm))
     if is_literal(signal_ndim) and signal_ndim == 2:

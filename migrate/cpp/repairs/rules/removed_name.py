@@ -15,15 +15,19 @@ from migrate.cpp.model.evidence import Swap
 from migrate.cpp.model.fixes import fix_at
 from migrate.cpp.model.includes import IncludePlan, plan_include
 from migrate.cpp.model.removed import RENAMED, Renamed
+from migrate.cpp.model.scopes import variable_at
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.repairs.old_names import OldName, old_names
 from migrate.cpp.repairs.th_ports import needed_port
 from migrate.cpp.syntax.calls import Call
 from migrate.cpp.syntax.words import has_sequence
+from migrate.project.unit import per_unit
 
 _OLD_WORDS = frozenset(name.encode() for name in RENAMED)
 _NEW_HEADERS = frozenset(row.include for row in RENAMED.values() if row.include)
 _BEFORE_A_STATEMENT = (b"", b";", b"{", b"}", b")", b":", b"else")
+# A literal such as `512L`, or a type or a cast such as `int64_t`.
+_INTEGER = re.compile(r"^\d+[uUlL]*$|\b(?:u?int\d+_t|size_t|int|long|unsigned)\b")
 _STRING_WITH_PRINTF_FIELD = re.compile(r'"[^"]*%')
 
 
@@ -101,6 +105,8 @@ def _report(unit: CppUnit, use: OldName, call: Call | Refusal, include: IncludeP
         condition = "no macro pastes the name or turns it into a string"
     if not condition and _may_be_misplaced(unit, row, call):
         condition = f"{row.new}, which is a statement, fits here"
+    if not condition and use.name == "THCCeilDiv" and not _divides_integers(unit, call):
+        condition = f"the arguments are integers, as {row.new} takes no others"
     if not condition and row.throws_from and unit.context.target.reaches(row.throws_from):
         condition = "nothing goes on once this throws, where it aborted"
     edits = [*include.edits, Edit(*span, row.new.encode()), *argument_edits]
@@ -125,10 +131,43 @@ def _may_be_misplaced(unit: CppUnit, row: Renamed, call: Call | Refusal) -> bool
     if row.is_common or not row.new.isupper() or isinstance(call, Refusal):
         return False
     before = call.name - 1
-    starts_a_statement = unit.tokens.word(before) in _BEFORE_A_STATEMENT
-    if not starts_a_statement and not unit.directives.containing(before):
+    define = unit.directives.containing(call.name)
+    follows_a_directive = define is None and unit.directives.containing(before) is not None
+    starts_a_macro = define is not None and unit.tokens.word(before) == define.name
+    if not (
+        unit.tokens.word(before) in _BEFORE_A_STATEMENT or follows_a_directive or starts_a_macro
+    ):
         return True
+    if define and define.stop == call.close + 1:  # then what follows that macro follows this one
+        return _is_expanded_before_an_else(unit, define.name)
     return has_sequence(unit.tokens.words, call.close + 1, [b";", b"else"])
+
+
+@per_unit
+def _is_expanded_before_an_else(unit: CppUnit, macro: bytes) -> bool:
+    """Tell whether `; else` follows a macro, or one that uses it, here or in an includer."""
+    macros = {macro}
+    pending = [macro]
+    while pending:
+        for index in unit.uses_of(pending.pop()):
+            define = unit.directives.containing(index)
+            if define and define.name not in macros:
+                macros.add(define.name)
+                pending.append(define.name)
+    pattern = rb"\b(?:%s)\b[^;]{0,400};\s*else\b" % b"|".join(sorted(macros))
+    return unit.mentions(pattern) or unit.includers.mention(pattern)
+
+
+def _divides_integers(unit: CppUnit, call: Call | Refusal) -> bool:
+    """Tell whether an argument of THCCeilDiv is shown to be an integer. Both have one type."""
+    if isinstance(call, Refusal):
+        return False
+    for argument in call.arguments():
+        text = unit.spelling(argument)
+        variable = variable_at(unit, text, argument.start) if text.isidentifier() else None
+        if _INTEGER.search(variable.type if variable else text):
+            return True
+    return False
 
 
 def _argument_edits(unit: CppUnit, name: str, call: Call | Refusal) -> list[Edit] | Refusal:

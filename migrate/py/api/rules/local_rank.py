@@ -72,7 +72,8 @@ def _doubt_about_this_parser(unit: PyUnit) -> str | None:
     for script in scripts_containing(unit.context, b"--help"):
         if f"{unit.context.path.name} --help".encode() in unit.context.text_of(Path(script)):
             return f"{Path(script).name}, which asks for this parser's help, can take another text"
-    if unit.attributes_named("option_strings"):
+    readers = [summary for _, summary in unit.modules.summaries_with("option_strings") if summary]
+    if any("option_strings" in summary.attributes_read for summary in (unit.summary, *readers)):
         return "the code that reads option_strings can do with a second spelling"
     if unit.attributes_named("parse_known_args") and not unit.attributes_named("parse_args"):
         return f"nothing counts on {_NEW} being left among the unknown options"

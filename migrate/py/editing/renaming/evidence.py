@@ -34,7 +34,7 @@ from migrate.py.model.torchscript import is_scripted
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import borrowed_start, patcher_of
 from migrate.py.syntax.dotted import is_under, prefixes
-from migrate.py.syntax.tree import dotted, last_name, root_of
+from migrate.py.syntax.tree import dotted, identifiers, last_name, root_of
 from migrate.releases.replacements import other_paths
 
 # These go on meaning the same, whichever name another place calls.
@@ -112,7 +112,21 @@ def doubt_about_repairing(unit: PyUnit, use: ast.AST, old: str, failure: str) ->
     if is_under(old, TENSOR) and not observed_failures(unit, use):
         for sighting in _replacements(unit, old):  # also by a name that is computed
             return _need_not_see(unit, sighting, old)
+    if _is_judged_by_its_message(unit, use):
+        return "the handler that reads the error's text takes the new function's too"
     return doubt_about_fallback(unit, use, failure)
+
+
+def _is_judged_by_its_message(unit: PyUnit, use: ast.AST) -> bool:
+    """Tell whether a handler around `use` decides something by the exception that it caught."""
+    for statement in unit.around(use):
+        if not isinstance(statement, ast.Try):
+            continue
+        for handler in statement.handlers:
+            tests = [node.test for node in ast.walk(handler) if isinstance(node, ast.If)]
+            if any(handler.name in identifiers(test) for test in tests):
+                return True
+    return False
 
 
 def doubt_about_fallback(unit: PyUnit, node: ast.AST, failure: str) -> str | None:

@@ -5,6 +5,7 @@ graph is. Or it asks an object for its class, or works on the text of the source
 """
 
 import ast
+import os
 import re
 from pathlib import Path
 
@@ -24,6 +25,8 @@ _SOURCE_GETTERS = ("inspect.getsource", "inspect.getsourcelines")
 _TEXT_EDITORS = ("replace", "sub", "subn")
 # As in `type(scaler)(...)` and `scaler.__class__(...)`, where the object is not `self`.
 _CALLS_A_CLASS = re.compile(rb"\btype\((?!self\))[\w.]+\)\(|(?<!\bself)\.__class__\(")
+# As in `path.read_text() in readme` and `expected == file.read()`.
+_READS_AND_COMPARES = re.compile(rb"\.read\w*\(\) (?:in|not in|==|!=) |[=!]= .*\.read\w*\(")
 _WAYS_TO_A_BASE = ("__base__", "__bases__", "__mro__", "mro")
 
 
@@ -90,7 +93,7 @@ def _defines(unit: PyUnit, path: Path, method: str) -> bool:
 
 @per_unit
 def editor_of_source(unit: PyUnit) -> Path | None:
-    """Return a file that may get this file's text and change it, or None.
+    """Return a file that may get this file's text, and change or compare it; or None.
 
     It gets the text through `inspect`, or by the file's name.
     """
@@ -102,7 +105,11 @@ def editor_of_source(unit: PyUnit) -> Path | None:
     if getters:
         readers |= getters & {user.path for user in unit.modules.users() if user.role is Role.VALUE}
     for other, summary in unit.modules.summaries_with(path.name):
-        if summary and path.name in summary.strings and _runs_text(unit, other):
+        if summary is None or path.name not in summary.strings:
+            continue
+        if _compares_text(unit, other):
+            return other
+        if _runs_text(unit, other):
             readers.add(other)
     for reader in sorted(readers):
         if _edits_text(unit.modules.summary_of(reader) or Summary()):
@@ -123,6 +130,13 @@ def script_that_needs(unit: PyUnit, node: ast.AST) -> Path | None:
         if text in unit.source(unit.statement_of(node)):
             return Path(script)
     return None
+
+
+def _compares_text(unit: PyUnit, reader: Path) -> bool:
+    """Tell whether a line of `reader` names this file, reads a file, and compares something."""
+    name = os.fsencode(unit.context.path.name)
+    lines = unit.context.text_of(reader).splitlines()
+    return any(name in line and _READS_AND_COMPARES.search(line) for line in lines)
 
 
 def _runs_text(unit: PyUnit, path: Path) -> bool:
