@@ -285,6 +285,29 @@ def test_a_run_is_suggested_without_the_baseline(project):
     assert "--no-baseline" in last_command(project.run("check"))
 
 
+@pytest.mark.parametrize("files", [LIBRARY, {}])
+def test_mending_a_new_finding_does_not_lead_into_the_baseline(project, files):
+    project.write(files | {"pkg/a.py": SCRIPTED})
+    project.run("check", "--write-baseline")
+    project.write({"pkg/b.py": "import torch\nx = torch.solve(b, a)[0]\n"})
+    result = project.run(*last_command(project.run("check")))
+    assert result.exit_code == 0
+    command = last_command(result)
+    assert command[-2:] == ["--run", "COMMAND"]
+    assert project.run(*command[:-1], f"{sys.executable} -c pass").exit_code == 0
+    assert project.read("pkg/a.py") == SCRIPTED
+
+
+def test_a_failed_run_leads_a_library_to_the_safe_fix_of_its_baseline(project):
+    project.write(LIBRARY | {"pkg/a.py": SCRIPTED, "main.py": "1 / 0\n"})
+    project.run("check", "--write-baseline")
+    result = project.run("repair", "--unsafe-fixes", "--run", f"{sys.executable} main.py")
+    assert last_line(result).startswith("Next, to repair what the baseline hides: ")
+    result = project.run(*last_command(result))
+    assert project.read("pkg/a.py") == SCRIPTED
+    assert "--compat" in last_command(result)
+
+
 def test_a_deprecation_leads_to_a_command_that_moves_nothing_else(project):
     project.write({"a.py": "import torch\ntorch.nn.init.xavier_uniform(w)\n"})
     command = last_command(project.run("check"))

@@ -34,10 +34,11 @@ def to_run(result: RunResult) -> Step | None:
     if not any(supports_old_releases(file) for file in result.files):
         add = {"--unsafe-fixes": None, **add}
         drop.append("--no-unsafe-fixes")
-    # What the baseline hides may be just what makes the run fail.
-    if any(file.baselined for file in result.files):
+    # After `check` the step is for a project that fails, maybe at what the baseline hides.
+    # After a repair it is for everyone, so the baseline stays until a run does fail.
+    if result.is_lint and any(file.baselined for file in result.files):
         add = {"--no-baseline": None, **add}
-        drop.append("--baseline")
+        drop += _flags_to_drop_with_the_baseline(result)
     command = suggest_after(result, "repair", add, drop)
 
     purpose = "with a short command of yours that should pass"
@@ -68,8 +69,20 @@ def to_look_past_the_baseline(result: RunResult) -> Step | None:
     has_failed = result.verdict is not None and not result.verdict.has_passed
     if not has_failed or not any(file.baselined for file in result.files):
         return None
-    command = suggest_after(result, add={"--no-baseline": None}, drop=["--baseline"])
+    drop = _flags_to_drop_with_the_baseline(result)
+    command = suggest_after(result, add={"--no-baseline": None}, drop=drop)
     return Step("to repair what the baseline hides", command)
+
+
+def _flags_to_drop_with_the_baseline(result: RunResult) -> list[str]:
+    """Return the typed flags that a command with `--no-baseline` must not have.
+
+    A library's maintainer has not seen the conditions of the hidden fixes, nor been offered
+    `--compat` in their place.
+    """
+    if any(supports_old_releases(file) for file in result.files):
+        return ["--baseline", "--unsafe-fixes"]
+    return ["--baseline"]
 
 
 def to_run_again(result: RunResult) -> Step | None:
