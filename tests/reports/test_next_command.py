@@ -1,6 +1,7 @@
 """Whoever types each report's last command gets to the end of the job, and is told so."""
 
 import argparse
+import os
 import pickle
 import re
 import shlex
@@ -347,6 +348,24 @@ def test_a_failure_that_no_fix_mends_still_has_a_next_step(project):
     result = project.run("repair", "--run", command)
     assert last_line(result).startswith("Next, mend what made the command fail, and then: ")
     assert last_command(result) == ["repair", ".", "--run", command]
+
+
+@pytest.mark.parametrize(("package", "folder"), [("src/pkg", "src"), ("pkg", ".")])
+def test_a_run_that_misses_the_projects_own_package_says_how_to_find_it(
+    project, monkeypatch, package, folder
+):
+    project.write({f"{package}/__init__.py": "", "tests/a.py": "import pkg\n"})
+    result = project.run("repair", "--run", f"{sys.executable} tests/a.py")
+    assert last_line(result).startswith("Next, make your own pkg importable (`pip install -e .`, ")
+    assert f"add `{folder}` to PYTHONPATH" in last_line(result)
+    monkeypatch.setenv("PYTHONPATH", folder, prepend=os.pathsep)
+    assert project.run(*last_command(result)).exit_code == 0
+
+
+def test_a_missing_package_is_not_taken_for_a_subpackage_of_its_name(project):
+    project.write({"pkg/__init__.py": "", "pkg/viz/__init__.py": "", "a.py": "import viz\n"})
+    result = project.run("repair", "--run", f"{sys.executable} a.py")
+    assert last_line(result).startswith("Next, mend what made the command fail, and then: ")
 
 
 @pytest.mark.torch

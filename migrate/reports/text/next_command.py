@@ -21,6 +21,7 @@ from migrate.reports.text.requirement_steps import (
 from migrate.reports.text.requirements import bounds_below_target
 from migrate.reports.text.run_steps import (
     could_have_a_run,
+    to_install_the_project,
     to_look_past_the_baseline,
     to_run,
     to_run_again,
@@ -79,6 +80,7 @@ def _needed_step(result: RunResult) -> Step | None:
         to_check_the_newest_torch(result)
         or to_run_another_command(result)
         or to_fix_failures(result)
+        or to_install_the_project(result)
         or to_look_past_the_baseline(result)
         or to_change_a_pin(result)
         or to_change_what_cannot_be_raised(result)

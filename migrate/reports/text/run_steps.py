@@ -10,6 +10,7 @@ from migrate.reports.text.suggestions import (
     Step,
     suggest_after,
 )
+from migrate.reports.wording import printable, short_path
 
 _MAIN_SCRIPTS = ("train.py", "main.py")
 _ANY_COMMAND = "COMMAND"  # for the user to fill in
@@ -62,6 +63,25 @@ def to_run_another_command(result: RunResult) -> Step | None:
         other = _ANY_COMMAND
     command = suggest_after(result, add={"--run": other})
     return Step("as that command never imported torch, with one that does", command)
+
+
+def to_install_the_project(result: RunResult) -> Step | None:
+    """Say how to mend it if the command cannot import a package of the project; else None.
+
+    That is what a bare `pytest` does in a fresh clone.
+    """
+    verdict = result.verdict
+    if verdict is None or verdict.has_passed:
+        return None
+    messages = {cause.message for cause in verdict.causes if cause.kind == "ModuleNotFoundError"}
+    packages = {file.path.parent for file in result.files if file.path.name == "__init__.py"}
+    for package in sorted(packages):
+        is_top_level = package.parent not in packages
+        if is_top_level and f"No module named '{package.name}'" in messages:
+            ways = f"`pip install -e .`, or add `{short_path(package.parent)}` to PYTHONPATH"
+            purpose = f"make your own {package.name} importable ({ways}), and then"
+            return Step(printable(purpose), suggest_after(result))
+    return None
 
 
 def to_look_past_the_baseline(result: RunResult) -> Step | None:
