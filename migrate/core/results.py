@@ -53,7 +53,7 @@ class CacheRecord(NamedTuple):
 
     content: str  # a digest of the file's name, bytes and entries in the baseline
     command: str  # a digest of the rules that ran, and of what was done with their findings
-    has_every_level: bool  # no rule ran for its errors alone
+    has_every_level: bool  # no rule ran for its errors alone, or for a repair
     result: str
     evidence: list[str]  # what else of the project it rests on
 

@@ -36,6 +36,7 @@ class Context:
     addition: Addition | None = None
     observations: Observations = field(default_factory=Observations)
     trusts_checkpoints: bool = False
+    is_a_repair: bool = False  # the command is `repair`, which leaves working code alone
     has_a_run: bool = False  # `--run` is given, though it may have shown nothing of this file
 
     @property

@@ -138,6 +138,7 @@ def _context_for(task: Task, data: bytes, request: Request, target: Target) -> C
         addition=addition,
         observations=task.observations,
         trusts_checkpoints=request.trusts_checkpoints,
+        is_a_repair=request.is_a_repair,
         has_a_run=request.has_a_run,
     )
 

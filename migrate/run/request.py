@@ -92,6 +92,10 @@ class Request:
     def is_lint(self) -> bool:
         return self.purpose is Purpose.CHECK
 
+    @property
+    def is_a_repair(self) -> bool:
+        return self.purpose in (Purpose.REPAIR, Purpose.REPAIR_ERRORS)
+
     def settings(self, folder: Path) -> Settings:
         """Return the settings for the files in `folder`, with the command line's flags on top."""
         stored, _ = settings_in(self.project, folder)

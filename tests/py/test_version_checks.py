@@ -107,3 +107,17 @@ def test_a_module_that_only_an_old_torch_imports_may_assert_so(project):
     assert project.report("check")["findings"] == []
     project.write({"b.py": "import old\n"})
     assert [finding["path"] for finding in project.report("check")["findings"]] == ["old.py"]
+
+
+@pytest.mark.parametrize("only", [(), ("--select", "wrong-version-check")])
+def test_repair_leaves_a_check_that_is_right_on_the_newest_torch(project, only):
+    text = source("a = V >= '1.13'|b = float(V[:3]) >= 2.2")
+    right = source("a = V >= '1.13'")
+    project.write({"requirements.txt": "torch>=1.8\n", "a.py": text, "b.py": right})
+    project.run("repair", "--unsafe-fixes", *only)
+    assert project.read("a.py") == source("a = V >= '1.13'|b = V >= '2.2'")
+    assert project.read("b.py") == right
+    findings = project.report("check", *only)["findings"]
+    assert [finding["path"] for finding in findings] == ["a.py", "b.py"]
+    project.run("fix", ".", "--unsafe-fixes", *only)
+    assert ">= (1, 13)" in project.read("b.py")

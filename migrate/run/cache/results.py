@@ -111,7 +111,7 @@ def with_record(task: Task, data: bytes, request: Request, result: FileResult) -
         record = CacheRecord(
             content=_content(task, data),
             command=_command(request, task),
-            has_every_level=not task.rules.errors_only,
+            has_every_level=not task.rules.errors_only and not request.is_a_repair,
             result=_for_a_shelf(request.project, stored),
             evidence=evidence_for(request.project, reads),
         )

@@ -117,7 +117,14 @@ def _misreading_finding(
     """
     target = unit.context.target
     wrong = misreading.wrong & supported(target)
-    if not wrong or not (target.floor or max(supported(target)) in wrong):
+    if not wrong:
+        return
+    is_wrong_today = max(supported(target)) in wrong
+    if target.in_use and target.in_use.version in wrong:
+        is_wrong_today = True
+    if not is_wrong_today and not target.floor:
+        return
+    if not is_wrong_today and not stops and unit.context.is_a_repair:
         return
     level = Level.ERROR if stops else Level.WARNING
     truth = str(truth_by_release(unit, test)[max(wrong)]).lower()
