@@ -98,6 +98,15 @@ def test_an_argument_is_named_by_the_first_release_that_names_it():
             None,
         ),
         (
+            "class A(optim.Optimizer):|  def __init__(self, o):|%s"
+            "    self.param_groups = o.param_groups|  def zero_grad(self): pass|"
+            "  def load_state_dict(self, state): pass|"
+            "  def state_dict(self): return super(A, self).state_dict()",
+            "",
+            "    super().__init__(o.param_groups, o.defaults)|",
+            None,
+        ),
+        (
             "class A(torch.distributions.Transform):|  event_dim = 1|  domain = codomain = %s",
             "c.real",
             "torch.distributions.constraints.independent(c.real, 1)",

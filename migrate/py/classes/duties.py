@@ -105,9 +105,7 @@ def _of_optimizer(subclass: Class, base: str) -> Iterator[Finding]:
     for relative in relatives:
         if is_named_in(relative, "_optimizer_step_pre_hooks"):
             return
-    inherited = [
-        name for name in _NEED_THE_HOOKS if not any(found.method(name) for found in relatives)
-    ]
+    inherited = [name for name in _NEED_THE_HOOKS if _runs_torchs_method(relatives, name)]
     if not inherited or not _is_reached(unit, definition, _HAS_HOOKS):
         return
     failing = "step after zero_grad" if inherited[0] == "zero_grad" else inherited[0]
@@ -117,6 +115,24 @@ def _of_optimizer(subclass: Class, base: str) -> Iterator[Finding]:
     )
     fix = _initialise(subclass, constructor, base)
     yield finding_with(unit, definition.bases[0], message, fix, Level.WARNING, "class")
+
+
+def _runs_torchs_method(relatives: list[Class], name: str) -> bool:
+    """Tell whether torch's method runs, as each override among the classes calls its base's."""
+    overrides = [relative.method(name) for relative in relatives]
+    return all(_calls_its_base(override) for override in overrides if override)
+
+
+def _calls_its_base(method: Function) -> bool:
+    """Tell whether a method, such as `step`, has `super().step` or `Optimizer.step` in it."""
+    for node in ast.walk(method):
+        match node:
+            case ast.Attribute(ast.Call(ast.Name("super")), name) if name == method.name:
+                return True
+            case ast.Attribute(owner, name) if name == method.name:
+                if last_name(owner) == "Optimizer":
+                    return True
+    return False
 
 
 def _initialise(wrapper: Class, constructor: Function, base: str) -> Fix | Refusal:
