@@ -66,11 +66,14 @@ class Trials:
             return
         trial = self._open[-1]
         self._open = []
-        if trial.passing_tests & execution.records.failed_tests:
-            return
+        curing = []
         for suspect, tests in trial.failing_tests.items():
             if execution.status == 0 or tests & execution.records.passed_tests:
-                self._convicted.add(suspect)
+                curing.append(suspect)
+        if not trial.passing_tests & execution.records.failed_tests:
+            self._convicted.update(curing)
+        elif len(curing) < len(trial.failing_tests):
+            self._tried.difference_update(curing)  # one of the others may have done the harm
 
 
 def suspects_in(module: Module, suspicion: Suspicion) -> list[ast.expr]:

@@ -84,3 +84,34 @@ def test_a_project_for_a_newer_torch_has_no_trial(project):
     project.write({"main.py": main, "requirements.txt": "torch>=2.0\n"})
     report = project.report(*REPAIR, f"{sys.executable} main.py")
     assert (report["run"]["rounds"], project.read("lib.py")) == (1, LIBRARY)
+
+
+def test_the_curing_suspects_of_a_harmful_trial_are_tried_alone(project):
+    hopeless = "def test_other(): other(Optimizer()); assert False|"
+    wants_none = "def test_none():|    o = Optimizer()|    other(o)|    assert o.grad is None"
+    project.write({"test_it.py": lines(IMPORTS + WANTS_ZERO + hopeless + wants_none)})
+    report = project.report(*REPAIR, PYTEST)
+    assert project.read("lib.py") == MENDED
+    assert [failure["tests"] for failure in report["run"]["failures"]] == [
+        ["test_it.py::test_other"]
+    ]
+
+
+def test_an_error_that_a_test_misses_counts_as_a_failed_assertion(project):
+    misses = "def test_it():|    with pytest.raises(ZeroDivisionError):|"
+    misses += "        1 / (used(Optimizer()).grad is None)|"
+    gives_up = "def test_other(): pytest.fail('no tensor')"
+    project.write({"test_it.py": lines("import pytest|" + IMPORTS + misses + gives_up)})
+    result = project.run(*REPAIR, PYTEST)
+    assert project.read("lib.py") == MENDED
+    assert "Failed assertions" in result.output
+    assert "It fails test_it.py::test_other" in result.output
+
+
+def test_only_a_test_gets_a_trial_of_a_method_that_the_project_has_too(project):
+    body = "def test_it():|    o = Optimizer()|    o.zero_grad()|    assert o.grad == 0|"
+    wrapper = lines("class Wrapper:|    def zero_grad(self): pass")
+    project.write({"test_it.py": lines(IMPORTS + body + WANTS_ZERO), "wrapper.py": wrapper})
+    project.run(*REPAIR, PYTEST)
+    assert "o.zero_grad(set_to_none=False)" in project.read("test_it.py")
+    assert project.read("lib.py") == LIBRARY

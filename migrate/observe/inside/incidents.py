@@ -82,6 +82,8 @@ def describe_error(error: BaseException) -> list[dict[str, Any]]:
     if not links:
         if isinstance(error, SyntaxError):  # in the main script, so without a frame
             return [_describe_syntax_error(error)]
+        if type(error).__name__ == "Failed":
+            return _describe_verdict(error)
         return []
 
     of_torch = [link.incident for link in links if link.incident["is_of_torch"]]
@@ -106,6 +108,15 @@ def _described_links(error: BaseException) -> list[_Link]:
         if incident is not None:
             links.append(_Link(chained, incident))
     return links
+
+
+def _describe_verdict(error: BaseException) -> list[dict[str, Any]]:
+    """Describe what `pytest.fail` or an unmet `pytest.raises` raises, as a failed assertion."""
+    incident = _describe(error, _stops_of_error(error))
+    if incident is None:
+        return []
+    incident.update(kind="AssertionError", message="", is_of_torch=False)
+    return [incident]
 
 
 def _describe_first_cause(links: list[_Link]) -> list[dict[str, Any]]:
@@ -160,7 +171,7 @@ def _stops_of_error(error: BaseException) -> list[Stop]:
     return stops[::-1]
 
 
-def _describe(incident: Exception, stops: list[Stop]) -> dict[str, Any] | None:
+def _describe(incident: BaseException, stops: list[Stop]) -> dict[str, Any] | None:
     """Return the fields of an incident's record, or None if it never came to the user's side."""
     users = [stop for stop in stops if stop.is_the_users and stop.line]
     if not users:
@@ -223,7 +234,7 @@ def _values_within(node: ast.AST | None, frame: FrameType) -> dict[ast.AST, Any]
 
 
 def _receiver_of(
-    node: ast.AST | None, incident: Exception, inner_stops: list[Stop]
+    node: ast.AST | None, incident: BaseException, inner_stops: list[Stop]
 ) -> dict[ast.AST, Any]:
     """Return the value of the `f(x)` of `f(x).method()`, if the error or the method has kept it."""
     if isinstance(node, ast.Attribute) and isinstance(incident, AttributeError):
@@ -250,7 +261,7 @@ def _is_a_call_of_warn(node: ast.AST | None) -> bool:
 
 
 def _is_of_torch(
-    incident: Exception,
+    incident: BaseException,
     text: str,
     inner_stops: list[Stop],
     node: ast.AST | None,

@@ -124,7 +124,10 @@ def zeroing_as_before(unit: PyUnit, call: ast.expr) -> Change | None:
     owner = call.func.value
     if is_instance(unit, owner, *_HAVE_ZERO_GRAD) is False:
         return None
-    if not _is_torchs_own(unit, owner) and unit.modules.defines_method("zero_grad"):
+    may_be_overridden = not _is_torchs_own(unit, owner) and unit.modules.defines_method("zero_grad")
+    # In a test, the trial itself shows whether the method takes the keyword.
+    is_tried_in_a_test = is_on_trial(unit, call) and unit.modules.is_a_test(unit.context.path)
+    if may_be_overridden and not is_tried_in_a_test:
         return None
     problem = "zero_grad() sets each .grad to None since torch 2.0"
     rewrite = with_keywords(call, set_to_none="False")
