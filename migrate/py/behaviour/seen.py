@@ -8,6 +8,7 @@ from migrate.core.finding import Refusal
 from migrate.core.types import TENSOR
 from migrate.core.version import TorchVersion
 from migrate.py.behaviour.changes import Change, Effect
+from migrate.py.behaviour.handlers import outdated_handlers
 from migrate.py.behaviour.receivers import unless_others_come
 from migrate.py.editing.recipes.new_code import Rewrite, code, with_keywords
 from migrate.py.model.effects import has_no_effect
@@ -36,6 +37,7 @@ def seen_failures(unit: PyUnit) -> Iterator[Change]:
         yield from _indexed_arrays(unit)
         yield from _exports_without_onnxscript(unit)
         yield from _writes_to_parameters(unit)
+        yield from outdated_handlers(unit)
 
 
 def _calls_that_raised(unit: PyUnit, pattern: str, *, least_arguments: int) -> Iterator[ast.Call]:

@@ -62,6 +62,33 @@ def a_view_of_a_parameter_could_be_written_to():
     return layer.bias.detach()
 
 
+@witness("1.7", needs_a_run=True)
+def errors_had_other_classes():
+    empty, pair = [(torch.ones(0), torch.ones(2))].pop()
+    caught = []
+    try:
+        torch.cat([])
+    except RuntimeError:
+        caught.append("cat")
+    try:
+        empty.argmax()
+    except (KeyError, RuntimeError):
+        caught.append("argmax")
+    try:
+        pair.item()
+    except ValueError:
+        caught.append("item")
+    return caught
+
+
+@witness("1.4", needs_a_run=True)
+def an_index_out_of_range_was_a_runtime_error():
+    try:
+        return torch.ones(2).index_select(0, torch.tensor([5]))
+    except RuntimeError:
+        return "caught"
+
+
 # Each of the rest fails an assertion on today's torch, which puts its suspect on trial.
 
 
