@@ -137,6 +137,7 @@ _REMOVED_FILE = "removed-py"
 REMOVED = _Table(_REMOVED_FILE, "", _is_removed)
 DEPRECATED = _Table("deprecated-py", "torch.", _is_deprecated)
 PRIVATE = _Table("twins", "torch.", _still_works_quietly)
+STOPGAPS = _Table("stopgaps", "torch.", lambda name: False)
 
 
 @cache

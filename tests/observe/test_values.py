@@ -49,3 +49,29 @@ def test_each_is_mended_until_the_program_passes(project):
     result = project.run("repair", "--unsafe-fixes", "--run", f"{sys.executable} main.py")
     assert project.read("main.py") == program(MENDED.values())
     assert result.exit_code == 0
+
+
+EXPORTS = """import torch
+from torch.jit import {trace}
+
+x = torch.tensor([-3.0, 1.0])
+program = trace(torch.nn.ReLU(), x)
+torch.jit.{save}(torch.jit.{script}(program), "net.pt")
+assert torch.jit.{load}("net.pt")(-x).tolist() == [3, 0]
+"""
+
+
+@pytest.mark.torch
+def test_only_a_file_that_fails_for_lack_of_torchscript_gets_the_private_copy(project):
+    before = EXPORTS.format(trace="trace", save="save", script="script", load="load")
+    project.write({"main.py": before, "unused.py": before})
+    report = project.report("repair", "--unsafe-fixes", "--run", f"{sys.executable} main.py")
+    after = EXPORTS.format(
+        trace="trace",
+        save="_serialization.save",
+        script="_script.script",
+        load="_serialization.load",
+    )
+    assert project.read("main.py") == after.replace("jit import", "jit._trace import")
+    assert project.read("unused.py") == before
+    assert report["run"]["status"] == 0

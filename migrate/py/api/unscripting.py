@@ -26,7 +26,7 @@ from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import Use, resolved_name
 from migrate.py.syntax.tree import Import, dotted
 from migrate.releases.parameters import Parameter, Signature
-from migrate.releases.replacements import REMOVED
+from migrate.releases.replacements import REMOVED, STOPGAPS
 
 SCRIPT_NAME = "torch.jit.script"
 # With each, the name of the parameter that takes what is compiled.
@@ -186,13 +186,17 @@ class _Replacer(ast.NodeTransformer):
 def _compiler_at(unit: PyUnit, node: ast.expr) -> str | None:
     """Return the compiler that `node` is a site of, or None. A variable that holds one is no site.
 
-    A compatibility module's `script` counts as torch's.
+    A compatibility module's `script` counts as torch's, and so does a stopgap that a run prompts.
     """
     if not isinstance(node, ast.Name | ast.Attribute):
         return None
     name = resolved_name(unit, node)
     if compat_function(unit, name) == SCRIPT:
         name = SCRIPT_NAME
+    if unit.context.observations.failures:
+        for compiler in COMPILERS:
+            if name == STOPGAPS[compiler].public:
+                name = compiler
     if name not in COMPILERS:
         return None
     if isinstance(node, ast.Name):

@@ -7,12 +7,13 @@ from migrate.core.finding import Finding, Fix, Level, Refusal
 from migrate.py.api.breaks import Break
 from migrate.py.api.removals import hidden_removals, removal_finding, removal_findings, removed_uses
 from migrate.py.api.removed_imports import define_here, import_as_member, with_helpers_imported
+from migrate.py.api.stopgaps import stopgap_for
 from migrate.py.api.unscripting import COMPILERS, unscripted, without_script
 from migrate.py.editing.imports.tidying import tidy_imports
 from migrate.py.editing.renaming.invariant import RenamingInvariant
 from migrate.py.model.reach.control_flow import never_runs
 from migrate.py.model.unit import PyUnit
-from migrate.releases.replacements import REMOVED, own_definitions
+from migrate.releases.replacements import REMOVED, STOPGAPS, Replacements, own_definitions
 
 tidy = tidy_imports
 
@@ -20,7 +21,10 @@ tidy = tidy_imports
 def find(unit: PyUnit) -> Iterator[Finding]:
     others = []
     for broken in removed_uses(unit, of_aliases=False):
-        if outcome := _fix_without_a_new_name(unit, broken):
+        outcome = _fix_without_a_new_name(unit, broken)
+        if not isinstance(outcome, Fix) and broken.level is Level.ERROR:
+            outcome = stopgap_for(unit, broken) or outcome
+        if outcome:
             yield removal_finding(unit, broken, outcome)
         else:
             others.append(broken)
@@ -45,4 +49,7 @@ def _fix_without_a_new_name(unit: PyUnit, broken: Break) -> Fix | Refusal | None
 
 def invariant(unit: PyUnit) -> object:
     """Return a value for the self-check, which lets only the table's replacements pass."""
-    return RenamingInvariant(without_script(with_helpers_imported(unit)), REMOVED)
+    table: Replacements = REMOVED
+    if unit.context.observations.failures:
+        table = {**REMOVED, **STOPGAPS}
+    return RenamingInvariant(without_script(with_helpers_imported(unit)), table)
