@@ -41,13 +41,13 @@ class Observations:
 
     types: Mapping[Expression, frozenset[Type]] = field(default_factory=dict)
     failures: Mapping[Expression, frozenset[Failure]] = field(default_factory=dict)
-    taken_back: frozenset[FixPlace] = frozenset()  # the fixes that did not cure their error
+    taken_back: frozenset[FixPlace] = frozenset()  # the fixes that did not cure, or did harm
     on_trial: frozenset[Expression] = frozenset()  # a failing test wants their old results
     undos: tuple[Undo, ...] = ()  # one for each pass that led from the original to the text at hand
 
     @property
     def is_empty(self) -> bool:
-        return not self.types and not self.failures and not self.on_trial
+        return not self.types and not self.failures and not self.on_trial and not self.taken_back
 
     def after(self, edits: Sequence[Edit]) -> "Observations":
         """Return the same observations, for the text that these sorted edits give."""

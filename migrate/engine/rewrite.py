@@ -22,7 +22,7 @@ from migrate.project.context import Context
 
 MAX_PASSES = 100
 
-_TAKEN_BACK = "The usual fix was tried here and taken back, as the line still failed"
+_TAKEN_BACK = "The usual fix was tried here and taken back, as the command still failed with it"
 
 
 @dataclass(frozen=True, eq=False)

@@ -105,7 +105,7 @@ class Evidence:
             return []
         module, node = located
         symptoms = self._files[module.path].by_symptom
-        return [symptom for symptom in symptoms if _stands_for(module, node, symptom.span)]
+        return [symptom for symptom in symptoms if module.stands_for(node, symptom.span)]
 
     def observations(self, without: Symptom | None = None) -> dict[Path, Observations]:
         """Return the evidence as the rules take it, if need be as it would be without a symptom."""
@@ -145,15 +145,6 @@ def _locate(incident: Incident, sources: Sources) -> tuple[Module, Node] | None:
     if isinstance(node, ast.Attribute):
         return module, module.unit.call_of(node) or node
     return module, node
-
-
-def _stands_for(module: Module, node: Node, span: Span) -> bool:
-    """Tell whether `node` is what stood at a span of the original, or a fix has put it there."""
-    own = module.span_in_original(node)
-    if own == span:
-        return True
-    # What a fix has added at the very end maps to the byte after it.
-    return span.start <= own.start and own.end <= span.end + 1 and module.is_edited(node)
 
 
 def _operands(node: ast.AST) -> list[ast.expr]:

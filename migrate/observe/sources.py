@@ -49,6 +49,21 @@ class Module:
         assert self.unit is not None
         return self.unit.context.observations.in_original(self.unit.span(node))
 
+    def fixed_by(self, rule: str) -> list[Span]:
+        """Return where the findings of a rule stood in the original, if their fixes are written."""
+        if not self._is_edited:
+            return []
+        fixed = [diagnostic for diagnostic in self._file.diagnostics if diagnostic.fixed]
+        return [diagnostic.span for diagnostic in fixed if diagnostic.rule == rule]
+
+    def stands_for(self, node: Node, span: Span) -> bool:
+        """Tell whether `node` stood at a span of the original, or a fix has put it there."""
+        own = self.span_in_original(node)
+        if own == span:
+            return True
+        # What a fix has added at the very end maps to the byte after it.
+        return span.start <= own.start and own.end <= span.end + 1 and self.is_edited(node)
+
     def is_edited(self, node: Node) -> bool:
         """Tell whether a fix has written any part of `node`."""
         if not self._is_edited:

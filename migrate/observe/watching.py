@@ -6,7 +6,7 @@ Those are few, so that watching costs next to nothing:
   the project's own classes may have a method of the same name.
 - The operands of each expression at which torch has failed before, wherever a fix has moved them.
   The line may also get objects of another class, for which that fix would be wrong.
-- Each suspect of a silent change, to learn which tests run it.
+- Each suspect of a silent change, and each guess at one, to learn which tests run it.
 """
 
 import ast
@@ -16,7 +16,7 @@ from migrate.observe.evidence import Evidence
 from migrate.observe.records import Address
 from migrate.observe.sources import Module, Sources, address_of
 from migrate.observe.swallowed import removed_calls
-from migrate.observe.trials import suspects_in
+from migrate.observe.trials import guesses_in, suspects_in
 from migrate.py.behaviour.suspects import SUSPICIONS
 from migrate.py.model.observed import expression_of
 
@@ -26,6 +26,7 @@ def choose_watched(sources: Sources, evidence: Evidence) -> list[tuple[Path, Add
     for module in sources:
         nodes = [call.start for call in removed_calls(module)]
         nodes += _operands_that_failed(module, evidence)
+        nodes += guesses_in(module).values()
         for suspicion in SUSPICIONS:
             nodes += suspects_in(module, suspicion)
         watched += [(module.path, address_of(node)) for node in nodes]

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Protocol
 
 from migrate.core.errors import MigrateError
-from migrate.core.observations import FixPlace, Observations
+from migrate.core.observations import FixPlace
 from migrate.core.results import FileError, RunResult
 from migrate.core.verdict import Verdict
 from migrate.observe.command import Execution, last_lines, run_observed
@@ -206,9 +206,7 @@ class _Rounds:
 
     def _next_request(self, without: Symptom | None = None) -> Request:
         originals = {path: original for path, (original, _) in self._changes.items()}
-        observations = self._evidence.observations(without)
-        for path, suspects in self._trials.expressions().items():
-            observations[path] = replace(observations.get(path, Observations()), on_trial=suspects)
+        observations = self._trials.added_to(self._evidence.observations(without))
         return replace(
             self._request,
             project=Project(originals, self._request.project.uses_cache),

@@ -115,3 +115,40 @@ def test_only_a_test_gets_a_trial_of_a_method_that_the_project_has_too(project):
     project.run(*REPAIR, PYTEST)
     assert "o.zero_grad(set_to_none=False)" in project.read("test_it.py")
     assert project.read("lib.py") == LIBRARY
+
+
+@pytest.mark.parametrize(("wanted", "method"), [("2", "get_lr"), ("3", "get_last_lr")])
+def test_a_guess_is_withdrawn_only_if_that_cures_a_test(project, packages, wanted, method):
+    scheduler = "class Scheduler:|    get_lr = lambda self: 2|    get_last_lr = lambda self: 1"
+    (packages / "schedulers.py").write_text(lines(scheduler))
+    rates = "import torch|def rate(scheduler): return scheduler.{}()|"
+    rates += "def unused(scheduler): return scheduler.{}()"
+    test = "from rates import rate|from schedulers import Scheduler|"
+    test += f"def test_it(): assert rate(Scheduler()) == {wanted}"
+    project.write(
+        {
+            "requirements.txt": "torch>=1.3\n",
+            "rates.py": lines(rates.format("get_lr", "get_lr")),
+            "test_it.py": lines(test),
+        }
+    )
+    project.run(*REPAIR, PYTEST)
+    assert project.read("rates.py") == lines(rates.format(method, "get_last_lr"))
+
+
+@pytest.mark.parametrize(
+    ("assertion", "kinds"),
+    [
+        ("len(caught) == 0", ["AssertionError", "FutureWarning"]),
+        ("not recwarn.list", ["AssertionError", "FutureWarning"]),
+        ("caught is None", ["AssertionError"]),
+        ("len(caught) == 1", []),
+    ],
+)
+def test_a_warning_is_a_cause_if_a_failed_assertion_counts_it(project, assertion, kinds):
+    test = "import torch, warnings|def test_it(recwarn):|    torch.Tensor().old()|"
+    test += "    with warnings.catch_warnings(record=True) as caught:|"
+    test += "        warnings.simplefilter('always')|        torch.Tensor().old()|"
+    project.write({"test_it.py": lines(f"{test}    assert {assertion}")})
+    failures = project.report(*REPAIR, PYTEST)["run"]["failures"]
+    assert sorted(failure["kind"] for failure in failures) == kinds

@@ -321,3 +321,21 @@ def test_a_loss_is_detached_only_where_the_warning_raises():
     observations = seen(failures={"float(p + q)": "a tensor with requires_grad=True to a scalar"})
     fixed = run("float(p + q), float(t)", unsafe=True, observations=observations)
     assert fixed.data.decode() == module("float((p + q).detach()), float(t)")
+
+
+@pytest.mark.parametrize(
+    ("affected", "unaffected"),
+    [
+        (
+            "d = torch.distributions.Categorical(p)|a = d.sample()|d.log_prob(q)",
+            "d = torch.distributions.Categorical(p)|a = d.sample()|d.log_prob(a)",
+        ),
+        (
+            "p.scheduler.get_lr()",
+            "p.scheduler._get_lr_called_within_step = True|p.scheduler.get_lr()",
+        ),
+    ],
+)
+def test_code_that_a_silent_change_cannot_affect_has_no_finding(affected, unaffected):
+    assert len(verdict(affected, written_for="1.3")) == 1
+    assert verdict(unaffected, written_for="1.3") == []

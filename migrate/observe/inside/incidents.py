@@ -7,15 +7,19 @@ torch and pytest. That may be the project's, or another package's.
 from __future__ import annotations
 
 import ast
+import linecache
 import os
 import re
 import sys
+import warnings
 from collections.abc import Iterator
 from types import FrameType
 from typing import Any, NamedTuple
 
 from . import kinds, places
 from .messages import without_values
+
+HELD_WARNING = "_migrate_incident"  # the attribute of a captured warning that has its description
 
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 # typing_extensions wraps each function that torch has marked as deprecated.
@@ -31,6 +35,7 @@ _OF_A_TENSOR = re.compile(r"\btype '?Tensor\b")  # as in json's "Object of type 
 _RELAYED = re.compile(r"Traceback \(most recent call last\):\n(?:[ \t].*\n)*(?:[\w.]+: )?")
 _NO_MATCH = ("Regex pattern ", "Pattern ")  # what pytest's `raises(match=)` says
 _OTHER_WORDING = "the error that the test expects has another text"
+_COUNTED = re.compile(r"(?:\blen\(|\bassert not )(\w+)")  # as in `assert len(caught) == 1`
 _MOST_CALLERS = 40
 _MOST_CHAINED = 20
 
@@ -88,7 +93,7 @@ def describe_error(error: BaseException) -> list[dict[str, Any]]:
 
     of_torch = [link.incident for link in links if link.incident["is_of_torch"]]
     if not of_torch:
-        return _describe_first_cause(links)
+        return _describe_first_cause(links) + _counted_warnings(error)
 
     outermost = links[0]
     if outermost.error is error and _is_about_wording(error):
@@ -117,6 +122,25 @@ def _describe_verdict(error: BaseException) -> list[dict[str, Any]]:
         return []
     incident.update(kind="AssertionError", message="", is_of_torch=False)
     return [incident]
+
+
+def _counted_warnings(error: BaseException) -> list[dict[str, Any]]:
+    """Describe torch's warnings among the captured ones that a failed assertion has counted."""
+    users = [stop for stop in _stops_of_error(error) if stop.is_the_users and stop.line]
+    if not isinstance(error, AssertionError) or not users:
+        return []
+    place = users[0]
+    incidents = []
+    for name in _COUNTED.findall(linecache.getline(place.path, place.line)):
+        captured: Any = place.frame.f_locals.get(name)
+        if type(captured).__module__ == "_pytest.recwarn":
+            captured = captured.list
+        if type(captured) is not list:
+            continue
+        for message in captured:
+            if type(message) is warnings.WarningMessage and hasattr(message, HELD_WARNING):
+                incidents.append(getattr(message, HELD_WARNING))
+    return incidents
 
 
 def _describe_first_cause(links: list[_Link]) -> list[dict[str, Any]]:

@@ -9,7 +9,8 @@ from collections.abc import Generator
 from typing import Any
 
 from . import records
-from .reporting import HELD_WARNING, report_error
+from .incidents import HELD_WARNING
+from .reporting import report_error
 
 
 def pytest_exception_interact(call: Any) -> None:

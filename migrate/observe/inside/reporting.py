@@ -19,10 +19,8 @@ from types import ModuleType
 from typing import Any
 
 from . import records
-from .incidents import describe_error, describe_warning
+from .incidents import HELD_WARNING, describe_error, describe_warning
 from .records import harmlessly
-
-HELD_WARNING = "_migrate_incident"  # the attribute of a captured warning that has its description
 
 _described_warnings: dict[object, dict[str, Any] | None] = {}
 

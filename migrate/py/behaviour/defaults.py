@@ -2,9 +2,11 @@
 
 import ast
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from migrate.core.version import ANY_TORCH, TorchVersion
+from migrate.project.unit import per_unit
 from migrate.py.behaviour.calls import (
     TorchCall,
     every_function_call,
@@ -17,10 +19,11 @@ from migrate.py.behaviour.changes import Certainty, Change, Effect
 from migrate.py.editing.recipes.new_code import Rewrite, code, with_keywords
 from migrate.py.model.effects import is_literal
 from migrate.py.model.flow import holders_of
-from migrate.py.model.observed import failed_with
+from migrate.py.model.observed import failed_with, is_on_trial
 from migrate.py.model.types.classes import INT
 from migrate.py.model.types.questions import is_instance, types_of
 from migrate.py.model.unit import PyUnit
+from migrate.py.model.values import possible_values
 from migrate.releases import index
 from migrate.releases.sets import NEWEST
 
@@ -74,7 +77,9 @@ _CHANGED = (
         "and may choose a newer opset",
     ),
 )
-_INVALID = "Expected parameter .* to satisfy|Expected value argument|log_prob must be a Tensor"
+REFUSED_BY_A_DISTRIBUTION = (
+    "Expected parameter .* to satisfy|Expected value argument|log_prob must be a Tensor"
+)
 
 
 def unsaid_defaults(unit: PyUnit) -> Iterator[Change]:
@@ -137,21 +142,64 @@ def _is_whole(unit: PyUnit, factor: ast.expr) -> bool:
 
 def _validated_distributions(unit: PyUnit) -> Iterator[Change]:
     """Yield each distribution whose `log_prob` is taken in sight, or that a run saw refuse."""
-    problem = "a distribution refuses a zero scale, or a value outside its support, since torch 1.8"
-    for call in every_function_call(unit):
-        if not _is_a_distribution(call) or not call.lacks("validate_args"):
+    for call in checking_distributions(unit):
+        if is_on_trial(unit, call):  # its trial reports it
             continue
-        methods = [method_called_on(unit, holder) for holder in holders_of(unit, call.node)]
-        scored = [method for method in methods if method and name_called(method) == "log_prob"]
-        was_seen = any(failed_with(unit, node, _INVALID) for node in (call.node, *scored))
+        if call in _refusing_distributions(unit):
+            certainty = Certainty.CERTAIN
         # A test that has invalid values fails, and so needs no hint.
-        may_matter = bool(scored) and not unit.modules.is_a_test(unit.context.path)
-        if (may_matter or was_seen) and not _sets_validation(unit):
-            rewrite = with_keywords(call.node, validate_args="False")
-            rewrite = rewrite.assuming("such values are meant, and no sign of a fault")
-            advice = "mend the values, or pass validate_args=False"
-            certainty = Certainty.CERTAIN if was_seen else Certainty.POSSIBLE
-            yield Change(call.node, Effect.DIFFERS, "1.8", problem, advice, rewrite, certainty)
+        elif _scores_other_values(unit, call) and not unit.modules.is_a_test(unit.context.path):
+            certainty = Certainty.POSSIBLE
+        else:
+            continue
+        if change := without_validation(unit, call):
+            yield replace(change, certainty=certainty)
+
+
+def checking_distributions(unit: PyUnit) -> Iterator[ast.Call]:
+    """Yield each call that makes one of torch's distributions, and lacks `validate_args`."""
+    for call in every_function_call(unit):
+        if _is_a_distribution(call) and call.lacks("validate_args"):
+            yield call.node
+
+
+def without_validation(unit: PyUnit, call: ast.expr) -> Change | None:
+    """Return the change at a distribution, or None if the project has chosen a default itself."""
+    assert isinstance(call, ast.Call)
+    if _sets_validation(unit):
+        return None
+    problem = "a distribution refuses a zero scale, or a value outside its support, since torch 1.8"
+    rewrite = with_keywords(call, validate_args="False")
+    rewrite = rewrite.assuming("such values are meant, and no sign of a fault")
+    advice = "mend the values, or pass validate_args=False"
+    return Change(call, Effect.DIFFERS, "1.8", problem, advice, rewrite)
+
+
+@per_unit
+def _refusing_distributions(unit: PyUnit) -> set[ast.expr]:
+    """Return what has made each distribution that a run saw refuse a parameter or a value."""
+    makers: set[ast.expr] = set()
+    if not unit.context.observations.failures:
+        return makers
+    for call in unit.nodes(ast.Call):
+        if failed_with(unit, call, REFUSED_BY_A_DISTRIBUTION):
+            makers.add(call)
+            if isinstance(call.func, ast.Attribute):
+                makers.update(possible_values(unit, call.func.value, anywhere=True))
+    return makers
+
+
+def _scores_other_values(unit: PyUnit, distribution: ast.Call) -> bool:
+    """Tell whether a `log_prob` in sight is of anything but the distribution's own samples."""
+    scored = []
+    samples = set()
+    for holder in holders_of(unit, distribution):
+        method = method_called_on(unit, holder)
+        if method and name_called(method) == "log_prob":
+            scored.append(method)
+        elif method and name_called(method) in ("sample", "rsample"):
+            samples.update(holders_of(unit, method))
+    return any(samples.isdisjoint(score.args) for score in scored)
 
 
 def _is_a_distribution(call: TorchCall) -> bool:

@@ -14,6 +14,11 @@ from migrate.core.types import TENSOR
 from migrate.core.version import ANY_TORCH, TorchVersion
 from migrate.py.behaviour.calls import call_given, name_called, operator_calls
 from migrate.py.behaviour.changes import Change, Effect
+from migrate.py.behaviour.defaults import (
+    REFUSED_BY_A_DISTRIBUTION,
+    checking_distributions,
+    without_validation,
+)
 from migrate.py.behaviour.receivers import unless_others_come
 from migrate.py.behaviour.training import bare_zeroings, zeroing_as_before
 from migrate.py.editing.recipes.new_code import Helper, Rewrite, code
@@ -47,6 +52,7 @@ class Suspicion(NamedTuple):
     word: bytes  # a file without it has no suspect
     find: Callable[[PyUnit], Iterator[ast.expr]]  # asks nothing about other files
     change_at: Callable[[PyUnit, ast.expr], Change | None]  # None if it cannot be affected
+    error: str = ""  # a pattern for the message of an error that it causes; "" for a wrong result
 
 
 def changes_on_trial(unit: PyUnit) -> Iterator[Change]:
@@ -155,6 +161,9 @@ def _last_opening_import(unit: PyUnit) -> ast.stmt | None:
 
 # In the order of their trials. The rarer the code, the likelier that it is the cause.
 SUSPICIONS = (
+    Suspicion(
+        b"distributions", checking_distributions, without_validation, REFUSED_BY_A_DISTRIBUTION
+    ),
     Suspicion(b"cholesky_solve", _cholesky_solves, _solve_with_full_gradient),
     Suspicion(b"step", _kept_steps, _step_as_a_number),
     Suspicion(b"load_state_dict", _shared_states, _state_copied),

@@ -235,6 +235,8 @@ def _clamp_with_old_gradient(clamp: TorchCall, x: ast.expr, bounds: dict[str, as
 def _rates_read_from_outside(unit: PyUnit) -> Iterator[Change]:
     """Yield a change for each call of a scheduler's `get_lr()` from outside its class."""
     problem = "since torch 1.4 a scheduler's get_lr() works out the next step, not the current rate"
+    if unit.attributes_named("_get_lr_called_within_step"):
+        return  # the code stands in for the scheduler's own step, and wants the next rate
     for member in unit.attributes_named("get_lr"):
         call = unit.call_of(member)
         owner = member.value

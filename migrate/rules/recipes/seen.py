@@ -89,7 +89,19 @@ def an_index_out_of_range_was_a_runtime_error():
         return "caught"
 
 
-# Each of the rest fails an assertion on today's torch, which puts its suspect on trial.
+@witness("1.7", needs_a_run=True)
+def a_distribution_took_a_plain_number():
+    normal = torch.distributions.Normal(torch.zeros(2), torch.ones(2))
+    return [normal.cdf(value) for value in (0.5, 1.0)]
+
+
+# Each of the rest fails on today's torch, which puts its suspect on trial.
+
+
+@witness("1.7", needs_a_run=True)
+def a_distribution_from_elsewhere_took_any_value():
+    coin = [torch.distributions.Bernoulli(torch.tensor([0.3]))].pop()
+    return coin.log_prob(torch.tensor([0.5]))
 
 
 @witness("1.7", needs_a_run=True)
