@@ -75,3 +75,29 @@ def test_only_a_file_that_fails_for_lack_of_torchscript_gets_the_private_copy(pr
     assert project.read("main.py") == after.replace("jit import", "jit._trace import")
     assert project.read("unused.py") == before
     assert report["run"]["status"] == 0
+
+
+TRACED = """import torch
+from helpers import flat
+
+program = torch.jit.trace(lambda x: flat(x) + 1, torch.ones(2))
+assert program(torch.ones(2, 2)).shape == (4,)
+torch.jit.trace(lambda x: x.view(2), torch.ones(2))(torch.ones(3))
+"""
+HELPERS = """import torch
+
+def _flat(x):
+    return x if x.dim() == 1 else x.view(-1)
+
+def flat(x):
+    return torch.jit.script(_flat)(x) if torch.jit.is_tracing() else _flat(x)
+"""
+
+
+@pytest.mark.torch
+def test_a_script_that_keeps_the_branches_of_a_trace_is_not_dropped(project):
+    project.write({"main.py": TRACED, "helpers.py": HELPERS})
+    report = project.report("repair", "--unsafe-fixes", "--run", f"{sys.executable} main.py")
+    assert project.read("helpers.py") == HELPERS.replace("jit.script", "jit._script.script")
+    (failure,) = report["run"]["failures"]
+    assert failure["message"].startswith("In TorchScript: shape")

@@ -33,6 +33,8 @@ _ABOUT_TORCH = re.compile(
 )
 _OF_A_TENSOR = re.compile(r"\btype '?Tensor\b")  # as in json's "Object of type Tensor is not ..."
 _RELAYED = re.compile(r"Traceback \(most recent call last\):\n(?:[ \t].*\n)*(?:[\w.]+: )?")
+# An error of a TorchScript program starts with that program's traceback.
+_OF_A_PROGRAM = re.compile(r"(?s)^The following operation failed in the TorchScript.*\n[\w.]+: ")
 _NO_MATCH = ("Regex pattern ", "Pattern ")  # what pytest's `raises(match=)` says
 _OTHER_WORDING = "the error that the test expects has another text"
 _COUNTED = re.compile(r"(?:\blen\(|\bassert not )(\w+)")  # as in `assert len(caught) == 1`
@@ -208,7 +210,7 @@ def _describe(incident: BaseException, stops: list[Stop]) -> dict[str, Any] | No
     values = _values_within(node, place.frame)
     values.update(_receiver_of(node, incident, inner_stops))
 
-    text = str(incident)
+    text = _OF_A_PROGRAM.sub("In TorchScript: ", str(incident))
     pieces = _RELAYED.split(text)  # torch puts a worker's whole traceback in a message
     opname = places.instruction_at(place.frame.f_code, place.offset).opname
     is_raised_by_user = "RAISE" in opname or _is_a_call_of_warn(node)

@@ -193,7 +193,7 @@ def _compiler_at(unit: PyUnit, node: ast.expr) -> str | None:
     name = resolved_name(unit, node)
     if compat_function(unit, name) == SCRIPT:
         name = SCRIPT_NAME
-    if unit.context.observations.failures:
+    if unit.context.has_a_run:
         for compiler in COMPILERS:
             if name == STOPGAPS[compiler].public:
                 name = compiler

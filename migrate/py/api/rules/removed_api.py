@@ -22,8 +22,7 @@ def find(unit: PyUnit) -> Iterator[Finding]:
     others = []
     for broken in removed_uses(unit, of_aliases=False):
         outcome = _fix_without_a_new_name(unit, broken)
-        if not isinstance(outcome, Fix) and broken.level is Level.ERROR:
-            outcome = stopgap_for(unit, broken) or outcome
+        outcome = stopgap_for(unit, broken, has_another_fix=isinstance(outcome, Fix)) or outcome
         if outcome:
             yield removal_finding(unit, broken, outcome)
         else:
@@ -50,6 +49,6 @@ def _fix_without_a_new_name(unit: PyUnit, broken: Break) -> Fix | Refusal | None
 def invariant(unit: PyUnit) -> object:
     """Return a value for the self-check, which lets only the table's replacements pass."""
     table: Replacements = REMOVED
-    if unit.context.observations.failures:
+    if unit.context.has_a_run:
         table = {**REMOVED, **STOPGAPS}
     return RenamingInvariant(without_script(with_helpers_imported(unit)), table)
