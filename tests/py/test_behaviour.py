@@ -339,3 +339,19 @@ def test_a_loss_is_detached_only_where_the_warning_raises():
 def test_code_that_a_silent_change_cannot_affect_has_no_finding(affected, unaffected):
     assert len(verdict(affected, written_for="1.3")) == 1
     assert verdict(unaffected, written_for="1.3") == []
+
+
+@pytest.mark.parametrize(
+    ("chooser", "is_reported"),
+    [("setup_torch.py", False), ("conftest.py", False), ("test_a.py", True)],
+)
+def test_one_test_does_not_choose_whether_distributions_check(project, chooser, is_reported):
+    project.write(
+        {
+            "requirements.txt": "torch>=1.7\n",
+            "a.py": module("torch.distributions.Bernoulli(p).log_prob(q)"),
+            chooser: module("torch.distributions.Distribution.set_default_validate_args(False)"),
+        }
+    )
+    findings = project.report("check", "--select", "changed-result")["findings"]
+    assert bool(findings) == is_reported

@@ -211,7 +211,10 @@ def _is_a_distribution(call: TorchCall) -> bool:
 def _sets_validation(unit: PyUnit) -> bool:
     """Tell whether the project chooses for itself whether distributions check their arguments."""
     word = "set_default_validate_args"
-    return bool(unit.attributes_named(word)) or any(unit.modules.summaries_with(word))
+    for path, _ in unit.modules.summaries_with(word):
+        if path.name == "conftest.py" or not unit.modules.is_a_test(path):  # one test has no say
+            return True
+    return bool(unit.attributes_named(word))
 
 
 def _changes_without_a_rewrite(unit: PyUnit) -> Iterator[Change]:
