@@ -331,6 +331,10 @@ def test_a_loss_is_detached_only_where_the_warning_raises():
             "d = torch.distributions.Categorical(p)|a = d.sample()|d.log_prob(a)",
         ),
         (
+            "torch.distributions.Gamma(p, p).log_prob(q)",
+            "torch.distributions.Normal(p, p).log_prob(q)",
+        ),
+        (
             "p.scheduler.get_lr()",
             "p.scheduler._get_lr_called_within_step = True|p.scheduler.get_lr()",
         ),

@@ -24,6 +24,7 @@ from migrate.py.model.types.classes import INT
 from migrate.py.model.types.questions import is_instance, types_of
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.values import possible_values
+from migrate.py.syntax.tree import last_name
 from migrate.releases import index
 from migrate.releases.sets import NEWEST
 
@@ -77,6 +78,7 @@ _CHANGED = (
         "and may choose a newer opset",
     ),
 )
+_TAKE_ANY_NUMBER = ("Cauchy", "Gumbel", "Laplace", "MultivariateNormal", "Normal", "StudentT")
 REFUSED_BY_A_DISTRIBUTION = (
     "Expected parameter .* to satisfy|Expected value argument|log_prob must be a Tensor"
 )
@@ -190,7 +192,9 @@ def _refusing_distributions(unit: PyUnit) -> set[ast.expr]:
 
 
 def _scores_other_values(unit: PyUnit, distribution: ast.Call) -> bool:
-    """Tell whether a `log_prob` in sight is of anything but the distribution's own samples."""
+    """Tell whether a `log_prob` in sight may be of a value outside the distribution's support."""
+    if last_name(distribution.func) in _TAKE_ANY_NUMBER:
+        return False
     scored = []
     samples = set()
     for holder in holders_of(unit, distribution):
