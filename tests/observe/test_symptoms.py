@@ -61,6 +61,8 @@ for f in [
     lambda: ones(2, 3, requires_grad=True).mul(1).unbind()[0].add_(1),
     lambda: ones(2, requires_grad=True)[0].add_(1),
     lambda: hooked().backward(),
+    lambda: torch.cat([]),
+    lambda: ones(0).argmax(),
     lambda: object.__new__(torch.optim.SGD).state_dict(),
     lambda: eval("torch.distributions.Normal")(0.0, 0.0),
     lambda: nn.BCELoss()(ones(2, 1), target=ones(2)),
