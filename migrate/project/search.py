@@ -120,9 +120,9 @@ def torch_releases_named(project: Project, root: Path) -> tuple[tuple[int, int, 
         if b"torch.__version__.split(" in text:
             named.append((1, 0, path))
         for release in _RELEASE.finditer(text):
-            line_start = text.rfind(b"\n", 0, release.start()) + 1
-            before = text[max(line_start, release.start() - _LONGEST_TEST) : release.start()]
-            if b"#" not in before and _BEFORE_A_RELEASE.search(before):
+            stretch = text[max(release.start() - _LONGEST_TEST, 0) : release.start()]
+            before = stretch.rpartition(b"\n")[2].lower()
+            if b"torch" in before and b"#" not in before and _BEFORE_A_RELEASE.search(before):
                 named.append((int(release[1]), int(release[2]), path))
     return tuple(named)
 
