@@ -77,6 +77,14 @@ def test_only_a_file_that_fails_for_lack_of_torchscript_gets_the_private_copy(pr
     assert report["run"]["status"] == 0
 
 
+@pytest.mark.torch
+def test_a_test_of_torchscript_itself_stays_an_error(project):
+    before = EXPORTS.format(trace="trace", save="save", script="script", load="load")
+    project.write({"test_export.py": before})
+    result = project.run("repair", "--unsafe-fixes", "--run", f"{sys.executable} test_export.py")
+    assert (project.read("test_export.py"), result.exit_code) == (before, 1)
+
+
 TRACED = """import torch
 from helpers import flat
 

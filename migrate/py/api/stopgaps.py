@@ -2,6 +2,7 @@
 
 That keeps the code's meaning, but torch promises nothing of a private name. So it is written only
 under `--run`: in a file that has failed for the lack of TorchScript, or where a trace needs it.
+A test never gets it, as it would then pass for something that the project's users no longer have.
 """
 
 from dataclasses import replace
@@ -23,6 +24,8 @@ _NO_FROZEN_BRANCH = "no traced function has lost a `script` that kept its branch
 def stopgap_for(unit: PyUnit, broken: Break, *, has_another_fix: bool) -> Fix | None:
     """Return the fix that writes the private name for a use, or None if that is not to be done."""
     if broken.name not in STOPGAPS or broken.level is not Level.ERROR or not unit.context.has_a_run:
+        return None
+    if unit.modules.is_a_test(unit.context.path):
         return None
     is_the_last_resort = not has_another_fix and failed_anywhere_with(unit, _LACKS_TORCHSCRIPT)
     if not is_the_last_resort and not _serves_a_trace(unit, broken):
