@@ -236,7 +236,7 @@ def test_the_lowest_bound_anywhere_wins_and_is_named(project):
         "Held back 1 call: the fix needs torch 2.15, and ci/old.txt declares torch==2.2.\n"
         "  src/a.py:2\n"
         "  To move now, add --target-torch 2.15, and change that pin by hand.\n"
-        "Next, if the code need not run on your pinned torch 2.2 any more: "
+        "Next, once you leave your pinned torch 2.2: "
         "migrate py src --target-torch 2.15\n"
     )
 

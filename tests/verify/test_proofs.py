@@ -134,6 +134,7 @@ def test_headers_alone_are_enough_also_for_standard_input(project, torch_include
 @pytest.mark.parametrize(
     "text",
     [
+        "#include <ATen/Dispatch.h>\n"
         '#define ONE(a) k(a)\n#define W(T, ...) AT_DISPATCH_ALL_TYPES(T, "w", ONE(__VA_ARGS__))\n',
         f"#define UNROLL(n) _Pragma(STRINGIZE(unroll n))\nUNROLL(2)\n{LEGACY}",
         f'#ifndef __CUDACC__\n#pragma GCC error "nvcc only"\n#endif\n{LEGACY}',
