@@ -27,6 +27,14 @@ def test_it_holds_only_what_is_used(project):
     assert labels(project.read("stable_compat.h").encode()) == [b"checked_pointer", b"accessor"]
 
 
+def test_a_macro_gets_its_own_header_which_older_stable_headers_do_not_bring(project):
+    checked = PORTABLE + "void launched() { C10_CUDA_KERNEL_LAUNCH_CHECK(); }\n"
+    project.write({"setup.py": SETUP.replace("CppExtension", "CUDAExtension"), "ext.cpp": checked})
+    project.run(*PORT)
+    assert "STD_CUDA_KERNEL_LAUNCH_CHECK();" in project.read("ext.cpp")
+    assert "#include <torch/csrc/stable/macros.h>" in project.read("ext.cpp")
+
+
 def test_there_is_none_if_torch_has_everything(port, project):
     port("int64_t rank(at::Tensor x) { return x.dim(); }\n")
     assert sorted(path.name for path in all_files(project)) == ["ext.cpp", "setup.py"]
