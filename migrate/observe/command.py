@@ -8,8 +8,8 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO, NamedTuple
@@ -47,13 +47,16 @@ def run_observed(command: str, watched: Watched, log: Path, tick: Tick) -> Execu
         environment = install_observer(Path(folder), watched)
         output_start = output.tell()
         started = time.monotonic()
-        process = _start(_keeping_observer(command, folder), environment, output)
+        process = None
         try:
+            with _signals_put_off():  # or nobody could stop a process that has just started
+                process = _start(_keeping_observer(command, folder), environment, output)
             while not _has_ended(process):
                 last_line = "".join(last_lines(log, output_start, count=1))
                 tick(time.monotonic() - started, last_line)
         except BaseException:  # Ctrl-C, or SIGTERM
-            _stop(process)
+            if process:
+                _stop(process)
             raise
         seconds = time.monotonic() - started
         return Execution(process.returncode, seconds, read_records(Path(folder)), output_start)
@@ -96,6 +99,23 @@ def _keeping_observer(command: str, folder: str) -> str:
 
         folder = shlex.quote(folder)
     return _SETS_IMPORT_PATH.sub(lambda setting: f"{setting[0]}{folder}{os.pathsep}", command)
+
+
+@contextmanager
+def _signals_put_off() -> Iterator[None]:
+    """Handle Ctrl-C and SIGTERM only after the block. A child would inherit a signal mask."""
+    received: list[int] = []
+    handlers = {}
+    for number in (signal.SIGINT, signal.SIGTERM):
+        if callable(signal.getsignal(number)):
+            handlers[number] = signal.signal(number, lambda sent, _: received.append(sent))
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for sent in received:
+            signal.raise_signal(sent)
 
 
 def _start(command: str, environment: dict[str, str], output: BinaryIO) -> subprocess.Popen[bytes]:

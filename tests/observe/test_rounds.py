@@ -10,6 +10,7 @@ from functools import partial
 
 import pytest
 
+from migrate.observe import command as commands
 from tests.support import ROOT, lines
 
 MAIN = f"{sys.executable} main.py"
@@ -262,6 +263,23 @@ def test_an_interrupt_stops_every_process_of_the_command(project, number, status
     )
     assert state.stdout.strip()[:1] in (b"", b"Z")
     assert not list(project.root.parent.glob("migrate-observer-*"))
+
+
+def test_an_interrupt_while_the_command_starts_stops_it_too(project, monkeypatch, request):
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(partial(signal.signal, signal.SIGINT, handler))
+    start = commands._start
+    started = []
+
+    def interrupted_start(*arguments):
+        started.append(start(*arguments))
+        signal.raise_signal(signal.SIGINT)
+        return started[0]
+
+    monkeypatch.setattr(commands, "_start", interrupted_start)
+    with pytest.raises(KeyboardInterrupt):
+        commands.run_observed("exec sleep 20", [], project.root / "log", print)
+    assert started[0].poll() is not None
 
 
 OWN = "class Own:|    def cholesky(self): return 'own'|"
