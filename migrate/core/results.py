@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
-from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from migrate.core.checks import Proof
 from migrate.core.edit import Edit, Span
 from migrate.core.finding import Level, Refusal
 from migrate.core.lines import Position
+from migrate.core.readiness import Readiness
 from migrate.core.verdict import Verdict
 from migrate.core.version import Bound, Declared, Target, TorchVersion
 
@@ -53,7 +53,7 @@ class CacheRecord(NamedTuple):
 
     content: str  # a digest of the file's name, bytes and entries in the baseline
     command: str  # a digest of the rules that ran, and of what was done with their findings
-    has_every_level: bool  # no rule ran for its errors alone, or for a repair
+    has_every_level: bool  # no rule held a finding back, as some do in a repair, or for a repair
     result: str
     evidence: list[str]  # what else of the project it rests on
 
@@ -231,55 +231,6 @@ class Raise(NamedTuple):
     bound: Bound  # the statement as it was
     floor: TorchVersion  # the version to raise it to, which is Python's for a bound on Python
     refusal: Refusal | None  # None if it was raised
-
-
-class Place(NamedTuple):
-    """A place in a file, and what is to be said about it."""
-
-    name: str  # of the file, as the user would type it
-    line: int
-    column: int
-    message: str
-
-
-class PortState(Enum):
-    """How far an extension is on its way to the stable ABI. Each value is a word for reports."""
-
-    STABLE = "stable"  # it was before this run
-    PORTED = "ported"
-    READY = "ready"
-    HELD_BACK = "held back"  # it is ready, for a newer torch than the project's oldest
-    BLOCKED = "blocked"
-    FAILED = "failed"
-
-
-class Readiness(NamedTuple):
-    """What `migrate stable` found out about an extension, or about several that share files."""
-
-    builds: tuple[Place, ...]  # each has the name of what it builds for its message
-    state: PortState
-    target: TorchVersion | None  # None if it has nothing to port
-    oldest: TorchVersion | None  # the lowest target that it could have
-    limits: tuple[Place, ...]  # what keeps the target that high
-    held_by: Bound | None
-    rewrites: Mapping[str, int]  # how often each old name ports by itself, the most frequent first
-    blockers: tuple[Place, ...]
-    repairable: tuple[Place, ...]  # the blockers for `repair`: removed names, old C++ standards
-    is_allowed: bool  # this run's options allow the port
-    is_proved: bool  # by --verify
-
-    @property
-    def name(self) -> str:
-        return ", ".join(dict.fromkeys(build.message for build in self.builds))
-
-    @property
-    def is_left(self) -> bool:
-        """Tell whether it still needs ATen after the run."""
-        return self.state not in (PortState.STABLE, PortState.PORTED)
-
-    @property
-    def is_portable(self) -> bool:
-        return self.state in (PortState.PORTED, PortState.READY, PortState.HELD_BACK)
 
 
 class Invocation(NamedTuple):

@@ -18,10 +18,10 @@ from migrate.py.editing.recipes.writing import fix_for
 from migrate.py.editing.renaming.evidence import (
     doubt_about_arguments,
     doubt_about_compilers,
-    doubt_about_fallback,
     doubt_about_repairing,
     doubt_about_replacing,
 )
+from migrate.py.editing.renaming.fallbacks import doubt_about_fallback
 from migrate.py.model.observed import observed_failures
 from migrate.py.model.reach.control_flow import never_runs, reach
 from migrate.py.model.reach.exceptions import expects_a_warning

@@ -8,7 +8,7 @@ from migrate.core.version import TorchVersion
 from migrate.py.classes.arguments import TorchCall
 from migrate.py.editing.calls import arguments_of
 from migrate.py.editing.plans.steps import Plan, finding_with
-from migrate.py.editing.renaming.evidence import doubt_about_fallback
+from migrate.py.editing.renaming.fallbacks import doubt_about_fallback
 from migrate.py.model.binding import defaults_of
 from migrate.py.model.effects import has_no_effect
 from migrate.py.model.observed import failed_with

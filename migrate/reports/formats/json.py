@@ -2,7 +2,8 @@
 
 import json
 
-from migrate.core.results import Diagnostic, FileResult, Place, Readiness, RunResult
+from migrate.core.readiness import Place, Readiness
+from migrate.core.results import Diagnostic, FileResult, RunResult
 from migrate.core.verdict import Cause, Verdict
 from migrate.core.version import ANY_TORCH
 from migrate.reports import Verbosity

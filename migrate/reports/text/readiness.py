@@ -6,7 +6,8 @@ from pathlib import Path
 
 from click import style
 
-from migrate.core.results import Invocation, Place, PortState, Readiness, RunResult
+from migrate.core.readiness import Place, PortState, Readiness
+from migrate.core.results import Invocation, RunResult
 from migrate.reports.findings import group_by
 from migrate.reports.text.suggestions import suggest_command
 from migrate.reports.wording import counted, describe_bound, printable

@@ -8,7 +8,7 @@ from migrate.core.catalogue import rules
 from migrate.core.edit import Edit, Span
 from migrate.core.errors import MigrateError
 from migrate.core.finding import Level
-from migrate.core.results import PortState
+from migrate.core.readiness import PortState
 from migrate.core.version import Bound, Target, TorchVersion
 from migrate.cpp.stable.porting.draft import Blocker
 from migrate.cpp.stable.porting.port import Port

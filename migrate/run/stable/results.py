@@ -8,7 +8,8 @@ from migrate.core.catalogue import rules
 from migrate.core.edit import Span
 from migrate.core.finding import Finding, Fix
 from migrate.core.lines import Lines
-from migrate.core.results import Diagnostic, FileResult, Place, PortState, Readiness, RunResult
+from migrate.core.readiness import Place, PortState, Readiness
+from migrate.core.results import Diagnostic, FileResult, RunResult
 from migrate.cpp.stable.porting.draft import Requirement
 from migrate.engine.draft import Draft
 from migrate.engine.fingerprints import fingerprint

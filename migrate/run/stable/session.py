@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from migrate.core.errors import MigrateError, MissingToolError, ProjectFileError, SelfCheckError
-from migrate.core.results import FileError, PortState, RunResult
+from migrate.core.readiness import PortState
+from migrate.core.results import FileError, RunResult
 from migrate.cpp.stable.reading.extension import HEADER_NAME
 from migrate.project.files import has_file, upwards
 from migrate.project.project import Project

@@ -24,7 +24,7 @@ from migrate.py.classes.prefetching import needless_prefetching
 from migrate.py.editing.calls import Argument, arguments_of
 from migrate.py.editing.plans.invariant import PlannedTree
 from migrate.py.editing.plans.steps import Plan, finding_with
-from migrate.py.editing.renaming.evidence import doubt_about_fallback
+from migrate.py.editing.renaming.fallbacks import doubt_about_fallback
 from migrate.py.model.binding import Binding
 from migrate.py.model.classes import ancestry_of, class_named, torch_bases_of
 from migrate.py.model.graph.summary import Role

@@ -8,7 +8,7 @@ from migrate.core.version import TorchVersion
 from migrate.py.classes.members import MemberUse, is_torchs, member_uses
 from migrate.py.editing.plans.invariant import PlannedTree
 from migrate.py.editing.plans.steps import Plan, finding_with
-from migrate.py.editing.renaming.evidence import doubt_about_fallback
+from migrate.py.editing.renaming.fallbacks import doubt_about_fallback
 from migrate.py.model.classes import is_super_call
 from migrate.py.model.observed import failed_with
 from migrate.py.model.reach.control_flow import never_runs, reach

@@ -10,7 +10,8 @@ from migrate.py.editing.calls import Argument, arguments_of, quoted
 from migrate.py.editing.imports.edits import remove_names
 from migrate.py.editing.plans.invariant import PlannedTree
 from migrate.py.editing.plans.steps import Plan, finding_with
-from migrate.py.editing.renaming.evidence import doubt_about_class_tests, doubt_about_fallback
+from migrate.py.editing.renaming.evidence import doubt_about_class_tests
+from migrate.py.editing.renaming.fallbacks import doubt_about_fallback
 from migrate.py.model.exports import is_read_anywhere
 from migrate.py.model.graph.summary import Role
 from migrate.py.model.reach.control_flow import reach

@@ -17,6 +17,7 @@ from pathlib import Path
 
 from migrate.core.types import TENSOR
 from migrate.project.unit import per_unit
+from migrate.py.editing.renaming.fallbacks import doubt_about_fallback, is_judged_by_its_message
 from migrate.py.editing.renaming.observers import (
     editor_of_source,
     observer_of_arguments,
@@ -25,16 +26,14 @@ from migrate.py.editing.renaming.observers import (
     script_that_needs,
 )
 from migrate.py.model.exports import loaded_for_another_file
-from migrate.py.model.flow import calls_of
 from migrate.py.model.graph.mentions import CHANGING_ROLES, Sighting
 from migrate.py.model.graph.summary import COMPUTED, OWN, Role, Summary
 from migrate.py.model.observed import observed_failures
-from migrate.py.model.reach.exceptions import catchers_around
 from migrate.py.model.torchscript import is_scripted
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import borrowed_start, patcher_of
 from migrate.py.syntax.dotted import is_under, prefixes
-from migrate.py.syntax.tree import dotted, identifiers, last_name, root_of
+from migrate.py.syntax.tree import dotted, last_name, root_of
 from migrate.releases.replacements import other_paths
 
 # These go on meaning the same, whichever name another place calls.
@@ -112,63 +111,9 @@ def doubt_about_repairing(unit: PyUnit, use: ast.AST, old: str, failure: str) ->
     if is_under(old, TENSOR) and not observed_failures(unit, use):
         for sighting in _replacements(unit, old):  # also by a name that is computed
             return _need_not_see(unit, sighting, old)
-    if _is_judged_by_its_message(unit, use):
+    if is_judged_by_its_message(unit, use):
         return "the handler that reads the error's text takes the new function's too"
     return doubt_about_fallback(unit, use, failure)
-
-
-def _is_judged_by_its_message(unit: PyUnit, use: ast.AST) -> bool:
-    """Tell whether a handler around `use` decides something by the exception that it caught."""
-    for statement in unit.around(use):
-        if not isinstance(statement, ast.Try):
-            continue
-        for handler in statement.handlers:
-            tests = [node.test for node in ast.walk(handler) if isinstance(node, ast.If)]
-            if any(handler.name in identifiers(test) for test in tests):
-                return True
-    return False
-
-
-def doubt_about_fallback(unit: PyUnit, node: ast.AST, failure: str) -> str | None:
-    """Return a doubt if a caller waits for `node` to raise `failure`.
-
-    Such code works, by way of the handler. A RuntimeError is caught for too many other reasons.
-    """
-    if failure == "RuntimeError" or observed_failures(unit, node):
-        return None
-    pending = [node]
-    seen = set()
-    while pending:
-        function = unit.function_around(pending.pop())
-        if function is None or function in seen:
-            continue
-        seen.add(function)
-        calls = calls_of(unit, function).nodes
-        if _catches(unit, calls, failure) or _is_caught_elsewhere(unit, function.name, failure):
-            return f"the caller that catches the {failure} need not get it"
-        pending.extend(calls)
-    return None
-
-
-def _catches(unit: PyUnit, calls: Iterable[ast.expr], failure: str) -> bool:
-    return any(
-        catcher.names_it(failure) for call in calls for catcher in catchers_around(unit, call)
-    )
-
-
-@per_unit
-def _is_caught_elsewhere(unit: PyUnit, function: str, failure: str) -> bool:
-    """Tell whether another module calls one of this file's functions, and catches `failure`."""
-    if not unit.names.global_bindings(function):  # a method, which no import gets
-        return False
-    for path in sorted({reader.path for reader in unit.modules.readers(function)}):
-        if failure.encode() not in unit.context.text_of(path):
-            continue
-        if other := unit.modules.parsed(path):
-            calls = [call for call in other.nodes(ast.Call) if last_name(call.func) == function]
-            if _catches(other, calls, failure):
-                return True
-    return False
 
 
 def doubt_about_class_tests(unit: PyUnit, old: str, new: str) -> str | None:

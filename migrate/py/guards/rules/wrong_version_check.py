@@ -9,7 +9,7 @@ from migrate.core.version import TorchVersion
 from migrate.project.unit import per_unit
 from migrate.py.editing.plans.invariant import PlannedTree
 from migrate.py.editing.plans.steps import Plan, finding_with
-from migrate.py.editing.renaming.evidence import doubt_about_fallback
+from migrate.py.editing.renaming.fallbacks import doubt_about_fallback
 from migrate.py.guards.misreadings import Misreading, misreading_of, version_of
 from migrate.py.model.contributions import contributing_nodes
 from migrate.py.model.graph.summary import Role
