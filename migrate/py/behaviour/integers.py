@@ -151,7 +151,7 @@ def _use_as_an_index(unit: PyUnit, division: _Division) -> ast.expr | None:
     for user in _indexings_with_result(unit, division):
         if has_dtype(unit, division.dividend, FLOATING):  # then it never worked
             return None
-        if failed_with(unit, user, _REFUSES_FLOATS):
+        if _has_failed(unit, user):
             return user
         if is_tensor(unit, division.dividend) and _takes_only_integers(unit, user):
             return user
