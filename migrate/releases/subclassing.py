@@ -54,6 +54,12 @@ def value_of_new_parameter(function: str, parameter: str) -> str | None:
     return code
 
 
+def is_proved_with_new_arguments(function: str) -> bool:
+    """Tell whether a call that is fitted to the new signature is known to give the old result."""
+    proved = _table("subclassing")["proved"]
+    return function in proved["functions"] or function.rpartition(".")[2] in proved["methods"]
+
+
 @cache
 def callbacks_of(method: str) -> list[Callback]:
     """Return torch's calls of methods of that name that fill a newer parameter."""

@@ -36,14 +36,23 @@ def subclass(base, method, body):
     [
         ("torch.logspace(0, 1%s)", "", ", steps=100"),
         ("torch.linspace(0, 1, dtype=d%s)", "", ", steps=100"),
-        ("torch.autograd.gradcheck(f, x, %s, atol=2)", "1", "eps=1"),
         (PLATEAU + "(o%s)", ", verbose=False", ""),
-        ("torch.autograd.gradcheck(f, x%s)", ", check_sparse_nnz=False", ""),
         (subclass("data.Sampler[int]", "__init__(self, d)", "%s"), "super().__init__(d)", "pass"),
         (subclass("data.Sampler", "__init__(s)", "%s"), "data.Sampler.__init__(s, None)", "pass"),
         (subclass("data.Sampler", "f(s)", "%s"), "super(A, s).__init__(data_source=d)", "pass"),
-        ("class A(data.Sampler): pass|A(%s)", "rows", ""),
         (subclass("nn.Conv2d", "f(self)", "self._conv_forward(x, w%s)"), "", ", bias=self.bias"),
+    ],
+)
+def test_an_error_with_a_safe_fix(text, old, new):
+    assert run(text % old) == (["error"], text % new)
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new"),
+    [
+        ("torch.autograd.gradcheck(f, x, %s, atol=2)", "1", "eps=1"),
+        ("torch.autograd.gradcheck(f, x%s)", ", check_sparse_nnz=False", ""),
+        ("class A(data.Sampler): pass|A(%s)", "rows", ""),
         (
             subclass("nn.ConvTranspose2d", "f(self)", "self._output_padding(x, o, s, p, k%s)"),
             "",
@@ -54,13 +63,14 @@ def subclass(base, method, body):
         ("data.DataLoader(rows%s)", ", prefetch_factor=2", ""),
     ],
 )
-def test_an_error_with_a_safe_fix(text, old, new):
-    assert run(text % old) == (["error"], text % new)
+def test_a_fix_that_is_not_known_to_be_equal_is_unsafe(text, old, new):
+    assert run(text % old) == (["error"], text % old)
+    assert run(text % old, unsafe=True) == (["error"], text % new)
 
 
 def test_an_argument_is_named_by_the_first_release_that_names_it():
     text = "torch.onnx.export(m, x, f, %s)"
-    assert run(text % "True", "1.0") == (["error"], text % "export_params=True")
+    assert run(text % "True", "1.0", unsafe=True) == (["error"], text % "export_params=True")
 
 
 @pytest.mark.parametrize(
@@ -255,7 +265,7 @@ def test_a_run_can_show_the_class_or_the_failure():
     call = "data.DataLoader(rows, num_workers=n, prefetch_factor=k%s)"
     failure = Failure("ValueError", "prefetch_factor option could only be specified in ...")
     failed = {Expression("", ast.unparse(ast.parse(call % ""))): frozenset({failure})}
-    assert run(call % "", observations=Observations(failures=failed)) == (
+    assert run(call % "", unsafe=True, observations=Observations(failures=failed)) == (
         ["error"],
         call % " if n else None",
     )

@@ -25,26 +25,14 @@ def run(text, floor=None, ceiling=None, unsafe=False, rules=RULES):
     ("before", "after"),
     [
         (f"from {TENSOR} import hflip", "from torchvision.transforms.functional import hflip"),
-        (f"from {TENSOR} import _blend", f"from {TENSOR} import _blend".replace(".fun", "._fun")),
-        (
-            f"import {TENSOR} as F|F.pad(x)",
-            f"import {TENSOR} as F|F.pad(x)".replace(".fun", "._fun"),
-        ),
         (
             "from torchvision.models.utils import load_state_dict_from_url as get",
             "from torch.hub import load_state_dict_from_url as get",
         ),
-        (TV + "tv.transforms.Scale(2)", TV + "tv.transforms.Resize(2)"),
-        (TV + "tv.ops.misc.Conv2d(1)", "import torch|" + TV + "torch.nn.Conv2d(1)"),
         (TV + "tv.utils.make_grid(x, range=r)", TV + "tv.utils.make_grid(x, value_range=r)"),
         (
             "from torchvision.models.vgg import VGG, model_urls",
             "from torchvision.models.vgg import VGG",
-        ),
-        (
-            "from torchvision.models.alexnet import model_urls|model_urls[name]",
-            'model_urls = {|    "alexnet": "https://download.pytorch.org/models/alexnet-owt-7be5be79.pth",'
-            "|}|||model_urls[name]",
         ),
     ],
 )
@@ -52,10 +40,50 @@ def test_a_removal_is_mended_safely(before, after):
     assert run(before) == (["error"], lines(after))
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (f"from {TENSOR} import _blend", f"from {TENSOR} import _blend".replace(".fun", "._fun")),
+        (
+            f"import {TENSOR} as F|F.pad(x)",
+            f"import {TENSOR} as F|F.pad(x)".replace(".fun", "._fun"),
+        ),
+        (TV + "tv.transforms.Scale(2)", TV + "tv.transforms.Resize(2)"),
+        (TV + "tv.ops.misc.Conv2d(1)", "import torch|" + TV + "torch.nn.Conv2d(1)"),
+        (
+            "from torchvision.models.alexnet import model_urls|model_urls[name]",
+            'model_urls = {|    "alexnet": "https://download.pytorch.org/models/alexnet-owt-7be5be79.pth",'
+            "|}|||model_urls[name]",
+        ),
+        (
+            f"from {TENSOR} import adjust_hue",
+            "from torchvision.transforms.functional import adjust_hue",
+        ),
+    ],
+)
+def test_a_successor_that_can_differ_is_an_unsafe_fix(before, after):
+    assert run(before) == (["error"], lines(before))
+    assert run(before, unsafe=True) == (["error"], lines(after))
+
+
+@pytest.mark.parametrize(
+    ("steps", "name"),
+    [
+        ("T.Compose([T.%s(2), T.CenterCrop(2), T.ToTensor()])", "Resize"),
+        ("T.Compose([T.ToTensor(), T.%s(2)])", "Scale"),
+        ("T.Compose([T.%s(2), T.ToPILImage(), T.ToTensor()])", "Scale"),
+        ("T.RandomChoice([T.%s(2), T.ToTensor()])", "Scale"),
+    ],
+)
+def test_scale_is_renamed_safely_only_for_pil_images(steps, name):
+    text = f"from torchvision import transforms as T|{steps}"
+    assert run(text % "Scale") == (["error"], lines(text % name))
+
+
 def test_two_keywords_of_one_call_are_renamed():
     call = TV + "tv.transforms.RandomAffine(9, %s=2, %s=0)"
     expected = lines(call % ("interpolation", "fill"))
-    assert run(call % ("resample", "fillcolor")) == (["error", "error"], expected)
+    assert run(call % ("resample", "fillcolor"), unsafe=True) == (["error", "error"], expected)
 
 
 def test_choosing_an_audio_backend_is_deleted_unsafely():

@@ -4,8 +4,9 @@ import pytest
 
 from tests.support import lines, outcome
 
-OPTION = "p.add_argument('--local_rank', type=int)"
-BOTH = "p.add_argument('--local_rank', '--local-rank', type=int)"
+PARSER = "import argparse|p = argparse.ArgumentParser()|"
+OPTION = PARSER + "p.add_argument('--local_rank', type=int)"
+BOTH = PARSER + "p.add_argument('--local_rank', '--local-rank', type=int)"
 
 
 @pytest.mark.parametrize(
@@ -15,7 +16,7 @@ BOTH = "p.add_argument('--local_rank', '--local-rank', type=int)"
         (f"import torch|{BOTH}", None),
         (f"import torch|{OPTION}|p.add_argument('--local-rank')", None),
         (f"import torch, deepspeed|{OPTION}", None),
-        (f"import torch|if torch.__version__ < '2':|    {OPTION}", None),
+        ("import torch|if torch.__version__ < '2':|    p.add_argument('--local_rank')", None),
         ("import torch|command.append('--local_rank')", None),
         (f"import paddle|{OPTION}", None),
     ],
@@ -25,11 +26,22 @@ def test_local_rank(before, after):
     assert (result.data.decode(), len(result.if_written)) == (lines(after or before), bool(after))
 
 
-def test_local_rank_goes_by_the_other_files(project):
-    project.write({"options.py": lines(OPTION), "train.py": "import torch\n"})
-    assert [finding["fix"] for finding in project.report("check")["findings"]] == ["safe"]
-    project.write({"more.py": "p.add_argument('--local-rank')\n"})
-    assert [finding["fix"] for finding in project.report("check")["findings"]] == ["unsafe"]
+@pytest.mark.parametrize(
+    ("more", "other", "fix"),
+    [
+        ("p.add_argument('--lr')|p.parse_args()", "", "safe"),
+        ("p.parse_args()", "q.add_argument('--local_rank', '--local-rank')", "safe"),
+        ("add_common_options(p)", "", "unsafe"),
+        ("p.add_argument(name)", "", "unsafe"),
+        ("p.parse_known_args()", "", "unsafe"),
+        ("p = common()", "", "unsafe"),
+        ("", "from options import p", "unsafe"),
+        ("", "run(['options.py', '--loc', '0'])", "unsafe"),
+    ],
+)
+def test_local_rank_is_safe_only_for_a_parser_in_sight(project, more, other, fix):
+    project.write({"options.py": lines(f"{OPTION}|{more}"), "train.py": f"import torch\n{other}\n"})
+    assert [finding["fix"] for finding in project.report("check")["findings"]] == [fix]
 
 
 NEW = "isinstance(s, S.LRScheduler) and not isinstance(s, S.ReduceLROnPlateau)"

@@ -133,7 +133,7 @@ def test_a_safe_fix(before, after):
 def test_a_repaired_fallback_binds_the_same_name_as_the_import_that_it_backs():
     attempt = "try:|    from torch.hub import _download_url_to_file|except ImportError:|    from "
     use = " _download_url_to_file|_download_url_to_file(url, path)"
-    fixed = run(f"{attempt}torch.utils.model_zoo import{use}").data.decode()
+    fixed = run(f"{attempt}torch.utils.model_zoo import{use}", unsafe=True).data.decode()
     assert fixed == lines(f"{attempt}torch.hub import download_url_to_file as{use}")
 
 

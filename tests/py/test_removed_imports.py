@@ -21,9 +21,6 @@ HELPER = (
     ("before", "after"),
     [
         (f"import os|{IMPORT}", "import os"),
-        (f"{IMPORT}|import os||zero_gradients(x)", f"import os|||{HELPER}|||zero_gradients(x)"),
-        (f"{IMPORT}  # why|||zero_gradients(x)", f"# why|{HELPER}|||zero_gradients(x)"),
-        (f"{IMPORT} as zero|zero(x)", f"{HELPER}|||zero_gradients(x)".replace("_gradients", "")),
         ("import torch.tensor as tt|tt(1)", "from torch import tensor as tt|tt(1)"),
         ("import torch.tensor as tensor|tensor(1)", "from torch import tensor|tensor(1)"),
         ("import torch.tensor|torch.tensor(1)", "import torch|torch.tensor(1)"),
@@ -35,9 +32,25 @@ def test_the_import_is_mended_safely(before, after):
     assert outcome(lines(before), "a.py", select=["removed-api"]).data.decode() == lines(after)
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (f"{IMPORT}|import os||zero_gradients(x)", f"import os|||{HELPER}|||zero_gradients(x)"),
+        (f"{IMPORT}  # why|||zero_gradients(x)", f"# why|{HELPER}|||zero_gradients(x)"),
+        (f"{IMPORT} as zero|zero(x)", f"{HELPER}|||zero_gradients(x)".replace("_gradients", "")),
+    ],
+)
+def test_a_helper_is_defined_as_an_unsafe_fix(before, after):
+    for unsafe, expected in [(False, before), (True, after)]:
+        result = outcome(lines(before), "a.py", unsafe, select=["removed-api"])
+        assert result.data.decode() == lines(expected)
+
+
 def test_a_notebook_gets_the_helper():
     before = notebook(f"%time f()\n{IMPORT}", "!ls\nzero_gradients(x)")
-    cells = json.loads(outcome(before, "a.ipynb", select=["removed-api"]).data)["cells"]
+    cells = json.loads(outcome(before, "a.ipynb", unsafe=True, select=["removed-api"]).data)[
+        "cells"
+    ]
     assert "".join(cells[0]["source"]) == lines(f"%time f()|||{HELPER}").rstrip()
 
 

@@ -364,15 +364,22 @@ def test_the_import_is_relative_in_a_package_that_never_names_itself(library, ot
 @pytest.mark.parametrize(
     ("code", "fix"),
     [
-        ("from pkg.a import step\nfast = torch.jit.script(step)", "safe"),
-        ("net = torch.jit.script(torch.nn.Sequential(torch.nn.Linear(2, 2)))", "safe"),
+        ("def f(x): return x * 0.5\nfast = torch.jit.script(f)", "safe"),
+        ("@torch.jit.script\ndef f(x, neg: bool):\n    return x.mul(torch.tanh(x) ** 2)", "safe"),
+        ("class A: pass\nA = torch.jit.script(A)", "safe"),
+        ("from pkg.a import step\nfast = torch.jit.script(step)", "unsafe"),
+        ("net = torch.jit.script(torch.nn.Sequential(torch.nn.Linear(2, 2)))", "unsafe"),
+        ("@torch.jit.script\ndef f(x, scale: float):\n    return x * scale", "unsafe"),
+        ("@torch.jit.script\ndef f(x):\n    return x.shape", "unsafe"),
+        ("@torch.jit.script\ndef f(x):\n    return x.chunk(2)", "unsafe"),
+        ("@torch.jit.script\ndef f(x):\n    return x * round(2.5)", "unsafe"),
+        ("@torch.jit.script\ndef f(x):\n    return -x\nclass A:\n    act = f", "unsafe"),
         ("def wrap(net):\n    return torch.jit.script(net)", "unsafe"),
         ("drop = Dropout()\nnet = torch.jit.script(torch.nn.Sequential(drop))", "unsafe"),
         ("@torch.jit.script\ndef f(sizes: list[int]):\n    sizes.append(1)", "unsafe"),
-        ("@torch.jit.script\ndef f(x):\n    x[0] = 1", "safe"),
     ],
 )
-def test_script_is_safe_to_stand_in_for_only_if_no_copy_is_missed(library, code, fix):
+def test_script_is_safe_to_stand_in_for_only_if_python_means_the_same(library, code, fix):
     library.write({"pkg/b.py": f"import torch\n{code}\n"})
     (finding,) = library.report("repair", "pkg/b.py", "--check", *COMPAT)["findings"]
     assert finding["fix"] == fix

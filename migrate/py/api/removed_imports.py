@@ -14,7 +14,7 @@ from migrate.py.model.exports import is_read_anywhere
 from migrate.py.model.scopes import bound_name
 from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.tree import Import
-from migrate.releases.replacements import own_definitions
+from migrate.releases.replacements import REMOVED, own_definitions
 
 
 def define_here(unit: PyUnit, alias: ast.alias) -> Fix | Refusal:
@@ -22,11 +22,12 @@ def define_here(unit: PyUnit, alias: ast.alias) -> Fix | Refusal:
     statement = unit.parent[alias]
     assert isinstance(statement, Import)
     plan = Plan(unit)
-    if is_read_anywhere(unit, alias):
-        plan.define_instead(alias, _definition(unit.names.imported(alias), bound_name(alias)))
-    else:
+    if not is_read_anywhere(unit, alias):
         plan.change_imports(remove_names(unit, statement, [alias]))
-    return plan.finish()
+        return plan.finish()
+    name = unit.names.imported(alias)
+    plan.define_instead(alias, _definition(name, bound_name(alias)))
+    return plan.finish(REMOVED[name].condition)
 
 
 def with_helpers_imported(unit: PyUnit) -> PyUnit:

@@ -59,7 +59,10 @@ def unscripted(unit: PyUnit, use: Use) -> Fix | Refusal | None:
         group = {node: new} if isinstance(node, ast.alias) else {}
         fix = through_compat(unit, [SCRIPT], node, new, group)
         if isinstance(fix, Fix):
-            doubts = [doubt_about_not_compiling(unit, _compiled_at(unit, site)) for site in sites]
+            doubts = [
+                doubt_about_not_compiling(unit, _scripted_at(unit, site), _compiled_at(unit, site))
+                for site in sites
+            ]
             condition = " and ".join(
                 dict.fromkeys(doubt for doubt in [fix.condition, *doubts] if doubt)
             )

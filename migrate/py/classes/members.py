@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from migrate.core.types import TENSOR
 from migrate.project.unit import per_unit
+from migrate.py.editing.receivers import EMPTY_BASES
 from migrate.py.model.classes import (
     Class,
     ancestry_of,
@@ -18,6 +19,7 @@ from migrate.py.model.classes import (
     descendants_of,
     is_named_in,
     is_super_call,
+    references_to,
     torch_bases_of,
 )
 from migrate.py.model.graph.summary import Role
@@ -29,9 +31,6 @@ from migrate.py.syntax.dotted import is_under
 from migrate.py.syntax.tree import Function, dotted, last_name
 from migrate.releases import index
 from migrate.releases.sets import NEWEST
-
-# These add no member that could hide one of torch's.
-_EMPTY_BASES = ("abc.ABC", "builtins.object", "typing.Generic", "typing_extensions.Generic")
 
 
 class MemberUse(NamedTuple):
@@ -115,7 +114,7 @@ def _on_objects(unit: PyUnit) -> Iterator[MemberUse]:
         if is_under(found.name, "torch"):
             yield MemberUse(member, found.name)
             continue
-        others = [base for base in found.bases if base not in _EMPTY_BASES]
+        others = [base for base in found.bases if base not in EMPTY_BASES]
         if len(others) == 1 and is_under(others[0], "torch"):
             yield MemberUse(member, others[0])
 
@@ -178,6 +177,8 @@ def is_torchs(unit: PyUnit, use: MemberUse) -> bool:
     if not ancestry.is_whole or first_base_with(ancestry.foreign_bases, member) != use.base:
         return False
     if is_super_call(use.node.value):
+        if _is_only_a_mixin(start, use.base):
+            return False
         rivals = ancestry.classes[1:]
     elif use.is_unbound:
         rivals = ancestry.classes
@@ -186,6 +187,24 @@ def is_torchs(unit: PyUnit, use: MemberUse) -> bool:
         if ancestry.method("__getattr__") or ancestry.method("__getattribute__"):
             return False
     return not any(is_named_in(rival, member) for rival in rivals)
+
+
+def _is_only_a_mixin(start: Class, base: str) -> bool:
+    """Tell whether a class is never called, and is put before another subclass of torch's `base`.
+
+    Its `super()` is then that other class.
+    """
+    references = references_to(start)
+    if any(unit.call_of(reference) for unit, reference in references):
+        return False
+    for unit, reference in references:
+        subclass = unit.parent[reference]
+        if not isinstance(subclass, ast.ClassDef) or subclass.bases[-1:] == [reference]:
+            continue
+        others = set(torch_bases_of(unit, subclass)) - {base}
+        if any(index.is_subclass(other, base, NEWEST) for other in others):
+            return True
+    return False
 
 
 def _is_probed(unit: PyUnit, use: MemberUse) -> bool:
@@ -221,7 +240,7 @@ def _relatives_below(start: Class) -> Iterator[Class]:
 
 def first_base_with(foreign_bases: list[str], member: str) -> str | None:
     """Return the base that has, or had, a member. None if another base may come before it."""
-    bases = [base for base in dict.fromkeys(foreign_bases) if base not in _EMPTY_BASES]
+    bases = [base for base in dict.fromkeys(foreign_bases) if base not in EMPTY_BASES]
     if not all(is_under(base, "torch") for base in bases):
         return None
     if len(bases) == 1:

@@ -8,7 +8,6 @@ from migrate.core.version import TorchVersion
 from migrate.py.classes.arguments import TorchCall
 from migrate.py.editing.calls import arguments_of
 from migrate.py.editing.plans.steps import Plan, finding_with
-from migrate.py.editing.renaming.fallbacks import doubt_about_fallback
 from migrate.py.model.binding import defaults_of
 from migrate.py.model.effects import has_no_effect
 from migrate.py.model.observed import failed_with
@@ -16,13 +15,13 @@ from migrate.py.model.reach.control_flow import enclosing_tests, reach
 from migrate.py.model.reach.guarded_uses import level_of
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.values import possible_values, reaching_bindings
-from migrate.py.syntax.tree import dotted
 from migrate.releases import index
 from migrate.releases.sets import NEWEST, since
 
 _LOADER = "torch.utils.data.DataLoader"
 _REFUSED = TorchVersion(2, 0)
 _PROBLEM = f"since torch {_REFUSED}, a DataLoader without workers refuses a prefetch_factor"
+_CONDITION = "nothing reads the loader's prefetch_factor, or gives it workers later"
 
 
 def needless_prefetching(unit: PyUnit, call: TorchCall) -> Iterator[Finding]:
@@ -51,25 +50,17 @@ def needless_prefetching(unit: PyUnit, call: TorchCall) -> Iterator[Finding]:
             return
         kept = [argument for argument in arguments_of(call.node) if argument.value is not factor]
         plan.pass_arguments(call.node, kept)
-        deletion = plan.finish(_doubt(unit, call.node))
+        deletion = plan.finish(_CONDITION)
         yield finding_with(unit, factor, f"{_PROBLEM}; delete it", deletion, level, "argument")
     elif workers and (has_failed or _is_zero_by_default(unit, workers, call.node)):
         plan.replace(factor, "{factor} if {workers} else None", factor=factor, workers=workers)
         fix = None
         if isinstance(workers, ast.Name | ast.Attribute) and not isinstance(factor, ast.IfExp):
-            fix = plan.finish(_doubt(unit, call.node), reach(unit, call.node).floor_for(_REFUSED))
+            fix = plan.finish(_CONDITION, reach(unit, call.node).floor_for(_REFUSED))
         if not has_failed:
             level = Level.WARNING
         message = f"{_PROBLEM}; pass None when there are none"
         yield finding_with(unit, factor, message, fix, level)
-
-
-def _doubt(unit: PyUnit, call: ast.Call) -> str | None:
-    """Return what must hold for a loader to do without its factor, or None if that is shown."""
-    for member in unit.attributes_named("num_workers"):
-        if isinstance(member.ctx, ast.Store) and dotted(member.value) != "self":
-            return "the loader is not given workers later"
-    return doubt_about_fallback(unit, call, "ValueError")
 
 
 def _is_a_number_by_default(unit: PyUnit, factor: ast.expr) -> bool:

@@ -173,9 +173,10 @@ def condition_for_deleting(
         return Refusal(f"working out {parameter} may have an effect")
     # While torch deprecates a parameter, it gives it one of these two, to see who passes it.
     defaults = defaults_ever(function, parameter)
-    if (defaults - {"'deprecated'", "None"} or defaults) == {ast.unparse(value)}:
-        return None
+    is_the_default = (defaults - {"'deprecated'", "None"} or defaults) == {ast.unparse(value)}
     removed = removed_keyword(function.removesuffix(".__init__"))
     if removed and removed.keyword == parameter and (removed.condition or removed.is_ignored):
-        return removed.condition
+        return None if is_the_default else removed.condition
+    if is_the_default:
+        return f"torch now does what {parameter}={ast.unparse(value)} did"
     return Refusal(f"nothing is known to take the place of {parameter}")

@@ -24,6 +24,7 @@ class Removal(NamedTuple):
     condition: str | None = None
     advice: str = ""
     is_deleted: bool = False
+    resizes: bool = False
 
     @property
     def package(self) -> str:

@@ -34,7 +34,7 @@ def paths_name_the_toolkit_only_for_cuda():
     return [[path for path in paths if "toolkit" in path] for paths in lists]
 
 
-@replaces("torch.autograd.profiler.profile", keyword="use_cuda")
+@replaces("torch.autograd.profiler.profile", keyword="use_cuda", since="2.3")
 def profile(*args, use_cuda, **kwargs):
     """pass use_device="cuda" or None"""
     return torch.autograd.profiler.profile(*args, use_device="cuda" if use_cuda else None, **kwargs)

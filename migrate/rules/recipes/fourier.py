@@ -14,6 +14,7 @@ from .vocabulary import assume, is_literal, is_repeatable, replaces, witness
 @replaces("torch.rfft", method=True, contiguous=True, since="1.8")
 def rfft(input, signal_ndim, normalized=False, onesided=True):
     """use torch.fft.rfftn on the last dimensions, and torch.view_as_real on its result"""
+    assume("the result may be a view, to which autograd can forbid writing")
     norm = "ortho" if normalized else None
     if is_literal(signal_ndim) and signal_ndim == 1:
         transform = torch.fft.rfft if onesided else torch.fft.fft
@@ -35,16 +36,14 @@ def rfft_leaves_the_batch_alone():
 @replaces("torch.irfft", method=True, contiguous=True, since="1.8")
 def irfft(input, signal_ndim, normalized=False, onesided=True, signal_sizes=None):
     """use torch.complex and torch.fft.irfftn, and give it the signal's sizes"""
+    assume("the input is the spectrum of a real signal")
     norm = "ortho" if normalized else None
     spectrum = torch.complex(*input.unbind(-1))
     is_a_line = is_literal(signal_ndim) and signal_ndim == 1
     is_whole = is_literal(onesided) and not onesided
     if is_whole and not is_repeatable(input):  # then its shape cannot be asked for
-        assume("the input is the spectrum of a real signal")
         dimensions = tuple(range(-signal_ndim, 0))
         return torch.fft.ifftn(spectrum, dim=dimensions, norm=norm).real.contiguous()
-    if not is_a_line:
-        assume("the input is the spectrum of a real signal")
     if not is_literal(signal_sizes):
         assume("signal_sizes is never empty")
     if not is_literal(signal_sizes) or signal_sizes:
@@ -77,6 +76,7 @@ def irfft_takes_the_length_to_be_odd():
 @replaces("torch.fft", method=True, contiguous=True, since="1.8")
 def fft(input, signal_ndim, normalized=False):
     """it is now a module; use torch.complex, torch.fft.fftn and torch.view_as_real"""
+    assume("the result may be a view, to which autograd can forbid writing")
     norm = "ortho" if normalized else None
     signal = torch.complex(*input.unbind(-1))
     if is_literal(signal_ndim) and signal_ndim == 1:
@@ -89,6 +89,7 @@ def fft(input, signal_ndim, normalized=False):
 @replaces("torch.ifft", method=True, contiguous=True, since="1.8")
 def ifft(input, signal_ndim, normalized=False):
     """use torch.complex, torch.fft.ifftn and torch.view_as_real"""
+    assume("the result may be a view, to which autograd can forbid writing")
     norm = "ortho" if normalized else None
     signal = torch.complex(*input.unbind(-1))
     if is_literal(signal_ndim) and signal_ndim == 1:

@@ -27,6 +27,7 @@ def gesv_and_gels_swap_their_arguments():
 
 @replaces("torch.potrf", method=True)
 def potrf(input, upper=True):
+    assume("the gradient of the matrix may be symmetric, where it was triangular")
     return torch.linalg.cholesky(input, upper=upper)
 
 
@@ -56,12 +57,14 @@ def btrifact(input, pivot=True):
 
 @replaces("torch.btrifact_with_info", method=True)
 def btrifact_with_info(input, pivot=True):
+    assume("a named tuple will do for the plain one")
     return torch.linalg.lu_factor_ex(input, pivot=pivot)
 
 
 @replaces("torch.btrisolve", method=True)
 def btrisolve(input, LU_data, LU_pivots):
     """use torch.linalg.lu_solve, which takes the right-hand side last, and no batch of vectors"""
+    assume("the result may be a view, to which autograd can forbid writing")
     matrices = input.reshape(*input.shape[:2], -1)
     return torch.linalg.lu_solve(LU_data, LU_pivots, matrices).reshape_as(input)
 

@@ -4,11 +4,13 @@ import torch
 
 # A recipe (`@replaces`) takes the old parameters, and returns the code to write for a call.
 # A witness is old code whose result is recorded on the torch that it names. Fixed, it must agree.
-from .vocabulary import assume, is_flag, is_given, is_literal, replaces, witness
+from .vocabulary import assume, is_flag, is_given, is_literal, may_predate, replaces, witness
 
 
 @replaces("torch.cholesky", method=True)
 def cholesky(input, upper=False, *, out=None):
+    if may_predate("1.4"):
+        assume("the gradient of the matrix may be symmetric, where torch 1.0 made it triangular")
     return torch.linalg.cholesky(input, upper=upper, out=out)
 
 
@@ -116,6 +118,7 @@ def symeig_reads_the_upper_triangle():
 @replaces("torch.eig", method=True, fields=("eigenvalues", "eigenvectors"), since="1.12")
 def eig(input, eigenvectors=False):
     """use torch.linalg.eig or eigvals, which give complex tensors"""
+    assume("the result may be a view, to which autograd can forbid writing")
     values = torch.linalg.eigvals(input)
     if is_literal(eigenvectors) and not eigenvectors:
         return torch.view_as_real(values), input.new_empty(0)
@@ -135,6 +138,8 @@ def eig_gives_pairs_of_reals():
 @replaces("torch.matrix_rank")
 def matrix_rank(input, tol=None, symmetric=False):
     """use torch.linalg.matrix_rank, where symmetric= is hermitian="""
+    if is_given(symmetric) or (is_flag(tol) and tol):
+        assume("a matrix that is said to be symmetric is so")
     if is_flag(tol):  # an overload had `symmetric` in second place
         return torch.linalg.matrix_rank(input.mT if tol else input, hermitian=tol)
     if not is_literal(tol) and not is_given(symmetric):

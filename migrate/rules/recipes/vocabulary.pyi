@@ -5,6 +5,7 @@ a call. The body may have:
 
 - `return`, with the new code. If the old result was a tuple and the new one is not, return a
   tuple, with `...` for any item that has no equal. Only the items that a call reads are written.
+  The fix can be safe only if that is just the first.
 - `if`, on a test that each call site decides: of literal arguments, or one of the `is_` functions.
   `a if test else b` may also have a test that is left to run time.
 - assignments, which name a part of the new code.
@@ -71,6 +72,9 @@ def is_flag(parameter: object) -> bool:
 
 def is_in_a_call_that_raised(parameter: object) -> bool:
     """Tell whether `repair --run` saw the call raise, as a warning does that is made an error."""
+
+def may_predate(release: str) -> bool:
+    """Tell whether the project declares a torch from before that release."""
 
 def name_of(parameter: object) -> str:
     """Return the name of torch that the argument stands for, or its text as a literal, or ""."""

@@ -13,12 +13,18 @@ from migrate.py.editing.plans.invariant import PlannedTree
 from migrate.py.editing.plans.steps import Plan, finding_with
 from migrate.py.model.reach.control_flow import reach
 from migrate.py.model.unit import PyUnit
+from migrate.py.model.uses import resolved_name
 from migrate.py.syntax.dotted import is_under
 from migrate.py.syntax.tree import last_name
 
+_PARSER = "argparse.ArgumentParser"
 _OLD = "--local_rank"
 _NEW = "--local-rank"
-_ABBREVIATED = re.compile(rb"--local[ =]\$?[\d{A-Z]")  # as in `--local 0`
+# A start of the new spelling, such as `--loc`, which argparse would find ambiguous.
+_STARTS = "|".join(_NEW[:length] for length in range(len("--l"), len(_NEW)))
+_ABBREVIATED = re.compile(rf"(?<![\w-])(?:{_STARTS})(?![\w-])".encode())
+_PLAIN_SETTINGS = ("add_help", "description", "epilog", "formatter_class", "prog", "usage")
+_PLAIN_METHODS = ("error", "parse_args", "print_help", "set_defaults")
 _RENAMED = TorchVersion(2, 0)
 _MESSAGE = (
     f"torch.distributed.launch passes {_NEW} since torch {_RENAMED}, which this parser does not "
@@ -44,7 +50,7 @@ def find(unit: PyUnit) -> Iterator[Finding]:
         arguments.insert(call.args.index(string) + 1, Argument(spelling, None))
         plan = Plan(unit)
         plan.pass_arguments(call, arguments)
-        fix = plan.finish(_doubt_about_this_parser(unit) or _doubt_about_other_parsers(unit))
+        fix = plan.finish(_doubt_about_parser(unit, call) or _doubt_about_commands(unit))
         yield finding_with(unit, string, _MESSAGE, fix, Level.WARNING, "option")
 
 
@@ -62,28 +68,57 @@ def _project_uses_torch(unit: PyUnit) -> bool:
     return False
 
 
-def _doubt_about_this_parser(unit: PyUnit) -> str | None:
-    """Return a condition unless the parser is argparse's own, and now refuses the new spelling."""
-    if unit.modules.defines_method("add_argument"):
-        return f"the project's own add_argument takes both spellings, and does not add {_NEW}"
-    for script in scripts_containing(unit.context, b"--local"):
-        if _ABBREVIATED.search(unit.context.text_of(Path(script))):
-            return f"{Path(script).name} does not abbreviate this option, which would be ambiguous"
+def _doubt_about_parser(unit: PyUnit, option: ast.Call) -> str | None:
+    """Return a condition unless all of the parser is in sight, and it refuses the new spelling."""
+    uses = _uses_of_own_parser(unit, option)
+    has_an_action = any(keyword.arg in ("action", None) for keyword in option.keywords)
+    if uses and not has_an_action and all(_is_a_plain_use(unit, use) for use in uses):
+        return None
+    return f"no other code gives this parser {_NEW}, or counts on its not knowing that"
+
+
+def _uses_of_own_parser(unit: PyUnit, option: ast.Call) -> list[ast.Name]:
+    """Return each read of the variable that gets the option, if it is this file's own parser.
+
+    That is one which argparse makes here, with no parents. For any other, return nothing.
+    """
+    match option.func:
+        case ast.Attribute(ast.Name(variable) as parser):
+            bindings = unit.names.bindings(variable, parser)
+        case _:
+            return []
+    maker = unit.names.assigned_value(bindings[0]) if len(bindings) == 1 else None
+    if not isinstance(maker, ast.Call) or resolved_name(unit, maker.func) != _PARSER:
+        return []
+    if any(keyword.arg not in _PLAIN_SETTINGS for keyword in maker.keywords):
+        return []
+    scope = unit.names.scope_of(bindings[0])
+    if isinstance(scope, ast.ClassDef) or (scope is unit.root and unit.modules.readers(variable)):
+        return []
+    return list(unit.names.loads_of(variable, parser))
+
+
+def _is_a_plain_use(unit: PyUnit, parser: ast.Name) -> bool:
+    """Tell whether a parser only parses here, or gets an option whose names are spelled out."""
+    method = unit.parent[parser]
+    call = unit.call_of(method) if isinstance(method, ast.Attribute) else None
+    if call is None:
+        return False
+    if last_name(call.func) != "add_argument":
+        return last_name(call.func) in _PLAIN_METHODS
+    is_spelled_out = all(isinstance(name, ast.Constant) for name in call.args)
+    return is_spelled_out and isinstance(unit.parent[call], ast.Expr)
+
+
+def _doubt_about_commands(unit: PyUnit) -> str | None:
+    """Return a condition if some file may abbreviate the option, or reads the parser's help."""
+    paths = [Path(script) for script in scripts_containing(unit.context, b"--l")]
+    paths += [path for path, _ in unit.modules.summaries_with("--l")]
+    texts = {unit.context.path: unit.text} | {path: unit.context.text_of(path) for path in paths}
+    for path, text in texts.items():
+        if _ABBREVIATED.search(text):
+            return f"{path.name} does not abbreviate this option, which would be ambiguous"
     for script in scripts_containing(unit.context, b"--help"):
         if f"{unit.context.path.name} --help".encode() in unit.context.text_of(Path(script)):
             return f"{Path(script).name}, which asks for this parser's help, can take another text"
-    readers = [summary for _, summary in unit.modules.summaries_with("option_strings") if summary]
-    if any("option_strings" in summary.attributes_read for summary in (unit.summary, *readers)):
-        return "the code that reads option_strings can do with a second spelling"
-    if unit.attributes_named("parse_known_args") and not unit.attributes_named("parse_args"):
-        return f"nothing counts on {_NEW} being left among the unknown options"
-    return None
-
-
-def _doubt_about_other_parsers(unit: PyUnit) -> str | None:
-    """Return a condition if another file adds only the new spelling: argparse refuses a second."""
-    for path, _ in unit.modules.summaries_with(_NEW):
-        text = unit.context.text_of(path)
-        if b"add_argument" in text and _OLD.encode() not in text:
-            return f"{path.name} does not add {_NEW} to the same parser"
     return None

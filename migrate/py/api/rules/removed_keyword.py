@@ -9,18 +9,24 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from migrate.core.finding import Finding, Fix, Refusal
-from migrate.core.version import ANY_TORCH
+from migrate.core.version import TorchVersion
 from migrate.py.api.breaks import Kind, breaks
 from migrate.py.editing.calls import Rearrangement, arguments_of, condition_for_deleting, rearrange
 from migrate.py.editing.comparison import Substitute
+from migrate.py.editing.receivers import doubt_about_receiver
 from migrate.py.editing.recipes.inlining import apply_recipe, inlined
 from migrate.py.editing.recipes.invariant import substitutions_for
 from migrate.py.editing.renaming.evidence import doubt_about_repairing
 from migrate.py.editing.renaming.invariant import RenamingInvariant
+from migrate.py.model.binding import parameter_for
 from migrate.py.model.prerequisites import Prerequisite, passed_keywords, prerequisites
 from migrate.py.model.reach.control_flow import reach
 from migrate.py.model.unit import PyUnit
+from migrate.py.model.uses import resolved_name
 from migrate.releases.keywords import RemovedKeyword, removed_keyword
+from migrate.releases.reach import unbroken_since
+from migrate.releases.sets import EVERY, NONE
+from migrate.releases.signature_history import eras_of
 
 
 def find(unit: PyUnit) -> Iterator[Finding]:
@@ -90,4 +96,17 @@ def _fix(unit: PyUnit, needed: Prerequisite) -> Fix | None:
     edits = rearrange(unit, call, Rearrangement(old, new))
     if isinstance(condition, Refusal) or isinstance(edits, Refusal):
         return None
-    return Fix.of(edits, ANY_TORCH, condition)
+    if resolved_name(unit, call.func) != needed.name:
+        condition = condition or doubt_about_receiver(unit, call.func)
+    since = _first_without(needed.name, needed.keyword)
+    return Fix.of(edits, reach(unit, call).floor_for(since), condition)
+
+
+def _first_without(function: str, keyword: str) -> TorchVersion:
+    """Return the first torch from which a call may leave the argument out."""
+    requiring = NONE
+    for era in eras_of(function):
+        parameters = [parameter_for(signature, keyword) for signature in era.signatures]
+        if any(parameter and parameter.default is None for parameter in parameters):
+            requiring |= era.releases
+    return unbroken_since(EVERY - requiring)

@@ -87,4 +87,7 @@ def _fix(unit: PyUnit, alias: _Alias) -> Fix | None:
     if wrapper is None:
         return None
     since = reach(unit, alias.assignment).floor_for(wrapper.fix.since)
-    return Fix.of(wrapper.fix.edits, since, wrapper.fix.condition)
+    condition = f"no class has `{alias.variable.id}` as an attribute, where it would be a method"
+    if wrapper.fix.condition:
+        condition = f"{wrapper.fix.condition}, and {condition}"
+    return Fix.of(wrapper.fix.edits, since, condition)

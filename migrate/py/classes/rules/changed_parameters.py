@@ -24,6 +24,7 @@ from migrate.py.classes.prefetching import needless_prefetching
 from migrate.py.editing.calls import Argument, arguments_of
 from migrate.py.editing.plans.invariant import PlannedTree
 from migrate.py.editing.plans.steps import Plan, finding_with
+from migrate.py.editing.receivers import doubt_about_receiver
 from migrate.py.editing.renaming.fallbacks import doubt_about_fallback
 from migrate.py.model.binding import Binding
 from migrate.py.model.classes import ancestry_of, class_named, torch_bases_of
@@ -33,12 +34,14 @@ from migrate.py.model.prerequisites import prerequisites
 from migrate.py.model.reach.control_flow import never_runs, reach
 from migrate.py.model.reach.guarded_uses import level_of
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.uses import uses_of
+from migrate.py.model.uses import resolved_name, uses_of
+from migrate.releases.keywords import removed_keyword
 from migrate.releases.parameters import Signature
 from migrate.releases.reach import supported, unbroken_since
 from migrate.releases.replacements import stubs
 from migrate.releases.sets import EVERY, NONE, before, since
 from migrate.releases.signature_history import Era, eras_of, signatures_of
+from migrate.releases.subclassing import is_proved_with_new_arguments
 
 _BAD_ARGUMENTS = r"\(\) (takes|missing|got) |prefetch_factor"
 
@@ -250,9 +253,25 @@ def _finding(
     first = unbroken_since(EVERY - (unfit & before(era.first)))
     fix: Fix | Refusal | None = None
     if level > Level.NOTE:  # or else a guard that cannot be read may be there for it
-        condition = condition or new.condition or doubt_about_fallback(unit, call.node, "TypeError")
+        condition = condition or new.condition or _doubt(unit, call, new.arguments)
+        condition = condition or doubt_about_fallback(unit, call.node, "TypeError")
         fix = plan.finish(condition, reach(unit, call.node).floor_for(first))
     return finding_with(unit, call.node.func, f"{problem}; {advice}", fix, level)
+
+
+def _doubt(unit: PyUnit, call: TorchCall, arguments: list[Argument]) -> str | None:
+    """Return what must hold for the new arguments to give the old result; None if that is known.
+
+    A signature says where an argument goes, and not what torch does with it. So only the tables do.
+    """
+    old = arguments_of(call.node)
+    only_deletes = all(argument in old for argument in arguments)
+    has_a_row = removed_keyword(call.function.removesuffix(".__init__")) is not None
+    if not (only_deletes and has_a_row) and not is_proved_with_new_arguments(call.function):
+        return f"{call.function} still does with these arguments what it did"
+    if resolved_name(unit, call.node.func) == call.function and call.receiver is None:
+        return None
+    return doubt_about_receiver(unit, call.node.func)
 
 
 def _advice(call: TorchCall, arguments: list[Argument]) -> str:

@@ -8,7 +8,6 @@ from migrate.core.version import TorchVersion
 from migrate.py.classes.members import MemberUse, is_torchs, member_uses
 from migrate.py.editing.plans.invariant import PlannedTree
 from migrate.py.editing.plans.steps import Plan, finding_with
-from migrate.py.editing.renaming.fallbacks import doubt_about_fallback
 from migrate.py.model.classes import is_super_call
 from migrate.py.model.observed import failed_with
 from migrate.py.model.reach.control_flow import never_runs, reach
@@ -74,9 +73,7 @@ def _finding(unit: PyUnit, use: MemberUse, removal: TorchVersion, level: Level) 
         message += f"; use {successor}"
         plan = Plan(unit)
         plan.replace(use.node, f"{{owner}}.{successor}", owner=use.node.value)
-        condition = doubt_about_fallback(unit, use.node, "AttributeError")
-        if not row.new:
-            condition = f"{successor} does what {member} did"
+        condition = f"{successor} does what {member} did, and nothing overrides the old name"
         first = min(index.has_instance_attribute(use.base, successor).present)
         fix = plan.finish(condition, reach(unit, use.node).floor_for(first))
     elif row.advice:

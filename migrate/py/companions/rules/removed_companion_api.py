@@ -23,6 +23,15 @@ from migrate.py.syntax.tree import Import
 from migrate.releases.companions.changes import Removal, addresses, removal_of, removed_keyword
 from migrate.releases.companions.versions import COMPANIONS
 
+_MAY_BE_COPIED = "nothing changes torchvision's table or this copy, and its last addresses will do"
+_TRANSFORMS = "torchvision.transforms"
+# Each of these gives an image of the kind that it gets.
+_KEEPING_THE_KIND = frozenset({
+    "CenterCrop", "ColorJitter", "Grayscale", "Pad", "RandomCrop", "RandomHorizontalFlip",
+    "RandomResizedCrop", "RandomRotation", "RandomSizedCrop", "RandomVerticalFlip", "Resize",
+    "Scale",
+})  # fmt: skip
+
 
 def find(unit: PyUnit) -> Iterator[Finding]:
     for package in COMPANIONS:
@@ -88,11 +97,37 @@ def _finish(unit: PyUnit, plan: Plan, node: ast.AST, removal: Removal) -> Fix | 
         failure = "TypeError"
     elif isinstance(node, ast.alias):
         failure = "ImportError"
-    condition = removal.condition or doubt_about_fallback(unit, node, failure)
+    condition = removal.condition
+    if removal.resizes and _gets_only_pil_images(unit, node):
+        condition = None
+    condition = condition or doubt_about_fallback(unit, node, failure)
     is_only_moved = removal.name.rpartition(".")[2] == removal.new.rpartition(".")[2]
     if removal.new and not (is_only_moved and removal.new.startswith(removal.package)):
         condition = condition or doubt_about_class_tests(unit, removal.name, removal.new)
     return plan.finish(condition, reach(unit, node).floor_for(removal.oldest_torch_for_new))
+
+
+def _gets_only_pil_images(unit: PyUnit, transform: ast.AST) -> bool:
+    """Tell whether a Compose hands a transform's result to ToTensor, which takes no tensor."""
+    step = unit.parent[transform]
+    steps = unit.parent[step]
+    if not isinstance(step, ast.Call) or not isinstance(steps, ast.List):
+        return False
+    if _transform_made_by(unit, unit.parent[steps]) != "Compose":
+        return False
+    for later in steps.elts[steps.elts.index(step) :]:
+        name = _transform_made_by(unit, later)
+        if name not in _KEEPING_THE_KIND:
+            return name == "ToTensor"
+    return False
+
+
+def _transform_made_by(unit: PyUnit, node: ast.AST) -> str:
+    """Return the "Pad" of `transforms.Pad(4)`, or "" if `node` is no such call."""
+    if not isinstance(node, ast.Call):
+        return ""
+    module, _, name = (unit.names.qualified(node.func) or "").rpartition(".")
+    return name if module == _TRANSFORMS else ""
 
 
 def _fix_import(unit: PyUnit, alias: ast.alias, removal: Removal) -> Fix | Refusal | None:
@@ -118,17 +153,7 @@ def _fix_import(unit: PyUnit, alias: ast.alias, removal: Removal) -> Fix | Refus
             f"\t{json.dumps(model)}: {json.dumps(url)},\n" for model, url in table.items()
         )
         plan.define_instead(alias, quoted(unit, f"{bound_name(alias)} = {{\n{rows}}}"))
-        return plan.finish(_doubt_about_copying(unit, alias))
-    return None
-
-
-def _doubt_about_copying(unit: PyUnit, alias: ast.alias) -> str | None:
-    """Return a condition if the file may change a table, which torchvision itself used to see."""
-    for reader in unit.names.readers(alias):
-        parent = unit.parent[reader]
-        is_an_item = isinstance(parent, ast.Subscript) and isinstance(parent.ctx, ast.Load)
-        if not is_an_item and not isinstance(parent, ast.Compare):
-            return "torchvision's own downloads need not see changes to this table"
+        return plan.finish(_MAY_BE_COPIED)
     return None
 
 
@@ -165,7 +190,10 @@ def _of_keywords(unit: PyUnit, use: Use, call: ast.Call) -> Iterator[Finding]:
             message += f"; write {removal.new}="
         fix = None
         if removal.new and level is Level.ERROR:
-            fix = _finish(unit, _with_new_keywords(unit, call, removals), call, removal)
+            # One fix renames them all, so it has all their conditions.
+            conditions = [other.condition for other in removals.values() if other.condition]
+            whole = removal._replace(condition=" and ".join(conditions) or None)
+            fix = _finish(unit, _with_new_keywords(unit, call, removals), call, whole)
         yield finding_with(unit, keyword, message, fix, level, "argument")
 
 

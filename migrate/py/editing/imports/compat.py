@@ -11,18 +11,21 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from migrate.core.finding import Refusal
+from migrate.project.surroundings import scripts_containing
 from migrate.project.unit import per_unit
 from migrate.py.editing.imports.edits import put_after, put_before
 from migrate.py.editing.imports.references import Reference, is_bound_at, origin_of
 from migrate.py.editing.imports.shipping import is_shipped
-from migrate.py.model.graph.summary import Role, Summary
+from migrate.py.model.graph.summary import Role
 from migrate.py.model.scopes import bound_name
 from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.dotted import is_under, joined, prefixes
 from migrate.py.syntax.tree import Import
 
 _SPARE_NAME = "_torch_foreach"
-_LOADING_BY_PATH = ("spec_from_file_location", "run_path", "SourceFileLoader")
+_FINDING_SOURCES = (
+    "inspect.getfile", "inspect.getmodule", "inspect.getsource", "inspect.getsourcefile",
+)  # fmt: skip
 _PREPARES_FOR_TORCH = re.compile(rb"\b(?:environ|putenv|filterwarnings|simplefilter)\b")
 _LISTS_A_FOLDER = re.compile(rb"\b(?:iter_modules|walk_packages|listdir|scandir|iterdir|r?glob)\(")
 _MAY_BE_OF_TORCH = re.compile(rb"foreach|torch|jit|script|\._")
@@ -303,20 +306,23 @@ def _is_typical_of_a_script(unit: PyUnit, statement: ast.stmt) -> bool:
 
 
 def _is_loaded_without_its_package(unit: PyUnit) -> bool:
-    """Tell whether another module loads this file by its path, or imports it by its bare name."""
+    """Tell whether the file may be run, loaded or copied on its own.
+
+    It may not if the project only imports it through its package, and nothing gets at its path.
+    """
     path = unit.context.path
+    if b"__file__" in unit.text or scripts_containing(unit.context, path.name.encode()):
+        return True
     for _, summary in unit.modules.summaries_with(path.name):
-        if summary is None:  # it names this file, and does not parse
+        if summary is None or path.name in summary.strings:
             return True
-        if path.name in summary.strings and _loads_files(summary):
-            return True
+    if any(unit.modules.mentions(function) for function in _FINDING_SOURCES):
+        return True
     for user in unit.modules.users():
+        is_handed_on = user.role is Role.VALUE and not user.member
+        if is_handed_on or user.member in ("__file__", "__spec__", "__loader__"):
+            return True
         is_by_bare_name = user.role is Role.IMPORT and is_under(user.name, path.stem)
         if is_by_bare_name and unit.modules.find(path.stem, importer=user.path) == path:
             return True
     return False
-
-
-def _loads_files(summary: Summary) -> bool:
-    """Tell whether a module uses a function that loads Python code by its path."""
-    return any(mention.name.endswith(_LOADING_BY_PATH) for mention in summary.mentions)

@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass, field
 
 from migrate.core.finding import Refusal
+from migrate.core.version import TorchVersion
 from migrate.py.editing.recipes.new_code import code, fresh_name, is_fresh
 from migrate.py.model.binding import bind, defaults_of, positional_parameters, signature_of
 from migrate.py.model.effects import has_no_effect, is_literal
@@ -128,6 +129,9 @@ class _Expander:
                 question.startswith("is_")
             ):
                 return ast.Constant(self._answer(question, parameter, self._filled(subject)))
+            case ast.Call(ast.Name("may_predate"), [ast.Constant(str(release))]):
+                target = self._unit.context.target
+                return ast.Constant(target.predates(TorchVersion.parse(release)) is True)
             case ast.Call(ast.Name("name_of"), [subject]):
                 return ast.Constant(self._name_of(self._filled(subject)))
             case ast.Call():

@@ -19,6 +19,7 @@ from migrate.py.model.uses import resolved_name
 from migrate.releases.recipes import Recipe
 
 _ANY_ORDER = "the order in which the arguments run does not matter"
+_ONLY_THE_FIRST = "only the first item of the result has to be as it was"
 _NOT_CALLED = Refusal("it is not called on the spot, and its callers may rely on the old signature")
 _LONGEST_ADVICE = 160  # characters of code
 
@@ -37,6 +38,10 @@ def inlined(
     rewrite = fit_result(unit, recipe, call or callee, expansion.result)
     if isinstance(rewrite, Refusal):
         return rewrite
+    result = expansion.result
+    reads_more = isinstance(result, ast.Tuple) and rewrite.new is not result.elts[0]
+    if reads_more and not expansion.conditions:
+        rewrite = rewrite.assuming(_ONLY_THE_FIRST)
     if recipe.contiguous:
         rewrite = rewrite._replace(new=code("result.contiguous()", result=rewrite.new))
     rewrite = rewrite._replace(call=call).assuming(*expansion.conditions)
