@@ -33,8 +33,11 @@ PLACES = {
     "after the licence": f"// one|// two||+{V2}|+|CALL",
     "above a function's comment": f"+{V2}|+|// what f does|CALL",
     "not in a namespace": f"#include <a.h>|+{V2}|namespace n {{|#include <ATen/Dispatch.h>|CALL|}}",
-    "not in extern C": f'+{V2}|+|extern "C" {{|#include <a.h>|}}|CALL',
+    "not in extern C": f'+{V2}|+|extern "C" {{|#include <stdio.h>|}}|CALL',
     "at file scope after code": f"int a;|#include <ATen/Dispatch.h>|+{V2}|CALL",
+    "below a header of settings": (
+        f'#include <c10/a.h>|#include "settings.h"|#include <torch/types.h>|+{V2}|CALL'
+    ),
     "before a wrapper": f"#include <a.h>|+{V2}|#define F CALL|#include <ATen/Dispatch.h>",
 }
 

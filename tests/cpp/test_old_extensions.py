@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from migrate.core.version import Bound, Target, TorchVersion
-from tests.support import CASES, outcome
+from tests.support import CASES, lines, outcome
 
 FOLDER = CASES / "old-extensions"
 INDEX = json.loads((FOLDER / "index.json").read_text())
@@ -158,14 +158,17 @@ def test_a_function_of_a_project_header_is_no_removed_name(project):
             "  at::globalContext().lazyInitCUDA();|  c10::cuda::CUDACachingAllocator::raw_delete("
             "c10::cuda::CUDACachingAllocator::raw_alloc(n));|}",
         ),
-        (
-            '#include <a.h>|THArgCheck(ok, 2, "bad");',
-            '#include <a.h>|#include <c10/util/Exception.h>|TORCH_CHECK(ok, "bad");',
-        ),
     ],
 )
 def test_repaired(before, after):
     assert repaired(before) == (after, [])
+
+
+def test_an_argument_check_is_replaced_only_on_request():
+    before = '#include <a.h>|THArgCheck(ok, 2, "bad");'
+    assert repaired(before) == (before, ["error removed-name"])
+    after = outcome(lines(before), "a.cpp", unsafe=True, lint=True).data.decode()
+    assert after == lines('#include <a.h>|#include <c10/util/Exception.h>|TORCH_CHECK(ok, "bad");')
 
 
 def test_an_old_floor_gets_what_it_allows_and_is_told_the_rest(project):

@@ -35,7 +35,11 @@ ATEN = "#include <ATen/ATen.h>|"
             'auto r = torch::RegisterOperators().op("a::f", &f);',
         ),
         ('torch::jit::RegisterOperators r("a::f", &f);', 'torch::RegisterOperators r("a::f", &f);'),
-        ("c10::variant<int, float> v;", "std::variant<int, float> v;"),
+        ("c10::string_view v;", "std::string_view v;"),
+        (
+            'if (a) AT_INDEX_ERROR("no"); else g();',
+            'if (a) do { TORCH_CHECK_INDEX(false, "no"); } while (false); else g();',
+        ),
         ("c10::intrusive_ptr<c10d::ProcessGroup::Work> w;", "c10::intrusive_ptr<c10d::Work> w;"),
         ("void f() { cudaThreadSynchronize(); }", "void f() { cudaDeviceSynchronize(); }"),
     ],
@@ -50,7 +54,6 @@ def test_safe_repair(before, after):
         ("#include <glog/logging.h>|CHECK_EQ(a, b);", []),
         ("#include <unknown.h>|CHECK_EQ(a, b);", ["note removed-name"]),
         ("#define CHECK_EQ(a, b) assert(a == b)|CHECK_EQ(a, b);", []),
-        ('if (a) AT_INDEX_ERROR("no"); else g();', ["error removed-name"]),
         ("void f(int* p) { c10::guts::to_string(p); }", ["error removed-cpp-api"]),
         ("other::at::rfft(x);", []),
         ("at::rfft(x, 1);", ["error removed-cpp-api"]),
@@ -163,17 +166,55 @@ WRAPPED = "«|std::make_shared<torch::jit::script::Module>(»torch::jit::load(p)
         f"void f() {{ auto net = {WRAPPED}; net->eval(); }}",
         f"struct A {{ {SHARED} net; void f() {{ net = {WRAPPED}; }} }};",
         f"struct A {{ {SHARED} net; A() : net({WRAPPED}) {{}} }};",
-        f"using P = {SHARED}; P f() {{ return {WRAPPED}; }}",
         "void f() { auto net = torch::jit::load(p); net.eval(); } void g(A* net) { net->h(); }",
-        "torch::nn::LinearOptions f(); auto a = f().«with_|»bias(false);",
+        "auto a = torch::nn::LinearOptions(1, 2).«with_|»bias(false);",
         "void f(torch::nn::GRUOptions& o) { o.dropout(0).«|num_»layers(2); }",
         "struct Net { int layers(); }; int f(Net n, Other o) { return n.layers() + o.layers(); }",
         "void f(at::Tensor x) { at::ones(1, x.«|options().device(x.device().»type()«|)»); }",
     ],
 )
 def test_old_cpp(text):
-    before, after = (ATEN + re.sub(r"«(.*?)\|(.*?)»", side, text) for side in (r"\1", r"\2"))
+    before, after = both_sides(text)
     assert repaired(before) == (after, [])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"using P = {SHARED}; P f() {{ return {WRAPPED}; }}",
+        "torch::nn::LinearOptions f(); auto a = f().«with_|»bias(false);",
+        "«c10|std»::variant<int, float> v;",
+        "«c10::guts|std»::array<int, 2> a;",
+        "auto a = «c10::guts|std»::apply(f, t);",
+        "int f(std::string_view a); int f(«c10|std»::string_view a);",
+        "using namespace torch; auto a = «linalg::|torch::linalg_»inv(x);",
+        "#include <torch/«linalg|types».h>",
+    ],
+)
+def test_old_cpp_that_is_fixed_only_on_request(text):
+    before, after = both_sides(text)
+    assert repaired(before)[0] == before
+    assert outcome(lines(before), "a.cpp", unsafe=True, lint=True).data.decode() == lines(after)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "void f() { if (a) «AT|do { TORCH»_CHECK(x)«|; } while (false)»;|#ifdef A|else { «AT|TORCH»_CHECK(y); }|#endif|}",
+        "#define C(x) «AT|do { TORCH»_CHECK(x)«|; } while (false)»|#define D(x) C(x)|void f() { if (a) D(b); else g(); }",
+        "#define C(x) «AT|TORCH»_CHECK(x)|#define D(x) C(x); C(x)|void f() { D(b); if (a) C(b); }",
+        "#define ELSE else|void f() { if (a) «AT|do { TORCH»_WARN(x)«|; } while (false)»; ELSE g(); }",
+        "void f() { switch (a) { case B::c: «AT|TORCH»_CHECK(x); } }",
+    ],
+)
+def test_a_check_keeps_its_wrapper_only_before_an_else(text):
+    before, after = both_sides(text)
+    assert repaired(before) == (after, [])
+
+
+def both_sides(text):
+    """The text before and after, where `«old|new»` marks each change."""
+    return [ATEN + re.sub(r"«(.*?)\|(.*?)»", side, text) for side in (r"\1", r"\2")]
 
 
 @pytest.mark.parametrize(

@@ -52,11 +52,6 @@ def test_case(name):
             f"{W}, AT_EXPAND(AT_ALL_TYPES)",
         ),
         (
-            f"{W}, AT_FLOATING_AND_COMPLEX_TYPES",
-            ["error unknown-group"],
-            f"{W}, AT_EXPAND(AT_FLOATING_TYPES), AT_EXPAND(AT_COMPLEX_TYPES)",
-        ),
-        (
             "[&] { a, b; }, AT_ALL_TYPES, kLong,",
             [
                 "error missing-wrap",
@@ -104,6 +99,13 @@ def test_fixed(before, found, after):
 )
 def test_not_fixed(text, found):
     assert lint(text) == (found, text)
+
+
+def test_a_guessed_group_is_written_out_only_on_request():
+    before = call(f"{W}, AT_FLOATING_AND_COMPLEX_TYPES")
+    assert lint(before) == (["error unknown-group"], before)
+    after = outcome(f"{HEADER}{before}".encode(), "a.cpp", unsafe=True, lint=True).data.decode()
+    assert after == HEADER + call(f"{W}, AT_EXPAND(AT_FLOATING_TYPES), AT_EXPAND(AT_COMPLEX_TYPES)")
 
 
 def test_the_projects_own_groups_are_looked_through(project):

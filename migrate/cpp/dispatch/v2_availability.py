@@ -17,6 +17,8 @@ from migrate.project.search import without_cpp_comments
 from migrate.releases.reach import supported
 
 _V2_NAME = re.compile(rb"\b(?:%s)\b" % "|".join(sorted(macros.IN_V2_HEADER)).encode())
+# The header's other macros, which only V2 itself uses.
+_INNER_NAME = rb"\b(?:(?:AT|THO)_AP\d+|AT_FORALL_(?:V2_CASE|SCALAR_TYPES_V2))\b"
 _TESTS_FOR_V2 = rb"#\s*(?:el)?if[^\r\n]*" + _V2_NAME.pattern
 
 
@@ -70,6 +72,8 @@ def _doubt_about_v2_header(unit: CppUnit, offset: int) -> str | None:
         for word in directive.test:
             if decode(word) in macros.IN_V2_HEADER:
                 return f"both branches of the test for {decode(word)} do the same"
+    if unit.is_compiled_with(_INNER_NAME):
+        return f"no name of the project's, such as AT_AP1, is also a macro of {macros.V2_HEADER}"
     if unit.includers.mention(_TESTS_FOR_V2):
         return "a file that includes this one, and tests for V2's macros, may now find them"
     names = _v2_names_of_its_own(unit.text, unit.context)

@@ -70,11 +70,13 @@ def doubt_about_edits(
     copied = unit.words(range(max(index - 2, 0), index + 1))
     written = set()
     for name in _QUALIFIED_NAME.findall(code):
-        if name.encode() in copied:
+        if name.encode() in copied or name in ("do", "while", "false"):
             continue
         if doubt := doubt_about_name(unit, index, name, needs):
             return doubt
         written.update(name.split("::"))
+    if swap.old.isidentifier() and unit.includers.declarations(swap.old):
+        return f"{swap.old} does not come from a file that includes this one"
     swap = swap._replace(macros=swap.macros | written)
     doubt = doubt_about_spelling(unit, index) or doubt_about_project(unit, swap)
     return doubt or doubt_about_text(unit, edits, swap)

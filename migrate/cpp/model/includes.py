@@ -39,14 +39,21 @@ def plan_include(
         frozenset(placement.conditions_at(index))
         for index in _tokens_that_need_torch(unit, uses, needs_cuda=needs_cuda)
     ]
+    may_be_too_early = placement.may_precede_an_includers_setting(beside)
+    overtaking = None  # the best of the places that come before a setting
     for place in placement.places(beside):
         conditions = frozenset(placement.conditions_at(place.token))
         if not _implies_one_of(conditions, builds_with_header, _MOST_CASE_SPLITS):
+            continue
+        if placement.setting_below(place, beside) or may_be_too_early:
+            overtaking = overtaking or place
             continue
         if not place.is_certain:
             return IncludePlan((place.edit,), "the template keeps the new #include on its own line")
         return IncludePlan((place.edit,), doubt_about_file(unit))
 
+    if overtaking:
+        return IncludePlan((overtaking.edit,), "nothing below the new #include configures torch")
     best_place = next(placement.places(beside))
     library = "CUDA" if needs_cuda else "torch"
     condition = f"every build that reads this file has the headers of {library}"

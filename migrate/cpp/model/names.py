@@ -2,6 +2,7 @@
 
 import re
 
+from migrate.core.lines import decode
 from migrate.cpp.model.removed import OTHER_LIBRARIES_WITH_CHECKS, RENAMED
 from migrate.cpp.model.scopes import variable_at
 from migrate.cpp.model.unit import CppUnit, is_well_known
@@ -17,7 +18,7 @@ _BRINGS_IN_TORCHS = (
 _OPENS_ANOTHER_NAMESPACE = rb"\busing\s+namespace\s+(?!(::)?(at|c10|torch|std)\b)"
 # `using other::Tensor;`
 _BRINGS_IN_ANOTHERS = rb"\busing\s+(?!(::)?(at|c10|torch)::)[\w:]+::%s\b"
-_MAIN_HEADER = rb"\b(?:ATen/ATen|torch/(?:all|extension|python|script|torch|types))\.h\b"
+_MAIN_HEADER = re.compile(r"(?:ATen/ATen|torch/(?:all|extension|python|script|torch|types))\.h")
 _LONGEST_USING = 100  # tokens
 
 
@@ -60,9 +61,17 @@ def condition_to_be_torchs(unit: CppUnit, name: str) -> str | None:
     return f"{name} is torch's, and not another library's"
 
 
+@per_unit
 def has_all_of_torch(unit: CppUnit) -> bool:
-    """Tell whether the file gets a main header of torch, and so most of the standard library."""
-    return unit.mentions(_MAIN_HEADER) or unit.includers.mention(_MAIN_HEADER)
+    """Tell whether each build gets a main header of torch, and so most of the standard library."""
+    for include in unit.directives.includes:
+        if unit.directives.conditions_at(include.first):
+            continue
+        name = decode(include.header)
+        names = [name, *unit.headers.always_included_through(name)]
+        if any(_MAIN_HEADER.fullmatch(header) for header in names):
+            return True
+    return False
 
 
 def is_inside_a_name(unit: CppUnit, index: int) -> bool:
@@ -103,7 +112,7 @@ def is_brought_in_from_torch(unit: CppUnit, name: str) -> bool:
     if _has_a_rival(unit, name):
         return False
     pattern = _BRINGS_IN_TORCHS % name.encode()
-    return unit.mentions(pattern) or unit.includers.mention(pattern)
+    return unit.is_compiled_with(pattern)
 
 
 def can_only_be_torchs(unit: CppUnit, name: str) -> bool:

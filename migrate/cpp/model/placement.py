@@ -12,7 +12,7 @@ from migrate.core.lines import decode
 from migrate.cpp.model import presence
 from migrate.cpp.model.file_scope import is_file_scope_after, is_template
 from migrate.cpp.model.reach import always_met_on, reach_at
-from migrate.cpp.model.unit import CppUnit
+from migrate.cpp.model.unit import CppUnit, is_well_known
 from migrate.cpp.syntax.directives import CONTINUES, NO_POSITION, OPENS, Condition, Directive
 from migrate.project.includes import is_torch_header
 from migrate.releases.reach import supported
@@ -22,6 +22,7 @@ from migrate.releases.sets import NONE
 _TODAYS_TORCH_FOLDERS = (b"ATen/", b"c10/", b"torch/")
 # After one of these, no macro can configure torch any more.
 _WHOLE_OF_TORCH = ("ATen/ATen.h", "torch/all.h", "torch/extension.h", "torch/torch.h")
+_SETS_A_FLAG = rb"#\s*(?:define|undef)\s+\w+\b(?!\()"  # any macro without parameters
 
 
 class Place(NamedTuple):
@@ -43,6 +44,7 @@ class Placement:
 
         first_use = min(uses)
         self._directives_above = [line for line in unit.directives if line.stop <= first_use]
+        self._uses = uses
         self._preamble = _preamble_of(self._directives_above)
 
         self._shared_conditions = set(self.conditions_at(first_use))
@@ -103,6 +105,47 @@ class Placement:
             starts_branch = directive.keyword in OPENS | CONTINUES
             if starts_branch and self._covers(directive) and self._is_file_scope(directive):
                 yield self._after(directive)
+
+    def setting_below(self, place: Place, beside: str) -> Directive | None:
+        """Return a directive below `place` that may configure torch, or None.
+
+        That is a macro, a pragma or a header that is not well known. It counts if it comes before
+        the include that brings in `beside` today, or before any include where that is not known.
+        """
+        unit = self._unit
+        in_code = [use for use in self._uses if not unit.directives.containing(use)]
+        defines_with_a_use = {unit.directives.containing(use) for use in self._uses}
+        setting = None  # the first one below the place
+        overtaken = None  # the same, once an include has followed it
+        for directive in unit.directives.between(0, min(in_code, default=len(unit.tokens))):
+            name = decode(directive.header)
+            may_configure = directive.keyword in (b"define", b"undef", b"pragma")
+            if name:
+                may_configure = not is_well_known(name) or name in unit.headers.project_includes
+            is_below = self._offset(directive) >= place.edit.start
+            if may_configure and is_below and directive not in defines_with_a_use:
+                setting = setting or directive
+            if not name:
+                continue
+            overtaken = setting
+            if self._brings_in(directive, beside):
+                break
+        return overtaken
+
+    def may_precede_an_includers_setting(self, beside: str) -> bool:
+        """Tell whether the uses are only in macros, for includers that may set torch up later."""
+        unit = self._unit
+        if not all(unit.directives.containing(use) for use in self._uses):
+            return False
+        if any(self._brings_in(include, beside) for include in unit.directives.includes):
+            return False
+        return bool(beside) and unit.includers.mention(_SETS_A_FLAG)
+
+    def _brings_in(self, include: Directive, header: str) -> bool:
+        """Tell whether an include supplies one of torch's headers wherever a use is compiled."""
+        name = decode(include.header)
+        names = {name, *self._unit.headers.always_included_through(name)}
+        return self._covers(include) and not names.isdisjoint((header, *_WHOLE_OF_TORCH))
 
     def _covers(self, directive: Directive) -> bool:
         """Tell whether the line after a directive is under no #if that a use is not under."""

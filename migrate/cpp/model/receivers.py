@@ -2,6 +2,10 @@
 
 The *receiver* of a method is what stands before its `.` or `->`. It is read from right to left,
 through variables, calls, fields and macro arguments. `depth` counts those steps, to end a cycle.
+
+A tensor is *in plain sight* if a variable has torch's qualified type, or an operator of torch's
+gives it. An alias, a bare `Tensor`, or a field or function that is found by its name makes a tensor
+only *likely*. That is enough to report, and enough to fix where no other class has the method.
 """
 
 import re
@@ -11,7 +15,9 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from migrate.core.finding import Refusal
-from migrate.cpp.model.names import can_only_be_torchs, is_brought_in_from_torch
+from migrate.core.lines import decode
+from migrate.cpp.model import presence
+from migrate.cpp.model.names import can_only_be_torchs, is_brought_in_from_torch, is_inside_a_name
 from migrate.cpp.model.scopes import has_namespace_named, hiding_namespace, variable_at
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.brackets import closing_bracket, opening_bracket
@@ -52,6 +58,11 @@ _ALWAYS_GIVES_TENSORS = frozenset(
 )
 _OPERATORS = frozenset(b"+ - * / % ^ & | ~ ! << >>".split())
 _OPERATOR = rb"\boperator\s*%s\s*\("  # the declaration of one of those
+_OWN_METHOD = rb"(?<![\w.>])(?<!\.template )%s\s*\("  # as in `T* data(`; not in `x.data(`
+# The methods of a tensor, or of a container of them, that give one and are no operators.
+_OTHER_TENSOR_METHODS = frozenset(b"at back cpu cuda front get grad toType value".split())
+_OWN_TORCH = rb"\bnamespace\s+(?:\w+::)*(?:at|torch)\s*[{=]|#\s*define\s+(?:at|torch|Tensor)\b"
+_IN_A_CHAIN = (b".", b"->", b"::", b"(", b"[")
 _LONGEST_BRANCH = 60  # tokens
 _MAX_DEPTH = 12
 # An alias may have several definitions, and each is followed, so it counts as several steps.
@@ -62,8 +73,12 @@ class Receiver(Enum):
     """What an expression is known to be."""
 
     TENSOR = auto()  # or a list of them, or a pointer to one
+    LIKELY = auto()  # `receiver_of` gives TENSOR for this
     OTHER = auto()
     UNKNOWN = auto()
+
+
+_TENSORS = (Receiver.TENSOR, Receiver.LIKELY)
 
 
 class DeclaredVariable(NamedTuple):
@@ -90,7 +105,28 @@ def method_calls(unit: CppUnit, name: bytes) -> Iterator[int]:
 
 def receiver_of(unit: CppUnit, member: int) -> Receiver:
     """Return what stands before the `.` or `->` of the token `member`."""
-    return _expression_ending_at(unit, member - 2, depth=0)
+    receiver = _expression_ending_at(unit, member - 2, depth=0)
+    return Receiver.TENSOR if receiver is Receiver.LIKELY else receiver
+
+
+def is_sure_tensor(unit: CppUnit, member: int) -> bool:
+    """Tell whether the method `type` or `data` at the token `member` can only be a tensor's."""
+    receiver = _expression_ending_at(unit, member - 2, depth=0)
+    if receiver is not Receiver.LIKELY:
+        return receiver is Receiver.TENSOR
+    name = member + 1 if unit.tokens.word(member) == b"template" else member
+    declaration = _OWN_METHOD % unit.tokens.word(name)
+    return not unit.may_see_other_libraries and not unit.is_compiled_with(declaration)
+
+
+def _at_most_likely(receiver: Receiver) -> Receiver:
+    return Receiver.LIKELY if receiver is Receiver.TENSOR else receiver
+
+
+def _is_operator(name: bytes) -> bool:
+    """Tell whether torch has an operator of that name. Each has a header of its own."""
+    operator = decode(name).removesuffix("_").removesuffix("_out")
+    return bool(presence.header(f"ATen/ops/{operator}.h").present)
 
 
 def declared_variable(unit: CppUnit, name_index: int, seen_from: int) -> DeclaredVariable | None:
@@ -158,8 +194,10 @@ def _call_ending_at(unit: CppUnit, close: int, depth: int) -> Receiver:
     callee = opening_bracket(tokens.words, close) - 1
     name = tokens.word(callee)
     if name == b">" and tokens.word(callee - 3) == b"get":  # std::get<0>(tensors)
-        if _expression_ending_at(unit, close - 1, depth) is Receiver.TENSOR:
-            return Receiver.TENSOR
+        is_of_std = unit.words(range(callee - 5, callee - 3)) == [b"std", b"::"]
+        receiver = _whole_expression(unit, range(callee + 2, close), depth)
+        if is_of_std and receiver in _TENSORS:
+            return receiver
         return Receiver.UNKNOWN
     if name in (b">", b")", b"]"):  # a call of a template, or of another expression
         return Receiver.UNKNOWN
@@ -174,19 +212,23 @@ def _whole_expression(unit: CppUnit, expression: range, depth: int) -> Receiver:
     A cast can, and so can `?:` and an operator that the project defines.
     """
     words = unit.tokens.words
+    is_chain = True  # it has no operator, which another library may overload, but a leading one
     index = expression.start
     while index < expression.stop:
         word = words[index]
         if word in (b"(", b"[", b"{"):
             index = closing_bracket(words, index)
-        is_cast = word == b"(" and index + 1 < expression.stop and is_name(words[index + 1])
+        is_followed = word == b"(" and index + 1 < expression.stop
+        is_cast = is_followed and (is_name(words[index + 1]) or words[index - 1] in (b"*", b"&"))
+        is_chain = is_chain and (is_name(word) or word in _IN_A_CHAIN or index == expression.start)
         is_own_operator = word in _OPERATORS and unit.mentions(_OPERATOR % re.escape(word))
-        if is_cast or is_own_operator:
+        if is_cast or is_own_operator or word == b"=":
             return Receiver.UNKNOWN
-        if word == b"?" and _expression_before_colon(unit, index, depth) is not Receiver.TENSOR:
+        if word == b"?" and _expression_before_colon(unit, index, depth) not in _TENSORS:
             return Receiver.UNKNOWN
         index += 1
-    return _expression_ending_at(unit, expression.stop - 1, depth)
+    receiver = _expression_ending_at(unit, expression.stop - 1, depth)
+    return receiver if is_chain else _at_most_likely(receiver)
 
 
 def _expression_before_colon(unit: CppUnit, question_mark: int, depth: int) -> Receiver:
@@ -202,7 +244,7 @@ def _result_of(unit: CppUnit, function: int, depth: int) -> Receiver:
     tokens = unit.tokens
     name = tokens.word(function)
     if name in _ALWAYS_GIVES_TENSORS and not unit.declarations(tokens.name(function)):
-        return Receiver.TENSOR
+        return Receiver.TENSOR if name == b"get_saved_variables" else Receiver.LIKELY
     if tokens.is_member(function):
         if name == b"device":
             return Receiver.OTHER
@@ -212,13 +254,21 @@ def _result_of(unit: CppUnit, function: int, depth: int) -> Receiver:
         if is_torchs and hiding_namespace(unit, tokens.name(function - 2), function):
             return Receiver.UNKNOWN
         if is_torchs and not _GIVES_NO_TENSOR.fullmatch(name):
-            # A project can add a function of its own to torch's namespace.
-            is_another_class = (
-                _project_declarations(unit, function, "function", depth) is Receiver.OTHER
-            )
-            return Receiver.UNKNOWN if is_another_class else Receiver.TENSOR
+            return _result_of_torch_function(unit, function, depth)
         return Receiver.UNKNOWN
     return _project_declarations(unit, function, "function", depth)
+
+
+def _result_of_torch_function(unit: CppUnit, function: int, depth: int) -> Receiver:
+    """Classify what `at::f` or `torch::f` gives. A project can add an `f` of its own there."""
+    if unit.declarations(unit.tokens.name(function)):
+        is_another_class = (
+            _project_declarations(unit, function, "function", depth) is Receiver.OTHER
+        )
+        return Receiver.UNKNOWN if is_another_class else Receiver.LIKELY
+    if is_inside_a_name(unit, function - 2) or not _is_operator(unit.tokens.word(function)):
+        return Receiver.UNKNOWN
+    return Receiver.LIKELY if _may_be_another_torch(unit) else Receiver.TENSOR
 
 
 def _member(unit: CppUnit, member: int, kind: str, depth: int) -> Receiver:
@@ -228,10 +278,12 @@ def _member(unit: CppUnit, member: int, kind: str, depth: int) -> Receiver:
     owner = _expression_ending_at(unit, member - 2, depth)
     if owner is Receiver.OTHER:
         return _project_declarations(unit, member, kind, depth)
-    is_tensor_method = owner is Receiver.TENSOR and kind == "function"
-    if is_tensor_method and not _GIVES_NO_TENSOR.fullmatch(unit.tokens.word(member)):
-        return Receiver.TENSOR
-    return Receiver.UNKNOWN
+    name = unit.tokens.word(member)
+    if owner not in _TENSORS or kind != "function" or _GIVES_NO_TENSOR.fullmatch(name):
+        return Receiver.UNKNOWN
+    if name in _OTHER_TENSOR_METHODS or _is_operator(name):
+        return owner
+    return Receiver.LIKELY
 
 
 def _project_declarations(unit: CppUnit, name_index: int, kind: str, depth: int) -> Receiver:
@@ -241,7 +293,7 @@ def _project_declarations(unit: CppUnit, name_index: int, kind: str, depth: int)
     """
     declarations = unit.declarations(unit.tokens.name(name_index))
     types = [declaration.type for declaration in declarations if kind in (declaration.kind, "")]
-    return _if_all_agree(_type(unit, type_name, depth) for type_name in types)
+    return _at_most_likely(_if_all_agree(_type(unit, type_name, depth) for type_name in types))
 
 
 def _name_in_macro(unit: CppUnit, define: Directive, name_index: int, depth: int) -> Receiver:
@@ -283,16 +335,22 @@ def _type(unit: CppUnit, name: str, depth: int) -> Receiver:
         )
         if is_the_projects:
             return Receiver.UNKNOWN
-        return _type(unit, container["element"], depth + 1)
+        element = _type(unit, container["element"], depth + 1)
+        return element if "::" in name.partition("<")[0] else _at_most_likely(element)
     if qualified := _QUALIFIED_TENSOR_TYPE.fullmatch(name):
-        return Receiver.UNKNOWN if _has_stand_in(unit, qualified[1]) else Receiver.TENSOR
+        if _has_stand_in(unit, qualified[1]):
+            return Receiver.UNKNOWN
+        return Receiver.LIKELY if _may_be_another_torch(unit) else Receiver.TENSOR
 
     bare_name = name.partition("<")[0].rpartition("::")[2]  # `Box` in `lib::Box<int>`
     declarations = unit.declarations(bare_name) if bare_name else []
     aliased = [declaration.type for declaration in declarations if declaration.kind == "alias"]
-    if aliased:
-        return _if_all_agree(_type(unit, other, depth + _STEPS_PER_ALIAS) for other in aliased)
     is_own_class = any(declaration.kind == "type" for declaration in declarations)
+    if aliased and is_own_class:
+        return Receiver.UNKNOWN
+    if aliased:
+        meanings = [_type(unit, other, depth + _STEPS_PER_ALIAS) for other in aliased]
+        return _at_most_likely(_if_all_agree(meanings))
     if is_own_class or _OTHER_KNOWN_TYPE.fullmatch(name):
         return Receiver.OTHER
 
@@ -300,8 +358,14 @@ def _type(unit: CppUnit, name: str, depth: int) -> Receiver:
     if name not in _TENSOR_TYPES or unit.definitions(name):
         return Receiver.UNKNOWN
     if is_brought_in_from_torch(unit, name) or can_only_be_torchs(unit, name):
-        return Receiver.TENSOR
+        return Receiver.LIKELY
     return Receiver.UNKNOWN
+
+
+@per_unit
+def _may_be_another_torch(unit: CppUnit) -> bool:
+    """Tell whether the project opens, aliases or defines `at` or `torch`, and so may fill it."""
+    return unit.is_compiled_with(_OWN_TORCH)
 
 
 @per_unit
@@ -317,4 +381,6 @@ def _if_all_agree(receivers: Iterable[Receiver]) -> Receiver:
     distinct = set(receivers)
     if len(distinct) == 1:
         return distinct.pop()
+    if distinct == set(_TENSORS):
+        return Receiver.LIKELY
     return Receiver.UNKNOWN

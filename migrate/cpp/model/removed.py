@@ -27,6 +27,10 @@ class Renamed:
     adds: str | None = None  # a new first argument
     is_common: bool = False  # other libraries have the old name too
     throws_from: TorchVersion | None = None  # from here on it throws where the old one aborted
+    throws_another: bool = False  # it throws c10::Error, where the old one threw TH's own
+    is_open: bool = False  # it does not expand to one statement that awaits its semicolon
+    declares: str | None = None  # a pattern for the plain names that `include` brings into `at`
+    condition: str | None = None  # what must hold for `new` to do the same
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,7 @@ class Qualified:
     takes: str | None = None  # the kind of call that `new` is for: see `removed_cpp_api.py`
     advice: str | None = None  # what a person should write, where `new` does not apply
     condition: str | None = None  # what must hold for `new` to do the same
+    was_distinct: bool = False  # before `since`, the old type was not an alias of the new
     default: dict[str, Any] | None = (
         None  # a `value` for a call that ends `after` so many arguments
     )

@@ -1,7 +1,7 @@
 """Code that a macro takes as text, so that another spelling of it gives another program.
 
 An argument is *spelled* if the macro makes a string of it with `#`, pastes it with `##`, or passes
-it to a macro that does. An assertion only prints its string, so it does not count. An argument
+it to a macro that does. A string that only goes into an error message does not count. An argument
 that is only a name counts for any macro, as there are too many ways to do either to it.
 """
 
@@ -10,22 +10,34 @@ from collections.abc import Iterator
 
 from migrate.core.lines import decode
 from migrate.cpp.model.unit import CppUnit
-from migrate.cpp.syntax.brackets import macro_arguments, opening_bracket
+from migrate.cpp.syntax.brackets import closing_bracket, left_open, macro_arguments, opening_bracket
 from migrate.cpp.syntax.definitions import VA_ARGS, Definition
-from migrate.cpp.syntax.words import Words, is_name, word_at
+from migrate.cpp.syntax.words import Words, has_sequence, is_name, word_at
 from migrate.project.unit import per_unit
 
-_ONLY_PRINTS = re.compile(
-    rb"(?i)assert|check|enforce|expect|require|verify|err"
-    rb"|(?<![a-z])(?:log|call|try)(?![a-z])"
+# The start of a statement that makes an error message of its strings, and nothing else.
+_REPORTS_AN_ERROR = re.compile(
+    rb"""
+      (?: (?:STD_)?TORCH_(?:CHECK|INTERNAL_ASSERT|WARN)\w* | AT_(?:ASSERTM?|CHECK|ERROR|WARN) )\(
+    | fprintf\(stderr,
+    """,
+    re.VERBOSE,
 )
-_MOST_MACRO_DEPTH = 3
+_STRINGIZERS = frozenset(
+    b"C10_STRINGIZE PYBIND11_STRINGIFY PYBIND11_TOSTRING BOOST_PP_STRINGIZE __STRING".split()
+)
+_MOST_MACRO_DEPTH = 8
 _LONGEST_CALL = 60  # tokens
 
 
 def macro_spelling(unit: CppUnit, index: int) -> str | None:
     """Return the macro that may take a token as text, or None if none does."""
-    return _spelled_in_file(unit).get(index) or _macro_given_name(unit, index)
+    spelled = _spelled_in_file(unit)
+    if define := unit.directives.containing(index):  # then it goes wherever that macro does
+        for use in unit.uses_of(define.name):
+            if use in spelled:
+                return spelled[use]
+    return spelled.get(index) or _macro_given_name(unit, index)
 
 
 def _macro_given_name(unit: CppUnit, index: int) -> str | None:
@@ -58,7 +70,7 @@ def _spelled_words(unit: CppUnit, words: Words, depth: int) -> Iterator[tuple[in
     """Yield the index of each of the `words` that is in a spelled argument, with the macro."""
     called = [index for index in range(len(words) - 1) if words[index + 1] == b"("]
     names = {decode(words[index]) for index in called if is_name(words[index])}
-    macros = {name.encode() for name in unit.redefinitions(names)}
+    macros = {name.encode() for name in unit.redefinitions(names)} | _STRINGIZERS
     next_unread = 0
     for index in called:
         macro = words[index]
@@ -77,33 +89,56 @@ def _spelled_words(unit: CppUnit, words: Words, depth: int) -> Iterator[tuple[in
 @per_unit
 def _spelled_parameters(unit: CppUnit, macro: bytes, depth: int) -> tuple[set[int], int]:
     """Return the positions of a macro's spelled parameters, and the position of its last one."""
+    if macro in _STRINGIZERS:
+        return {0}, 0
     positions = set()
     last = 0
     for definition in unit.definitions(decode(macro)):
+        is_alias = definition.parameters is None and len(definition.body) == 1
+        if is_alias and depth < _MOST_MACRO_DEPTH:
+            of_other, last = _spelled_parameters(unit, definition.body[0], depth + 1)
+            positions |= of_other
         if not definition.parameters:
             continue
         last = max(last, len(definition.parameters) - 1)
-        spelled = _spelled_in_body(unit, macro, definition, depth)
+        spelled = _spelled_in_body(unit, definition, depth)
         for position, parameter in enumerate(definition.parameters):
             if parameter in spelled or (parameter == b"..." and VA_ARGS in spelled):
                 positions.add(position)
     return positions, last
 
 
-def _spelled_in_body(unit: CppUnit, macro: bytes, definition: Definition, depth: int) -> set[bytes]:
+def _spelled_in_body(unit: CppUnit, definition: Definition, depth: int) -> set[bytes]:
     """Return the words of a macro's body that it pastes with `##` or quotes with `#`.
 
     Those that it hands to another macro which does so count too.
     """
     body = definition.body
-    only_prints = _ONLY_PRINTS.search(macro) is not None
     spelled = set()
     for index, word in enumerate(body):
         is_gnu_comma = word_at(body, index - 1) == b","  # `, ##__VA_ARGS__` pastes nothing
         if word == b"##" and not is_gnu_comma:
             spelled.update([word_at(body, index - 1), word_at(body, index + 1)])
-        elif word == b"#" and not only_prints:
+        elif word == b"#" and not _is_in_error_message(body, index):
             spelled.add(word_at(body, index + 1))
-    if depth < _MOST_MACRO_DEPTH and not only_prints:
+    if depth < _MOST_MACRO_DEPTH:
         spelled.update(body[index] for index, _ in _spelled_words(unit, body, depth + 1))
     return spelled
+
+
+def _is_in_error_message(body: Words, index: int) -> bool:
+    """Tell whether a word of a macro's body is in a statement that only reports an error.
+
+    In a check it must come after the condition, and not go to a function first.
+    """
+    start = index
+    while start > 0 and body[start - 1] not in (b";", b"{", b"}"):
+        start -= 1
+    if body[start] == b"if":
+        start = closing_bracket(body, start + 1) + 1
+    before = body[start:index]
+    if word_at(before, 0) == b"throw" or has_sequence(before, 0, [b"std", b"::", b"cerr"]):
+        return True
+    if not _REPORTS_AN_ERROR.match(b"".join(before)):
+        return False
+    return left_open(before, b"(") == 1 and (b"," in before or before[0] == b"AT_ERROR")

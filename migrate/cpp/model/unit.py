@@ -159,12 +159,23 @@ class CppUnit(Unit):
     @cached_property
     def mentions_torch(self) -> bool:
         """Whether this file, its headers or the files that include it show any sign of torch."""
-        return self.mentions(_SIGN_OF_TORCH) or self.includers.mention(_SIGN_OF_TORCH)
+        return self.is_compiled_with(_SIGN_OF_TORCH)
 
     @per_unit
     def mentions(self, pattern: bytes) -> bool:
         """Tell whether a regular expression matches in this file or in one of its headers."""
         return re.search(pattern, self.text) is not None or self.headers.mention(pattern)
+
+    def is_compiled_with(self, pattern: bytes) -> bool:
+        """Tell whether a regular expression matches in this file, its headers or its includers."""
+        return self.mentions(pattern) or self.includers.mention(pattern)
+
+    @cached_property
+    def may_see_other_libraries(self) -> bool:
+        """Whether this file, or one that includes it, gets a header that may define anything."""
+        if self.has_unknown_headers:
+            return True
+        return not all(is_well_known(header) for header in self.includers.external_includes)
 
     # Macros that the project defines.
 

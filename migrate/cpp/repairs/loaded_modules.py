@@ -25,9 +25,31 @@ def is_used_as_pointer(unit: CppUnit, name: range) -> bool:
         return _is_always_a_pointer(unit, function.rpartition("::")[2])
     is_assigned = tokens.word(before) == b"=" and after_call == b";"
     is_initial_value = tokens.word(before) in (b"(", b"{") and after_call in (b")", b"}")
-    if is_assigned or is_initial_value:
+    is_dereferenced = tokens.word(before - 2) == b"*"
+    if (is_assigned or is_initial_value) and not is_dereferenced:
         return _holds_a_pointer(unit, before - 1)
     return False
+
+
+def is_shown_as_pointer(unit: CppUnit, name: range) -> bool:
+    """Tell whether such a use is followed by `->`, or sets a whole variable that is in scope.
+
+    A field or a function that is only found by its name may be another, and so does not count.
+    """
+    tokens = unit.tokens
+    if tokens.word(closing_bracket(tokens.words, name.stop) + 1) == b"->":
+        return True
+    target = name.start - 2
+    if tokens.word(name.start - 1) == b"::":
+        target -= 1
+    variable = declared_variable(unit, target, seen_from=target)
+    if variable is None or tokens.word(target + 1) == b"return":
+        return False
+    if variable.type != "auto":
+        return True
+    # Each branch of an #if may use it in another way.
+    places = tokens.indices_of(tokens.word(target))
+    return len({unit.directives.branches_at(index) for index in places}) == 1
 
 
 def _holds_a_pointer(unit: CppUnit, name_index: int) -> bool:

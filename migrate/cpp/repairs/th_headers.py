@@ -23,7 +23,7 @@ from migrate.project.unit import per_unit
 _REPLACEMENTS_SINCE = TorchVersion(1, 1)
 # Files include these out of habit. Any other header of TH's was included for what it declares.
 _UMBRELLA_HEADERS = ("TH/TH.h", "THC/THC.h", "THC/THCGeneral.h")
-_TH_NAME = rb"\bTHC?([A-Z][a-z]|_[A-Za-z])"  # such as THError, THCState and TH_CONCAT
+TH_NAME = rb"\bTHC?([A-Z][a-z]|_[A-Za-z])"  # such as THError, THCState and TH_CONCAT
 _CUDA_RUNTIME = "cuda_runtime.h"
 _ALL_OF_CUDA = "ATen/cuda/CUDAContext.h"
 _MATH = "math.h"
@@ -38,7 +38,7 @@ _IN_ANY_OF_TORCH = ("climits", "cstdarg", "cstdint", "cstdlib", "cstring", "ctim
 _SUPPLIED_BY = {
     _ALL_OF_CUDA: (
         "cublas_v2.h", "cusparse.h", "cuda.h", _CUDA_RUNTIME, "c10/cuda/CUDAStream.h", "cassert",
-        "cstdio", *_IN_ANY_OF_TORCH,
+        "c10/cuda/CUDAException.h", "cstdio", *_IN_ANY_OF_TORCH,
     ),
     "ATen/ATen.h": _IN_ANY_OF_TORCH,
     "torch/torch.h": _IN_ANY_OF_TORCH,
@@ -48,7 +48,11 @@ _SUPPLIED_BY = {
     "torch/extension.h": (*_IN_ANY_OF_TORCH, "cinttypes", _MATH),
 }  # fmt: skip
 _SUPPLIED_BY_NVCC = (_CUDA_RUNTIME, _MATH, "climits", "cstdlib", "cstring", "ctime")
-_JUDGED_ELSEWHERE = (b"TH", b"AT_", b"C10_", b"TORCH_", b"__")  # or the compiler's own
+_OF_NVCC = re.compile(rb"min|max|warpSize|atomic[A-Z]\w+|__(?!.*half)\w+")
+_OF_THE_COMPILER = re.compile(r"__[A-Za-z_]+__")
+# THC brought in parts of c10/cuda and ATen/cuda, which no main header does.
+_OF_CUDA = re.compile(r"cuda::|CUDA(?<!kCUDA)(?<!::CUDA\b)")
+_OF_A_MAIN_HEADER = re.compile(r"(at|c10|torch|std|py)::[\w:]+|Tensor|scalar_t|PYBIND11_MODULE")
 _TYPES = frozenset(b"auto bool char double float int long short unsigned void".split())
 _OF_THE_LANGUAGE = _TYPES | frozenset(
     b"""break case catch class const const_cast constexpr continue decltype default delete do else
@@ -67,8 +71,11 @@ class ThHeaderReplacer:
         self._unit = unit
         self._added: dict[tuple[Branch, ...], set[str]] = {}  # by the #if branches around them
 
-    def fix(self, include: Directive, span: Span) -> Fix | None:
-        """Make the fix that replaces or removes an include, whose text is at `span`."""
+    def fix(self, include: Directive, span: Span, staying: str | None) -> Fix | None:
+        """Make the fix that replaces or removes an include, whose text is at `span`.
+
+        `staying` is a name of TH's that the file keeps, if there is one.
+        """
         unit = self._unit
         added = self._added.setdefault(unit.directives.branches_at(include.first), set())
         headers = [header for header in _replacements(unit, include) if header not in added]
@@ -76,7 +83,9 @@ class ThHeaderReplacer:
         needs = TH_REMOVED if _may_supply_th_names(unit, include) else _REPLACEMENTS_SINCE
         edit = _replace(unit, include, span, headers)
         condition = None
-        if name := _name_of_unknown_origin(unit):
+        if staying:
+            condition = f"you also replace {staying}, which needs this header"
+        elif name := _name_of_unknown_origin(unit) or _name_in_other_files(unit, include):
             condition = f"{name} did not come by way of this header"
         return fix_at(unit, include.first, [edit], needs, condition)
 
@@ -91,23 +100,57 @@ def lost_headers(unit: CppUnit) -> list[str]:
 
 @per_unit
 def _name_of_unknown_origin(unit: CppUnit) -> str | None:
-    """Return a name that the file, or one that includes it, may have from TH alone; or None.
+    """Return a name that the file may have from TH alone, or None.
 
-    No list of what TH brought in is whole. So without a main header of torch, which brings in more,
-    each name must be in that list, the language's, or the project's own.
+    No list of what TH brought in is whole. So each name must be in that list, the language's, the
+    project's own, or one that a main header of torch supplies.
     """
-    if has_all_of_torch(unit):
-        return None
-    if unit.includers.mention(rb"#\s*include"):
-        return "a name in a file that includes this one"
     tokens = unit.tokens
     for index, word in enumerate(tokens.words):
-        if not is_name(word) or word in _OF_THE_LANGUAGE or tokens.word(index + 1) == b"::":
+        if not is_name(word) or word in _OF_THE_LANGUAGE:
             continue
-        is_known = word.startswith(_JUDGED_ELSEWHERE) or _headers_declaring({word})
-        if not is_known and not _is_being_declared(unit, index) and is_from_outside(unit, index):
+        if tokens.word(index + 1) in (b"::", b".", b"->") or _headers_declaring({word}):
+            continue
+        if _is_being_declared(unit, index) or _comes_without_th(unit, index):
+            continue
+        if is_from_outside(unit, index):
             return decode(word)
     return None
+
+
+def _comes_without_th(unit: CppUnit, index: int) -> bool:
+    """Tell whether the name at a token is the compiler's, or torch supplies it in a known way."""
+    word = unit.tokens.word(index)
+    if word.startswith(b"TH"):  # other rules judge these
+        return True
+    if unit.context.path.suffix in (".cu", ".cuh") and _OF_NVCC.fullmatch(word):
+        return True
+    first = index
+    while unit.tokens.word(first - 1) == b"::" and is_name(unit.tokens.word(first - 2)):
+        first -= 2
+    name = unit.spelling(range(first, index + 1))
+    if _OF_CUDA.search(name):
+        return bool(_headers_declaring(set(unit.words(range(first, index)))))
+    if name.startswith(("AT_", "C10_", "TORCH_")) or _OF_THE_COMPILER.fullmatch(name):
+        return True
+    return has_all_of_torch(unit) and _OF_A_MAIN_HEADER.fullmatch(name) is not None
+
+
+def _name_in_other_files(unit: CppUnit, include: Directive) -> str | None:
+    """Describe a name that a file which is read after an include may have from it; or None."""
+    if unit.includers.mention(rb"#\s*include"):
+        return "a name in a file that includes this one"
+    later = [line for line in unit.directives.includes if line.first > include.first]
+    has_own_header = any(decode(line.header) in unit.headers.project_includes for line in later)
+    if has_own_header and any(unit.headers.ask(_may_rely_on_th)):
+        return "a name in a header of the project's"
+    return None
+
+
+def _may_rely_on_th(text: bytes, context: Context) -> bool:
+    """Tell whether a header has a name that it may get from TH by way of its includer."""
+    header = CppUnit(text, context)
+    return bool(re.search(TH_NAME, text) or lost_headers(header) or _name_of_unknown_origin(header))
 
 
 def _is_being_declared(unit: CppUnit, index: int) -> bool:
@@ -116,6 +159,8 @@ def _is_being_declared(unit: CppUnit, index: int) -> bool:
     while unit.tokens.word(before) in (b"*", b"&"):
         before -= 1
     word = unit.tokens.word(before)
+    if unit.tokens.word(before - 1) == b"TORCH_EXTENSION_NAME":  # the `m` of PYBIND11_MODULE
+        return True
     return word in _TYPES or word.endswith((b"_t", b"THCState"))
 
 
@@ -139,10 +184,10 @@ def _may_supply_th_names(unit: CppUnit, include: Directive) -> bool:
     if unit.is_header or _path_of(include) not in _UMBRELLA_HEADERS:
         return True
     for index in unit.tokens.starting_with(b"TH"):
-        may_be_th_name = re.match(_TH_NAME, unit.tokens.word(index)) or unit.tokens.is_pasted(index)
+        may_be_th_name = re.match(TH_NAME, unit.tokens.word(index)) or unit.tokens.is_pasted(index)
         if may_be_th_name and unit.is_use(index):
             return True
-    return unit.headers.mention(_TH_NAME)
+    return unit.headers.mention(TH_NAME)
 
 
 def _replacements(unit: CppUnit, include: Directive) -> list[str]:

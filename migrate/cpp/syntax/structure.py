@@ -94,6 +94,13 @@ class Structure:
                 return Span(*node.byte_range)
         return None
 
+    def is_in_class(self, offset: int) -> bool:
+        """Tell whether the innermost braces around an offset are those of a class."""
+        for node in self.scopes_around(offset):
+            if node.type in ("field_declaration_list", "compound_statement"):
+                return node.type == "field_declaration_list"
+        return False
+
     def is_operand(self, offset: int) -> bool:
         """Tell whether the name at an offset is read in an expression, as `b` is in `f(a * b)`."""
         around = [node.type for node in islice(self.scopes_around(offset), 4)]
@@ -231,6 +238,8 @@ def _parameters_of(function: Node) -> list[Node]:
 def _declared_variables(declaration: Node, visible_from: int) -> Iterator[tuple[str, Variable]]:
     """Yield each name in a declaration such as `int a = 0, *b;` or `auto [c, d] = f();`."""
     type_name = _text(declaration.child_by_field_name("type"))
+    if type_name == "else":  # below an #ifdef, the parser takes `else f(x);` for a declaration
+        return
     for declarator in declaration.children_by_field_name("declarator"):
         core, is_pointer = _core_of(declarator)
         if core and core.type == "structured_binding_declarator":

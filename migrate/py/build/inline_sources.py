@@ -16,10 +16,12 @@ from migrate.py.model.values import possible_values
 _SOURCE_PARAMETERS = ("cpp_sources", "cuda_sources", "sycl_sources")
 _STRIPPING_METHODS = ("strip", "lstrip", "rstrip")
 _OPENING_QUOTE = re.compile(rb"""(?P<prefix>[rRuU]?)(?P<quote>\"\"\"|'''|"|')""")
-_DEFINES_A_NAME_OF_TORCH = re.compile(
+_GIVES_NAMES_A_MEANING = re.compile(
     r"""
-    \#\s*define\s+(AT_|TH)               # a macro such as AT_CHECK
-    | \btype\s*\(\)\s*(const|;|\{)       # a method `type()`
+      \#\s*(define|undef)
+    | \#\s*include\s*["<](?!ATen/|c10/|torch/|cuda|[a-z_]+>)   # a header that may hold anything
+    | \b(class|enum|namespace|struct|typedef|union|using)\b
+    | [\w*&]\s+(THC?[A-Z]\w*|cudaThread\w+|type)\s*\(      # a function such as THCCeilDiv
     """,
     re.VERBOSE,
 )
@@ -107,7 +109,7 @@ def _sources_inside(unit: PyUnit, node: ast.expr) -> list[ast.expr] | None:
     """Return the sources in a list, or in the like of `dedent(a)`. Return None for all else."""
     match node:
         case ast.List(items) | ast.Tuple(items):
-            if len(items) > 1 and any(_affects_next_item(text) for text in strings_in(unit, node)):
+            if any(_affects_next_item(unit, item) for item in items[:-1]):
                 return None
             return items
         case ast.Call(callee, [text]) if unit.names.qualified(callee) == "textwrap.dedent":
@@ -117,13 +119,15 @@ def _sources_inside(unit: PyUnit, node: ast.expr) -> list[ast.expr] | None:
     return None
 
 
-def _affects_next_item(string: ast.Constant) -> bool:
-    """Tell whether C++ defines a name or opens a scope for the next item, which torch joins on."""
-    code = str(string.value)
-    if code.count("{") != code.count("}"):
+def _affects_next_item(unit: PyUnit, item: ast.expr) -> bool:
+    """Tell whether C++ may define a name or open a scope for the item that torch joins on."""
+    texts = [str(string.value) for string in strings_in(unit, item)]
+    if not texts:
         return True
-    without_calls = code.replace(".type", "")
-    return bool(_DEFINES_A_NAME_OF_TORCH.search(without_calls))
+    for code in texts:
+        if code.count("{") != code.count("}") or _GIVES_NAMES_A_MEANING.search(code):
+            return True
+    return False
 
 
 def _as_literal(unit: PyUnit, node: ast.expr) -> SourceLiteral | None:

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from migrate.core.edit import Edit
 from migrate.core.finding import Finding, Fix
-from migrate.core.version import ANY_TORCH
 from migrate.cpp.dispatch.dtype_lists import listed_dtypes
 from migrate.cpp.dispatch.editing.comments import lift_argument, start_with_comments
 from migrate.cpp.dispatch.editing.layout import newline_in
 from migrate.cpp.dispatch.invariants import v2_repair_invariant
 from migrate.cpp.dispatch.v2_call import V2Call, can_edit_body, mistake_finding, v2_calls
+from migrate.cpp.model.fixes import fix_at
 from migrate.cpp.model.unit import CppUnit
 
 invariant = v2_repair_invariant
@@ -43,4 +43,4 @@ def _move_to_end(unit: CppUnit, v2: V2Call) -> Fix | None:
         start_with_comments(unit, v2.misplaced[0]), start_with_comments(unit, v2.type_argument)
     )
     addition = Edit.insert(end, b"".join(separator + argument.text for argument in moved))
-    return Fix.of([removal, addition], ANY_TORCH)
+    return fix_at(unit, v2.call.name, [removal, addition])

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from migrate.core.finding import Finding
+from migrate.core.version import ANY_TORCH
 from migrate.cpp.dispatch.invariants import v2_repair_invariant
 from migrate.cpp.dispatch.v2_availability import future_v2_calls, plan_v2_include
 from migrate.cpp.dispatch.v2_call import V2Call, mistake_finding, v2_calls
 from migrate.cpp.model import macros
+from migrate.cpp.model.evidence import doubt_about_older_torch
 from migrate.cpp.model.fixes import fix_at
 from migrate.cpp.model.unit import CppUnit
 
@@ -28,7 +30,10 @@ def find(unit: CppUnit) -> Iterator[Finding]:
     uses = [v2.call.name for v2 in calls] + future_v2_calls(unit, unit.dispatches)
     include = plan_v2_include(unit, uses)
     first = calls[0]
-    fix = fix_at(unit, first.call.name, include.edits, condition=include.condition)
+    # A #define that nothing expands builds on any torch, and the new line does not.
+    needs = ANY_TORCH if calls_in_code else macros.V2_SINCE
+    condition = include.condition or doubt_about_older_torch(unit, needs)
+    fix = fix_at(unit, first.call.name, include.edits, needs, condition)
 
     message = f"{macros.V2} is used, and {macros.V2_HEADER} is not included"
     users_may_include_it = unit.is_header or not calls_in_code or not unit.included

@@ -69,4 +69,5 @@ def _replace_argument(unit: CppUnit, argument: range, replacement: str) -> Fix |
     span = unit.tokens.extent(argument)
     if unit.tokens.comments_in(*span):
         return None
-    return fix_at(unit, argument.start, [Edit(*span, replacement.encode())])
+    condition = "those dtypes are meant, and no build defines the name"
+    return fix_at(unit, argument.start, [Edit(*span, replacement.encode())], condition=condition)

@@ -20,7 +20,7 @@ from migrate.cpp.model.names import (
     is_inside_a_name,
     using_declaration_at,
 )
-from migrate.cpp.model.receivers import Receiver, method_calls, receiver_of
+from migrate.cpp.model.receivers import Receiver, is_sure_tensor, method_calls, receiver_of
 from migrate.cpp.model.scopes import hiding_namespace
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.brackets import closing_bracket, list_items, opening_bracket
@@ -156,7 +156,11 @@ def _int_lists(unit: CppUnit) -> Iterator[Finding]:
         if keyword is not None and b"," in unit.words(range(keyword, index + 2)):
             yield Finding.note(span, f"{old} is deprecated; use {new}", subject="use")
             continue
-        fix = fix_at(unit, index, edits, since, swap=swap)
+        is_bare = unit.tokens.word(index - 1) != b"::"
+        condition = None
+        if unit.declarations(old) or (is_bare and unit.may_see_other_libraries):
+            condition = f"this {old} is torch's"
+        fix = fix_at(unit, index, edits, since, condition, swap)
         yield Finding(span, f"{old} is deprecated; use {new}", fix, subject="use")
 
 
@@ -173,11 +177,10 @@ def _method_finding(
     receiver = receiver_of(unit, member)
     if receiver is Receiver.OTHER:
         return None
-    if receiver is Receiver.UNKNOWN:
-        if not unit.mentions_torch:  # then it is some other library's
-            return None
-        if not _is_shown_by_methods(unit, successor):
-            condition = "the receiver is always a tensor"
+    if receiver is Receiver.UNKNOWN and not unit.mentions_torch:  # it is some other library's
+        return None
+    if not is_sure_tensor(unit, member) and not _is_shown_by_methods(unit, successor):
+        condition = "the receiver is always a tensor"
     fix = fix_at(unit, member, edits, successor.since, condition, successor.swap)
     message = f"{successor.old} is deprecated for a tensor; use {successor.new}"
     return Finding(unit.tokens.span(member), message, fix)

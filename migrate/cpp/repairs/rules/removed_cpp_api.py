@@ -22,9 +22,11 @@ from migrate.cpp.model.receivers import Receiver, receiver_of
 from migrate.cpp.model.removed import QUALIFIED, STANDARD_HEADERS, Qualified
 from migrate.cpp.model.scopes import hiding_namespace, variable_at
 from migrate.cpp.model.unit import CppUnit
-from migrate.cpp.repairs.loaded_modules import is_used_as_pointer
+from migrate.cpp.repairs.loaded_modules import is_shown_as_pointer, is_used_as_pointer
 from migrate.cpp.syntax.brackets import list_items, macro_arguments
+from migrate.cpp.syntax.definitions import variadic_names
 from migrate.cpp.syntax.words import has_sequence, is_name
+from migrate.project.surroundings import cpp_matching
 from migrate.releases.index import changed_headers
 from migrate.releases.sets import NEWEST, since
 
@@ -149,6 +151,9 @@ def _is_torchs(unit: CppUnit, name: _QualifiedName) -> bool:
     is_torch_opened = unit.mentions(rb"\bnamespace\s+(::)?torch\s*[;{]")
     if first not in _OUTER_NAMESPACES and first != b"guts" and not is_torch_opened:
         return False
+    kinds = {declaration.kind for declaration in unit.declarations(decode(first))}
+    if kinds & {"type", "alias"}:  # as for a `struct linalg` with static members
+        return False
     namespace = unit.tokens.word(last - 2)
     if not unit.mentions(rb"\bnamespace\s+(\w+::)*%s\s*\{" % namespace):
         return True
@@ -201,7 +206,10 @@ def _fix(unit: CppUnit, name: _QualifiedName, row: Qualified, new: str) -> Fix |
     if close and row.takes == "pointer":
         start = tokens.starts[first - 1] if tokens.word(first - 1) == b"::" else span.start
         edits = [Edit.insert(start, new.encode() + b"("), Edit.insert(tokens.ends[close], b")")]
-        return fix_at(unit, first, edits, row.since)
+        condition = _doubt_about_owner(unit, name)
+        if not is_shown_as_pointer(unit, name.tokens):
+            condition = "what takes the module is a shared_ptr"
+        return fix_at(unit, first, edits, row.since, condition)
 
     edits = [Edit(*span, new.encode())]
     if row.default:
@@ -212,25 +220,67 @@ def _fix(unit: CppUnit, name: _QualifiedName, row: Qualified, new: str) -> Fix |
     if changes_last_name and using_declaration_at(unit, first) is not None:
         return None  # the code that relies on the declared name would have to change too
     swap = Swap(unit.spelling(name.tokens), new)
-    return fix_at(unit, first, edits, row.since, row.condition or _doubt(unit, name, new), swap)
+    condition = row.condition or _doubt_about_owner(unit, name) or _doubt(unit, name, row, new)
+    return fix_at(unit, first, edits, row.since, condition, swap)
 
 
-def _doubt(unit: CppUnit, name: _QualifiedName, new: str) -> str | None:
+def _doubt_about_owner(unit: CppUnit, name: _QualifiedName) -> str | None:
+    """Return what must hold for a name to be torch's, or None if it can be no other's.
+
+    It must start with an outer namespace, and the project must not open the one that it is in.
+    """
+    namespace = unit.tokens.word(name.tokens[-1] - 2)
+    opening = rb"\bnamespace\s+(?:\w+::)*%s\s*[{=]" % namespace
+    is_opened = unit.mentions(opening) or cpp_matching(unit.context, opening)
+    if unit.tokens.word(name.tokens.start) in _OUTER_NAMESPACES and not is_opened:
+        return None
+    return f"{unit.spelling(name.tokens)} is torch's, and not the project's or another library's"
+
+
+def _doubt(unit: CppUnit, name: _QualifiedName, row: Qualified, new: str) -> str | None:
     """Return what must hold for the `new` name to serve at a place, or None if that is shown."""
     is_called = unit.tokens.word(name.tokens.stop) == b"("
     if new.startswith("torch::linalg_") and not is_called:
         return f"{new}, which may have more parameters and overloads, can be handed on here"
+    if row.was_distinct and _may_tell_apart(unit, row, new):
+        return f"no overload or template tells {name.key} from {new}"
+    if row.takes == "name and function" and not _starts_with_a_name(unit, name):
+        return "the first argument is the name of an operator"
     header = STANDARD_HEADERS.get(new)
     if header and not has_all_of_torch(unit) and not unit.mentions(b"<%s>" % header.encode()):
         return f"some header brings in <{header}>"
     return None
 
 
+def _may_tell_apart(unit: CppUnit, row: Qualified, new: str) -> bool:
+    """Tell whether the code names the `new` type too, and may be for a torch where it differs."""
+    floor = unit.context.target.floor
+    if floor and floor.version >= row.since:
+        return False
+    return unit.is_compiled_with(rb"(?<!c10::)\b%s\b(?![.>])" % new.rpartition("::")[2].encode())
+
+
+def _starts_with_a_name(unit: CppUnit, name: _QualifiedName) -> bool:
+    """Tell whether a RegisterOperators gets a string literal first, or gets nothing."""
+    ahead = unit.spelling(range(name.tokens.stop, name.tokens.stop + 3))
+    return re.match(r'\w*\([")]', ahead) is not None
+
+
 def _end_of_call(unit: CppUnit, name: _QualifiedName) -> int | None:
-    """Return the `)` that ends the call of a name, or None if it is not plainly called."""
+    """Return the `)` that ends the call of a name, or None if it is not plainly called.
+
+    It is not if a pack, a macro or an #if may supply any number of arguments.
+    """
     call = unit.call_at(name.tokens[-1])
-    if isinstance(call, Refusal) or b"__VA_ARGS__" in unit.words(call.inside):
+    if isinstance(call, Refusal):
         return None
+    if not call.define and unit.directives.between(call.name, call.close):
+        return None
+    for word in unit.words(call.inside):
+        if word in (b"...", *variadic_names(unit.tokens, call.define)):
+            return None
+        if any(b"," in definition.body for definition in unit.definitions(decode(word))):
+            return None
     return call.close
 
 

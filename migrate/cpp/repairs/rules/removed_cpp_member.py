@@ -56,6 +56,8 @@ def _check(unit: CppUnit, index: int, row: Member, owner: str) -> Finding | None
             return None
         condition = f"{name} is called on the options of a module"
         level = min(level, Level.WARNING)
+    elif not _is_made_in_sight(unit, index, owner):
+        condition = f"{name} is called on torch's own {owner}"
 
     span = unit.tokens.span(index)
     message = f"{name} was removed from the C++ frontend in torch {row.removed}"
@@ -68,6 +70,21 @@ def _check(unit: CppUnit, index: int, row: Member, owner: str) -> Finding | None
         edits = [Edit(*span, row.new.encode())]
         fix = fix_at(unit, index, edits, row.removed, condition, Swap(f".{name}(", row.new))
     return Finding(span, f"{message}; use {row.new}", fix, level)
+
+
+def _is_made_in_sight(unit: CppUnit, member: int, owner: str) -> bool:
+    """Tell whether a chain of calls starts with `torch::nn::XOptions(`, or with such a variable."""
+    tokens = unit.tokens
+    if not owner.removeprefix("::").startswith("torch::"):
+        return False
+    last = member - 2
+    while tokens.word(last) == b")":
+        last = opening_bracket(tokens.words, last) - 1
+        if not tokens.is_member(last):
+            return owner.endswith(f"::{tokens.name(last)}")
+        last -= 2
+    variable = declared_variable(unit, last, seen_from=last)
+    return variable is not None and variable.type == owner
 
 
 def _is_of_row(unit: CppUnit, owner: str, row: Member, member: str) -> bool:

@@ -1,5 +1,6 @@
 """Includes of headers that torch has removed or moved, such as those of its old TH library."""
 
+import re
 from collections.abc import Iterator
 
 from migrate.core.edit import Edit
@@ -9,16 +10,17 @@ from migrate.cpp.model import presence
 from migrate.cpp.model.comparable import blank, comparable_words, joined
 from migrate.cpp.model.evidence import Swap
 from migrate.cpp.model.fixes import fix_at, level_of_removed
+from migrate.cpp.model.names import is_from_outside
 from migrate.cpp.model.removed import BROUGHT_IN_BY_TH, is_th_header, moved_header, with_th_folder
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.model.uses import Use, header_uses
 from migrate.cpp.repairs.availability import gone_message, may_be_gone
-from migrate.cpp.repairs.th_headers import ThHeaderReplacer, lost_headers
+from migrate.cpp.repairs.rules import removed_name, thc_state
+from migrate.cpp.repairs.th_headers import TH_NAME, ThHeaderReplacer, lost_headers
 from migrate.cpp.repairs.th_ports import needed_port
-from migrate.releases import index
+from migrate.project.unit import per_unit
+from migrate.releases import index as releases_index
 from migrate.releases.sets import NEWEST, OLDEST
-
-_UNCALLED_LINALG = rb"\blinalg::\w+\s*[,;)}]"  # which has no safe fix
 
 
 def invariant(unit: CppUnit) -> object:
@@ -72,8 +74,41 @@ def _check_th_header(unit: CppUnit, use: Use, replacer: ThHeaderReplacer) -> Fin
         return None
     fix = None
     if level is not Level.NOTE:
-        fix = replacer.fix(include, use.span)
+        fix = replacer.fix(include, use.span, _th_name_that_stays(unit))
     return Finding(use.span, gone_message(use, removal), fix, level, subject="include")
+
+
+@per_unit
+def _th_name_that_stays(unit: CppUnit) -> str | None:
+    """Return a name of TH's in the file that no safe fix takes away, or None."""
+    tokens = unit.tokens
+    fixed = set()
+    for finding in (*removed_name.find(unit), *thc_state.find(unit)):
+        if finding.fix and not finding.fix.condition:
+            fixed.add(tokens.index_at(finding.span.start))
+    for index in tokens.starting_with(b"TH"):
+        if index in fixed or not re.match(TH_NAME, tokens.word(index)):
+            continue
+        if is_from_outside(unit, index) and not _is_state_of_fixed_calls(unit, index, fixed):
+            return tokens.name(index)
+    return None
+
+
+def _is_state_of_fixed_calls(unit: CppUnit, index: int, fixed: set[int | None]) -> bool:
+    """Tell whether a token declares a THCState that is only the first argument of `fixed` calls.
+
+    Those fixes drop that argument, and the next pass removes the declaration.
+    """
+    tokens = unit.tokens
+    if unit.words(range(index, index + 2)) != [b"THCState", b"*"]:
+        return False
+    if tokens.word(index - 1) in (b"(", b",") or unit.structure.is_in_class(tokens.starts[index]):
+        return False
+    is_local = unit.structure.block_at(tokens.starts[index]) is not None
+    if not is_local and tokens.word(index - 1) != b"extern":
+        return False
+    uses = [use for use in unit.uses_of(tokens.word(index + 2)) if use > index + 2]
+    return all(use - 2 in fixed or tokens.word(use - 2) == b"THCState" for use in uses)
 
 
 def _check_other_header(unit: CppUnit, use: Use) -> Finding | None:
@@ -91,7 +126,7 @@ def _check_other_header(unit: CppUnit, use: Use) -> Finding | None:
             message = f"torch {removal} and newer find {use.name} only as {new_path}"
         if level is not Level.NOTE:
             fix = _change_path(unit, use, new_path)
-    elif guess := index.moved_header(use.name):
+    elif guess := releases_index.moved_header(use.name):
         message += f"; it seems to have moved to {guess}"
     return Finding(use.span, message, fix, level, subject="include")
 
@@ -105,7 +140,7 @@ def _change_path(unit: CppUnit, use: Use, new_path: str) -> Fix | None:
         return None
     edit = Edit(start, start + len(use.name), new_path.encode())
     condition = None
-    if use.name == "torch/linalg.h" and unit.mentions(_UNCALLED_LINALG):
+    if use.name == "torch/linalg.h":
         condition = "no use of torch::linalg stays, for which an older torch needs this header"
     swap = Swap(use.name, new_path)
     return fix_at(unit, use.token, [edit], first_with_new_path, condition, swap)

@@ -4,6 +4,7 @@ The table `RENAMED` has the new name of each, the header for that, and any argum
 loses: `THCudaFree(state, p)` becomes `c10::cuda::CUDACachingAllocator::raw_delete(p)`.
 """
 
+import os
 import re
 from collections.abc import Iterator
 
@@ -18,16 +19,23 @@ from migrate.cpp.model.removed import RENAMED, Renamed
 from migrate.cpp.model.scopes import variable_at
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.repairs.old_names import OldName, old_names
+from migrate.cpp.repairs.statements import Position, position_of
 from migrate.cpp.repairs.th_ports import needed_port
+from migrate.cpp.syntax.brackets import closing_bracket, opening_bracket
 from migrate.cpp.syntax.calls import Call
 from migrate.cpp.syntax.words import has_sequence
-from migrate.project.unit import per_unit
+from migrate.project.surroundings import cpp_matching
 
 _OLD_WORDS = frozenset(name.encode() for name in RENAMED)
 _NEW_HEADERS = frozenset(row.include for row in RENAMED.values() if row.include)
-_BEFORE_A_STATEMENT = (b"", b";", b"{", b"}", b")", b":", b"else")
-# A literal such as `512L`, or a type or a cast such as `int64_t`.
-_INTEGER = re.compile(r"^\d+[uUlL]*$|\b(?:u?int\d+_t|size_t|int|long|unsigned)\b")
+_OPEN_MACROS = frozenset(row.new.encode() for row in RENAMED.values() if row.is_open)
+_BEFORE_WRAPPED = [b"do", b"{"]
+_AFTER_WRAPPED = [b";", b"}", b"while", b"(", b"false", b")"]
+_INTEGER_TYPE = r"(?:(?:std::)?(?:u?int\d+_t|size_t)|(?:int|long|unsigned| )+)"
+# `512L`, `(long)n` or `static_cast<long>(n)`.
+_INTEGER = re.compile(rf"\d+[uUlL]*|\({_INTEGER_TYPE}\)\w+|static_cast<{_INTEGER_TYPE}>\(\w+\)")
+# Any handler but `catch (...)` and that of std::exception, which take both kinds of error.
+_NARROW_HANDLER = rb"\bcatch\s*\((?!\s*(?:\.\.\.|(?:const\s+)?std::exception\b))"
 _STRING_WITH_PRINTF_FIELD = re.compile(r'"[^"]*%')
 
 
@@ -46,7 +54,20 @@ def invariant(unit: CppUnit) -> object:
             _change_arguments_in_words(call, row, words)
         if row.include:
             headers.add(row.include)
+    _blank_wrappers(unit, words)
     return joined(words), headers
+
+
+def _blank_wrappers(unit: CppUnit, words: list[bytes]) -> None:
+    """Blank each `do {` and `; } while (false)` around one check, for the self-check."""
+    for index in unit.tokens.indices_of_any(_OPEN_MACROS | _OLD_WORDS):
+        if not has_sequence(unit.tokens.words, index - 2, _BEFORE_WRAPPED):
+            continue
+        close = closing_bracket(unit.tokens.words, index + 1)
+        if has_sequence(unit.tokens.words, close + 1, _AFTER_WRAPPED):
+            blank(words, index - 2, index)
+            # The last `)` stays for the call's own, as it may also mark the end of a directive.
+            blank(words, close, close + len(_AFTER_WRAPPED))
 
 
 def _change_arguments_in_words(call: Call, row: Renamed, words: list[bytes]) -> None:
@@ -100,19 +121,72 @@ def _report(unit: CppUnit, use: OldName, call: Call | Refusal, include: IncludeP
     if use.level is Level.NOTE and not use.condition:
         return Finding(span, message, level=use.level)
 
-    condition = use.condition
-    if not condition and not _is_called(unit, use.token):
-        condition = "no macro pastes the name or turns it into a string"
-    if not condition and _may_be_misplaced(unit, row, call):
-        condition = f"{row.new}, which is a statement, fits here"
-    if not condition and use.name == "THCCeilDiv" and not _divides_integers(unit, call):
-        condition = f"the arguments are integers, as {row.new} takes no others"
-    if not condition and row.throws_from and unit.context.target.reaches(row.throws_from):
-        condition = "nothing goes on once this throws, where it aborted"
-    edits = [*include.edits, Edit(*span, row.new.encode()), *argument_edits]
-    swap = Swap(use.name, row.new)
-    fix = fix_at(unit, use.token, edits, row.since, condition or include.condition, swap)
+    new = row.new.encode()
+    edits = [*include.edits, *argument_edits]
+    is_before_else = row.is_open and position_of(unit, use.token) is Position.BEFORE_ELSE
+    if is_before_else and isinstance(call, Call):  # write out what the old macro did
+        new = b"do { " + new
+        edits.append(Edit.insert(unit.tokens.ends[call.close], b"; } while (false)"))
+    edits.append(Edit(*span, new))
+    condition = use.condition or row.condition or _doubt(unit, use, call) or include.condition
+    fix = fix_at(unit, use.token, sorted(edits), row.since, condition, Swap(use.name, row.new))
     return Finding(span, message, fix, use.level)
+
+
+def _doubt(unit: CppUnit, use: OldName, call: Call | Refusal) -> str | None:
+    """Return what must hold for the new name to do what the old one did, or None if it is shown."""
+    row = RENAMED[use.name]
+    if not _is_called(unit, use.token):
+        return "no macro pastes the name or turns it into a string"
+    if row.throws_from and unit.context.target.reaches(row.throws_from):
+        return "nothing goes on once this throws, where it aborted"
+    if row.new.isupper() and not row.is_common:  # the likes of CHECK_EQ expand as they did
+        position = position_of(unit, use.token)
+        lacks_wrapper = (
+            row.is_open and position is Position.BEFORE_ELSE and isinstance(call, Refusal)
+        )
+        if position is Position.UNKNOWN or lacks_wrapper:
+            return f"{row.new}, which is a statement, fits here"
+    if row.throws_another and (handler := _file_with_narrow_handler(unit)):
+        return f"no handler in {handler} tells c10::Error from what {use.name} threw"
+    if row.declares and unit.is_compiled_with(
+        rb"(?<!at::)\b(?:%s)\b(?!\.h)" % row.declares.encode()
+    ):
+        return f"nothing that {row.include} declares hides a name of the project's"
+    if use.name == "THCCeilDiv" and not _divides_integers(unit, call):
+        return f"the arguments are integers, as {row.new} takes no others"
+    if use.name == "THCState_getCurrentStream" and not _becomes_a_raw_stream(unit, call):
+        return "a CUDAStream will do here for a cudaStream_t"
+    return None
+
+
+def _file_with_narrow_handler(unit: CppUnit) -> str | None:
+    """Return a C++ file of the project that catches only some exceptions, or None."""
+    if re.search(_NARROW_HANDLER, unit.text):
+        return "this file"
+    for path in cpp_matching(unit.context, _NARROW_HANDLER):
+        return os.path.basename(path)
+    return None
+
+
+def _becomes_a_raw_stream(unit: CppUnit, call: Call | Refusal) -> bool:
+    """Tell whether a call is the value of a cudaStream_t: a variable, or a last argument."""
+    if isinstance(call, Refusal):
+        return False
+    word = unit.tokens.word
+    after = word(call.close + 1)
+    if word(call.name - 1) == b"=":
+        return word(call.name - 3) == b"cudaStream_t" and after == b";"
+    if word(call.name - 1) not in (b"(", b","):
+        return False
+    if after != b")":
+        return after.startswith(b">>")  # of a kernel's launch
+    callee = word(opening_bracket(unit.tokens.words, call.close + 1) - 1)
+    if re.fullmatch(rb"cuda\w+Async|cudaStreamSynchronize|cu[a-z]+SetStream", callee):
+        return True
+    parameters = rb"\b%s\s*\([^()]*\b" % re.escape(callee)
+    takes_raw = unit.mentions(parameters + rb"cudaStream_t\s*\w*\s*\)")
+    return takes_raw and not unit.mentions(parameters + rb"(?:CUDA)?Stream\b")
 
 
 def _is_called(unit: CppUnit, index: int) -> bool:
@@ -123,41 +197,6 @@ def _is_called(unit: CppUnit, index: int) -> bool:
     return define is not None and define.words[2:] == (unit.tokens.word(index),)
 
 
-def _may_be_misplaced(unit: CppUnit, row: Renamed, call: Call | Refusal) -> bool:
-    """Tell whether a new macro would be anything but a whole statement with no `else` after it.
-
-    Only there does it not matter how it expands. The likes of CHECK_EQ expand as they did.
-    """
-    if row.is_common or not row.new.isupper() or isinstance(call, Refusal):
-        return False
-    before = call.name - 1
-    define = unit.directives.containing(call.name)
-    follows_a_directive = define is None and unit.directives.containing(before) is not None
-    starts_a_macro = define is not None and unit.tokens.word(before) == define.name
-    if not (
-        unit.tokens.word(before) in _BEFORE_A_STATEMENT or follows_a_directive or starts_a_macro
-    ):
-        return True
-    if define and define.stop == call.close + 1:  # then what follows that macro follows this one
-        return _is_expanded_before_an_else(unit, define.name)
-    return has_sequence(unit.tokens.words, call.close + 1, [b";", b"else"])
-
-
-@per_unit
-def _is_expanded_before_an_else(unit: CppUnit, macro: bytes) -> bool:
-    """Tell whether `; else` follows a macro, or one that uses it, here or in an includer."""
-    macros = {macro}
-    pending = [macro]
-    while pending:
-        for index in unit.uses_of(pending.pop()):
-            define = unit.directives.containing(index)
-            if define and define.name not in macros:
-                macros.add(define.name)
-                pending.append(define.name)
-    pattern = rb"\b(?:%s)\b[^;]{0,400};\s*else\b" % b"|".join(sorted(macros))
-    return unit.mentions(pattern) or unit.includers.mention(pattern)
-
-
 def _divides_integers(unit: CppUnit, call: Call | Refusal) -> bool:
     """Tell whether an argument of THCCeilDiv is shown to be an integer. Both have one type."""
     if isinstance(call, Refusal):
@@ -165,7 +204,7 @@ def _divides_integers(unit: CppUnit, call: Call | Refusal) -> bool:
     for argument in call.arguments():
         text = unit.spelling(argument)
         variable = variable_at(unit, text, argument.start) if text.isidentifier() else None
-        if _INTEGER.search(variable.type if variable else text):
+        if _INTEGER.fullmatch(text) or (variable and re.fullmatch(_INTEGER_TYPE, variable.type)):
             return True
     return False
 
@@ -184,10 +223,6 @@ def _add_first_argument(unit: CppUnit, call: Call | Refusal, argument: str) -> l
     """Return the edit that gives a call a new first argument, or why a person must make it."""
     if isinstance(call, Refusal) or not call.arguments()[0]:
         return Refusal(f"It takes {argument} as its first argument")
-    if has_sequence(unit.tokens.words, call.close + 1, [b";", b"else"]):
-        return Refusal(
-            f"It takes {argument} as its first argument, and needs braces before an else"
-        )
     offset = unit.tokens.ends[call.name + 1]
     text = argument.encode() + b","
     if not unit.text[offset : offset + 1].isspace():

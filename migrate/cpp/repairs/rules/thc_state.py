@@ -119,6 +119,8 @@ def _remove_declaration(unit: CppUnit, index: int) -> Fix | None:
     span = tokens.extent(range(declaration.first, declaration.semicolon + 1))
     name = tokens.word(declaration.name)
     block = unit.structure.block_at(span.start)
+    if unit.structure.is_in_class(span.start):  # other fields may be set by their position
+        return None
     if tokens.comments_in(*span) or _is_used(unit, name, after=declaration.semicolon, block=block):
         return None
 
@@ -130,7 +132,12 @@ def _remove_declaration(unit: CppUnit, index: int) -> Fix | None:
         edit = Edit.delete(span.start, tokens.starts[declaration.name + 2])  # up to the value
     else:
         edit = unit.lines.paragraph_removal(span)
-    return fix_at(unit, index, [edit], needs)
+    condition = None
+    if not block and tokens.word(declaration.first) != b"extern":
+        condition = "nothing needs this definition, or the start of CUDA that it makes"
+    elif _is_named_elsewhere(unit, name):
+        condition = f"no macro and no other file uses this {tokens.name(declaration.name)}"
+    return fix_at(unit, index, [edit], needs, condition)
 
 
 def _is_plain_statement(unit: CppUnit, declaration: _Declaration) -> bool:
@@ -145,10 +152,11 @@ def _is_plain_statement(unit: CppUnit, declaration: _Declaration) -> bool:
 
 
 def _is_named_elsewhere(unit: CppUnit, name: bytes) -> bool:
-    """Tell whether a macro in the file, or any of its headers, may use a variable."""
+    """Tell whether a macro in the file, its headers or its includers may use a variable."""
     if any(name in directive.words[2:] for directive in unit.directives):
         return True
-    return unit.headers.mention(rb"\b%s\b" % re.escape(name))
+    whole_name = rb"\b%s\b" % re.escape(name)
+    return unit.headers.mention(whole_name) or unit.includers.mention(whole_name)
 
 
 def _is_used(unit: CppUnit, name: bytes, after: int, block: Span | None) -> bool:

@@ -1,0 +1,109 @@
+"""A fix is safe only in a form that is recognised whole. In each text, `|` is a line break."""
+
+# ruff: noqa: E501  (one case to a line)
+
+import pytest
+
+from tests.cpp.test_evidence import ATEN, BLOB, CALL, verdicts
+
+THC = "#include <THC/THC.h>"
+ON = 'void f(at::Tensor a, at::Tensor b) { AT_DISPATCH_INDEX_TYPES(%s, "f", g); }'
+
+
+def fixes(project, rule, text, **others):
+    """The fix of each finding in a file that starts with ATen.h. `others` are headers."""
+    files = {"a.cu": f"{ATEN}|{text}"} | {f"{name}.h": code for name, code in others.items()}
+    return [verdict.split()[1] for verdict in verdicts(project, rule, files)]
+
+
+@pytest.mark.parametrize(
+    ("text", "fix"),
+    [
+        ("using T = at::Tensor;|void f(T x) { READ }", "safe"),
+        (f"{BLOB}|void f(at::Tensor a) {{ auto x = at::relu(a).contiguous(); READ }}", "safe"),
+        (f"{BLOB}|using T = at::Tensor;|void f(T x) {{ READ }}", "unsafe"),
+        ("#include <ov.hpp>|using Tensor = at::Tensor;|void f(ov::Tensor x) { READ }", "unsafe"),
+        ("#include <ov.hpp>|void g() { using namespace at; }|void f(Tensor x) { READ }", "unsafe"),
+        ("namespace e { class Tensor {}; }|using Tensor = at::Tensor;|void f(e::Tensor x) { READ }", "unsafe"),
+        ("#include <ov.hpp>|void f(at::Tensor a) { auto x = blob * a; READ }", "unsafe"),
+        ("void f(at::Tensor a) { auto x = cache.get<Blob>(a); READ }", "unsafe"),
+        ("void f(at::Tensor a) { auto x = (Blob*)&a; READ }", "unsafe"),
+        ("void f() { auto x = torch::pickle_load(a); READ }", "unsafe"),
+        (f"{BLOB}|namespace torch {{ using Tensor = Blob; }}|void f(torch::Tensor x) {{ READ }}", "unsafe"),
+        ('#define C(p) TORCH_CHECK(p, #p " is null")|void f(at::Tensor x) { C(x.data<int>()); }', "safe"),
+        ("#define CHECKPOINT(p) load(#p, p)|void f(at::Tensor x) { CHECKPOINT(x.data<int>()); }", "unsafe"),
+        ("#define C(p) TORCH_CHECK(has(#p), 1)|void f(at::Tensor x) { C(x.data<int>()); }", "unsafe"),
+        ("#define K(p) #p|#define L K|void f(at::Tensor x) { L(x.data<int>()); }", "unsafe"),
+        ("void f(at::Tensor x) { g(C10_STRINGIZE(x.data<int>())); }", "unsafe"),
+    ],
+)  # fmt: skip
+def test_a_tensor_is_in_plain_sight_or_has_no_rival(project, text, fix):
+    text = text.replace("READ", "x.data<float>();")
+    assert fixes(project, "deprecated-tensor-api", text) == [fix]
+
+
+@pytest.mark.parametrize(
+    ("rule", "text", "expected"),
+    [
+        ("dispatch-on-type", ON % 'c ? m.at("w").type() : b.type()', ["unsafe"] * 2),
+        ("dispatch-on-type", ON % "c ? (a.type()) : b.type()", ["unsafe"]),
+        ("dispatch-on-type", "at::ScalarType scalar_type(const Old& t);|" + ON % "a.type()", ["unsafe"]),
+        ("deprecated-tensor-api", "#include <ov.hpp>|using namespace at;|IntList a;", ["unsafe"]),
+        ("removed-cpp-api", "using namespace torch;|struct linalg {};|auto a = linalg::norm(x);", []),
+        ("removed-cpp-api", "void f(std::shared_ptr<Module> m) { *m = torch::jit::load(p); }", []),
+        ("removed-cpp-api", "auto a = torch::linalg::pinv(args...);", ["None"]),
+        ("removed-cpp-api", "#define BOTH x, 0.1|auto a = torch::linalg::pinv(BOTH);", ["None"]),
+        ("removed-cpp-api", "auto r = torch::jit::RegisterOperators(all<A, B>());", ["unsafe"]),
+        ("removed-name", "void f() { c ? g() : THCudaCheck(e); }", ["unsafe"]),
+        ("removed-name", "#define C(e) THCudaCheck(e)|void f() { return C(e); }", ["unsafe"]),
+        ("removed-name", "void f() { try { THCudaCheck(e); } catch (...) {} }", ["safe"]),
+        ("removed-name", "void f() { try { THCudaCheck(e); } catch (std::runtime_error&) {} }", ["unsafe"]),
+        ("removed-name", "int n = THCCeilDiv(a + (int)b, c);", ["unsafe"]),
+        ("removed-name", "int round_up(int, int);|int n = THCCeilDiv(a, 2);", ["unsafe"]),
+        ("removed-name", "void f() { cudaStream_t a = THCState_getCurrentStream(s); }", ["safe"]),
+        ("removed-name", "void f() { k<<<1, 1, 0, THCState_getCurrentStream(s)>>>(); }", ["safe"]),
+        ("removed-name", "void f() { auto a = THCState_getCurrentStream(s); }", ["unsafe"]),
+        ("thc-state", "struct Launch { THCState* state; long threads; };", ["None"]),
+        ("thc-state", "THCState* state = at::globalContext().lazyInitCUDA();", ["unsafe"]),
+        ("removed-header", f"{THC}|void f(at::Tensor x) {{ THCudaCheck(cudaFree(0)); }}", ["safe"]),
+        ("removed-header", f"{THC}|void f() {{ c10::cuda::device_count(); }}", ["unsafe"]),
+        ("removed-header", f"{THC}|void f() {{ strtol(0, 0, 0); }}", ["unsafe"]),
+        ("removed-header", f'{THC}|void f(int a) {{ THArgCheck(a, 1, "no"); }}', ["unsafe"]),
+        ("removed-header", f"{THC}|struct Launch {{ THCState* state; }};", ["unsafe"]),
+    ],
+)  # fmt: skip
+def test_a_repair_is_safe_only_in_its_listed_forms(project, rule, text, expected):
+    assert fixes(project, rule, text) == expected
+
+
+def test_a_later_header_may_rely_on_th(project):
+    text = f'{THC}|#include "b.h"'
+    assert fixes(project, "removed-header", text, b="void f(cublasHandle_t h);") == ["unsafe"]
+
+
+def test_a_check_in_a_header_is_wrapped_for_an_includer(project):
+    project.write({"c.h": f"{ATEN}\n#define C(x) AT_CHECK(x)\n"})
+    project.write({"a.cpp": '#include "c.h"\nvoid f() { if (a) C(b); else g(); }\n'})
+    assert project.run("repair", ".").exit_code == 0
+    assert project.read("c.h").endswith("do { TORCH_CHECK(x); } while (false)\n")
+
+
+@pytest.mark.parametrize(
+    ("between", "fix"), [("", "warning safe"), ("#define TRACE", "note unsafe")]
+)
+def test_a_new_include_does_not_precede_an_includers_setting(project, between, fix):
+    files = {
+        "a.h": f"#include <c10/core/ScalarType.h>|#define F() {CALL}",
+        "b.cpp": f'#include "a.h"|{between}|{ATEN}',
+    }
+    assert verdicts(project, "legacy-dispatch", files) == [fix]
+
+
+def test_an_inline_source_is_not_read_apart_from_its_prelude(project):
+    source = (
+        "from torch.utils.cpp_extension import load_inline\n"
+        'load_inline("a", ["struct Tensor;", "#include <ATen/ATen.h>\\nvoid f(Tensor x) { x.data<int>(); }"])\n'
+    )
+    project.write({"a.py": source})
+    project.run("fix", ".")
+    assert project.read("a.py") == source
