@@ -49,6 +49,7 @@ def test_a_tensor_is_in_plain_sight_or_has_no_rival(project, text, fix):
         ("dispatch-on-type", ON % "c ? (a.type()) : b.type()", ["unsafe"]),
         ("dispatch-on-type", "at::ScalarType scalar_type(const Old& t);|" + ON % "a.type()", ["unsafe"]),
         ("deprecated-tensor-api", "#include <ov.hpp>|using namespace at;|IntList a;", ["unsafe"]),
+        ("deprecated-tensor-api", "void f(at::Tensor x) { try { x.type().is_cuda(); } catch (...) {} }", ["unsafe"]),
         ("removed-cpp-api", "using namespace torch;|struct linalg {};|auto a = linalg::norm(x);", []),
         ("removed-cpp-api", "void f(std::shared_ptr<Module> m) { *m = torch::jit::load(p); }", []),
         ("removed-cpp-api", "auto a = torch::linalg::pinv(args...);", ["None"]),

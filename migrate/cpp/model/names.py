@@ -18,7 +18,9 @@ _BRINGS_IN_TORCHS = (
 _OPENS_ANOTHER_NAMESPACE = rb"\busing\s+namespace\s+(?!(::)?(at|c10|torch|std)\b)"
 # `using other::Tensor;`
 _BRINGS_IN_ANOTHERS = rb"\busing\s+(?!(::)?(at|c10|torch)::)[\w:]+::%s\b"
-_MAIN_HEADER = re.compile(r"(?:ATen/ATen|torch/(?:all|extension|python|script|torch|types))\.h")
+_MAIN_HEADER = re.compile(
+    r"(?:ATen/ATen|torch/(?:all|extension|python|script|serialize/tensor|torch|types))\.h"
+)
 _LONGEST_USING = 100  # tokens
 
 

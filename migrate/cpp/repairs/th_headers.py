@@ -49,7 +49,7 @@ _SUPPLIED_BY = {
 }  # fmt: skip
 _SUPPLIED_BY_NVCC = (_CUDA_RUNTIME, _MATH, "climits", "cstdlib", "cstring", "ctime")
 _OF_NVCC = re.compile(rb"min|max|warpSize|atomic[A-Z]\w+|__(?!.*half)\w+")
-_OF_THE_COMPILER = re.compile(r"__[A-Za-z_]+__")
+_OF_THE_COMPILER = re.compile(r"__[A-Za-z_]+__|NULL")
 # THC brought in parts of c10/cuda and ATen/cuda, which no main header does.
 _OF_CUDA = re.compile(r"cuda::|CUDA(?<!kCUDA)(?<!::CUDA\b)")
 _OF_A_MAIN_HEADER = re.compile(r"(at|c10|torch|std|py)::[\w:]+|Tensor|scalar_t|PYBIND11_MODULE")
@@ -150,7 +150,10 @@ def _name_in_other_files(unit: CppUnit, include: Directive) -> str | None:
 def _may_rely_on_th(text: bytes, context: Context) -> bool:
     """Tell whether a header has a name that it may get from TH by way of its includer."""
     header = CppUnit(text, context)
-    return bool(re.search(TH_NAME, text) or lost_headers(header) or _name_of_unknown_origin(header))
+    lost = set(lost_headers(header))
+    if _calls_math(text, context):  # then the includer's fix brings that one
+        lost.discard(_MATH)
+    return bool(lost or re.search(TH_NAME, text) or _name_of_unknown_origin(header))
 
 
 def _is_being_declared(unit: CppUnit, index: int) -> bool:
@@ -161,7 +164,7 @@ def _is_being_declared(unit: CppUnit, index: int) -> bool:
     word = unit.tokens.word(before)
     if unit.tokens.word(before - 1) == b"TORCH_EXTENSION_NAME":  # the `m` of PYBIND11_MODULE
         return True
-    return word in _TYPES or word.endswith((b"_t", b"THCState"))
+    return word in _TYPES or word.endswith((b"_t", b"Tensor", b"THCState"))
 
 
 def _path_of(include: Directive) -> str:

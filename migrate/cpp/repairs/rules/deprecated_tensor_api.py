@@ -70,6 +70,7 @@ _ON_CURRENT_DEVICE = re.compile(
 )
 _ALIAS = re.compile(rb"using IntArrayRef = (?=(?::: )?\w+ :: IntArrayRef )")
 _USING_INT_LIST = rb"\busing\s(?:[\w:,\s]+::IntList\b|\s*IntList\s*=)"
+_HANDLER = rb"\bcatch\s*\("
 _BEFORE_A_VALUE = (b"==", b"!=", b"case", b"return", b"?")
 _LONGEST_DATA_CALL = 11  # tokens in `<T>()`
 
@@ -100,8 +101,11 @@ def _type_calls(unit: CppUnit) -> Iterator[Finding]:
             successor = _SHORTCUTS[tokens.word(method)]
             new_method = successor.new.strip(".()").encode()
             edit = Edit(tokens.starts[index], tokens.ends[method], new_method)
+            condition = None
+            if successor is _IS_CUDA and unit.is_compiled_with(_HANDLER):
+                condition = "no handler counts on the old form to throw for an undefined tensor"
             if not tokens.comments_in(edit.start, edit.end):
-                finding = _method_finding(unit, index, successor, [edit])
+                finding = _method_finding(unit, index, successor, [edit], condition)
         elif _is_last_argument_of_factory(unit, index):
             finding = _options_finding(unit, index)
         if finding:
