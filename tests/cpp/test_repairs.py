@@ -189,6 +189,7 @@ def test_old_cpp(text):
         "int f(std::string_view a); int f(«c10|std»::string_view a);",
         "using namespace torch; auto a = «linalg::|torch::linalg_»inv(x);",
         "#include <torch/«linalg|types».h>",
+        "#include <«c10/util/Array.h|array»>",
     ],
 )
 def test_old_cpp_that_is_fixed_only_on_request(text):

@@ -60,6 +60,15 @@ class Member:
     is_rare: bool = False  # no other library is known to have the name
 
 
+@dataclass(frozen=True)
+class ReplacedHeader:
+    """A removed header for which another, with other contents, can stand in."""
+
+    new: str
+    since: TorchVersion
+    condition: str  # what must hold for `new` to do
+
+
 def _with_parsed_versions(row: dict[str, Any]) -> dict[str, Any]:
     """Return a copy of a table's row, with its releases as `TorchVersion` objects."""
     parsed = dict(row)
@@ -87,6 +96,10 @@ QUALIFIED = _qualified_rows()
 MEMBERS = {
     name: [Member(**_with_parsed_versions(row)) for row in rows]
     for name, rows in _TABLE["members"].items()
+}
+REPLACED_HEADERS = {
+    path: ReplacedHeader(**_with_parsed_versions(row))
+    for path, row in _TABLE["replaced_headers"].items()
 }
 ADVICE: dict[str, str] = _TABLE["advice"]  # what to write in place of a removed macro
 STANDARD_HEADERS: dict[str, str] = _TABLE["standard_headers"]  # by the name that each declares

@@ -6,12 +6,19 @@ from collections.abc import Iterator
 from migrate.core.edit import Edit
 from migrate.core.finding import Finding, Fix, Level
 from migrate.core.lines import decode
+from migrate.core.version import TorchVersion
 from migrate.cpp.model import presence
 from migrate.cpp.model.comparable import blank, comparable_words, joined
 from migrate.cpp.model.evidence import Swap
 from migrate.cpp.model.fixes import fix_at, level_of_removed
 from migrate.cpp.model.names import is_from_outside
-from migrate.cpp.model.removed import BROUGHT_IN_BY_TH, is_th_header, moved_header, with_th_folder
+from migrate.cpp.model.removed import (
+    BROUGHT_IN_BY_TH,
+    REPLACED_HEADERS,
+    is_th_header,
+    moved_header,
+    with_th_folder,
+)
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.model.uses import Use, header_uses
 from migrate.cpp.repairs.availability import gone_message, may_be_gone
@@ -33,6 +40,8 @@ def invariant(unit: CppUnit) -> object:
         name = decode(include.header)
         if not _may_be_added_or_removed(name):
             blank(words, include.first, include.stop)
+            if name in REPLACED_HEADERS:
+                name = REPLACED_HEADERS[name].new
             words[include.first] = ascii(moved_header(name) or name).encode()
     if any(is_th_header(name) for name in unit.included):
         return joined(words), []
@@ -120,27 +129,29 @@ def _check_other_header(unit: CppUnit, use: Use) -> Finding | None:
     message = gone_message(use, removal)
     fix = None
     new_path = moved_header(use.name)
-    if new_path and NEWEST in presence.header(new_path).present:
+    if row := REPLACED_HEADERS.get(use.name):
+        message += f"; use {row.new}"
+        if level is not Level.NOTE:
+            fix = _change_path(unit, use, row.new, row.since, row.condition)
+    elif new_path and NEWEST in presence.header(new_path).present:
         message += f"; it moved to {new_path}"
         if new_path == with_th_folder(use.name):
             message = f"torch {removal} and newer find {use.name} only as {new_path}"
-        if level is not Level.NOTE:
-            fix = _change_path(unit, use, new_path)
+        releases = presence.header(new_path)
+        arrival = releases.arrival(max(releases.absent, default=OLDEST))
+        if level is not Level.NOTE and arrival:
+            fix = _change_path(unit, use, new_path, arrival)
     elif guess := releases_index.moved_header(use.name):
         message += f"; it seems to have moved to {guess}"
     return Finding(use.span, message, fix, level, subject="include")
 
 
-def _change_path(unit: CppUnit, use: Use, new_path: str) -> Fix | None:
+def _change_path(
+    unit: CppUnit, use: Use, new_path: str, needs: TorchVersion, condition: str | None = None
+) -> Fix | None:
     """Make the fix that writes a header's new path, unless the old one is not in one piece."""
     start = unit.text.find(use.name.encode(), *use.span)
-    releases = presence.header(new_path)
-    first_with_new_path = releases.arrival(max(releases.absent, default=OLDEST))
-    if start < 0 or first_with_new_path is None:
+    if start < 0:
         return None
     edit = Edit(start, start + len(use.name), new_path.encode())
-    condition = None
-    if use.name == "torch/linalg.h":
-        condition = "no use of torch::linalg stays, for which an older torch needs this header"
-    swap = Swap(use.name, new_path)
-    return fix_at(unit, use.token, [edit], first_with_new_path, condition, swap)
+    return fix_at(unit, use.token, [edit], needs, condition, Swap(use.name, new_path))
