@@ -61,6 +61,11 @@ class Finding:
     outgrown: Path | None = None  # the compatibility module that this code no longer needs
     is_harmful: bool = False  # if so, a warning stays one while its fix is withheld
 
+    @property
+    def is_a_repair(self) -> bool:
+        """Whether it is about code that fails or goes wrong, and not about code that works."""
+        return self.level is Level.ERROR or self.is_harmful
+
     @classmethod
     def note(
         cls, span: Span, reason: str, subject: str = "call", extent: Span | None = None

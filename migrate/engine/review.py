@@ -4,9 +4,8 @@ A rule returns a finding. A diagnostic adds its line and column, and whether its
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from operator import attrgetter
-from pathlib import Path
 from typing import NamedTuple
 
 from migrate.core.catalogue import Rule, rules
@@ -15,13 +14,13 @@ from migrate.core.finding import Finding, Fix, Level
 from migrate.core.lines import Lines, decode
 from migrate.core.results import Diagnostic, Fingerprint, Hunk
 from migrate.core.source import UneditableStringError
-from migrate.core.version import ANY_TORCH, Bound, Target
+from migrate.core.version import Bound, Target
 from migrate.engine.draft import Draft
+from migrate.engine.evidence import with_any_doubt
 from migrate.engine.fingerprints import fingerprint
 from migrate.engine.languages import logic_of
 from migrate.engine.prefilter import triggered
 from migrate.engine.suppressions import Suppressions
-from migrate.project.surroundings import script_for_a_torch_before
 
 _MOST_LINES_WITHIN_A_HUNK = 4  # between two edits; further apart, they are previewed separately
 
@@ -122,7 +121,7 @@ class Review:
                 continue
             if rule.name in self.errors_only and finding.level is not Level.ERROR:
                 continue
-            hits.append(self._make_hit(rule, _minding_older_torch(finding, draft), draft))
+            hits.append(self._make_hit(rule, with_any_doubt(finding, draft), draft))
         return hits
 
     def _check_suppressions(
@@ -163,23 +162,6 @@ class Review:
             return False
         is_a_likely_break = finding.is_harmful and finding.level is Level.WARNING
         return is_a_likely_break or finding.level >= self.floor_waived_from
-
-
-def _minding_older_torch(finding: Finding, draft: Draft) -> Finding:
-    """Make a fix of working code unsafe, if it needs a newer torch than a script provides for.
-
-    In a project that declares no oldest torch, such a script is the only sign of what it supports.
-    """
-    fix = finding.fix
-    context = draft.unit.context
-    is_a_repair = finding.level is Level.ERROR or finding.is_harmful
-    if fix is None or fix.condition or fix.since == ANY_TORCH or is_a_repair:
-        return finding
-    script = None if context.target.floor else script_for_a_torch_before(context, fix.since)
-    if script is None:
-        return finding
-    condition = f"nobody has a torch before {fix.since}, for which {Path(script).name} provides"
-    return replace(finding, fix=replace(fix, condition=condition))
 
 
 def in_order(diagnostics: Sequence[Diagnostic]) -> tuple[Diagnostic, ...]:

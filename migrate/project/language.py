@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from migrate.core.edit import Span
-from migrate.core.finding import Refusal
+from migrate.core.finding import Finding, Refusal
 from migrate.core.results import Limit, Survey
 from migrate.project.context import Context
 from migrate.project.unit import Unit
@@ -27,6 +27,10 @@ def _no_limits(unit: object) -> Iterable[Limit]:
     return ()
 
 
+def _no_doubt(unit: object, finding: Finding) -> None:
+    return None
+
+
 def _always(unit: object, span: Span) -> bool:
     return True
 
@@ -44,4 +48,5 @@ class Language(NamedTuple):
     implied: Callable[[bytes, Context], bytes] = _nothing_implied  # triggers that it gets unsaid
     exemption: Callable[[Path, bytes], Refusal | None] = _no_exemption  # the kind of file to skip
     is_run_on_loading: Callable[[Any, Span], bool] = _always  # by an import, or by a build
+    doubt: Callable[[Any, Finding], str | None] = _no_doubt  # see engine/evidence.py
     as_migrated: Callable[[bytes], bytes] = bytes  # one spelling for old and new, in a baseline

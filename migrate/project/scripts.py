@@ -21,12 +21,9 @@ from migrate.core.lines import decode
 from migrate.project.files import text_of
 from migrate.project.project import Project, remembered
 from migrate.project.search import (
-    CHECKSUM_LINE,
     PATCH_SUFFIXES,
     Kind,
-    checksum_lists,
     files_containing,
-    files_kept_by_scripts,
     is_named_by_a_script,
     text_editors,
 )
@@ -48,7 +45,7 @@ _SHORTEST = 4  # characters; a shorter text is in every script and every source
 _OUR_OWN_OUTPUT = re.compile(rb'"(?:findings|fingerprint)"\s*:')  # a baseline or a report
 
 
-class _Excerpt(NamedTuple):
+class Excerpt(NamedTuple):
     """A piece of a script that is no comment."""
 
     text: str
@@ -63,47 +60,12 @@ def script_naming(project: Project, root: Path, name: str, successor: str) -> st
     `successor` is what takes the name's place, or empty. None means that there is no such file.
     """
     for path in _files_that_may_name(project, root, name):
-        for excerpt in _excerpts_of(project, path):
+        for excerpt in excerpts_of(project, path):
             rest_of_line = _COMMENT.sub("", excerpt.line).replace(name, "")
             is_same_repair = bool(successor) and successor in rest_of_line
             if _mentions(excerpt.text, name) and not is_same_repair:
                 return path
     return None
-
-
-@remembered
-def patch_for(project: Project, root: Path, file_name: str) -> str | None:
-    """Return a patch that is for a file of that name, or None if the project has none."""
-    heading = re.compile(rb"^\+\+\+ (?:.*/)?%s\s" % re.escape(os.fsencode(file_name)), re.MULTILINE)
-    for path in files_containing(project, root, Kind.SCRIPT.value, b"\n+++ "):
-        if path.lower().endswith(PATCH_SUFFIXES) and heading.search(text_of(project, path)):
-            return path
-    return None
-
-
-def checksums_with(project: Project, root: Path, file_name: str) -> str | None:
-    """Return a list of checksums that has a file of that name, or None if there is none."""
-    return _checksum_lists_by_name(project, root).get(os.fsencode(file_name))
-
-
-@remembered
-def _checksum_lists_by_name(project: Project, root: Path) -> dict[bytes, str]:
-    lists = {}
-    for path in checksum_lists(project, root):
-        for name in CHECKSUM_LINE.findall(text_of(project, path)):
-            lists[name] = path
-    return lists
-
-
-def script_keeping(project: Project, root: Path, file_name: str) -> str | None:
-    """Return a script with a command that takes a C++ file of that name as text, or None."""
-    keepers = _keepers_by_name(project, root)
-    return keepers.get(file_name) or keepers.get(f"*{os.path.splitext(file_name)[1]}")
-
-
-@remembered
-def _keepers_by_name(project: Project, root: Path) -> dict[str, str]:
-    return dict(files_kept_by_scripts(project, root))
 
 
 @remembered
@@ -133,12 +95,12 @@ def _lines_of_editors_with(project: Project, root: Path, suffix: str) -> dict[st
     return lines_by_path
 
 
-def quoted_by_shells(project: Project, root: Path, file_name: str) -> list[tuple[str, bytes]]:
-    """Return the texts that shell scripts may search a Python file for, each with its script."""
+@remembered
+def quoted_by_shells(project: Project, root: Path) -> list[tuple[str, bytes]]:
+    """Return the texts that shell scripts may search all Python files for, each with its script."""
     quoted = []
     for path in text_editors(project, root, Kind.SHELL.value, ".py"):
-        text = text_of(project, path)
-        if os.fsencode(file_name) in text or b"*.py" in text:
+        if b"*.py" in text_of(project, path):
             quoted += [(path, searched) for searched in _texts_searched_for(project, path)]
     return quoted
 
@@ -147,7 +109,7 @@ def quoted_by_shells(project: Project, root: Path, file_name: str) -> list[tuple
 def _texts_searched_for(project: Project, path: str) -> list[bytes]:
     """Return the literal pieces of all that may be a pattern in a script."""
     patterns = []
-    for excerpt in _excerpts_of(project, path):
+    for excerpt in excerpts_of(project, path):
         if file_type(path) in (FileType.PYTHON, FileType.NOTEBOOK):
             patterns.append(excerpt.text)
         for match in _PATTERN.finditer(excerpt.text):
@@ -184,7 +146,7 @@ def _mentions(text: str, name: str) -> bool:
 
 
 @remembered
-def _excerpts_of(project: Project, path: str) -> list[_Excerpt]:
+def excerpts_of(project: Project, path: str) -> list[Excerpt]:
     """Return the pieces of a script or a data file in which a mention can do something."""
     text = decode(text_of(project, path)).removeprefix("\ufeff")
     if path.lower().endswith(PATCH_SUFFIXES):
@@ -199,8 +161,8 @@ def _excerpts_of(project: Project, path: str) -> list[_Excerpt]:
     return _lines_without_comments(text)
 
 
-def _lines_without_comments(text: str) -> list[_Excerpt]:
-    return [_Excerpt(_COMMENT.sub("", line), line) for line in text.splitlines()]
+def _lines_without_comments(text: str) -> list[Excerpt]:
+    return [Excerpt(_COMMENT.sub("", line), line) for line in text.splitlines()]
 
 
 def _code_cells(notebook: str) -> list[str]:
@@ -212,7 +174,7 @@ def _code_cells(notebook: str) -> list[str]:
         return [notebook]
 
 
-def _excerpts_of_python(code: str) -> list[_Excerpt]:
+def _excerpts_of_python(code: str) -> list[Excerpt]:
     """Return the strings that the code may work with, or all its lines if it does not parse."""
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -226,7 +188,7 @@ def _excerpts_of_python(code: str) -> list[_Excerpt]:
             is_docstring = isinstance(parent, ast.Expr)
             is_program = _CPP_PROGRAM.search(text) and not _searches_text(parent)
             if not is_docstring and not is_program:
-                excerpts.append(_Excerpt(text, lines[string.lineno - 1]))
+                excerpts.append(Excerpt(text, lines[string.lineno - 1]))
     return excerpts
 
 

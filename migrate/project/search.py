@@ -32,8 +32,6 @@ _DATA_SUFFIXES = (
     ".json", ".txt", ".csv", ".tsv", ".ini", ".map", ".list", ".def", ".rsp",
     ".md5", ".sha1", ".sha256", ".sha512", ".sum",
 )  # fmt: skip
-# As sha256sum and its kin write it. It captures the name of the file, without its folder.
-CHECKSUM_LINE = re.compile(rb"(?m)^[0-9a-f]{32,128} [ *](?:[^\r\n]*[/\\])?([^\r\n]+)")
 # Names without a suffix that are not those of scripts. The last is the settings of a tool.
 _PROSE_NAME = re.compile(r"(?i)readme|licen[cs]e|copying|notice|change(s|log)|news|todo|log|\..*")
 _IN_A_COPY_OF_TORCH = re.compile(r"torch[/\\]include[/\\](?:ATen|c10|torch|caffe2|THC?)[/\\]")
@@ -56,21 +54,6 @@ _EDITS_TEXT = (
     rb"\.(?:replace|subn?)\(",
     *(rb"%s\s(?<!\w%s\s)" % (word, word) for word in (b"sed", b"awk", b"perl", b"REPLACE")),
 )
-_TAKES_AS_TEXT = re.compile(
-    rb"""
-      \b (?: awk | cmp | cut | diff | [ef]?grep | head | rg | tail | wc ) [ ]+
-      (?: '[^'\r\n]*' | "[^"\r\n]*" | [^\r\n|;&\#] )+   # its arguments
-    | \b sed [ ]+ -n [^\r\n|;&]+                       # any other sed is read as an edit
-    | \b file \s* \( \s* (?: READ | STRINGS ) [^)]*    # CMake's
-    | \s > [ ]* [\w./$(){}-]+                          # the file that a shell writes
-    """,
-    re.VERBOSE,
-)
-_READS_IN_PYTHON = re.compile(rb"\bopen\(|\.read")
-_SEARCHES_IN_PYTHON = re.compile(rb"\bre\.(?:find|match|search)|\.(?:read|split)lines\(")
-_CPP_SUFFIX = re.compile(rb"\.(?:cc|cpp|cu|cuh|cxx|h|hpp)\b")
-_CPP_FILE_NAME = re.compile(rb"(?<![\w.*-])(?:[\w.-]+|\*)" + _CPP_SUFFIX.pattern)
-_ABOUT_INCLUDES = re.compile(rb"(?<!-)\binclude\b(?!/)")  # not grep's option, nor a folder
 _RELEASE = re.compile(rb"([12])(?:\.|, )(\d\d?)\b")
 _LONGEST_TEST = 100  # bytes before the number
 _BEFORE_A_RELEASE = re.compile(
@@ -125,43 +108,6 @@ def torch_releases_named(project: Project, root: Path) -> tuple[tuple[int, int, 
             if b"torch" in before and b"#" not in before and _BEFORE_A_RELEASE.search(before):
                 named.append((int(release[1]), int(release[2]), path))
     return tuple(named)
-
-
-@fact
-def checksum_lists(project: Project, root: Path) -> tuple[str, ...]:
-    """Return the files that start with the checksum of another."""
-    paths = []
-    for kind in (Kind.SHELL, Kind.DATA):  # a SHA256SUMS has no suffix, as a script may not
-        texts = searched_texts(project, root, kind.value)
-        paths += [path for path, text in texts.items() if CHECKSUM_LINE.match(text)]
-    return tuple(paths)
-
-
-@fact
-def files_kept_by_scripts(project: Project, root: Path) -> tuple[tuple[str, str], ...]:
-    """Return the name of each C++ file that a command takes as text, with its script.
-
-    What the command looks for is not asked. A name may be a glob such as `*.cpp`, but only if the
-    command is about includes: most others merely list or count the files.
-    """
-    pairs = []
-    for path, text in searched_texts(project, root, Kind.SCRIPT.value).items():
-        for command in _commands_on_text(path, text):
-            for name in _CPP_FILE_NAME.findall(command):
-                if not name.startswith(b"*") or _ABOUT_INCLUDES.search(command):
-                    pairs.append((decode(name), path))
-    return tuple(pairs)
-
-
-def _commands_on_text(path: str, script: bytes) -> list[bytes]:
-    """Return the parts of a script that write a file, or compare, search or cut its text."""
-    if not _CPP_SUFFIX.search(script):
-        return []
-    if file_type(path) not in (FileType.PYTHON, FileType.NOTEBOOK):
-        return _TAKES_AS_TEXT.findall(script)
-    searches = _SEARCHES_IN_PYTHON.search(script) is not None
-    reads = [line for line in script.splitlines() if _READS_IN_PYTHON.search(line)]
-    return [line for line in reads if searches or b"==" in line]
 
 
 @fact

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from migrate.core.edit import Span
-from migrate.core.finding import Refusal
+from migrate.core.finding import Finding, Refusal
 from migrate.core.results import Limit, Survey
 from migrate.core.words import words_in
 from migrate.project.context import Context
@@ -47,6 +47,12 @@ def _is_run_on_import(unit: "PyUnit", span: Span) -> bool:
     from migrate.py.model.reach.control_flow import is_in_code_run_at_import
 
     return is_in_code_run_at_import(unit, span)
+
+
+def _doubt(unit: "PyUnit", finding: Finding) -> str | None:
+    from migrate.py.editing.renaming.evidence import doubt_about_place
+
+    return doubt_about_place(unit, finding)
 
 
 def _borrowed_names(text: bytes, context: Context) -> bytes:
@@ -100,5 +106,6 @@ PYTHON = Language(
     implied=_borrowed_names,
     exemption=_exemption,
     is_run_on_loading=_is_run_on_import,
+    doubt=_doubt,
     as_migrated=_as_migrated,
 )

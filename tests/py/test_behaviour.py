@@ -74,9 +74,9 @@ def seen(types=(), failures=()):
             "b = (0, 0.9)|torch.optim.Adam(p, betas=tuple(map(float, b)))",
         ),
         (
-            "torch.stft(|    p,  # the wave|    4,|)[..., 0]",
+            "torch.stft(|    p,  # the wave|    4,|).pow(2).sum(-1)",
             "torch.view_as_real(torch.stft(|    p,  # the wave|    4,|"
-            "    return_complex=True,|))[..., 0]",
+            "    return_complex=True,|)).pow(2).sum(-1)",
         ),
     ],
 )

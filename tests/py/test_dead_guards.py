@@ -47,7 +47,7 @@ def pruned(text, newline="\n"):
         ("if a and NEW and (b or c):|  d", "if a and (b or c):|  d"),
         ("if (NEW) and a():|  b", "if a():|  b"),
         ("while a() or OLD:|  b", "while a():|  b"),
-        ("if a.is_ready() and OLD:|  b|c", "c"),
+        ("if torch.cuda.is_available() and OLD:|  b|c", "c"),
         ("if not (OLD or a):|  b", "if not (a):|  b"),
         ("x = NEW and a", "x = a"),
         ("if hasattr(torch, 'compile'):|  a|else:|  b", "a"),

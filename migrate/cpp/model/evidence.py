@@ -31,10 +31,7 @@ from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.directives import Condition
 from migrate.project.includes import definitions_from_outside
 from migrate.project.scripts import (
-    checksums_with,
-    patch_for,
     quoted_by_editors,
-    script_keeping,
     script_naming,
 )
 from migrate.project.surroundings import cpp_matching
@@ -151,12 +148,6 @@ def doubt_about_project(unit: CppUnit, swap: Swap) -> str | None:
     root = unit.context.root
     if project is None or root is None:
         return None
-    if patch := patch_for(project, root, unit.context.path.name):
-        return f"{os.path.basename(patch)} still applies to this file"
-    if sums := checksums_with(project, root, unit.context.path.name):
-        return f"you renew this file's checksum in {os.path.basename(sums)}"
-    if keeper := script_keeping(project, root, unit.context.path.name):
-        return f"{os.path.basename(keeper)}, which reads or writes this file's text, still works"
     script = swap.old and script_naming(project, root, swap.old, swap.new)
     if script:
         return f"{os.path.basename(script)}, which names {swap.old}, need not find it here"

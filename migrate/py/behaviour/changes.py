@@ -13,15 +13,13 @@ from migrate.core.types import TENSOR
 from migrate.core.version import ANY_TORCH, TorchVersion
 from migrate.py.editing.comparison import Substitutions
 from migrate.py.editing.recipes.invariant import RewriteInvariant, substitutions_for
-from migrate.py.editing.recipes.new_code import Rewrite, fresh_name, is_fresh
+from migrate.py.editing.recipes.new_code import Rewrite, fresh_name, fresh_nodes, is_fresh
 from migrate.py.editing.recipes.writing import fix_for
 from migrate.py.editing.renaming.evidence import (
     doubt_about_arguments,
-    doubt_about_compilers,
     doubt_about_repairing,
     doubt_about_replacing,
 )
-from migrate.py.editing.renaming.fallbacks import doubt_about_fallback
 from migrate.py.model.observed import observed_failures
 from migrate.py.model.reach.control_flow import never_runs, reach
 from migrate.py.model.reach.exceptions import expects_a_warning
@@ -159,21 +157,17 @@ def _fix(unit: PyUnit, change: Change) -> Fix | Refusal | None:
 
 def _doubt(unit: PyUnit, change: Change, rewrite: Rewrite) -> str | None:
     """Return what must hold for nothing in the project to notice a rewrite, or None."""
-    if change.effect is Effect.RAISES:
-        if change.name:
-            return doubt_about_repairing(unit, change.node, change.name, change.failure)
-        return doubt_about_fallback(unit, change.node, change.failure)
     doubt = None
     old = _function_called(unit, rewrite.call) if rewrite.call else None
-    if rewrite.call and old:
+    if change.effect is Effect.RAISES and change.name:
+        doubt = doubt_about_repairing(unit, change.node, change.name, change.failure)
+    elif rewrite.call and old:
         doubt = doubt_about_arguments(unit, rewrite.call.func, old)
-    new = _function_called(unit, rewrite.new)
-    if new and not doubt:
-        doubt = doubt_about_replacing(unit, [new])
-    return doubt or doubt_about_compilers(unit, rewrite.old)
+    written = [_function_called(unit, node) for node in fresh_nodes(unit, rewrite.new)]
+    return doubt or doubt_about_replacing(unit, [name for name in written if name])
 
 
-def _function_called(unit: PyUnit, code: ast.expr) -> str | None:
+def _function_called(unit: PyUnit, code: ast.AST) -> str | None:
     """Return torch's name for what old or new code calls. A method counts as a tensor's."""
     if not isinstance(code, ast.Call):
         return None

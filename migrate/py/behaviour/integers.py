@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from migrate.core.types import FLOATING, UNKNOWN
+from migrate.core.types import FLOATING, TENSOR, UNKNOWN
 from migrate.py.behaviour.calls import (
     call_given,
     function_calls,
@@ -13,12 +13,21 @@ from migrate.py.behaviour.calls import (
     operator_calls,
 )
 from migrate.py.behaviour.changes import Certainty, Change, Effect, is_written_before
+from migrate.py.behaviour.receivers import Receiver, receiver_of
 from migrate.py.editing.recipes.new_code import Rewrite, code, with_keywords
 from migrate.py.model.flow import holders_of
 from migrate.py.model.observed import failed_with
-from migrate.py.model.types.classes import FLOAT, INT
-from migrate.py.model.types.questions import has_dtype, is_instance, is_tensor, types_of
+from migrate.py.model.types.classes import FLOAT, INT, LIST, TUPLE
+from migrate.py.model.types.questions import (
+    has_dtype,
+    is_class_proved,
+    is_instance,
+    is_tensor,
+    is_type_proved,
+    types_of,
+)
 from migrate.py.model.unit import PyUnit
+from migrate.py.model.uses import resolved_name
 from migrate.py.model.values import possible_values
 from migrate.py.syntax.dotted import is_under
 
@@ -46,6 +55,7 @@ _TAKE_INDICES = (
 _REFUSES_FLOATS = (
     r"indices must be long|dtype int\w+.* for index|'indices' to have|only integer tensors"
 )
+_JUMPS = (ast.Break, ast.Continue, ast.Raise, ast.Return)
 _TRUNCATE = 'divide with rounding_mode="trunc"'
 
 
@@ -65,11 +75,15 @@ def divided_indices(unit: PyUnit) -> Iterator[Change]:
             continue
         rewrite = division.truncating
         certainty = Certainty.CERTAIN
-        if _may_take_fractions(unit, user):
+        if _has_failed(unit, user):
+            pass
+        elif not _refuses_fractions(unit, user):
             rewrite = rewrite.assuming("what is indexed here takes no fractions")
             certainty = Certainty.LIKELY
-        elif not _is_of_integers(unit, division) and not _has_failed(unit, user):
+        elif not _is_of_integers(unit, division):
             rewrite = rewrite.assuming("both sides of the division are always integers")
+        elif not _always_follows(unit, user, division.node):
+            rewrite = rewrite.assuming("no other use of the result needs its fractions")
         whole = f"{problem}, and these are used as indices"
         yield Change(division.node, Effect.RAISES, "1.7", whole, _TRUNCATE, rewrite, certainty)
     for statement in unit.nodes(ast.AugAssign):
@@ -173,11 +187,12 @@ def _indexings_with_result(unit: PyUnit, division: _Division) -> Iterator[ast.ex
 
 def _is_of_integers(unit: PyUnit, division: _Division) -> bool:
     """Tell whether a tensor of integers is divided by another, by an int, or by a size."""
-    if not has_dtype(unit, division.dividend, *_INTEGERS):
-        return False
+    dividend = division.dividend
     divisor = division.divisor
+    if not has_dtype(unit, dividend, *_INTEGERS) or not is_type_proved(unit, dividend):
+        return False
     if is_instance(unit, divisor, INT.name) or has_dtype(unit, divisor, *_INTEGERS):
-        return True
+        return is_type_proved(unit, divisor)
     if not isinstance(divisor, ast.Name):
         return _is_a_size(divisor)
     bindings = unit.names.bindings(divisor.id, divisor)
@@ -203,19 +218,40 @@ def _has_failed(unit: PyUnit, user: ast.expr) -> bool:
     return bool(failed_with(unit, user, _REFUSES_FLOATS))
 
 
-def _may_take_fractions(unit: PyUnit, user: ast.expr) -> bool:
-    """Tell whether a subscript or a call may be served by a class of the project's own."""
-    if _has_failed(unit, user):
-        return False
+def _refuses_fractions(unit: PyUnit, user: ast.expr) -> bool:
+    """Tell whether a subscript or a call is torch's, or that of a list, a tuple or an array."""
     match user:
+        case ast.Subscript(ast.Name() as owner, key) if _is_unknown_to_index(unit, owner, key):
+            return not unit.modules.defines_method("__getitem__")
         case ast.Subscript(owner):
-            method = "__getitem__" if isinstance(user.ctx, ast.Load) else "__setitem__"
-        case ast.Call(ast.Attribute(owner, method)):
-            pass
-        case _:
+            is_a_sequence = is_instance(unit, owner, TENSOR, LIST.name, TUPLE.name)
+            return bool(is_a_sequence) and is_class_proved(unit, owner)
+        case ast.Call(callee) if is_under(resolved_name(unit, callee) or "", "torch"):
+            return True
+        case ast.Call(ast.Attribute(_, method) as member):
+            receiver = receiver_of(unit, member, is_name_telling=method.startswith("index_"))
+            return receiver in (Receiver.TENSOR, Receiver.BY_NAME)
+    return False
+
+
+def _is_unknown_to_index(unit: PyUnit, owner: ast.Name, key: ast.expr) -> bool:
+    """Tell whether a variable of any class gets an index without bounds, which `np.r_` takes."""
+    has_a_slice = any(
+        isinstance(node, ast.Slice) and any(ast.iter_child_nodes(node)) for node in ast.walk(key)
+    )
+    return not has_a_slice and not is_class_proved(unit, owner)
+
+
+def _always_follows(unit: PyUnit, later: ast.expr, earlier: ast.expr) -> bool:
+    """Tell whether a plain statement of the same block has `later`, and no jump lies between."""
+    block, first = unit.place_of(unit.statement_of(earlier))
+    other_block, last = unit.place_of(unit.statement_of(later))
+    if other_block is not block or last < first:
+        return False
+    for statement in block[first:last]:
+        if any(isinstance(node, _JUMPS) for node in ast.walk(statement)):
             return False
-    is_torchs = is_tensor(unit, owner) or is_under(unit.names.qualified(owner) or "", "torch")
-    return not is_torchs and unit.modules.defines_method(method)
+    return not any(isinstance(node, ast.IfExp | ast.BoolOp) for node in unit.around(later))
 
 
 def _still_floats(unit: PyUnit, node: ast.expr) -> ast.expr | None:

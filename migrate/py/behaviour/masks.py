@@ -4,41 +4,39 @@ import ast
 from collections.abc import Iterator
 
 from migrate.core.finding import Refusal
-from migrate.core.types import FLOATING
 from migrate.project.unit import per_unit
 from migrate.py.behaviour.calls import (
-    call_given,
     function_calls,
-    method_called_on,
-    name_called,
     operator_calls,
 )
 from migrate.py.behaviour.changes import Certainty, Change, Effect, is_written_before
+from migrate.py.behaviour.mask_uses import (
+    MASKED_OPERATORS,
+    indexed_by,
+    suits_bools,
+    suits_bytes,
+)
 from migrate.py.behaviour.receivers import unless_others_come
 from migrate.py.editing.recipes.new_code import Rewrite, code
-from migrate.py.model.contributions import contributing_nodes
-from migrate.py.model.flow import every_use_of, holders_of
+from migrate.py.model.flow import holders_of
 from migrate.py.model.observed import failed_with, observed_types
-from migrate.py.model.types.questions import has_dtype, is_number, is_tensor, types_of
+from migrate.py.model.types.questions import (
+    has_dtype,
+    is_class_proved,
+    is_number,
+    is_tensor,
+    is_type_proved,
+    types_of,
+)
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import uses_of
 from migrate.py.model.values import possible_values
 from migrate.py.syntax.tree import dotted
 
-_MASKED_OPERATORS = (
-    "masked_fill", "masked_fill_", "masked_scatter", "masked_scatter_", "masked_select",
-)  # fmt: skip
-_RESHAPE_A_MASK = (
-    "contiguous", "cpu", "cuda", "detach", "expand", "expand_as", "repeat", "reshape", "squeeze",
-    "t", "transpose", "unsqueeze", "view",
-)  # fmt: skip
-# These give the same for a bool tensor as for its zeros and ones.
-_READ_A_MASK = (
-    "bool", "byte", "double", "float", "half", "int", "long", "nonzero", "sum", "type", "type_as",
-)  # fmt: skip
 _REFUSES_BYTES = "only supports boolean masks|expected BoolTensor for mask"
 _WARNS_OF_BYTES = "indexing with dtype torch.uint8|uint8 condition tensor"
 _REFUSES_BOOLS = "Subtraction, the `-` operator"
+_IS_A_MASK = "only bool tensors are subtracted, and the result is only used as a mask"
 _USE_BOOL = "convert it with .bool() here"
 
 
@@ -46,7 +44,7 @@ def refused_byte_masks(unit: PyUnit) -> Iterator[Change]:
     """Yield each uint8 mask that an operator refuses, as in `x.masked_fill(mask, 0)`."""
     problem = "a mask must be a bool tensor since torch 2.1, and this one is uint8"
     masks: list[tuple[ast.expr, ast.expr]] = []  # each with the operation that it is for
-    for call in operator_calls(unit, *_MASKED_OPERATORS, is_name_telling=True):
+    for call in operator_calls(unit, *MASKED_OPERATORS, is_name_telling=True):
         mask = call.argument("mask")
         if mask and (_seems_bytes(unit, mask) or failed_with(unit, call.node, _REFUSES_BYTES)):
             masks.append((mask, call.node))
@@ -174,13 +172,15 @@ def _values_stored_in(unit: PyUnit, attribute: ast.Attribute) -> list[ast.expr |
 
 def _as_bools(unit: PyUnit, mask: ast.expr) -> Rewrite | Refusal:
     """Convert the mask where it is used. At its source, that would break a `1 - mask` elsewhere."""
+    rewrite = Rewrite(mask, code("mask.bool()", mask=mask))
     match mask:
         case ast.Call(ast.Attribute(inner, "byte"), []) if has_dtype(unit, inner, "bool"):
-            return Rewrite(mask, code("inner.bool()", inner=inner))
-    rewrite = Rewrite(mask, code("mask.bool()", mask=mask))
-    is_an_index = not isinstance(unit.parent[mask], ast.Call | ast.keyword)
-    is_sure = has_dtype(unit, mask, "uint8", "bool") and not observed_types(unit, mask)
-    if is_an_index and not is_sure:
+            rewrite = Rewrite(mask, code("inner.bool()", inner=inner))
+    is_sure = has_dtype(unit, mask, "uint8", "bool") and is_type_proved(unit, mask)
+    indexed = indexed_by(unit, mask)
+    if indexed and (
+        observed_types(unit, mask) or not is_sure or not is_class_proved(unit, indexed)
+    ):
         rewrite = rewrite.assuming("this index is always a mask, and never holds positions")
     return unless_others_come(unit, rewrite, mask, lambda seen: seen.dtype in ("uint8", "bool"))
 
@@ -196,30 +196,24 @@ def subtracted_bools(unit: PyUnit) -> Iterator[Change]:
         was_seen = failed_with(unit, node, _REFUSES_BOOLS)
         if not bools and not was_seen:
             continue
-        is_from_the_source = bool(bools) and not was_seen
-        if _is_an_inversion(unit, node, is_sure=is_from_the_source):
+        is_proved = not was_seen and all(is_type_proved(unit, side) for side in bools)
+        if _is_an_inversion(unit, node, was_seen=was_seen):
             rewrite = Rewrite(node, code("~mask", mask=node.right))
-            if not is_from_the_source:
-                rewrite = rewrite.assuming(
-                    "only bool tensors are subtracted, and the result is a mask"
-                )
-            elif _may_index_an_array(unit, node):
-                rewrite = rewrite.assuming("what this indexes is a tensor, and no NumPy array")
+            if not is_proved:
+                rewrite = rewrite.assuming(_IS_A_MASK)
             advice = "invert it with ~"
         else:
-            is_sure = is_from_the_source and not _rests_on_an_annotation(unit, node)
-            rewrite = _with_numbers(node, bools or sides, is_sure=is_sure)
-            if is_from_the_source and not is_sure and ast.unparse(node.left) != "1":
-                rewrite = rewrite.assuming("-1 is right where the old bytes gave 255")
+            rewrite = _with_numbers(node, bools or sides, is_sure=is_proved)
+            if not is_proved or not suits_bytes(unit, node):
+                rewrite = rewrite.assuming("the result is used as numbers, and never as a mask")
             advice = "convert it to numbers first"
         yield Change(node, Effect.RAISES, "1.2", problem, advice, rewrite)
 
 
-def _is_an_inversion(unit: PyUnit, subtraction: ast.BinOp, *, is_sure: bool) -> bool:
-    """Tell whether it is `1 - mask`, and each use of it is one for which a bool result will do.
+def _is_an_inversion(unit: PyUnit, subtraction: ast.BinOp, *, was_seen: bool) -> bool:
+    """Tell whether it is `1 - mask`, and a bool result will do for each use of it.
 
-    Many are not: `+` on two of those means `or`, and `tolist` gives True. Unless `is_sure`,
-    the fix has a condition anyway, and only a sum in sight speaks against it.
+    What a run saw fail gets an unsafe fix anyway, so only a sum in sight speaks against that.
     """
     if ast.unparse(subtraction.left) != "1":
         return False
@@ -227,9 +221,9 @@ def _is_an_inversion(unit: PyUnit, subtraction: ast.BinOp, *, is_sure: bool) -> 
         return False
     if any(seen.dtype != "bool" for seen in observed_types(unit, subtraction.right)):
         return False  # `~` on a number is no error, and gives another one
-    if not is_sure:
+    if was_seen:
         return not any(_is_in_a_sum(unit, holder) for holder in holders_of(unit, subtraction))
-    return _is_only_a_mask(unit, subtraction, _rests_on_an_annotation(unit, subtraction.right))
+    return suits_bools(unit, subtraction)
 
 
 def _is_in_a_sum(unit: PyUnit, node: ast.expr) -> bool:
@@ -237,77 +231,6 @@ def _is_in_a_sum(unit: PyUnit, node: ast.expr) -> bool:
     if not isinstance(parent, ast.BinOp | ast.AugAssign | ast.UnaryOp):
         return False
     return isinstance(parent.op, ast.Add | ast.Sub | ast.USub)
-
-
-def _is_only_a_mask(unit: PyUnit, value: ast.expr, may_be_a_number: bool) -> bool:
-    """Tell whether each use of a value picks elements, or makes it a number again."""
-    uses = every_use_of(unit, value)
-    if uses is None:
-        return False
-    for use in uses:
-        method = method_called_on(unit, use)
-        if method and name_called(method) in _RESHAPE_A_MASK:
-            is_harmless = _is_only_a_mask(unit, method, may_be_a_number=False)
-        else:
-            is_a_factor = not may_be_a_number and _multiplies_floats(unit, use)
-            is_harmless = is_a_factor or _is_read_as_a_mask(unit, use)
-        if not is_harmless:
-            return False
-    return True
-
-
-def _multiplies_floats(unit: PyUnit, factor: ast.expr) -> bool:
-    """Tell whether a value is in a product whose dtype the other side decides."""
-    match unit.parent[factor]:
-        case ast.BinOp(left, ast.Mult(), right):
-            other = right if factor is left else left
-            return has_dtype(unit, other, FLOATING) is True
-        case ast.AugAssign(target, ast.Mult()):
-            return is_tensor(unit, target) is True
-    return False
-
-
-def _is_read_as_a_mask(unit: PyUnit, node: ast.expr) -> bool:
-    if method := method_called_on(unit, node):
-        return name_called(method) in _READ_A_MASK
-    if call := call_given(unit, node):
-        return name_called(call) in (*_MASKED_OPERATORS, "where", "nonzero", "sum")
-    return _indexed_by(unit, node) is not None
-
-
-def _indexed_by(unit: PyUnit, node: ast.expr) -> ast.expr | None:
-    """Return the `x` of `x[node]` or `x[:, node]`, or None if `node` is no index."""
-    key: ast.AST = node
-    if isinstance(unit.parent[node], ast.Tuple):
-        key = unit.parent[node]
-    subscript = unit.parent[key]
-    if isinstance(subscript, ast.Subscript) and subscript.slice is key:
-        return subscript.value
-    return None
-
-
-def _may_index_an_array(unit: PyUnit, mask: ast.expr) -> bool:
-    """Tell whether a mask indexes what is not proved a tensor. To NumPy, bytes were positions."""
-    for use in every_use_of(unit, mask) or []:
-        method = method_called_on(unit, use)
-        if method and name_called(method) in _RESHAPE_A_MASK and _may_index_an_array(unit, method):
-            return True
-        indexed = _indexed_by(unit, use)
-        if indexed and not is_tensor(unit, indexed):
-            return True
-    return False
-
-
-def _rests_on_an_annotation(unit: PyUnit, node: ast.expr) -> bool:
-    """Tell whether a parameter goes into a value. Whatever it declares, it may get a number."""
-    for part in contributing_nodes(unit, [node]):
-        if isinstance(part, ast.Attribute):  # which a number would not have
-            return False
-        if isinstance(part, ast.Name):
-            bindings = unit.names.bindings(part.id, part)
-            if any(isinstance(binding, ast.arg) for binding in bindings):
-                return True
-    return False
 
 
 def _with_numbers(operation: ast.BinOp, bools: list[ast.expr], *, is_sure: bool) -> Rewrite:

@@ -21,8 +21,10 @@ from migrate.py.model.effects import has_no_effect
 from migrate.py.model.observed import failed_with, observed_types
 from migrate.py.model.prerequisites import STUB_FAILURE
 from migrate.py.model.types.classes import ITERATOR, LOADER_ITERATOR
-from migrate.py.model.types.questions import is_instance, types_of
+from migrate.py.model.types.questions import is_class_proved, is_instance, types_of
 from migrate.py.model.unit import PyUnit
+from migrate.py.model.values import possible_values
+from migrate.py.syntax.dotted import is_under
 from migrate.releases import index
 from migrate.releases.reach import unbroken_since
 from migrate.releases.recipes import Recipe, recipes
@@ -167,7 +169,7 @@ def _of_loader_iterator(unit: PyUnit, member: ast.Attribute) -> Iterator[Change]
         # Only a class with a `next` of its own could work here, and that is nearly always equal.
         certainty = Certainty.POSSIBLE if is_the_projects_too(unit, "next") else Certainty.LIKELY
         rewrite = rewrite.assuming("the iterator has no `next` of its own that does something else")
-    elif not was_seen and _may_supply_the_iterator(unit):
+    elif not was_seen and _may_supply_the_iterator(unit, owner):
         certainty = Certainty.LIKELY
         rewrite = rewrite.assuming("the loader's iterator is torch's, and not the project's own")
     problem = "a DataLoader's iterator has no method `next` since torch 1.13"
@@ -183,8 +185,21 @@ def _of_loader_iterator(unit: PyUnit, member: ast.Attribute) -> Iterator[Change]
     )
 
 
-def _may_supply_the_iterator(unit: PyUnit) -> bool:
-    """Tell whether the project has a way to make a DataLoader give an iterator of its own."""
-    if is_the_projects_too(unit, "_get_iterator"):
+def _may_supply_the_iterator(unit: PyUnit, owner: ast.expr) -> bool:
+    """Tell whether an iterator of the project's own may come in the place of a DataLoader's."""
+    if not is_the_projects_too(unit, "next"):
+        return False
+    if is_the_projects_too(unit, "_get_iterator") or not _is_of_a_plain_loader(unit, owner):
         return True
     return doubt_about_replacing(unit, [_LOADERS_ITER]) is not None
+
+
+def _is_of_a_plain_loader(unit: PyUnit, iterator: ast.expr) -> bool:
+    """Tell whether it is always `iter(loader)`, of what is proved to be no subclass's instance."""
+    for value in possible_values(unit, iterator):
+        match value:
+            case ast.Call(_, [loader]) if is_class_proved(unit, loader):
+                if all(is_under(type_.name, "torch") for type_ in types_of(unit, loader)):
+                    continue
+        return False
+    return True

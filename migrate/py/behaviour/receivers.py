@@ -10,14 +10,12 @@ from migrate.py.editing.recipes.new_code import Rewrite
 from migrate.py.model.graph.summary import Role
 from migrate.py.model.observed import observed_types
 from migrate.py.model.types.classes import is_subclass
-from migrate.py.model.types.questions import is_instance, is_tensor, types_of
+from migrate.py.model.types.questions import is_class_proved, is_instance, is_tensor, types_of
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import resolved_name
 from migrate.py.model.values import possible_values
 from migrate.py.syntax.dotted import is_under
 from migrate.py.syntax.tree import dotted, root_of
-
-_TAKE_OPERATORS_OVER = ("__radd__", "__rmatmul__", "__rmul__", "__rsub__", "__torch_function__")
 
 
 class Receiver(Enum):
@@ -46,7 +44,7 @@ def receiver_of(unit: PyUnit, member: ast.Attribute, *, is_name_telling: bool) -
         if is_plausible and not is_the_projects_too(unit, member.attr):
             return Receiver.BY_NAME
         return Receiver.UNKNOWN
-    if answer is None or _may_be_the_projects_result(unit, member):
+    if answer is None or _may_be_the_projects(unit, member):
         return Receiver.MIXED
     if _is_supplied(unit, member.attr) or _may_be_overridden(unit, member):
         return Receiver.UNKNOWN
@@ -74,18 +72,9 @@ def _may_be_overridden(unit: PyUnit, member: ast.Attribute) -> bool:
     return False
 
 
-def _may_be_the_projects_result(unit: PyUnit, member: ast.Attribute) -> bool:
-    """Tell whether the owner is like `tensor + other`, where `other` may decide what that gives."""
-    if not unit.modules.defines_method(member.attr):
-        return False
-    if not any(unit.modules.defines_method(method) for method in _TAKE_OPERATORS_OVER):
-        return False
-    for value in possible_values(unit, member.value):
-        if isinstance(value, ast.BinOp):
-            sides = (value.left, value.right)
-            if any(is_tensor(unit, side) is None for side in sides):
-                return True
-    return False
+def _may_be_the_projects(unit: PyUnit, member: ast.Attribute) -> bool:
+    """Tell whether an object of the project's, with such a member, may come for the tensor."""
+    return not is_class_proved(unit, member.value) and is_the_projects_too(unit, member.attr)
 
 
 def _is_a_module_or_class(unit: PyUnit, owner: ast.expr) -> bool:

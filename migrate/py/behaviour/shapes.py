@@ -12,7 +12,13 @@ from migrate.py.behaviour.receivers import unless_others_come
 from migrate.py.editing.recipes.new_code import Rewrite, code, with_method
 from migrate.py.model.flow import holders_of
 from migrate.py.model.observed import failed_with, observed_types
-from migrate.py.model.types.questions import is_number, is_tensor, is_zero_dim_tensor
+from migrate.py.model.types.questions import (
+    is_class_proved,
+    is_number,
+    is_tensor,
+    is_type_proved,
+    is_zero_dim_tensor,
+)
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import resolved_name
 from migrate.py.model.values import possible_values
@@ -54,7 +60,7 @@ def indexed_scalars(unit: PyUnit) -> Iterator[Change]:
                 continue
             certainty = Certainty.LIKELY
             conditions.append("the tensor has a single element")
-        elif not _is_reduced_in_sight(unit, tensor):
+        elif not _is_reduced_in_sight(unit, tensor) or not is_type_proved(unit, tensor):
             conditions.append("the tensor has a single element")
         elif tensor is subscript.value:  # without `.data`, the item was a tensor with a gradient
             conditions.append("a number will do here in place of a tensor")
@@ -250,6 +256,8 @@ def lists_as_indices(unit: PyUnit) -> Iterator[Change]:
             # With numbers alone, `x[[0]]` picks rows, and is not `x[(0,)]`.
             if not isinstance(key, ast.List):
                 conditions.append("the list is never left with nothing but numbers")
+            elif not is_class_proved(unit, subscript.value):
+                conditions.append("what is indexed here is always a tensor")
         elif failed_with(unit, subscript, "non-tuple sequence"):
             conditions.append("the index here is never a plain list of positions")
         else:

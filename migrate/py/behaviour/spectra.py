@@ -13,16 +13,16 @@ from migrate.py.editing.recipes.new_code import Rewrite, code, with_keywords
 from migrate.py.model.contributions import contributing_nodes
 from migrate.py.model.flow import holders_of
 from migrate.py.model.observed import failed_with
-from migrate.py.model.types.questions import has_dtype
+from migrate.py.model.types.questions import has_dtype, is_type_proved
 from migrate.py.model.unit import PyUnit
+from migrate.py.model.uses import resolved_name
 from migrate.py.model.values import possible_values
 from migrate.py.syntax.tree import last_name
 
 _AS_PAIRS = "pass return_complex=True, and call torch.view_as_real on the result"
-# What follows a spectrum: `[..., 0]`, `.unbind(-1)` or `.pow(2).sum(-1)`.
-_TAKES_PAIRS_APART = re.compile(
-    rb"\[\.\.\., ?[01]\]|(?:\.unbind|\.pow\(2\.?0?\)\.sum)\((?:dim=)?-1\)"
-)
+_SUMS_SQUARES = re.compile(rb"\.pow\(2\.?0?\)\.sum\((?:dim=)?-1\)")
+_UNBINDS = re.compile(rb"\.unbind\((?:dim=)?-1\)")
+_MAKE_REALS = {f"torch.{name}" for name in ("arange", "ones", "rand", "randn", "tensor", "zeros")}
 _MAKE_COMPLEX = (
     "complex",
     "polar",
@@ -49,10 +49,8 @@ def refused_spectra(unit: PyUnit) -> Iterator[Change]:
             certainty = Certainty.CERTAIN
             if not was_seen and _may_come_as_complex(unit, call.operand):
                 certainty = Certainty.LIKELY
-            is_real = was_seen or has_dtype(unit, call.operand, FLOATING)
-            if not is_real and not (
-                certainty is Certainty.CERTAIN and _is_read_as_pairs(unit, call)
-            ):
+            is_likely_real = certainty is Certainty.CERTAIN and _is_read_as_pairs(unit, call)
+            if not (was_seen or is_likely_real or _is_made_of_reals(unit, call.operand)):
                 rewrite = rewrite.assuming("the signal here is never complex")
             yield Change(call.node, Effect.RAISES, "2.0", problem, _AS_PAIRS, rewrite, certainty)
     for call in _calls_of(unit, "istft"):
@@ -77,13 +75,31 @@ def _calls_of(unit: PyUnit, name: str) -> Iterator[TorchCall]:
 
 
 def _is_read_as_pairs(unit: PyUnit, call: TorchCall) -> bool:
-    """Tell whether the code takes a result apart into real and imaginary parts."""
+    """Tell whether the code takes a result apart into real and imaginary parts.
+
+    It does with `.pow(2).sum(-1)`, with `re, im = result.unbind(-1)`, or by reading both parts.
+    """
+    following = set()
     for holder in holders_of(unit, call.node):
-        around = unit.source(unit.statement_of(holder))
-        after = around.partition(unit.source(holder))[2]
-        if _TAKES_PAIRS_APART.match(after):
+        statement = unit.statement_of(holder)
+        after = unit.text[unit.span(holder).end : unit.span(statement).end]
+        if _SUMS_SQUARES.match(after):
             return True
-    return False
+        match statement:
+            case ast.Assign([ast.Tuple([_, _])]) if _UNBINDS.fullmatch(after):
+                return True
+        following.add(after.replace(b" ", b"")[: len(b"[...,0]")])
+    return following >= {b"[...,0]", b"[...,1]"}
+
+
+def _is_made_of_reals(unit: PyUnit, tensor: ast.expr) -> bool:
+    """Tell whether a tensor is proved real. One that is only FLOATING may be complex."""
+    if has_dtype(unit, tensor, "float32", "float64"):
+        return is_type_proved(unit, tensor)
+    for value in possible_values(unit, tensor):
+        if not isinstance(value, ast.Call) or resolved_name(unit, value.func) not in _MAKE_REALS:
+            return False
+    return bool(has_dtype(unit, tensor, FLOATING))
 
 
 def _asks_for_pairs(stft: ast.Call) -> bool:
@@ -104,12 +120,14 @@ def _pairs_given_to_istft(unit: PyUnit, call: TorchCall, spectrum: ast.expr) -> 
         isinstance(value, ast.Call) and name_called(value) == "stack" for value in values
     )
     may_be_frames = is_stacked and _may_come_as_complex(unit, spectrum)
-    if may_be_frames or not all(_is_pairs(unit, value) for value in values):
+    seems_pairs = all(_is_pairs(unit, value) for value in values)
+    if is_stacked or not seems_pairs:
         rewrite = rewrite.assuming("the spectrum here is always pairs of reals")
-        if not failed_with(unit, call.node, "requires a complex-valued input"):
-            certainty = Certainty.LIKELY
-            if _may_be_complex(unit, spectrum) or not _works_with_pairs(unit):
-                return
+    was_seen = failed_with(unit, call.node, "requires a complex-valued input")
+    if (may_be_frames or not seems_pairs) and not was_seen:
+        certainty = Certainty.LIKELY
+        if _may_be_complex(unit, spectrum) or not _works_with_pairs(unit):
+            return
     problem = "istft takes only a complex tensor since torch 2.0, and no pairs of reals"
     advice = "call torch.view_as_complex on them"
     yield Change(spectrum, Effect.RAISES, "2.0", problem, advice, rewrite, certainty)
@@ -154,7 +172,7 @@ def _may_be_complex(unit: PyUnit, tensor: ast.expr) -> bool:
 
 def _may_come_as_complex(unit: PyUnit, tensor: ast.expr) -> bool:
     """Tell whether a tensor is not proved real, in a project that has a way to complex numbers."""
-    if has_dtype(unit, tensor, FLOATING):
+    if _is_made_of_reals(unit, tensor):
         return False
     return _may_be_complex(unit, tensor) or _project_makes_complex(unit)
 

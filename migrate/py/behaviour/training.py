@@ -13,7 +13,13 @@ from migrate.py.editing.recipes.writing import text_for
 from migrate.py.model.effects import is_literal
 from migrate.py.model.observed import failed_with, is_on_trial
 from migrate.py.model.types.classes import INT
-from migrate.py.model.types.questions import is_instance, is_number, is_tensor, types_of
+from migrate.py.model.types.questions import (
+    is_class_proved,
+    is_instance,
+    is_number,
+    is_tensor,
+    types_of,
+)
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.values import possible_values
 from migrate.py.syntax.dotted import is_under
@@ -73,9 +79,9 @@ def _betas_as_floats(unit: PyUnit, betas: ast.expr) -> list[Rewrite]:
         for value in possible_values(unit, betas, anywhere=True):
             if isinstance(value, ast.Tuple | ast.List) and _betas_as_floats(unit, value):
                 rewrite = Rewrite(betas, code("tuple(map(float, betas))", betas=betas))
-                if all(is_literal(other) for other in possible_values(unit, betas, anywhere=True)):
+                if _is_a_literal_tuple(unit, betas):
                     return [rewrite]
-                return [rewrite.assuming("the betas here are never tensors")]
+                return [rewrite.assuming("the betas here are never tensors, nor changed later")]
         return []
     rewrites = []
     for beta in betas.elts:
@@ -85,10 +91,16 @@ def _betas_as_floats(unit: PyUnit, betas: ast.expr) -> list[Rewrite]:
             rewrites.append(Rewrite(beta, code(f"{beta.value!r}.0")))
             continue
         rewrite = Rewrite(beta, code("float(beta)", beta=beta))
-        if not is_number(unit, beta):
+        if not is_number(unit, beta) or not is_class_proved(unit, beta):
             rewrite = rewrite.assuming("the betas here are never tensors")
         rewrites.append(rewrite)
     return rewrites
+
+
+def _is_a_literal_tuple(unit: PyUnit, node: ast.expr) -> bool:
+    values = possible_values(unit, node, anywhere=True)
+    are_literals = all(isinstance(value, ast.Tuple) and is_literal(value) for value in values)
+    return are_literals and is_class_proved(unit, node)
 
 
 def changed_training(unit: PyUnit) -> Iterator[Change]:

@@ -5,7 +5,8 @@ import ast
 from migrate.py.editing.flattening import flattened
 from migrate.py.guards.branches import Jump, live_blocks
 from migrate.py.guards.operands import live_operands
-from migrate.py.guards.verdicts import fixed_success, fixed_truth, has_no_effect, skip_condition
+from migrate.py.guards.verdicts import fixed_success, fixed_truth, skip_condition
+from migrate.py.model.effects import has_no_effect
 from migrate.py.model.scopes import bound_name
 from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.tree import Function, Import

@@ -1,16 +1,15 @@
 """The tests, and the `try` statements, that go one way on every torch that the project supports."""
 
 import ast
-import re
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from migrate.project.unit import per_unit
+from migrate.py.model.effects import has_no_effect
 from migrate.py.model.reach import exceptions
 from migrate.py.model.reach.conditions import fixed_answer
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import replaced_names
-from migrate.py.model.values import functions_named, is_changed_in_place
+from migrate.py.model.values import is_changed_in_place
 from migrate.py.syntax.dotted import is_under
 from migrate.py.syntax.tree import Import, last_name
 from migrate.releases import index
@@ -18,8 +17,6 @@ from migrate.releases.replacements import presence
 from migrate.releases.sets import NEWEST, NONE, Releases, since
 from migrate.releases.toolchains import depends_on_the_build
 
-# The name of a function that only answers a question, such as `is_available`.
-_QUESTION = re.compile(r"_?(?:is|has)_\w+|isinstance|issubclass|hasattr|callable|len")
 _TEST_RUNS_IF = {"skipif": False, "skipIf": False, "skipUnless": True}
 
 
@@ -206,35 +203,3 @@ def skip_condition(decorator: ast.expr) -> SkipCondition | None:
         case ast.Call(callee, [condition, *_]) if last_name(callee) in _TEST_RUNS_IF:
             return SkipCondition(condition, _TEST_RUNS_IF[last_name(callee)])
     return None
-
-
-def has_no_effect(unit: PyUnit, test: ast.expr) -> bool:
-    """Tell whether a test only asks questions, so that nothing is lost if it is not evaluated."""
-    for node in ast.walk(test):
-        if isinstance(node, ast.NamedExpr | ast.Await | ast.Yield | ast.YieldFrom):
-            return False
-        if isinstance(node, ast.Call) and not _only_answers(unit, node.func):
-            return False
-    return True
-
-
-def _only_answers(unit: PyUnit, callee: ast.expr) -> bool:
-    """Tell whether a function is named like a question and, as far as is seen, does no more."""
-    if not _QUESTION.fullmatch(last_name(callee)):
-        return False
-    for definition in _definitions_of(unit, callee):
-        for node in ast.walk(definition):
-            match node:
-                case ast.Global() | ast.Raise() | ast.Expr(ast.Call()):
-                    return False
-    return True
-
-
-def _definitions_of(unit: PyUnit, callee: ast.expr) -> Sequence[ast.AST]:
-    """Return what binds a function, in the project's module that it comes from or in this file."""
-    module_name, _, function = (unit.names.qualified(callee) or "").rpartition(".")
-    if module_name and not is_under(module_name, "torch"):
-        module = unit.module(module_name)
-        if module:
-            return module.names.global_bindings(function)
-    return functions_named(unit, callee)

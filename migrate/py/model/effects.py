@@ -3,18 +3,26 @@
 import ast
 
 from migrate.core.types import TENSOR
+from migrate.py.model.types.classes import DICT, LIST, SIZE, TUPLE
+from migrate.py.model.types.questions import is_class_proved, is_instance
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import resolved_name
 from migrate.py.syntax.dotted import is_under
+from migrate.py.syntax.tree import last_name
 from migrate.releases import index
 from migrate.releases.parameters import ResultKind
 from migrate.releases.sets import NEWEST
 
 _PURE_BUILTINS = {
     f"builtins.{name}"
-    for name in ("abs", "bool", "float", "getattr", "hasattr", "int", "isinstance", "len", "str")
-}
-_PURE_METHODS = ("dim", "item", "numel", "size")
+    for name in (
+        "abs", "bool", "callable", "float", "getattr", "hasattr", "int", "isinstance", "issubclass",
+        "len", "str",
+    )
+}  # fmt: skip
+_PURE_METHODS = ("dim", "is_complex", "is_contiguous", "is_floating_point", "item", "numel", "size")
+_QUESTIONS = ("is_", "has_")  # how the name starts of a function of torch that only answers one
+_PLAIN_CLASSES = (TENSOR, DICT.name, LIST.name, SIZE.name, TUPLE.name)
 # An operator with one of these in its name draws random numbers, or updates running statistics.
 _WORDS_OF_EFFECTS = (
     "bernoulli",
@@ -26,6 +34,7 @@ _WORDS_OF_EFFECTS = (
     "rrelu",
     "gumbel",
 )
+_PARAMETERS_OF_EFFECTS = ("dropout_p", "generator", "max_norm", "train", "training")
 _KINDS_OF_TENSORS = (ResultKind.TENSOR, ResultKind.TUPLE, ResultKind.TENSORS)
 
 
@@ -38,7 +47,26 @@ def has_no_effect(unit: PyUnit, expression: ast.expr) -> bool:
             return False
         if isinstance(node, ast.Call) and not _is_pure_call(unit, node):
             return False
+        if isinstance(node, ast.Attribute | ast.Subscript) and _may_run_own_code(unit, node):
+            return False
     return True
+
+
+def _may_run_own_code(unit: PyUnit, node: ast.Attribute | ast.Subscript) -> bool:
+    """Tell whether a member or an item may come from a method or a property of the project's."""
+    if isinstance(node, ast.Attribute):
+        is_imported = unit.names.qualified(node.value) is not None
+        is_foreign = is_imported and not unit.modules.is_of_the_project(
+            unit.names.qualified(node) or ""
+        )
+        is_own = not is_foreign and unit.modules.defines_method(node.attr)
+    else:
+        is_a_setting = isinstance(node.slice, ast.Constant) and isinstance(node.slice.value, str)
+        is_own = not is_a_setting and unit.modules.defines_method("__getitem__")
+    if not is_own:
+        return False
+    is_plain = is_instance(unit, node.value, *_PLAIN_CLASSES)
+    return not is_plain or not is_class_proved(unit, node.value)
 
 
 def _is_pure_call(unit: PyUnit, call: ast.Call) -> bool:
@@ -49,15 +77,15 @@ def _is_pure_call(unit: PyUnit, call: ast.Call) -> bool:
     if name in _PURE_BUILTINS or is_under(name, "math"):
         return True
     if is_under(name, "torch"):
-        return _is_pure_operator(name)
+        return last_name(call.func).lstrip("_").startswith(_QUESTIONS) or _is_pure_operator(name)
     if not isinstance(call.func, ast.Attribute):
         return False
     method = call.func.attr
     if method == "get":  # that of a queue takes an item out, and has no key
         return bool(call.args) and not _is_a_flag(call.args[0])
-    if method in _PURE_METHODS:
-        return True
-    return _is_pure_operator(f"{TENSOR}.{method}") and not unit.modules.defines_method(method)
+    if name:  # a function of some module
+        return False
+    return method in _PURE_METHODS or _is_pure_operator(f"{TENSOR}.{method}")
 
 
 def _is_a_flag(node: ast.expr) -> bool:
@@ -69,6 +97,9 @@ def _is_pure_operator(name: str) -> bool:
     last = name.rpartition(".")[2]
     if last.endswith("_") or (last != "norm" and any(word in last for word in _WORDS_OF_EFFECTS)):
         return False
+    for signature in index.signatures(name, NEWEST):
+        if any(parameter.name in _PARAMETERS_OF_EFFECTS for parameter in signature.parameters):
+            return False
     result = index.returns(name, NEWEST)
     return result is not None and result.kind in _KINDS_OF_TENSORS
 

@@ -66,35 +66,50 @@ def holders_of(unit: PyUnit, node: ast.expr) -> list[ast.expr]:
 
 
 def every_use_of(unit: PyUnit, node: ast.expr) -> list[ast.expr] | None:
-    """Return each expression that may have the value of `node`, and does more than name it.
+    """Return each expression that may have the value of `node`, and does more than pass it on.
 
-    Return None if another module, or other code that is out of sight, may read it too.
+    Return None if another module, or other code that is out of sight, may get it too.
     """
     uses = []
     pending = [node]
     seen = {node}
     while pending:
         holder = pending.pop()
-        match unit.parent[holder]:
-            case ast.Assign([ast.Name() as variable]) | ast.AnnAssign(ast.Name() as variable):
-                readers = readers_of(unit, variable)
-                if not readers.is_all or _is_augmented(unit, variable):
-                    return None
-                for load in readers.nodes:
-                    is_reached = isinstance(load, ast.Name) and variable in reaching_bindings(
-                        unit, load
-                    )
-                    if is_reached and load not in seen:
-                        seen.add(load)
-                        pending.append(load)
-            case _:
-                uses.append(holder)
+        steps = next_readers(unit, holder)
+        if steps is None:
+            uses.append(holder)
+        for readers in steps or []:
+            if not _are_all_in_sight(unit, readers):
+                return None
+            fresh = [reader for reader in _reached(unit, readers) if reader not in seen]
+            seen.update(fresh)
+            pending += fresh
     return uses
 
 
-def _is_augmented(unit: PyUnit, variable: ast.Name) -> bool:
+def _are_all_in_sight(unit: PyUnit, readers: Readers) -> bool:
+    match readers.binding:
+        case ast.Attribute():  # whoever has the object can read it
+            return False
+        case ast.Name(name) | ast.arg(name) if _is_augmented(unit, name, readers.binding):
+            return False
+    return readers.is_all
+
+
+def _reached(unit: PyUnit, readers: Readers) -> list[ast.expr]:
+    """Leave out the reads of a variable that certainly get a later value of it."""
+    if not isinstance(readers.binding, ast.Name | ast.arg):
+        return readers.nodes
+    reached: list[ast.expr] = []
+    for load in readers.nodes:
+        if isinstance(load, ast.Name) and readers.binding in reaching_bindings(unit, load):
+            reached.append(load)
+    return reached
+
+
+def _is_augmented(unit: PyUnit, variable: str, place: ast.AST) -> bool:
     """Tell whether the variable is the target of the like of `+=`, which reads it too."""
-    bindings = unit.names.bindings(variable.id, variable)
+    bindings = unit.names.bindings(variable, place)
     return any(isinstance(unit.parent[binding], ast.AugAssign) for binding in bindings)
 
 

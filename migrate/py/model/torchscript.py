@@ -10,12 +10,14 @@ from collections.abc import Iterator
 from migrate.project.unit import per_unit
 from migrate.py.model.compat_modules import SCRIPT, compat_function
 from migrate.py.model.contributions import contributing_nodes
-from migrate.py.model.graph.summary import OWN, Role, Summary
+from migrate.py.model.effects import is_literal
+from migrate.py.model.graph.summary import OWN, Summary
 from migrate.py.model.reach.control_flow import reach
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import resolved_name
+from migrate.py.model.values import possible_values
 from migrate.py.syntax.dotted import is_under
-from migrate.py.syntax.tree import Function, dotted, root_of
+from migrate.py.syntax.tree import Function, dotted, last_name, root_of
 from migrate.releases.sets import NONE, Releases
 
 _SCRIPTERS = frozenset(
@@ -37,6 +39,80 @@ def is_scripted(unit: PyUnit, node: ast.AST) -> bool:
         releases |= _compiled_here(unit).get(function, NONE)
         releases |= _compiled_for_others(unit, function)
     return bool(releases) and bool(releases & reach(unit, node).possible)
+
+
+def may_be_scripted(unit: PyUnit, node: ast.AST) -> bool:
+    """Tell whether TorchScript compiles `node`, or is given an unknown module that may run it."""
+    if is_scripted(unit, node):
+        return True
+    if _is_hidden_from_compiler(unit, node) or not _is_given_unknown_modules(unit):
+        return False
+    for function in unit.around(node):
+        if isinstance(function, Function) and _is_part_of_a_model(unit, function):
+            return True
+    return False
+
+
+@per_unit
+def _is_given_unknown_modules(unit: PyUnit) -> bool:
+    """Tell whether the project has the like of `script(model)`, where `model` may be any."""
+    if is_under(unit.context.module_name, "torch"):
+        return False
+    if b"jit" in unit.text and _scripts_an_unknown(unit):
+        return True
+    for path, summary in unit.modules.summaries_with("jit"):
+        if summary and _may_script(summary) and not unit.modules.is_out_of_reach_of(path):
+            scripter = unit.modules.parsed(path)
+            if scripter and _scripts_an_unknown(scripter):
+                return True
+    return False
+
+
+@per_unit
+def _scripts_an_unknown(unit: PyUnit) -> bool:
+    for argument, _ in _scripted_arguments(unit):
+        for value in possible_values(unit, argument, anywhere=True):
+            if not _names_what_it_is(unit, value):
+                return True
+    return False
+
+
+def _names_what_it_is(unit: PyUnit, value: ast.expr) -> bool:
+    """Tell whether a value is a function or a class by its name, or is like `Net(2, bias=True)`."""
+    if isinstance(value, ast.Call):
+        arguments = [*value.args, *(keyword.value for keyword in value.keywords)]
+        if not all(is_literal(argument) for argument in arguments):
+            return False
+        value = value.func
+        if not last_name(value).lstrip("_")[:1].isupper():  # a function, which may make any
+            return False
+    if isinstance(value, ast.Name):
+        bindings = unit.names.bindings(value.id, value)
+        if any(isinstance(binding, Function | ast.ClassDef) for binding in bindings):
+            return True
+    return isinstance(value, ast.Constant) or unit.names.qualified(value) is not None
+
+
+@per_unit
+def _is_part_of_a_model(unit: PyUnit, function: Function) -> bool:
+    """Tell whether compiling some class that has a `forward` would compile `function`."""
+    if function in _compiled_with_models(unit):
+        return True
+    for variable in _globals_leading_to(unit).get(function, []):
+        for reader in unit.modules.readers_at_any_depth(variable):
+            summary = unit.modules.summary_of(reader.path)
+            if summary and reader.inside in summary.classes and "forward" in summary.methods:
+                return True
+    return False
+
+
+@per_unit
+def _compiled_with_models(unit: PyUnit) -> set[ast.AST]:
+    compiled: set[ast.AST] = set()
+    for binding in unit.names.every_binding("forward"):
+        if _is_method(unit, binding) and binding not in compiled:
+            compiled |= _compiled_with(unit, binding)
+    return compiled
 
 
 @per_unit
@@ -78,19 +154,11 @@ def _globals_leading_to(unit: PyUnit) -> dict[ast.AST, list[str]]:
 def _scripted_from_afar(unit: PyUnit, variable: str) -> Releases:
     """Return the releases on which other modules compile a global, through any chain of callers."""
     releases = NONE
-    pending = unit.modules.readers(variable)
-    callers = set()
-    while pending:
-        reader = pending.pop()
+    for reader in unit.modules.readers_at_any_depth(variable):
         summary = unit.modules.summary_of(reader.path)
-        if summary is None or reader.role in (Role.IMPORT, Role.STRING, Role.ANNOTATION):
-            continue
-        scripter = unit.modules.parsed(reader.path) if _may_script(summary) else None
+        scripter = unit.modules.parsed(reader.path) if summary and _may_script(summary) else None
         if scripter:
             releases |= _names_compiled(scripter).get(reader.name, NONE)
-        if reader.inside and (reader.path, reader.inside) not in callers:
-            callers.add((reader.path, reader.inside))
-            pending.extend(unit.modules.readers_in_turn(reader))
     return releases
 
 

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -14,7 +15,7 @@ from migrate.py.syntax.ipython import parse_cells
 from migrate.py.syntax.parsing import parse
 
 Node = TypeVar("Node", bound=ast.AST)
-Located = ast.expr | ast.stmt | ast.keyword | ast.alias | ast.arg | ast.arg
+Located = ast.expr | ast.stmt | ast.keyword | ast.alias | ast.arg
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Import = ast.Import | ast.ImportFrom
 
@@ -138,6 +139,13 @@ class Tree:
         end = starts[min(node.end_lineno or 1, len(starts)) - 1] + (node.end_col_offset or 0)
         return Span(start, end)
 
+    def node_at(self, span: Span) -> Located:
+        """Return the node that covers just `span`, or else the nearest one before it."""
+        spans, nodes = self._nodes_in_order
+        if span in nodes:
+            return nodes[span]
+        return nodes[spans[max(bisect_right(spans, span) - 1, 0)]]
+
     def source(self, node: Located) -> bytes:
         start, end = self.span(node)
         return self.text[start:end]
@@ -159,6 +167,12 @@ class Tree:
     def is_hidden(self, name: str) -> bool:
         """Tell whether `name` occurs in text that the tree does not cover, such as a magic."""
         return name in self._hidden_words
+
+    @cached_property
+    def _nodes_in_order(self) -> tuple[list[Span], dict[Span, Located]]:
+        """The spans of the nodes, sorted, and the innermost node with each."""
+        nodes = {self.span(node): node for node in self.parent if isinstance(node, Located)}
+        return sorted(nodes), nodes
 
     @cached_property
     def _hidden_words(self) -> set[str]:

@@ -15,21 +15,23 @@ from collections.abc import Iterable
 from enum import Enum, auto
 from pathlib import Path
 
+from migrate.core.finding import Finding
 from migrate.core.types import TENSOR
 from migrate.project.unit import per_unit
-from migrate.py.editing.renaming.fallbacks import doubt_about_fallback, is_judged_by_its_message
+from migrate.py.editing.renaming.fallbacks import doubt_about_handlers
 from migrate.py.editing.renaming.observers import (
-    editor_of_source,
     observer_of_arguments,
     observer_of_calls,
     observer_of_class,
+    reader_of_source,
     script_that_needs,
 )
 from migrate.py.model.exports import loaded_for_another_file
 from migrate.py.model.graph.mentions import CHANGING_ROLES, Sighting
 from migrate.py.model.graph.summary import COMPUTED, OWN, Role, Summary
 from migrate.py.model.observed import observed_failures
-from migrate.py.model.torchscript import is_scripted
+from migrate.py.model.reach.control_flow import runs_at_import
+from migrate.py.model.torchscript import may_be_scripted
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import borrowed_start, patcher_of
 from migrate.py.syntax.dotted import is_under, prefixes
@@ -38,6 +40,7 @@ from migrate.releases.replacements import other_paths
 
 # These go on meaning the same, whichever name another place calls.
 _HARMLESS = (Role.IMPORT, Role.CALL, Role.ANNOTATION, Role.PROBE, Role.ALIAS, Role.BASE)
+_OWNERS_OF_OPERATORS = ("torch", "torch.functional", "torch.nn.functional", TENSOR)
 
 
 class Likeness(Enum):
@@ -46,6 +49,23 @@ class Likeness(Enum):
     DIFFERENT = auto()
     CALLS_THE_OLD = auto()  # the new function hands this call's arguments to the old one, unchanged
     SAME_OBJECT = auto()  # so no read can tell the two names apart
+
+
+def doubt_about_place(unit: PyUnit, finding: Finding) -> str | None:
+    """Return a doubt if any edit at a finding's place may be noticed. The engine asks for each fix.
+
+    Something other than Python may take in the code there, or something may count on its failure.
+    """
+    node = unit.node_at(finding.span)
+    if path := reader_of_source(unit) or script_that_needs(unit, node):
+        return f"{_file(unit, path)}, which may read this source, need not find the old text"
+    places = unit.names.readers(node) if isinstance(node, ast.alias) else [node]
+    for place in places:
+        if not runs_at_import(unit, place) and may_be_scripted(unit, place):
+            return "TorchScript, which may compile this, takes the new code too"
+    if finding.is_a_repair:
+        return doubt_about_handlers(unit, [node, *places])
+    return None
 
 
 def doubt_about_renaming(
@@ -59,7 +79,6 @@ def doubt_about_renaming(
         _doubt_about_names(unit, old, new, likeness)
         or _doubt_about_variable(unit, use)
         or _doubt_about_observers(unit, use, old, new, likeness)
-        or doubt_about_compilers(unit, use, is_same_code=likeness is Likeness.SAME_OBJECT)
     )
 
 
@@ -75,10 +94,13 @@ def doubt_about_arguments(unit: PyUnit, callee: ast.expr, function: str) -> str 
         is_a_class = function.rpartition(".")[2][0].isupper()
         if is_a_class:  # whoever gets hold of it can replace its constructor
             doubt = doubt or _doubt_about_mentions(unit, function, (*_HARMLESS, Role.CLASS_TEST))
-    path = None if doubt else observer_of_arguments(unit, function)
-    if path:
-        return f"{_file(unit, path)}, which may be handed this call, takes its new arguments too"
-    return doubt
+    return doubt or _doubt_about_overrides(unit, function)
+
+
+def _doubt_about_overrides(unit: PyUnit, function: str) -> str | None:
+    if path := observer_of_arguments(unit, function):
+        return f"{_file(unit, path)}, which may be handed this call, takes the new one too"
+    return None
 
 
 def _doubt_about_borrowing(unit: PyUnit, callee: ast.expr) -> str | None:
@@ -89,21 +111,6 @@ def _doubt_about_borrowing(unit: PyUnit, callee: ast.expr) -> str | None:
     return None
 
 
-def doubt_about_compilers(unit: PyUnit, node: ast.AST, *, is_same_code: bool = False) -> str | None:
-    """Return a doubt if something other than Python takes in the code at `node`, or None.
-
-    TorchScript knows only a part of torch. `is_same_code` says that it would see no difference.
-    """
-    if path := editor_of_source(unit) or script_that_needs(unit, node):
-        return f"{_file(unit, path)}, which may edit this source, need not find the old text"
-    if is_same_code:
-        return None
-    places = unit.names.readers(node) if isinstance(node, ast.alias) else [node]
-    if any(is_scripted(unit, place) for place in places):
-        return "TorchScript, which compiles this, takes the new code too"
-    return None
-
-
 def doubt_about_repairing(unit: PyUnit, use: ast.AST, old: str, failure: str) -> str | None:
     """Return a doubt if the project may make a use of `old` work, where torch raises `failure`."""
     if path := patcher_of(unit, old):
@@ -111,9 +118,9 @@ def doubt_about_repairing(unit: PyUnit, use: ast.AST, old: str, failure: str) ->
     if is_under(old, TENSOR) and not observed_failures(unit, use):
         for sighting in _replacements(unit, old):  # also by a name that is computed
             return _need_not_see(unit, sighting, old)
-    if is_judged_by_its_message(unit, use):
-        return "the handler that reads the error's text takes the new function's too"
-    return doubt_about_fallback(unit, use, failure)
+    if old.rpartition(".")[0] in _OWNERS_OF_OPERATORS:  # on an older torch, the call still works
+        return _doubt_about_overrides(unit, old)
+    return None
 
 
 def doubt_about_class_tests(unit: PyUnit, old: str, new: str) -> str | None:

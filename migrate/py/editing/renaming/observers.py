@@ -5,28 +5,25 @@ graph is. Or it asks an object for its class, or works on the text of the source
 """
 
 import ast
-import os
 import re
 from pathlib import Path
 
 from migrate.core.types import TENSOR
-from migrate.project.scripts import checksums_with, patch_for, quoted_by_shells
+from migrate.project.scripts import quoted_by_shells
 from migrate.project.surroundings import scripts_containing
 from migrate.project.unit import per_unit
 from migrate.py.model.flow import holders_of
 from migrate.py.model.graph.summary import Role, Summary
 from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.dotted import is_under
+from migrate.py.syntax.tree import Located
 from migrate.releases.replacements import other_paths
 
 _OVERRIDE = "__torch_function__"
 _TENSOR_CLASSES = (TENSOR, "torch.nn.Parameter", "torch.nn.parameter.Parameter")
 _SOURCE_GETTERS = ("inspect.getsource", "inspect.getsourcelines")
-_TEXT_EDITORS = ("replace", "sub", "subn")
 # As in `type(scaler)(...)` and `scaler.__class__(...)`, where the object is not `self`.
 _CALLS_A_CLASS = re.compile(rb"\btype\((?!self\))[\w.]+\)\(|(?<!\bself)\.__class__\(")
-# As in `path.read_text() in readme` and `expected == file.read()`.
-_READS_AND_COMPARES = re.compile(rb"\.read\w*\(\) (?:in|not in|==|!=) |[=!]= .*\.read\w*\(")
 _WAYS_TO_A_BASE = ("__base__", "__bases__", "__mro__", "mro")
 
 
@@ -62,9 +59,11 @@ def observer_of_arguments(unit: PyUnit, function: str) -> Path | None:
     a pass over a graph in a file that names the function.
     """
     last = function.rpartition(".")[2]
-    suspects = [
-        path for path, _ in _summaries_with(unit, _OVERRIDE) if _defines(unit, path, _OVERRIDE)
-    ]
+    suspects = []
+    for override in (_OVERRIDE, "__torch_dispatch__"):
+        for path, summary in _summaries_with(unit, override):
+            if override in summary.methods or override in summary.attributes_stored:
+                suspects.append(path)
     is_overridable = is_under(function, TENSOR) and _has_a_tensor_class(unit)
     for path, summary in _summaries_with(unit, last):
         if is_overridable and last in summary.methods:
@@ -86,66 +85,35 @@ def _has_a_tensor_class(unit: PyUnit) -> bool:
     return False
 
 
-def _defines(unit: PyUnit, path: Path, method: str) -> bool:
-    summary = unit.modules.summary_of(path)
-    return summary is None or method in summary.methods
-
-
 @per_unit
-def editor_of_source(unit: PyUnit) -> Path | None:
-    """Return a file that may get this file's text, and change or compare it; or None.
+def reader_of_source(unit: PyUnit) -> Path | None:
+    """Return a file that may get this file's text through `inspect`, or None.
 
-    It gets the text through `inspect`, or by the file's name.
+    That is this file, one that it imports, or one that uses something of it as a value.
     """
-    path = unit.context.path
     getters: set[Path] = set()
     for name in _SOURCE_GETTERS:
         getters.update(sighting.path for sighting in unit.modules.mentions(name))
-    readers = getters & {path}
-    if getters:
-        readers |= getters & {user.path for user in unit.modules.users() if user.role is Role.VALUE}
-    for other, summary in unit.modules.summaries_with(path.name):
-        if summary is None or path.name not in summary.strings:
-            continue
-        if _compares_text(unit, other):
-            return other
-        if _runs_text(unit, other):
-            readers.add(other)
-    for reader in sorted(readers):
-        if _edits_text(unit.modules.summary_of(reader) or Summary()):
-            return reader
-    return None
+    if not getters:
+        return None
+    neighbours: set[Path | None] = {unit.context.path}
+    neighbours.update(user.path for user in unit.modules.users() if user.role is Role.VALUE)
+    for alias in unit.nodes(ast.alias):
+        if definition := unit.modules.definition(unit.names.loaded(alias)):
+            neighbours.add(definition.module)
+    return min(getters & neighbours, default=None)
 
 
-def script_that_needs(unit: PyUnit, node: ast.AST) -> Path | None:
-    """Return a patch or a checksum for this file, or a script that edits the code at `node`."""
+def script_that_needs(unit: PyUnit, node: Located) -> Path | None:
+    """Return a script that edits all the Python files, and looks for the code at `node`."""
     project = unit.context.project
     root = unit.context.root
-    name = unit.context.path.name
     if project is None or root is None:
         return None
-    if keeper := patch_for(project, root, name) or checksums_with(project, root, name):
-        return Path(keeper)
-    for script, text in quoted_by_shells(project, root, name):
+    for script, text in quoted_by_shells(project, root):
         if text in unit.source(unit.statement_of(node)):
             return Path(script)
     return None
-
-
-def _compares_text(unit: PyUnit, reader: Path) -> bool:
-    """Tell whether a line of `reader` names this file, reads a file, and compares something."""
-    name = os.fsencode(unit.context.path.name)
-    lines = unit.context.text_of(reader).splitlines()
-    return any(name in line and _READS_AND_COMPARES.search(line) for line in lines)
-
-
-def _runs_text(unit: PyUnit, path: Path) -> bool:
-    return re.search(rb"\bexec\(", unit.context.text_of(path)) is not None
-
-
-def _edits_text(summary: Summary) -> bool:
-    called = {mention.name.rpartition(".")[2] for mention in summary.mentions}
-    return not (called | summary.attributes_read).isdisjoint(_TEXT_EDITORS)
 
 
 def observer_of_class(unit: PyUnit, use: ast.expr | ast.alias, old: str, new: str) -> Path | None:

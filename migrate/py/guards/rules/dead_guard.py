@@ -25,10 +25,11 @@ from migrate.py.guards.verdicts import (
     releases_to_support,
     skip_condition,
 )
+from migrate.py.model.reach.control_flow import runs_at_import
 from migrate.py.model.scopes import bound_name
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.uses import replaced_names
-from migrate.py.syntax.tree import Located
+from migrate.py.syntax.dotted import is_under
+from migrate.py.syntax.tree import Located, last_name
 
 invariant = LiveCode  # what a fix must leave equal
 
@@ -36,6 +37,10 @@ invariant = LiveCode  # what a fix must leave equal
 _WITHOUT_EFFECT = frozenset(
     {*sys.stdlib_module_names, "packaging", "pkg_resources", "distutils", "pytest"}
 )
+_READ_VERSIONS = frozenset({
+    "LooseVersion", "find_spec", "hasattr", "int", "map", "parse_version", "split", "startswith",
+    "str", "tuple", "version",
+})  # fmt: skip
 
 
 def find(unit: PyUnit) -> Iterator[Finding]:
@@ -61,7 +66,7 @@ def tidy(old: PyUnit, new: PyUnit) -> list[Edit]:
     unread = {bound_name(alias) for alias in new.nodes(ast.alias) if not new.names.readers(alias)}
     removable = []
     for alias in old.nodes(ast.alias):
-        if bound_name(alias) in unread and _may_remove_import(old, alias):
+        if bound_name(alias) in unread and _may_remove_import(old, alias, unread):
             removable.append(alias)
     return remove_unused_imports(old, new, also=removable)
 
@@ -126,25 +131,44 @@ def _span_to_report(unit: PyUnit, guard: Located) -> Span:
     return unit.span(guard)
 
 
-def _may_remove_import(unit: PyUnit, alias: ast.alias) -> bool:
+def _may_remove_import(unit: PyUnit, alias: ast.alias, unread: set[str]) -> bool:
     """Tell whether an import is there only for its name, not for an effect such as a patch."""
     module_name = unit.names.module_of(alias)
-    if unit.names.loaded(alias).partition(".")[0] in _WITHOUT_EFFECT:
+    if _is_without_effect(unit, unit.names.loaded(alias)):
         return alias.name != "*" and module_name != "__future__"
     statement = unit.parent[alias]
-    if not isinstance(statement, ast.ImportFrom):
+    if not isinstance(statement, ast.ImportFrom) or unit.modules.find(unit.names.loaded(alias)):
         return False
-    if len(statement.names) > 1:  # the module is still imported for the others
-        return True
-    if not any(_is_in_dead_check(unit, reader) for reader in unit.names.readers(alias)):
-        return False
+    if any(bound_name(other) not in unread for other in statement.names):
+        return True  # the module is still imported for that one
     module = unit.module(module_name)
-    return module is None or not replaced_names(module)
+    return module is not None and _only_defines_names(module)
 
 
-def _is_in_dead_check(unit: PyUnit, variable: ast.Name) -> bool:
-    """Tell whether a variable is read as a part of a test whose truth is fixed."""
-    for node in (variable, *unit.around(variable)):
-        if isinstance(node, ast.expr) and fixed_truth(unit, node) is not None:
-            return True
-    return False
+def _is_without_effect(unit: PyUnit, name: str) -> bool:
+    return name.partition(".")[0] in _WITHOUT_EFFECT and not unit.modules.is_of_the_project(name)
+
+
+def _only_defines_names(module: PyUnit) -> bool:
+    """Tell whether importing a module does no more than to work out flags and define functions."""
+    for node in module.parent:
+        if isinstance(node, ast.expr | ast.alias) and not runs_at_import(module, node):
+            continue
+        match node:
+            case ast.alias():
+                name = module.names.loaded(node)
+                if not _is_without_effect(module, name) and not is_under(name, "torch"):
+                    return False
+            case ast.Call(callee) if not _works_out_a_flag(module, callee):
+                return False
+            case ast.Attribute(ctx=ast.Store() | ast.Del()) | ast.Subscript(ctx=ast.Store()):
+                return False
+            case ast.ClassDef() | ast.FunctionDef(decorator_list=[_, *_]):
+                return False
+    return True
+
+
+def _works_out_a_flag(module: PyUnit, callee: ast.expr) -> bool:
+    """Tell whether a callee is one of those that take a version apart, or ask about a name."""
+    name = module.names.qualified(callee) or ""
+    return is_under(name, "packaging") or last_name(callee) in _READ_VERSIONS

@@ -192,9 +192,32 @@ class Modules:
             return []  # a submodule can be imported whatever its package binds
         return self._not_own(self._mentions_of(Symbol(self._path, variable)))
 
-    def readers_in_turn(self, reader: Sighting) -> list[Sighting]:
-        """Return the mentions of the function or class that holds `reader`, in any other file."""
-        return self._not_own(self._mentions_of(Symbol(reader.path, reader.inside)))
+    def readers_at_any_depth(self, variable: str) -> Iterator[Sighting]:
+        """Yield the mentions of a global, then those of each function or class that holds one."""
+        pending = self.readers(variable)
+        followed = set()
+        while pending:
+            reader = pending.pop()
+            if reader.role in (Role.IMPORT, Role.STRING, Role.ANNOTATION):
+                continue
+            yield reader
+            holder = Symbol(reader.path, reader.inside)
+            if reader.inside and holder not in followed:
+                followed.add(holder)
+                pending += self._not_own(self._mentions_of(holder))
+
+    def importers(self) -> Iterator[Sighting]:
+        """Yield the imports of this file's module, then those of each module that has one."""
+        pending = [self._path]
+        followed = {self._path}
+        while pending:
+            for user in self._not_own(self._mentions_of(Symbol(pending.pop(), ""))):
+                if user.role is not Role.IMPORT:
+                    continue
+                yield user
+                if not user.inside and user.path not in followed:
+                    followed.add(user.path)
+                    pending.append(user.path)
 
     def patchers(self, variable: str) -> list[Sighting]:
         """Return the ways in which other modules replace a global of this file."""
@@ -226,8 +249,10 @@ class Modules:
 
     def stores_attribute(self, name: str) -> bool:
         """Tell whether any module, this one too, sets or patches an attribute of that name."""
-        if name in self._own.summary.attributes_stored:
-            return True
+        return name in self._own.summary.attributes_stored or self.others_store_attribute(name)
+
+    def others_store_attribute(self, name: str) -> bool:
+        """Tell whether another module sets or patches an attribute of that name."""
         for path in self._others_passing(filters.as_a_target, name):
             summary = self.summary_of(path)
             if summary is None or name in summary.attributes_stored:

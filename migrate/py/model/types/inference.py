@@ -2,6 +2,9 @@
 
 A variable in a loop can depend on itself, as in `x = x / 2`. So every expression starts with no
 type at all, and is looked at again whenever one of its inputs gains one, until nothing changes.
+
+Some types are taken *on trust*: that of an annotated parameter, of an attribute that other code
+sets too, or of an operator that a class may take over. That will do for a finding, but for no fix.
 """
 
 import ast
@@ -11,6 +14,8 @@ from itertools import product
 
 from migrate.core.types import TENSOR, UNKNOWN, Type
 from migrate.project.unit import per_unit
+from migrate.py.model.binding import bind, signature_of
+from migrate.py.model.flow import calls_of
 from migrate.py.model.observed import observed_types
 from migrate.py.model.types import tensors
 from migrate.py.model.types.annotations import annotated_types
@@ -34,32 +39,34 @@ from migrate.py.model.types.classes import (
 )
 from migrate.py.model.types.narrowing import tested_as_tensor
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.values import arguments_for, is_local, reaching_bindings
+from migrate.py.model.values import arguments_for, functions_named, is_local, reaching_bindings
 from migrate.py.syntax.tree import dotted, last_name
 
 Types = frozenset[Type]
 TypesOf = Callable[[ast.expr], Types]
 
 _MOST_TYPES = 12  # of one expression; with more, it counts as unknown
+_TAKE_OPERATORS_OVER = ("__radd__", "__rmatmul__", "__rmul__", "__rsub__", "__torch_function__")
 _OF_CONSTANTS = {bool: BOOL, int: INT, float: FLOAT, complex: COMPLEX, str: STR, type(None): NONE}
 
 
-def infer(unit: PyUnit, node: ast.expr) -> Types:
+def infer(unit: PyUnit, node: ast.expr, *, on_trust: bool = True) -> Types:
     """Return every type that `node` may have, with UNKNOWN for any that is not known."""
-    settled = _settled_types(unit)
+    settled = _settled_types(unit, on_trust=on_trust)
     if node not in settled:
-        settled.update(_solve(unit, node, settled))
+        settled.update(_solve(unit, node, on_trust=on_trust))
     return settled[node] or frozenset([UNKNOWN])
 
 
 @per_unit
-def _settled_types(unit: PyUnit) -> dict[ast.expr, Types]:
+def _settled_types(unit: PyUnit, *, on_trust: bool) -> dict[ast.expr, Types]:
     """Return the unit's table of the expressions that are worked out. It starts empty."""
     return {}
 
 
-def _solve(unit: PyUnit, start: ast.expr, settled: dict[ast.expr, Types]) -> dict[ast.expr, Types]:
+def _solve(unit: PyUnit, start: ast.expr, *, on_trust: bool) -> dict[ast.expr, Types]:
     """Return the types of `start`, and of each expression that it depends on."""
+    settled = _settled_types(unit, on_trust=on_trust)
     found: dict[ast.expr, Types] = {start: frozenset()}
     dependents: dict[ast.expr, dict[ast.expr, None]] = defaultdict(dict)
     pending = [start]
@@ -77,7 +84,10 @@ def _solve(unit: PyUnit, start: ast.expr, settled: dict[ast.expr, Types]) -> dic
     while pending:
         current = pending.pop()
         before = found[current]
-        types = _with_observations(unit, current, frozenset(_types(unit, current, types_of)))
+        types = frozenset(_types(unit, current, types_of))
+        if not on_trust and types - {UNKNOWN} and _is_taken_on_trust(unit, current, types_of):
+            types |= {UNKNOWN}
+        types = _with_observations(unit, current, types)
         after = before | _narrowed(unit, current, types)
         if len(after) > _MOST_TYPES:
             after = before | {UNKNOWN}
@@ -85,6 +95,62 @@ def _solve(unit: PyUnit, start: ast.expr, settled: dict[ast.expr, Types]) -> dic
             found[current] = after
             pending.extend(dependents[current])
     return found
+
+
+def _is_taken_on_trust(unit: PyUnit, node: ast.expr, types_of: TypesOf) -> bool:
+    """Tell whether code that is out of sight may give `node` another type than it seems to have."""
+    match node:
+        case ast.Name():
+            bindings = reaching_bindings(unit, node)
+            return any(_is_set_by_others(unit, binding, types_of) for binding in bindings)
+        case ast.Attribute(ast.Name("self"), name):
+            return _is_set_outside_class(unit, _class_around(unit, node), name)
+        case ast.Call(ast.Name(name) as callee) if functions_named(unit, callee):
+            return bool(unit.modules.patchers(name))
+        case ast.BinOp(left, _, right) | ast.Compare(left, _, [right]):
+            has_unknown_side = UNKNOWN in infer(unit, left) | infer(unit, right)
+            return has_unknown_side and _may_take_operators_over(unit)
+    return False
+
+
+def _is_set_by_others(unit: PyUnit, binding: ast.AST, types_of: TypesOf) -> bool:
+    """Tell whether a parameter may get what it does not declare, or a weight be a subclass's."""
+    parent = unit.parent[binding]
+    if isinstance(parent, ast.For | ast.comprehension) and _holds_parameters(unit, parent.iter):
+        return unit.modules.defines_method("__torch_function__")
+    if not isinstance(binding, ast.arg):
+        return False
+    if not _are_all_arguments_in_sight(unit, unit.parent[parent]):
+        return True
+    return any(UNKNOWN in types_of(argument) for argument in arguments_for(unit, binding))
+
+
+@per_unit
+def _are_all_arguments_in_sight(unit: PyUnit, function: ast.AST) -> bool:
+    """Tell whether only this file calls a function, and never with `*args` or `**kwargs`."""
+    if not isinstance(function, ast.FunctionDef) or function.decorator_list:
+        return False
+    calls = calls_of(unit, function)
+    for call in calls.nodes:
+        if isinstance(call, ast.Call) and not bind(call, signature_of(function)).is_whole:
+            return False
+    return calls.is_all
+
+
+def _is_set_outside_class(unit: PyUnit, owner: ast.ClassDef | None, name: str) -> bool:
+    """Tell whether any code but the methods of a class may decide what its `self.name` is."""
+    own_stores = _stores_in_class(unit, owner, name)
+    for attribute in unit.attributes_named(name):
+        if not isinstance(attribute.ctx, ast.Load) and attribute not in own_stores:
+            return True
+    if name in unit.summary.strings or unit.modules.defines_method(name):
+        return True
+    return unit.modules.others_store_attribute(name)
+
+
+@per_unit
+def _may_take_operators_over(unit: PyUnit) -> bool:
+    return any(unit.modules.defines_method(method) for method in _TAKE_OPERATORS_OVER)
 
 
 def _with_observations(unit: PyUnit, node: ast.expr, types: Types) -> Types:

@@ -83,6 +83,16 @@ def is_zero_dim_tensor(unit: PyUnit, node: ast.expr) -> bool | None:
     return _of_every_type(unit, node, has_no_dimensions)
 
 
+def is_class_proved(unit: PyUnit, node: ast.expr) -> bool:
+    """Tell whether the class of `node` is known, and nothing in that is taken on trust."""
+    return all(type_.name for type_ in infer(unit, node, on_trust=False))
+
+
+def is_type_proved(unit: PyUnit, node: ast.expr) -> bool:
+    """Tell the same of all that is known of `node`, such as its dtype and its rank."""
+    return is_class_proved(unit, node) and infer(unit, node, on_trust=False) == infer(unit, node)
+
+
 def is_known_from_a_run(unit: PyUnit, node: ast.expr) -> bool:
     """Tell whether a run saw the type of `node`. Another run may bring it another."""
     return bool(observed_types(unit, node))
