@@ -239,7 +239,7 @@ def test_a_plain_read_leaves_a_tensor_sure(project, before):
         ({"README.md": NAME, "build.log": NAME, "out.txt": NAME}, "safe"),
         ({"a.py": f'"""{NAME}"""|# {NAME}', "a.sh": f"# {NAME}|true  # {NAME}"}, "safe"),
         ({"a.py": f'source = "void f() {{ {NAME}(t, n, g); }}"'}, "safe"),
-        ({"a.sh": f"sed -i s/{NAME}/AT_DISPATCH_V2/ a.cpp"}, "safe"),
+        ({"a.sh": f"sed -i s/{NAME}/AT_DISPATCH_V2/ $1"}, "safe"),
         ({"a.py": "ALL = 'AT_DISPATCH_INDEX_TYPES'"}, "safe"),
         ({"b.cpp": f"#define {NAME}(...)", "Makefile": "all: b.cpp"}, "safe"),
         ({"other.patch": f"--- a/b.cpp|+++ b/b.cpp| {NAME}"}, "safe"),

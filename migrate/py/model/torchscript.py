@@ -15,7 +15,7 @@ from migrate.py.model.graph.summary import OWN, Summary
 from migrate.py.model.reach.control_flow import reach
 from migrate.py.model.unit import PyUnit
 from migrate.py.model.uses import resolved_name
-from migrate.py.model.values import possible_values
+from migrate.py.model.values import functions_named, possible_values
 from migrate.py.syntax.dotted import is_under
 from migrate.py.syntax.tree import Function, dotted, last_name, root_of
 from migrate.releases.sets import NONE, Releases
@@ -71,6 +71,8 @@ def _is_given_unknown_modules(unit: PyUnit) -> bool:
 @per_unit
 def _scripts_an_unknown(unit: PyUnit) -> bool:
     for argument, _ in _scripted_arguments(unit):
+        if functions_named(unit, argument):  # as in `step = script(step)`
+            continue
         for value in possible_values(unit, argument, anywhere=True):
             if not _names_what_it_is(unit, value):
                 return True

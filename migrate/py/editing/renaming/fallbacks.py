@@ -1,6 +1,7 @@
 """Whether code counts on an error, so that a repair which removes or rewords that error shows.
 
-Such code works, by way of a handler. A "doubt" makes the repair unsafe, and completes "If ...".
+Such code works, by way of a handler: it *attempts* a call or an import.
+A "doubt" makes the repair unsafe, and completes "If ...".
 """
 
 import ast
@@ -9,16 +10,18 @@ from pathlib import Path
 from migrate.project.unit import per_unit
 from migrate.py.model.flow import readers_of
 from migrate.py.model.graph.mentions import Sighting
-from migrate.py.model.graph.summary import Role
+from migrate.py.model.graph.summary import OWN, Role
 from migrate.py.model.observed import observed_failures
 from migrate.py.model.reach.control_flow import runs_at_import
-from migrate.py.model.reach.exceptions import Catcher, catchers_around
+from migrate.py.model.reach.exceptions import catchers_around
 from migrate.py.model.unit import PyUnit
 from migrate.py.syntax.tree import Function, identifiers, last_name
 
-# What old code raises on a new torch. So is RuntimeError, which is caught for much else.
-_OF_OLD_CODE = ("AttributeError", "ImportError", "IndexError", "TypeError", "ValueError")
-_WAYS_TO_CATCH = (b"except", b"suppress", b"aises")
+Errors = tuple[str, ...]  # the names of exceptions
+
+# What old code raises on a new torch, if it is no import.
+_ERRORS_OF_USES = ("AttributeError", "IndexError", "RuntimeError", "TypeError", "ValueError")
+_WAYS_TO_CATCH = (b"except", b"suppress")
 _CALLED_THROUGH_THE_CLASS = ("__call__", "__init__", "__iter__", "__post_init__", "forward")
 
 
@@ -50,99 +53,107 @@ def _is_judged_by_its_message(unit: PyUnit, use: ast.AST) -> bool:
 
 def _file_that_catches(unit: PyUnit, place: ast.AST) -> Path | None:
     """Return a file in which a caller or an importer waits for the code at `place` to fail."""
+    errors = ("ImportError",) if isinstance(place, ast.alias) else _ERRORS_OF_USES
     if runs_at_import(unit, place):
-        return _importer_that_catches(unit)
+        return _importer_that_catches(unit, errors)
     function = unit.function_around(place)
-    return _caller_that_catches(unit, function) if function else None
+    return _caller_that_catches(unit, function, errors) if function else None
 
 
 @per_unit
-def _caller_that_catches(unit: PyUnit, function: Function) -> Path | None:
+def _caller_that_catches(unit: PyUnit, function: Function, errors: Errors) -> Path | None:
     """Follow a function to its callers, in any number of steps, and return a file that catches."""
     pending = [function]
     seen = {function}
     while pending:
-        for definition in _definitions_that_run(unit, pending.pop()):
-            if path := _other_caller_that_catches(unit, definition):
+        definition = _what_callers_name(unit, pending.pop())
+        if path := _other_caller_that_catches(unit, definition, errors):
+            return path
+        for reader in readers_of(unit, definition).nodes:
+            if _is_attempted(unit, reader, errors):
+                return unit.context.path
+            caller = unit.function_around(reader)
+            if caller is None and (path := _importer_that_catches(unit, errors)):
                 return path
-            for reader in readers_of(unit, definition).nodes:
-                if _is_attempted(unit, reader):
-                    return unit.context.path
-                caller = unit.function_around(reader)
-                if caller is None and (path := _importer_that_catches(unit)):
-                    return path
-                if caller and caller not in seen:
-                    seen.add(caller)
-                    pending.append(caller)
+            if caller and caller not in seen:
+                seen.add(caller)
+                pending.append(caller)
     return None
 
 
-def _definitions_that_run(unit: PyUnit, function: Function) -> list[Function | ast.ClassDef]:
-    """Return the function, and also its class if code runs it without naming it."""
+def _what_callers_name(unit: PyUnit, function: Function) -> Function | ast.ClassDef:
+    """Return the function, or its class if it is a method that runs without being named."""
     owner = unit.parent[function]
     if isinstance(owner, ast.ClassDef) and function.name in _CALLED_THROUGH_THE_CLASS:
-        return [owner]
-    return [function]
+        return owner
+    return function
 
 
 @per_unit
-def _other_caller_that_catches(unit: PyUnit, definition: Function | ast.ClassDef) -> Path | None:
+def _other_caller_that_catches(
+    unit: PyUnit, definition: Function | ast.ClassDef, errors: Errors
+) -> Path | None:
     """Return another module that attempts a global, or one of its callers, or a method by name."""
+    name = definition.name
     scope = unit.names.scope_of(definition)
     if isinstance(scope, ast.ClassDef):
-        for path, summary in unit.modules.summaries_with(definition.name):
-            is_read = summary and definition.name in summary.attributes_read
-            if is_read and definition.name in _names_attempted_in(unit, path):
+        for path, summary in unit.modules.summaries_with(name):
+            is_read = summary and name in summary.attributes_read
+            if is_read and name in _names_attempted_in(unit, path, errors):
                 return path
     elif scope is unit.root:
-        for reader in unit.modules.readers_at_any_depth(definition.name):
-            if reader.role is Role.CALL and _is_attempted_by(unit, reader):
+        for reader in unit.modules.readers_at_any_depth(name):
+            if reader.role is Role.CALL and _is_attempted_by(unit, reader, errors):
                 return reader.path
     return None
 
 
 @per_unit
-def _importer_that_catches(unit: PyUnit) -> Path | None:
-    """Return a module that attempts to import this one, or a package that imports it."""
+def _importer_that_catches(unit: PyUnit, errors: Errors) -> Path | None:
+    """Return a module that attempts to import this one, or another that imports it."""
     for importer in unit.modules.importers():
-        if _is_attempted_by(unit, importer):
+        if _is_attempted_by(unit, importer, errors):
             return importer.path
     return None
 
 
-def _is_attempted_by(unit: PyUnit, sighting: Sighting) -> bool:
-    return sighting.name.rpartition(".")[2].lstrip(":") in _names_attempted_in(unit, sighting.path)
+def _is_attempted_by(unit: PyUnit, sighting: Sighting, errors: Errors) -> bool:
+    name = sighting.name.removeprefix(OWN).rpartition(".")[2]
+    return name in _names_attempted_in(unit, sighting.path, errors)
 
 
-def _names_attempted_in(unit: PyUnit, path: Path) -> frozenset[str]:
-    """Return the last name of all that another module calls or imports under such a handler."""
+def _names_attempted_in(unit: PyUnit, path: Path, errors: Errors) -> frozenset[str]:
+    """Return the last name of all that another module attempts to call or to import."""
     text = unit.context.text_of(path)
     if not any(word in text for word in _WAYS_TO_CATCH) or unit.modules.never_meets(path):
         return frozenset()
     other = unit.modules.parsed(path)
-    return _names_attempted(other) if other else frozenset()
+    return _names_attempted(other, errors) if other else frozenset()
 
 
 @per_unit
-def _names_attempted(unit: PyUnit) -> frozenset[str]:
+def _names_attempted(unit: PyUnit, errors: Errors) -> frozenset[str]:
     names = set()
     for call in unit.nodes(ast.Call):
-        if _is_attempted(unit, call):
+        if _is_attempted(unit, call, errors):
             names.add(last_name(call.func))
             names.add((unit.names.qualified(call.func) or "").rpartition(".")[2])
     for alias in unit.nodes(ast.alias):
-        if _is_attempted(unit, alias):
+        if _is_attempted(unit, alias, errors):
             names.add(alias.name.rpartition(".")[2])
     return frozenset(names)
 
 
-def _is_attempted(unit: PyUnit, node: ast.AST) -> bool:
-    """Tell whether a handler around `node` may be there for an error of old code."""
-    return any(_may_be_for_old_code(catcher) for catcher in catchers_around(unit, node))
+def _is_attempted(unit: PyUnit, node: ast.AST, errors: Errors) -> bool:
+    """Tell whether a handler around `node` may be there for one of the errors.
 
-
-def _may_be_for_old_code(catcher: Catcher) -> bool:
-    """Tell whether it names such an error, or takes any error of just one statement."""
-    if any(catcher.names_it(failure) for failure in _OF_OLD_CODE):
-        return not catcher.is_expected
-    return catcher.is_brief and catcher.stops("RuntimeError") and not catcher.is_expected
+    RuntimeError and Exception are caught for many reasons, so they count only in a brief `try`.
+    """
+    for catcher in catchers_around(unit, node):
+        if catcher.is_expected:  # a test of bad input
+            continue
+        for error in errors:
+            is_telling = error != "RuntimeError" and catcher.names_it(error)
+            if is_telling or (catcher.is_brief and catcher.stops(error)):
+                return True
+    return False
