@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePath
 
+from migrate.core.file_names import SOURCE_SUFFIXES
 from migrate.core.observations import Failure
 from migrate.observe.command import without_colours
 from migrate.observe.records import Incident, Line
 
 COMPILER_ERROR = "compiler error"
-_COMPILED_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".cu", ".hip", ".mm")  # any other is a header
 
 _PLACE = r"""
     (?P<path> (?:[A-Za-z]:)? [^:()\s] [^:()]{0,1000}? \.\w{1,5} )
@@ -49,7 +49,7 @@ def compiler_errors(output: Iterable[str], project_files: Iterable[Path]) -> lis
         is_of_torch = any(_ABOUT_TORCH.search(text) for text in (message, *dict(places)))
         failure = Failure(COMPILER_ERROR, message)
         incident = Incident(failure, is_of_torch, is_warning=False, place=(own or lines)[0])
-        if lines[0].path not in files.paths and lines[0].path.suffix not in _COMPILED_SUFFIXES:
+        if lines[0].path not in files.paths and lines[0].path.suffix not in SOURCE_SUFFIXES:
             # After the first error, a compiler does not say again how it got to a header.
             if incident.place in blamed or (incidents and not own):
                 continue
