@@ -160,7 +160,7 @@ def _doubt(unit: PyUnit, change: Change, rewrite: Rewrite) -> str | None:
     doubt = None
     old = _function_called(unit, rewrite.call) if rewrite.call else None
     if change.effect is Effect.RAISES and change.name:
-        doubt = doubt_about_repairing(unit, change.node, change.name, change.failure)
+        doubt = doubt_about_repairing(unit, change.node, change.name)
     elif rewrite.call and old:
         doubt = doubt_about_arguments(unit, rewrite.call.func, old)
     written = [_function_called(unit, node) for node in fresh_nodes(unit, rewrite.new)]

@@ -38,9 +38,7 @@ def find(unit: PyUnit) -> Iterator[Finding]:
         )
         fix = _fix(unit, broken.prerequisite)
         if fix and not fix.condition:
-            doubt = doubt_about_repairing(
-                unit, broken.prerequisite.node, broken.prerequisite.name, "TypeError"
-            )
+            doubt = doubt_about_repairing(unit, broken.prerequisite.node, broken.prerequisite.name)
             fix = replace(fix, condition=doubt)
         removed = _known_removal(broken.prerequisite)
         if fix and not fix.condition and not (removed and removed.recipe):

@@ -25,7 +25,6 @@ from migrate.py.editing.calls import Argument, arguments_of
 from migrate.py.editing.plans.invariant import PlannedTree
 from migrate.py.editing.plans.steps import Plan, finding_with
 from migrate.py.editing.receivers import doubt_about_receiver
-from migrate.py.editing.renaming.fallbacks import doubt_about_fallback
 from migrate.py.model.binding import Binding
 from migrate.py.model.classes import ancestry_of, class_named, torch_bases_of
 from migrate.py.model.graph.summary import Role
@@ -254,7 +253,6 @@ def _finding(
     fix: Fix | Refusal | None = None
     if level > Level.NOTE:  # or else a guard that cannot be read may be there for it
         condition = condition or new.condition or _doubt(unit, call, new.arguments)
-        condition = condition or doubt_about_fallback(unit, call.node, "TypeError")
         fix = plan.finish(condition, reach(unit, call.node).floor_for(first))
     return finding_with(unit, call.node.func, f"{problem}; {advice}", fix, level)
 

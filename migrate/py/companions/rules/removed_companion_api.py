@@ -11,7 +11,6 @@ from migrate.py.editing.imports.edits import remove_names
 from migrate.py.editing.plans.invariant import PlannedTree
 from migrate.py.editing.plans.steps import Plan, finding_with
 from migrate.py.editing.renaming.evidence import doubt_about_class_tests
-from migrate.py.editing.renaming.fallbacks import doubt_about_fallback
 from migrate.py.model.exports import is_read_anywhere
 from migrate.py.model.graph.summary import Role
 from migrate.py.model.reach.control_flow import reach
@@ -92,15 +91,9 @@ def _gone(shown: str, removal: Removal) -> str:
 
 def _finish(unit: PyUnit, plan: Plan, node: ast.AST, removal: Removal) -> Fix | Refusal:
     """Return the plan's fix. If the new name is another object, a test of classes is a doubt."""
-    failure = "AttributeError"
-    if isinstance(node, ast.Call):
-        failure = "TypeError"
-    elif isinstance(node, ast.alias):
-        failure = "ImportError"
     condition = removal.condition
     if removal.resizes and _gets_only_pil_images(unit, node):
         condition = None
-    condition = condition or doubt_about_fallback(unit, node, failure)
     is_only_moved = removal.name.rpartition(".")[2] == removal.new.rpartition(".")[2]
     if removal.new and not (is_only_moved and removal.new.startswith(removal.package)):
         condition = condition or doubt_about_class_tests(unit, removal.name, removal.new)

@@ -111,13 +111,15 @@ def _doubt_about_borrowing(unit: PyUnit, callee: ast.expr) -> str | None:
     return None
 
 
-def doubt_about_repairing(unit: PyUnit, use: ast.AST, old: str, failure: str) -> str | None:
-    """Return a doubt if the project may make a use of `old` work, where torch raises `failure`."""
+def doubt_about_repairing(unit: PyUnit, use: ast.expr | ast.alias, old: str) -> str | None:
+    """Return a doubt if the project may make a use of `old` work, which torch refuses."""
     if path := patcher_of(unit, old):
         return f"this use need not see what {_file(unit, path)} puts in the place of {old}"
     if is_under(old, TENSOR) and not observed_failures(unit, use):
         for sighting in _replacements(unit, old):  # also by a name that is computed
             return _need_not_see(unit, sighting, old)
+    if not is_under(old, TENSOR) and (doubt := _doubt_about_variable(unit, use)):
+        return doubt
     if old.rpartition(".")[0] in _OWNERS_OF_OPERATORS:  # on an older torch, the call still works
         return _doubt_about_overrides(unit, old)
     return None
@@ -279,7 +281,7 @@ def _doubt_about_variable(unit: PyUnit, use: ast.expr | ast.alias) -> str | None
     if isinstance(use, ast.alias):
         variable = use.asname or use.name
     else:
-        root = root_of(use)
+        root = root_of(use.func if isinstance(use, ast.Call) else use)
         if not isinstance(root, ast.Name):
             return None
         variable = root.id

@@ -25,10 +25,6 @@ _WAYS_TO_CATCH = (b"except", b"suppress")
 _CALLED_THROUGH_THE_CLASS = ("__call__", "__init__", "__iter__", "__post_init__", "forward")
 
 
-def doubt_about_fallback(unit: PyUnit, node: ast.AST, failure: str) -> str | None:
-    return None
-
-
 def doubt_about_handlers(unit: PyUnit, places: list[ast.AST]) -> str | None:
     """Return a doubt if a handler may be there for the failure of the code at these places."""
     for place in places:

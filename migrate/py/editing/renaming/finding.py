@@ -19,6 +19,7 @@ from migrate.py.editing.renaming.evidence import (
     Likeness,
     doubt_about_renaming,
     doubt_about_repairing,
+    doubt_about_replacing,
 )
 from migrate.py.editing.renaming.fixing import DISPLACING, replace_chain, replace_imported
 from migrate.py.editing.renaming.obstacles import reason_to_stay
@@ -157,7 +158,8 @@ def _outcome(
         likeness = Likeness.SAME_OBJECT if new.safety == "same" else Likeness.DIFFERENT
         condition = doubt_about_renaming(unit, node, name, new.public, likeness)
     elif not condition:
-        condition = doubt_about_repairing(unit, node, name, "AttributeError")
+        condition = doubt_about_repairing(unit, node, name)
+        condition = condition or doubt_about_replacing(unit, [new.public])
     needed = ANY_TORCH if fix.compat_ops else oldest
     return replace(fix, since=needed, condition=condition)
 

@@ -9,7 +9,6 @@ from migrate.core.version import TorchVersion
 from migrate.project.unit import per_unit
 from migrate.py.editing.plans.invariant import PlannedTree
 from migrate.py.editing.plans.steps import Plan, finding_with
-from migrate.py.editing.renaming.fallbacks import doubt_about_fallback
 from migrate.py.guards.misreadings import Misreading, misreading_of, version_of
 from migrate.py.model.contributions import contributing_nodes
 from migrate.py.model.graph.summary import Role
@@ -290,5 +289,5 @@ def _without_suffix(unit: PyUnit, conversion: ast.expr) -> Fix | Refusal:
     plan = Plan(unit)
     plan.replace(version, '{version}.split("+")[0]', version=version)
     if unit.is_within(version, conversion):
-        return plan.finish(doubt_about_fallback(unit, conversion, "ValueError"))
+        return plan.finish()
     return plan.finish("nothing else needs the suffix of this copy of the version")
