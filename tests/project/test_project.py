@@ -112,4 +112,4 @@ def test_other_modules_leave_no_tree_behind_and_give_the_same_result_again(proje
     for file in (first, second):
         assert [(found.start.line, found.level) for found in file.diagnostics] == [(4, Level.NOTE)]
     assert all("a.py" in str(read) for read in first.reads - second.reads)
-    assert all("b.cpp" in str(read) for read in second.reads - first.reads)
+    assert all("b.py" in str(read) for read in second.reads - first.reads)
