@@ -108,3 +108,51 @@ def test_an_inline_source_is_not_read_apart_from_its_prelude(project):
     project.write({"a.py": source})
     project.run("fix", ".")
     assert project.read("a.py") == source
+
+
+@pytest.mark.parametrize(
+    ("rule", "text", "fix"),
+    [
+        ("removed-name", "#define C_A(x) AT_CHECK(x)|#define R(k) C_##k(1)", "unsafe"),
+        ("removed-name", "#define C_A(x) AT_CHECK(x)|#define R(k) D_##k(1)", "safe"),
+        ("deprecated-tensor-api", "struct O { TORCH_ARG(D, type); };|template <class T> bool f(T o) { return o.type().is_cuda(); }", "unsafe"),
+        ("deprecated-tensor-api", "void f(at::Tensor x) { as<Image<2>>(x).data<float>(); }", "unsafe"),
+        ("deprecated-tensor-api", "void f(at::Tensor x) { View{}(x).data<float>(); }", "unsafe"),
+        ("deprecated-tensor-api", "void f(at::Tensor x) { g((x).data<float>()); }", "safe"),
+        ("deprecated-tensor-api", "using namespace at;|#define L(N) using N##List = V|IntList a;", "unsafe"),
+        ("dispatch-on-type", "#define D(...) CPU(__VA_ARGS__); AT_DISPATCH_INDEX_TYPES(__VA_ARGS__)|void f(at::Tensor a) { D(a.type(), 1, g); }", "unsafe"),
+        ("dispatch-on-type", "#define D(T) key(toString(T)); AT_DISPATCH_INDEX_TYPES(T, 1, g)|void f(at::Tensor a) { D(a.type()); }", "unsafe"),
+        ("removed-cpp-api", "struct W { void f(); Module m; };|std::shared_ptr<Module> m;|void W::f() { m = torch::jit::load(p); }", "unsafe"),
+        ("removed-cpp-api", "auto a = torch::linalg::pinv(r < c ? x : y, r > 9 ? 1e-4 : 1e-6);", "unsafe"),
+        ("removed-name", "void f() { try { THCudaCheck(e); } catch (std::exception& e) {} }", "unsafe"),
+        ("removed-header", f"{THC}|#if CUDART_VERSION > 1|#endif", "unsafe"),
+        ("removed-header", f"{THC}|int a = at::numeric_limits<int>::max();", "unsafe"),
+    ],
+)  # fmt: skip
+def test_what_is_not_seen_is_not_ruled_out(project, rule, text, fix):
+    assert fixes(project, rule, text) == [fix]
+
+
+@pytest.mark.parametrize(
+    ("rule", "text", "other"),
+    [
+        ("removed-header", "#include <TH/TH.h>|void f() { TORCH_CHECK(1); }", ""),
+        ("legacy-dispatch", f"#include <torch/headeronly/macros/Macros.h>|#define F() {CALL}", ""),
+        ("removed-cuda-api", "void f() { cudaThreadSynchronize(); }", "int cudaThreadSynchronize() {}"),
+        ("deprecated-tensor-api", f"{ATEN}|at::IntList a;", 'std::ifstream in; auto type = "at::IntList";'),
+    ],
+)  # fmt: skip
+def test_the_rest_of_the_build_may_notice_a_fix(project, rule, text, other):
+    (verdict,) = verdicts(project, rule, {"a.cu": text, "b.cpp": other})
+    assert verdict.endswith(" unsafe")
+
+
+def test_an_inline_source_that_a_function_gets_stays(project):
+    source = (
+        "from torch.utils.cpp_extension import load_inline\n"
+        'SOURCE = "void f(at::Tensor x) { x.data<int>(); }"\n'
+        'load_inline("a", SOURCE)\nload_inline("b", adapt(SOURCE))\n'
+    )
+    project.write({"a.py": source})
+    project.run("fix", ".")
+    assert project.read("a.py") == source

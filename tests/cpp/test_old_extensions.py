@@ -173,10 +173,9 @@ def test_an_argument_check_is_replaced_only_on_request():
 
 def test_an_old_floor_gets_what_it_allows_and_is_told_the_rest(project):
     project.write({"requirements.txt": "torch>=1.4"})
-    project.write({"a.cu": "#include <THC/THC.h>\nvoid f() { AT_CHECK(THCCeilDiv(1, 2)); }"})
+    includes = "#include <ATen/ATen.h>\n#include <THC/THC.h>\n"
+    project.write({"a.cu": includes + "void f() { AT_CHECK(THCCeilDiv(1, 2)); }"})
     result = project.run("cpp", ".")
-    assert (
-        project.read("a.cu") == "#include <THC/THC.h>\nvoid f() { TORCH_CHECK(THCCeilDiv(1, 2)); }"
-    )
+    assert project.read("a.cu") == includes + "void f() { TORCH_CHECK(THCCeilDiv(1, 2)); }"
     assert (result.exit_code, " --target-torch 1.11" in result.stdout) == (1, True)
     assert project.run("cpp", ".", "--target-torch", "1.11").exit_code == 0

@@ -16,6 +16,7 @@ round. A fix is safe only if all of this is shown:
 import os
 import re
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from migrate.core.edit import Edit, splice
@@ -23,13 +24,17 @@ from migrate.core.file_names import FileType, file_type
 from migrate.core.lines import decode
 from migrate.core.version import ANY_TORCH, TorchVersion
 from migrate.cpp.model.conditions import outcome_of
+from migrate.cpp.model.made_names import may_be_declared_by_a_macro
 from migrate.cpp.model.names import is_projects
 from migrate.cpp.model.reach import reach_at, reach_under
 from migrate.cpp.model.scopes import hiding_namespace
 from migrate.cpp.model.spelled import macro_spelling
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.directives import Condition
+from migrate.project.context import Context
+from migrate.project.files import text_of
 from migrate.project.includes import definitions_from_outside
+from migrate.project.project import Project, remembered
 from migrate.project.scripts import (
     quoted_by_editors,
     script_naming,
@@ -40,6 +45,9 @@ from migrate.releases.sets import before, since
 
 _QUALIFIED_NAME = re.compile(r"[A-Za-z_]\w*(?:::\w+)*")
 _BYTES_AROUND = 200
+# As in `f(int a) {`, also with a prefix such as `__wrap_`, and in `dlsym(library, "f")`.
+_DEFINED_OR_LOOKED_UP = rb'%s(?:\s*\([^;{}()]*\)[\s\w]*\{|")'
+_READS_A_FILE = rb"fstream|fopen|stdin|std::cin"
 # As in `TORCH_VERSION_MAJOR == 1`, `TORCH_VERSION_MAJOR < 2` and `TORCH_VERSION_MINOR >= 1`.
 _OLD_TORCH_IN_CPP = (
     rb"TORCH_VERSION_(?:MAJOR\s*(?:[<>=!]+\s*1|(?:<|>=)\s*2)|MINOR\s*[<>=]+\s*[0-3])\b"
@@ -74,6 +82,9 @@ def doubt_about_edits(
         written.update(name.split("::"))
     if swap.old.isidentifier() and unit.includers.declarations(swap.old):
         return f"{swap.old} does not come from a file that includes this one"
+    is_bare = unit.tokens.word(index - 1) != b"::"
+    if is_bare and _is_plain_name(swap.old) and may_be_declared_by_a_macro(unit, swap.old.encode()):
+        return f"no macro declares a {swap.old} of the project's"
     swap = swap._replace(macros=swap.macros | written)
     doubt = doubt_about_spelling(unit, index) or doubt_about_project(unit, swap)
     return doubt or doubt_about_text(unit, edits, swap)
@@ -160,7 +171,37 @@ def doubt_about_project(unit: CppUnit, swap: Swap) -> str | None:
                 return f"the macro {macro} that {name} defines does not reach this file"
         elif not unit.definitions(macro):
             return f"no build puts {name}, which defines {macro}, before this file"
+    return _doubt_about_other_programs(unit, project, swap)
+
+
+def _doubt_about_other_programs(unit: CppUnit, project: Project, swap: Swap) -> str | None:
+    """Return what must hold of C++ that is linked with this file, or may read it; or None."""
+    for name in (swap.old, swap.new):
+        if not _is_plain_name(name):
+            continue
+        for path in cpp_matching(unit.context, _DEFINED_OR_LOOKED_UP % name.encode()):
+            return f"the {name} in {os.path.basename(path)} is not linked with this file"
+    for path in cpp_matching(unit.context, _READS_A_FILE):
+        strings = _strings_in(project, path)
+        if unit.context.path.name in strings or (swap.old and swap.old in strings):
+            return f"{os.path.basename(path)} does not read this file's text"
     return None
+
+
+def _is_plain_name(name: str) -> bool:
+    """Tell whether a name is one word, which may be a function's or a type's."""
+    return name.isidentifier() and not name.isupper()
+
+
+@remembered
+def _strings_in(project: Project, path: str) -> str:
+    """Return the string literals of a C++ file as one text, without the names in its includes."""
+    unit = CppUnit(text_of(project, path), Context(Path(path)))
+    strings = []
+    for index, word in enumerate(unit.tokens.words):
+        if word.endswith(b'"') and unit.is_use(index):
+            strings.append(decode(word))
+    return "".join(strings)
 
 
 @per_unit

@@ -10,8 +10,13 @@ from migrate.cpp.model.placement import Placement
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.directives import Condition
 from migrate.project.includes import is_torch_header
+from migrate.project.surroundings import scripts_containing
 
 _CUDA_HEADER_PREFIXES = ("ATen/cuda/", "c10/cuda/", "THC/", "cuda.h", "cuda_runtime")
+_STABLE_ABI_MACROS = (b"TORCH_TARGET_VERSION", b"TORCH_STABLE_ONLY")
+_SIGN_OF_THE_STABLE_ABI = b"|".join(
+    [b"torch/headeronly/", b"torch/csrc/stable/", *_STABLE_ABI_MACROS]
+)
 _MOST_CASE_SPLITS = 6
 
 
@@ -37,7 +42,7 @@ def plan_include(
     needs_cuda = "/cuda/" in header and unit.context.path.suffix not in (".cu", ".cuh")
     builds_with_header = [
         frozenset(placement.conditions_at(index))
-        for index in _tokens_that_need_torch(unit, uses, needs_cuda=needs_cuda)
+        for index in _tokens_that_need_torch(unit, header, uses, needs_cuda=needs_cuda)
     ]
     may_be_too_early = placement.may_precede_an_includers_setting(beside)
     overtaking = None  # the best of the places that come before a setting
@@ -60,7 +65,9 @@ def plan_include(
     return IncludePlan((best_place.edit,), condition)
 
 
-def _tokens_that_need_torch(unit: CppUnit, uses: Sequence[int], *, needs_cuda: bool) -> list[int]:
+def _tokens_that_need_torch(
+    unit: CppUnit, header: str, uses: Sequence[int], *, needs_cuda: bool
+) -> list[int]:
     """Return tokens that only a build with torch's headers, or with CUDA's, can compile."""
     tokens = []
     for use in uses:
@@ -72,7 +79,20 @@ def _tokens_that_need_torch(unit: CppUnit, uses: Sequence[int], *, needs_cuda: b
         for expansion in unit.uses_of(define.name):
             if not unit.directives.containing(expansion):
                 tokens.append(expansion)
+    if _may_be_in_a_stable_build(unit, header):
+        return tokens
     return tokens + _includes_of_torch(unit, needs_cuda=needs_cuda)
+
+
+def _may_be_in_a_stable_build(unit: CppUnit, header: str) -> bool:
+    """Tell whether a file may be built for the stable ABI, where including `header` is an error."""
+    if header.startswith("torch/headeronly/"):
+        return False
+    if any(name.startswith("ATen/") for name in unit.included):
+        return False
+    if unit.is_compiled_with(_SIGN_OF_THE_STABLE_ABI):
+        return True
+    return any(scripts_containing(unit.context, macro) for macro in _STABLE_ABI_MACROS)
 
 
 def _includes_of_torch(unit: CppUnit, *, needs_cuda: bool) -> list[int]:

@@ -17,6 +17,7 @@ from typing import NamedTuple
 from migrate.core.finding import Refusal
 from migrate.core.lines import decode
 from migrate.cpp.model import presence
+from migrate.cpp.model.made_names import may_be_declared_by_a_macro
 from migrate.cpp.model.names import can_only_be_torchs, is_brought_in_from_torch, is_inside_a_name
 from migrate.cpp.model.scopes import has_namespace_named, hiding_namespace, variable_at
 from migrate.cpp.model.unit import CppUnit
@@ -63,6 +64,9 @@ _OWN_METHOD = rb"(?<![\w.>])(?<!\.template )%s\s*\("  # as in `T* data(`; not in
 _OTHER_TENSOR_METHODS = frozenset(b"at back cpu cuda front get grad toType value".split())
 _OWN_TORCH = rb"\bnamespace\s+(?:\w+::)*(?:at|torch)\s*[{=]|#\s*define\s+(?:at|torch|Tensor)\b"
 _IN_A_CHAIN = (b".", b"->", b"::", b"(", b"[")
+_BEFORE_A_PLAIN_PARENTHESIS = frozenset(
+    b"return ( [ { , ; ? : = += -= *= /= + - * / % & | ! && || == != < <= >= <<".split()
+)
 _LONGEST_BRANCH = 60  # tokens
 _MAX_DEPTH = 12
 # An alias may have several definitions, and each is followed, so it counts as several steps.
@@ -115,15 +119,21 @@ def is_sure_tensor(unit: CppUnit, member: int) -> bool:
     if receiver is not Receiver.LIKELY:
         return receiver is Receiver.TENSOR
     name = member + 1 if unit.tokens.word(member) == b"template" else member
-    declaration = _OWN_METHOD % unit.tokens.word(name)
-    return not unit.may_see_other_libraries and not unit.is_compiled_with(declaration)
+    if unit.may_see_other_libraries:
+        return False
+    return not may_have_own_method(unit, unit.tokens.word(name))
+
+
+def may_have_own_method(unit: CppUnit, name: bytes) -> bool:
+    """Tell whether a class of the project's may have a method of that name, even by a macro."""
+    return unit.is_compiled_with(_OWN_METHOD % name) or may_be_declared_by_a_macro(unit, name)
 
 
 def _at_most_likely(receiver: Receiver) -> Receiver:
     return Receiver.LIKELY if receiver is Receiver.TENSOR else receiver
 
 
-def _is_operator(name: bytes) -> bool:
+def is_operator(name: bytes) -> bool:
     """Tell whether torch has an operator of that name. Each has a header of its own."""
     operator = decode(name).removesuffix("_").removesuffix("_out")
     return bool(presence.header(f"ATen/ops/{operator}.h").present)
@@ -173,7 +183,7 @@ def _variable(unit: CppUnit, name_index: int, seen_from: int, depth: int) -> Rec
         else:
             receiver = _type(unit, variable.type, depth)
         # A field, or a global of an inner namespace, may be declared in a header and hide it.
-        if variable.is_global and _has_namesakes(unit, unit.tokens.name(name_index)):
+        if variable.is_global and has_namesakes(unit, unit.tokens.name(name_index)):
             return _if_all_agree([receiver, _project_declarations(unit, name_index, "", depth)])
         return receiver
     # A method that is defined outside its class can use fields that are declared elsewhere.
@@ -182,7 +192,7 @@ def _variable(unit: CppUnit, name_index: int, seen_from: int, depth: int) -> Rec
     return Receiver.UNKNOWN
 
 
-def _has_namesakes(unit: CppUnit, name: str) -> bool:
+def has_namesakes(unit: CppUnit, name: str) -> bool:
     """Tell whether the project declares anything else with the name of a global variable."""
     kinds = [declaration.kind for declaration in unit.declarations(name)]
     return kinds not in ([], ["global"])
@@ -199,10 +209,10 @@ def _call_ending_at(unit: CppUnit, close: int, depth: int) -> Receiver:
         if is_of_std and receiver in _TENSORS:
             return receiver
         return Receiver.UNKNOWN
-    if name in (b">", b")", b"]"):  # a call of a template, or of another expression
-        return Receiver.UNKNOWN
-    if name == b"return" or not is_name(name):  # no call, but a plain parenthesis
+    if name in _BEFORE_A_PLAIN_PARENTHESIS and tokens.word(callee - 1) != b"operator":
         return _whole_expression(unit, range(callee + 2, close), depth)
+    if not is_name(name):  # it may call a template, or another expression
+        return Receiver.UNKNOWN
     return _result_of(unit, callee, depth)
 
 
@@ -266,7 +276,7 @@ def _result_of_torch_function(unit: CppUnit, function: int, depth: int) -> Recei
             _project_declarations(unit, function, "function", depth) is Receiver.OTHER
         )
         return Receiver.UNKNOWN if is_another_class else Receiver.LIKELY
-    if is_inside_a_name(unit, function - 2) or not _is_operator(unit.tokens.word(function)):
+    if is_inside_a_name(unit, function - 2) or not is_operator(unit.tokens.word(function)):
         return Receiver.UNKNOWN
     return Receiver.LIKELY if _may_be_another_torch(unit) else Receiver.TENSOR
 
@@ -281,7 +291,7 @@ def _member(unit: CppUnit, member: int, kind: str, depth: int) -> Receiver:
     name = unit.tokens.word(member)
     if owner not in _TENSORS or kind != "function" or _GIVES_NO_TENSOR.fullmatch(name):
         return Receiver.UNKNOWN
-    if name in _OTHER_TENSOR_METHODS or _is_operator(name):
+    if name in _OTHER_TENSOR_METHODS or is_operator(name):
         return owner
     return Receiver.LIKELY
 

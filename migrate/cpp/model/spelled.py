@@ -119,14 +119,14 @@ def _spelled_in_body(unit: CppUnit, definition: Definition, depth: int) -> set[b
         is_gnu_comma = word_at(body, index - 1) == b","  # `, ##__VA_ARGS__` pastes nothing
         if word == b"##" and not is_gnu_comma:
             spelled.update([word_at(body, index - 1), word_at(body, index + 1)])
-        elif word == b"#" and not _is_in_error_message(body, index):
+        elif word == b"#" and not is_in_error_message(body, index):
             spelled.add(word_at(body, index + 1))
     if depth < _MOST_MACRO_DEPTH:
         spelled.update(body[index] for index, _ in _spelled_words(unit, body, depth + 1))
     return spelled
 
 
-def _is_in_error_message(body: Words, index: int) -> bool:
+def is_in_error_message(body: Words, index: int) -> bool:
     """Tell whether a word of a macro's body is in a statement that only reports an error.
 
     In a check it must come after the condition, and not go to a function first.
@@ -134,6 +134,8 @@ def _is_in_error_message(body: Words, index: int) -> bool:
     start = index
     while start > 0 and body[start - 1] not in (b";", b"{", b"}"):
         start -= 1
+    if has_sequence(body, start, [b"default", b":"]):
+        start += 2
     if body[start] == b"if":
         start = closing_bracket(body, start + 1) + 1
     before = body[start:index]

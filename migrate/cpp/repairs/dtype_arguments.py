@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from migrate.core.lines import decode
 from migrate.cpp.model import macros
+from migrate.cpp.model.spelled import is_in_error_message
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.brackets import macro_arguments
 from migrate.cpp.syntax.calls import Call
@@ -93,7 +94,11 @@ def _parameter_of_definition(
     for index, inner in passed.items():
         if body[index] == VA_ARGS:
             named_parameters = len(definition.parameters) - 1
-            return inner._replace(position=named_parameters + inner.position)
+            uses = {use for use, word in enumerate(body) if word == VA_ARGS}
+            is_only_a_dtype = all(passed.get(use) == inner for use in uses)
+            return _DtypeParameter(
+                named_parameters + inner.position, is_only_a_dtype and inner.is_only_a_dtype
+            )
 
     for position, parameter in enumerate(definition.parameters):
         copies = _copies_of(body, parameter)
@@ -127,8 +132,9 @@ def _takes_any_dtype(
         declared_type = body[max(equals - 3, 0) : equals]
         if use in (equals - 1, equals + 1) and b"auto" in declared_type:
             return True
-    # `#TYPE` and `toString(TYPE)` only print it.
-    return word_at(body, use - 1) == b"#" or word_at(body, use - 2) == b"toString"
+    if word_at(body, use - 2) == b"toString":  # "CPUFloatType" becomes "Float"
+        return is_in_error_message(body, use - 2)
+    return word_at(body, use - 1) == b"#"  # `spelled.py` judges where that string goes
 
 
 def _passed_as_dtype(unit: CppUnit, body: Words, depth: int) -> dict[int, _DtypeParameter]:

@@ -2,7 +2,7 @@
 
 import re
 
-from migrate.cpp.model.receivers import declared_variable
+from migrate.cpp.model.receivers import declared_variable, has_namesakes
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.brackets import closing_bracket
 
@@ -44,6 +44,8 @@ def is_shown_as_pointer(unit: CppUnit, name: range) -> bool:
         target -= 1
     variable = declared_variable(unit, target, seen_from=target)
     if variable is None or tokens.word(target + 1) == b"return":
+        return False
+    if variable.is_global and has_namesakes(unit, tokens.name(target)):
         return False
     if variable.type != "auto":
         return True

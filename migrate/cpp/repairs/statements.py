@@ -7,6 +7,7 @@ at the end of a #define is that macro's *tail*, and stands wherever that macro i
 from enum import IntEnum
 from typing import NamedTuple
 
+from migrate.cpp.model.made_names import may_be_pasted
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.brackets import closing_bracket, opening_bracket
 from migrate.cpp.syntax.words import is_name
@@ -53,6 +54,8 @@ def _worst_use(unit: CppUnit, macro: bytes) -> Position:
     pending = [macro]
     while pending:
         name = pending.pop()
+        if may_be_pasted(unit, name):
+            return Position.UNKNOWN
         for uses in files:
             worst = max(worst, uses.worst.get(name, Position.FREE))
             outer = uses.tail_of.get(name, set()) - seen

@@ -12,6 +12,7 @@ from migrate.core.lines import decode
 from migrate.core.version import TorchVersion
 from migrate.cpp.model.fixes import fix_at
 from migrate.cpp.model.names import has_all_of_torch, is_from_outside
+from migrate.cpp.model.receivers import is_operator
 from migrate.cpp.model.removed import BROUGHT_IN_BY_TH, TH_REMOVED, moved_header, with_th_folder
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.directives import Branch, Directive
@@ -52,7 +53,15 @@ _OF_NVCC = re.compile(rb"min|max|warpSize|atomic[A-Z]\w+|__(?!.*half)\w+")
 _OF_THE_COMPILER = re.compile(r"__[A-Za-z_]+__|NULL")
 # THC brought in parts of c10/cuda and ATen/cuda, which no main header does.
 _OF_CUDA = re.compile(r"cuda::|CUDA(?<!kCUDA)(?<!::CUDA\b)")
-_OF_A_MAIN_HEADER = re.compile(r"(at|c10|torch|std|py)::[\w:]+|Tensor|scalar_t|PYBIND11_MODULE")
+_OF_A_MAIN_HEADER = re.compile(
+    r"""
+      (torch|std|py)::[\w:]+
+    | (at|c10)::(k?[A-Z][\w:]*|optional|nullopt|globalContext)   # not THC's at::numeric_limits
+    | (AT|C10|TORCH)_\w+ | Tensor | scalar_t | PYBIND11_MODULE
+    """,
+    re.VERBOSE,
+)
+_SET_BY_THE_COMPILER = re.compile(rb"defined|__\w+__|__cplusplus|_MSC_VER|_OPENMP|_WIN32|_WIN64")
 _TYPES = frozenset(b"auto bool char double float int long short unsigned void".split())
 _OF_THE_LANGUAGE = _TYPES | frozenset(
     b"""break case catch class const const_cast constexpr continue decltype default delete do else
@@ -115,6 +124,19 @@ def _name_of_unknown_origin(unit: CppUnit) -> str | None:
             continue
         if is_from_outside(unit, index):
             return decode(word)
+    return _tested_macro_of_unknown_origin(unit)
+
+
+def _tested_macro_of_unknown_origin(unit: CppUnit) -> str | None:
+    """Return a macro in an #if that TH may have set, or None. Its loss would go unnoticed."""
+    for directive in unit.directives:
+        if not directive.keyword.startswith((b"if", b"elif")):
+            continue
+        for word in directive.test:
+            if not is_name(word) or _SET_BY_THE_COMPILER.fullmatch(word):
+                continue
+            if not unit.definitions(decode(word)) and not _headers_declaring({word}):
+                return decode(word)
     return None
 
 
@@ -131,9 +153,13 @@ def _comes_without_th(unit: CppUnit, index: int) -> bool:
     name = unit.spelling(range(first, index + 1))
     if _OF_CUDA.search(name):
         return bool(_headers_declaring(set(unit.words(range(first, index)))))
-    if name.startswith(("AT_", "C10_", "TORCH_")) or _OF_THE_COMPILER.fullmatch(name):
+    if _OF_THE_COMPILER.fullmatch(name):
         return True
-    return has_all_of_torch(unit) and _OF_A_MAIN_HEADER.fullmatch(name) is not None
+    if not has_all_of_torch(unit):
+        return False
+    if name == f"at::{decode(word)}" and is_operator(word):
+        return True
+    return _OF_A_MAIN_HEADER.fullmatch(name) is not None
 
 
 def _name_in_other_files(unit: CppUnit, include: Directive) -> str | None:

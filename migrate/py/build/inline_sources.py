@@ -15,6 +15,7 @@ from migrate.py.model.values import possible_values
 
 _SOURCE_PARAMETERS = ("cpp_sources", "cuda_sources", "sycl_sources")
 _STRIPPING_METHODS = ("strip", "lstrip", "rstrip")
+_KEEP_THE_TEXT = ("textwrap.dedent", "builtins.dict")
 _OPENING_QUOTE = re.compile(rb"""(?P<prefix>[rRuU]?)(?P<quote>\"\"\"|'''|"|')""")
 _GIVES_NAMES_A_MEANING = re.compile(
     r"""
@@ -87,22 +88,37 @@ def _values_of(unit: PyUnit, source: ast.expr) -> list[ast.expr]:
 
 
 def _is_worked_on(unit: PyUnit, variable: ast.Name) -> bool:
-    """Tell whether a variable is a parameter, or its text is added to, searched or edited."""
+    """Tell whether a variable is a parameter, or its text may be added to, searched or edited."""
     names = unit.names
     if not all(names.assigned_value(binding) for binding in names.bindings(variable.id, variable)):
         return True
-    loads = names.loads_of(variable.id, variable)
-    return any(_depends_on_exact_text(unit, unit.parent[load]) for load in loads)
+    return not _is_only_compiled(unit, variable)
 
 
-def _depends_on_exact_text(unit: PyUnit, reader: ast.AST) -> bool:
-    """Tell whether an expression around a string may give another result once that is edited."""
-    match reader:
-        case ast.Attribute(attr=method):
-            return method not in (*_STRIPPING_METHODS, "encode")
-        case ast.Call(callee):
-            return (unit.names.qualified(callee) or "").startswith(("re.", "string."))
-    return isinstance(reader, ast.Subscript | ast.Compare | ast.BinOp)
+def _is_only_compiled(unit: PyUnit, variable: ast.Name) -> bool:
+    """Tell whether each use of a variable hands its text to `load_inline` as it is."""
+    pending: list[ast.AST] = list(unit.names.loads_of(variable.id, variable))
+    seen = set()
+    while pending:
+        node = pending.pop()
+        if node in seen:
+            continue
+        seen.add(node)
+        reader = unit.parent[node]
+        match reader:
+            case ast.List() | ast.Tuple() | ast.Dict() | ast.keyword() | ast.IfExp():
+                pending.append(reader)
+            case ast.Attribute(attr=method) if method in _STRIPPING_METHODS:
+                pending.append(unit.parent[reader])
+            case ast.Assign([ast.Name() as copy]) | ast.AnnAssign(ast.Name() as copy):
+                pending += unit.names.loads_of(copy.id, copy)
+            case ast.Call(callee) if unit.names.qualified(callee) in _KEEP_THE_TEXT:
+                pending.append(reader)
+            case ast.Call(callee) if unit.names.qualified(callee) == LOAD_INLINE:
+                continue
+            case _:
+                return False
+    return True
 
 
 def _sources_inside(unit: PyUnit, node: ast.expr) -> list[ast.expr] | None:

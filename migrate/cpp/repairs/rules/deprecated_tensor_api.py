@@ -20,7 +20,13 @@ from migrate.cpp.model.names import (
     is_inside_a_name,
     using_declaration_at,
 )
-from migrate.cpp.model.receivers import Receiver, is_sure_tensor, method_calls, receiver_of
+from migrate.cpp.model.receivers import (
+    Receiver,
+    is_sure_tensor,
+    may_have_own_method,
+    method_calls,
+    receiver_of,
+)
 from migrate.cpp.model.scopes import hiding_namespace
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.brackets import closing_bracket, list_items, opening_bracket
@@ -194,6 +200,8 @@ def _is_shown_by_methods(unit: CppUnit, successor: _Successor) -> bool:
     """Tell whether the old form is a pair of methods that only a tensor has in this project."""
     own = [*unit.declarations("type"), *unit.includers.declarations("type")]
     if any(declaration.kind == "function" for declaration in own):
+        return False
+    if may_have_own_method(unit, b"type"):
         return False
     for method, shortcut in _SHORTCUTS.items():
         if shortcut is successor:

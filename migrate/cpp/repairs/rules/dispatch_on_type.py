@@ -11,6 +11,7 @@ from migrate.cpp.model.fixes import fix_at, level_of_removed
 from migrate.cpp.model.receivers import (
     Receiver,
     declared_variable,
+    has_namesakes,
     is_sure_tensor,
     method_calls,
     receiver_of,
@@ -70,7 +71,7 @@ def _doubt(unit: CppUnit, argument: DtypeArgument, values: list[_OldValue]) -> s
         return "each arm of the ?: then gives a dtype"
     if not argument.is_only_a_dtype:
         return "the macro's other uses of the argument need no device"
-    if unit.is_compiled_with(rb"\bthe_type\s*\.") or unit.uses_of(b"the_type"):
+    if unit.is_compiled_with(rb"\bthe_type\b"):
         # torch's macros give the argument to the body under that name.
         return "the uses of the_type need no device"
     if unit.is_compiled_with(_OWN_OVERLOAD):
@@ -118,13 +119,14 @@ def _old_value_in_variable(
         return None
     # The variable may also serve as tensor options, so its declaration stays.
     edit = Edit.insert(unit.tokens.ends[name_index], b"".join(_TO_SCALAR_TYPE))
+    may_be_hidden = variable.is_global and has_namesakes(unit, unit.tokens.name(name_index))
     if variable.type.endswith(_RESULT_OF_TYPE):
-        return _OldValue(name_index, is_sure=True, edit=edit, receiver=Receiver.TENSOR)
+        return _OldValue(name_index, is_sure=not may_be_hidden, edit=edit, receiver=Receiver.TENSOR)
     if variable.value_end is None:
         return None
     last_method = variable.value_end - 2  # before its `()`
     if last_method not in type_calls:
         return None
     is_copy = variable.type == "auto" and b"?" not in unit.words(variable.value or range(0))
-    is_sure = is_copy and is_sure_tensor(unit, last_method)
+    is_sure = is_copy and not may_be_hidden and is_sure_tensor(unit, last_method)
     return _OldValue(name_index, is_sure, edit, receiver_of(unit, last_method))

@@ -18,12 +18,12 @@ from migrate.cpp.model.comparable import blank, comparable_words, joined
 from migrate.cpp.model.evidence import Swap
 from migrate.cpp.model.fixes import fix_at, level_at, level_of_removed
 from migrate.cpp.model.names import has_all_of_torch, is_inside_a_name, using_declaration_at
-from migrate.cpp.model.receivers import Receiver, receiver_of
+from migrate.cpp.model.receivers import Receiver, has_namesakes, receiver_of
 from migrate.cpp.model.removed import QUALIFIED, STANDARD_HEADERS, Qualified
 from migrate.cpp.model.scopes import hiding_namespace, variable_at
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.repairs.loaded_modules import is_shown_as_pointer, is_used_as_pointer
-from migrate.cpp.syntax.brackets import list_items, macro_arguments
+from migrate.cpp.syntax.brackets import has_bare_comma, list_items, macro_arguments
 from migrate.cpp.syntax.definitions import variadic_names
 from migrate.cpp.syntax.words import has_sequence, is_name
 from migrate.project.surroundings import cpp_matching
@@ -246,10 +246,32 @@ def _doubt(unit: CppUnit, name: _QualifiedName, row: Qualified, new: str) -> str
         return f"no overload or template tells {name.key} from {new}"
     if row.takes == "name and function" and not _starts_with_a_name(unit, name):
         return "the first argument is the name of an operator"
+    if row.takes == "name and function" and _sets_a_typed_variable(unit, name):
+        return f"the variable can hold a {new}"
+    if row.default and _may_hide_a_comma(unit, name):
+        return "each < in the arguments that a > follows opens a template"
     header = STANDARD_HEADERS.get(new)
     if header and not has_all_of_torch(unit) and not unit.mentions(b"<%s>" % header.encode()):
         return f"some header brings in <{header}>"
     return None
+
+
+def _sets_a_typed_variable(unit: CppUnit, name: _QualifiedName) -> bool:
+    """Tell whether a name follows an `=`, other than that of `auto variable =`."""
+    first = name.tokens.start
+    return unit.tokens.word(first - 1) == b"=" and unit.tokens.word(first - 3) != b"auto"
+
+
+def _may_hide_a_comma(unit: CppUnit, name: _QualifiedName) -> bool:
+    """Tell whether the count of a call's arguments depends on a `<`, as in `f(a < b, c > d)`."""
+    words = unit.tokens.words
+    opening = name.tokens.stop
+    if unit.tokens.word(opening) != b"(":
+        return False
+    for item in list_items(words, opening):
+        if b"<" in unit.words(item) and has_bare_comma(words, item):
+            return True
+    return False
 
 
 def _may_tell_apart(unit: CppUnit, row: Qualified, new: str) -> bool:
@@ -325,6 +347,8 @@ def _is_number(unit: CppUnit, expression: range) -> bool:
         return False
     variable = variable_at(unit, text, first)
     if variable is None or variable.is_pointer:
+        return False
+    if variable.is_global and has_namesakes(unit, text):
         return False
     return _NUMBER_TYPE.fullmatch(variable.type) is not None
 

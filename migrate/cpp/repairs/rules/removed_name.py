@@ -34,8 +34,8 @@ _AFTER_WRAPPED = [b";", b"}", b"while", b"(", b"false", b")"]
 _INTEGER_TYPE = r"(?:(?:std::)?(?:u?int\d+_t|size_t)|(?:int|long|unsigned| )+)"
 # `512L`, `(long)n` or `static_cast<long>(n)`.
 _INTEGER = re.compile(rf"\d+[uUlL]*|\({_INTEGER_TYPE}\)\w+|static_cast<{_INTEGER_TYPE}>\(\w+\)")
-# Any handler but `catch (...)` and that of std::exception, which take both kinds of error.
-_NARROW_HANDLER = rb"\bcatch\s*\((?!\s*(?:\.\.\.|(?:const\s+)?std::exception\b))"
+# Any handler but `catch (...)`, as it may tell the two errors apart by their type or their text.
+_NARROW_HANDLER = rb"\bcatch\s*\((?!\s*\.\.\.)"
 _STRING_WITH_PRINTF_FIELD = re.compile(r'"[^"]*%')
 
 
