@@ -13,7 +13,12 @@ from migrate.core.finding import Finding, Fix
 from migrate.core.version import ANY_TORCH
 from migrate.engine.draft import Draft
 from migrate.project.project import Project, remembered
-from migrate.project.readers import checksums_with, is_read_by_a_command, patch_for, scripts_naming
+from migrate.project.readers import (
+    has_checksum_of,
+    is_a_patch_for,
+    is_read_by_a_command,
+    scripts_naming,
+)
 from migrate.project.surroundings import script_for_a_torch_before
 from migrate.project.unit import Unit, per_unit
 
@@ -53,13 +58,14 @@ def _doubt_about_readers(unit: Unit) -> str | None:
     path = unit.context.path
     if project is None or root is None:
         return None
-    if patch := patch_for(project, root, path.name):
-        return f"{Path(patch).name} still applies to this file"
-    if sums := checksums_with(project, root, path.name):
-        return f"you renew this file's checksum in {Path(sums).name}"
     for script in scripts_naming(project, root, path):
+        name = Path(script).name
+        if is_a_patch_for(project, script, path):
+            return f"{name} still applies to this file"
+        if has_checksum_of(project, script, path):
+            return f"you renew this file's checksum in {name}"
         if is_read_by_a_command(project, script, path) or _is_opened_by(project, script, path):
-            return f"{Path(script).name}, which reads or writes this file's text, still works"
+            return f"{name}, which reads or writes this file's text, still works"
     return None
 
 

@@ -11,15 +11,15 @@ from migrate.core.file_names import CPP_SUFFIXES, NOTEBOOK_SUFFIX, PYTHON_SUFFIX
 from migrate.core.lines import decode
 from migrate.project.files import text_of
 from migrate.project.project import Project, fact, remembered
-from migrate.project.scripts import excerpts_of
-from migrate.project.search import PATCH_SUFFIXES, Kind, files_containing, searched_texts
+from migrate.project.scripts import OUR_OWN_OUTPUT, excerpts_of
+from migrate.project.search import Kind, kind_of, searched_texts
 
 TEXT_TOOLS = (
     "awk", "cat", "cksum", "cmp", "cut", "diff", "egrep", "fgrep", "grep", "head", "md5sum",
-    "patch", "perl", "rg", "sed", "sha1sum", "sha256sum", "sha512sum", "shasum", "tail", "wc",
+    "openssl", "patch", "perl", "rg", "sed", "sha1sum", "sha256sum", "sha512sum", "shasum", "tail",
+    "wc", "xxd",
 )  # fmt: skip
-# As sha256sum and its kin write it. It captures the name of the file, without its folder.
-_CHECKSUM_LINE = re.compile(rb"(?m)^[0-9a-f]{32,128} [ *](?:[^\r\n]*[/\\])?([^\r\n]+)")
+_CHECKSUM = re.compile(r"(?<![\w/@])[0-9a-f]{32,128}(?![\w/])")  # and no commit in an address
 _SUFFIXES = "|".join(map(re.escape, (*CPP_SUFFIXES, *PYTHON_SUFFIXES, NOTEBOOK_SUFFIX)))
 _SUFFIX = re.compile(rf"(?:{_SUFFIXES})(?![\w.(+])".encode())
 _STEM = re.compile(rb"(?<![\w.*-])(?:[\w.-]+|\*)\Z")
@@ -47,42 +47,31 @@ _WORD = re.compile(r"[\w.*-]+")
 _ABOUT_INCLUDES = re.compile(r"(?<!-)\binclude\b(?!/)")  # not grep's option, nor a folder
 
 
-@remembered
-def patch_for(project: Project, root: Path, file_name: str) -> str | None:
-    """Return a patch that is for a file of that name, or None if the project has none."""
-    heading = re.compile(rb"^\+\+\+ (?:.*/)?%s\s" % re.escape(os.fsencode(file_name)), re.MULTILINE)
-    for path in files_containing(project, root, Kind.SCRIPT.value, b"\n+++ "):
-        if path.lower().endswith(PATCH_SUFFIXES) and heading.search(text_of(project, path)):
-            return path
-    return None
+def is_a_patch_for(project: Project, script: str, path: Path) -> bool:
+    """Tell whether a file has a patch, of any format, for a file of that name."""
+    heading = rb"(?m)^(?:\+\+\+|---|\*\*\*) (?:.*/)?%s\s" % re.escape(os.fsencode(path.name))
+    return re.search(heading, text_of(project, script)) is not None
 
 
-def checksums_with(project: Project, root: Path, file_name: str) -> str | None:
-    """Return a list of checksums that has a file of that name, or None if there is none."""
-    return _checksum_lists_by_name(project, root).get(os.fsencode(file_name))
+def has_checksum_of(project: Project, script: str, path: Path) -> bool:
+    """Tell whether a line of a file has both a checksum and the name of the file at `path`."""
+    return path.name in _words_beside_checksums(project, script)
 
 
 @remembered
-def _checksum_lists_by_name(project: Project, root: Path) -> dict[bytes, str]:
-    lists = {}
-    for path in checksum_lists(project, root):
-        for name in _CHECKSUM_LINE.findall(text_of(project, path)):
-            lists[name] = path
-    return lists
-
-
-@fact
-def checksum_lists(project: Project, root: Path) -> tuple[str, ...]:
-    """Return the files that start with the checksum of another."""
-    paths = []
-    for kind in (Kind.SHELL, Kind.DATA):  # a SHA256SUMS has no suffix, as a script may not
-        texts = searched_texts(project, root, kind.value)
-        paths += [path for path, text in texts.items() if _CHECKSUM_LINE.match(text)]
-    return tuple(paths)
+def _words_beside_checksums(project: Project, script: str) -> set[str]:
+    text = text_of(project, script)
+    if OUR_OWN_OUTPUT.search(text):
+        return set()
+    words = set()
+    for line in decode(text).splitlines():
+        if _CHECKSUM.search(line):
+            words.update(_WORD.findall(line.replace("*", " ")))
+    return words
 
 
 def scripts_naming(project: Project, root: Path, path: Path) -> list[str]:
-    """Return the scripts that have the name of a source file, or a glob for its suffix."""
+    """Return the scripts and data files that name a source file, or have a glob for its suffix."""
     scripts = _scripts_by_source(project, root)
     return [*scripts.get(path.name, []), *scripts.get(f"*{path.suffix}", [])]
 
@@ -97,9 +86,10 @@ def _scripts_by_source(project: Project, root: Path) -> dict[str, list[str]]:
 
 @fact
 def sources_named_by_scripts(project: Project, root: Path) -> tuple[tuple[str, str], ...]:
-    """Return each name such as `op.cpp` or `*.py` that a script has, with that script."""
+    """Return each name such as `op.cpp` or `*.py` in a script or a data file, with that file."""
     pairs = set()
-    for script, text in searched_texts(project, root, Kind.SCRIPT.value).items():
+    scripts = searched_texts(project, root, Kind.SCRIPT.value)
+    for script, text in (scripts | searched_texts(project, root, Kind.DATA.value)).items():
         for suffix in _SUFFIX.finditer(text):
             stretch = text[max(suffix.start() - _LONGEST_STEM, 0) : suffix.start()]
             if stem := _STEM.search(stretch):
@@ -109,6 +99,8 @@ def sources_named_by_scripts(project: Project, root: Path) -> tuple[tuple[str, s
 
 def is_read_by_a_command(project: Project, script: str, path: Path) -> bool:
     """Tell whether a shell's or CMake's command in a script takes the file at `path` as text."""
+    if kind_of(os.path.basename(script)) is not Kind.SCRIPT:
+        return False
     words = _words_given_to_text_tools(project, script)
     return path.name in words or f"*{path.suffix}" in words
 

@@ -42,7 +42,7 @@ _PATTERN = re.compile(
 )
 _NOT_LITERAL = re.compile(r"\\[a-zA-Z][*+?]?|\.[*+]\??|\[[^\]&]+\][*+]|[\^$|]")
 _SHORTEST = 4  # characters; a shorter text is in every script and every source
-_OUR_OWN_OUTPUT = re.compile(rb'"(?:findings|fingerprint)"\s*:')  # a baseline or a report
+OUR_OWN_OUTPUT = re.compile(rb'"(?:findings|fingerprint)"\s*:')  # a baseline or a report
 
 
 class Excerpt(NamedTuple):
@@ -129,7 +129,7 @@ def _files_that_may_name(project: Project, root: Path, name: str) -> list[str]:
     for piece in pieces:
         paths.update(files_containing(project, root, Kind.SCRIPT.value, piece.encode()))
         for path in files_containing(project, root, Kind.DATA.value, piece.encode()):
-            is_ours = _OUR_OWN_OUTPUT.search(text_of(project, path))
+            is_ours = OUR_OWN_OUTPUT.search(text_of(project, path))
             if not is_ours and is_named_by_a_script(project, root, path):
                 paths.add(path)
     return sorted(paths)
@@ -150,7 +150,7 @@ def excerpts_of(project: Project, path: str) -> list[Excerpt]:
     """Return the pieces of a script or a data file in which a mention can do something."""
     text = decode(text_of(project, path)).removeprefix("\ufeff")
     if path.lower().endswith(PATCH_SUFFIXES):
-        return []  # it matters only to the files that it is for: see `patch_for`
+        return []  # it matters only to the files that it is for: see readers.py
     if file_type(path) is FileType.PYTHON:
         return _excerpts_of_python(text)
     if file_type(path) is FileType.NOTEBOOK:

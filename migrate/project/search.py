@@ -188,16 +188,16 @@ def _paths_of_kind(project: Project, root: Path, kind: str) -> Iterator[str]:
 def _is_of_kind(name: str, kind: str) -> bool:
     if kind == Kind.SHELL:
         is_python = name.lower().endswith((*PYTHON_SUFFIXES, NOTEBOOK_SUFFIX))
-        return not is_python and _kind_of(name) is Kind.SCRIPT
-    return _kind_of(name) == kind
+        return not is_python and kind_of(name) is Kind.SCRIPT
+    return kind_of(name) == kind
 
 
 @lru_cache(maxsize=8192)
-def _kind_of(name: str) -> Kind | None:
+def kind_of(name: str) -> Kind | None:
     """Return what a file is by its name, or None if it is not searched."""
     stem, suffix = os.path.splitext(name.lower())
     if suffix in _TEMPLATE_SUFFIXES:
-        return _kind_of(stem)
+        return kind_of(stem)
     if known_type := file_type(name):
         return Kind.CPP if known_type is FileType.CPP else Kind.SCRIPT
     if suffix in _SCRIPT_SUFFIXES or stem == "dockerfile":

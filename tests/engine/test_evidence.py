@@ -36,6 +36,9 @@ def safety(tmp_path, monkeypatch):
         ("sum.sh", "sha256sum FILE > id\n"),
         ("count.sh", 'for name in a FILE; do\n  wc -c "$name"\ndone\n'),
         ("edit.sh", "A=FILE\nB=$A\nsed -i 3d \\\n  ${B}\n"),
+        ("SHA256SUMS", f"# pinned\nSHA256 (src/FILE) = {'a' * 64}\n"),
+        ("pins.json", f'{{"FILE": "{"a" * 64}"}}'),
+        ("local.diff", "*** a/FILE\n--- b/FILE\n"),
         ("make.sh", "generate > FILE\n"),
         ("Makefile", "SOURCE := FILE\nid:\n\tcat $(SOURCE) | md5sum\n"),
         ("CMakeLists.txt", "set(SOURCE FILE)\nfile(SHA256 ${SOURCE} ID)\n"),
@@ -56,6 +59,7 @@ def test_a_reader_of_the_text_makes_any_fix_unsafe(safety, source, script, text)
         ("run.sh", "run FILE | grep loss > log\n"),
         ("run.sh", "# cat FILE\nrun FILE\n"),
         ("run.sh", "cat other_FILE\n"),
+        ("notes.txt", f"cat FILE\nhttps://example.org/blob/{'a' * 40}/FILE\n"),
         ("build.py", "about = open('README.md').read()\nbuild(['FILE'], about)\n"),
     ],
 )

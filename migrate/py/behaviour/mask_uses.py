@@ -1,4 +1,4 @@
-"""What code does with a mask: whether it could tell a bool tensor from one of zeros and ones."""
+"""How a mask is made and used: whether code could tell a bool tensor from zeros and ones."""
 
 import ast
 
@@ -8,6 +8,7 @@ from migrate.py.behaviour.calls import method_called_on, name_called, operator_c
 from migrate.py.model.flow import every_use_of
 from migrate.py.model.types.questions import has_dtype, is_class_proved, is_tensor, is_type_proved
 from migrate.py.model.unit import PyUnit
+from migrate.py.model.values import possible_values
 
 MASKED_OPERATORS = (
     "masked_fill", "masked_fill_", "masked_scatter", "masked_scatter_", "masked_select",
@@ -29,7 +30,29 @@ _READ_A_MASK = (
     "sum",
     "type_as",
 )
+_COMPARISONS = ("eq", "ge", "gt", "isfinite", "isinf", "isnan", "le", "lt", "ne")
 _SHOW_NUMBERS = ("all", "any", "item", "numpy", "tolist")
+
+
+def is_a_comparison(unit: PyUnit, mask: ast.expr) -> bool:
+    """Tell whether a mask comes of comparisons, by steps that are the same for bools and bytes."""
+    pending = [mask]
+    seen = set()
+    while pending:
+        for value in possible_values(unit, pending.pop()):
+            if value in seen:
+                continue
+            seen.add(value)
+            match value:
+                case ast.BinOp(left, ast.BitAnd() | ast.BitOr() | ast.Mult(), right):
+                    pending += [left, right]
+                case ast.Call(ast.Attribute(owner, method)) if method in _RESHAPE_A_MASK:
+                    pending.append(owner)
+                case ast.Call() if name_called(value) in _COMPARISONS:
+                    pass
+                case _ if not isinstance(value, ast.Compare):
+                    return False
+    return True
 
 
 def suits_bools(unit: PyUnit, mask: ast.expr) -> bool:

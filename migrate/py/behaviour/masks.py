@@ -13,6 +13,7 @@ from migrate.py.behaviour.changes import Certainty, Change, Effect, is_written_b
 from migrate.py.behaviour.mask_uses import (
     MASKED_OPERATORS,
     indexed_by,
+    is_a_comparison,
     suits_bools,
     suits_bytes,
 )
@@ -196,7 +197,7 @@ def subtracted_bools(unit: PyUnit) -> Iterator[Change]:
         was_seen = failed_with(unit, node, _REFUSES_BOOLS)
         if not bools and not was_seen:
             continue
-        is_proved = not was_seen and all(is_type_proved(unit, side) for side in bools)
+        is_proved = not was_seen and all(_is_proved_a_comparison(unit, side) for side in bools)
         if _is_an_inversion(unit, node, was_seen=was_seen):
             rewrite = Rewrite(node, code("~mask", mask=node.right))
             if not is_proved:
@@ -208,6 +209,10 @@ def subtracted_bools(unit: PyUnit) -> Iterator[Change]:
                 rewrite = rewrite.assuming("the result is used as numbers, and never as a mask")
             advice = "convert it to numbers first"
         yield Change(node, Effect.RAISES, "1.2", problem, advice, rewrite)
+
+
+def _is_proved_a_comparison(unit: PyUnit, mask: ast.expr) -> bool:
+    return is_type_proved(unit, mask) and is_a_comparison(unit, mask)
 
 
 def _is_an_inversion(unit: PyUnit, subtraction: ast.BinOp, *, was_seen: bool) -> bool:

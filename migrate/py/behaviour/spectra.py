@@ -3,8 +3,10 @@
 import ast
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from migrate.core.types import FLOATING
+from migrate.project.surroundings import scripts_containing
 from migrate.project.unit import per_unit
 from migrate.py.behaviour.calls import TorchCall, name_called, operator_calls
 from migrate.py.behaviour.changes import Certainty, Change, Effect
@@ -22,6 +24,8 @@ from migrate.py.syntax.tree import last_name
 _AS_PAIRS = "pass return_complex=True, and call torch.view_as_real on the result"
 _SUMS_SQUARES = re.compile(rb"\.pow\(2\.?0?\)\.sum\((?:dim=)?-1\)")
 _UNBINDS = re.compile(rb"\.unbind\((?:dim=)?-1\)")
+_MAKE_WINDOWS = {f"torch.{name}_window" for name in ("bartlett", "blackman", "hamming", "hann")}
+_IMAGINARY_NUMBER = re.compile(rb"(?<![\w%])\d[\d.]*j\b")
 _MAKE_REALS = {f"torch.{name}" for name in ("arange", "ones", "rand", "randn", "tensor", "zeros")}
 _MAKE_COMPLEX = (
     "complex",
@@ -47,10 +51,11 @@ def refused_spectra(unit: PyUnit) -> Iterator[Change]:
             problem = "stft of a real signal needs return_complex= since torch 2.0"
             rewrite = _as_pairs(call)
             certainty = Certainty.CERTAIN
-            if not was_seen and _may_come_as_complex(unit, call.operand):
+            if not was_seen and any(_may_come_as_complex(unit, tensor) for tensor in tensors):
                 certainty = Certainty.LIKELY
             is_likely_real = certainty is Certainty.CERTAIN and _is_read_as_pairs(unit, call)
-            if not (was_seen or is_likely_real or _is_made_of_reals(unit, call.operand)):
+            is_real = was_seen or all(_is_made_of_reals(unit, tensor) for tensor in tensors)
+            if not is_real and not is_likely_real:
                 rewrite = rewrite.assuming("the signal here is never complex")
             yield Change(call.node, Effect.RAISES, "2.0", problem, _AS_PAIRS, rewrite, certainty)
     for call in _calls_of(unit, "istft"):
@@ -97,9 +102,12 @@ def _is_made_of_reals(unit: PyUnit, tensor: ast.expr) -> bool:
     if has_dtype(unit, tensor, "float32", "float64"):
         return is_type_proved(unit, tensor)
     for value in possible_values(unit, tensor):
-        if not isinstance(value, ast.Call) or resolved_name(unit, value.func) not in _MAKE_REALS:
+        maker = resolved_name(unit, value.func) if isinstance(value, ast.Call) else None
+        if maker not in _MAKE_WINDOWS and not (
+            maker in _MAKE_REALS and has_dtype(unit, value, FLOATING)
+        ):
             return False
-    return bool(has_dtype(unit, tensor, FLOATING))
+    return True
 
 
 def _asks_for_pairs(stft: ast.Call) -> bool:
@@ -179,7 +187,10 @@ def _may_come_as_complex(unit: PyUnit, tensor: ast.expr) -> bool:
 
 @per_unit
 def _project_makes_complex(unit: PyUnit) -> bool:
-    """Tell whether any module names a function or a dtype that gives complex numbers."""
+    """Tell whether any module has a literal, function or dtype that gives complex numbers."""
+    for script in scripts_containing(unit.context, b"j"):
+        if script.endswith(".py") and _IMAGINARY_NUMBER.search(unit.context.text_of(Path(script))):
+            return True
     for word in (*_MAKE_COMPLEX, "fft"):
         summaries = [summary for _, summary in unit.modules.summaries_with(word) if summary]
         for summary in (unit.summary, *summaries):

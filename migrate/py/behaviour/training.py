@@ -46,6 +46,8 @@ def integer_betas(unit: PyUnit) -> Iterator[Change]:
             rewrite = Rewrite(betas, code("tuple(map(float, betas))", betas=betas))
             rewrites = [rewrite.assuming("the betas here are never tensors")]
         for rewrite in rewrites:
+            if not rewrite.conditions and _reads_betas_back(unit):
+                rewrite = rewrite.assuming("the code that reads the betas back can take 0.0 for 0")
             certainty = Certainty.CERTAIN
             types = types_of(unit, rewrite.old)
             may_be_a_float = INT in types and len(types) > 1
@@ -71,6 +73,16 @@ def _betas(unit: PyUnit) -> list[ast.expr]:
             if keyword.arg == "betas" and failed_with(unit, unit.parent[keyword], "betas must be"):
                 found.append(keyword.value)
     return [betas for betas in dict.fromkeys(found) if betas is not None]
+
+
+def _reads_betas_back(unit: PyUnit) -> bool:
+    """Tell whether a module, other than an optimizer's own, may get the betas from an optimizer."""
+    others = [summary for _, summary in unit.modules.summaries_with("betas") if summary]
+    for summary in (unit.summary, *others):
+        reads_settings = not summary.attributes_read.isdisjoint({"defaults", "param_groups"})
+        if reads_settings and "betas" in summary.strings and "step" not in summary.methods:
+            return True
+    return False
 
 
 def _betas_as_floats(unit: PyUnit, betas: ast.expr) -> list[Rewrite]:

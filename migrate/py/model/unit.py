@@ -1,7 +1,9 @@
 """One Python module or notebook, as its rules see it."""
 
+import ast
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 
 from migrate.core.edit import Span
 from migrate.project.context import Context
@@ -29,6 +31,16 @@ class PyUnit(Tree, Unit):
         from migrate.py.model.graph.summarising import summarise  # which imports this module
 
         return summarise(self)
+
+    @cached_property
+    def imported_modules(self) -> set[Path]:
+        """The project's files that define what this one imports."""
+        paths = set()
+        for alias in self.nodes(ast.alias):
+            definition = self.modules.definition(self.names.loaded(alias))
+            if definition and definition.module:
+                paths.add(definition.module)
+        return paths
 
     def module(self, name: str) -> "PyUnit | None":
         """Return the project's module that this one gets by importing `name`, if it parses."""

@@ -21,6 +21,7 @@ Errors = tuple[str, ...]  # the names of exceptions
 
 # What old code raises on a new torch, if it is no import.
 _ERRORS_OF_USES = ("AttributeError", "IndexError", "RuntimeError", "TypeError", "ValueError")
+_HANDED_CODE = "*"  # among the names that a module attempts: it calls a variable
 _WAYS_TO_CATCH = (b"except", b"suppress")
 _CALLED_THROUGH_THE_CLASS = ("__call__", "__init__", "__iter__", "__post_init__", "forward")
 
@@ -65,7 +66,10 @@ def _caller_that_catches(unit: PyUnit, function: Function, errors: Errors) -> Pa
         definition = _what_callers_name(unit, pending.pop())
         if path := _other_caller_that_catches(unit, definition, errors):
             return path
-        for reader in readers_of(unit, definition).nodes:
+        readers = readers_of(unit, definition).nodes
+        if _is_handed_on(unit, definition, readers) and (path := _runner_nearby(unit, errors)):
+            return path
+        for reader in readers:
             if _is_attempted(unit, reader, errors):
                 return unit.context.path
             caller = unit.function_around(reader)
@@ -74,6 +78,24 @@ def _caller_that_catches(unit: PyUnit, function: Function, errors: Errors) -> Pa
             if caller and caller not in seen:
                 seen.add(caller)
                 pending.append(caller)
+    return None
+
+
+def _is_handed_on(
+    unit: PyUnit, definition: Function | ast.ClassDef, readers: list[ast.expr]
+) -> bool:
+    """Tell whether a decorator gets a definition, or the file does more with it than call it."""
+    return bool(definition.decorator_list) or not all(unit.call_of(reader) for reader in readers)
+
+
+@per_unit
+def _runner_nearby(unit: PyUnit, errors: Errors) -> Path | None:
+    """Return this file, or one that it imports, if that attempts whatever code it is handed."""
+    if _HANDED_CODE in _names_attempted(unit, errors):
+        return unit.context.path
+    for path in sorted(unit.imported_modules):
+        if _HANDED_CODE in _names_attempted_in(unit, path, errors):
+            return path
     return None
 
 
@@ -100,6 +122,9 @@ def _other_caller_that_catches(
     elif scope is unit.root:
         for reader in unit.modules.readers_at_any_depth(name):
             if reader.role is Role.CALL and _is_attempted_by(unit, reader, errors):
+                return reader.path
+            is_handed_on = reader.role is Role.VALUE
+            if is_handed_on and _HANDED_CODE in _names_attempted_in(unit, reader.path, errors):
                 return reader.path
     return None
 
@@ -132,12 +157,20 @@ def _names_attempted(unit: PyUnit, errors: Errors) -> frozenset[str]:
     names = set()
     for call in unit.nodes(ast.Call):
         if _is_attempted(unit, call, errors):
-            names.add(last_name(call.func))
+            names.add(_HANDED_CODE if _is_a_variable(unit, call.func) else last_name(call.func))
             names.add((unit.names.qualified(call.func) or "").rpartition(".")[2])
     for alias in unit.nodes(ast.alias):
         if _is_attempted(unit, alias, errors):
             names.add(alias.name.rpartition(".")[2])
     return frozenset(names)
+
+
+def _is_a_variable(unit: PyUnit, callee: ast.expr) -> bool:
+    """Tell whether a callee is like `backend` or `TABLE[name]`, and so may be any function."""
+    if not isinstance(callee, ast.Name):
+        return not isinstance(callee, ast.Attribute)
+    bindings = unit.names.bindings(callee.id, callee)
+    return any(isinstance(binding, ast.arg | ast.Name) for binding in bindings)
 
 
 def _is_attempted(unit: PyUnit, node: ast.AST, errors: Errors) -> bool:

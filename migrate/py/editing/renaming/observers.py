@@ -21,9 +21,18 @@ from migrate.releases.replacements import other_paths
 
 _OVERRIDE = "__torch_function__"
 _TENSOR_CLASSES = (TENSOR, "torch.nn.Parameter", "torch.nn.parameter.Parameter")
+_WAYS_TO_A_GRAPH = ("torch.fx", "torch.export")
+_ONLY_TRACEABLE = ("Proxy", "wrap")  # the members of torch.fx that only help code to be traced
+_READS_ITSELF = re.compile(rb"open\(\s*__file__|\(__file__\)(?:\.resolve\(\))?\.(?:open|read_)")
 _SOURCE_GETTERS = ("inspect.getsource", "inspect.getsourcelines")
-# As in `type(scaler)(...)` and `scaler.__class__(...)`, where the object is not `self`.
-_CALLS_A_CLASS = re.compile(rb"\btype\((?!self\))[\w.]+\)\(|(?<!\bself)\.__class__\(")
+# It takes the class of an object other than `self`, and does more than name, print or compare that.
+_USES_A_CLASS = re.compile(
+    rb"""
+    (?: (?<![\w.{]) type \( (?!self\)) [\w.]+ \) | (?<!\bself) \.__class__ \b )
+    (?! \.__\w*name__ | \.__module__ | [)}] | [ ] (?: is | in | not | [=!]= ) )
+    """,
+    re.VERBOSE,
+)
 _WAYS_TO_A_BASE = ("__base__", "__bases__", "__mro__", "mro")
 
 
@@ -56,7 +65,7 @@ def observer_of_arguments(unit: PyUnit, function: str) -> Path | None:
     """Return a file that may be handed the arguments of torch's `function`, or None.
 
     That is a subclass of Tensor with a method of that name, any override of torch's functions, or
-    a pass over a graph in a file that names the function.
+    any code that works on a graph.
     """
     last = function.rpartition(".")[2]
     suspects = []
@@ -64,13 +73,16 @@ def observer_of_arguments(unit: PyUnit, function: str) -> Path | None:
         for path, summary in _summaries_with(unit, override):
             if override in summary.methods or override in summary.attributes_stored:
                 suspects.append(path)
-    is_overridable = is_under(function, TENSOR) and _has_a_tensor_class(unit)
-    for path, summary in _summaries_with(unit, last):
-        if is_overridable and last in summary.methods:
-            suspects.append(path)
-        values = [mention.name for mention in summary.mentions if mention.role is Role.VALUE]
-        names_it = last in summary.strings or any(name.endswith(f".{last}") for name in values)
-        if names_it and "target" in summary.attributes_read:
+    if is_under(function, TENSOR) and _has_a_tensor_class(unit):
+        for path, summary in _summaries_with(unit, last):
+            if last in summary.methods:
+                suspects.append(path)
+    for name in _WAYS_TO_A_GRAPH:
+        for sighting in unit.modules.mentions(name, ignored=(Role.IMPORT, Role.ANNOTATION)):
+            if sighting.role is not Role.IMPORT and sighting.member not in _ONLY_TRACEABLE:
+                suspects.append(sighting.path)
+    for path, summary in _summaries_with(unit, ".target"):
+        if {"op", "target"} <= summary.attributes_read:  # as a backend of the compiler does
             suspects.append(path)
     for path in suspects:
         if not unit.modules.never_meets(path):
@@ -87,20 +99,19 @@ def _has_a_tensor_class(unit: PyUnit) -> bool:
 
 @per_unit
 def reader_of_source(unit: PyUnit) -> Path | None:
-    """Return a file that may get this file's text through `inspect`, or None.
+    """Return a file that may get this file's text through `inspect` or `__file__`, or None.
 
     That is this file, one that it imports, or one that uses something of it as a value.
     """
+    if _READS_ITSELF.search(unit.text):
+        return unit.context.path
     getters: set[Path] = set()
     for name in _SOURCE_GETTERS:
         getters.update(sighting.path for sighting in unit.modules.mentions(name))
     if not getters:
         return None
-    neighbours: set[Path | None] = {unit.context.path}
+    neighbours = {unit.context.path, *unit.imported_modules}
     neighbours.update(user.path for user in unit.modules.users() if user.role is Role.VALUE)
-    for alias in unit.nodes(ast.alias):
-        if definition := unit.modules.definition(unit.names.loaded(alias)):
-            neighbours.add(definition.module)
     return min(getters & neighbours, default=None)
 
 
@@ -136,10 +147,10 @@ def _is_a_class(name: str) -> bool:
 
 @per_unit
 def _file_that_rebuilds_objects(unit: PyUnit) -> Path | None:
-    """Return a file that calls the class of some object, and so may be handed any; or None."""
-    for word in ("type(", ".__class__("):
+    """Return a file that may call the class of some object, and so may be handed any; or None."""
+    for word in ("type(", ".__class__"):
         for path in scripts_containing(unit.context, word.encode()):
-            is_a_rebuilder = _CALLS_A_CLASS.search(unit.context.text_of(Path(path)))
+            is_a_rebuilder = _USES_A_CLASS.search(unit.context.text_of(Path(path)))
             if is_a_rebuilder and not unit.modules.is_out_of_reach_of(Path(path)):
                 return Path(path)
     return None

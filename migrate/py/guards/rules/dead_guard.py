@@ -135,7 +135,8 @@ def _may_remove_import(unit: PyUnit, alias: ast.alias, unread: set[str]) -> bool
     """Tell whether an import is there only for its name, not for an effect such as a patch."""
     module_name = unit.names.module_of(alias)
     if _is_without_effect(unit, unit.names.loaded(alias)):
-        return alias.name != "*" and module_name != "__future__"
+        is_special = alias.name == "*" or module_name == "__future__"
+        return not is_special and not _may_load_for_others(unit, unit.names.loaded(alias))
     statement = unit.parent[alias]
     if not isinstance(statement, ast.ImportFrom) or unit.modules.find(unit.names.loaded(alias)):
         return False
@@ -143,6 +144,18 @@ def _may_remove_import(unit: PyUnit, alias: ast.alias, unread: set[str]) -> bool
         return True  # the module is still imported for that one
     module = unit.module(module_name)
     return module is not None and _only_defines_names(module)
+
+
+def _may_load_for_others(unit: PyUnit, name: str) -> bool:
+    """Tell whether another module uses a submodule of the dotted `name`, and does not import it."""
+    submodule = ".".join(name.split(".")[:2])
+    if "." not in submodule:
+        return False
+    for sighting in unit.modules.mentions(submodule):
+        summary = unit.modules.summary_of(sighting.path)
+        if summary and not any(is_under(loaded, submodule) for loaded in summary.imports):
+            return True
+    return False
 
 
 def _is_without_effect(unit: PyUnit, name: str) -> bool:

@@ -47,6 +47,7 @@ TypesOf = Callable[[ast.expr], Types]
 
 _MOST_TYPES = 12  # of one expression; with more, it counts as unknown
 _TAKE_OPERATORS_OVER = ("__radd__", "__rmatmul__", "__rmul__", "__rsub__", "__torch_function__")
+_SET_BY_NAME = ("exec", "globals", "locals", "setattr", "vars")
 _OF_CONSTANTS = {bool: BOOL, int: INT, float: FLOAT, complex: COMPLEX, str: STR, type(None): NONE}
 
 
@@ -100,6 +101,8 @@ def _solve(unit: PyUnit, start: ast.expr, *, on_trust: bool) -> dict[ast.expr, T
 def _is_taken_on_trust(unit: PyUnit, node: ast.expr, types_of: TypesOf) -> bool:
     """Tell whether code that is out of sight may give `node` another type than it seems to have."""
     match node:
+        case ast.Name(name) if _sets_by_name(unit) and unit.names.owner(name, node) is unit.root:
+            return True
         case ast.Name():
             bindings = reaching_bindings(unit, node)
             return any(_is_set_by_others(unit, binding, types_of) for binding in bindings)
@@ -143,9 +146,16 @@ def _is_set_outside_class(unit: PyUnit, owner: ast.ClassDef | None, name: str) -
     for attribute in unit.attributes_named(name):
         if not isinstance(attribute.ctx, ast.Load) and attribute not in own_stores:
             return True
-    if name in unit.summary.strings or unit.modules.defines_method(name):
+    if _sets_by_name(unit) or name in unit.summary.strings or unit.modules.defines_method(name):
         return True
     return unit.modules.others_store_attribute(name)
+
+
+@per_unit
+def _sets_by_name(unit: PyUnit) -> bool:
+    """Tell whether the file has a way to set a global or an attribute that it does not spell."""
+    has_a_builtin = any(unit.names.loads(function) for function in _SET_BY_NAME)
+    return has_a_builtin or bool(unit.attributes_named("__dict__"))
 
 
 @per_unit

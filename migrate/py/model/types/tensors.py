@@ -52,7 +52,7 @@ _KEEP_DTYPE_AND_RANK = {
 }  # fmt: skip
 _KEEP_DTYPE = _KEEP_DTYPE_AND_RANK | {
     "T", "diag", "diagonal", "empty_like", "expand", "expand_as", "flatten", "flip", "gather",
-    "index_select", "mT", "masked_fill", "masked_select", "max", "min", "narrow", "new",
+    "index_select", "mT", "masked_fill", "masked_select", "narrow", "new",
     "new_empty", "new_full", "new_ones", "new_zeros", "ones_like", "permute", "repeat", "reshape",
     "reshape_as", "roll", "select", "squeeze", "t", "transpose", "tril", "triu", "unsqueeze",
     "view_as", "view", "zeros_like",
@@ -69,7 +69,7 @@ _ALWAYS_TENSORS = {"Variable", "arange", "from_numpy", "norm", "scalar_tensor", 
 # NumPy's, SciPy's and Python's own objects have none of these methods, nor any `mul_` and the like.
 _ONLY_OF_TENSORS = {
     "byte", "clamp", "contiguous", "detach", "expand_as", "index_select", "long", "masked_fill",
-    "masked_scatter", "masked_select", "new_full", "new_ones", "new_zeros", "permute", "topk",
+    "masked_scatter", "masked_select", "new_full", "new_ones", "new_zeros", "topk",
     "type_as", "unsqueeze", "view_as",
 }  # fmt: skip
 
@@ -283,12 +283,17 @@ def _dtype_of_literals(arguments: list[ast.expr]) -> str | None:
 
 
 def _looks_like_a_device(argument: ast.expr) -> bool:
-    return isinstance(argument, ast.Constant) or "device" in last_name(argument).lower()
+    return isinstance(argument, ast.Constant) or last_name(argument).lower() == "device"
 
 
 def _is_a_shape(call: ast.Call) -> bool:
     """Tell whether `view` certainly gets sizes, and not a dtype."""
-    return len(call.args) != 1 or not isinstance(call.args[0], ast.Name | ast.Attribute)
+    match call.args:
+        case [ast.Attribute(attr="shape") | ast.Call(ast.Attribute(attr="size"))]:
+            return True
+        case [only]:
+            return isinstance(only, ast.Constant | ast.List | ast.Tuple | ast.UnaryOp | ast.BinOp)
+    return True
 
 
 def _rank_of_function(call: ast.Call, name: str, operand: Type) -> int | None:
