@@ -359,3 +359,10 @@ def test_one_test_does_not_choose_whether_distributions_check(project, chooser, 
     )
     findings = project.report("check", "--select", "changed-result")["findings"]
     assert bool(findings) == is_reported
+
+
+def test_an_argument_that_may_be_a_property_withholds_a_fix_and_does_not_refuse_it():
+    drawn = "class Source:\n    @property\n    def matrix(self): ...\n"
+    body = "values, empty = torch.symeig(p.matrix)|print(values, empty)"
+    assert verdict(body, above=drawn) == [("error", "unsafe")]
+    assert "eigvalsh(p.matrix" in run(body, above=drawn, unsafe=True).data.decode()

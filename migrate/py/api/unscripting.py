@@ -214,7 +214,7 @@ def _scripted_object(unit: PyUnit, call: ast.Call) -> ast.expr | None:
     parameter = COMPILERS[_compiler_at(unit, call.func) or SCRIPT_NAME]
     scripted = bind(call, Signature((Parameter(parameter),))).given.get(parameter)
     for argument in (*call.args, *(keyword.value for keyword in call.keywords)):
-        if argument is not scripted and not has_no_effect(unit, argument):
+        if argument is not scripted and not has_no_effect(unit, argument, on_trust=True):
             return None
     return scripted
 

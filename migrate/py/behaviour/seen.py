@@ -103,13 +103,13 @@ def _misshapen_targets(unit: PyUnit) -> Iterator[Change]:
     for call in _calls_that_raised(unit, refusal, least_arguments=2):
         scores, target = call.args[:2]
         rewrite: Rewrite | Refusal
-        if has_no_effect(unit, scores):
+        if has_no_effect(unit, scores, on_trust=True):
             new = code("target.reshape_as(scores)", target=target, scores=scores)
             rewrite = _for_tensors(unit, target, new, "both list their elements in the same order")
         else:
             new = code("scores.reshape_as(target)", target=target, scores=scores)
             rewrite = _for_tensors(unit, scores, new, "both list their elements in the same order")
-            if not has_no_effect(unit, target):
+            if not has_no_effect(unit, target, on_trust=True):
                 rewrite = Refusal("an argument would be worked out twice")
         yield Change(call, Effect.RAISES, "1.7", problem, "use reshape_as on one", rewrite)
 
@@ -122,7 +122,7 @@ def _unbroadcast_expectations(unit: PyUnit) -> Iterator[Change]:
         actual, expected, *others = call.args
         if last_name(call.func) != "assert_allclose":
             continue
-        if has_no_effect(unit, actual):
+        if has_no_effect(unit, actual, on_trust=True):
             new = code("expected.expand_as(actual)", actual=actual, expected=expected)
             rewrite = _for_tensors(unit, expected, new, condition)
         else:

@@ -302,7 +302,7 @@ def _assigned_event_dim(
         last_name(value) in (*_SCALAR_CONSTRAINTS, "real_vector") for _, value in domains.values()
     )
     match statement:
-        case ast.Assign([_], value) if is_plain and has_no_effect(unit, value):
+        case ast.Assign([_], value) if is_plain and has_no_effect(unit, value, on_trust=True):
             count = unit.source(value).decode()
             wrapper = plan.spell(_INDEPENDENT, store)
             lines = []

@@ -46,7 +46,7 @@ def needless_prefetching(unit: PyUnit, call: TorchCall) -> Iterator[Finding]:
     if has_no_workers:
         if not has_failed and not isinstance(factor, ast.Constant):
             level = Level.WARNING  # its callers may pass None
-        if not has_no_effect(unit, factor):
+        if not has_no_effect(unit, factor, on_trust=True):
             return
         kept = [argument for argument in arguments_of(call.node) if argument.value is not factor]
         plan.pass_arguments(call.node, kept)

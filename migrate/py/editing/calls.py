@@ -169,7 +169,7 @@ def condition_for_deleting(
     unit: PyUnit, function: str, parameter: str, value: ast.expr
 ) -> str | Refusal | None:
     """Return the condition on deleting an argument for a removed parameter; None if it is safe."""
-    if not has_no_effect(unit, value):
+    if not has_no_effect(unit, value, on_trust=True):
         return Refusal(f"working out {parameter} may have an effect")
     # While torch deprecates a parameter, it gives it one of these two, to see who passes it.
     defaults = defaults_ever(function, parameter)

@@ -38,8 +38,11 @@ _PARAMETERS_OF_EFFECTS = ("dropout_p", "generator", "max_norm", "train", "traini
 _KINDS_OF_TENSORS = (ResultKind.TENSOR, ResultKind.TUPLE, ResultKind.TENSORS)
 
 
-def has_no_effect(unit: PyUnit, expression: ast.expr) -> bool:
-    """Tell whether `expression` only computes a value from variables, attributes and pure calls."""
+def has_no_effect(unit: PyUnit, expression: ast.expr, *, on_trust: bool = False) -> bool:
+    """Tell whether `expression` only computes a value from variables, attributes and pure calls.
+
+    With `on_trust`, which will do for an unsafe fix, no property or `__getitem__` has an effect.
+    """
     for node in ast.walk(expression):
         if isinstance(node, ast.NamedExpr | ast.Await | ast.Yield | ast.YieldFrom | ast.Starred):
             return False
@@ -47,12 +50,12 @@ def has_no_effect(unit: PyUnit, expression: ast.expr) -> bool:
             return False
         if isinstance(node, ast.Call) and not _is_pure_call(unit, node):
             return False
-        if isinstance(node, ast.Attribute | ast.Subscript) and _may_run_own_code(unit, node):
+        if not on_trust and _may_run_own_code(unit, node):
             return False
     return True
 
 
-def _may_run_own_code(unit: PyUnit, node: ast.Attribute | ast.Subscript) -> bool:
+def _may_run_own_code(unit: PyUnit, node: ast.AST) -> bool:
     """Tell whether a member or an item may come from a method or a property of the project's."""
     if isinstance(node, ast.Attribute):
         is_imported = unit.names.qualified(node.value) is not None
@@ -60,9 +63,11 @@ def _may_run_own_code(unit: PyUnit, node: ast.Attribute | ast.Subscript) -> bool
             unit.names.qualified(node) or ""
         )
         is_own = not is_foreign and unit.modules.defines_method(node.attr)
-    else:
+    elif isinstance(node, ast.Subscript):
         is_a_setting = isinstance(node.slice, ast.Constant) and isinstance(node.slice.value, str)
         is_own = not is_a_setting and unit.modules.defines_method("__getitem__")
+    else:
+        return False
     if not is_own:
         return False
     is_plain = is_instance(unit, node.value, *_PLAIN_CLASSES)

@@ -76,7 +76,7 @@ def _arguments_for_state(
     binding = bind(creation, signature)
     if not binding.fits or not binding.is_whole:
         return Refusal("the constructor's arguments cannot be matched to its parameters")
-    if not all(has_no_effect(unit, value) for value in binding.given.values()):
+    if not all(has_no_effect(unit, value, on_trust=True) for value in binding.given.values()):
         return Refusal("an argument of the constructor would run later")
     arguments: dict[str, ast.expr | str] = {}
     remaining = dict(binding.given)

@@ -80,7 +80,7 @@ def _fix(unit: PyUnit, test: ast.Call, name: ast.expr, since: TorchVersion) -> F
         plan.replace(name, new)
         return plan.finish(_CONDITION, since)
 
-    if not has_no_effect(unit, subject):
+    if not has_no_effect(unit, subject, on_trust=True):
         return Refusal("what is tested would be worked out twice")
     plateau = plan.spell(f"{_MODULE}.{_PLATEAU}", name)
     new_classes = unit.source(classes).replace(unit.source(name), new.encode()).decode()

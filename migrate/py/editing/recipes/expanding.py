@@ -162,7 +162,7 @@ class _Expander:
         if question == "is_literal":
             return is_literal(value)
         if question == "is_repeatable":
-            return is_fresh(self._unit, value) or has_no_effect(self._unit, value)
+            return is_fresh(self._unit, value) or has_no_effect(self._unit, value, on_trust=True)
         if question == "is_in_a_call_that_raised":
             failures = observed_failures(self._unit, self._unit.parent.get(value, value))
             return any(failure.is_raised for failure in failures)

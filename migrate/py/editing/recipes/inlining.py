@@ -63,8 +63,11 @@ def checked(unit: PyUnit, rewrite: Rewrite, arguments: list[ast.expr]) -> Rewrit
             counts.update(own_parts(unit, node.body))
             counts.update(own_parts(unit, node.orelse))
     for argument in arguments:
-        if counts[argument] != 1 and not has_no_effect(unit, argument):
+        if counts[argument] == 1 or has_no_effect(unit, argument):
+            continue
+        if not has_no_effect(unit, argument, on_trust=True):
             return Refusal("an argument would not run exactly once; give it a name first")
+        rewrite = rewrite.assuming("working out an argument has no effect")
     for earlier, later in combinations(parts, 2):
         is_swapped = arguments.index(earlier) > arguments.index(later)
         if is_swapped and not can_swap(unit, earlier, later):
