@@ -12,6 +12,7 @@ from migrate.core.file_names import FileType, file_type
 from migrate.core.finding import Finding, Fix
 from migrate.core.version import ANY_TORCH
 from migrate.engine.draft import Draft
+from migrate.project.files import text_of
 from migrate.project.project import Project, remembered
 from migrate.project.readers import (
     has_checksum_of,
@@ -70,10 +71,12 @@ def _doubt_about_readers(unit: Unit) -> str | None:
 
 
 def _is_opened_by(project: Project, script: str, path: Path) -> bool:
-    """Tell whether a script in Python may open the file at `path`."""
+    """Tell whether a script in Python may open the file at `path`, or digests all of its kind."""
     if file_type(script) not in (FileType.PYTHON, FileType.NOTEBOOK):
         return False
     parts = _parts_of_paths_opened(project, Path(script))
+    if f"*{path.suffix}" in parts and b"hashlib" in text_of(project, script):
+        return True
     if path.name == "__init__.py":  # every package has one
         return path.name in parts and path.parent.name in parts
     return path.name in parts

@@ -18,6 +18,13 @@ def scripts_containing(context: Context, text: bytes) -> Sequence[str]:
     return search.files_containing(context.project, context.root, Kind.SCRIPT.value, text)
 
 
+def shell_scripts_containing(context: Context, text: bytes) -> Sequence[str]:
+    """Return those of them that are not Python, with the settings in YAML and the like."""
+    if context.project is None or context.root is None:
+        return ()
+    return search.files_containing(context.project, context.root, Kind.SHELL.value, text)
+
+
 def cpp_matching(context: Context, pattern: bytes) -> Sequence[str]:
     """Return the project's C++ files in whose code, without comments, a pattern matches."""
     if context.project is None or context.root is None:

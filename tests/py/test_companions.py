@@ -29,7 +29,6 @@ def run(text, floor=None, ceiling=None, unsafe=False, rules=RULES):
             "from torchvision.models.utils import load_state_dict_from_url as get",
             "from torch.hub import load_state_dict_from_url as get",
         ),
-        (TV + "tv.utils.make_grid(x, range=r)", TV + "tv.utils.make_grid(x, value_range=r)"),
         (
             "from torchvision.models.vgg import VGG, model_urls",
             "from torchvision.models.vgg import VGG",
@@ -49,6 +48,7 @@ def test_a_removal_is_mended_safely(before, after):
             f"import {TENSOR} as F|F.pad(x)".replace(".fun", "._fun"),
         ),
         (TV + "tv.transforms.Scale(2)", TV + "tv.transforms.Resize(2)"),
+        (TV + "tv.utils.make_grid(x, range=r)", TV + "tv.utils.make_grid(x, value_range=r)"),
         (TV + "tv.ops.misc.Conv2d(1)", "import torch|" + TV + "torch.nn.Conv2d(1)"),
         (
             "from torchvision.models.alexnet import model_urls|model_urls[name]",

@@ -221,7 +221,9 @@ def _has_failed(unit: PyUnit, user: ast.expr) -> bool:
 def _refuses_fractions(unit: PyUnit, user: ast.expr) -> bool:
     """Tell whether a subscript or a call is torch's, or that of a list, a tuple or an array."""
     match user:
-        case ast.Subscript(ast.Name() as owner, key) if _is_unknown_to_index(unit, owner, key):
+        case ast.Subscript(ast.Name() as owner, key, ast.Load()) if _is_unknown_to_index(
+            unit, owner, key
+        ):
             return not unit.modules.defines_method("__getitem__")
         case ast.Subscript(owner):
             is_a_sequence = is_instance(unit, owner, TENSOR, LIST.name, TUPLE.name)

@@ -6,9 +6,16 @@ from migrate.core.types import FLOATING
 from migrate.project.unit import per_unit
 from migrate.py.behaviour.calls import method_called_on, name_called, operator_calls
 from migrate.py.model.flow import every_use_of
-from migrate.py.model.types.questions import has_dtype, is_class_proved, is_tensor, is_type_proved
+from migrate.py.model.types.classes import INT
+from migrate.py.model.types.questions import (
+    has_dtype,
+    is_class_proved,
+    is_instance,
+    is_tensor,
+    is_type_proved,
+)
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.values import possible_values
+from migrate.py.model.values import is_changed_in_place, possible_values
 
 MASKED_OPERATORS = (
     "masked_fill", "masked_fill_", "masked_scatter", "masked_scatter_", "masked_select",
@@ -39,7 +46,10 @@ def is_a_comparison(unit: PyUnit, mask: ast.expr) -> bool:
     pending = [mask]
     seen = set()
     while pending:
-        for value in possible_values(unit, pending.pop()):
+        node = pending.pop()
+        if _is_written_to(unit, node):
+            return False
+        for value in possible_values(unit, node):
             if value in seen:
                 continue
             seen.add(value)
@@ -103,10 +113,23 @@ def _reshaped(unit: PyUnit, node: ast.expr) -> ast.expr | None:
 
 
 def _arithmetic_on(unit: PyUnit, node: ast.expr) -> ast.expr | None:
-    parent = unit.parent[node]
-    if isinstance(parent, ast.BinOp) and isinstance(parent.op, ast.Add | ast.Sub | ast.Mult):
-        return parent
+    """Return the sum or product around `node`, unless a float may make it floats, as it did not."""
+    match unit.parent[node]:
+        case ast.BinOp(left, ast.Add() | ast.Sub() | ast.Mult(), right) as operation:
+            other = right if node is left else left
+            if is_tensor(unit, other) or is_instance(unit, other, INT.name):
+                return operation
     return None
+
+
+def _is_written_to(unit: PyUnit, node: ast.expr) -> bool:
+    """Tell whether a variable has an item set, or gets a method that works in place."""
+    if not isinstance(node, ast.Name):
+        return False
+    methods = [method_called_on(unit, load) for load in unit.names.loads_of(node.id, node)]
+    return is_changed_in_place(unit, node) or any(
+        name_called(call).endswith("_") for call in methods
+    )
 
 
 def indexed_by(unit: PyUnit, node: ast.expr) -> ast.expr | None:

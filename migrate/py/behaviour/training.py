@@ -77,6 +77,8 @@ def _betas(unit: PyUnit) -> list[ast.expr]:
 
 def _reads_betas_back(unit: PyUnit) -> bool:
     """Tell whether a module, other than an optimizer's own, may get the betas from an optimizer."""
+    if any(dotted(member.value) != "self" for member in unit.attributes_named("defaults")):
+        return True
     others = [summary for _, summary in unit.modules.summaries_with("betas") if summary]
     for summary in (unit.summary, *others):
         reads_settings = not summary.attributes_read.isdisjoint({"defaults", "param_groups"})

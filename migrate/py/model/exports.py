@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from migrate.project.surroundings import shell_scripts_containing
 from migrate.project.unit import per_unit
 from migrate.py.model.graph.summary import Role, Summary
 from migrate.py.model.scopes import bound_name
@@ -47,9 +48,17 @@ def is_exported(unit: PyUnit, alias: ast.alias) -> bool:
 def must_stay_bound(unit: PyUnit, alias: ast.alias) -> bool:
     """Tell whether a string, a magic, or another file of the project may read an imported name."""
     name = bound_name(alias)
-    if is_global(unit, alias) and unit.modules.readers(name):
+    if is_global(unit, alias) and (unit.modules.readers(name) or _is_in_a_script(unit, name)):
         return True
     return is_read_by_name(unit, name)
+
+
+def _is_in_a_script(unit: PyUnit, variable: str) -> bool:
+    """Tell whether a shell script or a configuration has `module.variable`, or imports that."""
+    module = unit.context.module_name.rpartition(".")[2]
+    mention = re.compile(rf"\b{re.escape(module)}(?:[.:]| import [\w, ]*?)\b{variable}\b".encode())
+    scripts = shell_scripts_containing(unit.context, variable.encode())
+    return any(mention.search(unit.context.text_of(Path(script))) for script in scripts)
 
 
 def is_read_anywhere(unit: PyUnit, alias: ast.alias) -> bool:

@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from migrate.core.edit import Span
@@ -140,11 +141,12 @@ class Tree:
         return Span(start, end)
 
     def node_at(self, span: Span) -> Located:
-        """Return the node that covers just `span`, or else the nearest one before it."""
+        """Return the node that covers just `span`, or else the last to start no later."""
         spans, nodes = self._nodes_in_order
         if span in nodes:
             return nodes[span]
-        return nodes[spans[max(bisect_right(spans, span) - 1, 0)]]
+        place = bisect_right(spans, span.start, key=attrgetter("start"))
+        return nodes[spans[max(place - 1, 0)]]
 
     def source(self, node: Located) -> bytes:
         start, end = self.span(node)

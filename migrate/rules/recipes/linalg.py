@@ -164,6 +164,7 @@ def matrix_rank_takes_a_flag_or_a_tolerance():
 @replaces("torch.lu", method=True)
 def lu(A, pivot=True, get_infos=False):
     """use torch.linalg.lu_factor, or lu_factor_ex to get the infos"""
+    assume("the call is not under autocast, which casts only for the old function")
     if get_infos:
         return torch.linalg.lu_factor_ex(A, pivot=pivot)
     assume("the matrix is not singular")
@@ -173,6 +174,7 @@ def lu(A, pivot=True, get_infos=False):
 @replaces("torch.lu_solve", method=True)
 def lu_solve(input, LU_data, LU_pivots, *, out=None):
     """use torch.linalg.lu_solve, which takes the right-hand side last"""
+    assume("the call is not under autocast, which casts only for the old function")
     return torch.linalg.lu_solve(LU_data, LU_pivots, input, out=out)
 
 

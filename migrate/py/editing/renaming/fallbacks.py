@@ -5,8 +5,11 @@ A "doubt" makes the repair unsafe, and completes "If ...".
 """
 
 import ast
+import os
+import re
 from pathlib import Path
 
+from migrate.project.surroundings import shell_scripts_containing
 from migrate.project.unit import per_unit
 from migrate.py.model.flow import readers_of
 from migrate.py.model.graph.mentions import Sighting
@@ -23,7 +26,6 @@ Errors = tuple[str, ...]  # the names of exceptions
 _ERRORS_OF_USES = ("AttributeError", "IndexError", "RuntimeError", "TypeError", "ValueError")
 _HANDED_CODE = "*"  # among the names that a module attempts: it calls a variable
 _WAYS_TO_CATCH = (b"except", b"suppress")
-_CALLED_THROUGH_THE_CLASS = ("__call__", "__init__", "__iter__", "__post_init__", "forward")
 
 
 def doubt_about_handlers(unit: PyUnit, places: list[ast.AST]) -> str | None:
@@ -51,6 +53,10 @@ def _is_judged_by_its_message(unit: PyUnit, use: ast.AST) -> bool:
 def _file_that_catches(unit: PyUnit, place: ast.AST) -> Path | None:
     """Return a file in which a caller or an importer waits for the code at `place` to fail."""
     errors = ("ImportError",) if isinstance(place, ast.alias) else _ERRORS_OF_USES
+    if _is_in_a_swallowing_block(unit, place):
+        return unit.context.path
+    if isinstance(place, ast.keyword) and place.arg == "async":  # then the whole file fails
+        return _importer_that_catches(unit, ("SyntaxError",))
     if runs_at_import(unit, place):
         return _importer_that_catches(unit, errors)
     function = unit.function_around(place)
@@ -70,7 +76,7 @@ def _caller_that_catches(unit: PyUnit, function: Function, errors: Errors) -> Pa
         if _is_handed_on(unit, definition, readers) and (path := _runner_nearby(unit, errors)):
             return path
         for reader in readers:
-            if _is_attempted(unit, reader, errors):
+            if _is_attempted(unit, reader, errors) or _is_in_a_swallowing_block(unit, reader):
                 return unit.context.path
             caller = unit.function_around(reader)
             if caller is None and (path := _importer_that_catches(unit, errors)):
@@ -102,7 +108,8 @@ def _runner_nearby(unit: PyUnit, errors: Errors) -> Path | None:
 def _what_callers_name(unit: PyUnit, function: Function) -> Function | ast.ClassDef:
     """Return the function, or its class if it is a method that runs without being named."""
     owner = unit.parent[function]
-    if isinstance(owner, ast.ClassDef) and function.name in _CALLED_THROUGH_THE_CLASS:
+    is_implicit = function.name == "forward" or function.name.endswith("__")
+    if isinstance(owner, ast.ClassDef) and is_implicit:
         return owner
     return function
 
@@ -131,7 +138,16 @@ def _other_caller_that_catches(
 
 @per_unit
 def _importer_that_catches(unit: PyUnit, errors: Errors) -> Path | None:
-    """Return a module that attempts to import this one, or another that imports it."""
+    """Return a file that attempts to run this module, or to import it or one that imports it."""
+    name = unit.context.path.name
+    is_tested = re.compile(rb"\b(?:if|until|while) [^\n;]*\b%s\b" % re.escape(os.fsencode(name)))
+    for script in shell_scripts_containing(unit.context, os.fsencode(name)):
+        if is_tested.search(unit.context.text_of(Path(script))):
+            return Path(script)
+    for path, _ in unit.modules.summaries_with("import_module"):
+        is_named = unit.context.path.stem.encode() in unit.context.text_of(path)
+        if is_named and "import_module" in _names_attempted_in(unit, path, errors):
+            return path
     for importer in unit.modules.importers():
         if _is_attempted_by(unit, importer, errors):
             return importer.path
@@ -159,10 +175,49 @@ def _names_attempted(unit: PyUnit, errors: Errors) -> frozenset[str]:
         if _is_attempted(unit, call, errors):
             names.add(_HANDED_CODE if _is_a_variable(unit, call.func) else last_name(call.func))
             names.add((unit.names.qualified(call.func) or "").rpartition(".")[2])
+    for method in unit.attributes_named("exception"):
+        question = unit.call_of(method)
+        if question and not question.args:  # that of a future, and not that of a logger
+            names.add(_HANDED_CODE)
     for alias in unit.nodes(ast.alias):
         if _is_attempted(unit, alias, errors):
             names.add(alias.name.rpartition(".")[2])
     return frozenset(names)
+
+
+def _is_in_a_swallowing_block(unit: PyUnit, node: ast.AST) -> bool:
+    """Tell whether a `with` around `node` has a manager of the project's that may end an error."""
+    for block in unit.around(node):
+        if not isinstance(block, ast.With):
+            continue
+        for item in block.items:
+            if not identifiers(item.context_expr).isdisjoint(_swallowing_managers(unit)):
+                return True
+    return False
+
+
+@per_unit
+def _swallowing_managers(unit: PyUnit) -> set[str]:
+    """Return the managers, here or imported, that have a handler or return from `__exit__`."""
+    modules = [unit]
+    for path in sorted(unit.imported_modules):
+        text = unit.context.text_of(path)
+        if (b"contextmanager" in text or b"__exit__" in text) and (
+            other := unit.modules.parsed(path)
+        ):
+            modules.append(other)
+    names = set()
+    for module in modules:
+        for pause in module.nodes(ast.Yield):
+            function = module.function_around(pause)
+            if function and any(catchers_around(module, pause)):
+                names.add(function.name)
+        for statement in module.nodes(ast.Return):
+            method = module.function_around(statement)
+            owner = module.parent[method] if method and method.name == "__exit__" else None
+            if isinstance(owner, ast.ClassDef) and statement.value:
+                names.add(owner.name)
+    return names
 
 
 def _is_a_variable(unit: PyUnit, callee: ast.expr) -> bool:

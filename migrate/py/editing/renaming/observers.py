@@ -23,6 +23,7 @@ _OVERRIDE = "__torch_function__"
 _TENSOR_CLASSES = (TENSOR, "torch.nn.Parameter", "torch.nn.parameter.Parameter")
 _WAYS_TO_A_GRAPH = ("torch.fx", "torch.export")
 _ONLY_TRACEABLE = ("Proxy", "wrap")  # the members of torch.fx that only help code to be traced
+_OPENS_A_FILE = re.compile(rb"\bopen\(|\.read_(?:text|bytes)\(")
 _READS_ITSELF = re.compile(rb"open\(\s*__file__|\(__file__\)(?:\.resolve\(\))?\.(?:open|read_)")
 _SOURCE_GETTERS = ("inspect.getsource", "inspect.getsourcelines")
 # It takes the class of an object other than `self`, and does more than name, print or compare that.
@@ -105,6 +106,9 @@ def reader_of_source(unit: PyUnit) -> Path | None:
     """
     if _READS_ITSELF.search(unit.text):
         return unit.context.path
+    for reader in unit.modules.readers("__file__"):
+        if _OPENS_A_FILE.search(unit.context.text_of(reader.path)):
+            return reader.path
     getters: set[Path] = set()
     for name in _SOURCE_GETTERS:
         getters.update(sighting.path for sighting in unit.modules.mentions(name))
@@ -183,7 +187,9 @@ def _file_that_looks_at_base(unit: PyUnit, old: str) -> Path | None:
 
 @per_unit
 def _file_that_looks_at_module(unit: PyUnit, old: str, new: str) -> Path | None:
-    """Return a file that reads some `__module__`, if a text names a module of `old` alone."""
+    """Return a file that may tell `old` by its module, as an unpickler's list of modules does."""
+    if _is_a_class(old) and (path := _file_that_names_the_module(unit, old)):
+        return path
     for path, summary in _summaries_with(unit, "__module__"):
         if "__module__" not in summary.attributes_read or unit.modules.never_meets(path):
             continue
@@ -195,6 +201,14 @@ def _file_that_looks_at_module(unit: PyUnit, old: str, new: str) -> Path | None:
             tells_apart = is_under(old, mention.name) and not is_under(new, mention.name)
             if mention.role is Role.STRING and tells_apart:
                 return path
+    return None
+
+
+def _file_that_names_the_module(unit: PyUnit, old: str) -> Path | None:
+    for name in (old, *other_paths(old)):
+        for sighting in unit.modules.mentions(name.rpartition(".")[0]):
+            if sighting.role is Role.STRING and not sighting.member:
+                return sighting.path
     return None
 
 
