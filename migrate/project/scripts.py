@@ -2,8 +2,8 @@
 
 A script can depend on how a source is spelled: it may edit the source, patch it, or define one of
 its names for the compiler. So only a few kinds of mention count as harmless: a comment, a
-docstring, a C++ program in a string, and a line that also has the name's successor, and so makes
-the same repair.
+docstring, a C++ program in a string that does not define the name, and a line that puts just the
+name's successor in its place, and so makes the same repair.
 """
 
 import ast
@@ -31,6 +31,13 @@ from migrate.project.search import (
 _COMMENT = re.compile(r"(?:^|\s)#(?!\s*(?:include|define|undef)\b).*")
 _WORD_IN_CAPITALS = re.compile(r"(?:[-/]D)?([A-Z_][A-Z0-9_]*)")  # also in `-DNAME` and `\bNAME`
 _CPP_PROGRAM = re.compile(r"#\s*(?:include|define)\b|\)\s*(?:const\s*)?\{|\);")
+_DEFINITION = re.compile(r"(#[ \t]*(?:define|undef)[ \t]+\w+).*")
+# As in `s/OLD/NEW/`, `("OLD(", "NEW(")`, `-DOLD=NEW` and `#define OLD NEW`.
+_SAME_REPAIR = r"""(?x)
+    (?: [/|\#@!"'] | -D | define[ ] ) (?: \\b | \\?\. )? %s (?: \\b | \\?\( )?
+    (?: [/|\#@!=\ ] | ["'] ,? [ ]* r? ["'] )
+    \.? %s [<(]? (?= [/|\#@!"'] | \s+[-\\] | \)?\s*$ )
+"""
 _SEARCHING_METHODS = re.compile(r"replace|subn?|r?find\w*|r?index|count|r?split|r?partition|search")
 _PATTERN = re.compile(
     r"""
@@ -61,11 +68,18 @@ def script_naming(project: Project, root: Path, name: str, successor: str) -> st
     """
     for path in _files_that_may_name(project, root, name):
         for excerpt in excerpts_of(project, path):
-            rest_of_line = _COMMENT.sub("", excerpt.line).replace(name, "")
-            is_same_repair = bool(successor) and successor in rest_of_line
-            if _mentions(excerpt.text, name) and not is_same_repair:
+            if _mentions(excerpt.text, name) and not _is_same_repair(excerpt, name, successor):
                 return path
     return None
+
+
+def _is_same_repair(excerpt: Excerpt, name: str, successor: str) -> bool:
+    """Tell whether each mention of `name` on an excerpt's line only swaps it for `successor`."""
+    if not successor or "\n" in excerpt.text:
+        return False
+    swap = _SAME_REPAIR % (re.escape(name), re.escape(successor))
+    rest, count = re.subn(swap, " ", _COMMENT.sub("", excerpt.line))
+    return count > 0 and not _mentions(rest, name)
 
 
 @remembered
@@ -187,8 +201,13 @@ def _excerpts_of_python(code: str) -> list[Excerpt]:
         for string, text in _strings_directly_in(parent):
             is_docstring = isinstance(parent, ast.Expr)
             is_program = _CPP_PROGRAM.search(text) and not _searches_text(parent)
-            if not is_docstring and not is_program:
+            if is_docstring:
+                continue
+            if not is_program:
                 excerpts.append(Excerpt(text, lines[string.lineno - 1]))
+                continue
+            for definition in _DEFINITION.finditer(text):  # it may go into a header
+                excerpts.append(Excerpt(definition[1], definition[0]))
     return excerpts
 
 

@@ -26,7 +26,8 @@ _TEMPLATE_SUFFIXES = (".in", ".j2", ".jinja", ".jinja2", ".mako", ".tmpl", ".tem
 _SCRIPT_SUFFIXES = (
     ".sh", ".bash", ".zsh", ".bat", ".cmd", ".ps1", ".pl", ".rb", ".lua", ".js", ".sed", ".awk",
     ".bzl", ".bazel", ".build", ".gn", ".am", ".ac", ".m4", ".nix", ".vcxproj", ".props",
-    ".dockerfile", ".yml", ".yaml", ".toml", ".cfg", *PATCH_SUFFIXES,
+    ".gradle", ".kts", ".mjs", ".cjs", ".dockerfile", ".yml", ".yaml", ".toml", ".cfg",
+    *PATCH_SUFFIXES,
 )  # fmt: skip
 _DATA_SUFFIXES = (
     ".json", ".txt", ".csv", ".tsv", ".ini", ".map", ".list", ".def", ".rsp",
@@ -48,6 +49,16 @@ _CPP_COMMENT_OR_LITERAL = re.compile(
 )
 _DEFINE_DIRECTIVE = re.compile(rb"#[ \t]*(?:define|undef)[ \t]+(\w+)")
 _DEFINE_OPTIONS = (re.compile(rb"-D ?(\w+)"), re.compile(rb"/D ?(\w+)"))
+_FORCING_WORDS = (b"-include", b"-imacros", b"/FI", b"precompile_headers", b"PRECOMPILE_HEADERS")
+_FORCES_A_HEADER = re.compile(
+    rb"""(?x)
+      (?<![\w/.-]) (?: -include | --pre-include | -imacros ) (?![\w-])
+      (?! ["', =]+ [a-z_]+ (?![\w./-]) )    # not one of the standard library's, such as cstdint
+    | (?<![\w/.)}]) /FI (?![A-Z]{2})
+    | (?i: precompile_headers )
+    """
+)
+_INCLUDES_A_MAKEFILE = re.compile(rb"\s*-include[ \t]+(?!.*\.(?:h|cuh))\S")
 _READS_A_FILE = re.compile(rb"(?i)\bcat\s|open\(|\bread|[-#]include\s")
 # Each starts with plain text, which makes a search many times quicker than one pattern for all.
 _EDITS_TEXT = (
@@ -90,6 +101,25 @@ def cpp_matching(project: Project, root: Path, pattern: bytes) -> tuple[str, ...
         if re.search(pattern, text) and re.search(pattern, without_cpp_comments(text)):
             paths.append(path)
     return tuple(paths)
+
+
+@fact
+def files_forcing_a_header(project: Project, root: Path) -> tuple[str, ...]:
+    """Return the scripts and data files that give the compiler a header with no #include."""
+    paths = []
+    for kind in (Kind.SCRIPT, Kind.DATA):
+        for path, text in searched_texts(project, root, kind.value).items():
+            if not any(word in text for word in _FORCING_WORDS):
+                continue
+            if any(_forces_a_header(line) for line in text.splitlines()):
+                paths.append(path)
+    return tuple(paths)
+
+
+def _forces_a_header(line: bytes) -> bool:
+    if line.lstrip().startswith(b"#") or _INCLUDES_A_MAKEFILE.match(line):
+        return False
+    return _FORCES_A_HEADER.search(line) is not None
 
 
 @fact
@@ -200,7 +230,7 @@ def kind_of(name: str) -> Kind | None:
         return kind_of(stem)
     if known_type := file_type(name):
         return Kind.CPP if known_type is FileType.CPP else Kind.SCRIPT
-    if suffix in _SCRIPT_SUFFIXES or stem == "dockerfile":
+    if suffix in _SCRIPT_SUFFIXES or stem == "dockerfile" or name == "build.rs":
         return Kind.SCRIPT
     if not suffix and not _PROSE_NAME.fullmatch(name):
         return Kind.SCRIPT
@@ -213,10 +243,12 @@ def kind_of(name: str) -> Kind | None:
 def definers_by_macro(project: Project, root: Path) -> dict[str, list[str]]:
     """Map each macro to the files that define or undefine it. Only a `fact` may call this."""
     definers: dict[str, list[str]] = {}
-    for kind in (Kind.CPP, Kind.SCRIPT):
+    for kind in (Kind.CPP, Kind.SCRIPT, Kind.DATA):
         for path, text in searched_texts(project, root, kind.value).items():
-            macros = set(_DEFINE_DIRECTIVE.findall(text))
-            if kind is Kind.SCRIPT:
+            macros: set[bytes] = set()
+            if kind is not Kind.DATA:
+                macros.update(_DEFINE_DIRECTIVE.findall(text))
+            if kind is not Kind.CPP:
                 macros.update(_macros_given_to_a_compiler(text))
             for macro in macros:
                 definers.setdefault(decode(macro), []).append(path)

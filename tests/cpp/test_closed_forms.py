@@ -156,3 +156,61 @@ def test_an_inline_source_that_a_function_gets_stays(project):
     project.write({"a.py": source})
     project.run("fix", ".")
     assert project.read("a.py") == source
+
+
+DATA = f"{ATEN}|void f(at::Tensor x) {{ x.data<float>(); }}"
+BARE = f"{ATEN}|using namespace at;|IntList a;"
+TH = "#include <TH/TH.h>"
+
+
+@pytest.mark.parametrize(
+    ("rule", "text", "others"),
+    [
+        ("deprecated-tensor-api", f'{ATEN}|#include "made.h"|bool f(P p) {{ return p.type().is_cuda(); }}', {}),
+        ("deprecated-tensor-api", BARE, {"b.cpp": '#define ALL(_) _(Int) _(IntList)|#include "a.cpp"'}),
+        ("deprecated-tensor-api", BARE, {"b.cpp": '#define kind(a) a,|enum { kind(IntList) };|#include "a.cpp"'}),
+        ("deprecated-tensor-api", BARE, {"Makefile": "FLAGS = -include pch.h"}),
+        ("deprecated-tensor-api", DATA, {"compile_flags.txt": "-include|slim.h"}),
+        ("deprecated-tensor-api", DATA, {"flags.rsp": "-Ddata_ptr=p"}),
+        ("deprecated-tensor-api", DATA, {"a.sh": "sed 's/data<float>/data_ptr<double>/' $1"}),
+        ("deprecated-tensor-api", DATA, {"a.sh": "sed 's/data_ptr<float>/p/' *.cpp"}),
+        ("deprecated-tensor-api", DATA, {"build.rs": 'text.replace("data<float>", "p");'}),
+        ("deprecated-tensor-api", f"{ATEN}|#define T c10::IntList", {"b.cpp": '#include "a.cpp"|#define U T|auto s = C10_STRINGIZE(U);'}),
+        ("deprecated-tensor-api", f"{ATEN}|#define N(c) throw Unmet(#c)|void f(at::Tensor x) {{ N(x.data<int>()); }}", {}),
+        ("deprecated-tensor-api", f"{ATEN}|#define view(a) V a = v|void f(at::Tensor x) {{ {{ view(x); x.data<int>(); }} }}", {}),
+        ("dispatch-on-type", f"{ATEN}|auto scalar_type(const Old& t);|{ON % 'a.type()'}", {}),
+        ("legacy-dispatch", f"{ATEN}|{CALL}", {"a.py": "H = '#define AT_DISPATCH_FLOATING_TYPES_AND_HALF(...)'"}),
+        ("removed-cpp-member", f"{ATEN}|auto a = torch::nn::ConvLSTMOptions(8).with_bias(false);", {}),
+        ("removed-cuda-api", f"{ATEN}|void f() {{ cudaThreadSynchronize(); }}", {"b.cpp": 'auto p = dlsym(h, "cudaThreadSynchronize");'}),
+        ("removed-header", f"{TH}|#define OF(f, a) f(a)|double g(double a) {{ return OF(abs, a); }}", {}),
+        ("removed-header", f"{TH}|double g(double delta_t) {{ return delta_t * UNKNOWN; }}", {}),
+        ("removed-header", f'#include "b.h"|{TH}|float a = TINY;', {"b.h": "#define TINY FLT_EPSILON"}),
+    ],
+)  # fmt: skip
+def test_all_that_the_compiler_gets_counts(project, rule, text, others):
+    found = verdicts(project, rule, {"a.cpp": text} | others)
+    assert {verdict.split()[1] for verdict in found} == {"unsafe"}
+
+
+@pytest.mark.parametrize("line", ["-include $(DEPS)", "FLAGS = -include cstdint", "# -include a.h"])
+def test_not_each_include_option_forces_a_header_in(project, line):
+    files = {"a.cpp": DATA, "Makefile": line}
+    assert verdicts(project, "deprecated-tensor-api", files) == ["warning safe"]
+
+
+def test_a_comment_hides_no_else(project):
+    text = "#define C(a) AT_CHECK(a);\nvoid f() { if (a) C(a) // why\n else C(b) }\n"
+    project.write({"a.cpp": f"{ATEN}\n{text}"})
+    project.run("repair", ".")
+    assert "#define C(a) TORCH_CHECK(a);" not in project.read("a.cpp")
+
+
+def test_an_inline_source_in_a_dict_that_is_edited_stays(project):
+    source = (
+        "from torch.utils.cpp_extension import load_inline\n"
+        'BUILD = {"name": "a", "cpp_sources": "void f(at::Tensor x) { x.data<int>(); }"}\n'
+        "adapt(BUILD)\nload_inline(**BUILD)\n"
+    )
+    project.write({"a.py": source})
+    project.run("fix", ".")
+    assert project.read("a.py") == source

@@ -5,6 +5,7 @@ round. A fix is safe only if all of this is shown:
 
 - Each name that it writes means torch's at that place.
 - Each definition of one of the names, anywhere in the project, is seen not to reach this file.
+- No build forces a header in, which could give any name another meaning.
 - Each mention of the old name in a script is of a harmless kind, and no patch is for this file.
 - A script that edits this file's text finds in it just what it found before.
 - Nothing else takes the code as text: no macro with `#` or `##`, no list of checksums, and no
@@ -39,14 +40,16 @@ from migrate.project.scripts import (
     quoted_by_editors,
     script_naming,
 )
+from migrate.project.search import files_forcing_a_header
 from migrate.project.surroundings import cpp_matching
 from migrate.project.unit import per_unit
 from migrate.releases.sets import before, since
 
 _QUALIFIED_NAME = re.compile(r"[A-Za-z_]\w*(?:::\w+)*")
 _BYTES_AROUND = 200
-# As in `f(int a) {`, also with a prefix such as `__wrap_`, and in `dlsym(library, "f")`.
-_DEFINED_OR_LOOKED_UP = rb'%s(?:\s*\([^;{}()]*\)[\s\w]*\{|")'
+# As in `f(int a) {` and `f() -> T {`, also with a prefix such as `__wrap_`.
+_DEFINED = rb"%s\s*\([^;{}()]*\)[\s\w]*(?:->[^;{}()]*)?\{"
+_LOOKS_UP_A_SYMBOL = rb"dlv?sym|GetProcAddress"
 _READS_A_FILE = rb"fstream|fopen|stdin|std::cin"
 # As in `TORCH_VERSION_MAJOR == 1`, `TORCH_VERSION_MAJOR < 2` and `TORCH_VERSION_MINOR >= 1`.
 _OLD_TORCH_IN_CPP = (
@@ -113,11 +116,23 @@ def doubt_about_text(unit: CppUnit, edits: Iterable[Edit], swap: Swap) -> str | 
             is_new_include = new.count(b"#include") > old.count(b"#include")
             if script == str(context.path) or (is_new_include and b"#include" not in text):
                 continue
-            # A mention of either name has been judged as that.
-            is_judged = bool(swap.old) and (swap.old in decode(text) or swap.new in decode(text))
-            if old.count(text) != new.count(text) and not is_judged:
+            if old.count(text) == new.count(text):
+                continue
+            if not _is_part_of_same_repair(decode(text), script, quoted, swap):
                 return f"{os.path.basename(script)} does not edit this file at `{decode(text)}`"
     return None
+
+
+def _is_part_of_same_repair(
+    text: str, script: str, quoted: list[tuple[str, bytes]], swap: Swap
+) -> bool:
+    """Tell whether a text has either name of a swap, in a script that has the old one.
+
+    `script_naming` lets such a script pass only if it makes that very swap.
+    """
+    if not swap.old or (swap.old not in text and swap.new not in text):
+        return False
+    return any(path == script and swap.old in decode(other) for path, other in quoted)
 
 
 def _texts_around(unit: CppUnit, edits: Iterable[Edit]) -> Iterator[tuple[bytes, bytes]]:
@@ -171,6 +186,9 @@ def doubt_about_project(unit: CppUnit, swap: Swap) -> str | None:
                 return f"the macro {macro} that {name} defines does not reach this file"
         elif not unit.definitions(macro):
             return f"no build puts {name}, which defines {macro}, before this file"
+    for path in files_forcing_a_header(project, root):
+        name = os.path.basename(path)
+        return f"the header that {name} forces in gives these names no other meaning"
     return _doubt_about_other_programs(unit, project, swap)
 
 
@@ -179,8 +197,11 @@ def _doubt_about_other_programs(unit: CppUnit, project: Project, swap: Swap) -> 
     for name in (swap.old, swap.new):
         if not _is_plain_name(name):
             continue
-        for path in cpp_matching(unit.context, _DEFINED_OR_LOOKED_UP % name.encode()):
+        for path in cpp_matching(unit.context, _DEFINED % name.encode()):
             return f"the {name} in {os.path.basename(path)} is not linked with this file"
+        for path in cpp_matching(unit.context, _LOOKS_UP_A_SYMBOL):
+            if f'"{name}"' in _strings_in(project, path):
+                return f"{os.path.basename(path)} need not find {name} in this file's library"
     for path in cpp_matching(unit.context, _READS_A_FILE):
         strings = _strings_in(project, path)
         if unit.context.path.name in strings or (swap.old and swap.old in strings):

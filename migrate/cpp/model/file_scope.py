@@ -5,6 +5,7 @@ be *open* is a bracket, a declaration, or a block of a template language such as
 a header can open a brace too.
 """
 
+import os
 import re
 from collections.abc import Sequence
 
@@ -15,6 +16,8 @@ from migrate.cpp.syntax.brackets import left_open, opening_bracket
 from migrate.cpp.syntax.directives import CONTINUES, OPENS, Directive
 from migrate.cpp.syntax.words import Words
 from migrate.project.context import Context
+from migrate.project.files import text_of
+from migrate.project.surroundings import scripts_containing
 from migrate.project.unit import per_unit
 
 # A statement of Jinja's, as in `{%- if dense %}`, or of Mako's, as in `% endfor`.
@@ -47,8 +50,23 @@ def doubt_about_file(unit: CppUnit) -> str | None:
     for path, names, below_file_scope in inclusions:
         if not names.isdisjoint(below_file_scope):
             return f"the new #include does no harm where {path.name} includes this file"
+    if script := _script_that_includes(unit):
+        return f"the C++ in {os.path.basename(script)} includes this file at file scope"
     if not inclusions and _may_be_fragment(unit):
         return "this file is included at file scope"
+    return None
+
+
+def _script_that_includes(unit: CppUnit) -> str | None:
+    """Return a script whose C++ includes this file, and has a namespace to do that in; or None."""
+    project = unit.context.project
+    name = os.fsencode(unit.context.path.name)
+    if project is None:
+        return None
+    for script in scripts_containing(unit.context, name):
+        text = text_of(project, script)
+        if re.search(rb"#\s*include.*\b%s" % re.escape(name), text) and b"namespace" in text:
+            return script
     return None
 
 
@@ -125,7 +143,7 @@ def _opened_by_brackets(words: Words) -> int:
 def _opened_by_macros(unit: CppUnit) -> dict[bytes, int]:
     """Return each macro in the file that opens brackets or closes them, with how many."""
     counts = {}
-    names = {decode(word) for word in set(unit.tokens.words) if word.isupper()}
+    names = {decode(word) for word in unit.macros_used}
     defined = unit.redefinitions(names)
     for name in names:
         word = name.encode()

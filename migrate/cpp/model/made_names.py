@@ -2,14 +2,14 @@
 
 import re
 
+from migrate.core.lines import decode
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.words import word_at
 from migrate.project.context import Context
 from migrate.project.unit import per_unit
 
 _PASTES_ANYTHING = rb"\b(?:C10_CONCATENATE|BOOST_PP_CAT|PYBIND11_CONCAT)\b"
-# As in `TORCH_ARG(int, name)`. A dispatch takes values, and a #define's head has parameters.
-_WHOLE_ARGUMENT = rb"(?<!define )\b(?!\w*DISPATCH)[A-Z][A-Z0-9_]+\s*\((?:[^();]*,)?\s*%s\s*[,)]"
+_A_PARAMETER = b"#"  # stands for a callee that is a parameter of a #define, and so may be any macro
 
 
 @per_unit
@@ -28,7 +28,50 @@ def may_be_pasted(unit: CppUnit, name: bytes) -> bool:
 
 def may_be_declared_by_a_macro(unit: CppUnit, name: bytes) -> bool:
     """Tell whether a macro may paste a name together, or gets it as a whole argument."""
-    return may_be_pasted(unit, name) or unit.is_compiled_with(_WHOLE_ARGUMENT % re.escape(name))
+    return may_be_pasted(unit, name) or _is_given_to_a_macro(unit, name)
+
+
+@per_unit
+def _is_given_to_a_macro(unit: CppUnit, name: bytes) -> bool:
+    """Tell whether a name is a whole argument of a macro, as in `TORCH_ARG(int, name)`."""
+    files = [
+        _own_callees(unit),
+        *unit.headers.ask(_callees_in, containing=name),
+        *unit.includers.ask(_callees_in, containing=name),
+    ]
+    for callees in files:
+        for callee in callees.get(name, ()):
+            if b"DISPATCH" in callee:  # it takes values
+                continue
+            if callee == _A_PARAMETER or callee.isupper() or unit.definitions(decode(callee)):
+                return True
+    return False
+
+
+def _callees_in(text: bytes, context: Context) -> dict[bytes, set[bytes]]:
+    return _own_callees(CppUnit(text, context))
+
+
+@per_unit
+def _own_callees(unit: CppUnit) -> dict[bytes, set[bytes]]:
+    """Map each word that is a whole argument to the words before the `(` of those calls."""
+    words = unit.tokens.words
+    callees: dict[bytes, set[bytes]] = {}
+    open_calls = []  # the token before each `(` that is open
+    for index, word in enumerate(words):
+        if word == b"(":
+            open_calls.append(index - 1)
+        elif word == b")" and open_calls:
+            open_calls.pop()
+        elif open_calls and words[index - 1] in (b"(", b","):
+            # The head of a #define has parameters, and no arguments.
+            if word_at(words, index + 1) not in (b",", b")") or not unit.is_use(open_calls[-1]):
+                continue
+            callee = word_at(words, open_calls[-1])
+            if callee in unit.parameters_at(index):
+                callee = _A_PARAMETER
+            callees.setdefault(word, set()).add(callee)
+    return callees
 
 
 def _pastes_in(text: bytes, context: Context) -> set[bytes]:

@@ -171,9 +171,8 @@ def _may_be_declared(words: Words, index: int) -> bool:
 def _declared_by_macros(unit: CppUnit) -> dict[bytes, list[int]]:
     """Map each name that a use of a macro may declare to the tokens of those uses."""
     words = unit.tokens.words
-    macros = {word for word in set(words) if word.isupper() and is_name(word)}
     declared: dict[bytes, list[int]] = {}
-    for index in unit.tokens.indices_of_any(macros):
+    for index in unit.tokens.indices_of_any(unit.macros_used):
         if unit.directives.containing(index):
             continue
         for name in set(_declared_by_macro(unit, words, index, depth=0)):
@@ -201,7 +200,7 @@ def _declared_by_macro(unit: CppUnit, words: Words, index: int, depth: int) -> I
     for definition in definitions:
         body = [*substituted(definition, arguments), b";"]
         for position, word in enumerate(body):
-            if word.isupper() and depth < _MOST_MACRO_DEPTH and _definitions(unit, word):
+            if is_name(word) and depth < _MOST_MACRO_DEPTH and _definitions(unit, word):
                 yield from _declared_by_macro(unit, body, position, depth + 1)
                 continue
             may_be_argument = word_at(body, position + 1) in (b",", b")")  # as in `f(a * b)`

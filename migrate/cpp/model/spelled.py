@@ -7,12 +7,14 @@ that is only a name counts for any macro, as there are too many ways to do eithe
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from migrate.core.lines import decode
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.brackets import closing_bracket, left_open, macro_arguments, opening_bracket
 from migrate.cpp.syntax.definitions import VA_ARGS, Definition
 from migrate.cpp.syntax.words import Words, has_sequence, is_name, word_at
+from migrate.project.context import Context
 from migrate.project.unit import per_unit
 
 # The start of a statement that makes an error message of its strings, and nothing else.
@@ -30,14 +32,58 @@ _MOST_MACRO_DEPTH = 8
 _LONGEST_CALL = 60  # tokens
 
 
+class _Uses(NamedTuple):
+    """Where the words of one file go."""
+
+    spelled_by: dict[bytes, str]  # a macro that takes the word as text
+    in_body_of: dict[bytes, set[bytes]]  # the macros whose bodies have the word
+
+
 def macro_spelling(unit: CppUnit, index: int) -> str | None:
     """Return the macro that may take a token as text, or None if none does."""
-    spelled = _spelled_in_file(unit)
-    if define := unit.directives.containing(index):  # then it goes wherever that macro does
-        for use in unit.uses_of(define.name):
-            if use in spelled:
-                return spelled[use]
-    return spelled.get(index) or _macro_given_name(unit, index)
+    define = unit.directives.containing(index)  # then it goes wherever that macro does
+    if define and (macro := _macro_spelling_a_use(unit, define.name)):
+        return macro
+    return _spelled_in_file(unit).get(index) or _macro_given_name(unit, index)
+
+
+@per_unit
+def _macro_spelling_a_use(unit: CppUnit, macro: bytes) -> str | None:
+    """Return a macro that may take the expansion of `macro` as text, in any file; or None."""
+    seen = {macro}
+    pending = [macro]
+    while pending:
+        name = pending.pop()
+        files = [
+            _own_uses(unit),
+            *unit.headers.ask(_uses_in, containing=name),
+            *unit.includers.ask(_uses_in, containing=name),
+        ]
+        for uses in files:
+            if name in uses.spelled_by:
+                return uses.spelled_by[name]
+            outer = uses.in_body_of.get(name, set()) - seen
+            seen |= outer
+            pending.extend(outer)
+    return None
+
+
+def _uses_in(text: bytes, context: Context) -> _Uses:
+    return _own_uses(CppUnit(text, context))
+
+
+@per_unit
+def _own_uses(unit: CppUnit) -> _Uses:
+    words = unit.tokens.words
+    uses = _Uses({}, {})
+    for index, macro in _spelled_in_file(unit).items():
+        if unit.is_use(index):
+            uses.spelled_by[words[index]] = macro
+    for directive in unit.directives:
+        if directive.keyword == b"define":
+            for word in directive.words[2:]:
+                uses.in_body_of.setdefault(word, set()).add(directive.name)
+    return uses
 
 
 def _macro_given_name(unit: CppUnit, index: int) -> str | None:
@@ -56,7 +102,7 @@ def _macro_given_name(unit: CppUnit, index: int) -> str | None:
     callee = word(opening_bracket(unit.tokens.words, closing) - 1)
     if b"DISPATCH" in callee:  # it takes a value
         return None
-    if callee.isupper() or callee in unit.parameters_at(index):
+    if callee in unit.macros_used or callee in unit.parameters_at(index):
         return decode(callee)
     return None
 
@@ -139,7 +185,9 @@ def is_in_error_message(body: Words, index: int) -> bool:
     if body[start] == b"if":
         start = closing_bracket(body, start + 1) + 1
     before = body[start:index]
-    if word_at(before, 0) == b"throw" or has_sequence(before, 0, [b"std", b"::", b"cerr"]):
+    if has_sequence(before, 0, [b"throw", b"std", b"::"]):  # a class of one's own may hold data
+        return True
+    if has_sequence(before, 0, [b"std", b"::", b"cerr"]):
         return True
     if not _REPORTS_AN_ERROR.match(b"".join(before)):
         return False

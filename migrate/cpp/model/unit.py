@@ -18,7 +18,7 @@ from migrate.cpp.syntax.calls import Call, Calls, find_calls
 from migrate.cpp.syntax.definitions import Definition, definitions_in, parameters_of
 from migrate.cpp.syntax.directives import Condition, Directives
 from migrate.cpp.syntax.lexer import Tokens
-from migrate.cpp.syntax.words import spelling
+from migrate.cpp.syntax.words import is_name, spelling
 from migrate.project.context import Context
 from migrate.project.unit import Unit, per_unit
 
@@ -200,6 +200,13 @@ class CppUnit(Unit):
             if definitions := self.definitions(name):
                 places[name] = definitions[-1].place
         return places
+
+    @cached_property
+    def macros_used(self) -> frozenset[bytes]:
+        """The names in this file that may be macros: those in capitals, and the project's own."""
+        names = {word for word in set(self.tokens.words) if is_name(word)}
+        defined = self.redefinitions({decode(name) for name in names})
+        return frozenset(name for name in names if name.isupper() or decode(name) in defined)
 
     def parameters_at(self, index: int) -> tuple[bytes, ...]:
         """Return the parameters of the #define that holds a token; none outside a #define."""

@@ -40,9 +40,35 @@ def position_of(unit: CppUnit, index: int) -> Position:
     position = _position_in_file(unit, index)
     if isinstance(position, bytes):
         position = _worst_use(unit, position)
-    if unit.is_compiled_with(_HIDDEN_ELSE):
+    if _may_hide_an_else(unit):
         return max(position, Position.BEFORE_ELSE)
     return position
+
+
+@per_unit
+def _may_hide_an_else(unit: CppUnit) -> bool:
+    """Tell whether a macro may put an `else` right after a statement, out of sight."""
+    if unit.is_compiled_with(_HIDDEN_ELSE) or _has_else_after_a_macro(unit):
+        return True
+    return any(unit.headers.ask(_else_after_a_macro_in, containing=b"else")) or any(
+        unit.includers.ask(_else_after_a_macro_in, containing=b"else")
+    )
+
+
+def _else_after_a_macro_in(text: bytes, context: Context) -> bool:
+    return _has_else_after_a_macro(CppUnit(text, context))
+
+
+def _has_else_after_a_macro(unit: CppUnit) -> bool:
+    """Tell whether any `else` follows neither `;` nor `}`, so that a macro must bring that."""
+    for index in unit.uses_of(b"else"):
+        before = index - 1
+        if not unit.directives.containing(index):
+            while directive := unit.directives.containing(before):
+                before = directive.first - 1
+        if unit.tokens.word(before) not in (b";", b"}"):
+            return True
+    return False
 
 
 @per_unit

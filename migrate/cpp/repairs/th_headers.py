@@ -14,6 +14,7 @@ from migrate.cpp.model.fixes import fix_at
 from migrate.cpp.model.names import has_all_of_torch, is_from_outside
 from migrate.cpp.model.receivers import is_operator
 from migrate.cpp.model.removed import BROUGHT_IN_BY_TH, TH_REMOVED, moved_header, with_th_folder
+from migrate.cpp.model.scopes import variable_at
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.directives import Branch, Directive
 from migrate.cpp.syntax.words import is_name
@@ -115,10 +116,13 @@ def _name_of_unknown_origin(unit: CppUnit) -> str | None:
     project's own, or one that a main header of torch supplies.
     """
     tokens = unit.tokens
+    replaced = _names_from_outside(unit)  # only these get an include from the fix
     for index, word in enumerate(tokens.words):
         if not is_name(word) or word in _OF_THE_LANGUAGE:
             continue
-        if tokens.word(index + 1) in (b"::", b".", b"->") or _headers_declaring({word}):
+        if tokens.word(index + 1) in (b"::", b".", b"->"):
+            continue
+        if word in replaced and _headers_declaring({word}):
             continue
         if _is_being_declared(unit, index) or _comes_without_th(unit, index):
             continue
@@ -170,7 +174,19 @@ def _name_in_other_files(unit: CppUnit, include: Directive) -> str | None:
     has_own_header = any(decode(line.header) in unit.headers.project_includes for line in later)
     if has_own_header and any(unit.headers.ask(_may_rely_on_th)):
         return "a name in a header of the project's"
+    if any(unit.headers.ask(_has_macro_relying_on_th, containing=b"define")):
+        return "a name in a macro of the project's"
     return None
+
+
+def _has_macro_relying_on_th(text: bytes, context: Context) -> bool:
+    """Tell whether a header's macros may need TH. They expand later, wherever the header stands."""
+    header = CppUnit(text, context)
+    lines = []
+    for directive in header.directives:
+        if directive.header or directive.keyword == b"define":
+            lines.append(header.text_of(range(directive.first, directive.stop)))
+    return _may_rely_on_th(b"\n".join(lines), context)
 
 
 def _may_rely_on_th(text: bytes, context: Context) -> bool:
@@ -190,7 +206,12 @@ def _is_being_declared(unit: CppUnit, index: int) -> bool:
     word = unit.tokens.word(before)
     if unit.tokens.word(before - 1) == b"TORCH_EXTENSION_NAME":  # the `m` of PYBIND11_MODULE
         return True
-    return word in _TYPES or word.endswith((b"_t", b"Tensor", b"THCState"))
+    if not word.endswith((b"_t", b"Tensor", b"THCState")):
+        return word in _TYPES
+    if before == index - 1:
+        return True
+    # After a value, as in `delta_t * NAME`, this is a product.
+    return word not in unit.parameters_at(index) and not variable_at(unit, decode(word), before)
 
 
 def _path_of(include: Directive) -> str:

@@ -55,7 +55,11 @@ def sources_of(unit: PyUnit, calls: Iterable[ast.Call]) -> Iterator[SourceLitera
     pending: deque[ast.expr] = deque()
     for call in calls:
         pending += arguments_for(call, LOAD_INLINE, _SOURCE_PARAMETERS)
-        pending += _sources_in_unpacked_dicts(unit, call)
+        for holder, source in _sources_in_unpacked_dicts(unit, call):
+            if _is_only_compiled(unit, [holder]):
+                pending.append(source)
+            else:
+                yield source
     seen = set()
     while pending:
         for value in _values_of(unit, pending.popleft()):
@@ -69,15 +73,15 @@ def sources_of(unit: PyUnit, calls: Iterable[ast.Call]) -> Iterator[SourceLitera
                 pending += inner
 
 
-def _sources_in_unpacked_dicts(unit: PyUnit, call: ast.Call) -> Iterator[ast.expr]:
-    """Yield the sources that a call gets through `**options`."""
+def _sources_in_unpacked_dicts(unit: PyUnit, call: ast.Call) -> Iterator[tuple[ast.AST, ast.expr]]:
+    """Yield the sources that a call gets through `**options`, each after its dict or keyword."""
     for node in contributing_nodes(unit, unpacked_dicts(call)):
         if isinstance(node, ast.keyword) and node.arg in _SOURCE_PARAMETERS:
-            yield node.value
+            yield node, node.value
         elif isinstance(node, ast.Dict):
             for key, value in zip(node.keys, node.values, strict=True):
                 if isinstance(key, ast.Constant) and key.value in _SOURCE_PARAMETERS:
-                    yield value
+                    yield node, value
 
 
 def _values_of(unit: PyUnit, source: ast.expr) -> list[ast.expr]:
@@ -92,12 +96,12 @@ def _is_worked_on(unit: PyUnit, variable: ast.Name) -> bool:
     names = unit.names
     if not all(names.assigned_value(binding) for binding in names.bindings(variable.id, variable)):
         return True
-    return not _is_only_compiled(unit, variable)
+    return not _is_only_compiled(unit, names.loads_of(variable.id, variable))
 
 
-def _is_only_compiled(unit: PyUnit, variable: ast.Name) -> bool:
-    """Tell whether each use of a variable hands its text to `load_inline` as it is."""
-    pending: list[ast.AST] = list(unit.names.loads_of(variable.id, variable))
+def _is_only_compiled(unit: PyUnit, values: Iterable[ast.AST]) -> bool:
+    """Tell whether each use of some values hands their text to `load_inline` as it is."""
+    pending = list(values)
     seen = set()
     while pending:
         node = pending.pop()

@@ -201,7 +201,7 @@ def _is_shown_by_methods(unit: CppUnit, successor: _Successor) -> bool:
     own = [*unit.declarations("type"), *unit.includers.declarations("type")]
     if any(declaration.kind == "function" for declaration in own):
         return False
-    if may_have_own_method(unit, b"type"):
+    if unit.may_see_other_libraries or may_have_own_method(unit, b"type"):
         return False
     for method, shortcut in _SHORTCUTS.items():
         if shortcut is successor:

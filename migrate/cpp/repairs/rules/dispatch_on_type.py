@@ -25,7 +25,8 @@ _REMOVED = TorchVersion(2, 6)
 _SCALAR_TYPE_SINCE = TorchVersion(1, 1)
 _RESULT_OF_TYPE = "DeprecatedTypeProperties"  # the class that type() returns
 _TO_SCALAR_TYPE = [b".", b"scalarType", b"(", b")"]
-_OWN_OVERLOAD = rb"ScalarType\s+scalar_type\s*\(\s*[^\s)]"  # the declaration of one
+# Any `scalar_type(x)` that is no method and has no namespace, and `other::detail::scalar_type`.
+_OWN_OVERLOAD = rb"(?<![\w.:])(?<!->)scalar_type\s*\(\s*[^\s)]|\w::detail::scalar_type\b"
 
 
 class _OldValue(NamedTuple):

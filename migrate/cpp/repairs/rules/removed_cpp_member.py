@@ -20,6 +20,14 @@ from migrate.cpp.syntax.words import is_name
 
 _OLD_WORDS = frozenset(name.encode() for name in MEMBERS)
 _FRONTEND_CLASS = re.compile(r"(?:::)?(?:torch::)?(?P<namespace>nn::|optim::)?(?P<name>\w+)")
+_TORCHS_OWN_CLASS = re.compile(
+    r"""
+    (?: Linear | (?: Conv | ConvTranspose | BatchNorm ) (?:[123]d)? | RNN | LSTM | GRU
+      | SGD | Adam | Adagrad | RMSprop | LBFGS
+    ) (?:Options)?
+    """,
+    re.VERBOSE,
+)
 _POINTER = re.compile(r"(?:std::)?(?:shared|unique)_ptr\s*<\s*(?P<pointee>.*?)\s*>")
 _LONGEST_CHAIN = 40  # calls and variables
 
@@ -56,7 +64,7 @@ def _check(unit: CppUnit, index: int, row: Member, owner: str) -> Finding | None
             return None
         condition = f"{name} is called on the options of a module"
         level = min(level, Level.WARNING)
-    elif not _is_made_in_sight(unit, index, owner):
+    elif not _is_made_in_sight(unit, index, owner) or _may_be_projects(unit, owner):
         condition = f"{name} is called on torch's own {owner}"
 
     span = unit.tokens.span(index)
@@ -70,6 +78,12 @@ def _check(unit: CppUnit, index: int, row: Member, owner: str) -> Finding | None
         edits = [Edit(*span, row.new.encode())]
         fix = fix_at(unit, index, edits, row.removed, condition, Swap(f".{name}(", row.new))
     return Finding(span, f"{message}; use {row.new}", fix, level)
+
+
+def _may_be_projects(unit: CppUnit, owner: str) -> bool:
+    """Tell whether a class in torch's namespace may be one that somebody else has put there."""
+    name = owner.rpartition("::")[2]
+    return not _TORCHS_OWN_CLASS.fullmatch(name) or bool(unit.declarations(name))
 
 
 def _is_made_in_sight(unit: CppUnit, member: int, owner: str) -> bool:
