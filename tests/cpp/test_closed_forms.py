@@ -214,3 +214,11 @@ def test_an_inline_source_in_a_dict_that_is_edited_stays(project):
     project.write({"a.py": source})
     project.run("fix", ".")
     assert project.read("a.py") == source
+
+
+@pytest.mark.parametrize(
+    ("owner", "fix"), [("Buffer", "warning safe"), ("at::TensorBase", "note unsafe")]
+)
+def test_only_a_tensors_own_method_is_linked_in_its_place(project, owner, fix):
+    files = {"a.cpp": DATA, "b.cpp": f"char* {owner}::data_ptr() const {{ return 0; }}"}
+    assert verdicts(project, "deprecated-tensor-api", files) == [fix]

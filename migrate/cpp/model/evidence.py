@@ -49,6 +49,8 @@ _QUALIFIED_NAME = re.compile(r"[A-Za-z_]\w*(?:::\w+)*")
 _BYTES_AROUND = 200
 # As in `f(int a) {` and `f() -> T {`, also with a prefix such as `__wrap_`.
 _DEFINED = rb"%s\s*\([^;{}()]*\)[\s\w]*(?:->[^;{}()]*)?\{"
+# A definition of `Buffer::data_ptr` cannot take the place of a tensor's method template.
+_NOT_OF_ANOTHER_CLASS = rb"(?:(?<!::)|(?<=Tensor::)|(?<=TensorBase::))"
 _LOOKS_UP_A_SYMBOL = rb"dlv?sym|GetProcAddress"
 _READS_A_FILE = rb"fstream|fopen|stdin|std::cin"
 # As in `TORCH_VERSION_MAJOR == 1`, `TORCH_VERSION_MAJOR < 2` and `TORCH_VERSION_MINOR >= 1`.
@@ -197,7 +199,10 @@ def _doubt_about_other_programs(unit: CppUnit, project: Project, swap: Swap) -> 
     for name in (swap.old, swap.new):
         if not _is_plain_name(name):
             continue
-        for path in cpp_matching(unit.context, _DEFINED % name.encode()):
+        definition = _DEFINED % name.encode()
+        if swap.old.endswith("<"):
+            definition = _NOT_OF_ANOTHER_CLASS + definition
+        for path in cpp_matching(unit.context, definition):
             return f"the {name} in {os.path.basename(path)} is not linked with this file"
         for path in cpp_matching(unit.context, _LOOKS_UP_A_SYMBOL):
             if f'"{name}"' in _strings_in(project, path):
