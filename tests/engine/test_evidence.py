@@ -1,6 +1,7 @@
 """What the engine asks of every safe fix, in every language."""
 
 import json
+import random
 
 import pytest
 from click.testing import CliRunner
@@ -20,7 +21,7 @@ def safety(tmp_path, monkeypatch):
     def of(source, others):
         (tmp_path / ".git").mkdir()
         for name, text in {source: SOURCES[source], **others}.items():
-            (tmp_path / name).write_text(text.replace("FILE", source))
+            (tmp_path / name).write_text(text.replace("FILE", source), encoding="utf-8")
         monkeypatch.chdir(tmp_path)
         result = CliRunner().invoke(main, ["check", source, "--format", "json"])
         (finding,) = json.loads(result.stdout)["findings"]
@@ -99,3 +100,10 @@ def test_an_unknown_module_that_is_scripted_may_be_any(safety, scripted, expecte
 def test_a_repair_minds_a_class_that_takes_over_torchs_functions(safety, override):
     lazy = f"class Lazy:\n    def {override}(cls, function, *rest):\n        return function\n"
     assert safety("op.py", {"lazy.py": lazy}) == "unsafe"
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_no_text_around_a_command_hides_it(safety, seed):
+    pieces = ["set(", "for a in ", "A=", "$A", "${", "'", '"', "|", ">", "sed ", "file(READ "]
+    noise = "".join(random.Random(seed).choices([*pieces, " ", "\\\n", "\r\n", "\xe9"], k=200))
+    assert safety("op.py", {"run.sh": f"{noise} )\n\ngrep a FILE\n"}) == "unsafe"

@@ -6,10 +6,9 @@ round. A fix is safe only if all of this is shown:
 - Each name that it writes means torch's at that place.
 - Each definition of one of the names, anywhere in the project, is seen not to reach this file.
 - No build forces a header in, which could give any name another meaning.
-- Each mention of the old name in a script is of a harmless kind, and no patch is for this file.
+- Each mention of the old name in a script is of a harmless kind.
 - A script that edits this file's text finds in it just what it found before.
-- Nothing else takes the code as text: no macro with `#` or `##`, no list of checksums, and no
-  script that writes the file, or compares, searches or cuts its text.
+- No macro takes the code as text, with `#` or `##`. The engine asks about readers of the file.
 
 `file_scope.py` adds the like for a new #include. Each answer here completes "If ...".
 """

@@ -58,10 +58,8 @@ def has_no_effect(unit: PyUnit, expression: ast.expr, *, on_trust: bool = False)
 def _may_run_own_code(unit: PyUnit, node: ast.AST) -> bool:
     """Tell whether a member or an item may come from a method or a property of the project's."""
     if isinstance(node, ast.Attribute):
-        is_imported = unit.names.qualified(node.value) is not None
-        is_foreign = is_imported and not unit.modules.is_of_the_project(
-            unit.names.qualified(node) or ""
-        )
+        imported = unit.names.qualified(node)
+        is_foreign = imported is not None and not unit.modules.is_of_the_project(imported)
         is_own = not is_foreign and unit.modules.defines_method(node.attr)
     elif isinstance(node, ast.Subscript):
         is_a_setting = isinstance(node.slice, ast.Constant) and isinstance(node.slice.value, str)

@@ -56,7 +56,9 @@ def must_stay_bound(unit: PyUnit, alias: ast.alias) -> bool:
 def _is_in_a_script(unit: PyUnit, variable: str) -> bool:
     """Tell whether a shell script or a configuration has `module.variable`, or imports that."""
     module = unit.context.module_name.rpartition(".")[2]
-    mention = re.compile(rf"\b{re.escape(module)}(?:[.:]| import [\w, ]*?)\b{variable}\b".encode())
+    mention = re.compile(
+        rf"\b{re.escape(module)}(?:[.:]| import [\w, ]{{0,500}}?)\b{variable}\b".encode()
+    )
     scripts = shell_scripts_containing(unit.context, variable.encode())
     return any(mention.search(unit.context.text_of(Path(script))) for script in scripts)
 

@@ -13,7 +13,7 @@ from migrate.project.unit import per_unit
 from migrate.py.model.binding import bind, defaults_of, signature_of
 from migrate.py.model.scopes import Comprehension
 from migrate.py.model.unit import PyUnit
-from migrate.py.syntax.tree import Function, end_position, position
+from migrate.py.syntax.tree import Function, dotted, end_position, last_name, position
 
 ADDING_METHODS = ("append", "extend", "insert", "update")
 
@@ -201,3 +201,36 @@ def _unconditional_assignment(unit: PyUnit, binding: ast.AST) -> ast.stmt | None
     if isinstance(parent, ast.Assign | ast.AnnAssign) and parent.value:
         return parent
     return None
+
+
+def holds_parameters(unit: PyUnit, iterable: ast.expr) -> bool:
+    """Tell whether it is a module's `x.parameters()`, or an optimizer's `group["params"]`."""
+    match iterable:
+        case ast.Call(ast.Attribute(attr="parameters")):
+            return not unit.modules.defines_method("parameters")
+        case ast.Subscript(ast.Name() as group, ast.Constant("params")):
+            loops = [unit.parent[binding] for binding in unit.names.bindings(group.id, group)]
+            return bool(loops) and all(_is_over_param_groups(loop) for loop in loops)
+    return False
+
+
+def _is_over_param_groups(loop: ast.AST) -> bool:
+    return isinstance(loop, ast.For | ast.comprehension) and last_name(loop.iter) == "param_groups"
+
+
+def class_around(unit: PyUnit, node: ast.AST) -> ast.ClassDef | None:
+    for ancestor in unit.around(node):
+        if isinstance(ancestor, ast.ClassDef):
+            return ancestor
+    return None
+
+
+@per_unit
+def stores_in_class(unit: PyUnit, owner: ast.ClassDef | None, name: str) -> list[ast.Attribute]:
+    """Return each `self.name` that the methods of a class assign."""
+    stores = []
+    for attribute in unit.attributes_named(name):
+        is_store = isinstance(attribute.ctx, ast.Store) and dotted(attribute.value) == "self"
+        if is_store and owner and class_around(unit, attribute) is owner:
+            stores.append(attribute)
+    return stores

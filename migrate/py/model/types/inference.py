@@ -2,9 +2,7 @@
 
 A variable in a loop can depend on itself, as in `x = x / 2`. So every expression starts with no
 type at all, and is looked at again whenever one of its inputs gains one, until nothing changes.
-
-Some types are taken *on trust*: that of an annotated parameter, of an attribute that other code
-sets too, or of an operator that a class may take over. That will do for a finding, but for no fix.
+`trust.py` says which of these types will do for a finding, but for no safe fix.
 """
 
 import ast
@@ -14,8 +12,6 @@ from itertools import product
 
 from migrate.core.types import TENSOR, UNKNOWN, Type
 from migrate.project.unit import per_unit
-from migrate.py.model.binding import bind, signature_of
-from migrate.py.model.flow import calls_of
 from migrate.py.model.observed import observed_types
 from migrate.py.model.types import tensors
 from migrate.py.model.types.annotations import annotated_types
@@ -38,16 +34,22 @@ from migrate.py.model.types.classes import (
     is_subclass,
 )
 from migrate.py.model.types.narrowing import tested_as_tensor
+from migrate.py.model.types.trust import is_taken_on_trust
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.values import arguments_for, functions_named, is_local, reaching_bindings
-from migrate.py.syntax.tree import dotted, last_name
+from migrate.py.model.values import (
+    arguments_for,
+    class_around,
+    holds_parameters,
+    is_local,
+    reaching_bindings,
+    stores_in_class,
+)
+from migrate.py.syntax.tree import dotted
 
 Types = frozenset[Type]
 TypesOf = Callable[[ast.expr], Types]
 
 _MOST_TYPES = 12  # of one expression; with more, it counts as unknown
-_TAKE_OPERATORS_OVER = ("__radd__", "__rmatmul__", "__rmul__", "__rsub__", "__torch_function__")
-_SET_BY_NAME = ("exec", "globals", "locals", "setattr", "vars")
 _OF_CONSTANTS = {bool: BOOL, int: INT, float: FLOAT, complex: COMPLEX, str: STR, type(None): NONE}
 
 
@@ -86,7 +88,7 @@ def _solve(unit: PyUnit, start: ast.expr, *, on_trust: bool) -> dict[ast.expr, T
         current = pending.pop()
         before = found[current]
         types = frozenset(_types(unit, current, types_of))
-        if not on_trust and types - {UNKNOWN} and _is_taken_on_trust(unit, current, types_of):
+        if not on_trust and types - {UNKNOWN} and is_taken_on_trust(unit, current, types_of):
             types |= {UNKNOWN}
         types = _with_observations(unit, current, types)
         after = before | _narrowed(unit, current, types)
@@ -96,71 +98,6 @@ def _solve(unit: PyUnit, start: ast.expr, *, on_trust: bool) -> dict[ast.expr, T
             found[current] = after
             pending.extend(dependents[current])
     return found
-
-
-def _is_taken_on_trust(unit: PyUnit, node: ast.expr, types_of: TypesOf) -> bool:
-    """Tell whether code that is out of sight may give `node` another type than it seems to have."""
-    match node:
-        case ast.Name(name) if _sets_by_name(unit) and unit.names.owner(name, node) is unit.root:
-            return True
-        case ast.Name():
-            bindings = reaching_bindings(unit, node)
-            return any(_is_set_by_others(unit, binding, types_of) for binding in bindings)
-        case ast.Attribute(ast.Name("self"), name):
-            return _is_set_outside_class(unit, _class_around(unit, node), name)
-        case ast.Call(ast.Name(name) as callee) if functions_named(unit, callee):
-            return bool(unit.modules.patchers(name))
-        case ast.BinOp(left, _, right) | ast.Compare(left, _, [right]):
-            has_unknown_side = UNKNOWN in infer(unit, left) | infer(unit, right)
-            return has_unknown_side and _may_take_operators_over(unit)
-    return False
-
-
-def _is_set_by_others(unit: PyUnit, binding: ast.AST, types_of: TypesOf) -> bool:
-    """Tell whether a parameter may get what it does not declare, or a weight be a subclass's."""
-    parent = unit.parent[binding]
-    if isinstance(parent, ast.For | ast.comprehension) and _holds_parameters(unit, parent.iter):
-        return unit.modules.defines_method("__torch_function__")
-    if not isinstance(binding, ast.arg):
-        return False
-    if not _are_all_arguments_in_sight(unit, unit.parent[parent]):
-        return True
-    return any(UNKNOWN in types_of(argument) for argument in arguments_for(unit, binding))
-
-
-@per_unit
-def _are_all_arguments_in_sight(unit: PyUnit, function: ast.AST) -> bool:
-    """Tell whether only this file calls a function, and never with `*args` or `**kwargs`."""
-    if not isinstance(function, ast.FunctionDef) or function.decorator_list:
-        return False
-    calls = calls_of(unit, function)
-    for call in calls.nodes:
-        if isinstance(call, ast.Call) and not bind(call, signature_of(function)).is_whole:
-            return False
-    return calls.is_all
-
-
-def _is_set_outside_class(unit: PyUnit, owner: ast.ClassDef | None, name: str) -> bool:
-    """Tell whether any code but the methods of a class may decide what its `self.name` is."""
-    own_stores = _stores_in_class(unit, owner, name)
-    for attribute in unit.attributes_named(name):
-        if not isinstance(attribute.ctx, ast.Load) and attribute not in own_stores:
-            return True
-    if _sets_by_name(unit) or name in unit.summary.strings or unit.modules.defines_method(name):
-        return True
-    return unit.modules.others_store_attribute(name)
-
-
-@per_unit
-def _sets_by_name(unit: PyUnit) -> bool:
-    """Tell whether the file has a way to set a global or an attribute that it does not spell."""
-    has_a_builtin = any(unit.names.loads(function) for function in _SET_BY_NAME)
-    return has_a_builtin or bool(unit.attributes_named("__dict__"))
-
-
-@per_unit
-def _may_take_operators_over(unit: PyUnit) -> bool:
-    return any(unit.modules.defines_method(method) for method in _TAKE_OPERATORS_OVER)
 
 
 def _with_observations(unit: PyUnit, node: ast.expr, types: Types) -> Types:
@@ -341,7 +278,7 @@ def _of_binding(unit: PyUnit, binding: ast.AST, types_of: TypesOf) -> Iterator[T
         yield from _combined(types_of(parent.target), parent.op, types_of(parent.value))
     elif _is_a_counter(unit, binding):
         yield INT
-    elif isinstance(parent, ast.For | ast.comprehension) and _holds_parameters(unit, parent.iter):
+    elif isinstance(parent, ast.For | ast.comprehension) and holds_parameters(unit, parent.iter):
         yield Type(TENSOR)
     elif isinstance(parent, ast.Tuple):
         whole = unit.names.assigned_value(parent)
@@ -380,21 +317,6 @@ def _is_a_counter(unit: PyUnit, binding: ast.AST) -> bool:
     return False
 
 
-def _holds_parameters(unit: PyUnit, iterable: ast.expr) -> bool:
-    """Tell whether it is a module's `x.parameters()`, or an optimizer's `group["params"]`."""
-    match iterable:
-        case ast.Call(ast.Attribute(attr="parameters")):
-            return not unit.modules.defines_method("parameters")
-        case ast.Subscript(ast.Name() as group, ast.Constant("params")):
-            loops = [unit.parent[binding] for binding in unit.names.bindings(group.id, group)]
-            return bool(loops) and all(_is_over_param_groups(loop) for loop in loops)
-    return False
-
-
-def _is_over_param_groups(loop: ast.AST) -> bool:
-    return isinstance(loop, ast.For | ast.comprehension) and last_name(loop.iter) == "param_groups"
-
-
 def _of_attribute(unit: PyUnit, node: ast.Attribute, types_of: TypesOf) -> Iterator[Type]:
     """Yield the types that `owner.name` may have, for each type of its owner."""
     if dotted(node.value) == "self":
@@ -415,7 +337,7 @@ def _of_own_attribute(unit: PyUnit, node: ast.Attribute, types_of: TypesOf) -> I
     Code elsewhere can assign it too, which is not seen. So only torch's own objects are trusted to
     stay what they are, and a tensor's dtype is not: `module.half()` changes it.
     """
-    stores = _stores_in_class(unit, _class_around(unit, node), node.attr)
+    stores = stores_in_class(unit, class_around(unit, node), node.attr)
     if not stores:
         yield UNKNOWN
     for store in stores:
@@ -429,21 +351,3 @@ def _of_own_attribute(unit: PyUnit, node: ast.Attribute, types_of: TypesOf) -> I
                 yield Type(type_.name, type_.bases, reduces=type_.reduces)
             else:
                 yield UNKNOWN
-
-
-def _class_around(unit: PyUnit, node: ast.AST) -> ast.ClassDef | None:
-    for ancestor in unit.around(node):
-        if isinstance(ancestor, ast.ClassDef):
-            return ancestor
-    return None
-
-
-@per_unit
-def _stores_in_class(unit: PyUnit, owner: ast.ClassDef | None, name: str) -> list[ast.Attribute]:
-    """Return each `self.name` that the methods of a class assign."""
-    stores = []
-    for attribute in unit.attributes_named(name):
-        is_store = isinstance(attribute.ctx, ast.Store) and dotted(attribute.value) == "self"
-        if is_store and owner and _class_around(unit, attribute) is owner:
-            stores.append(attribute)
-    return stores
