@@ -5,7 +5,6 @@ import re
 from migrate.core.lines import decode
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.words import word_at
-from migrate.project.context import Context
 from migrate.project.unit import per_unit
 
 _PASTES_ANYTHING = rb"\b(?:C10_CONCATENATE|BOOST_PP_CAT|PYBIND11_CONCAT)\b"
@@ -15,12 +14,7 @@ _A_PARAMETER = b"#"  # stands for a callee that is a parameter of a #define, and
 @per_unit
 def may_be_pasted(unit: CppUnit, name: bytes) -> bool:
     """Tell whether a `##` in the files that are compiled with this one can give a name."""
-    files = [
-        _own_pastes(unit),
-        *unit.headers.ask(_pastes_in, containing=b"##"),
-        *unit.includers.ask(_pastes_in, containing=b"##"),
-    ]
-    for patterns in files:
+    for patterns in unit.ask_all(_own_pastes, containing=b"##"):
         if any(re.fullmatch(pattern, name) for pattern in patterns):
             return True
     return unit.is_compiled_with(_PASTES_ANYTHING)
@@ -34,22 +28,13 @@ def may_be_declared_by_a_macro(unit: CppUnit, name: bytes) -> bool:
 @per_unit
 def _is_given_to_a_macro(unit: CppUnit, name: bytes) -> bool:
     """Tell whether a name is a whole argument of a macro, as in `TORCH_ARG(int, name)`."""
-    files = [
-        _own_callees(unit),
-        *unit.headers.ask(_callees_in, containing=name),
-        *unit.includers.ask(_callees_in, containing=name),
-    ]
-    for callees in files:
+    for callees in unit.ask_all(_own_callees, containing=name):
         for callee in callees.get(name, ()):
             if b"DISPATCH" in callee:  # it takes values
                 continue
             if callee == _A_PARAMETER or callee.isupper() or unit.definitions(decode(callee)):
                 return True
     return False
-
-
-def _callees_in(text: bytes, context: Context) -> dict[bytes, set[bytes]]:
-    return _own_callees(CppUnit(text, context))
 
 
 @per_unit
@@ -72,10 +57,6 @@ def _own_callees(unit: CppUnit) -> dict[bytes, set[bytes]]:
                 callee = _A_PARAMETER
             callees.setdefault(word, set()).add(callee)
     return callees
-
-
-def _pastes_in(text: bytes, context: Context) -> set[bytes]:
-    return _own_pastes(CppUnit(text, context))
 
 
 @per_unit

@@ -14,7 +14,6 @@ from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.brackets import closing_bracket, left_open, macro_arguments, opening_bracket
 from migrate.cpp.syntax.definitions import VA_ARGS, Definition
 from migrate.cpp.syntax.words import Words, has_sequence, is_name, word_at
-from migrate.project.context import Context
 from migrate.project.unit import per_unit
 
 # The start of a statement that makes an error message of its strings, and nothing else.
@@ -54,22 +53,13 @@ def _macro_spelling_a_use(unit: CppUnit, macro: bytes) -> str | None:
     pending = [macro]
     while pending:
         name = pending.pop()
-        files = [
-            _own_uses(unit),
-            *unit.headers.ask(_uses_in, containing=name),
-            *unit.includers.ask(_uses_in, containing=name),
-        ]
-        for uses in files:
+        for uses in unit.ask_all(_own_uses, containing=name):
             if name in uses.spelled_by:
                 return uses.spelled_by[name]
             outer = uses.in_body_of.get(name, set()) - seen
             seen |= outer
             pending.extend(outer)
     return None
-
-
-def _uses_in(text: bytes, context: Context) -> _Uses:
-    return _own_uses(CppUnit(text, context))
 
 
 @per_unit

@@ -5,15 +5,15 @@ An `index` is that of a token, and a `range` holds such indices. A *word* is a t
 
 import re
 from bisect import bisect_right
-from collections.abc import Collection, Iterable
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterable
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from migrate.core.edit import Span
 from migrate.core.file_names import SOURCE_SUFFIXES
 from migrate.core.finding import Refusal
 from migrate.core.lines import Lines, decode
-from migrate.cpp.model.headers import Headers, ProjectHeaders
+from migrate.cpp.model.headers import Answer, Headers, ProjectHeaders, Question
 from migrate.cpp.syntax.calls import Call, Calls, find_calls
 from migrate.cpp.syntax.definitions import Definition, definitions_in, parameters_of
 from migrate.cpp.syntax.directives import Condition, Directives
@@ -170,6 +170,20 @@ class CppUnit(Unit):
         """Tell whether a regular expression matches in this file, its headers or its includers."""
         return self.mentions(pattern) or self.includers.mention(pattern)
 
+    def ask_all(
+        self, question: Callable[["CppUnit"], Answer], containing: bytes = b""
+    ) -> list[Answer]:
+        """Return a question's answer for this file, and for its headers and its includers.
+
+        Of those others, only the ones that contain some text are asked.
+        """
+        on_text = _on_text(question)
+        return [
+            question(self),
+            *self.headers.ask(on_text, containing),
+            *self.includers.ask(on_text, containing),
+        ]
+
     @cached_property
     def may_see_other_libraries(self) -> bool:
         """Whether this file, or one that includes it, gets a header that may define anything."""
@@ -251,3 +265,13 @@ class CppUnit(Unit):
     def _variables_in(self, scope: "Node") -> "dict[str, list[Variable]]":
         """Return the variables that one node of the syntax tree declares, by name."""
         return self.structure.variables_in(scope)
+
+
+@cache  # the project remembers its answers by the function, so that must stay the same one
+def _on_text(question: Callable[[CppUnit], Answer]) -> Question[Answer]:
+    """Return a question about a parsed file as one about a file's text."""
+
+    def ask(text: bytes, context: Context) -> Answer:
+        return question(CppUnit(text, context))
+
+    return ask

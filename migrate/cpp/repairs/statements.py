@@ -11,7 +11,6 @@ from migrate.cpp.model.made_names import may_be_pasted
 from migrate.cpp.model.unit import CppUnit
 from migrate.cpp.syntax.brackets import closing_bracket, opening_bracket
 from migrate.cpp.syntax.words import is_name
-from migrate.project.context import Context
 from migrate.project.unit import per_unit
 
 _BETWEEN_STATEMENTS = (b"", b";", b"{", b"}")
@@ -48,25 +47,15 @@ def position_of(unit: CppUnit, index: int) -> Position:
 @per_unit
 def _may_hide_an_else(unit: CppUnit) -> bool:
     """Tell whether a macro may put an `else` right after a statement, out of sight."""
-    if unit.is_compiled_with(_HIDDEN_ELSE) or _has_else_after_a_macro(unit):
+    if unit.is_compiled_with(_HIDDEN_ELSE):
         return True
-    return any(unit.headers.ask(_else_after_a_macro_in, containing=b"else")) or any(
-        unit.includers.ask(_else_after_a_macro_in, containing=b"else")
-    )
-
-
-def _else_after_a_macro_in(text: bytes, context: Context) -> bool:
-    return _has_else_after_a_macro(CppUnit(text, context))
+    return any(unit.ask_all(_has_else_after_a_macro, containing=b"else"))
 
 
 def _has_else_after_a_macro(unit: CppUnit) -> bool:
     """Tell whether any `else` follows neither `;` nor `}`, so that a macro must bring that."""
     for index in unit.uses_of(b"else"):
-        before = index - 1
-        if not unit.directives.containing(index):
-            while directive := unit.directives.containing(before):
-                before = directive.first - 1
-        if unit.tokens.word(before) not in (b";", b"}"):
+        if unit.tokens.word(_token_before(unit, index)) not in (b";", b"}"):
             return True
     return False
 
@@ -74,7 +63,7 @@ def _has_else_after_a_macro(unit: CppUnit) -> bool:
 @per_unit
 def _worst_use(unit: CppUnit, macro: bytes) -> Position:
     """Return the worst position of a macro in all the files that are compiled with this one."""
-    files = [_own_uses(unit), *unit.headers.ask(_uses_in), *unit.includers.ask(_uses_in)]
+    files = unit.ask_all(_own_uses)
     worst = Position.FREE
     seen = {macro}
     pending = [macro]
@@ -88,10 +77,6 @@ def _worst_use(unit: CppUnit, macro: bytes) -> Position:
             seen |= outer
             pending.extend(outer)
     return worst
-
-
-def _uses_in(text: bytes, context: Context) -> _Uses:
-    return _own_uses(CppUnit(text, context))
 
 
 @per_unit
@@ -139,9 +124,7 @@ def _starts_a_statement(unit: CppUnit, index: int) -> bool:
     """Tell whether a token is the first of a statement, or of a macro's body."""
     tokens = unit.tokens
     define = unit.directives.containing(index)
-    before = index - 1
-    while define is None and (directive := unit.directives.containing(before)):
-        before = directive.first - 1
+    before = _token_before(unit, index)
     word = tokens.word(before)
     if word == b")":
         before = opening_bracket(tokens.words, before) - 1
@@ -152,6 +135,15 @@ def _starts_a_statement(unit: CppUnit, index: int) -> bool:
     if word == b":":
         return tokens.word(before - 1) == b"default" or _is_case_label(unit, before)
     return word in (*_BETWEEN_STATEMENTS, b"else")
+
+
+def _token_before(unit: CppUnit, index: int) -> int:
+    """Return the token before another. From code, that passes over any directives."""
+    before = index - 1
+    if not unit.directives.containing(index):
+        while directive := unit.directives.containing(before):
+            before = directive.first - 1
+    return before
 
 
 def _is_case_label(unit: CppUnit, colon: int) -> bool:

@@ -10,7 +10,7 @@ from migrate.py.behaviour.calls import method_called_on, name_called
 from migrate.py.behaviour.changes import Certainty, Change, Effect
 from migrate.py.behaviour.receivers import unless_others_come
 from migrate.py.editing.recipes.new_code import Rewrite, code, with_method
-from migrate.py.model.flow import holders_of
+from migrate.py.model.flow import holders_of, is_augmented
 from migrate.py.model.observed import failed_with, observed_types
 from migrate.py.model.types.questions import (
     is_class_proved,
@@ -230,16 +230,10 @@ def _is_written_to(unit: PyUnit, view: ast.expr) -> bool:
             return parent.value is holder
         if isinstance(parent, ast.keyword) and parent.arg == "out":
             return True
-        if isinstance(parent, ast.Assign) and _is_changed_by_an_operator(unit, parent.targets[0]):
-            return True
+        match parent:
+            case ast.Assign([ast.Name(name) as variable, *_]) if is_augmented(unit, name, variable):
+                return True
     return False
-
-
-def _is_changed_by_an_operator(unit: PyUnit, variable: ast.expr) -> bool:
-    if not isinstance(variable, ast.Name):
-        return False
-    bindings = unit.names.bindings(variable.id, variable)
-    return any(isinstance(unit.parent[binding], ast.AugAssign) for binding in bindings)
 
 
 def lists_as_indices(unit: PyUnit) -> Iterator[Change]:

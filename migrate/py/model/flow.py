@@ -91,7 +91,7 @@ def _are_all_in_sight(unit: PyUnit, readers: Readers) -> bool:
     match readers.binding:
         case ast.Attribute():  # whoever has the object can read it
             return False
-        case ast.Name(name) | ast.arg(name) if _is_augmented(unit, name, readers.binding):
+        case ast.Name(name) | ast.arg(name) if is_augmented(unit, name, readers.binding):
             return False
     return readers.is_all
 
@@ -107,7 +107,7 @@ def _reached(unit: PyUnit, readers: Readers) -> list[ast.expr]:
     return reached
 
 
-def _is_augmented(unit: PyUnit, variable: str, place: ast.AST) -> bool:
+def is_augmented(unit: PyUnit, variable: str, place: ast.AST) -> bool:
     """Tell whether the variable is the target of the like of `+=`, which reads it too."""
     bindings = unit.names.bindings(variable, place)
     return any(isinstance(unit.parent[binding], ast.AugAssign) for binding in bindings)
