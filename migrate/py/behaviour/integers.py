@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from migrate.core.types import FLOATING, TENSOR, UNKNOWN
+from migrate.core.types import FLOATING, UNKNOWN
 from migrate.py.behaviour.calls import (
     call_given,
     function_calls,
@@ -13,23 +13,25 @@ from migrate.py.behaviour.calls import (
     operator_calls,
 )
 from migrate.py.behaviour.changes import Certainty, Change, Effect, is_written_before
-from migrate.py.behaviour.receivers import Receiver, receiver_of
+from migrate.py.behaviour.indexing import (
+    has_failed,
+    indexing_with,
+    refuses_fractions,
+    takes_only_integers,
+)
 from migrate.py.editing.recipes.new_code import Rewrite, code, with_keywords
 from migrate.py.model.flow import holders_of
 from migrate.py.model.observed import failed_with
-from migrate.py.model.types.classes import FLOAT, INT, LIST, TUPLE
+from migrate.py.model.types.classes import FLOAT, INT
 from migrate.py.model.types.questions import (
     has_dtype,
-    is_class_proved,
     is_instance,
     is_tensor,
     is_type_proved,
     types_of,
 )
 from migrate.py.model.unit import PyUnit
-from migrate.py.model.uses import resolved_name
 from migrate.py.model.values import possible_values
-from migrate.py.syntax.dotted import is_under
 
 # torch 1.6 refused both of these, so code that is to run there has neither.
 _TRUE_DIVISION_SINCE = "1.6"
@@ -47,13 +49,6 @@ _RESHAPING = (
     "squeeze",
     "unsqueeze",
     "view",
-)
-_TAKE_INDICES = (
-    "embedding", "gather", "index_add", "index_add_", "index_copy", "index_copy_", "index_fill",
-    "index_fill_", "index_select", "take",
-)  # fmt: skip
-_REFUSES_FLOATS = (
-    r"indices must be long|dtype int\w+.* for index|'indices' to have|only integer tensors"
 )
 _JUMPS = (ast.Break, ast.Continue, ast.Raise, ast.Return)
 _TRUNCATE = 'divide with rounding_mode="trunc"'
@@ -75,9 +70,9 @@ def divided_indices(unit: PyUnit) -> Iterator[Change]:
             continue
         rewrite = division.truncating
         certainty = Certainty.CERTAIN
-        if _has_failed(unit, user):
+        if has_failed(unit, user):
             pass
-        elif not _refuses_fractions(unit, user):
+        elif not refuses_fractions(unit, user):
             rewrite = rewrite.assuming("what is indexed here takes no fractions")
             certainty = Certainty.LIKELY
         elif not _is_of_integers(unit, division):
@@ -165,9 +160,9 @@ def _use_as_an_index(unit: PyUnit, division: _Division) -> ast.expr | None:
     for user in _indexings_with_result(unit, division):
         if has_dtype(unit, division.dividend, FLOATING):  # then it never worked
             return None
-        if _has_failed(unit, user):
+        if has_failed(unit, user):
             return user
-        if is_tensor(unit, division.dividend) and _takes_only_integers(unit, user):
+        if is_tensor(unit, division.dividend) and takes_only_integers(unit, user):
             return user
     return None
 
@@ -178,7 +173,7 @@ def _indexings_with_result(unit: PyUnit, division: _Division) -> Iterator[ast.ex
     seen = set()
     while pending:
         holder = pending.pop()
-        if user := _indexing_with(unit, holder):
+        if user := indexing_with(unit, holder):
             yield user
         elif (derived := _still_floats(unit, holder)) and derived not in seen:
             seen.add(derived)
@@ -213,37 +208,6 @@ def _is_a_size(value: ast.expr) -> bool:
     return False
 
 
-def _has_failed(unit: PyUnit, user: ast.expr) -> bool:
-    """Tell whether a run saw a subscript or a call refuse floats as indices."""
-    return bool(failed_with(unit, user, _REFUSES_FLOATS))
-
-
-def _refuses_fractions(unit: PyUnit, user: ast.expr) -> bool:
-    """Tell whether a subscript or a call is torch's, or that of a list, a tuple or an array."""
-    match user:
-        case ast.Subscript(ast.Name() as owner, key, ast.Load()) if _is_unknown_to_index(
-            unit, owner, key
-        ):
-            return not unit.modules.defines_method("__getitem__")
-        case ast.Subscript(owner):
-            is_a_sequence = is_instance(unit, owner, TENSOR, LIST.name, TUPLE.name)
-            return bool(is_a_sequence) and is_class_proved(unit, owner)
-        case ast.Call(callee) if is_under(resolved_name(unit, callee) or "", "torch"):
-            return True
-        case ast.Call(ast.Attribute(_, method) as member):
-            receiver = receiver_of(unit, member, is_name_telling=method.startswith("index_"))
-            return receiver in (Receiver.TENSOR, Receiver.BY_NAME)
-    return False
-
-
-def _is_unknown_to_index(unit: PyUnit, owner: ast.Name, key: ast.expr) -> bool:
-    """Tell whether a variable of any class gets an index without bounds, which `np.r_` takes."""
-    has_a_slice = any(
-        isinstance(node, ast.Slice) and any(ast.iter_child_nodes(node)) for node in ast.walk(key)
-    )
-    return not has_a_slice and not is_class_proved(unit, owner)
-
-
 def _always_follows(unit: PyUnit, later: ast.expr, earlier: ast.expr) -> bool:
     """Tell whether a plain statement of the same block has `later`, and no jump lies between."""
     block, first = unit.place_of(unit.statement_of(earlier))
@@ -266,35 +230,6 @@ def _still_floats(unit: PyUnit, node: ast.expr) -> ast.expr | None:
             return parent
     call = method_called_on(unit, node)
     return call if name_called(call) in _RESHAPING else None
-
-
-def _indexing_with(unit: PyUnit, node: ast.expr) -> ast.expr | None:
-    """Return the subscript or the call in which `node` is an index, if it is one."""
-    parent = unit.parent[node]
-    if isinstance(parent, ast.Tuple | ast.Slice):
-        node = parent
-        parent = unit.parent[parent]
-    if isinstance(parent, ast.Subscript) and parent.slice is node:
-        return parent
-    call = call_given(unit, node)
-    if call is None or name_called(call) not in _TAKE_INDICES:
-        return None
-    if isinstance(parent, ast.keyword):
-        return call if parent.arg == "index" else None
-    # An index comes after the dimension. `embedding` and `take` have none.
-    place = call.args.index(node)
-    if unit.names.qualified(call.func):  # a function, which takes the tensor first
-        place_of_index = {"embedding": 0, "take": 1}.get(name_called(call), 2)
-    else:
-        place_of_index = {"embedding": 0, "take": 0}.get(name_called(call), 1)
-    return call if place == place_of_index else None
-
-
-def _takes_only_integers(unit: PyUnit, user: ast.expr) -> bool:
-    """Tell whether a float is certainly no index there, as it may be for a dict."""
-    if isinstance(user, ast.Subscript):
-        return not is_instance(unit, user.value, "builtins.dict")
-    return True
 
 
 def _is_a_float(unit: PyUnit, node: ast.expr) -> bool:
